@@ -1,0 +1,26 @@
+app_deps = [
+  dependency('gio-unix-2.0', version: '>= 2.72'),
+  dependency('json-glib-1.0'),
+  dependency('libdw'),
+  dependency('libzstd'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+
+app_sources = files('error.c', 'paths.c')
+subdir('model')
+subdir('record')
+subdir('report')
+subdir('scan')
+subdir('symbols')
+
+app_include = [top_include, include_directories('.')]
+app_library = static_library(
+  'leakscope-app', app_sources,
+  c_args: strict_warnings,
+  dependencies: app_deps,
+  include_directories: app_include,
+)
+app_dep = declare_dependency(link_with: app_library, dependencies: app_deps, include_directories: app_include)
+
+subdir('cli')

@@ -1,0 +1,138 @@
+/* The result of one leak check. Immutable once published. */
+#pragma once
+
+#include <glib.h>
+
+/* A stack is the number of its innermost node in its process's stack tree. */
+typedef guint32 LsStackId;
+
+typedef struct {
+    guint64 bytes;
+    guint64 blocks;
+} LsAmount;
+
+typedef enum {
+    LS_VERDICT_LOST,
+    LS_VERDICT_INDIRECT,
+    LS_VERDICT_POSSIBLE,
+    LS_VERDICT_REACHABLE,
+    LS_VERDICT_SUPPRESSED,
+    LS_N_VERDICTS,
+} LsVerdict;
+
+/* The function that the innermost frame of a stack called. Stacks do not include it. */
+typedef enum {
+    LS_CALL_MALLOC,
+    LS_CALL_CALLOC,
+    LS_CALL_REALLOC,
+    LS_CALL_ALIGNED,
+    LS_CALL_NEW,
+    LS_CALL_NEW_ARRAY,
+    LS_CALL_POOL,
+    LS_CALL_MMAP,
+    LS_N_CALLS,
+} LsCall;
+
+enum { LS_LISTED_BLOCKS = 100 };
+
+typedef struct {
+    guint64 address;
+    guint64 size;
+} LsListedBlock;
+
+/* The blocks from one stack that got one verdict. Reachable blocks are never listed. */
+typedef struct {
+    LsVerdict verdict;
+    LsStackId stack;
+    LsCall call;
+    LsAmount amount;
+    LsAmount indirect; /* what these blocks hold; only lost blocks have any */
+    LsAmount fresh;    /* how far `amount` rose since the check before; zero in the first check */
+    char *suppression; /* the name of the rule that hid them, or NULL */
+    GArray *blocks;    /* LsListedBlock: the first LS_LISTED_BLOCKS */
+} LsLeak;
+
+typedef enum {
+    LS_HOLDER_GLOBAL,
+    LS_HOLDER_STACK,
+    LS_HOLDER_REGISTER,
+    LS_HOLDER_THREAD_LOCAL,
+    LS_HOLDER_MAPPING, /* the program's own memory outside the heap, or a region that it declared */
+    LS_HOLDER_SEVERAL, /* in the retained tree: no single root holds what is below */
+    LS_HOLDER_BLOCK,
+    LS_N_HOLDER_KINDS,
+} LsHolderKind;
+
+/* A root, or blocks from one stack. */
+typedef struct {
+    LsHolderKind kind;
+    char *name;      /* of a root; NULL for blocks */
+    LsStackId stack; /* of blocks */
+    guint64 count;   /* blocks in a row that this step stands for */
+} LsHolder;
+
+/* The shortest way from a root to a block from `stack`. */
+typedef struct {
+    LsStackId stack;
+    gboolean cycle; /* no root: the steps are a lost ring, and the last points back at the first */
+    GArray *steps;  /* LsHolder: the root first, the block itself last */
+} LsChain;
+
+#define LS_NO_PARENT G_MAXUINT32
+
+/* A node of the dominator tree, in which siblings from one stack are merged. Parents come before children. */
+typedef struct {
+    guint32 parent;
+    LsHolder holder;
+    LsAmount own;
+    LsAmount retained; /* what would be freed with it, `own` included */
+} LsRetained;
+
+typedef enum {
+    LS_TRIGGER_USER,
+    LS_TRIGGER_SCHEDULE,
+    LS_TRIGGER_PROGRAM, /* it asked through leakscope.h */
+    LS_TRIGGER_EXIT,
+    LS_TRIGGER_EXEC,
+    LS_TRIGGER_SIGNAL,
+    LS_N_TRIGGERS,
+} LsTrigger;
+
+typedef struct {
+    guint32 number; /* from 1 */
+    LsTrigger trigger;
+    double time; /* seconds since the run began, as are all times */
+    double pause_seconds;
+    double seconds; /* the whole check, without the search for holders */
+    double holders_seconds;
+
+    gboolean complete;
+    GPtrArray *blind_spots; /* sentences: what it could not see, why, and the remedy */
+    guint32 threads_stopped;
+    guint64 bytes_scanned;
+    guint64 bytes_unreadable;
+
+    LsAmount totals[LS_N_VERDICTS];
+    GArray *leaks; /* LsLeak, by verdict and then largest first, counting indirect bytes */
+
+    GArray *chains;   /* LsChain; empty unless the check looked for holders */
+    GArray *retained; /* LsRetained; likewise */
+} LsCheck;
+
+/* The arrays exist from the start, and free their elements' contents. */
+LsCheck *ls_check_new(void);
+LsCheck *ls_check_ref(LsCheck *check);
+void ls_check_unref(LsCheck *check);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCheck, ls_check_unref)
+
+/* An empty array of LsHolder that frees its names. */
+GArray *ls_holder_array_new(void);
+
+/* NULL if the check has no chain for that stack. */
+const LsChain *ls_check_find_chain(const LsCheck *check, LsStackId stack);
+
+/* The untranslated word that files use: "lost", "indirect" and so on. */
+const char *ls_verdict_key(LsVerdict verdict);
+
+/* The linker's name for the usual function of that kind, such as "calloc" or "_Znwm". */
+const char *ls_call_symbol(LsCall call);

@@ -1,0 +1,4 @@
+app_sources += files(
+  'snapshot.c',
+  'check.c',
+)

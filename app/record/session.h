@@ -1,0 +1,69 @@
+/* One run of a program and of all that it starts. Recording goes on in the session's own threads.
+ *
+ * Signals are emitted in the main context that was the thread's default at the start:
+ *   "processes-changed" (void)           one began, ended or was detached
+ *   "checked" (guint process_id)         a check of any trigger has its result
+ *   "program-ended" (void)               the launched process is gone, though others may remain
+ *   "finished" (void)                    nothing is being recorded any more
+ *
+ * Any thread may call any function. Those marked "blocks" do not belong on a window's main thread. Dropping
+ * the last reference lets the processes run on, unrecorded. */
+#pragma once
+
+#include "record/run-options.h"
+
+#include <gio/gio.h>
+
+/* In place of a process id: every process that is being recorded. */
+#define LS_ALL_PROCESSES 0
+
+#define LS_TYPE_SESSION (ls_session_get_type())
+G_DECLARE_FINAL_TYPE(LsSession, ls_session, LS, SESSION, GObject)
+
+/* Returns once the program has been executed. Fails with an LS_ERROR_PROGRAM code if it cannot be watched. */
+LsSession *ls_session_start(const LsRunOptions *options, GError **error);
+
+gboolean ls_session_is_finished(LsSession *session);
+
+/* An array of LsProcessStatus, in the order of their ids. */
+GArray *ls_session_get_statuses(LsSession *session);
+
+/* NULL if there is no such process. */
+char **ls_session_get_command(LsSession *session, guint32 process_id);
+
+/* Blocks. */
+LsSnapshot *ls_session_snapshot(LsSession *session);
+
+/* Blocks until the result is in. A check that could not see everything still succeeds, and says so itself; this
+ * fails only if there is nothing to check. */
+gboolean ls_session_check(LsSession *session, guint32 process_id, gboolean find_holders, GError **error);
+
+/* From 0 to 1 while a check runs, and negative otherwise. */
+double ls_session_get_check_progress(LsSession *session);
+
+/* Blocks. Checks, sends SIGTERM, and sends SIGKILL to whatever is left some seconds later. */
+void ls_session_stop(LsSession *session, guint32 process_id);
+
+/* Sends a signal to the launched process, or, once that is gone, to those that are still recorded. */
+void ls_session_send_signal(LsSession *session, int signal_number);
+
+void ls_session_detach(LsSession *session, guint32 process_id);
+
+/* While paused, allocations add to no counter but the live ones, which checks rely on. */
+void ls_session_set_paused(LsSession *session, gboolean paused);
+
+/* Zeroes the counters of what was ever allocated or sampled, and lowers the peak to what is live. */
+void ls_session_reset_counters(LsSession *session);
+
+/* Blocks. Checks, and makes that check the start from which growth is measured. While a mark is set, one
+ * later check is enough to list what has grown. */
+gboolean ls_session_mark(LsSession *session, guint32 process_id, GError **error);
+
+/* The first bytes of a block, at most `length`. Fails if the process has ended or the block was freed. */
+GBytes *ls_session_read_block(LsSession *session, guint32 process_id, guint64 address, gsize length,
+                              GError **error);
+
+/* Blocks. Who held the block that covers `address` at the last check; needs `keep_graph`. The caller frees
+ * `chain->steps`. */
+gboolean ls_session_find_holders(LsSession *session, guint32 process_id, guint64 address, LsChain *chain,
+                                 GError **error);

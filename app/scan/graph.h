@@ -1,0 +1,63 @@
+/* The pointer graph of one check: blocks, roots and edges. It knows nothing of processes or allocators, so
+ * whatever works on it can be tested on made-up heaps. */
+#pragma once
+
+#include "model/check.h"
+
+/* An edge is the index of the block that it points into, with this bit set if it points into the block's
+ * middle in a way that no known idiom explains. */
+#define LS_EDGE_INTERIOR 0x80000000u
+#define LS_NO_BLOCK 0x7fffffffu
+
+typedef guint32 LsEdge;
+
+static inline guint32 ls_edge_target(LsEdge edge)
+{
+    return edge & ~LS_EDGE_INTERIOR;
+}
+
+typedef enum {
+    /* The program asked not to hear of it: suppressed with all that it holds, unless reachable. */
+    LS_BLOCK_IGNORED = 1 << 0,
+    /* The C library's own: always counted as reachable, but holds others only if a root does reach it. */
+    LS_BLOCK_RUNTIME = 1 << 1,
+} LsBlockFlags;
+
+typedef struct {
+    guint64 address;
+    guint64 size : 48;
+    guint64 flags : 4; /* LsBlockFlags */
+    guint64 call : 4;  /* LsCall */
+    guint64 idiom : 8; /* private to the scan */
+} LsGraphBlock;
+
+/* A stretch of memory, or a thread's registers, in which every word is a root. */
+typedef struct {
+    LsHolderKind kind;
+    gint32 tid; /* of the thread that it belongs to, or 0 */
+    guint64 start, end;
+} LsRoot;
+
+typedef struct {
+    guint64 source; /* the address of the pointer; meaningless in registers */
+    guint32 root;
+    LsEdge edge;
+} LsRootEdge;
+
+typedef struct {
+    guint32 n_blocks;
+    LsGraphBlock *blocks; /* by address */
+    LsStackId *stacks;    /* of each block */
+    guint32 *first_edge;  /* block i has edges[first_edge[i]] up to edges[first_edge[i + 1]] */
+    LsEdge *edges;
+    GArray *roots;      /* LsRoot */
+    GArray *root_edges; /* LsRootEdge */
+} LsGraph;
+
+/* The three arrays by block are zeroed. The caller sets `edges` to memory from g_malloc(). */
+LsGraph *ls_graph_new(guint32 n_blocks);
+void ls_graph_free(LsGraph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsGraph, ls_graph_free)
+
+/* The block that covers `address`, or LS_NO_BLOCK. A binary search: not for every word of a heap. */
+guint32 ls_graph_find_block(const LsGraph *graph, guint64 address);

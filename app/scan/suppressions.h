@@ -1,0 +1,25 @@
+/* Rules that hide known leaks, in LeakSanitizer's or Valgrind's syntax. Threads may share a loaded set. */
+#pragma once
+
+#include "model/check.h"
+#include "symbols/blame.h"
+
+typedef struct LsSuppressions LsSuppressions;
+
+LsSuppressions *ls_suppressions_new(void);
+LsSuppressions *ls_suppressions_ref(LsSuppressions *suppressions);
+void ls_suppressions_unref(LsSuppressions *suppressions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSuppressions, ls_suppressions_unref)
+
+void ls_suppressions_add_defaults(LsSuppressions *suppressions);
+
+/* An error names the file and the line, and adds no rule. */
+gboolean ls_suppressions_add_file(LsSuppressions *suppressions, const char *path, GError **error);
+
+/* The name of the first rule that hides a block with this verdict and stack, or NULL. `frames` is as
+ * ls_stack_frames() gives it. */
+const char *ls_suppressions_match(const LsSuppressions *suppressions, const LsSymbols *symbols,
+                                  const GPtrArray *frames, LsCall call, LsVerdict verdict);
+
+/* The text of a rule that hides this leak and little else, ready to append to a file. */
+char *ls_suppression_write(const LsSymbols *symbols, const LsBlame *blame, const GPtrArray *frames, LsCall call);

@@ -1,0 +1,32 @@
+/* Collects the modules and locations of a run, and names each location once. Any thread may call any
+ * function. The two `add` functions never wait for naming, as the program may be waiting for their caller. */
+#pragma once
+
+#include "symbols/symbols.h"
+
+typedef struct LsSymbolizer LsSymbolizer;
+
+/* `debug_dirs`, which may be NULL, are searched before the system's debug files. */
+LsSymbolizer *ls_symbolizer_new(const char *const *debug_dirs);
+void ls_symbolizer_free(LsSymbolizer *symbolizer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSymbolizer, ls_symbolizer_free)
+
+/* Opens the file at once, so that a later rebuild does no harm. `open_as` is another way to reach it, such as
+ * /proc/PID/exe, or NULL. `build_id` is that of the code in memory, or NULL if it has none. The same file
+ * always gets the same number. */
+guint32 ls_symbolizer_add_module(LsSymbolizer *symbolizer, const char *path, const char *open_as,
+                                 const char *build_id);
+
+/* Numbers count up from 0, and the same place always gets the same one. */
+guint32 ls_symbolizer_add_location(LsSymbolizer *symbolizer, guint32 module, guint64 offset);
+
+/* A table of all that was added so far, under the same numbers. Slow the first time that it meets a module. */
+LsSymbols *ls_symbolizer_name_all(LsSymbolizer *symbolizer);
+
+/* The variable that covers a link-time address, demangled, or NULL. */
+char *ls_symbolizer_name_variable(LsSymbolizer *symbolizer, guint32 module, guint64 offset);
+
+/* A table with the same locations, in which modules that lacked lines are named again from `debug_dirs`. */
+LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *debug_dirs);
+
+gboolean ls_path_is_system(const char *path);

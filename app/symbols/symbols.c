@@ -1,0 +1,63 @@
+#include "symbols/symbols.h"
+
+LsSymbols *ls_symbols_new(void)
+{
+    LsSymbols *symbols = g_atomic_rc_box_new0(LsSymbols);
+    symbols->modules = g_array_new(FALSE, TRUE, sizeof(LsModule));
+    symbols->locations = g_array_new(FALSE, TRUE, sizeof(LsLocation));
+    symbols->frames = g_array_new(FALSE, TRUE, sizeof(LsFrame));
+    symbols->string_owners = g_ptr_array_new_with_free_func((GDestroyNotify)g_ref_string_release);
+    return symbols;
+}
+
+LsSymbols *ls_symbols_ref(LsSymbols *symbols)
+{
+    return g_atomic_rc_box_acquire(symbols);
+}
+
+static void clear_symbols(gpointer data)
+{
+    LsSymbols *symbols = data;
+    g_array_unref(symbols->modules);
+    g_array_unref(symbols->locations);
+    g_array_unref(symbols->frames);
+    g_ptr_array_unref(symbols->string_owners);
+}
+
+void ls_symbols_unref(LsSymbols *symbols)
+{
+    g_atomic_rc_box_release_full(symbols, clear_symbols);
+}
+
+const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text)
+{
+    if (!text)
+        return NULL;
+    char *kept = g_ref_string_new_intern(text);
+    g_ptr_array_add(symbols->string_owners, kept);
+    return kept;
+}
+
+const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame)
+{
+    guint32 module = ls_symbols_location(symbols, frame->location)->module;
+    return module == LS_NO_MODULE ? NULL : &g_array_index(symbols->modules, LsModule, module);
+}
+
+gboolean ls_frame_is_inlined(const LsSymbols *symbols, const LsFrame *frame)
+{
+    const LsLocation *location = ls_symbols_location(symbols, frame->location);
+    return frame != ls_symbols_frame(symbols, location->first_frame + location->n_frames - 1);
+}
+
+char *ls_frame_label(const LsSymbols *symbols, const LsFrame *frame)
+{
+    if (frame->function)
+        return g_strdup(frame->function);
+    guint64 offset = ls_symbols_location(symbols, frame->location)->offset;
+    const LsModule *module = ls_frame_module(symbols, frame);
+    if (!module)
+        return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", offset);
+    g_autofree char *name = g_path_get_basename(module->path);
+    return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", name, offset);
+}

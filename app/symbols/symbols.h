@@ -1,0 +1,76 @@
+/* The names of code addresses: an immutable table that all processes of a snapshot share.
+ *
+ *   module    an executable or shared library
+ *   location  a place in a module's code; stacks are made of locations
+ *   frame     a function, file and line; a location has several where calls were inlined
+ *
+ * Strings are the bytes that the binary holds, and need not be UTF-8. */
+#pragma once
+
+#include <glib.h>
+
+#define LS_NO_MODULE G_MAXUINT32
+
+typedef enum {
+    LS_NAMES_LINES,     /* debug information was found */
+    LS_NAMES_FUNCTIONS, /* a full symbol table, but no lines */
+    LS_NAMES_EXPORTS,   /* stripped: exported functions only */
+    LS_NAMES_MISSING,   /* the file could not be read */
+    LS_NAMES_MISMATCH,  /* the file is not the one that ran */
+} LsNameQuality;
+
+typedef struct {
+    const char *path;
+    const char *build_id; /* hexadecimal, or NULL */
+    gint64 modified;      /* seconds since the epoch, or 0 */
+    LsNameQuality names;
+    gboolean system; /* installed with the system, and so not the user's own code */
+} LsModule;
+
+typedef struct {
+    const char *function; /* demangled, or NULL */
+    const char *symbol;   /* as linked, or NULL */
+    const char *file;     /* or NULL */
+    guint32 line;         /* or 0 */
+    guint32 location;
+} LsFrame;
+
+typedef struct {
+    guint64 offset; /* link-time address of a byte of the call instruction; absolute with LS_NO_MODULE */
+    guint32 module;
+    guint32 first_frame; /* innermost first: all but the last are inlined calls */
+    guint32 n_frames;    /* at least 1 */
+} LsLocation;
+
+typedef struct {
+    GArray *modules;   /* LsModule */
+    GArray *locations; /* LsLocation */
+    GArray *frames;    /* LsFrame */
+    GPtrArray *string_owners;
+} LsSymbols;
+
+LsSymbols *ls_symbols_new(void);
+LsSymbols *ls_symbols_ref(LsSymbols *symbols);
+void ls_symbols_unref(LsSymbols *symbols);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSymbols, ls_symbols_unref)
+
+/* For whoever builds the table: a copy of `text` (which may be NULL) that lives as long as the table. */
+const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text);
+
+static inline const LsLocation *ls_symbols_location(const LsSymbols *symbols, guint32 location)
+{
+    return &g_array_index(symbols->locations, LsLocation, location);
+}
+
+static inline const LsFrame *ls_symbols_frame(const LsSymbols *symbols, guint32 frame)
+{
+    return &g_array_index(symbols->frames, LsFrame, frame);
+}
+
+/* NULL for generated code. */
+const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame);
+
+gboolean ls_frame_is_inlined(const LsSymbols *symbols, const LsFrame *frame);
+
+/* The function's name, or else "module+0xoffset". */
+char *ls_frame_label(const LsSymbols *symbols, const LsFrame *frame);
