@@ -1,0 +1,21 @@
+/* The pages of the window. */
+#pragma once
+
+#include "state.h"
+
+typedef enum {
+    LS_PAGE_MEMORY = 1 << 0,  /* shown for the memory and access profiles */
+    LS_PAGE_SAMPLED = 1 << 1, /* shown for the time and cycles profiles */
+    LS_PAGE_CHECKS = 1 << 2,  /* hidden when the run makes no leak checks */
+    LS_PAGE_SEARCH = 1 << 3,  /* heeds the state's search text */
+} LsPageFlags;
+
+typedef struct {
+    const char *name;
+    const char *title; /* untranslated */
+    GtkWidget *(*create)(LsState *state);
+    LsPageFlags flags;
+} LsPage;
+
+/* In the order of the switcher, and ended by an entry with no name. */
+extern const LsPage ls_pages[];

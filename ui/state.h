@@ -1,0 +1,49 @@
+/* What a window's pages share. It belongs to the main thread.
+ *
+ * Signals:
+ *   "reset" (void)           another run, capture or process follows: stack numbers and selections are void
+ *   "changed" (void)         there is a new subject; about once a second while a program runs
+ *   "search-changed" (void)
+ *   "failed" (const char *title, const char *message)      for the window to show */
+#pragma once
+
+#include "record/session.h"
+#include "subject.h"
+
+#include <gtk/gtk.h>
+
+#define LS_TYPE_STATE (ls_state_get_type())
+G_DECLARE_FINAL_TYPE(LsState, ls_state, LS, STATE, GObject)
+
+LsState *ls_state_new(void);
+
+/* NULL until the first snapshot is in. */
+LsSubject *ls_state_get_subject(LsState *state);
+
+/* NULL for a capture. It stays after its run has finished. */
+LsSession *ls_state_get_session(LsState *state);
+
+/* Whether the subject's process is still being recorded. */
+gboolean ls_state_is_live(LsState *state);
+
+/* As typed, and never NULL. */
+const char *ls_state_get_search(LsState *state);
+void ls_state_set_search(LsState *state, const char *text);
+
+/* Follows a session with snapshots until it has finished. */
+void ls_state_show_session(LsState *state, LsSession *session);
+void ls_state_show_capture(LsState *state, LsSnapshot *snapshot);
+
+void ls_state_choose_process(LsState *state, guint32 process_id);
+
+/* Functions not to blame, besides the snapshot's own. */
+void ls_state_set_skip(LsState *state, const char *const *skip);
+
+/* Asks for a new subject now. Checks and the end of a process do so by themselves. */
+void ls_state_refresh(LsState *state);
+
+void ls_state_fail(LsState *state, const char *title, const GError *error);
+
+/* Calls `refresh(page)` when the subject or the search has changed, but only while there is a subject and
+ * `page` is on screen: a hidden page catches up when it is shown. Ends with the page. */
+void ls_state_watch(LsState *state, GtkWidget *page, void (*refresh)(gpointer page));

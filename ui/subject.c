@@ -1,0 +1,47 @@
+#include "subject.h"
+
+LsSubject *ls_subject_new(LsSnapshot *snapshot, LsBlame *blame, guint32 process_id)
+{
+    LsSubject *subject = g_atomic_rc_box_new0(LsSubject);
+    const LsProcess *process = ls_snapshot_find_process(snapshot, process_id);
+    subject->snapshot = ls_snapshot_ref(snapshot);
+    subject->process = process ? process : g_ptr_array_index(snapshot->processes, 0);
+    subject->blame = ls_blame_ref(blame);
+    return subject;
+}
+
+LsSubject *ls_subject_ref(LsSubject *subject)
+{
+    return g_atomic_rc_box_acquire(subject);
+}
+
+static void clear_subject(gpointer data)
+{
+    LsSubject *subject = data;
+    ls_blame_unref(subject->blame);
+    ls_snapshot_unref(subject->snapshot);
+}
+
+void ls_subject_unref(LsSubject *subject)
+{
+    g_atomic_rc_box_release_full(subject, clear_subject);
+}
+
+void ls_subject_keep(LsSubject **kept, LsSubject *subject)
+{
+    LsSubject *old = *kept;
+    *kept = subject ? ls_subject_ref(subject) : NULL;
+    if (old)
+        ls_subject_unref(old);
+}
+
+GPtrArray *ls_subject_frames(const LsSubject *subject, LsStackId stack)
+{
+    return ls_stack_frames(subject->snapshot->symbols, subject->process->stacks, stack);
+}
+
+const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack)
+{
+    g_autoptr(GPtrArray) frames = ls_subject_frames(subject, stack);
+    return g_ptr_array_index(frames, ls_blame_find_site(subject->blame, frames));
+}

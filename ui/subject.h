@@ -1,0 +1,27 @@
+/* What the window shows at one moment: one process of one snapshot. Immutable, so threads may share it. A
+ * widget keeps a reference for as long as it points into the snapshot. */
+#pragma once
+
+#include "model/snapshot.h"
+#include "symbols/blame.h"
+
+typedef struct {
+    LsSnapshot *snapshot;
+    const LsProcess *process;
+    LsBlame *blame;
+} LsSubject;
+
+/* Shows the first process if there is none with that id. */
+LsSubject *ls_subject_new(LsSnapshot *snapshot, LsBlame *blame, guint32 process_id);
+LsSubject *ls_subject_ref(LsSubject *subject);
+void ls_subject_unref(LsSubject *subject);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSubject, ls_subject_unref)
+
+/* Makes `*kept` a reference to `subject`. Either may be NULL. */
+void ls_subject_keep(LsSubject **kept, LsSubject *subject);
+
+/* As ls_stack_frames(), for a stack of the subject's process. */
+GPtrArray *ls_subject_frames(const LsSubject *subject, LsStackId stack);
+
+/* The frame that a stack is named for. */
+const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack);

@@ -1,0 +1,16 @@
+/* Fills a place that has nothing to show: an icon, a title, an explanation and a next step. */
+#pragma once
+
+#include <gtk/gtk.h>
+
+#define LS_TYPE_EMPTY_STATE (ls_empty_state_get_type())
+G_DECLARE_FINAL_TYPE(LsEmptyState, ls_empty_state, LS, EMPTY_STATE, GtkBox)
+
+GtkWidget *ls_empty_state_new(void);
+
+/* Plain UTF-8 text. `icon_name` and `description` may be NULL. */
+void ls_empty_state_set(LsEmptyState *self, const char *icon_name, const char *title,
+                        const char *description);
+
+/* A button for an action such as "win.check", or none if `action_name` is NULL. */
+void ls_empty_state_set_action(LsEmptyState *self, const char *label, const char *action_name);

@@ -1,0 +1,30 @@
+/* A source file with one line highlighted, or the reason why it cannot be shown. */
+#pragma once
+
+#include "subject.h"
+
+#include <gtk/gtk.h>
+
+#define LS_TYPE_SOURCE_PANE (ls_source_pane_get_type())
+G_DECLARE_FINAL_TYPE(LsSourcePane, ls_source_pane, LS, SOURCE_PANE, GtkBox)
+
+typedef struct {
+    guint32 line;
+    double fraction; /* the length of its bar, from 0 to 1 */
+    char text[24];
+} LsLineCost;
+
+GtkWidget *ls_source_pane_new(void);
+
+/* `note`, such as "allocated here", may be NULL. Showing the same line again leaves the scroll position
+ * alone. */
+void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *frame, const char *note);
+
+void ls_source_pane_clear(LsSourcePane *self);
+
+/* An array of LsLineCost for the gutter, in any order, or NULL. The pane keeps a reference until it is told
+ * to show another file, so call this after ls_source_pane_show(). */
+void ls_source_pane_set_costs(LsSourcePane *self, GArray *costs);
+
+/* Opens the shown line in the user's editor, if its file was found. */
+void ls_source_pane_open_editor(LsSourcePane *self);
