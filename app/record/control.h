@@ -1,0 +1,18 @@
+/* Lets `leakscope-cli check PID` reach the Leakscope that started a program. Each side makes sure that the
+ * other belongs to the same user. */
+#pragma once
+
+#include "record/session.h"
+
+typedef struct LsControl LsControl;
+
+/* Serves requests, on a thread of its own, until it is freed. A process has at most one. */
+LsControl *ls_control_new(GError **error);
+void ls_control_free(LsControl *control);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsControl, ls_control_free)
+
+/* The reference is weak: a session is served for as long as it exists. */
+void ls_control_add_session(LsControl *control, LsSession *session);
+
+/* Blocks. Has the process checked now, and returns a snapshot of it alone. */
+LsSnapshot *ls_control_request_check(int pid, gboolean find_holders, GError **error);
