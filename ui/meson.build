@@ -1,5 +1,3 @@
-gnome = import('gnome')
-
 ui_deps = [
   app_dep,
   dependency('gtk+-3.0', version: '>= 3.24'),
@@ -8,8 +6,19 @@ ui_deps = [
 ]
 
 ui_sources = files(
+  'dialogs/message.c',
+  'editor.c',
   'pages.c',
+  'settings.c',
+  'source-excerpt.c',
+  'state.c',
   'subject.c',
+  'widgets/cost-renderer.c',
+  'widgets/empty-state.c',
+  'widgets/source-gutter.c',
+  'widgets/source-pane.c',
+  'widgets/stack-pane.c',
+  'worker.c',
 )
 ui_sources += gnome.compile_resources('ui-resources', 'ui.gresource.xml', c_name: 'ls_ui')
 subdir('views')

@@ -34,6 +34,7 @@ void ls_state_set_search(LsState *state, const char *text);
 void ls_state_show_session(LsState *state, LsSession *session);
 void ls_state_show_capture(LsState *state, LsSnapshot *snapshot);
 
+/* Until this is called, the subject is the process with the gravest diagnosis. */
 void ls_state_choose_process(LsState *state, guint32 process_id);
 
 /* Functions not to blame, besides the snapshot's own. */

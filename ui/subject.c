@@ -5,7 +5,12 @@ LsSubject *ls_subject_new(LsSnapshot *snapshot, LsBlame *blame, guint32 process_
     LsSubject *subject = g_atomic_rc_box_new0(LsSubject);
     const LsProcess *process = ls_snapshot_find_process(snapshot, process_id);
     subject->snapshot = ls_snapshot_ref(snapshot);
-    subject->process = process ? process : g_ptr_array_index(snapshot->processes, 0);
+    if (!process) {
+        g_autoptr(LsDiagnosis) gravest = ls_diagnose_snapshot(snapshot, blame);
+        process = ls_snapshot_find_process(snapshot, gravest->process_id);
+    }
+    subject->process = process;
+    subject->diagnosis = ls_diagnose_process(snapshot, process, blame);
     subject->blame = ls_blame_ref(blame);
     return subject;
 }
@@ -18,6 +23,7 @@ LsSubject *ls_subject_ref(LsSubject *subject)
 static void clear_subject(gpointer data)
 {
     LsSubject *subject = data;
+    ls_diagnosis_free(subject->diagnosis);
     ls_blame_unref(subject->blame);
     ls_snapshot_unref(subject->snapshot);
 }
@@ -44,4 +50,19 @@ const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack)
 {
     g_autoptr(GPtrArray) frames = ls_subject_frames(subject, stack);
     return g_ptr_array_index(frames, ls_blame_find_site(subject->blame, frames));
+}
+
+char *ls_subject_name(const LsSubject *subject, const LsFrame *frame)
+{
+    g_autofree char *label = ls_frame_label(subject->snapshot->symbols, frame);
+    return g_utf8_make_valid(label, -1);
+}
+
+char *ls_subject_place(const LsSubject *subject, const LsFrame *frame)
+{
+    const LsModule *module = ls_frame_module(subject->snapshot->symbols, frame);
+    if (!frame->file)
+        return module ? g_filename_display_basename(module->path) : g_strdup("");
+    g_autofree char *name = g_filename_display_basename(frame->file);
+    return g_strdup_printf("%s:%u", name, frame->line);
 }

@@ -2,16 +2,16 @@
  * widget keeps a reference for as long as it points into the snapshot. */
 #pragma once
 
-#include "model/snapshot.h"
-#include "symbols/blame.h"
+#include "model/diagnosis.h"
 
 typedef struct {
     LsSnapshot *snapshot;
     const LsProcess *process;
     LsBlame *blame;
+    LsDiagnosis *diagnosis; /* of the process */
 } LsSubject;
 
-/* Shows the first process if there is none with that id. */
+/* Slow. If no process has that id, it takes the one with the gravest diagnosis. */
 LsSubject *ls_subject_new(LsSnapshot *snapshot, LsBlame *blame, guint32 process_id);
 LsSubject *ls_subject_ref(LsSubject *subject);
 void ls_subject_unref(LsSubject *subject);
@@ -25,3 +25,7 @@ GPtrArray *ls_subject_frames(const LsSubject *subject, LsStackId stack);
 
 /* The frame that a stack is named for. */
 const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack);
+
+/* For display, in valid UTF-8: a frame's function, and its "file:line" or else its module. */
+char *ls_subject_name(const LsSubject *subject, const LsFrame *frame);
+char *ls_subject_place(const LsSubject *subject, const LsFrame *frame);

@@ -10,7 +10,7 @@ G_DECLARE_FINAL_TYPE(LsSourcePane, ls_source_pane, LS, SOURCE_PANE, GtkBox)
 
 typedef struct {
     guint32 line;
-    double fraction; /* the length of its bar, from 0 to 1 */
+    double fraction; /* how strongly it is shaded, from 0 to 1 */
     char text[24];
 } LsLineCost;
 

@@ -1,0 +1,32 @@
+#include "settings.h"
+
+#include "config.h"
+#include "paths.h"
+
+#include <glib/gi18n.h>
+
+/* GLib would look only under XDG_DATA_DIRS. Setting a variable to point it at our prefix would pass that
+ * variable on to the user's program. */
+static GSettingsSchema *find_schema(void)
+{
+    g_autofree char *folder = ls_own_path("data", LS_DATADIR "/glib-2.0/schemas");
+    g_autoptr(GSettingsSchemaSource) source =
+        g_settings_schema_source_new_from_directory(folder, NULL, TRUE, NULL);
+    GSettingsSchema *schema =
+        source ? g_settings_schema_source_lookup(source, LS_APPLICATION_ID, FALSE) : NULL;
+    if (!schema) {
+        g_printerr(_("Leakscope’s settings schema is missing. Run “glib-compile-schemas %s”.\n"), folder);
+        exit(125);
+    }
+    return schema;
+}
+
+GSettings *ls_settings(void)
+{
+    static GSettings *settings;
+    if (!settings) {
+        g_autoptr(GSettingsSchema) schema = find_schema();
+        settings = g_settings_new_full(schema, NULL, NULL);
+    }
+    return settings;
+}

@@ -1,0 +1,278 @@
+#include "state.h"
+
+enum {
+    SHORTEST_PAUSE_MS = 1000,
+    /* A snapshot holds up the recording, so at most a tenth of the time goes to taking them. */
+    PAUSE_PER_SNAPSHOT_TIME = 9,
+};
+
+struct _LsState {
+    GObject parent_instance;
+
+    LsSession *session;
+    LsSnapshot *capture;
+    LsSubject *subject;
+    guint32 chosen_id; /* 0 until the user chooses */
+    char **skip;
+    char *search;
+
+    GTask *loading; /* the only load whose result counts */
+    gboolean load_again;
+    guint timer;
+};
+
+G_DEFINE_FINAL_TYPE(LsState, ls_state, G_TYPE_OBJECT)
+
+enum { RESET, CHANGED, SEARCH_CHANGED, FAILED, N_SIGNALS };
+static guint signals[N_SIGNALS];
+
+typedef struct {
+    LsSession *session; /* to ask, if there is no snapshot */
+    LsSnapshot *snapshot;
+    char **skip;
+    guint32 process_id;
+    gint64 started_us;
+} Load;
+
+static void free_load(gpointer data)
+{
+    Load *load = data;
+    g_clear_object(&load->session);
+    g_clear_pointer(&load->snapshot, ls_snapshot_unref);
+    g_strfreev(load->skip);
+    g_free(load);
+}
+
+static void load_subject(GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+    Load *load = data;
+    if (!load->snapshot)
+        load->snapshot = ls_session_snapshot(load->session);
+
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)load->snapshot->skip);
+    g_strv_builder_addv(builder, (const char **)load->skip);
+    g_auto(GStrv) skip = g_strv_builder_end(builder);
+    g_autoptr(LsBlame) blame = ls_blame_new(load->snapshot->symbols, (const char *const *)skip);
+    g_task_return_pointer(task, ls_subject_new(load->snapshot, blame, load->process_id),
+                          (GDestroyNotify)ls_subject_unref);
+}
+
+static gboolean on_timeout(gpointer data)
+{
+    LsState *self = data;
+    self->timer = 0;
+    ls_state_refresh(self);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_loaded(GObject *source, GAsyncResult *result, gpointer unused)
+{
+    LsState *self = LS_STATE(source);
+    if (G_TASK(result) != self->loading)
+        return;
+    const Load *load = g_task_get_task_data(self->loading);
+    gint64 took_ms = (g_get_monotonic_time() - load->started_us) / 1000;
+    g_autoptr(LsSubject) subject = g_task_propagate_pointer(self->loading, NULL);
+    self->loading = NULL;
+
+    if (self->load_again)
+        ls_state_refresh(self);
+    else if (self->session && !subject->snapshot->finished)
+        self->timer =
+            g_timeout_add(MAX(SHORTEST_PAUSE_MS, took_ms * PAUSE_PER_SNAPSHOT_TIME), on_timeout, self);
+
+    gboolean other = self->subject && self->subject->process->status.id != subject->process->status.id;
+    ls_subject_keep(&self->subject, subject);
+    if (other)
+        g_signal_emit(self, signals[RESET], 0);
+    g_signal_emit(self, signals[CHANGED], 0);
+}
+
+/* Overtakes any load that is under way. Without `snapshot`, it takes a new one. */
+static void start_load(LsState *self, LsSnapshot *snapshot)
+{
+    Load *load = g_new0(Load, 1);
+    load->session = snapshot ? NULL : g_object_ref(self->session);
+    load->snapshot = snapshot ? ls_snapshot_ref(snapshot) : NULL;
+    load->skip = g_strdupv(self->skip);
+    load->process_id = self->chosen_id;
+    load->started_us = g_get_monotonic_time();
+
+    g_clear_handle_id(&self->timer, g_source_remove);
+    g_autoptr(GTask) task = g_task_new(self, NULL, on_loaded, NULL);
+    g_task_set_task_data(task, load, free_load);
+    self->loading = task;
+    g_task_run_in_thread(task, load_subject);
+}
+
+void ls_state_refresh(LsState *self)
+{
+    self->load_again = self->loading != NULL;
+    if (!self->loading && (self->session || self->capture))
+        start_load(self, self->capture);
+}
+
+static void forget(LsState *self)
+{
+    if (self->session)
+        g_signal_handlers_disconnect_by_func(self->session, ls_state_refresh, self);
+    g_clear_object(&self->session);
+    g_clear_pointer(&self->capture, ls_snapshot_unref);
+    g_clear_pointer(&self->subject, ls_subject_unref);
+    g_clear_handle_id(&self->timer, g_source_remove);
+    self->loading = NULL;
+    self->chosen_id = 0;
+}
+
+void ls_state_show_session(LsState *self, LsSession *session)
+{
+    forget(self);
+    self->session = g_object_ref(session);
+    g_signal_connect_swapped(session, "checked", G_CALLBACK(ls_state_refresh), self);
+    g_signal_connect_swapped(session, "program-ended", G_CALLBACK(ls_state_refresh), self);
+    g_signal_connect_swapped(session, "finished", G_CALLBACK(ls_state_refresh), self);
+    g_signal_emit(self, signals[RESET], 0);
+    ls_state_refresh(self);
+}
+
+void ls_state_show_capture(LsState *self, LsSnapshot *snapshot)
+{
+    forget(self);
+    self->capture = ls_snapshot_ref(snapshot);
+    g_signal_emit(self, signals[RESET], 0);
+    ls_state_refresh(self);
+}
+
+void ls_state_choose_process(LsState *self, guint32 process_id)
+{
+    self->chosen_id = process_id;
+    if (!self->subject || !ls_snapshot_find_process(self->subject->snapshot, process_id)) {
+        ls_state_refresh(self);
+        return;
+    }
+    /* The snapshot at hand answers at once. A newer one that was under way is asked for again. */
+    self->load_again |= self->loading != NULL;
+    start_load(self, self->subject->snapshot);
+}
+
+void ls_state_set_skip(LsState *self, const char *const *skip)
+{
+    g_strfreev(self->skip);
+    self->skip = g_strdupv((char **)skip);
+    ls_state_refresh(self);
+}
+
+LsSubject *ls_state_get_subject(LsState *self)
+{
+    return self->subject;
+}
+
+LsSession *ls_state_get_session(LsState *self)
+{
+    return self->session;
+}
+
+gboolean ls_state_is_live(LsState *self)
+{
+    return self->session && self->subject && self->subject->process->status.state == LS_PROCESS_RUNNING;
+}
+
+const char *ls_state_get_search(LsState *self)
+{
+    return self->search;
+}
+
+void ls_state_set_search(LsState *self, const char *text)
+{
+    if (g_str_equal(self->search, text))
+        return;
+    g_free(self->search);
+    self->search = g_strdup(text);
+    g_signal_emit(self, signals[SEARCH_CHANGED], 0);
+}
+
+void ls_state_fail(LsState *self, const char *title, const GError *error)
+{
+    g_signal_emit(self, signals[FAILED], 0, title, error->message);
+}
+
+typedef struct {
+    LsState *state;
+    GtkWidget *page;
+    void (*refresh)(gpointer page);
+    gboolean behind;
+} Watch;
+
+static void catch_up(Watch *watch)
+{
+    if (watch->behind && watch->state->subject && gtk_widget_get_mapped(watch->page)) {
+        watch->behind = FALSE;
+        watch->refresh(watch->page);
+    }
+}
+
+static void fall_behind(Watch *watch)
+{
+    watch->behind = TRUE;
+    catch_up(watch);
+}
+
+static void end_watch(Watch *watch)
+{
+    g_signal_handlers_disconnect_by_data(watch->state, watch);
+    g_signal_handlers_disconnect_by_data(watch->page, watch);
+    g_object_unref(watch->state);
+    g_free(watch);
+}
+
+void ls_state_watch(LsState *self, GtkWidget *page, void (*refresh)(gpointer page))
+{
+    Watch *watch = g_new(Watch, 1);
+    *watch = (Watch){g_object_ref(self), page, refresh, TRUE};
+    g_signal_connect_swapped(self, "changed", G_CALLBACK(fall_behind), watch);
+    g_signal_connect_swapped(self, "search-changed", G_CALLBACK(fall_behind), watch);
+    g_signal_connect_swapped(page, "map", G_CALLBACK(catch_up), watch);
+    g_signal_connect_swapped(page, "destroy", G_CALLBACK(end_watch), watch);
+}
+
+static void ls_state_dispose(GObject *object)
+{
+    forget(LS_STATE(object));
+    G_OBJECT_CLASS(ls_state_parent_class)->dispose(object);
+}
+
+static void ls_state_finalize(GObject *object)
+{
+    LsState *self = LS_STATE(object);
+    g_strfreev(self->skip);
+    g_free(self->search);
+    G_OBJECT_CLASS(ls_state_parent_class)->finalize(object);
+}
+
+static guint add_signal(const char *name, guint n_strings)
+{
+    return g_signal_new(name, LS_TYPE_STATE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, n_strings,
+                        G_TYPE_STRING, G_TYPE_STRING);
+}
+
+static void ls_state_class_init(LsStateClass *class)
+{
+    G_OBJECT_CLASS(class)->dispose = ls_state_dispose;
+    G_OBJECT_CLASS(class)->finalize = ls_state_finalize;
+    signals[RESET] = add_signal("reset", 0);
+    signals[CHANGED] = add_signal("changed", 0);
+    signals[SEARCH_CHANGED] = add_signal("search-changed", 0);
+    signals[FAILED] = add_signal("failed", 2);
+}
+
+static void ls_state_init(LsState *self)
+{
+    self->skip = g_new0(char *, 1);
+    self->search = g_strdup("");
+}
+
+LsState *ls_state_new(void)
+{
+    return g_object_new(LS_TYPE_STATE, NULL);
+}

@@ -1,0 +1,284 @@
+#include "widgets/source-pane.h"
+
+#include "config.h"
+#include "editor.h"
+#include "settings.h"
+#include "source-excerpt.h"
+#include "widgets/empty-state.h"
+#include "widgets/source-gutter.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+    char *file;
+    guint line;
+    gint64 built; /* when its module was, or 0 */
+    char *directory;
+    char **folders;
+} Place;
+
+struct _LsSourcePane {
+    GtkBox parent_instance;
+    GtkWidget *header;
+    GtkLabel *title;
+    GtkLabel *note;
+    GtkWidget *editor_button;
+    GtkWidget *changed_warning;
+    GtkStack *stack;
+    LsEmptyState *empty;
+    GtkTextView *view;
+
+    LsGutter *gutter;
+    Place *place; /* NULL if the frame has no line */
+    LsExcerpt *excerpt;
+    GCancellable *reading;
+};
+
+G_DEFINE_FINAL_TYPE(LsSourcePane, ls_source_pane, GTK_TYPE_BOX)
+
+static void free_place(gpointer data)
+{
+    Place *place = data;
+    g_free(place->file);
+    g_free(place->directory);
+    g_strfreev(place->folders);
+    g_free(place);
+}
+
+static Place *new_place(const char *file, guint line, gint64 built, const char *directory)
+{
+    Place *place = g_new(Place, 1);
+    *place = (Place){g_strdup(file), line, built, g_strdup(directory),
+                     g_settings_get_strv(ls_settings(), "source-folders")};
+    return place;
+}
+
+static void show_reason(LsSourcePane *self, const char *title, const char *description)
+{
+    g_autofree char *text = description ? g_utf8_make_valid(description, -1) : NULL;
+    g_clear_pointer(&self->excerpt, ls_excerpt_free);
+    ls_empty_state_set(self->empty, NULL, title, text);
+    ls_empty_state_set_action(self->empty, NULL, NULL);
+    gtk_widget_hide(self->changed_warning);
+    gtk_widget_hide(self->editor_button);
+    gtk_stack_set_visible_child_name(self->stack, "empty");
+}
+
+static void mark_line(LsSourcePane *self)
+{
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->view);
+    GtkTextIter start;
+    GtkTextIter end;
+    gtk_text_buffer_get_bounds(buffer, &start, &end);
+    gtk_text_buffer_remove_tag_by_name(buffer, "marked", &start, &end);
+    ls_gutter_set_lines(self->gutter, self->excerpt->first_line, self->excerpt->last_line, self->place->line);
+
+    gboolean has_line = self->place->line <= self->excerpt->last_line;
+    gboolean newer = self->place->built > 0 && self->excerpt->modified > self->place->built;
+    gtk_widget_set_visible(self->changed_warning, newer || !has_line);
+    if (!has_line)
+        return;
+    gtk_text_buffer_get_iter_at_line(buffer, &start, (int)(self->place->line - self->excerpt->first_line));
+    end = start;
+    gtk_text_iter_forward_line(&end);
+    gtk_text_buffer_apply_tag_by_name(buffer, "marked", &start, &end);
+    gtk_text_buffer_place_cursor(buffer, &start);
+    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(buffer), 0, TRUE, 1, 0.4);
+}
+
+static void show_excerpt(LsSourcePane *self, LsExcerpt *excerpt)
+{
+    GtkSourceBuffer *buffer = GTK_SOURCE_BUFFER(gtk_text_view_get_buffer(self->view));
+    if (!self->excerpt || !g_str_equal(self->excerpt->text, excerpt->text)) {
+        /* A header may be of either language, and C++ covers both. */
+        const char *name = g_str_has_suffix(excerpt->path, ".h") ? "header.cpp" : excerpt->path;
+        g_autofree char *valid_name = g_filename_display_basename(name);
+        gtk_text_buffer_set_text(GTK_TEXT_BUFFER(buffer), excerpt->text, -1);
+        gtk_source_buffer_set_language(
+            buffer, gtk_source_language_manager_guess_language(gtk_source_language_manager_get_default(),
+                                                               valid_name, NULL));
+    }
+    g_clear_pointer(&self->excerpt, ls_excerpt_free);
+    self->excerpt = excerpt;
+    gtk_widget_show(self->editor_button);
+    gtk_stack_set_visible_child_name(self->stack, "source");
+    mark_line(self);
+}
+
+static void read_excerpt(GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+    const Place *place = data;
+    LsExcerpt *excerpt =
+        ls_excerpt_read(place->file, place->line, place->directory, (const char *const *)place->folders);
+    g_task_return_pointer(task, excerpt, excerpt ? (GDestroyNotify)ls_excerpt_free : NULL);
+}
+
+static void on_read(GObject *source, GAsyncResult *result, gpointer data)
+{
+    if (g_task_had_error(G_TASK(result)))
+        return;
+    LsSourcePane *self = data;
+    LsExcerpt *excerpt = g_task_propagate_pointer(G_TASK(result), NULL);
+    if (excerpt) {
+        show_excerpt(self, excerpt);
+        return;
+    }
+    g_autofree char *description =
+        g_strdup_printf(_("The code was built from %s, which is not here."), self->place->file);
+    show_reason(self, _("Source file not found"), description);
+    ls_empty_state_set_action(self->empty, _("Add a Source Folder…"), "win.add-source-folder");
+}
+
+static void stop_reading(LsSourcePane *self)
+{
+    g_cancellable_cancel(self->reading);
+    g_clear_object(&self->reading);
+}
+
+static void start_reading(LsSourcePane *self)
+{
+    const Place *place = self->place;
+    stop_reading(self);
+    if (!place)
+        return;
+    self->reading = g_cancellable_new();
+    g_autoptr(GTask) task = g_task_new(NULL, self->reading, on_read, self);
+    g_task_set_task_data(task, new_place(place->file, place->line, place->built, place->directory),
+                         free_place);
+    g_task_run_in_thread(task, read_excerpt);
+}
+
+static void set_place(LsSourcePane *self, Place *place)
+{
+    if (!place || !self->place || !g_str_equal(place->file, self->place->file))
+        ls_gutter_set_costs(self->gutter, NULL);
+    g_clear_pointer(&self->place, free_place);
+    self->place = place;
+    start_reading(self);
+}
+
+static char *explain_missing_line(const LsModule *module)
+{
+    if (!module)
+        return g_strdup(_("This code belongs to no file. It was probably generated while the program ran."));
+    g_autofree char *name = g_path_get_basename(module->path);
+    if (module->names == LS_NAMES_MISSING)
+        return g_strdup_printf(_("%s could not be read."), module->path);
+    if (module->names == LS_NAMES_MISMATCH)
+        return g_strdup_printf(_("%s was replaced while the program ran. Run the program again."), name);
+    if (module->system)
+        return g_strdup_printf(_("Install the debug symbols for %s (its -dbgsym package), and run again."),
+                               name);
+    return g_strdup_printf(_("Build all of %s with -g, do not strip it, and run again."), name);
+}
+
+void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *frame, const char *note)
+{
+    const LsModule *module = ls_frame_module(subject->snapshot->symbols, frame);
+    gboolean has_line = frame->file && frame->line > 0;
+    gtk_widget_set_visible(self->header, has_line);
+    if (!has_line) {
+        g_autofree char *description = explain_missing_line(module);
+        set_place(self, NULL);
+        show_reason(self, _("No debug information"), description);
+        return;
+    }
+    gtk_label_set_text(self->note, note ? note : "");
+    gint64 built = module ? module->modified : 0;
+    const Place *old = self->place;
+    if (old && old->line == frame->line && old->built == built && g_str_equal(old->file, frame->file))
+        return;
+    g_autofree char *name = g_filename_display_basename(frame->file);
+    g_autofree char *title = g_strdup_printf("%s:%u", name, frame->line);
+    g_autofree char *path = g_filename_display_name(frame->file);
+    g_object_set(self->title, "label", title, "tooltip-text", path, NULL);
+    set_place(self, new_place(frame->file, frame->line, built, subject->snapshot->directory));
+}
+
+void ls_source_pane_clear(LsSourcePane *self)
+{
+    set_place(self, NULL);
+    gtk_widget_hide(self->header);
+    show_reason(self, _("Nothing selected"), _("Select a row to see its source code."));
+}
+
+void ls_source_pane_set_costs(LsSourcePane *self, GArray *costs)
+{
+    ls_gutter_set_costs(self->gutter, costs);
+}
+
+static void on_read_for_editor(GObject *source, GAsyncResult *result, gpointer unused)
+{
+    const Place *place = g_task_get_task_data(G_TASK(result));
+    g_autoptr(LsExcerpt) excerpt = g_task_propagate_pointer(G_TASK(result), NULL);
+    if (excerpt && gtk_widget_get_realized(GTK_WIDGET(source)))
+        ls_editor_open(GTK_WIDGET(source), excerpt->path, place->line);
+}
+
+/* It looks for the file afresh: after a double click, the shown excerpt may still be the one before. */
+void ls_source_pane_open_editor(LsSourcePane *self)
+{
+    const Place *place = self->place;
+    if (!place)
+        return;
+    g_autoptr(GTask) task = g_task_new(self, NULL, on_read_for_editor, NULL);
+    g_task_set_task_data(task, new_place(place->file, place->line, place->built, place->directory),
+                         free_place);
+    g_task_run_in_thread(task, read_excerpt);
+}
+
+static void match_theme(LsSourcePane *self)
+{
+    GtkStyleContext *style = gtk_widget_get_style_context(GTK_WIDGET(self));
+    GdkRGBA text;
+    gtk_style_context_get_color(style, gtk_style_context_get_state(style), &text);
+    const char *name = text.red + text.green + text.blue > 1.5 ? "oblivion" : "tango";
+    gtk_source_buffer_set_style_scheme(
+        GTK_SOURCE_BUFFER(gtk_text_view_get_buffer(self->view)),
+        gtk_source_style_scheme_manager_get_scheme(gtk_source_style_scheme_manager_get_default(), name));
+}
+
+static void ls_source_pane_dispose(GObject *object)
+{
+    LsSourcePane *self = LS_SOURCE_PANE(object);
+    stop_reading(self);
+    g_clear_pointer(&self->place, free_place);
+    g_clear_pointer(&self->excerpt, ls_excerpt_free);
+    G_OBJECT_CLASS(ls_source_pane_parent_class)->dispose(object);
+}
+
+static void ls_source_pane_class_init(LsSourcePaneClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = ls_source_pane_dispose;
+    g_type_ensure(LS_TYPE_EMPTY_STATE);
+    g_type_ensure(GTK_SOURCE_TYPE_VIEW);
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/source-pane.ui");
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, header);
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, title);
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, note);
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, editor_button);
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, changed_warning);
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, stack);
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, empty);
+    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, view);
+    gtk_widget_class_bind_template_callback(widget_class, ls_source_pane_open_editor);
+}
+
+static void ls_source_pane_init(LsSourcePane *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->view);
+    g_object_set(buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
+    gtk_text_buffer_create_tag(buffer, "marked", "paragraph-background", "rgba(246,211,45,0.3)", NULL);
+    self->gutter = ls_gutter_new(GTK_SOURCE_VIEW(self->view));
+    g_signal_connect(self, "style-updated", G_CALLBACK(match_theme), NULL);
+    g_signal_connect_object(ls_settings(), "changed::source-folders", G_CALLBACK(start_reading), self,
+                            G_CONNECT_SWAPPED);
+    ls_source_pane_clear(self);
+}
+
+GtkWidget *ls_source_pane_new(void)
+{
+    return g_object_new(LS_TYPE_SOURCE_PANE, NULL);
+}
