@@ -51,18 +51,3 @@ const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack)
     g_autoptr(GPtrArray) frames = ls_subject_frames(subject, stack);
     return g_ptr_array_index(frames, ls_blame_find_site(subject->blame, frames));
 }
-
-char *ls_subject_name(const LsSubject *subject, const LsFrame *frame)
-{
-    g_autofree char *label = ls_frame_label(subject->snapshot->symbols, frame);
-    return g_utf8_make_valid(label, -1);
-}
-
-char *ls_subject_place(const LsSubject *subject, const LsFrame *frame)
-{
-    const LsModule *module = ls_frame_module(subject->snapshot->symbols, frame);
-    if (!frame->file)
-        return module ? g_filename_display_basename(module->path) : g_strdup("");
-    g_autofree char *name = g_filename_display_basename(frame->file);
-    return g_strdup_printf("%s:%u", name, frame->line);
-}

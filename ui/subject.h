@@ -25,7 +25,3 @@ GPtrArray *ls_subject_frames(const LsSubject *subject, LsStackId stack);
 
 /* The frame that a stack is named for. */
 const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack);
-
-/* For display, in valid UTF-8: a frame's function, and its "file:line" or else its module. */
-char *ls_subject_name(const LsSubject *subject, const LsFrame *frame);
-char *ls_subject_place(const LsSubject *subject, const LsFrame *frame);

@@ -35,7 +35,7 @@ void ls_gutter_set_costs(LsGutter *gutter, GArray *costs)
     gtk_source_gutter_renderer_set_visible(GTK_SOURCE_GUTTER_RENDERER(gutter->amounts),
                                            costs && costs->len > 0);
     for (guint i = 0; costs && i < costs->len; i++)
-        fit(gutter->amounts, g_array_index(costs, LsLineCost, i).text);
+        fit(gutter->amounts, g_array_index(costs, LsGutterCost, i).text);
 }
 
 static void query_number(GtkSourceGutterRendererText *renderer, GtkTextIter *start, GtkTextIter *end,
@@ -50,9 +50,9 @@ static void query_number(GtkSourceGutterRendererText *renderer, GtkTextIter *sta
 static void query_amount(GtkSourceGutterRendererText *renderer, GtkTextIter *start, GtkTextIter *end,
                          GtkSourceGutterRendererState state, LsGutter *gutter)
 {
-    const LsLineCost *found = NULL;
+    const LsGutterCost *found = NULL;
     for (guint i = 0; gutter->costs && i < gutter->costs->len && !found; i++) {
-        const LsLineCost *cost = &g_array_index(gutter->costs, LsLineCost, i);
+        const LsGutterCost *cost = &g_array_index(gutter->costs, LsGutterCost, i);
         if (cost->line == gutter->first + gtk_text_iter_get_line(start))
             found = cost;
     }

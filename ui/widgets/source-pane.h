@@ -12,7 +12,7 @@ typedef struct {
     guint32 line;
     double fraction; /* how strongly it is shaded, from 0 to 1 */
     char text[24];
-} LsLineCost;
+} LsGutterCost;
 
 GtkWidget *ls_source_pane_new(void);
 
@@ -22,7 +22,7 @@ void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *
 
 void ls_source_pane_clear(LsSourcePane *self);
 
-/* An array of LsLineCost for the gutter, in any order, or NULL. The pane keeps a reference until it is told
+/* An array of LsGutterCost for the gutter, in any order, or NULL. The pane keeps a reference until it is told
  * to show another file, so call this after ls_source_pane_show(). */
 void ls_source_pane_set_costs(LsSourcePane *self, GArray *costs);
 
