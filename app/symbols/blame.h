@@ -22,6 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlame, ls_blame_unref)
 
 LsFrameRole ls_blame_role(const LsBlame *blame, const LsFrame *frame);
 
-/* `frames` holds const LsFrame pointers, innermost first, and is not empty. Returns the index of the site: the
- * first frame of the user's own code, or, if there is none, the first that is no wrapper. */
+/* `frames` holds const LsFrame pointers, innermost first, and is not empty. Returns the index of the site:
+ * the first frame of the user's own code, or, if there is none, the first that is no wrapper, nor a helper
+ * that a well-known wrapper called. */
 guint ls_blame_find_site(const LsBlame *blame, const GPtrArray *frames);

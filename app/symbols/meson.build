@@ -1,3 +1,23 @@
+# Distributions forbid packages that depend on the shared libbfd, whose interface changes with each release.
+app_deps += [
+  cc.find_library('bfd', static: true, has_headers: 'bfd.h', header_args: '-DPACKAGE'),
+  cc.find_library('sframe', static: true, required: false),
+  cc.find_library('iberty', static: true),
+  dependency('libelf'),
+  dependency('libzstd'),
+  dependency('zlib'),
+]
+
 app_sources += files(
+  'blame.c',
+  'debug-info.c',
+  'debug-search.c',
+  'demangle.c',
+  'elf-file.c',
+  'module-names.c',
+  'object-file.c',
+  'range-index.c',
+  'symbolizer.c',
   'symbols.c',
+  'wrappers.c',
 )

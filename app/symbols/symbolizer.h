@@ -20,7 +20,8 @@ guint32 ls_symbolizer_add_module(LsSymbolizer *symbolizer, const char *path, con
 /* Numbers count up from 0, and the same place always gets the same one. */
 guint32 ls_symbolizer_add_location(LsSymbolizer *symbolizer, guint32 module, guint64 offset);
 
-/* A table of all that was added so far, under the same numbers. Slow the first time that it meets a module. */
+/* A table of all that was added so far, under the same numbers. Slow the first time that it meets a module.
+ */
 LsSymbols *ls_symbolizer_name_all(LsSymbolizer *symbolizer);
 
 /* The variable that covers a link-time address, demangled, or NULL. */

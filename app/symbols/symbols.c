@@ -1,18 +1,36 @@
 #include "symbols/symbols.h"
 
+enum { STRING_CHUNK_BYTES = 16384 };
+
 LsSymbols *ls_symbols_new(void)
 {
     LsSymbols *symbols = g_atomic_rc_box_new0(LsSymbols);
     symbols->modules = g_array_new(FALSE, TRUE, sizeof(LsModule));
     symbols->locations = g_array_new(FALSE, TRUE, sizeof(LsLocation));
     symbols->frames = g_array_new(FALSE, TRUE, sizeof(LsFrame));
-    symbols->string_owners = g_ptr_array_new_with_free_func((GDestroyNotify)g_ref_string_release);
+    symbols->strings = g_atomic_rc_box_new(GStringChunk *);
+    *symbols->strings = g_string_chunk_new(STRING_CHUNK_BYTES);
     return symbols;
+}
+
+LsSymbols *ls_symbols_copy(const LsSymbols *symbols)
+{
+    LsSymbols *copy = g_atomic_rc_box_new0(LsSymbols);
+    copy->modules = g_array_copy(symbols->modules);
+    copy->locations = g_array_copy(symbols->locations);
+    copy->frames = g_array_copy(symbols->frames);
+    copy->strings = g_atomic_rc_box_acquire(symbols->strings);
+    return copy;
 }
 
 LsSymbols *ls_symbols_ref(LsSymbols *symbols)
 {
     return g_atomic_rc_box_acquire(symbols);
+}
+
+static void clear_strings(gpointer data)
+{
+    g_string_chunk_free(*(GStringChunk **)data);
 }
 
 static void clear_symbols(gpointer data)
@@ -21,7 +39,7 @@ static void clear_symbols(gpointer data)
     g_array_unref(symbols->modules);
     g_array_unref(symbols->locations);
     g_array_unref(symbols->frames);
-    g_ptr_array_unref(symbols->string_owners);
+    g_atomic_rc_box_release_full(symbols->strings, clear_strings);
 }
 
 void ls_symbols_unref(LsSymbols *symbols)
@@ -31,11 +49,7 @@ void ls_symbols_unref(LsSymbols *symbols)
 
 const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text)
 {
-    if (!text)
-        return NULL;
-    char *kept = g_ref_string_new_intern(text);
-    g_ptr_array_add(symbols->string_owners, kept);
-    return kept;
+    return text ? g_string_chunk_insert_const(*symbols->strings, text) : NULL;
 }
 
 const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame)

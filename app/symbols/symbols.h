@@ -12,7 +12,7 @@
 #define LS_NO_MODULE G_MAXUINT32
 
 typedef enum {
-    LS_NAMES_LINES,     /* debug information was found */
+    LS_NAMES_LINES,     /* debug information was found, or the module has no location to name */
     LS_NAMES_FUNCTIONS, /* a full symbol table, but no lines */
     LS_NAMES_EXPORTS,   /* stripped: exported functions only */
     LS_NAMES_MISSING,   /* the file could not be read */
@@ -43,18 +43,20 @@ typedef struct {
 } LsLocation;
 
 typedef struct {
-    GArray *modules;   /* LsModule */
-    GArray *locations; /* LsLocation */
-    GArray *frames;    /* LsFrame */
-    GPtrArray *string_owners;
+    GArray *modules;        /* LsModule */
+    GArray *locations;      /* LsLocation */
+    GArray *frames;         /* LsFrame */
+    GStringChunk **strings; /* counted, as successive tables of a run share it */
 } LsSymbols;
 
 LsSymbols *ls_symbols_new(void);
+LsSymbols *ls_symbols_copy(const LsSymbols *symbols);
 LsSymbols *ls_symbols_ref(LsSymbols *symbols);
 void ls_symbols_unref(LsSymbols *symbols);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSymbols, ls_symbols_unref)
 
-/* For whoever builds the table: a copy of `text` (which may be NULL) that lives as long as the table. */
+/* For whoever builds the table: a copy of `text` (which may be NULL) that lives as long as the table and
+ * its copies. Equal texts get the same copy. */
 const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text);
 
 static inline const LsLocation *ls_symbols_location(const LsSymbols *symbols, guint32 location)

@@ -1,0 +1,279 @@
+#include "symbols/debug-info.h"
+
+#include "symbols/range-index.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+
+/* Bounds our recursion on damaged files. */
+enum { DEEPEST_NESTING = 512 };
+
+typedef struct {
+    Dwarf_Die die;
+    GArray *functions; /* range index of Dwarf_Die; NULL until the first look-up */
+} Unit;
+
+struct LsDebugInfo {
+    LsElfFile *file, *shared_file;
+    Dwarf *dwarf, *shared_dwarf;
+    GPtrArray *units;
+    GArray *unit_ranges;
+    GPtrArray *function_dies;
+    GHashTable *paths; /* libdw's string, by its address -> the full path */
+};
+
+gboolean ls_debug_info_exists(const LsElfFile *file)
+{
+    return ls_elf_file_find_section(file, ".debug_info") || ls_elf_file_find_section(file, ".zdebug_info");
+}
+
+/* libdw reads and inflates every section that it knows at once. These are a third of the bytes. */
+static void hide_unused_sections(const LsElfFile *file)
+{
+    static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
+                                         ".debug_macinfo", ".debug_pubnames", ".debug_frame",
+                                         ".debug_aranges"};
+    for (gsize i = 0; i < G_N_ELEMENTS(unused); i++) {
+        Elf_Scn *section = ls_elf_file_find_section(file, unused[i]);
+        GElf_Shdr header;
+        if (section && gelf_getshdr(section, &header)) {
+            header.sh_type = SHT_NOBITS;
+            gelf_update_shdr(section, &header);
+        }
+    }
+}
+
+static Dwarf *read_dwarf(const LsElfFile *file)
+{
+    hide_unused_sections(file);
+    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (dwarf && ls_elf_file_has_changed(file))
+        g_clear_pointer(&dwarf, dwarf_end);
+    return dwarf;
+}
+
+static void read_shared_dwarf(LsDebugInfo *info, LsDebugSearch *search)
+{
+    const char *name = NULL;
+    const void *id = NULL;
+    ssize_t id_length = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &id);
+    if (id_length <= 0)
+        return;
+    g_autofree char *build_id = ls_build_id_to_text(id, id_length);
+    info->shared_file = ls_debug_search_shared(search, info->file, name, build_id);
+    if (!info->shared_file)
+        return;
+    info->shared_dwarf = read_dwarf(info->shared_file);
+    ls_elf_file_finish_reading(info->shared_file);
+    if (info->shared_dwarf)
+        dwarf_setalt(info->dwarf, info->shared_dwarf);
+}
+
+static void add_ranges(GArray *index, Dwarf_Die *die, gconstpointer value)
+{
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        /* Linkers move code that they discard to 0 or 1, where it would cover real code. */
+        if (start > 1)
+            ls_range_index_add(index, start, end, value);
+    }
+}
+
+static void free_unit(gpointer data)
+{
+    Unit *unit = data;
+    g_clear_pointer(&unit->functions, g_array_unref);
+    g_free(unit);
+}
+
+/* libdw's own search needs .debug_aranges, which clang omits. */
+static void index_units(LsDebugInfo *info)
+{
+    Dwarf_CU *cu = NULL;
+    Dwarf_Die die;
+    guint8 type = 0;
+    while (dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &die, NULL) == 0) {
+        if (type != DW_UT_compile && type != DW_UT_skeleton)
+            continue;
+        Unit *unit = g_new0(Unit, 1);
+        unit->die = die;
+        g_ptr_array_add(info->units, unit);
+        add_ranges(info->unit_ranges, &unit->die, unit);
+    }
+    ls_range_index_seal(info->unit_ranges);
+}
+
+LsDebugInfo *ls_debug_info_read(LsElfFile *file, LsDebugSearch *search)
+{
+    g_autoptr(LsDebugInfo) info = g_new0(LsDebugInfo, 1);
+    info->file = file;
+    info->units = g_ptr_array_new_with_free_func(free_unit);
+    info->unit_ranges = ls_range_index_new();
+    info->function_dies = g_ptr_array_new_with_free_func(g_free);
+    info->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    info->dwarf = read_dwarf(file);
+    if (!info->dwarf)
+        return NULL;
+    read_shared_dwarf(info, search);
+    ls_elf_file_finish_reading(file);
+    index_units(info);
+    return g_steal_pointer(&info);
+}
+
+void ls_debug_info_free(LsDebugInfo *info)
+{
+    g_ptr_array_unref(info->units);
+    g_array_unref(info->unit_ranges);
+    g_ptr_array_unref(info->function_dies);
+    g_hash_table_unref(info->paths);
+    dwarf_end(info->dwarf);
+    dwarf_end(info->shared_dwarf);
+    g_clear_pointer(&info->file, ls_elf_file_free);
+    g_clear_pointer(&info->shared_file, ls_elf_file_free);
+    g_free(info);
+}
+
+static gboolean has_code(Dwarf_Die *die)
+{
+    return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
+}
+
+/* Lambdas, and methods of local classes, lie within other functions. */
+static gboolean may_hold_functions(int tag)
+{
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+           tag == DW_TAG_lexical_block || tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+           tag == DW_TAG_union_type;
+}
+
+static void index_functions(LsDebugInfo *info, Unit *unit, Dwarf_Die *parent, guint depth)
+{
+    Dwarf_Die die;
+    if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram && has_code(&die)) {
+            Dwarf_Die *kept = g_memdup2(&die, sizeof die);
+            g_ptr_array_add(info->function_dies, kept);
+            add_ranges(unit->functions, kept, kept);
+        }
+        if (may_hold_functions(tag))
+            index_functions(info, unit, &die, depth + 1);
+    } while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static Dwarf_Die *find_function(LsDebugInfo *info, Unit *unit, guint64 address)
+{
+    if (!unit->functions) {
+        /* With -gsplit-dwarf, the functions are in a unit of another file. */
+        Dwarf_Die split = {0};
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        unit->functions = ls_range_index_new();
+        index_functions(info, unit, split.addr ? &split : &unit->die, 0);
+        ls_range_index_seal(unit->functions);
+    }
+    return ls_range_index_find(unit->functions, address, NULL);
+}
+
+static gboolean find_inlined_call(Dwarf_Die *scope, guint64 address, guint depth, Dwarf_Die *call)
+{
+    Dwarf_Die die;
+    if (depth > DEEPEST_NESTING || dwarf_child(scope, &die) != 0)
+        return FALSE;
+    do {
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
+            *call = die;
+            return TRUE;
+        }
+        if (tag == DW_TAG_lexical_block && (!has_code(&die) || dwarf_haspc(&die, address) > 0) &&
+            find_inlined_call(&die, address, depth + 1, call))
+            return TRUE;
+    } while (dwarf_siblingof(&die, &die) == 0);
+    return FALSE;
+}
+
+static const char *string_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static gboolean number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
+}
+
+static const char *function_symbol(Dwarf_Die *function)
+{
+    const char *symbol = string_attribute(function, DW_AT_linkage_name);
+    if (!symbol)
+        symbol = string_attribute(function, DW_AT_MIPS_linkage_name);
+    return symbol ? symbol : string_attribute(function, DW_AT_name);
+}
+
+static char *make_full_path(const char *name, const char *folder)
+{
+    if (!g_path_is_absolute(name) && !(folder && g_path_is_absolute(folder)))
+        return g_strdup(name);
+    g_autofree char *path = g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
+    /* Only the file system knows where ".." leads after a symbolic link. */
+    char *resolved = strstr(path, "/../") ? realpath(path, NULL) : NULL;
+    return resolved ? resolved : g_canonicalize_filename(path, "/");
+}
+
+static const char *full_path(LsDebugInfo *info, Unit *unit, const char *name)
+{
+    if (!name)
+        return NULL;
+    char *path = g_hash_table_lookup(info->paths, name);
+    if (!path) {
+        path = make_full_path(name, string_attribute(&unit->die, DW_AT_comp_dir));
+        g_hash_table_insert(info->paths, (gpointer)name, path);
+    }
+    return path;
+}
+
+static LsSourcePlace place_of_call(LsDebugInfo *info, Unit *unit, Dwarf_Die *caller, Dwarf_Die *call)
+{
+    LsSourcePlace place = {.symbol = function_symbol(caller)};
+    Dwarf_Files *files = NULL;
+    Dwarf_Word number = 0;
+    if (number_attribute(call, DW_AT_call_file, &number) && dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
+        place.file = full_path(info, unit, dwarf_filesrc(files, number, NULL, NULL));
+    if (number_attribute(call, DW_AT_call_line, &number))
+        place.line = number;
+    return place;
+}
+
+static LsSourcePlace place_of_address(LsDebugInfo *info, Unit *unit, Dwarf_Die *function, guint64 address)
+{
+    LsSourcePlace place = {.symbol = function ? function_symbol(function) : NULL};
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    int line = 0;
+    if (row && dwarf_lineno(row, &line) == 0) {
+        place.file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL));
+        place.line = line;
+    }
+    return place;
+}
+
+void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places)
+{
+    Unit *unit = ls_range_index_find(info->unit_ranges, address, NULL);
+    if (!unit)
+        return;
+    guint first = places->len;
+    Dwarf_Die *function = find_function(info, unit, address);
+    Dwarf_Die scope = function ? *function : (Dwarf_Die){0};
+    for (Dwarf_Die call; function && find_inlined_call(&scope, address, 0, &call); scope = call) {
+        LsSourcePlace caller = place_of_call(info, unit, &scope, &call);
+        g_array_insert_val(places, first, caller);
+    }
+    LsSourcePlace innermost = place_of_address(info, unit, function ? &scope : NULL, address);
+    g_array_insert_val(places, first, innermost);
+}

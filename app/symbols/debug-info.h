@@ -1,0 +1,24 @@
+/* Source files, lines and inlined calls, from DWARF. Only the units that are asked about get parsed. */
+#pragma once
+
+#include "symbols/debug-search.h"
+
+typedef struct LsDebugInfo LsDebugInfo;
+
+/* The strings live as long as the LsDebugInfo. */
+typedef struct {
+    const char *symbol; /* as linked, or else as written; or NULL */
+    const char *file;   /* or NULL */
+    guint32 line;
+} LsSourcePlace;
+
+gboolean ls_debug_info_exists(const LsElfFile *file);
+
+/* Takes `file`, and holds no descriptor afterwards. NULL if it is damaged, or changed while it was read. */
+LsDebugInfo *ls_debug_info_read(LsElfFile *file, LsDebugSearch *search);
+void ls_debug_info_free(LsDebugInfo *info);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsDebugInfo, ls_debug_info_free)
+
+/* Appends the LsSourcePlace of each function at a link-time address, innermost first; none if it is unknown.
+ */
+void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places);

@@ -1,0 +1,105 @@
+#include "symbols/elf-file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+char *ls_build_id_to_text(const guint8 *bytes, gsize length)
+{
+    GString *text = g_string_new(NULL);
+    for (gsize i = 0; i < length; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return g_string_free(text, FALSE);
+}
+
+static LsElfFile *adopt_descriptor(int fd)
+{
+    static gsize libelf_ready;
+    if (g_once_init_enter(&libelf_ready)) {
+        elf_version(EV_CURRENT);
+        g_once_init_leave(&libelf_ready, TRUE);
+    }
+
+    g_autoptr(LsElfFile) file = g_new0(LsElfFile, 1);
+    file->fd = fd;
+    if (fd < 0 || fstat(fd, &file->status) != 0 || !S_ISREG(file->status.st_mode))
+        return NULL;
+    file->elf = elf_begin(fd, ELF_C_READ, NULL);
+    if (elf_kind(file->elf) != ELF_K_ELF)
+        return NULL;
+
+    const void *id = NULL;
+    ssize_t length = dwelf_elf_gnu_build_id(file->elf, &id);
+    if (length > 0)
+        file->build_id = ls_build_id_to_text(id, length);
+    return g_steal_pointer(&file);
+}
+
+LsElfFile *ls_elf_file_open(const char *path)
+{
+    /* Paths also come from captures, and merely opening a device or a FIFO has effects. */
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+    return adopt_descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
+
+LsElfFile *ls_elf_file_open_vdso(void)
+{
+    const ElfW(Ehdr) *image = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
+    if (!image)
+        return NULL;
+    int fd = memfd_create("vdso", MFD_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    gsize size = image->e_shoff + (gsize)image->e_shnum * image->e_shentsize;
+    if (write(fd, image, size) != (ssize_t)size) {
+        close(fd);
+        return NULL;
+    }
+    return adopt_descriptor(fd);
+}
+
+void ls_elf_file_free(LsElfFile *file)
+{
+    elf_end(file->elf);
+    if (file->fd >= 0)
+        close(file->fd);
+    g_free(file->build_id);
+    g_free(file);
+}
+
+gboolean ls_same_file_version(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+gboolean ls_elf_file_has_changed(const LsElfFile *file)
+{
+    struct stat now;
+    return fstat(file->fd, &now) != 0 || !ls_same_file_version(&file->status, &now);
+}
+
+void ls_elf_file_finish_reading(LsElfFile *file)
+{
+    elf_cntl(file->elf, ELF_C_FDDONE);
+    close(file->fd);
+    file->fd = -1;
+}
+
+Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name)
+{
+    size_t names = 0;
+    if (elf_getshdrstrndx(file->elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
+            g_strcmp0(elf_strptr(file->elf, names, header.sh_name), name) == 0)
+            return section;
+    }
+    return NULL;
+}

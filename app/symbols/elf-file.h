@@ -1,0 +1,34 @@
+/* An open ELF file. It is read and never mapped, so truncating it cannot raise SIGBUS in us. */
+#pragma once
+
+#include <gelf.h>
+#include <glib.h>
+#include <sys/stat.h>
+
+typedef struct {
+    int fd;
+    Elf *elf;
+    struct stat status; /* when it was opened */
+    char *build_id;     /* hexadecimal, or NULL */
+} LsElfFile;
+
+/* NULL unless `path` is a readable, regular ELF file. */
+LsElfFile *ls_elf_file_open(const char *path);
+void ls_elf_file_free(LsElfFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsElfFile, ls_elf_file_free)
+
+/* The kernel's vDSO, which has no file, and is the same in every process. */
+LsElfFile *ls_elf_file_open_vdso(void);
+
+/* Whether it was written to since it was opened, which spoils whatever was read from it. */
+gboolean ls_elf_file_has_changed(const LsElfFile *file);
+
+/* Gives up the descriptor. What libelf has read so far stays usable. */
+void ls_elf_file_finish_reading(LsElfFile *file);
+
+/* NULL if there is no section of that name with contents. */
+Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name);
+
+gboolean ls_same_file_version(const struct stat *a, const struct stat *b);
+
+char *ls_build_id_to_text(const guint8 *bytes, gsize length);

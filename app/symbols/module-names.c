@@ -1,0 +1,130 @@
+#include "symbols/module-names.h"
+
+#include "symbols/debug-info.h"
+#include "symbols/demangle.h"
+
+#include <unistd.h>
+
+struct LsModuleNames {
+    LsNameQuality quality;
+    LsObjectFile *object;  /* or NULL */
+    LsDebugInfo *info;     /* or NULL */
+    GHashTable *functions; /* a symbol, by its address -> the demangled name in the table */
+};
+
+static LsObjectFile *read_object(const LsElfFile *file)
+{
+    g_autoptr(LsObjectFile) object = ls_object_file_read(file);
+    return ls_elf_file_has_changed(file) ? NULL : g_steal_pointer(&object);
+}
+
+static LsElfFile *find_debug_file(const LsModule *module, const LsObjectFile *object, LsDebugSearch *search)
+{
+    LsElfFile *file = ls_debug_search_by_build_id(search, module->build_id);
+    if (!file && object)
+        file = ls_debug_search_by_link(search, module->path, module->build_id, object);
+    return file;
+}
+
+/* Takes `file`. Symbols that are no better than those at hand are dropped. */
+static void read_file(LsModuleNames *names, LsElfFile *file, LsDebugSearch *search)
+{
+    g_autoptr(LsElfFile) owned = file;
+    g_autoptr(LsObjectFile) object = read_object(file);
+    if (!object)
+        return;
+    if (!names->object || !object->stripped) {
+        g_clear_pointer(&names->object, ls_object_file_free);
+        names->object = g_steal_pointer(&object);
+    }
+    if (ls_debug_info_exists(file))
+        names->info = ls_debug_info_read(g_steal_pointer(&owned), search);
+}
+
+static LsNameQuality judge_quality(const LsModuleNames *names, const LsModule *module)
+{
+    if (names->info)
+        return LS_NAMES_LINES;
+    if (names->object)
+        return names->object->stripped ? LS_NAMES_EXPORTS : LS_NAMES_FUNCTIONS;
+    gboolean readable = g_file_test(module->path, G_FILE_TEST_IS_REGULAR) && access(module->path, R_OK) == 0;
+    return readable ? LS_NAMES_MISMATCH : LS_NAMES_MISSING;
+}
+
+LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsDebugSearch *search)
+{
+    LsModuleNames *names = g_new0(LsModuleNames, 1);
+    names->functions = g_hash_table_new(NULL, NULL);
+    if (file)
+        read_file(names, file, search);
+    LsElfFile *debug_file = names->info ? NULL : find_debug_file(module, names->object, search);
+    if (debug_file)
+        read_file(names, debug_file, search);
+    names->quality = judge_quality(names, module);
+    return names;
+}
+
+void ls_module_names_free(LsModuleNames *names)
+{
+    g_clear_pointer(&names->object, ls_object_file_free);
+    g_clear_pointer(&names->info, ls_debug_info_free);
+    g_hash_table_unref(names->functions);
+    g_free(names);
+}
+
+LsNameQuality ls_module_names_quality(const LsModuleNames *names)
+{
+    return names->quality;
+}
+
+static const char *keep_function(LsModuleNames *names, LsSymbols *table, const char *symbol)
+{
+    if (!symbol)
+        return NULL;
+    const char *function = g_hash_table_lookup(names->functions, symbol);
+    if (!function) {
+        g_autofree char *demangled = ls_demangle(symbol);
+        function = ls_symbols_keep_string(table, demangled);
+        g_hash_table_insert(names->functions, (gpointer)symbol, (gpointer)function);
+    }
+    return function;
+}
+
+static GArray *find_places(LsModuleNames *names, guint64 offset)
+{
+    GArray *places = g_array_new(FALSE, TRUE, sizeof(LsSourcePlace));
+    if (names && names->info)
+        ls_debug_info_find(names->info, offset, places);
+    g_array_set_size(places, MAX(places->len, 1));
+
+    /* The symbol table knows public aliases, and the scopes that gcc's DWARF omits for static functions. */
+    const char *symbol = names && names->object ? ls_object_file_find_function(names->object, offset) : NULL;
+    if (symbol)
+        g_array_index(places, LsSourcePlace, places->len - 1).symbol = symbol;
+    return places;
+}
+
+void ls_module_names_append_location(LsModuleNames *names, LsSymbols *table, guint32 module, guint64 offset)
+{
+    g_autoptr(GArray) places = find_places(names, offset);
+    LsLocation location = {
+        .offset = offset, .module = module, .first_frame = table->frames->len, .n_frames = places->len};
+    for (guint i = 0; i < places->len; i++) {
+        const LsSourcePlace *place = &g_array_index(places, LsSourcePlace, i);
+        LsFrame frame = {
+            .function = keep_function(names, table, place->symbol),
+            .symbol = ls_symbols_keep_string(table, place->symbol),
+            .file = ls_symbols_keep_string(table, place->file),
+            .line = place->line,
+            .location = table->locations->len,
+        };
+        g_array_append_val(table->frames, frame);
+    }
+    g_array_append_val(table->locations, location);
+}
+
+char *ls_module_names_find_variable(const LsModuleNames *names, guint64 offset)
+{
+    const char *symbol = names->object ? ls_object_file_find_variable(names->object, offset) : NULL;
+    return symbol ? ls_demangle(symbol) : NULL;
+}

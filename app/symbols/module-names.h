@@ -1,0 +1,20 @@
+/* All the names of one module, from its own file and from its debug file. They are read once and then held in
+ * memory, so nothing that happens to the files later can spoil them. */
+#pragma once
+
+#include "symbols/debug-search.h"
+#include "symbols/symbols.h"
+
+typedef struct LsModuleNames LsModuleNames;
+
+/* Takes `file`, which is NULL if the one that ran is not to be had. */
+LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsDebugSearch *search);
+void ls_module_names_free(LsModuleNames *names);
+
+LsNameQuality ls_module_names_quality(const LsModuleNames *names);
+
+/* Appends a location and its frames. `names` may be NULL, and serves one table only. */
+void ls_module_names_append_location(LsModuleNames *names, LsSymbols *table, guint32 module, guint64 offset);
+
+/* Demangled, or NULL. */
+char *ls_module_names_find_variable(const LsModuleNames *names, guint64 offset);
