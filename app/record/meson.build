@@ -1,2 +1,3 @@
 app_sources += files(
+  'program-file.c',
 )
