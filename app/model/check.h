@@ -11,6 +11,12 @@ typedef struct {
     guint64 blocks;
 } LsAmount;
 
+static inline void ls_amount_add(LsAmount *sum, LsAmount part)
+{
+    sum->bytes += part.bytes;
+    sum->blocks += part.blocks;
+}
+
 typedef enum {
     LS_VERDICT_LOST,
     LS_VERDICT_INDIRECT,

@@ -1,4 +1,11 @@
 app_sources += files(
-  'snapshot.c',
+  'access.c',
+  'call-rows.c',
+  'call-totals.c',
+  'call-tree.c',
   'check.c',
+  'functions.c',
+  'leak-tree.c',
+  'measure.c',
+  'snapshot.c',
 )

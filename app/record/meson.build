@@ -1,3 +1,4 @@
 app_sources += files(
+  'option-group.c',
   'program-file.c',
 )

@@ -31,6 +31,9 @@ char *ls_format_function(const LsSymbols *symbols, const LsFrame *frame);
 /* "http.c:118", or else the module's name, or else "". With `whole_path`, folders are kept. */
 char *ls_format_place(const LsSymbols *symbols, const LsFrame *frame, gboolean whole_path);
 
+/* "parse_header (http.c:118)" */
+char *ls_format_frame(const LsSymbols *symbols, const LsFrame *frame);
+
 /* A root's name, or a block's site: "3 blocks from add_entry (cache.c:40)". `site` is NULL for a root. */
 char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const LsFrame *site);
 
