@@ -7,6 +7,11 @@ app_deps = [
   cc.find_library('m'),
 ]
 
+if get_option('sanitize').length() > 0
+  sanitizer_args = ['-fsanitize=' + ','.join(get_option('sanitize')), '-fno-sanitize-recover=all']
+  app_deps += declare_dependency(compile_args: sanitizer_args, link_args: sanitizer_args)
+endif
+
 app_sources = files('error.c', 'paths.c')
 subdir('model')
 subdir('record')
