@@ -16,10 +16,15 @@ void ls_suppressions_add_defaults(LsSuppressions *suppressions);
 /* An error names the file and the line, and adds no rule. */
 gboolean ls_suppressions_add_file(LsSuppressions *suppressions, const char *path, GError **error);
 
+/* Likewise, for the contents of a file. */
+gboolean ls_suppressions_add_text(LsSuppressions *suppressions, const char *path, const char *text,
+                                  gsize length, GError **error);
+
 /* The name of the first rule that hides a block with this verdict and stack, or NULL. `frames` is as
  * ls_stack_frames() gives it. */
 const char *ls_suppressions_match(const LsSuppressions *suppressions, const LsSymbols *symbols,
                                   const GPtrArray *frames, LsCall call, LsVerdict verdict);
 
 /* The text of a rule that hides this leak and little else, ready to append to a file. */
-char *ls_suppression_write(const LsSymbols *symbols, const LsBlame *blame, const GPtrArray *frames, LsCall call);
+char *ls_suppression_write(const LsSymbols *symbols, const LsBlame *blame, const GPtrArray *frames,
+                           LsCall call);

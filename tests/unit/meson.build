@@ -1,4 +1,6 @@
 unit_tests = [
+  'blame',
+  'suppressions',
 ]
 foreach name : unit_tests
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: support_dep)
