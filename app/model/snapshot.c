@@ -88,6 +88,22 @@ void ls_snapshot_unref(LsSnapshot *snapshot)
     g_atomic_rc_box_release_full(snapshot, clear_snapshot);
 }
 
+LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const *skip)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    g_strv_builder_addv(all, (const char **)snapshot->skip);
+    for (; *skip; skip++) {
+        if (!g_strv_contains((const char *const *)snapshot->skip, *skip))
+            g_strv_builder_add(all, *skip);
+    }
+    LsSnapshot *copy = g_atomic_rc_box_dup(sizeof *snapshot, snapshot);
+    copy->skip = g_strv_builder_end(all);
+    copy->directory = g_strdup(snapshot->directory);
+    ls_symbols_ref(copy->symbols);
+    g_ptr_array_ref(copy->processes);
+    return copy;
+}
+
 const LsProcess *ls_snapshot_find_process(const LsSnapshot *snapshot, guint32 id)
 {
     for (guint i = 0; i < snapshot->processes->len; i++) {

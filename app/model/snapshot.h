@@ -237,6 +237,9 @@ LsSnapshot *ls_snapshot_ref(LsSnapshot *snapshot);
 void ls_snapshot_unref(LsSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSnapshot, ls_snapshot_unref)
 
+/* The same snapshot, whose processes it shares, with more functions not to blame. */
+LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const *skip);
+
 /* NULL if there is none with that id. */
 const LsProcess *ls_snapshot_find_process(const LsSnapshot *snapshot, guint32 id);
 
