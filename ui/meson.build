@@ -6,6 +6,7 @@ ui_deps = [
 ]
 
 ui_sources = files(
+  'background.c',
   'dialogs/message.c',
   'editor.c',
   'pages.c',

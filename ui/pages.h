@@ -4,10 +4,11 @@
 #include "state.h"
 
 typedef enum {
-    LS_PAGE_MEMORY = 1 << 0,  /* shown for the memory and access profiles */
-    LS_PAGE_SAMPLED = 1 << 1, /* shown for the time and cycles profiles */
-    LS_PAGE_CHECKS = 1 << 2,  /* hidden when the run makes no leak checks */
-    LS_PAGE_SEARCH = 1 << 3,  /* heeds the state's search text */
+    LS_PAGE_MEMORY = 1 << 0,     /* shown for the memory and access profiles */
+    LS_PAGE_SAMPLED = 1 << 1,    /* shown for the time and cycles profiles */
+    LS_PAGE_CHECKS = 1 << 2,     /* hidden when the run makes no leak checks */
+    LS_PAGE_ON_REQUEST = 1 << 3, /* hidden until the user asks for it */
+    LS_PAGE_SEARCH = 1 << 4,     /* heeds the state's search text */
 } LsPageFlags;
 
 typedef struct {

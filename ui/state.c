@@ -1,10 +1,22 @@
 #include "state.h"
 
+#include "background.h"
+
 enum {
     SHORTEST_PAUSE_MS = 1000,
     /* A snapshot holds up the recording, so at most a tenth of the time goes to taking them. */
     PAUSE_PER_SNAPSHOT_TIME = 9,
 };
+
+typedef struct {
+    LsState *state;
+    LsSession *session; /* to ask, if there is no snapshot */
+    LsSnapshot *snapshot;
+    char **skip;
+    guint32 process_id;
+    gint64 started_us;
+    LsSubject *subject;
+} Load;
 
 struct _LsState {
     GObject parent_instance;
@@ -16,7 +28,7 @@ struct _LsState {
     char **skip;
     char *search;
 
-    GTask *loading; /* the only load whose result counts */
+    Load *loading; /* the only load whose result counts */
     gboolean load_again;
     guint timer;
 };
@@ -26,36 +38,13 @@ G_DEFINE_FINAL_TYPE(LsState, ls_state, G_TYPE_OBJECT)
 enum { RESET, CHANGED, SEARCH_CHANGED, FAILED, N_SIGNALS };
 static guint signals[N_SIGNALS];
 
-typedef struct {
-    LsSession *session; /* to ask, if there is no snapshot */
-    LsSnapshot *snapshot;
-    char **skip;
-    guint32 process_id;
-    gint64 started_us;
-} Load;
-
-static void free_load(gpointer data)
-{
-    Load *load = data;
-    g_clear_object(&load->session);
-    g_clear_pointer(&load->snapshot, ls_snapshot_unref);
-    g_strfreev(load->skip);
-    g_free(load);
-}
-
-static void load_subject(GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+static void load_subject(gpointer data)
 {
     Load *load = data;
     if (!load->snapshot)
         load->snapshot = ls_session_snapshot(load->session);
-
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)load->snapshot->skip);
-    g_strv_builder_addv(builder, (const char **)load->skip);
-    g_auto(GStrv) skip = g_strv_builder_end(builder);
-    g_autoptr(LsBlame) blame = ls_blame_new(load->snapshot->symbols, (const char *const *)skip);
-    g_task_return_pointer(task, ls_subject_new(load->snapshot, blame, load->process_id),
-                          (GDestroyNotify)ls_subject_unref);
+    g_autoptr(LsSnapshot) shown = ls_snapshot_with_skip(load->snapshot, (const char *const *)load->skip);
+    load->subject = ls_subject_new(shown, load->process_id);
 }
 
 static gboolean on_timeout(gpointer data)
@@ -66,14 +55,8 @@ static gboolean on_timeout(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-static void on_loaded(GObject *source, GAsyncResult *result, gpointer unused)
+static void publish(LsState *self, LsSubject *subject, gint64 took_ms)
 {
-    LsState *self = LS_STATE(source);
-    if (G_TASK(result) != self->loading)
-        return;
-    const Load *load = g_task_get_task_data(self->loading);
-    gint64 took_ms = (g_get_monotonic_time() - load->started_us) / 1000;
-    g_autoptr(LsSubject) subject = g_task_propagate_pointer(self->loading, NULL);
     self->loading = NULL;
 
     if (self->load_again)
@@ -89,10 +72,24 @@ static void on_loaded(GObject *source, GAsyncResult *result, gpointer unused)
     g_signal_emit(self, signals[CHANGED], 0);
 }
 
+static void on_loaded(gpointer data)
+{
+    Load *load = data;
+    if (load == load->state->loading)
+        publish(load->state, load->subject, (g_get_monotonic_time() - load->started_us) / 1000);
+    g_object_unref(load->state);
+    g_clear_object(&load->session);
+    ls_snapshot_unref(load->snapshot);
+    ls_subject_unref(load->subject);
+    g_strfreev(load->skip);
+    g_free(load);
+}
+
 /* Overtakes any load that is under way. Without `snapshot`, it takes a new one. */
 static void start_load(LsState *self, LsSnapshot *snapshot)
 {
     Load *load = g_new0(Load, 1);
+    load->state = g_object_ref(self);
     load->session = snapshot ? NULL : g_object_ref(self->session);
     load->snapshot = snapshot ? ls_snapshot_ref(snapshot) : NULL;
     load->skip = g_strdupv(self->skip);
@@ -100,10 +97,8 @@ static void start_load(LsState *self, LsSnapshot *snapshot)
     load->started_us = g_get_monotonic_time();
 
     g_clear_handle_id(&self->timer, g_source_remove);
-    g_autoptr(GTask) task = g_task_new(self, NULL, on_loaded, NULL);
-    g_task_set_task_data(task, load, free_load);
-    self->loading = task;
-    g_task_run_in_thread(task, load_subject);
+    self->loading = load;
+    ls_in_background(load_subject, on_loaded, load);
 }
 
 void ls_state_refresh(LsState *self)
@@ -161,6 +156,24 @@ void ls_state_set_skip(LsState *self, const char *const *skip)
     g_strfreev(self->skip);
     self->skip = g_strdupv((char **)skip);
     ls_state_refresh(self);
+}
+
+GArray *ls_state_get_statuses(LsState *self)
+{
+    if (self->session)
+        return ls_session_get_statuses(self->session);
+    GArray *statuses = g_array_new(FALSE, FALSE, sizeof(LsProcessStatus));
+    for (guint i = 0; self->capture && i < self->capture->processes->len; i++) {
+        const LsProcess *process = g_ptr_array_index(self->capture->processes, i);
+        g_array_append_val(statuses, process->status);
+    }
+    return statuses;
+}
+
+char **ls_state_get_command(LsState *self, guint32 process_id)
+{
+    return self->session ? ls_session_get_command(self->session, process_id)
+                         : g_strdupv(ls_snapshot_find_process(self->capture, process_id)->command);
 }
 
 LsSubject *ls_state_get_subject(LsState *self)

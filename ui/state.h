@@ -23,6 +23,10 @@ LsSubject *ls_state_get_subject(LsState *state);
 /* NULL for a capture. It stays after its run has finished. */
 LsSession *ls_state_get_session(LsState *state);
 
+/* The LsProcessStatus of every process as of now, and the command of one of them. */
+GArray *ls_state_get_statuses(LsState *state);
+char **ls_state_get_command(LsState *state, guint32 process_id);
+
 /* Whether the subject's process is still being recorded. */
 gboolean ls_state_is_live(LsState *state);
 

@@ -1,17 +1,17 @@
 #include "subject.h"
 
-LsSubject *ls_subject_new(LsSnapshot *snapshot, LsBlame *blame, guint32 process_id)
+LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id)
 {
     LsSubject *subject = g_atomic_rc_box_new0(LsSubject);
-    const LsProcess *process = ls_snapshot_find_process(snapshot, process_id);
     subject->snapshot = ls_snapshot_ref(snapshot);
-    if (!process) {
-        g_autoptr(LsDiagnosis) gravest = ls_diagnose_snapshot(snapshot, blame);
-        process = ls_snapshot_find_process(snapshot, gravest->process_id);
+    subject->functions = ls_functions_new(snapshot->symbols, (const char *const *)snapshot->skip);
+    subject->blame = subject->functions->blame;
+    subject->process = ls_snapshot_find_process(snapshot, process_id);
+    if (!subject->process) {
+        g_autoptr(LsDiagnosis) gravest = ls_diagnose_snapshot(snapshot, subject->blame);
+        subject->process = ls_snapshot_find_process(snapshot, gravest->process_id);
     }
-    subject->process = process;
-    subject->diagnosis = ls_diagnose_process(snapshot, process, blame);
-    subject->blame = ls_blame_ref(blame);
+    subject->diagnosis = ls_diagnose_process(snapshot, subject->process, subject->blame);
     return subject;
 }
 
@@ -24,7 +24,7 @@ static void clear_subject(gpointer data)
 {
     LsSubject *subject = data;
     ls_diagnosis_free(subject->diagnosis);
-    ls_blame_unref(subject->blame);
+    ls_functions_unref(subject->functions);
     ls_snapshot_unref(subject->snapshot);
 }
 

@@ -3,16 +3,18 @@
 #pragma once
 
 #include "model/diagnosis.h"
+#include "model/functions.h"
 
 typedef struct {
     LsSnapshot *snapshot;
     const LsProcess *process;
-    LsBlame *blame;
+    LsFunctions *functions;
+    LsBlame *blame;         /* that of `functions` */
     LsDiagnosis *diagnosis; /* of the process */
 } LsSubject;
 
 /* Slow. If no process has that id, it takes the one with the gravest diagnosis. */
-LsSubject *ls_subject_new(LsSnapshot *snapshot, LsBlame *blame, guint32 process_id);
+LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id);
 LsSubject *ls_subject_ref(LsSubject *subject);
 void ls_subject_unref(LsSubject *subject);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSubject, ls_subject_unref)

@@ -1,5 +1,7 @@
 #include "worker.h"
 
+#include "background.h"
+
 typedef struct {
     const LsJob *job;
     LsWorker *worker; /* NULL once the worker is freed */
@@ -27,16 +29,15 @@ static void free_request(Request *request)
     g_free(request);
 }
 
-static void work(GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+static void work(gpointer data)
 {
     Request *request = data;
     request->result = request->job->work(request->subject, request->input);
-    g_task_return_boolean(task, TRUE);
 }
 
 static void start_next(LsWorker *worker);
 
-static void on_finished(GObject *source, GAsyncResult *result, gpointer data)
+static void on_finished(gpointer data)
 {
     Request *request = data;
     LsWorker *worker = request->worker;
@@ -54,9 +55,7 @@ static void start_next(LsWorker *worker)
     if (worker->running || !worker->waiting)
         return;
     worker->running = g_steal_pointer(&worker->waiting);
-    g_autoptr(GTask) task = g_task_new(NULL, NULL, on_finished, worker->running);
-    g_task_set_task_data(task, worker->running, NULL);
-    g_task_run_in_thread(task, work);
+    ls_in_background(work, on_finished, worker->running);
 }
 
 LsWorker *ls_worker_new(LsState *state, const LsJob *job, gpointer owner)

@@ -1,5 +1,6 @@
 #include "widgets/source-pane.h"
 
+#include "background.h"
 #include "config.h"
 #include "editor.h"
 #include "settings.h"
@@ -14,8 +15,14 @@ typedef struct {
     guint line;
     gint64 built; /* when its module was, or 0 */
     char *directory;
-    char **folders;
 } Place;
+
+typedef struct {
+    LsSourcePane *pane;
+    Place *place;
+    char **folders;
+    LsExcerpt *excerpt;
+} Reading;
 
 struct _LsSourcePane {
     GtkBox parent_instance;
@@ -31,7 +38,7 @@ struct _LsSourcePane {
     LsGutter *gutter;
     Place *place; /* NULL if the frame has no line */
     LsExcerpt *excerpt;
-    GCancellable *reading;
+    Reading *reading; /* the only one whose result is shown */
 };
 
 G_DEFINE_FINAL_TYPE(LsSourcePane, ls_source_pane, GTK_TYPE_BOX)
@@ -41,15 +48,13 @@ static void free_place(gpointer data)
     Place *place = data;
     g_free(place->file);
     g_free(place->directory);
-    g_strfreev(place->folders);
     g_free(place);
 }
 
 static Place *new_place(const char *file, guint line, gint64 built, const char *directory)
 {
     Place *place = g_new(Place, 1);
-    *place = (Place){g_strdup(file), line, built, g_strdup(directory),
-                     g_settings_get_strv(ls_settings(), "source-folders")};
+    *place = (Place){g_strdup(file), line, built, g_strdup(directory)};
     return place;
 }
 
@@ -105,22 +110,44 @@ static void show_excerpt(LsSourcePane *self, LsExcerpt *excerpt)
     mark_line(self);
 }
 
-static void read_excerpt(GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+static Reading *new_reading(LsSourcePane *self)
 {
-    const Place *place = data;
-    LsExcerpt *excerpt =
-        ls_excerpt_read(place->file, place->line, place->directory, (const char *const *)place->folders);
-    g_task_return_pointer(task, excerpt, excerpt ? (GDestroyNotify)ls_excerpt_free : NULL);
+    const Place *place = self->place;
+    Reading *reading = g_new0(Reading, 1);
+    reading->pane = g_object_ref(self);
+    reading->place = new_place(place->file, place->line, place->built, place->directory);
+    reading->folders = g_settings_get_strv(ls_settings(), "source-folders");
+    return reading;
 }
 
-static void on_read(GObject *source, GAsyncResult *result, gpointer data)
+static void free_reading(Reading *reading)
 {
-    if (g_task_had_error(G_TASK(result)))
+    g_object_unref(reading->pane);
+    free_place(reading->place);
+    g_strfreev(reading->folders);
+    g_clear_pointer(&reading->excerpt, ls_excerpt_free);
+    g_free(reading);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reading, free_reading)
+
+static void read_excerpt(gpointer data)
+{
+    Reading *reading = data;
+    const Place *place = reading->place;
+    reading->excerpt =
+        ls_excerpt_read(place->file, place->line, place->directory, (const char *const *)reading->folders);
+}
+
+static void on_read(gpointer data)
+{
+    g_autoptr(Reading) reading = data;
+    LsSourcePane *self = reading->pane;
+    if (reading != self->reading)
         return;
-    LsSourcePane *self = data;
-    LsExcerpt *excerpt = g_task_propagate_pointer(G_TASK(result), NULL);
-    if (excerpt) {
-        show_excerpt(self, excerpt);
+    self->reading = NULL;
+    if (reading->excerpt) {
+        show_excerpt(self, g_steal_pointer(&reading->excerpt));
         return;
     }
     g_autofree char *description =
@@ -129,23 +156,11 @@ static void on_read(GObject *source, GAsyncResult *result, gpointer data)
     ls_empty_state_set_action(self->empty, _("Add a Source Folder…"), "win.add-source-folder");
 }
 
-static void stop_reading(LsSourcePane *self)
-{
-    g_cancellable_cancel(self->reading);
-    g_clear_object(&self->reading);
-}
-
 static void start_reading(LsSourcePane *self)
 {
-    const Place *place = self->place;
-    stop_reading(self);
-    if (!place)
-        return;
-    self->reading = g_cancellable_new();
-    g_autoptr(GTask) task = g_task_new(NULL, self->reading, on_read, self);
-    g_task_set_task_data(task, new_place(place->file, place->line, place->built, place->directory),
-                         free_place);
-    g_task_run_in_thread(task, read_excerpt);
+    self->reading = self->place ? new_reading(self) : NULL;
+    if (self->reading)
+        ls_in_background(read_excerpt, on_read, self->reading);
 }
 
 static void set_place(LsSourcePane *self, Place *place)
@@ -207,24 +222,18 @@ void ls_source_pane_set_costs(LsSourcePane *self, GArray *costs)
     ls_gutter_set_costs(self->gutter, costs);
 }
 
-static void on_read_for_editor(GObject *source, GAsyncResult *result, gpointer unused)
+static void on_read_for_editor(gpointer data)
 {
-    const Place *place = g_task_get_task_data(G_TASK(result));
-    g_autoptr(LsExcerpt) excerpt = g_task_propagate_pointer(G_TASK(result), NULL);
-    if (excerpt && gtk_widget_get_realized(GTK_WIDGET(source)))
-        ls_editor_open(GTK_WIDGET(source), excerpt->path, place->line);
+    g_autoptr(Reading) reading = data;
+    if (reading->excerpt && gtk_widget_get_realized(GTK_WIDGET(reading->pane)))
+        ls_editor_open(GTK_WIDGET(reading->pane), reading->excerpt->path, reading->place->line);
 }
 
 /* It looks for the file afresh: after a double click, the shown excerpt may still be the one before. */
 void ls_source_pane_open_editor(LsSourcePane *self)
 {
-    const Place *place = self->place;
-    if (!place)
-        return;
-    g_autoptr(GTask) task = g_task_new(self, NULL, on_read_for_editor, NULL);
-    g_task_set_task_data(task, new_place(place->file, place->line, place->built, place->directory),
-                         free_place);
-    g_task_run_in_thread(task, read_excerpt);
+    if (self->place)
+        ls_in_background(read_excerpt, on_read_for_editor, new_reading(self));
 }
 
 static void match_theme(LsSourcePane *self)
@@ -241,7 +250,7 @@ static void match_theme(LsSourcePane *self)
 static void ls_source_pane_dispose(GObject *object)
 {
     LsSourcePane *self = LS_SOURCE_PANE(object);
-    stop_reading(self);
+    self->reading = NULL;
     g_clear_pointer(&self->place, free_place);
     g_clear_pointer(&self->excerpt, ls_excerpt_free);
     G_OBJECT_CLASS(ls_source_pane_parent_class)->dispose(object);
