@@ -6,4 +6,5 @@ test_env.set('LANGUAGE', '')
 test_c_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers']
 
 subdir('support')
+subdir('names')
 subdir('unit')

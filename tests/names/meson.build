@@ -1,0 +1,15 @@
+workshop = static_library('workshop', 'workshop.c', c_args: test_c_args, dependencies: support_dep)
+
+names_tests = [
+  'symbolizer',
+  'toolchains',
+]
+foreach name : names_tests
+  program = executable(
+    'test-' + name, 'test-' + name + '.c',
+    c_args: test_c_args,
+    dependencies: support_dep,
+    link_with: workshop,
+  )
+  test(name, program, env: test_env, protocol: 'tap', suite: 'names', timeout: 300)
+endforeach
