@@ -142,3 +142,9 @@ const char *ls_verdict_key(LsVerdict verdict);
 
 /* The linker's name for the usual function of that kind, such as "calloc" or "_Znwm". */
 const char *ls_call_symbol(LsCall call);
+
+/* Whether the process was ending when it was checked. */
+static inline gboolean ls_trigger_is_final(LsTrigger trigger)
+{
+    return trigger == LS_TRIGGER_EXIT || trigger == LS_TRIGGER_EXEC || trigger == LS_TRIGGER_SIGNAL;
+}
