@@ -61,3 +61,33 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsGraph, ls_graph_free)
 
 /* The block that covers `address`, or LS_NO_BLOCK. A binary search: not for every word of a heap. */
 guint32 ls_graph_find_block(const LsGraph *graph, guint64 address);
+
+typedef struct {
+    LsStackId stack;
+    guint32 blocks;
+    guint64 bytes;
+} LsStackSum;
+
+/* An array of LsStackSum, by stack, of the blocks whose verdict has its bit set in `wanted`. */
+GArray *ls_graph_sum_by_stack(const LsGraph *graph, const guint8 *verdicts, guint wanted);
+
+/* A zeroed array with an entry for each of very many blocks, to be freed with g_free(). It asks for huge
+ * pages, as such arrays are read at random. Never NULL. */
+gpointer ls_large_array_new(gsize length, gsize element_size);
+
+/* Whether the pointer surely holds its block. The C library points into the middle of its own blocks. */
+static inline gboolean ls_edge_is_sure(const LsGraph *graph, LsEdge edge)
+{
+    return !(edge & LS_EDGE_INTERIOR) || (graph->blocks[ls_edge_target(edge)].flags & LS_BLOCK_RUNTIME);
+}
+
+/* For a breadth-first search that is at `queue[head]`: starts the two dependent loads for the blocks to come.
+ */
+static inline void ls_graph_prefetch(const LsGraph *graph, const guint32 *queue, guint32 head, guint32 tail)
+{
+    const guint32 ahead = 16;
+    if (head + 2 * ahead < tail)
+        __builtin_prefetch(&graph->first_edge[queue[head + 2 * ahead]]);
+    if (head + ahead < tail)
+        __builtin_prefetch(&graph->edges[graph->first_edge[queue[head + ahead]]]);
+}

@@ -1,0 +1,88 @@
+#include "scan/graph.h"
+
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+gpointer ls_large_array_new(gsize length, gsize element_size)
+{
+    char *array = g_malloc0_n(MAX(length, 1), element_size);
+    gsize bytes = length * element_size;
+    if (bytes >= 2 * (gsize)HUGE_PAGE) {
+        gsize before = -(guintptr)array % HUGE_PAGE;
+        madvise(array + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    }
+    return array;
+}
+
+LsGraph *ls_graph_new(guint32 n_blocks)
+{
+    LsGraph *graph = g_new0(LsGraph, 1);
+    graph->n_blocks = n_blocks;
+    graph->blocks = ls_large_array_new(n_blocks, sizeof(LsGraphBlock));
+    graph->stacks = ls_large_array_new(n_blocks, sizeof(LsStackId));
+    graph->first_edge = ls_large_array_new((gsize)n_blocks + 1, sizeof(guint32));
+    graph->roots = g_array_new(FALSE, TRUE, sizeof(LsRoot));
+    graph->root_edges = g_array_new(FALSE, TRUE, sizeof(LsRootEdge));
+    return graph;
+}
+
+void ls_graph_free(LsGraph *graph)
+{
+    if (!graph)
+        return;
+    g_free(graph->blocks);
+    g_free(graph->stacks);
+    g_free(graph->first_edge);
+    g_free(graph->edges);
+    g_array_unref(graph->roots);
+    g_array_unref(graph->root_edges);
+    g_free(graph);
+}
+
+guint32 ls_graph_find_block(const LsGraph *graph, guint64 address)
+{
+    guint32 low = 0, high = graph->n_blocks;
+    while (low < high) {
+        guint32 middle = low + (high - low) / 2;
+        if (graph->blocks[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0)
+        return LS_NO_BLOCK;
+
+    /* An empty block covers its own address. */
+    const LsGraphBlock *block = &graph->blocks[low - 1];
+    return address == block->address || address - block->address < block->size ? low - 1 : LS_NO_BLOCK;
+}
+
+GArray *ls_graph_sum_by_stack(const LsGraph *graph, const guint8 *verdicts, guint wanted)
+{
+    LsStackId last_stack = 0;
+    for (guint32 i = 0; i < graph->n_blocks; i++)
+        last_stack = MAX(last_stack, graph->stacks[i]);
+
+    g_autofree guint32 *places = g_new0(guint32, (gsize)last_stack + 1);
+    for (guint32 i = 0; i < graph->n_blocks; i++)
+        if (wanted & 1u << verdicts[i])
+            places[graph->stacks[i]] = TRUE;
+
+    GArray *sums = g_array_new(FALSE, FALSE, sizeof(LsStackSum));
+    for (gsize stack = 0; stack <= last_stack; stack++) {
+        if (places[stack]) {
+            places[stack] = sums->len;
+            g_array_append_vals(sums, &(LsStackSum){.stack = stack}, 1);
+        }
+    }
+
+    for (guint32 i = 0; i < graph->n_blocks; i++) {
+        if (wanted & 1u << verdicts[i]) {
+            LsStackSum *sum = &g_array_index(sums, LsStackSum, places[graph->stacks[i]]);
+            sum->blocks++;
+            sum->bytes += graph->blocks[i].size;
+        }
+    }
+    return sums;
+}
