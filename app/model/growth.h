@@ -1,5 +1,6 @@
-/* Follows the reachable bytes of each stack from check to check, and finds those that keep rising. Its memory
- * follows the number of stacks, never that of checks. One tracker serves one process, from one thread at a time.
+/* Follows the held bytes of each stack from check to check, and finds those that keep rising. Its memory
+ * follows the number of stacks, never that of checks. One tracker serves one process, from one thread at a
+ * time.
  *
  * After each check: add_check(); mark() if the user asked; if has_growth(), search for holders; and after any
  * search for holders, keep_holders(). */
@@ -8,13 +9,15 @@
 #include "model/snapshot.h"
 #include "scan/graph.h"
 
+enum { LS_MAX_GROWING_STACKS = 256, LS_MAX_GROWTH_POINTS = 32 };
+
 typedef struct LsGrowthTracker LsGrowthTracker;
 
 LsGrowthTracker *ls_growth_tracker_new(void);
 void ls_growth_tracker_free(LsGrowthTracker *tracker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsGrowthTracker, ls_growth_tracker_free)
 
-/* `verdicts` is from ls_mark_and_sweep(). */
+/* `verdicts` is from ls_mark_and_sweep(). Reachable and possibly lost blocks count as held. */
 void ls_growth_tracker_add_check(LsGrowthTracker *tracker, double time, const LsGraph *graph,
                                  const guint8 *verdicts);
 

@@ -1,4 +1,10 @@
 app_sources += files(
+  'culprit.c',
+  'diagnosis.c',
+  'growth.c',
+  'swelling.c',
+  'timeline.c',
+  'trend.c',
   'access.c',
   'call-rows.c',
   'call-totals.c',
