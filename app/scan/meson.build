@@ -1,4 +1,11 @@
 app_sources += files(
+  'chains.c',
+  'dominators.c',
+  'graph.c',
+  'holder-tree.c',
+  'holders.c',
+  'marker.c',
+  'retained.c',
   'suppression-reader.c',
   'suppression-writer.c',
   'suppressions.c',
@@ -9,11 +16,4 @@ default_rules = default_rules.replace('\\', '\\\\').replace('"', '\\"').replace(
 configure_file(
   output: 'default-suppressions.h',
   configuration: {'LS_DEFAULT_SUPPRESSIONS': '"' + default_rules + '"'},
-  'chains.c',
-  'dominators.c',
-  'graph.c',
-  'holder-tree.c',
-  'holders.c',
-  'marker.c',
-  'retained.c',
 )
