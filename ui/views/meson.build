@@ -1,2 +1,3 @@
 ui_sources += files(
+  'chain-view.c',
 )
