@@ -12,7 +12,7 @@ typedef struct {
     GArray *history; /* LsGrowthPoint, from `start` on */
     GArray *held_by; /* LsHolder, or NULL */
 
-    LsGrowth earlier;     /* as it was last listed before the present check; it has no `held_by` */
+    LsGrowth earlier;     /* at its largest in the last few checks; it has no `held_by` */
     guint earlier_number; /* of that check, or 0 */
 } Series;
 
@@ -93,6 +93,9 @@ static void remember_listed(LsGrowthTracker *tracker)
 {
     for (guint i = 0; i < tracker->growing->len; i++) {
         Series *series = g_ptr_array_index(tracker->growing, i);
+        gboolean recent = tracker->n_checks - series->earlier_number < TEARDOWN_CHECKS;
+        if (recent && gain_of(series) < series->earlier.gain.bytes)
+            continue;
         g_clear_pointer(&series->earlier.history, g_array_unref);
         series->earlier = describe(series);
         series->earlier_number = tracker->n_checks;

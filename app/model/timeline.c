@@ -30,10 +30,14 @@ void ls_timeline_free(LsTimeline *timeline)
     g_free(timeline);
 }
 
-/* Which of `n_slots` equal parts of the time from `start` to `end` holds `time`. */
+/* Cuts the time from `start` to `end` into at most `n_slots` slots, and gives the one that holds `time`.
+ * Their width is a power of two, so that their bounds stay put as `end` moves on; else gaps would creep open.
+ */
 static guint slot_of(double time, double start, double end, guint n_slots)
 {
-    return end > start ? (guint)CLAMP(floor((time - start) / (end - start) * n_slots), 0, n_slots - 1) : 0;
+    int exponent;
+    frexp((end - start) / n_slots, &exponent);
+    return (guint)CLAMP(ldexp(time - start, -exponent), 0, n_slots - 1);
 }
 
 /* Of the points from `first` up to `end`, the one with the most live bytes and the one with the largest

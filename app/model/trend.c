@@ -44,6 +44,7 @@ gboolean ls_trend_add(LsTrend *trend, guint64 value)
     }
     if (rise_counts(trend)) {
         trend->longest_wait = MAX(trend->longest_wait, trend->idle);
+        trend->streak = trend->idle == 1 ? 0 : trend->streak;
         trend->level = value;
         trend->idle = 0;
         trend->rises++;

@@ -11,7 +11,7 @@ typedef struct {
     guint64 level;   /* the value at the last rise that counted */
     double noise;    /* the deepest recent fall */
     guint rises;     /* that counted */
-    guint streak;    /* observations in a row that were the highest yet */
+    guint streak;    /* new highs in a row, each too small to count alone */
     guint idle;      /* observations since the last rise that counted */
     guint longest_wait;
 } LsTrend;

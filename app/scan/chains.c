@@ -74,7 +74,9 @@ static GArray *list_steps(LsChainMaker *maker, guint32 node, guint32 *top)
     gboolean is_short = maker->places[node].depth <= SHORT_WAY;
     GArray *steps = ls_holder_array_new();
     do {
-        guint32 start = is_short || steps->len == 0 ? node : maker->places[node].step_start;
+        guint32 start = maker->places[node].step_start;
+        if (is_short || (steps->len == 0 && tree->stacks[start] != tree->stacks[node]))
+            start = node;
         prepend_blocks(steps, tree->stacks[start],
                        maker->places[node].depth - maker->places[start].depth + 1);
         *top = start;

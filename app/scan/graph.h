@@ -81,13 +81,20 @@ static inline gboolean ls_edge_is_sure(const LsGraph *graph, LsEdge edge)
     return !(edge & LS_EDGE_INTERIOR) || (graph->blocks[ls_edge_target(edge)].flags & LS_BLOCK_RUNTIME);
 }
 
-/* For a breadth-first search that is at `queue[head]`: starts the two dependent loads for the blocks to come.
- */
-static inline void ls_graph_prefetch(const LsGraph *graph, const guint32 *queue, guint32 head, guint32 tail)
+/* For a breadth-first search that is at `queue[head]` and keeps a byte of `marks` for each block: starts the
+ * three dependent loads for the blocks to come. Unless it is inlined early, GCC finds it without effect and
+ * drops it. */
+__attribute__((always_inline)) static inline void
+ls_graph_prefetch(const LsGraph *graph, const guint8 *marks, const guint32 *queue, guint32 head, guint32 tail)
 {
-    const guint32 ahead = 16;
-    if (head + 2 * ahead < tail)
-        __builtin_prefetch(&graph->first_edge[queue[head + 2 * ahead]]);
-    if (head + ahead < tail)
-        __builtin_prefetch(&graph->edges[graph->first_edge[queue[head + ahead]]]);
+    const guint32 ahead = 12;
+    if (head + 3 * ahead >= tail)
+        return;
+    __builtin_prefetch(&graph->first_edge[queue[head + 3 * ahead]]);
+    __builtin_prefetch(&graph->edges[graph->first_edge[queue[head + 2 * ahead]]]);
+    const guint32 *range = &graph->first_edge[queue[head + ahead]];
+    if (range[0] < range[1]) {
+        __builtin_prefetch(&marks[ls_edge_target(graph->edges[range[0]])]);
+        __builtin_prefetch(&marks[ls_edge_target(graph->edges[range[1] - 1])]);
+    }
 }

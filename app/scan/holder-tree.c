@@ -95,7 +95,7 @@ static void spread(Search *search, Rank rank)
     const LsGraph *graph = search->graph;
     const LsHolderTree *tree = search->tree;
     for (guint32 node = search->next; node < tree->n_nodes; node++) {
-        ls_graph_prefetch(graph, tree->blocks, node, tree->n_nodes);
+        ls_graph_prefetch(graph, search->ranks, tree->blocks, node, tree->n_nodes);
         guint32 end = graph->first_edge[tree->blocks[node] + 1];
         for (guint32 i = graph->first_edge[tree->blocks[node]]; i < end; i++)
             follow(search, node, graph->edges[i], rank);

@@ -53,7 +53,7 @@ static void flood(Marker *marker, guint from, guint8 to)
     gboolean only_sure = to == LS_VERDICT_REACHABLE;
 
     for (guint32 head = 0; head < tail; head++) {
-        ls_graph_prefetch(graph, queue, head, tail);
+        ls_graph_prefetch(graph, states, queue, head, tail);
         guint32 end = graph->first_edge[queue[head] + 1];
         for (guint32 i = graph->first_edge[queue[head]]; i < end; i++) {
             guint32 target = ls_edge_target(graph->edges[i]);
