@@ -1,4 +1,5 @@
 support_sources = files(
+  'made-up-heap.c',
   'made-up-sample.c',
   'made-up.c',
 )

@@ -1,4 +1,10 @@
 unit_tests = [
+  'diagnosis',
+  'timeline',
+  'growth',
+  'holders',
+  'dominators',
+  'marker',
   'blame',
   'suppressions',
 ]
