@@ -2,6 +2,8 @@
 
 #include "model/access.h"
 
+#include "model/stack-sums.h"
+
 #include <glib/gi18n.h>
 
 enum { WORD_BYTES = 8 };
@@ -13,19 +15,6 @@ LsUse ls_access_judge(const LsAccess *access, gboolean instrumented)
     if (!instrumented)
         return LS_USE_UNKNOWN;
     return access->accesses ? LS_USE_COLD : LS_USE_UNTOUCHED;
-}
-
-void ls_access_add(LsAccess *sum, const LsAccess *part)
-{
-    if (!part->blocks)
-        return;
-    sum->least_lifetime = sum->blocks ? MIN(sum->least_lifetime, part->least_lifetime) : part->least_lifetime;
-    sum->most_lifetime = MAX(sum->most_lifetime, part->most_lifetime);
-    sum->total_lifetime += part->total_lifetime;
-    sum->accesses += part->accesses;
-    sum->blocks += part->blocks;
-    sum->bytes += part->bytes;
-    sum->untouched_blocks += part->untouched_blocks;
 }
 
 LsStackUse ls_access_describe(LsStackId stack, const LsAccess *access, gboolean instrumented)
@@ -45,23 +34,26 @@ static int compare_uses(gconstpointer one, gconstpointer other)
     return (a->access.bytes < b->access.bytes) - (a->access.bytes > b->access.bytes);
 }
 
+typedef struct {
+    GArray *list;
+    gboolean instrumented;
+} Listing;
+
+static void add_use(const LsStackSum *sum, gpointer data)
+{
+    Listing *listing = data;
+    LsStackUse use = ls_access_describe(sum->site.stack, &sum->access, listing->instrumented);
+    if (use.access.blocks)
+        g_array_append_val(listing->list, use);
+}
+
 GArray *ls_access_list(const LsProcess *process)
 {
-    GArray *list = g_array_new(FALSE, TRUE, sizeof(LsStackUse));
-    g_autofree guint32 *entry_after = g_new0(guint32, process->stacks->len); /* by stack; 0 for none */
-    for (guint i = 0; i < process->accesses->len; i++) {
-        const LsAccess *access = &g_array_index(process->accesses, LsAccess, i);
-        LsStackId stack = g_array_index(process->sites, LsSite, i).stack;
-        if (!access->blocks)
-            continue;
-        if (!entry_after[stack])
-            entry_after[stack] = g_array_set_size(list, list->len + 1)->len;
-        LsStackUse *entry = &g_array_index(list, LsStackUse, entry_after[stack] - 1);
-        ls_access_add(&entry->access, access);
-        *entry = ls_access_describe(stack, &entry->access, process->instrumented);
-    }
-    g_array_sort(list, compare_uses);
-    return list;
+    Listing listing = {g_array_new(FALSE, TRUE, sizeof(LsStackUse)), process->instrumented};
+    if (process->accesses->len)
+        ls_stack_sums_visit(process, LS_MEASURE_ACCESSES, add_use, &listing);
+    g_array_sort(listing.list, compare_uses);
+    return listing.list;
 }
 
 const char *ls_use_key(LsUse use)

@@ -23,7 +23,6 @@ typedef struct {
 /* LsStackUse, most bytes first. Empty outside an access profile. */
 GArray *ls_access_list(const LsProcess *process);
 
-void ls_access_add(LsAccess *sum, const LsAccess *part);
 LsStackUse ls_access_describe(LsStackId stack, const LsAccess *access, gboolean instrumented);
 
 /* Hot means at least one access for each eight bytes: as if every word had been used once. */

@@ -68,32 +68,71 @@ void ls_functions_unref(LsFunctions *functions)
     g_atomic_rc_box_release_full(functions, clear_functions);
 }
 
-/* The innermost frame that has at least that role, or NULL. */
-static const LsFrame *find_role(const LsFunctions *functions, const GArray *stacks, LsFrameRole least,
-                                LsStackId *stack)
+/* A place in a stack. */
+typedef struct {
+    LsStackId node;
+    guint32 frame;
+} Cursor;
+
+static Cursor enter_node(const LsFunctions *functions, const GArray *stacks, LsStackId node)
 {
-    for (LsStackId id = *stack; id >= LS_FIRST_STACK; id = g_array_index(stacks, LsStackNode, id).parent) {
-        const LsLocation *location =
-            ls_symbols_location(functions->symbols, g_array_index(stacks, LsStackNode, id).location);
-        for (guint32 i = location->first_frame; i < location->first_frame + location->n_frames; i++) {
-            if (ls_functions_get(functions, functions->of_frame[i])->role >= least) {
-                *stack = id;
-                return ls_symbols_frame(functions->symbols, i);
-            }
-        }
+    guint32 location = g_array_index(stacks, LsStackNode, node).location;
+    return (Cursor){node, ls_symbols_location(functions->symbols, location)->first_frame};
+}
+
+/* FALSE at the outermost frame, where the cursor stays. */
+static gboolean step_out(const LsFunctions *functions, const GArray *stacks, Cursor *cursor)
+{
+    const LsStackNode *node = &g_array_index(stacks, LsStackNode, cursor->node);
+    const LsLocation *location = ls_symbols_location(functions->symbols, node->location);
+    if (cursor->frame + 1 < location->first_frame + location->n_frames)
+        cursor->frame++;
+    else if (node->parent >= LS_FIRST_STACK)
+        *cursor = enter_node(functions, stacks, node->parent);
+    else
+        return FALSE;
+    return TRUE;
+}
+
+static LsFrameRole role_at(const LsFunctions *functions, Cursor cursor)
+{
+    return ls_functions_get(functions, functions->of_frame[cursor.frame])->role;
+}
+
+/* Lets the blame choose among the innermost `count` frames, none of which is the user's own. */
+static Cursor skip_wrappers(const LsFunctions *functions, const GArray *stacks, Cursor innermost, guint count)
+{
+    g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(count);
+    for (Cursor cursor = innermost; frames->len < count; step_out(functions, stacks, &cursor))
+        g_ptr_array_add(frames, (gpointer)ls_symbols_frame(functions->symbols, cursor.frame));
+    for (guint skipped = ls_blame_find_site(functions->blame, frames); skipped > 0; skipped--)
+        step_out(functions, stacks, &innermost);
+    return innermost;
+}
+
+static Cursor find_trimmed(const LsFunctions *functions, const GArray *stacks, LsTrim trim, Cursor innermost)
+{
+    Cursor own = innermost;
+    guint n_foreign = 0;
+    gboolean has_own = TRUE, only_wrappers = TRUE;
+    for (; has_own && role_at(functions, own) != LS_FRAME_OWN; n_foreign++) {
+        only_wrappers &= role_at(functions, own) == LS_FRAME_WRAPPER;
+        has_own = step_out(functions, stacks, &own);
     }
-    return NULL;
+    if (has_own && (trim == LS_TRIM_TO_SITE || only_wrappers))
+        return own;
+    Cursor library = skip_wrappers(functions, stacks, innermost, n_foreign);
+    return has_own && role_at(functions, library) == LS_FRAME_WRAPPER ? own : library;
 }
 
 const LsFrame *ls_functions_trim(const LsFunctions *functions, const GArray *stacks, LsTrim trim,
                                  LsStackId *stack)
 {
-    const LsFrame *frame = NULL;
-    if (trim == LS_TRIM_TO_SITE)
-        frame = find_role(functions, stacks, LS_FRAME_OWN, stack);
-    if (!frame && trim != LS_TRIM_NOTHING)
-        frame = find_role(functions, stacks, LS_FRAME_LIBRARY, stack);
-    return frame ? frame : find_role(functions, stacks, LS_FRAME_WRAPPER, stack);
+    Cursor cursor = enter_node(functions, stacks, *stack);
+    if (trim != LS_TRIM_NOTHING)
+        cursor = find_trimmed(functions, stacks, trim, cursor);
+    *stack = cursor.node;
+    return ls_symbols_frame(functions->symbols, cursor.frame);
 }
 
 const LsFrame *ls_functions_site(const LsFunctions *functions, const GArray *stacks, LsStackId stack)

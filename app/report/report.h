@@ -24,6 +24,9 @@ gboolean ls_format_from_key(const char *key, LsFormat *format, GError **error);
 /* By the file's extension; text if that says nothing. */
 LsFormat ls_format_from_path(const char *path);
 
+/* Fails if the format has no way to hold that kind of profile. */
+gboolean ls_format_check_profile(LsFormat format, LsProfile profile, GError **error);
+
 /* Flushes the stream, and leaves it open. */
 gboolean ls_report_write(const LsSnapshot *snapshot, LsFormat format, FILE *stream, GError **error);
 

@@ -27,6 +27,16 @@ char *ls_text_safe(const char *raw)
     return g_string_free(text, FALSE);
 }
 
+char *ls_text_shorten(const char *safe, guint most)
+{
+    glong length = g_utf8_strlen(safe, -1);
+    if (length <= most)
+        return g_strdup(safe);
+    glong tail = most / 3;
+    g_autofree char *head = g_utf8_substring(safe, 0, most - tail - (glong)strlen("..."));
+    return g_strconcat(head, "...", g_utf8_offset_to_pointer(safe, length - tail), NULL);
+}
+
 char *ls_format_size(guint64 bytes)
 {
     /* GLib puts a no-break space before the unit, which a search of a log would not match. */

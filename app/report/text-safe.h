@@ -7,6 +7,9 @@
 /* Control characters, and those that reorder text, become escapes such as \x1b. NULL gives "". */
 char *ls_text_safe(const char *raw);
 
+/* Safe text of at most that many characters: the middle of a longer one gives way to "...". */
+char *ls_text_shorten(const char *safe, guint most);
+
 /* "1.2 MB" */
 char *ls_format_size(guint64 bytes);
 

@@ -1,0 +1,62 @@
+/* Collapsed stacks: "outer;inner cost" on each line, and nothing else, since flame graph tools know no
+ * comments. */
+#include "model/stack-sums.h"
+#include "report/text-safe.h"
+#include "report/writers.h"
+
+typedef struct {
+    const LsReport *report;
+    const LsProcess *process;
+    char *prefix;     /* names the process, where there are several */
+    GPtrArray *names; /* of each function, once it has been needed */
+} Writer;
+
+static char *make_name(const char *raw)
+{
+    return g_strdelimit(ls_text_safe(raw), ";", ':');
+}
+
+static guint64 cost_of(const LsStackSum *sum, LsProfile profile)
+{
+    if (ls_profile_is_sampled(profile))
+        return sum->site.samples;
+    return profile == LS_PROFILE_ACCESS ? sum->access.accesses : sum->site.peak_bytes;
+}
+
+static void write_stack(const LsStackSum *sum, gpointer data)
+{
+    Writer *writer = data;
+    const LsReport *report = writer->report;
+    guint64 cost = cost_of(sum, report->snapshot->profile);
+    if (!cost)
+        return;
+    fputs(writer->prefix, report->out);
+    if (ls_stack_is_cut(writer->process->stacks, sum->site.stack))
+        fputs("[cut];", report->out);
+    g_autoptr(GPtrArray) frames = ls_stack_frames(report->symbols, writer->process->stacks, sum->site.stack);
+    for (guint i = frames->len; i-- > 0;) {
+        guint32 function = ls_functions_of(report->functions, g_ptr_array_index(frames, i));
+        gpointer *name = &g_ptr_array_index(writer->names, function);
+        if (!*name)
+            *name = make_name(ls_functions_get(report->functions, function)->name);
+        fputs_unlocked(*name, report->out);
+        fputc_unlocked(i ? ';' : ' ', report->out);
+    }
+    fprintf(report->out, "%" G_GUINT64_FORMAT "\n", cost);
+}
+
+void ls_write_folded(const LsReport *report)
+{
+    const GPtrArray *processes = report->snapshot->processes;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(names, (int)report->functions->list->len);
+    for (guint i = 0; i < processes->len; i++) {
+        const LsProcess *process = g_ptr_array_index(processes, i);
+        g_autofree char *program = g_path_get_basename(process->executable ? process->executable : "?");
+        g_autofree char *name = make_name(program);
+        g_autofree char *prefix =
+            processes->len > 1 ? g_strdup_printf("%s (%d);", name, process->status.pid) : g_strdup("");
+        ls_stack_sums_visit(process, LS_MEASURE_PEAK_BYTES, write_stack,
+                            &(Writer){report, process, prefix, names});
+    }
+}

@@ -1,0 +1,216 @@
+/* The web page's pictures and trees. Coordinates are whole numbers, since the locale's decimal sign may be a
+ * comma. */
+#include "config.h"
+
+#include "model/call-rows.h"
+#include "report/html.h"
+#include "report/page.h"
+#include "report/text-safe.h"
+
+#include <glib/gi18n.h>
+
+enum { CHART_WIDTH = 1000, CHART_HEIGHT = 230, LEFT = 70, RIGHT = 960, TOP = 12, BOTTOM = 205, N_TICKS = 4 };
+
+/* A row is shown if it has at least the total over its divisor. */
+enum { FLAME_DIVISOR = 500, TREE_DIVISOR = 200, MOST_DEPTH = 80, FLAME_ROW_PIXELS = 20 };
+
+typedef struct {
+    FILE *out;
+    double start, seconds, most_bytes;
+} Chart;
+
+static int chart_x(const Chart *chart, double time)
+{
+    return LEFT + (int)(CLAMP((time - chart->start) / chart->seconds, 0, 1) * (RIGHT - LEFT));
+}
+
+static int chart_y(const Chart *chart, guint64 bytes)
+{
+    return BOTTOM - (int)((double)bytes / chart->most_bytes * (BOTTOM - TOP));
+}
+
+static void write_axes(const Chart *chart, guint64 most_bytes)
+{
+    for (guint tick = 0; tick <= N_TICKS; tick++) {
+        guint64 bytes = most_bytes / N_TICKS * tick;
+        double time = chart->start + chart->seconds * tick / N_TICKS;
+        g_autofree char *size = ls_format_size(bytes), *when = ls_format_duration(time);
+        int y = chart_y(chart, bytes);
+        fprintf(chart->out, "<line x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>", LEFT, RIGHT, y, y);
+        g_autofree char *beside = g_strdup_printf("x=\"%d\" y=\"%d\" text-anchor=\"end\"", LEFT - 6, y + 4);
+        g_autofree char *below =
+            g_strdup_printf("x=\"%d\" y=\"%d\" text-anchor=\"middle\"", chart_x(chart, time), BOTTOM + 18);
+        ls_html_element(chart->out, "text", beside, size);
+        ls_html_element(chart->out, "text", below, when);
+    }
+}
+
+static void write_curve(const Chart *chart, const GArray *timeline, gboolean peaks)
+{
+    fprintf(chart->out, "\n<polyline class=\"%s\" points=\"", peaks ? "peak" : "live");
+    if (!peaks)
+        fprintf(chart->out, "%d,%d %d,%d ", RIGHT, BOTTOM, LEFT, BOTTOM);
+    for (guint i = 0; i < timeline->len; i++) {
+        const LsTimelinePoint *point = &g_array_index(timeline, LsTimelinePoint, i);
+        guint64 bytes = peaks ? MAX(point->peak_bytes, point->live_bytes) : point->live_bytes;
+        fprintf(chart->out, "%d,%d ", chart_x(chart, point->time), chart_y(chart, bytes));
+    }
+    fputs("\"/>", chart->out);
+}
+
+static void write_timeline(FILE *out, const LsProcess *process)
+{
+    const GArray *timeline = process->timeline;
+    if (timeline->len < 2)
+        return;
+    guint64 most_bytes = N_TICKS;
+    for (guint i = 0; i < timeline->len; i++) {
+        const LsTimelinePoint *point = &g_array_index(timeline, LsTimelinePoint, i);
+        most_bytes = MAX(most_bytes, MAX(point->peak_bytes, point->live_bytes));
+    }
+    double start = g_array_index(timeline, LsTimelinePoint, 0).time;
+    double end = g_array_index(timeline, LsTimelinePoint, timeline->len - 1).time;
+    Chart chart = {out, start, MAX(end - start, 1e-6), (double)most_bytes};
+
+    ls_html_element(out, "h3", "", _("Timeline"));
+    ls_html_element(out, "p", "class=\"library\"",
+                    _("The area is the live heap, the line its peaks, and each dashed line a check."));
+    fprintf(out, "\n<svg role=\"img\" viewBox=\"0 0 %d %d\">", CHART_WIDTH, CHART_HEIGHT);
+    write_axes(&chart, most_bytes);
+    write_curve(&chart, timeline, FALSE);
+    write_curve(&chart, timeline, TRUE);
+    for (guint i = 0; i < process->check_marks->len; i++) {
+        int x = chart_x(&chart, g_array_index(process->check_marks, LsCheckMark, i).time);
+        fprintf(out, "<line class=\"check\" x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>", x, x, TOP, BOTTOM);
+    }
+    fputs("</svg>\n", out);
+}
+
+typedef struct {
+    const LsReport *report;
+    LsMeasure measure;
+    guint64 total;
+} Figure;
+
+static gboolean is_shown(const Figure *figure, const LsCallRow *row, guint depth, guint divisor)
+{
+    return depth < MOST_DEPTH && row->total > figure->total / divisor;
+}
+
+static guint count_flame_rows(const Figure *figure, LsCallRow *row, guint depth)
+{
+    const GPtrArray *children = ls_call_row_children(row);
+    guint most = depth;
+    for (guint i = 0;
+         i < children->len && is_shown(figure, g_ptr_array_index(children, i), depth, FLAME_DIVISOR); i++) {
+        guint below = count_flame_rows(figure, g_ptr_array_index(children, i), depth + 1);
+        most = MAX(most, below);
+    }
+    return most;
+}
+
+static void write_percent(const Figure *figure, const char *property, guint64 cost)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, "%.3f", 100.0 * (double)cost / (double)figure->total);
+    fprintf(figure->report->out, "%s:%s%%;", property, text);
+}
+
+static void write_flames(const Figure *figure, LsCallRow *parent, guint depth, guint64 left)
+{
+    const LsReport *report = figure->report;
+    const GPtrArray *children = ls_call_row_children(parent);
+    for (guint i = 0;
+         i < children->len && is_shown(figure, g_ptr_array_index(children, i), depth, FLAME_DIVISOR); i++) {
+        LsCallRow *row = g_ptr_array_index(children, i);
+        const LsFunction *function = ls_functions_get(report->functions, row->function);
+        g_autofree char *frame = ls_format_frame(report->symbols, row->frame);
+        g_autofree char *cost = ls_format_cost(figure->measure, row->total);
+        g_autofree char *share = ls_format_share(row->total, figure->total);
+        g_autofree char *tip = g_strdup_printf("%s: %s (%s)", frame, cost, share);
+
+        fprintf(report->out, "\n<div%s style=\"", function->role == LS_FRAME_OWN ? "" : " class=\"library\"");
+        write_percent(figure, "left", left);
+        write_percent(figure, "width", row->total);
+        fprintf(report->out, "top:%upx\" title=\"", depth * FLAME_ROW_PIXELS);
+        ls_write_markup(report->out, tip);
+        fputs("\">", report->out);
+        ls_write_markup(report->out, function->name);
+        fputs("</div>", report->out);
+        write_flames(figure, row, depth + 1, left);
+        left += row->total;
+    }
+}
+
+static void write_tree_label(const Figure *figure, const LsCallRow *row)
+{
+    const LsReport *report = figure->report;
+    g_autofree char *cost = ls_format_cost(figure->measure, row->total);
+    g_autofree char *place = ls_format_place(report->symbols, row->frame, FALSE);
+    ls_html_element(report->out, "b", "", cost);
+    fputc(' ', report->out);
+    ls_write_markup(report->out, ls_functions_get(report->functions, row->function)->name);
+    fputc(' ', report->out);
+    ls_html_element(report->out, "i", "", place);
+}
+
+static void write_tree(const Figure *figure, LsCallRow *parent, guint depth)
+{
+    FILE *out = figure->report->out;
+    const GPtrArray *children = ls_call_row_children(parent);
+    guint64 rest = 0;
+    for (guint i = 0; i < children->len; i++) {
+        LsCallRow *row = g_ptr_array_index(children, i);
+        if (!is_shown(figure, row, depth, TREE_DIVISOR)) {
+            rest += row->total;
+            continue;
+        }
+        fputs(row->has_children ? "\n<details><summary>" : "\n<p>", out);
+        write_tree_label(figure, row);
+        fputs(row->has_children ? "</summary>" : "</p>", out);
+        if (row->has_children) {
+            write_tree(figure, row, depth + 1);
+            fputs("</details>", out);
+        }
+    }
+    if (rest) {
+        g_autofree char *cost = ls_format_cost(figure->measure, rest);
+        g_autofree char *text = g_strdup_printf(_("%s in other functions"), cost);
+        ls_html_element(out, "p", "class=\"library\"", text);
+    }
+}
+
+static LsMeasure choose_measure(const LsSnapshot *snapshot, const LsProcess *process)
+{
+    if (ls_profile_is_sampled(snapshot->profile))
+        return LS_MEASURE_SAMPLES;
+    return process->status.state == LS_PROCESS_RUNNING ? LS_MEASURE_LIVE_BYTES : LS_MEASURE_PEAK_BYTES;
+}
+
+void ls_html_write_figures(const LsReport *report, const LsProcess *process)
+{
+    FILE *out = report->out;
+    write_timeline(out, process);
+
+    LsMeasure measure = choose_measure(report->snapshot, process);
+    g_autoptr(LsCallTree) tree =
+        ls_call_tree_new_for_measure(report->functions, process, measure, LS_ALL_THREADS, NULL);
+    Figure figure = {report, measure, ls_call_tree_total(tree)};
+    if (!figure.total)
+        return;
+    g_autoptr(LsCallRow) top_down = ls_call_rows_top_down(tree);
+    g_autofree char *flames = g_strdup_printf(_("%s: flame graph"), ls_measure_name(measure));
+    ls_html_element(out, "h3", "", flames);
+    fprintf(out, "<div class=\"flames\" style=\"height:%upx\">",
+            count_flame_rows(&figure, top_down, 0) * FLAME_ROW_PIXELS);
+    write_flames(&figure, top_down, 0, 0);
+    fputs("</div>\n", out);
+
+    g_autoptr(LsCallRow) bottom_up = ls_call_rows_bottom_up(tree);
+    g_autofree char *callers =
+        g_strdup_printf(_("%s: functions and their callers"), ls_measure_name(measure));
+    ls_html_element(out, "h3", "", callers);
+    fputs("<div class=\"tree\">", out);
+    write_tree(&figure, bottom_up, 0);
+    fputs("</div>\n", out);
+}

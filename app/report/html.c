@@ -1,0 +1,229 @@
+/* The look of the web page: one file, which needs no script and fetches nothing. */
+#include "config.h"
+
+#include "report/html.h"
+
+#include "report/page.h"
+#include "report/text-safe.h"
+
+#include <glib/gi18n.h>
+#include <glib/gstdio.h>
+
+enum {
+    CONTEXT_LINES = 3,
+    LARGEST_SOURCE = 16 * 1024 * 1024,
+    LONGEST_SOURCE_LINE = 200,
+    OPEN_STACKS = 3,
+    MOST_FRAMES = 200
+};
+
+static const char style_sheet[] =
+    ":root { color-scheme: light dark; --line: #8884; --soft: #8881; --dim: #777; --accent: #3584e4 }\n"
+    "body { font: 15px/1.45 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }\n"
+    "h1 { font-size: 1.4em }\n"
+    "h2 { font-size: 1.15em; margin-top: 2em; border-bottom: 1px solid var(--line) }\n"
+    "h3 { font-size: 1em; margin: 1.6em 0 .4em } p { margin: .4em 0 }\n"
+    "h1, h2, p, summary, td { overflow-wrap: anywhere } td, .note { white-space: pre-wrap }\n"
+    "table { border-collapse: collapse; margin: .5em 0 } th { color: var(--dim); font-weight: normal }\n"
+    "td, th { padding: .1em 1.2em .1em 0; text-align: left; vertical-align: top }\n"
+    ".number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }\n"
+    ".warning { border-left: 4px solid #e5a50a; background: #e5a50a22; padding: .4em .8em }\n"
+    ".entry { border: 1px solid var(--line); border-radius: 6px; margin: .5em 0; padding: .4em .8em }\n"
+    "summary { cursor: pointer } .entry > summary, .site { font-weight: 600 }\n"
+    "pre, .stack { font: 13px/1.5 monospace }\n"
+    ".library, footer { color: var(--dim) }\n"
+    "footer { margin-top: 3em }\n"
+    "pre { background: var(--soft); padding: .5em 0; overflow-x: auto }\n"
+    "pre > * { display: block; padding: 0 .5em }\n"
+    "mark { background: #f6d32d55; color: inherit }\n"
+    ".flames { position: relative; font-size: 12px; line-height: 19px }\n"
+    ".flames div { position: absolute; height: 19px; overflow: hidden; white-space: nowrap; text-indent: "
+    "3px;\n"
+    "  text-overflow: ellipsis; color: #000; background: #ffbe6f; box-shadow: inset -1px 0 Canvas }\n"
+    ".flames .library { background: #c9d3de } .flames div:hover { filter: brightness(.85) }\n"
+    ".tree details details, .tree details p { margin-left: 1.2em }\n"
+    ".tree p { margin: 0; padding-left: 1.05em }\n"
+    ".tree b { display: inline-block; min-width: 5.5em }\n"
+    ".tree i { color: var(--dim); font-style: normal }\n"
+    "svg { width: 100%; height: auto }\n"
+    "svg text { fill: var(--dim); font-size: 12px }\n"
+    "svg line { stroke: var(--line) }\n"
+    "svg .live { fill: var(--accent); fill-opacity: .45 }\n"
+    "svg .peak { fill: none; stroke: var(--accent) }\n"
+    "svg .check { stroke: #e01b24; stroke-dasharray: 4 3 }\n";
+
+typedef struct {
+    GHashTable *sources; /* the lines of each file that was asked for; NULL if it cannot be shown */
+    guint n_stacks;      /* since the last heading */
+} Html;
+
+void ls_html_element(FILE *out, const char *tag, const char *attributes, const char *raw)
+{
+    fprintf(out, "<%s%s%s>", tag, *attributes ? " " : "", attributes);
+    ls_write_markup(out, raw);
+    fprintf(out, "</%s>", tag);
+}
+
+static void write_heading(LsPage *page, guint level, const char *text)
+{
+    ((Html *)page->data)->n_stacks = 0;
+    fputc('\n', page->report->out);
+    ls_html_element(page->report->out, level == 1 ? "h2" : "h3", "", text);
+}
+
+static void write_line(LsPage *page, const char *text)
+{
+    ls_html_element(page->report->out, "p", "", text);
+}
+
+static void write_warning(LsPage *page, const char *text)
+{
+    ls_html_element(page->report->out, "p", "class=\"warning\" role=\"alert\"", text);
+}
+
+static void write_table(LsPage *page, const LsTable *table)
+{
+    FILE *out = page->report->out;
+    guint n_columns = strlen(table->alignment);
+    fputs("\n<table>", out);
+    for (guint i = 0; i < table->cells->len; i++) {
+        guint column = i % n_columns;
+        fputs(column ? "" : "\n<tr>", out);
+        ls_html_element(out, table->has_header && i < n_columns ? "th" : "td",
+                        table->alignment[column] == 'r' ? "class=\"number\"" : "",
+                        g_ptr_array_index(table->cells, i));
+    }
+    fputs("</table>\n", out);
+}
+
+/* A capture from elsewhere can name any file, and the page is made to be passed on: so only source code is
+ * read. */
+static gboolean is_source_name(const char *path)
+{
+    return g_regex_match_simple(
+        "\\.([chdlmsy]|cc|hh|[ch](pp|xx|\\+\\+)|[it](pp|cc)|in[cl]|mm|rs|zig|vala|cu|f(90)?)$", path,
+        G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
+}
+
+static char **read_source(const char *path)
+{
+    GStatBuf status;
+    g_autofree char *contents = NULL;
+    if (!is_source_name(path) || g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > LARGEST_SOURCE || !g_file_get_contents(path, &contents, NULL, NULL))
+        return NULL;
+    return g_strsplit(contents, "\n", -1);
+}
+
+static void write_source_line(FILE *out, guint number, const char *line, gboolean marked)
+{
+    g_autoptr(GString) spaced = g_string_new(line);
+    g_string_replace(spaced, "\t", "    ", 0);
+    g_autofree char *safe = ls_text_safe(g_strchomp(spaced->str));
+    g_autofree char *shortened = ls_text_shorten(safe, LONGEST_SOURCE_LINE);
+    g_autofree char *numbered = g_strdup_printf("%s %5u  %s", marked ? "▶" : " ", number, shortened);
+    ls_html_element(out, marked ? "mark" : "span", "", numbered);
+}
+
+static void write_source(LsPage *page, const LsFrame *frame)
+{
+    const LsReport *report = page->report;
+    GHashTable *sources = ((Html *)page->data)->sources;
+    if (!frame->file || !frame->line)
+        return;
+    const char *directory = report->snapshot->directory;
+    g_autofree char *path =
+        g_canonicalize_filename(frame->file, directory && *directory == '/' ? directory : NULL);
+    if (!g_hash_table_contains(sources, path))
+        g_hash_table_insert(sources, g_strdup(path), read_source(path));
+    char **lines = g_hash_table_lookup(sources, path);
+    guint n_lines = lines ? g_strv_length(lines) : 0;
+    if (frame->line > n_lines)
+        return;
+
+    const LsModule *module = ls_frame_module(report->symbols, frame);
+    GStatBuf status;
+    if (module && module->modified && g_stat(path, &status) == 0 && status.st_mtime > module->modified)
+        write_warning(page, _("This file is newer than the program, so its lines may have moved."));
+    fputs("<pre>", report->out);
+    guint last = MIN(frame->line + CONTEXT_LINES, n_lines);
+    for (guint line = MAX(frame->line, CONTEXT_LINES + 1) - CONTEXT_LINES; line <= last; line++)
+        write_source_line(report->out, line, lines[line - 1], line == frame->line);
+    fputs("</pre>\n", report->out);
+}
+
+static void write_frames(const LsReport *report, const GPtrArray *frames, guint site, gboolean cut)
+{
+    fputs("<table class=\"stack\">", report->out);
+    guint shown = MIN(frames->len, site + MOST_FRAMES);
+    for (guint i = 0; i < shown; i++) {
+        const LsFrame *frame = g_ptr_array_index(frames, i);
+        const char *role = ls_blame_role(report->functions->blame, frame) == LS_FRAME_OWN ? "own" : "library";
+        g_autofree char *function = ls_format_function(report->symbols, frame);
+        g_autofree char *place = ls_format_place(report->symbols, frame, TRUE);
+        fprintf(report->out, "\n<tr class=\"%s\"><td>%s</td>", i == site ? "site" : role,
+                i == site ? "▶" : "");
+        ls_html_element(report->out, "td", "", function);
+        ls_html_element(report->out, "td", "", place);
+    }
+    if (cut || shown < frames->len) {
+        fputs("<tr class=\"library\"><td></td>", report->out);
+        ls_html_element(report->out, "td", "colspan=\"2\"", _("... the outer frames are left out"));
+    }
+    fputs("</table>\n", report->out);
+}
+
+static void write_stack(LsPage *page, const char *title, const GPtrArray *frames, gboolean cut,
+                        const GPtrArray *notes)
+{
+    FILE *out = page->report->out;
+    guint site = ls_blame_find_site(page->report->functions->blame, frames);
+    fprintf(out, "\n<details class=\"entry\"%s>",
+            ((Html *)page->data)->n_stacks++ < OPEN_STACKS ? " open" : "");
+    ls_html_element(out, "summary", "", title);
+    for (guint i = 0; i < notes->len; i++)
+        ls_html_element(out, "p", "class=\"note\"", g_ptr_array_index(notes, i));
+    write_source(page, g_ptr_array_index(frames, site));
+    write_frames(page->report, frames, site, cut);
+    fputs("</details>\n", out);
+}
+
+static void write_figures(LsPage *page, const LsProcess *process)
+{
+    if (!process->status.bystander)
+        ls_html_write_figures(page->report, process);
+}
+
+static const LsPageStyle html_style = {
+    .most_processes = 20,
+    .most_leaks = 300,
+    .most_rows = 25,
+    .exhaustive = TRUE,
+    .heading = write_heading,
+    .line = write_line,
+    .warning = write_warning,
+    .table = write_table,
+    .stack = write_stack,
+    .figures = write_figures,
+};
+
+void ls_write_html(const LsReport *report)
+{
+    FILE *out = report->out;
+    const LsProcess *first = g_ptr_array_index(report->snapshot->processes, 0);
+    g_autofree char *command = ls_format_command(first->command);
+    g_autofree char *title = g_strdup_printf("Leakscope: %s", command);
+    fputs("<!DOCTYPE html>\n<html><head><meta charset=\"utf-8\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+          "'unsafe-inline'\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
+          out);
+    ls_html_element(out, "title", "", title);
+    fprintf(out, "\n<style>\n%s</style></head>\n<body>\n", style_sheet);
+    ls_html_element(out, "h1", "", report->diagnosis->sentence);
+
+    g_autoptr(GHashTable) sources =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+    ls_page_write(report, &html_style, &(Html){sources});
+    fputs("\n<footer>Leakscope " PACKAGE_VERSION "</footer>\n</body></html>\n", out);
+}

@@ -1,0 +1,260 @@
+/* The parts of a page that come from leak checks: totals, leaks, growth and retained sizes. */
+#include "config.h"
+
+#include "model/outcome.h"
+#include "report/page.h"
+#include "report/text-safe.h"
+
+#include <glib/gi18n.h>
+
+enum { MOST_CHAIN_STEPS = 12, MOST_BYSTANDER_LEAKS = 2, MOST_RETAINED_DEPTH = 6, MOST_CHART_POINTS = 32 };
+
+static char *name_holder(LsPage *page, const LsProcess *process, const LsHolder *holder)
+{
+    const LsReport *report = page->report;
+    gboolean is_block = holder->kind == LS_HOLDER_BLOCK;
+    return ls_format_holder(report->symbols, holder,
+                            is_block ? ls_functions_site(report->functions, process->stacks, holder->stack)
+                                     : NULL);
+}
+
+static void note_chain(LsPage *page, const LsProcess *process, const GArray *steps, const char *title,
+                       GPtrArray *notes)
+{
+    g_ptr_array_add(notes, g_strdup(title));
+    for (guint i = 0; i < steps->len; i++) {
+        if (i == MOST_CHAIN_STEPS - 1 && i < steps->len - 1) {
+            g_ptr_array_add(notes, g_strdup("  -> ..."));
+            i = steps->len - 1;
+        }
+        g_autofree char *name = name_holder(page, process, &g_array_index(steps, LsHolder, i));
+        g_ptr_array_add(notes, g_strconcat(i ? "  -> " : "  ", name, NULL));
+    }
+}
+
+static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, const char *title,
+                      const GPtrArray *notes)
+{
+    g_autoptr(GPtrArray) frames = ls_stack_frames(page->report->symbols, process->stacks, stack);
+    /* Naming a frame notes whether its module lacks lines. Of system libraries, only a site's are missed. */
+    for (guint i = 0; i < frames->len; i++) {
+        if (ls_blame_role(page->report->functions->blame, g_ptr_array_index(frames, i)) == LS_FRAME_OWN)
+            g_free(ls_page_name_frame(page, g_ptr_array_index(frames, i)));
+    }
+    page->style->stack(page, title, frames, ls_stack_is_cut(process->stacks, stack), notes);
+}
+
+void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak)
+{
+    g_autofree char *amount = ls_format_amount(leak->amount);
+    g_autofree char *site = ls_page_name_site(page, process, leak->stack);
+    g_autofree char *title =
+        g_strdup_printf(_("%s: %s, allocated in %s"), ls_verdict_name(leak->verdict), amount, site);
+
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    if (leak->indirect.blocks) {
+        g_autofree char *indirect = ls_format_amount(leak->indirect);
+        g_ptr_array_add(notes, g_strdup_printf(_("Lost with it: %s."), indirect));
+    }
+    if (leak->fresh.blocks) {
+        g_autofree char *fresh = ls_format_amount(leak->fresh);
+        g_ptr_array_add(notes, g_strdup_printf(_("New since the check before: %s."), fresh));
+    }
+    if (leak->suppression) {
+        g_autofree char *rule = ls_text_safe(leak->suppression);
+        g_ptr_array_add(notes, g_strdup_printf(_("Suppressed by the rule %s."), rule));
+    }
+    const LsCheck *check = ls_process_last_check(process);
+    const LsChain *chain = check ? ls_check_find_chain(check, leak->stack) : NULL;
+    if (chain && chain->cycle)
+        note_chain(page, process, chain->steps, _("A cycle, whose last block points back at its first:"),
+                   notes);
+    else if (chain && leak->verdict == LS_VERDICT_POSSIBLE)
+        note_chain(page, process, chain->steps, _("Held by:"), notes);
+    add_stack(page, process, leak->stack, title, notes);
+}
+
+static void add_leaks(LsPage *page, const LsProcess *process, const LsCheck *check, LsVerdict verdict,
+                      guint most)
+{
+    guint count = 0;
+    LsAmount rest = {0};
+    for (guint i = 0; i < check->leaks->len; i++) {
+        const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
+        if (leak->verdict != verdict)
+            continue;
+        if (count++ < most) {
+            ls_page_add_leak(page, process, leak);
+        } else {
+            ls_amount_add(&rest, leak->amount);
+            ls_amount_add(&rest, leak->indirect);
+        }
+    }
+    if (count <= most)
+        return;
+    g_autofree char *amount = ls_format_amount(rest);
+    ls_page_line(page,
+                 ngettext("%s: %s from %u more stack, which a JSON report lists.",
+                          "%s: %s from %u more stacks, which a JSON report lists.", count - most),
+                 ls_verdict_name(verdict), amount, count - most);
+}
+
+static void add_suppressed(LsPage *page, const LsCheck *check)
+{
+    g_autoptr(GArray) rules = ls_checks_list_suppressed(&check, 1);
+    if (!rules->len)
+        return;
+    g_autoptr(LsTable) table = ls_table_new("rrl", (const char *[]){_("Size"), _("Blocks"), _("Rule"), NULL});
+    for (guint i = 0; i < MIN(rules->len, page->style->most_rows); i++) {
+        const LsSuppressed *rule = &g_array_index(rules, LsSuppressed, i);
+        ls_table_add_row(table, ls_format_size(rule->amount.bytes), ls_format_count(rule->amount.blocks),
+                         ls_text_safe(rule->name));
+    }
+    page->style->heading(page, 2, ls_verdict_name(LS_VERDICT_SUPPRESSED));
+    page->style->table(page, table);
+}
+
+static void add_reliability(LsPage *page, const LsCheck *check)
+{
+    g_autofree char *time = ls_format_duration(check->time);
+    g_autofree char *pause = ls_format_duration(check->pause_seconds);
+    g_autofree char *scanned = ls_format_size(check->bytes_scanned);
+    g_autofree char *unreadable = ls_format_size(check->bytes_unreadable);
+    ls_page_line(page,
+                 ngettext("Checked %s, after %s: %u thread stopped for %s, %s scanned, %s unreadable.",
+                          "Checked %s, after %s: %u threads stopped for %s, %s scanned, %s unreadable.",
+                          check->threads_stopped),
+                 ls_trigger_name(check->trigger), time, check->threads_stopped, pause, scanned, unreadable);
+}
+
+static void add_totals(LsPage *page, const LsCheck *check)
+{
+    g_autoptr(LsTable) table = ls_table_new("lrr", (const char *[]){"", _("Size"), _("Blocks"), NULL});
+    for (LsVerdict verdict = 0; verdict < LS_N_VERDICTS; verdict++) {
+        /* A check that was partly blind must not be seen to say that nothing is lost. */
+        LsAmount amount = check->totals[verdict];
+        if (amount.blocks || (verdict == LS_VERDICT_LOST && check->complete))
+            ls_table_add_row(table, g_strdup(ls_verdict_name(verdict)), ls_format_size(amount.bytes),
+                             ls_format_count(amount.blocks));
+    }
+    if (table->cells->len > strlen(table->alignment))
+        page->style->table(page, table);
+}
+
+void ls_page_add_check(LsPage *page, const LsProcess *process)
+{
+    const LsCheck *check = ls_process_last_check(process);
+    if (!check)
+        return;
+    add_reliability(page, check);
+    /* Those of an incomplete check are in the warning above. */
+    for (guint i = 0; (check->complete || process->problem) && i < check->blind_spots->len; i++) {
+        g_autofree char *safe = ls_text_safe(g_ptr_array_index(check->blind_spots, i));
+        page->style->warning(page, safe);
+    }
+    add_totals(page, check);
+
+    guint most = process->status.bystander ? MOST_BYSTANDER_LEAKS : page->style->most_leaks;
+    add_leaks(page, process, check, LS_VERDICT_LOST, most);
+    add_leaks(page, process, check, LS_VERDICT_POSSIBLE, most / 3);
+    add_suppressed(page, check);
+}
+
+/* The history as a row of bars. */
+static char *chart_history(const GArray *history)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    guint64 most = 1;
+    for (guint i = 0; i < history->len; i++)
+        most = MAX(most, g_array_index(history, LsGrowthPoint, i).bytes);
+    GString *chart = g_string_new(NULL);
+    guint width = MIN(history->len, MOST_CHART_POINTS);
+    for (guint64 i = 1; i <= width; i++) {
+        guint64 bytes = g_array_index(history, LsGrowthPoint, i * history->len / width - 1).bytes;
+        g_string_append(chart, bars[(guint)((double)bytes / (double)most * (G_N_ELEMENTS(bars) - 1))]);
+    }
+    return g_string_free(chart, FALSE);
+}
+
+void ls_page_add_growth(LsPage *page, const LsProcess *process)
+{
+    guint shown = MIN(process->growth->len, page->style->most_leaks / 2);
+    for (guint i = 0; i < shown; i++) {
+        const LsGrowth *growth = &g_array_index(process->growth, LsGrowth, i);
+        g_autofree char *gain = ls_format_amount(growth->gain);
+        g_autofree char *site = ls_page_name_site(page, process, growth->stack);
+        g_autofree char *title = g_strdup_printf(_("Growing: %s gained, allocated in %s"), gain, site);
+        g_autofree char *rate = ls_format_size((guint64)MAX(growth->bytes_per_second, 0));
+        g_autofree char *chart = chart_history(growth->history);
+
+        g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(notes, g_strdup_printf(_("It rises by %s a second: %s"), rate, chart));
+        if (growth->held_by->len)
+            note_chain(page, process, growth->held_by, _("Held by:"), notes);
+        add_stack(page, process, growth->stack, title, notes);
+    }
+    guint rest = process->growth->len - shown;
+    if (rest)
+        ls_page_line(page,
+                     ngettext("%u more stack is growing, which a JSON report lists.",
+                              "%u more stacks are growing, which a JSON report lists.", rest),
+                     rest);
+}
+
+static int compare_retained(gconstpointer one, gconstpointer other)
+{
+    const LsRetained *a = *(LsRetained *const *)one, *b = *(LsRetained *const *)other;
+    return (a->retained.bytes < b->retained.bytes) - (a->retained.bytes > b->retained.bytes);
+}
+
+static guint count_ancestors(const GArray *nodes, const LsRetained *node, guint most)
+{
+    guint depth = 0;
+    for (; node->parent != LS_NO_PARENT && depth < most; depth++)
+        node = &g_array_index(nodes, LsRetained, node->parent);
+    return depth;
+}
+
+/* The largest nodes that are not too deep. None retains more than its parent, so they make a tree. */
+static GPtrArray *choose_retained(const GArray *nodes, guint most)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < nodes->len; i++) {
+        LsRetained *node = &g_array_index(nodes, LsRetained, i);
+        if (count_ancestors(nodes, node, MOST_RETAINED_DEPTH) < MOST_RETAINED_DEPTH)
+            g_ptr_array_add(chosen, node);
+    }
+    g_ptr_array_sort(chosen, compare_retained);
+    g_ptr_array_set_size(chosen, (int)MIN(chosen->len, most));
+    return chosen;
+}
+
+static void add_retained_rows(LsPage *page, const LsProcess *process, const GPtrArray *chosen, guint32 parent,
+                              LsTable *table)
+{
+    const GArray *nodes = ls_process_last_check(process)->retained;
+    for (guint i = 0; i < chosen->len; i++) {
+        const LsRetained *node = g_ptr_array_index(chosen, i);
+        if (node->parent != parent)
+            continue;
+        g_autofree char *name = name_holder(page, process, &node->holder);
+        int indent = 2 * (int)count_ancestors(nodes, node, MOST_RETAINED_DEPTH);
+        ls_table_add_row(table, ls_format_size(node->retained.bytes), ls_format_count(node->retained.blocks),
+                         g_strdup_printf("%*s%s", indent, "", name));
+        add_retained_rows(page, process, chosen, (guint32)(node - &g_array_index(nodes, LsRetained, 0)),
+                          table);
+    }
+}
+
+void ls_page_add_retained(LsPage *page, const LsProcess *process)
+{
+    const LsCheck *check = ls_process_last_check(process);
+    if (!check || !check->retained->len)
+        return;
+    g_autoptr(GPtrArray) chosen = choose_retained(check->retained, 2 * page->style->most_rows);
+    g_autoptr(LsTable) table =
+        ls_table_new("rrl", (const char *[]){_("Retained"), _("Blocks"), _("Holder"), NULL});
+    add_retained_rows(page, process, chosen, LS_NO_PARENT, table);
+    page->style->heading(page, 2, _("What would be freed with each holder"));
+    page->style->table(page, table);
+}

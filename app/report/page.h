@@ -1,0 +1,71 @@
+/* A report for people. The page-*.c files decide what it says, once; text.c and html.c give it its look.
+ * Every string that reaches a style is safe text, and still needs escaping for markup. */
+#pragma once
+
+#include "model/measure.h"
+#include "report/writers.h"
+
+typedef struct {
+    const char *alignment; /* a letter for each column: l or r */
+    gboolean has_header;
+    GPtrArray *cells; /* row by row */
+} LsTable;
+
+typedef struct LsPage LsPage;
+
+typedef struct {
+    /* These bound the page's length. */
+    guint most_processes, most_leaks, most_rows;
+    gboolean exhaustive; /* it also has the sections that the diagnosis does not call for */
+
+    void (*heading)(LsPage *page, guint level, const char *text); /* 1 for a process, 2 within it */
+    void (*line)(LsPage *page, const char *text);
+    void (*warning)(LsPage *page, const char *text);
+    void (*table)(LsPage *page, const LsTable *table);
+    /* `frames` is as ls_stack_frames() gives it, and `notes` holds strings. */
+    void (*stack)(LsPage *page, const char *title, const GPtrArray *frames, gboolean cut,
+                  const GPtrArray *notes);
+    void (*figures)(LsPage *page, const LsProcess *process); /* or NULL */
+} LsPageStyle;
+
+struct LsPage {
+    const LsReport *report;
+    const LsPageStyle *style;
+    gpointer data;    /* the style's own */
+    guint8 *lineless; /* for each module, whether the page shows a frame of it without a line */
+};
+
+/* All that follows the diagnosis. */
+void ls_page_write(const LsReport *report, const LsPageStyle *style, gpointer data);
+
+void ls_page_add_check(LsPage *page, const LsProcess *process);
+void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak);
+void ls_page_add_growth(LsPage *page, const LsProcess *process);
+void ls_page_add_retained(LsPage *page, const LsProcess *process);
+
+void ls_page_add_resident(LsPage *page, const LsProcess *process);
+void ls_page_add_sites(LsPage *page, const LsProcess *process, LsMeasure measure);
+void ls_page_add_samples(LsPage *page, const LsProcess *process);
+void ls_page_add_accesses(LsPage *page, const LsProcess *process);
+void ls_page_add_missing_symbols(LsPage *page);
+
+void ls_page_line(LsPage *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* "parse_header (http.c:118)", for a frame or for the site of a stack. */
+char *ls_page_name_frame(LsPage *page, const LsFrame *frame);
+char *ls_page_name_site(LsPage *page, const LsProcess *process, LsStackId stack);
+
+/* `header` is a NULL-terminated list, or NULL. */
+LsTable *ls_table_new(const char *alignment, const char *const *header);
+void ls_table_free(LsTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsTable, ls_table_free)
+
+/* Takes an allocated string for each column. */
+void ls_table_add_row(LsTable *table, ...);
+
+/* "12.5%" */
+char *ls_format_share(guint64 part, guint64 whole);
+
+/* These write as the text report does. Unless `whole`, a long stack or name is shortened. */
+void ls_text_write_table(FILE *out, const LsTable *table);
+void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole);

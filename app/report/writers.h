@@ -1,0 +1,26 @@
+/* What the writers of all formats share. They do not look for the stream's errors: report.c does, at the end.
+ */
+#pragma once
+
+#include "model/diagnosis.h"
+#include "model/functions.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const LsSnapshot *snapshot;
+    const LsSymbols *symbols;
+    const LsDiagnosis *diagnosis;
+    LsFunctions *functions;
+    FILE *out;
+} LsReport;
+
+void ls_write_text(const LsReport *report);
+void ls_write_json(const LsReport *report);
+void ls_write_html(const LsReport *report);
+void ls_write_valgrind_xml(const LsReport *report);
+void ls_write_massif(const LsReport *report);
+void ls_write_folded(const LsReport *report);
+
+/* Writes raw bytes as text that is safe between tags, and in a quoted attribute. */
+void ls_write_markup(FILE *out, const char *raw);
