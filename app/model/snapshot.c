@@ -96,7 +96,8 @@ LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const 
         if (!g_strv_contains((const char *const *)snapshot->skip, *skip))
             g_strv_builder_add(all, *skip);
     }
-    LsSnapshot *copy = g_atomic_rc_box_dup(sizeof *snapshot, snapshot);
+    LsSnapshot *copy = g_atomic_rc_box_new(LsSnapshot);
+    *copy = *snapshot;
     copy->skip = g_strv_builder_end(all);
     copy->directory = g_strdup(snapshot->directory);
     ls_symbols_ref(copy->symbols);
