@@ -6,5 +6,6 @@ test_env.set('LANGUAGE', '')
 test_c_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers']
 
 subdir('support')
+subdir('fuzz')
 subdir('names')
 subdir('unit')
