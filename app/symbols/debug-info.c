@@ -1,5 +1,6 @@
 #include "symbols/debug-info.h"
 
+#include "symbols/line-program.h"
 #include "symbols/range-index.h"
 
 #include <dwarf.h>
@@ -10,12 +11,14 @@ enum { DEEPEST_NESTING = 512 };
 
 typedef struct {
     Dwarf_Die die;
-    GArray *functions; /* range index of Dwarf_Die; NULL until the first look-up */
+    GArray *functions;     /* range index of Dwarf_Die; NULL until the first look-up */
+    guint64 discarded_end; /* below this, the lines of discarded functions lie over real ones */
 } Unit;
 
 struct LsDebugInfo {
     LsElfFile *file, *shared_file;
     Dwarf *dwarf, *shared_dwarf;
+    const Elf_Data *line_programs; /* or NULL */
     GPtrArray *units;
     GArray *unit_ranges;
     GPtrArray *function_dies;
@@ -24,7 +27,7 @@ struct LsDebugInfo {
 
 gboolean ls_debug_info_exists(const LsElfFile *file)
 {
-    return ls_elf_file_find_section(file, ".debug_info") || ls_elf_file_find_section(file, ".zdebug_info");
+    return ls_elf_file_find_section(file, ".debug_info") != NULL;
 }
 
 /* libdw reads and inflates every section that it knows at once. These are a third of the bytes. */
@@ -69,16 +72,20 @@ static void read_shared_dwarf(LsDebugInfo *info, LsDebugSearch *search)
         dwarf_setalt(info->dwarf, info->shared_dwarf);
 }
 
-static void add_ranges(GArray *index, Dwarf_Die *die, gconstpointer value)
+/* Returns where the ranges end that the linker discarded, or 0. */
+static guint64 add_ranges(GArray *index, Dwarf_Die *die, gconstpointer value)
 {
+    guint64 discarded_end = 0;
     Dwarf_Addr base = 0;
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
-        /* Linkers move code that they discard to 0 or 1, where it would cover real code. */
-        if (start > 1)
+        if (start >= LS_FIRST_KEPT_ADDRESS)
             ls_range_index_add(index, start, end, value);
+        else
+            discarded_end = MAX(discarded_end, end);
     }
+    return discarded_end;
 }
 
 static void free_unit(gpointer data)
@@ -100,7 +107,7 @@ static void index_units(LsDebugInfo *info)
         Unit *unit = g_new0(Unit, 1);
         unit->die = die;
         g_ptr_array_add(info->units, unit);
-        add_ranges(info->unit_ranges, &unit->die, unit);
+        unit->discarded_end = add_ranges(info->unit_ranges, &unit->die, unit);
     }
     ls_range_index_seal(info->unit_ranges);
 }
@@ -116,6 +123,7 @@ LsDebugInfo *ls_debug_info_read(LsElfFile *file, LsDebugSearch *search)
     info->dwarf = read_dwarf(file);
     if (!info->dwarf)
         return NULL;
+    info->line_programs = elf_getdata(ls_elf_file_find_section(file, ".debug_line"), NULL);
     read_shared_dwarf(info, search);
     ls_elf_file_finish_reading(file);
     index_units(info);
@@ -158,7 +166,8 @@ static void index_functions(LsDebugInfo *info, Unit *unit, Dwarf_Die *parent, gu
         if (tag == DW_TAG_subprogram && has_code(&die)) {
             Dwarf_Die *kept = g_memdup2(&die, sizeof die);
             g_ptr_array_add(info->function_dies, kept);
-            add_ranges(unit->functions, kept, kept);
+            guint64 discarded_end = add_ranges(unit->functions, kept, kept);
+            unit->discarded_end = MAX(unit->discarded_end, discarded_end);
         }
         if (may_hold_functions(tag))
             index_functions(info, unit, &die, depth + 1);
@@ -238,28 +247,46 @@ static const char *full_path(LsDebugInfo *info, Unit *unit, const char *name)
     return path;
 }
 
+static const char *numbered_file(LsDebugInfo *info, Unit *unit, Dwarf_Word number)
+{
+    Dwarf_Files *files = NULL;
+    if (dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
+        return NULL;
+    return full_path(info, unit, dwarf_filesrc(files, number, NULL, NULL));
+}
+
 static LsSourcePlace place_of_call(LsDebugInfo *info, Unit *unit, Dwarf_Die *caller, Dwarf_Die *call)
 {
     LsSourcePlace place = {.symbol = function_symbol(caller)};
-    Dwarf_Files *files = NULL;
     Dwarf_Word number = 0;
-    if (number_attribute(call, DW_AT_call_file, &number) && dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
-        place.file = full_path(info, unit, dwarf_filesrc(files, number, NULL, NULL));
+    if (number_attribute(call, DW_AT_call_file, &number))
+        place.file = numbered_file(info, unit, number);
     if (number_attribute(call, DW_AT_call_line, &number))
         place.line = number;
     return place;
 }
 
-static LsSourcePlace place_of_address(LsDebugInfo *info, Unit *unit, Dwarf_Die *function, guint64 address)
+static LsSourcePlace place_under_discarded_code(LsDebugInfo *info, Unit *unit, guint64 address)
 {
-    LsSourcePlace place = {.symbol = function ? function_symbol(function) : NULL};
+    const Elf_Data *programs = info->line_programs;
+    Dwarf_Word offset = 0;
+    LsLineRow row = {0};
+    if (!programs || !number_attribute(&unit->die, DW_AT_stmt_list, &offset) || offset >= programs->d_size ||
+        !ls_line_program_find((const guint8 *)programs->d_buf + offset, programs->d_size - offset, address,
+                              &row))
+        return (LsSourcePlace){0};
+    return (LsSourcePlace){.file = numbered_file(info, unit, row.file), .line = row.line};
+}
+
+static LsSourcePlace place_of_address(LsDebugInfo *info, Unit *unit, guint64 address)
+{
+    if (address <= unit->discarded_end)
+        return place_under_discarded_code(info, unit, address);
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
     int line = 0;
-    if (row && dwarf_lineno(row, &line) == 0) {
-        place.file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL));
-        place.line = line;
-    }
-    return place;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return (LsSourcePlace){0};
+    return (LsSourcePlace){.file = full_path(info, unit, dwarf_linesrc(row, NULL, NULL)), .line = line};
 }
 
 void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places)
@@ -274,6 +301,7 @@ void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places)
         LsSourcePlace caller = place_of_call(info, unit, &scope, &call);
         g_array_insert_val(places, first, caller);
     }
-    LsSourcePlace innermost = place_of_address(info, unit, function ? &scope : NULL, address);
+    LsSourcePlace innermost = place_of_address(info, unit, address);
+    innermost.symbol = function ? function_symbol(&scope) : NULL;
     g_array_insert_val(places, first, innermost);
 }

@@ -90,6 +90,13 @@ void ls_elf_file_finish_reading(LsElfFile *file)
     file->fd = -1;
 }
 
+/* The older way to compress renames .debug_info to .zdebug_info. */
+static gboolean is_section_name(const char *actual, const char *name)
+{
+    return actual && (g_str_equal(actual, name) ||
+                      (g_str_has_prefix(actual, ".z") && g_str_equal(actual + 2, name + 1)));
+}
+
 Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name)
 {
     size_t names = 0;
@@ -98,7 +105,7 @@ Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            g_strcmp0(elf_strptr(file->elf, names, header.sh_name), name) == 0)
+            is_section_name(elf_strptr(file->elf, names, header.sh_name), name))
             return section;
     }
     return NULL;

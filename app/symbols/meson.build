@@ -14,6 +14,7 @@ app_sources += files(
   'debug-search.c',
   'demangle.c',
   'elf-file.c',
+  'line-program.c',
   'module-names.c',
   'object-file.c',
   'range-index.c',

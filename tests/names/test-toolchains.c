@@ -9,6 +9,8 @@ typedef struct {
     const char *afterwards; /* a command that alters the program after the reference has seen it, or NULL */
 } Toolchain;
 
+#define DISCARD "-ffunction-sections -Wl,--gc-sections -include \"$PROGRAMS/unused.h\""
+
 static const Toolchain toolchains[] = {
     {"gcc-O0", "gcc -O0 -gdwarf-5", "leaks.c"},
     {"gcc-O2", "gcc -O2 -gdwarf-5", "leaks.c"},
@@ -18,6 +20,8 @@ static const Toolchain toolchains[] = {
     {"gcc-compressed-gnu", "gcc -O2 -g -gz=zlib-gnu", "leaks.c"},
     {"gcc-lld", "gcc -O2 -g -fuse-ld=lld", "leaks.c"},
     {"gcc-split-dwarf", "gcc -O2 -g -gsplit-dwarf", "leaks.c"},
+    {"gcc-discarded-code", "gcc -O0 -g -gz " DISCARD, "leaks.c"},
+    {"clang-discarded-code", "clang -O0 -gdwarf-4 -fuse-ld=lld " DISCARD, "leaks.c"},
     {"clang-O0", "clang -O0 -gdwarf-5", "leaks.c"},
     {"clang-O2", "clang -O2 -gdwarf-5", "leaks.c"},
     {"clang-dwarf4-no-pie", "clang -O2 -gdwarf-4 -fno-pie -no-pie", "leaks.c"},
