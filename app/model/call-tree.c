@@ -20,36 +20,14 @@ static const LsLocation *location_at(const Builder *builder, LsStackId id)
     return ls_symbols_location(builder->tree->functions->symbols, node_at(builder, id)->location);
 }
 
-static gboolean contains(const char *raw, const char *folded_needle)
-{
-    if (!raw)
-        return FALSE;
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    g_autofree char *folded = g_utf8_casefold(valid, -1);
-    return strstr(folded, folded_needle) != NULL;
-}
-
-static gboolean function_matches(const LsFunction *function, LsFilterField field, const char *needle)
-{
-    gboolean anywhere = field == LS_FILTER_ANYWHERE;
-    return ((anywhere || field == LS_FILTER_FUNCTION) && contains(function->name, needle)) ||
-           ((anywhere || field == LS_FILTER_FILE) && contains(function->file, needle)) ||
-           ((anywhere || field == LS_FILTER_MODULE) && function->module &&
-            contains(function->module->path, needle));
-}
-
 /* For each stack, whether it passes the filter; NULL if there is none. */
 static guint8 *match_stacks(const Builder *builder)
 {
     if (!builder->options.filter || !*builder->options.filter)
         return NULL;
     const LsFunctions *functions = builder->tree->functions;
-    g_autofree char *valid = g_utf8_make_valid(builder->options.filter, -1);
-    g_autofree char *needle = g_utf8_casefold(valid, -1);
-    g_autofree guint8 *by_function = g_new0(guint8, functions->list->len + 1);
-    for (guint i = 0; i < functions->list->len; i++)
-        by_function[i] =
-            function_matches(ls_functions_get(functions, i), builder->options.filter_field, needle);
+    g_autofree guint8 *by_function =
+        ls_functions_match(functions, builder->options.filter, builder->options.filter_field);
 
     guint8 *by_stack = g_new0(guint8, builder->stacks->len);
     for (LsStackId id = LS_FIRST_STACK; id < builder->stacks->len; id++) {

@@ -7,13 +7,6 @@
 #include "model/functions.h"
 #include "model/measure.h"
 
-typedef enum {
-    LS_FILTER_ANYWHERE,
-    LS_FILTER_FUNCTION,
-    LS_FILTER_FILE,
-    LS_FILTER_MODULE,
-} LsFilterField;
-
 /* All zeroes are the defaults. */
 typedef struct {
     LsTrim trim;

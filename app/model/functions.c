@@ -139,3 +139,39 @@ const LsFrame *ls_functions_site(const LsFunctions *functions, const GArray *sta
 {
     return ls_functions_trim(functions, stacks, LS_TRIM_TO_SITE, &stack);
 }
+
+static gboolean contains(const char *raw, const char *folded_needle)
+{
+    if (!raw)
+        return FALSE;
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    g_autofree char *folded = g_utf8_casefold(valid, -1);
+    return strstr(folded, folded_needle) != NULL;
+}
+
+static gboolean function_matches(const LsFunction *function, LsFilterField field, const char *needle)
+{
+    gboolean anywhere = field == LS_FILTER_ANYWHERE;
+    return ((anywhere || field == LS_FILTER_FUNCTION) && contains(function->name, needle)) ||
+           ((anywhere || field == LS_FILTER_FILE) && contains(function->file, needle)) ||
+           ((anywhere || field == LS_FILTER_MODULE) && function->module &&
+            contains(function->module->path, needle));
+}
+
+guint8 *ls_functions_match(const LsFunctions *functions, const char *filter, LsFilterField field)
+{
+    g_autofree char *valid = g_utf8_make_valid(filter, -1);
+    g_autofree char *needle = g_utf8_casefold(valid, -1);
+    guint8 *matches = g_new0(guint8, functions->list->len + 1);
+    for (guint i = 0; i < functions->list->len; i++)
+        matches[i] = function_matches(ls_functions_get(functions, i), field, needle);
+    return matches;
+}
+
+gboolean ls_functions_match_any(const LsFunctions *functions, const guint8 *matches, const GPtrArray *frames)
+{
+    for (guint i = 0; i < frames->len; i++)
+        if (matches[ls_functions_of(functions, frames->pdata[i])])
+            return TRUE;
+    return FALSE;
+}

@@ -58,3 +58,16 @@ const LsFrame *ls_functions_trim(const LsFunctions *functions, const GArray *sta
 
 /* The frame that a stack, which is no root, is named for. */
 const LsFrame *ls_functions_site(const LsFunctions *functions, const GArray *stacks, LsStackId stack);
+
+typedef enum {
+    LS_FILTER_ANYWHERE,
+    LS_FILTER_FUNCTION,
+    LS_FILTER_FILE,
+    LS_FILTER_MODULE,
+} LsFilterField;
+
+/* For each function, whether that field contains `filter`, in any case. */
+guint8 *ls_functions_match(const LsFunctions *functions, const char *filter, LsFilterField field);
+
+/* Whether one of the const LsFrame pointers in `frames` belongs to a function in `matches`. */
+gboolean ls_functions_match_any(const LsFunctions *functions, const guint8 *matches, const GPtrArray *frames);
