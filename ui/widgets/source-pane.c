@@ -165,11 +165,19 @@ static void start_reading(LsSourcePane *self)
 
 static void set_place(LsSourcePane *self, Place *place)
 {
-    if (!place || !self->place || !g_str_equal(place->file, self->place->file))
-        ls_gutter_set_costs(self->gutter, NULL);
+    gboolean other_file = g_strcmp0(place ? place->file : NULL, ls_source_pane_get_file(self)) != 0;
     g_clear_pointer(&self->place, free_place);
     self->place = place;
     start_reading(self);
+    if (other_file) {
+        ls_gutter_set_costs(self->gutter, NULL);
+        g_signal_emit_by_name(self, "file-changed");
+    }
+}
+
+const char *ls_source_pane_get_file(LsSourcePane *self)
+{
+    return self->place ? self->place->file : NULL;
 }
 
 static char *explain_missing_line(const LsModule *module)
@@ -260,6 +268,7 @@ static void ls_source_pane_class_init(LsSourcePaneClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = ls_source_pane_dispose;
+    g_signal_new("file-changed", LS_TYPE_SOURCE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     g_type_ensure(LS_TYPE_EMPTY_STATE);
     g_type_ensure(GTK_SOURCE_TYPE_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/source-pane.ui");

@@ -22,6 +22,9 @@ void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *
 
 void ls_source_pane_clear(LsSourcePane *self);
 
+/* As the frames spell it, or NULL. The signal "file-changed" (void) tells of another. */
+const char *ls_source_pane_get_file(LsSourcePane *self);
+
 /* An array of LsGutterCost for the gutter, in any order, or NULL. The pane keeps a reference until it is told
  * to show another file, so call this after ls_source_pane_show(). */
 void ls_source_pane_set_costs(LsSourcePane *self, GArray *costs);
