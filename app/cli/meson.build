@@ -1,0 +1,7 @@
+cli_sources = files(
+  'cli.c',
+  'diff.c',
+  'main.c',
+  'report.c',
+)
+leakscope_cli = executable('leakscope-cli', cli_sources, c_args: strict_warnings, dependencies: app_dep, install: true)

@@ -15,12 +15,6 @@ LsAmount ls_process_lost(const LsProcess *process)
     return lost;
 }
 
-static gboolean is_final(const LsCheck *check)
-{
-    return check->trigger == LS_TRIGGER_EXIT || check->trigger == LS_TRIGGER_EXEC ||
-           check->trigger == LS_TRIGGER_SIGNAL;
-}
-
 gboolean ls_process_is_fully_checked(const LsProcess *process)
 {
     const LsCheck *check = ls_process_last_check(process);
@@ -29,7 +23,8 @@ gboolean ls_process_is_fully_checked(const LsProcess *process)
     /* A child that left no block of its own has nothing to lose. */
     if (!check)
         return process->status.forked && process->status.heap.live_blocks == 0;
-    return check->complete && (is_final(check) || process->status.state == LS_PROCESS_RUNNING);
+    return check->complete &&
+           (ls_trigger_is_final(check->trigger) || process->status.state == LS_PROCESS_RUNNING);
 }
 
 char *ls_process_explain_doubt(const LsSnapshot *snapshot, const LsProcess *process)

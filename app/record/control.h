@@ -14,5 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsControl, ls_control_free)
 /* The reference is weak: a session is served for as long as it exists. */
 void ls_control_add_session(LsControl *control, LsSession *session);
 
-/* Blocks. Has the process checked now, and returns a snapshot of it alone. */
+/* Blocks. Has the process checked now, and returns a snapshot of it alone. The id of a Leakscope itself
+ * stands for all the processes of its latest run. */
 LsSnapshot *ls_control_request_check(int pid, gboolean find_holders, GError **error);

@@ -23,7 +23,8 @@ static void pack(Writer *writer, ZSTD_EndDirective directive)
 {
     ZSTD_inBuffer in = {writer->plain, writer->used, 0};
     size_t pending = 1;
-    while (!writer->failure && (directive == ZSTD_e_end ? pending > 0 : in.pos < in.size)) {
+    while (!writer->failure && !ferror(writer->stream) &&
+           (directive == ZSTD_e_end ? pending > 0 : in.pos < in.size)) {
         ZSTD_outBuffer out = {writer->packed, sizeof writer->packed, 0};
         pending = ZSTD_compressStream2(writer->packer, &out, &in, directive);
         writer->failure = ZSTD_isError(pending) ? pending : 0;

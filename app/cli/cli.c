@@ -1,0 +1,87 @@
+#include "config.h"
+
+#include "cli/cli.h"
+
+#include "error.h"
+#include "model/outcome.h"
+#include "report/text-safe.h"
+
+#include <glib/gi18n.h>
+#include <sys/stat.h>
+
+void ls_cli_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = ls_text_safe(message);
+    fprintf(stderr, "leakscope-cli: %s\n", safe);
+    fflush(stderr);
+}
+
+int ls_cli_fail(const GError *error)
+{
+    ls_cli_say("%s", error->message);
+    if (g_error_matches(error, LS_ERROR, LS_ERROR_PROGRAM_NOT_FOUND))
+        return LS_EXIT_NOT_FOUND;
+    return g_error_matches(error, LS_ERROR, LS_ERROR_PROGRAM_NOT_RUNNABLE) ? LS_EXIT_NOT_RUNNABLE
+                                                                           : LS_EXIT_FAILED;
+}
+
+int ls_cli_refuse(const char *message)
+{
+    ls_cli_say("%s", message);
+    fprintf(stderr, _("See “%s --help”.\n"), g_get_prgname());
+    return LS_EXIT_FAILED;
+}
+
+GOptionContext *ls_cli_context_new(const char *operands, const char *summary, const GOptionEntry *entries)
+{
+    GOptionContext *context = g_option_context_new(operands);
+    g_option_context_set_summary(context, summary);
+    if (entries)
+        g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+    return context;
+}
+
+int ls_cli_parse(GOptionContext *context, int argc, char ***argv)
+{
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, &argc, argv, &error)) {
+        ls_cli_refuse(error->message);
+        return -1;
+    }
+    /* GLib leaves the separator in place if anything after it looks like an option. */
+    int skipped = argc > 1 && g_str_equal((*argv)[1], "--") ? 2 : 1;
+    *argv += skipped;
+    return argc - skipped;
+}
+
+gboolean ls_cli_choose_format(const char *key, const char *path, LsFormat *format, GError **error)
+{
+    *format = path ? ls_format_from_path(path) : LS_FORMAT_TEXT;
+    return !key || ls_format_from_key(key, format, error);
+}
+
+gboolean ls_cli_write_report(const LsSnapshot *snapshot, LsFormat format, const char *path, GError **error)
+{
+    if (path)
+        return ls_report_save(snapshot, format, path, error);
+    if (!ls_format_check_profile(format, snapshot->profile, error))
+        return FALSE;
+    if (ls_report_write(snapshot, format, stdout, error))
+        return TRUE;
+    g_prefix_error(error, "%s", _("Cannot write the report: "));
+    return FALSE;
+}
+
+gboolean ls_cli_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    if (stat(one, &a) == 0 && stat(other, &b) == 0)
+        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    g_autofree char *first = g_canonicalize_filename(one, NULL);
+    g_autofree char *second = g_canonicalize_filename(other, NULL);
+    return g_str_equal(first, second);
+}

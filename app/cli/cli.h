@@ -1,0 +1,35 @@
+/* The commands of leakscope-cli, and what they share. A command gets the arguments from its own name on, and
+ * returns the exit status. */
+#pragma once
+
+#include "report/report.h"
+
+int ls_command_run(int argc, char **argv);
+int ls_command_check(int argc, char **argv);
+int ls_command_report(int argc, char **argv);
+int ls_command_diff(int argc, char **argv);
+
+/* A line of our own on stderr, which the program may be writing to as well. */
+void ls_cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Says what went wrong, and returns the exit status for it. */
+int ls_cli_fail(const GError *error);
+
+/* The same for a command that was used wrongly. */
+int ls_cli_refuse(const char *message);
+
+/* `entries` may be NULL. */
+GOptionContext *ls_cli_context_new(const char *operands, const char *summary, const GOptionEntry *entries);
+
+/* Leaves the operands in `argv`, from its start, and returns how many there are; or says what is wrong, and
+ * returns -1. */
+int ls_cli_parse(GOptionContext *context, int argc, char ***argv);
+
+/* The format that `key` names, or else that of `path`, or else text. Both may be NULL. */
+gboolean ls_cli_choose_format(const char *key, const char *path, LsFormat *format, GError **error);
+
+/* To stdout if `path` is NULL. */
+gboolean ls_cli_write_report(const LsSnapshot *snapshot, LsFormat format, const char *path, GError **error);
+
+/* Whether both name one regular file, which need not exist yet. */
+gboolean ls_cli_same_file(const char *one, const char *other);

@@ -1,0 +1,38 @@
+/* leakscope-cli diff */
+#include "config.h"
+
+#include "cli/cli.h"
+#include "model/outcome.h"
+#include "report/capture.h"
+#include "report/diff-text.h"
+
+#include <glib/gi18n.h>
+
+static int judge(const LsDiff *diff)
+{
+    if (ls_diff_is_worse(diff))
+        return diff->old_checked ? LS_EXIT_LOST : LS_EXIT_FAILED;
+    gboolean checks_wanted = ls_snapshot_has_checks(diff->old_run) || ls_snapshot_has_checks(diff->new_run);
+    return checks_wanted && !diff->new_checked ? LS_EXIT_FAILED : 0;
+}
+
+int ls_command_diff(int argc, char **argv)
+{
+    g_autoptr(GOptionContext) context = ls_cli_context_new(
+        _("OLD NEW"), _("Compares two captures. The exit status is 23 only if a leak is new or has grown."),
+        NULL);
+    int n_operands = ls_cli_parse(context, argc, &argv);
+    if (n_operands != 2)
+        return n_operands < 0 ? LS_EXIT_FAILED : ls_cli_refuse(_("Give two captures, the old one first."));
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LsSnapshot) old_run = ls_capture_load(argv[0], &error);
+    g_autoptr(LsSnapshot) new_run = old_run ? ls_capture_load(argv[1], &error) : NULL;
+    g_autoptr(LsDiff) diff = new_run ? ls_diff_new(old_run, new_run, &error) : NULL;
+    if (!diff)
+        return ls_cli_fail(error);
+    if (ls_diff_write_text(diff, stdout, &error))
+        return judge(diff);
+    g_prefix_error(&error, "%s", _("Cannot write the report: "));
+    return ls_cli_fail(error);
+}

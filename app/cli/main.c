@@ -1,0 +1,58 @@
+#include "config.h"
+
+#include "cli/cli.h"
+#include "model/outcome.h"
+#include "paths.h"
+
+#include <glib/gi18n.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"report", ls_command_report, N_("Write a report from a capture")},
+    {"diff", ls_command_diff, N_("Compare two captures, and fail if a leak is new or has grown")},
+};
+
+static void print_usage(FILE *out)
+{
+    fprintf(out, "%s\n\n",
+            _("Usage:\n"
+              "  leakscope-cli run [OPTION...] -- PROGRAM [ARG...]\n"
+              "  leakscope-cli check [OPTION...] PID\n"
+              "  leakscope-cli report [OPTION...] CAPTURE\n"
+              "  leakscope-cli diff OLD NEW\n"
+              "  leakscope-cli --help | --version"));
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-8s%s\n", commands[i].name, _(commands[i].summary));
+    fprintf(out, "\n%s\n", _("“leakscope-cli COMMAND --help” lists the options of a command."));
+}
+
+int main(int argc, char **argv)
+{
+    ls_init_locale();
+    if (argc < 2) {
+        print_usage(stderr);
+        return LS_EXIT_FAILED;
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("leakscope-cli " PACKAGE_VERSION);
+        return 0;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[1], commands[i].name)) {
+            g_autofree char *name = g_strconcat("leakscope-cli ", commands[i].name, NULL);
+            g_set_prgname(name);
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    g_set_prgname("leakscope-cli");
+    g_autofree char *message =
+        g_strdup_printf(_("“%s” is not a command. Choose run, check, report or diff."), argv[1]);
+    return ls_cli_refuse(message);
+}

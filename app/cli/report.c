@@ -1,0 +1,60 @@
+/* leakscope-cli report */
+#include "config.h"
+
+#include "cli/cli.h"
+#include "model/outcome.h"
+#include "report/capture.h"
+#include "symbols/symbolizer.h"
+
+#include <glib/gi18n.h>
+
+static gboolean check_folders(char **folders, GError **error)
+{
+    for (; folders && *folders; folders++) {
+        g_autoptr(GDir) folder = g_dir_open(*folders, 0, error);
+        if (!folder)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Nobody else has seen the snapshot yet, so it may still change. */
+static void name_again(LsSnapshot *snapshot, char **debug_dirs)
+{
+    g_autoptr(LsSymbols) old = snapshot->symbols;
+    snapshot->symbols = ls_symbols_name_again(old, (const char *const *)debug_dirs);
+}
+
+int ls_command_report(int argc, char **argv)
+{
+    g_autofree char *format_key = NULL, *output = NULL;
+    g_auto(GStrv) debug_dirs = NULL;
+    const GOptionEntry entries[] = {
+        {"format", 0, 0, G_OPTION_ARG_STRING, &format_key,
+         N_("text, json, html, valgrind-xml, massif or folded"), N_("FORMAT")},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+         N_("Write to this file, in the format of its extension"), N_("FILE")},
+        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs,
+         N_("Name frames from the debug files in this folder"), N_("DIR")},
+        {NULL},
+    };
+    g_autoptr(GOptionContext) context =
+        ls_cli_context_new(_("CAPTURE"), _("Writes a report from a capture, to stdout by default."), entries);
+    int n_operands = ls_cli_parse(context, argc, &argv);
+    if (n_operands != 1)
+        return n_operands < 0 ? LS_EXIT_FAILED : ls_cli_refuse(_("Give one capture."));
+    if (output && ls_cli_same_file(output, argv[0]))
+        return ls_cli_refuse(_("The report would replace its own capture. Give --output another name."));
+
+    g_autoptr(GError) error = NULL;
+    LsFormat format = LS_FORMAT_TEXT;
+    if (!ls_cli_choose_format(format_key, output, &format, &error) || !check_folders(debug_dirs, &error) ||
+        (output && !ls_output_check(output, &error)))
+        return ls_cli_fail(error);
+    g_autoptr(LsSnapshot) snapshot = ls_capture_load(argv[0], &error);
+    if (!snapshot)
+        return ls_cli_fail(error);
+    if (debug_dirs)
+        name_again(snapshot, debug_dirs);
+    return ls_cli_write_report(snapshot, format, output, &error) ? 0 : ls_cli_fail(error);
+}
