@@ -1,4 +1,5 @@
 app_sources += files(
+  'control.c',
   'option-group.c',
   'program-file.c',
 )

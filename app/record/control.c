@@ -1,0 +1,267 @@
+/* Each Leakscope listens on an abstract socket named for its process id. Anybody can reach or take such a
+ * name, so only the peer's credentials count. */
+#include "config.h"
+
+#include "record/control.h"
+
+#include "error.h"
+#include "report/capture.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+enum { PROTOCOL_VERSION = 1, STALL_SECONDS = 30, LONGEST_MESSAGE = 4096, RETRY_MICROSECONDS = 100000 };
+
+/* The reply's first byte, and what follows it. */
+enum { REPLY_CAPTURE = 'C', REPLY_MESSAGE = 'M', REPLY_NOT_MINE = 'N' };
+
+typedef struct {
+    guint32 version;
+    gint32 pid;
+    guint32 find_holders;
+} Request;
+
+struct LsControl {
+    int listener;
+    GThread *thread; /* started with the first session; until then, requests wait in the backlog */
+    GMutex lock;
+    GPtrArray *sessions; /* GWeakRef */
+};
+
+/* Containers can share the names of sockets while their process ids overlap. */
+static socklen_t make_address(int pid, struct sockaddr_un *address)
+{
+    struct stat pid_namespace = {0};
+    stat("/proc/self/ns/pid", &pid_namespace);
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    int length = g_snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "leakscope-control-%lu-%d",
+                            pid_namespace.st_ino, pid);
+    return offsetof(struct sockaddr_un, sun_path) + 1 + length;
+}
+
+static struct ucred peer_of(int connection)
+{
+    struct ucred peer = {.uid = (uid_t)-1};
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer;
+}
+
+static gboolean find_process(LsSession *session, int pid, guint32 *process_id)
+{
+    g_autoptr(GArray) statuses = ls_session_get_statuses(session);
+    for (guint i = 0; i < statuses->len; i++) {
+        const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
+        if (status->state == LS_PROCESS_RUNNING && (status->pid == pid || pid == getpid())) {
+            *process_id = status->pid == pid ? status->id : LS_ALL_PROCESSES;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static LsSession *find_session(LsControl *control, int pid, guint32 *process_id)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
+    for (guint i = control->sessions->len; i-- > 0;) {
+        g_autoptr(LsSession) session = g_weak_ref_get(g_ptr_array_index(control->sessions, i));
+        if (!session)
+            g_ptr_array_remove_index(control->sessions, i);
+        else if (find_process(session, pid, process_id))
+            return g_steal_pointer(&session);
+    }
+    return NULL;
+}
+
+static void send_snapshot(LsSession *session, guint32 process_id, FILE *out)
+{
+    g_autoptr(LsSnapshot) whole = ls_session_snapshot(session);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    g_ptr_array_add(chosen, (gpointer)ls_snapshot_find_process(whole, process_id));
+    LsSnapshot part = *whole;
+    if (process_id != LS_ALL_PROCESSES)
+        part.processes = chosen;
+    fputc(REPLY_CAPTURE, out);
+    ls_capture_write(&part, out, NULL); /* if the other side has gone, there is nobody to tell */
+}
+
+static void answer(LsControl *control, const Request *request, FILE *out)
+{
+    if (request->version != PROTOCOL_VERSION) {
+        fprintf(out, "%c%s", REPLY_MESSAGE,
+                _("Another version of Leakscope started it. Check it with that one."));
+        return;
+    }
+    guint32 process_id = 0;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LsSession) session = find_session(control, request->pid, &process_id);
+    if (!session)
+        fputc(REPLY_NOT_MINE, out);
+    else if (ls_session_check(session, process_id, request->find_holders != 0, &error))
+        send_snapshot(session, process_id, out);
+    else
+        fprintf(out, "%c%s", REPLY_MESSAGE, error->message);
+}
+
+/* Closes the connection. */
+static void serve_one(LsControl *control, int connection)
+{
+    struct timeval patience = {.tv_sec = STALL_SECONDS};
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    Request request = {0};
+    gboolean asked = peer_of(connection).uid == geteuid() &&
+                     recv(connection, &request, sizeof request, MSG_WAITALL) == sizeof request;
+    FILE *out = asked ? fdopen(connection, "w") : NULL;
+    if (!out) {
+        close(connection);
+        return;
+    }
+    answer(control, &request, out);
+    fclose(out);
+}
+
+static gpointer serve(gpointer data)
+{
+    LsControl *control = data;
+    /* Neither a peer that leaves (SIGPIPE) nor a signal meant for the program may disturb a reply. */
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (;;) {
+        int connection = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC);
+        if (connection >= 0)
+            serve_one(control, connection);
+        else if (errno == EINVAL) /* it was shut down */
+            return NULL;
+        else
+            g_usleep(RETRY_MICROSECONDS);
+    }
+}
+
+static void free_weak_ref(gpointer ref)
+{
+    g_weak_ref_clear(ref);
+    g_free(ref);
+}
+
+LsControl *ls_control_new(GError **error)
+{
+    struct sockaddr_un address;
+    socklen_t length = make_address(getpid(), &address);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener < 0 || bind(listener, (struct sockaddr *)&address, length) != 0 ||
+        listen(listener, SOMAXCONN) != 0) {
+        g_set_error(error, LS_ERROR, LS_ERROR_FAILED, _("“leakscope-cli check” will not reach this run: %s."),
+                    g_strerror(errno));
+        if (listener >= 0)
+            close(listener);
+        return NULL;
+    }
+    LsControl *control = g_new0(LsControl, 1);
+    control->listener = listener;
+    control->sessions = g_ptr_array_new_with_free_func(free_weak_ref);
+    g_mutex_init(&control->lock);
+    return control;
+}
+
+void ls_control_add_session(LsControl *control, LsSession *session)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
+    GWeakRef *ref = g_new0(GWeakRef, 1);
+    g_weak_ref_init(ref, session);
+    g_ptr_array_add(control->sessions, ref);
+    if (!control->thread)
+        control->thread = g_thread_new("control", serve, control);
+}
+
+void ls_control_free(LsControl *control)
+{
+    shutdown(control->listener, SHUT_RDWR);
+    if (control->thread)
+        g_thread_join(control->thread);
+    close(control->listener);
+    g_ptr_array_unref(control->sessions);
+    g_mutex_clear(&control->lock);
+    g_free(control);
+}
+
+/* A number from /proc/PID/status, or 0. */
+static int read_status(int pid, const char *label)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    g_autofree char *text = NULL;
+    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    return line ? (int)strtol(line + strlen(label), NULL, 10) : 0;
+}
+
+/* The reply's stream; or NULL, with an error only if `server` is a Leakscope. */
+static FILE *ask(int server, const Request *request, GError **error)
+{
+    struct sockaddr_un address;
+    socklen_t length = make_address(server, &address);
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection < 0)
+        return NULL;
+    FILE *reply = NULL;
+    if (connect(connection, (struct sockaddr *)&address, length) == 0 && peer_of(connection).pid == server) {
+        if (peer_of(connection).uid != geteuid())
+            g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
+                                _("Another user started it. Check it as that user."));
+        else if (send(connection, request, sizeof *request, MSG_NOSIGNAL) == sizeof *request)
+            reply = fdopen(connection, "r");
+    }
+    if (!reply)
+        close(connection);
+    return reply;
+}
+
+/* NULL without an error if that Leakscope does not record the process. */
+static LsSnapshot *read_reply(FILE *reply, GError **error)
+{
+    int kind = fgetc(reply);
+    if (kind == REPLY_CAPTURE)
+        return ls_capture_read(reply, error);
+    char message[LONGEST_MESSAGE] = "";
+    if (kind == REPLY_MESSAGE && fread(message, 1, sizeof message - 1, reply))
+        g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, message);
+    else if (kind != REPLY_NOT_MINE)
+        g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
+                            _("The Leakscope that started it ended before it answered."));
+    return NULL;
+}
+
+/* Leakscope adopts orphans, so it is an ancestor of all that it records. */
+static LsSnapshot *ask_ancestors(const Request *request, GError **error)
+{
+    for (int server = request->pid; server > 0 && !*error; server = read_status(server, "\nPPid:")) {
+        FILE *reply = ask(server, request, error);
+        if (!reply)
+            continue;
+        LsSnapshot *snapshot = read_reply(reply, error);
+        fclose(reply);
+        if (snapshot)
+            return snapshot;
+    }
+    return NULL;
+}
+
+LsSnapshot *ls_control_request_check(int pid, gboolean find_holders, GError **error)
+{
+    Request request = {PROTOCOL_VERSION, read_status(pid, "\nTgid:"), find_holders != FALSE};
+    g_autoptr(GError) cause = NULL;
+    LsSnapshot *snapshot = ask_ancestors(&request, &cause);
+    if (snapshot)
+        return snapshot;
+    const char *reason =
+        request.pid
+            ? _("Leakscope is not recording it. Start it with “leakscope-cli run” or from the window.")
+            : _("There is no such process.");
+    g_set_error(error, LS_ERROR, LS_ERROR_FAILED, _("Cannot check process %d: %s"), pid,
+                cause ? cause->message : reason);
+    return NULL;
+}
