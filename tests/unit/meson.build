@@ -1,5 +1,7 @@
 unit_tests = [
   'diagnosis',
+  'flame-layout',
+  'map-grid',
   'timeline',
   'growth',
   'holders',
@@ -7,6 +9,7 @@ unit_tests = [
   'marker',
   'blame',
   'suppressions',
+  'timeline-bands',
 ]
 foreach name : unit_tests
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: support_dep)
