@@ -1,0 +1,8 @@
+/* Divides a GtkPaned in a proportion, which holds as the window is resized and follows the user's dragging.
+ */
+#pragma once
+
+#include <gtk/gtk.h>
+
+/* `share` is the first child's. */
+void ls_split(GtkPaned *paned, GtkOrientation orientation, double share);
