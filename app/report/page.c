@@ -72,11 +72,6 @@ void ls_table_add_row(LsTable *table, ...)
     va_end(cells);
 }
 
-char *ls_format_share(guint64 part, guint64 whole)
-{
-    return g_strdup_printf("%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0);
-}
-
 static gboolean is_about_size(LsDiagnosisKind kind)
 {
     return kind == LS_DIAGNOSIS_GROWING || kind == LS_DIAGNOSIS_OUTSIDE_HEAP ||

@@ -63,9 +63,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsTable, ls_table_free)
 /* Takes an allocated string for each column. */
 void ls_table_add_row(LsTable *table, ...);
 
-/* "12.5%" */
-char *ls_format_share(guint64 part, guint64 whole);
-
 /* These write as the text report does. Unless `whole`, a long stack or name is shortened. */
 void ls_text_write_table(FILE *out, const LsTable *table);
 void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole);

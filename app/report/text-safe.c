@@ -64,6 +64,19 @@ char *ls_format_cost(LsMeasure measure, guint64 cost)
     return ls_measure_is_bytes(measure) ? ls_format_size(cost) : ls_format_count(cost);
 }
 
+char *ls_format_share(guint64 part, guint64 whole)
+{
+    return g_strdup_printf("%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0);
+}
+
+char *ls_format_change(char *(*format)(guint64 amount), double change)
+{
+    if (change == 0)
+        return g_strdup("");
+    g_autofree char *amount = format((guint64)ABS(change));
+    return g_strconcat(change > 0 ? "+" : "−", amount, NULL);
+}
+
 char *ls_format_duration(double seconds)
 {
     if (seconds < 0.001)

@@ -22,6 +22,12 @@ char *ls_format_amount(LsAmount amount);
 /* A size or a count, as the measure needs. */
 char *ls_format_cost(LsMeasure measure, guint64 cost);
 
+/* "12.5%" */
+char *ls_format_share(guint64 part, guint64 whole);
+
+/* "+1.2 MB" or "−3", as `format` writes the amount; "" for no change. */
+char *ls_format_change(char *(*format)(guint64 amount), double change);
+
 /* "12 µs", "3.4 ms", "1.2 s", "2:05" or "1:02:05" */
 char *ls_format_duration(double seconds);
 

@@ -3,8 +3,6 @@
 #include "model/timeline-bands.h"
 #include "report/text-safe.h"
 
-#include <glib/gi18n.h>
-
 static LsCostTree *build(LsSubject *subject, const GArray *stack_costs, const LsCostQuery *query, LsTrim trim)
 {
     LsCallTreeOptions options = {trim, query->fold_libraries, query->filter, query->filter_field};
@@ -73,17 +71,4 @@ char *ls_cost_tree_format(const LsCostTree *costs, guint64 cost)
     if (costs->measure == LS_MEASURE_SAMPLES)
         return ls_format_duration((double)cost / MAX(costs->subject->snapshot->rate, 1));
     return ls_format_cost(costs->measure, cost);
-}
-
-char *ls_format_share(guint64 part, guint64 whole)
-{
-    return g_strdup_printf(_("%.1f%%"), whole ? 100 * (double)part / (double)whole : 0);
-}
-
-char *ls_format_change(char *(*format)(guint64 amount), double change)
-{
-    if (change == 0)
-        return g_strdup("");
-    g_autofree char *amount = format((guint64)ABS(change));
-    return g_strconcat(change > 0 ? "+" : "−", amount, NULL);
 }

@@ -35,9 +35,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCostTree, ls_cost_tree_unref)
 
 /* A size, a count, or the time that samples stand for. */
 char *ls_cost_tree_format(const LsCostTree *costs, guint64 cost);
-
-/* "12.5%" */
-char *ls_format_share(guint64 part, guint64 whole);
-
-/* "+1.2 MB" or "−3", as `format` writes the amount; "" for no change. */
-char *ls_format_change(char *(*format)(guint64 amount), double change);

@@ -2,7 +2,6 @@
 
 #include "model/call-path.h"
 #include "report/text-safe.h"
-#include "views/cost-tree.h"
 
 #include <glib/gi18n.h>
 

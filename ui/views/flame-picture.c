@@ -63,10 +63,8 @@ static char *name_of(const LsCostTree *costs, const LsCallRow *row)
 {
     if (!row->frame)
         return g_strdup(_("All"));
-    char *name = ls_format_function(costs->subject->snapshot->symbols, row->frame);
-    if (g_utf8_strlen(name, -1) > LONGEST_NAME)
-        *g_utf8_offset_to_pointer(name, LONGEST_NAME) = '\0';
-    return name;
+    g_autofree char *name = ls_format_function(costs->subject->snapshot->symbols, row->frame);
+    return ls_text_shorten(name, LONGEST_NAME);
 }
 
 char *ls_flame_picture_describe(const LsFlamePicture *picture, const LsFlameBox *box, const char *separator)

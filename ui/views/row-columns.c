@@ -17,10 +17,7 @@ static char *cell_text(const LsRow *row, guint column)
         return g_strdup("");
     const LsRowSource *source = row->listing->source;
     g_autofree char *text = source->kind->text(source->data, row->item, column);
-    if (g_utf8_strlen(text, -1) <= LONGEST_NAME)
-        return g_steal_pointer(&text);
-    *g_utf8_offset_to_pointer(text, LONGEST_NAME) = '\0';
-    return g_strconcat(text, "…", NULL);
+    return ls_text_shorten(text, LONGEST_NAME);
 }
 
 static char *row_detail(const LsRow *row)

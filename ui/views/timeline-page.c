@@ -107,14 +107,10 @@ static gpointer make_plot(LsSubject *subject, gpointer resident)
 
 static char *describe_bookkeeping(const LsProcess *process)
 {
-    guint n_stacks = process->sites->len;
-    g_autofree char *count = ls_format_count(n_stacks);
+    g_autofree char *count = ls_format_count(process->sites->len);
     g_autofree char *size = ls_format_size(process->stack_table_bytes);
-    g_autofree char *threads = g_strdup_printf(_("Threads: %u live, %u in all"), process->status.threads_live,
-                                               process->status.threads_total);
-    g_autofree char *stacks =
-        g_strdup_printf(ngettext("%s stored stack in %s", "%s stored stacks in %s", n_stacks), count, size);
-    return g_strjoin(" · ", threads, stacks, NULL);
+    return g_strdup_printf(_("Threads: %u live, %u in all. Stored stacks: %s, in %s."),
+                           process->status.threads_live, process->status.threads_total, count, size);
 }
 
 static void show_plot(gpointer owner, LsSubject *subject, gpointer result)
