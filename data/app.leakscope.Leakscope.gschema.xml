@@ -10,10 +10,6 @@
       <default>[]</default>
       <summary>Files of rules that hide known leaks</summary>
     </key>
-    <key name="default-suppressions" type="b">
-      <default>true</default>
-      <summary>Whether to hide what desktop libraries keep on purpose</summary>
-    </key>
     <key name="source-folders" type="as">
       <default>[]</default>
       <summary>Where to look for source files that have moved</summary>
@@ -23,13 +19,13 @@
       <summary>The command that opens a source file</summary>
       <description>%f stands for the file and %l for the line. If it is empty, the default text editor is used.</description>
     </key>
-    <key name="recent-programs" type="a(aayayaay)">
+    <key name="recent-programs" type="a(aayayaayuud)">
       <default>[]</default>
       <summary>The programs that were run last</summary>
-      <description>The command, folder and environment variables of each, the latest first.</description>
+      <description>The command, folder, environment variables, profile, sampling rate and seconds between checks of each, the latest first.</description>
     </key>
     <key name="window-size" type="(ii)">
-      <default>(1180, 760)</default>
+      <default>(1180, 720)</default>
       <summary>The width and height of the window</summary>
     </key>
     <key name="window-maximized" type="b">
