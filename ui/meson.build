@@ -6,22 +6,44 @@ ui_deps = [
 ]
 
 ui_sources = files(
+  'application.c',
   'background.c',
+  'command-line.c',
+  'dialogs/file-dialogs.c',
   'dialogs/message.c',
+  'dialogs/preferences-dialog.c',
+  'dialogs/run-dialog.c',
+  'dialogs/setting-list.c',
+  'dialogs/suppress-dialog.c',
   'editor.c',
+  'launch.c',
   'pages.c',
   'settings.c',
+  'shortcuts.c',
   'source-excerpt.c',
   'state.c',
   'subject.c',
   'widgets/cost-renderer.c',
   'widgets/empty-state.c',
+  'widgets/process-list.c',
   'widgets/source-gutter.c',
   'widgets/source-pane.c',
   'widgets/stack-pane.c',
+  'widgets/summary-bar.c',
+  'widgets/terminal-pane.c',
+  'widgets/usage-bar.c',
+  'widgets/welcome-page.c',
+  'window/window-files.c',
+  'window/window-pages.c',
+  'window/window-run.c',
+  'window/window.c',
   'worker.c',
 )
-ui_sources += gnome.compile_resources('ui-resources', 'ui.gresource.xml', c_name: 'ls_ui')
+ui_sources += gnome.compile_resources(
+  'ui-resources', 'ui.gresource.xml',
+  c_name: 'ls_ui',
+  source_dir: '../data',
+)
 subdir('views')
 
 ui_include = include_directories('.')

@@ -30,3 +30,27 @@ GSettings *ls_settings(void)
     }
     return settings;
 }
+
+static void rewrite_list(const char *key, const char *value, gboolean keep)
+{
+    g_auto(GStrv) old = g_settings_get_strv(ls_settings(), key);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **other = old; *other; other++) {
+        if (!g_str_equal(*other, value))
+            g_strv_builder_add(builder, *other);
+    }
+    if (keep)
+        g_strv_builder_add(builder, value);
+    g_auto(GStrv) values = g_strv_builder_end(builder);
+    g_settings_set_strv(ls_settings(), key, (const char *const *)values);
+}
+
+void ls_settings_add(const char *key, const char *value)
+{
+    rewrite_list(key, value, TRUE);
+}
+
+void ls_settings_remove(const char *key, const char *value)
+{
+    rewrite_list(key, value, FALSE);
+}

@@ -120,6 +120,12 @@ static void forget(LsState *self)
     self->chosen_id = 0;
 }
 
+void ls_state_clear(LsState *self)
+{
+    forget(self);
+    g_signal_emit(self, signals[RESET], 0);
+}
+
 void ls_state_show_session(LsState *self, LsSession *session)
 {
     forget(self);

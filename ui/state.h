@@ -38,6 +38,9 @@ void ls_state_set_search(LsState *state, const char *text);
 void ls_state_show_session(LsState *state, LsSession *session);
 void ls_state_show_capture(LsState *state, LsSnapshot *snapshot);
 
+/* Lets go of the session or capture. */
+void ls_state_clear(LsState *state);
+
 /* Until this is called, the subject is the process with the gravest diagnosis. */
 void ls_state_choose_process(LsState *state, guint32 process_id);
 

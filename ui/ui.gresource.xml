@@ -13,8 +13,17 @@
     <file>views/map-view.ui</file>
     <file>views/row-table.ui</file>
     <file>views/timeline-page.ui</file>
+    <file>dialogs/preferences-dialog.ui</file>
+    <file>dialogs/run-dialog.ui</file>
+    <file>dialogs/suppress-dialog.ui</file>
     <file>widgets/empty-state.ui</file>
+    <file>widgets/process-list.ui</file>
     <file>widgets/source-pane.ui</file>
     <file>widgets/stack-pane.ui</file>
+    <file>widgets/summary-bar.ui</file>
+    <file>widgets/terminal-pane.ui</file>
+    <file>widgets/welcome-page.ui</file>
+    <file>window/window.ui</file>
+    <file>icons/scalable/apps/app.leakscope.Leakscope.svg</file>
   </gresource>
 </gresources>

@@ -1,0 +1,123 @@
+#include "application.h"
+
+#include "config.h"
+#include "record/control.h"
+#include "shortcuts.h"
+#include "window/window.h"
+
+#include <glib/gi18n.h>
+#include <gtksourceview/gtksource.h>
+
+struct _LsApplication {
+    GtkApplication parent_instance;
+    const LsCommandLine *command_line;
+    LsControl *control;
+};
+
+G_DEFINE_FINAL_TYPE(LsApplication, ls_application, GTK_TYPE_APPLICATION)
+
+LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command)
+{
+    g_autoptr(LsRunOptions) defaults = ls_command_line_run_options(self->command_line, NULL);
+    return ls_launch_new(command, defaults);
+}
+
+LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, int terminal_fd, GError **error)
+{
+    g_autoptr(LsRunOptions) options = ls_command_line_run_options(self->command_line, error);
+    if (!options || !ls_launch_apply(launch, options, error))
+        return NULL;
+    options->terminal_fd = terminal_fd;
+    LsSession *session = ls_session_start(options, error);
+    if (session && self->control)
+        ls_control_add_session(self->control, session);
+    return session;
+}
+
+static void new_window(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    gtk_window_present(GTK_WINDOW(ls_window_new(self)));
+}
+
+/* Each window decides for itself, as it may have something to ask. */
+static void quit(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    for (GList *item = gtk_application_get_windows(self); item; item = item->next)
+        gtk_window_close(item->data);
+}
+
+static void about(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    gtk_show_about_dialog(gtk_application_get_active_window(self), "version", PACKAGE_VERSION, "comments",
+                          _("Find the memory that a program loses, and the line that allocated it."),
+                          "logo-icon-name", LS_APPLICATION_ID, "license-type", GTK_LICENSE_GPL_3_0,
+                          "translator-credits", _("translator-credits"), NULL);
+}
+
+static void load_style(void)
+{
+    g_autoptr(GtkCssProvider) style = gtk_css_provider_new();
+    gtk_css_provider_load_from_resource(style, LS_RESOURCES "/style.css");
+    gtk_style_context_add_provider_for_screen(gdk_screen_get_default(), GTK_STYLE_PROVIDER(style),
+                                              GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+}
+
+static void startup(GApplication *application)
+{
+    static const GActionEntry actions[] = {{"new-window", new_window}, {"about", about}, {"quit", quit}};
+    LsApplication *self = LS_APPLICATION(application);
+    G_APPLICATION_CLASS(ls_application_parent_class)->startup(application);
+    gtk_source_init();
+    g_set_application_name("Leakscope");
+    gtk_window_set_default_icon_name(LS_APPLICATION_ID);
+    load_style();
+    g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
+    ls_shortcuts_install(GTK_APPLICATION(self));
+
+    g_autoptr(GError) error = NULL;
+    self->control = ls_control_new(&error);
+    if (!self->control)
+        g_printerr(_("“leakscope-cli check” cannot reach this window: %s\n"), error->message);
+}
+
+static void shut_down(GApplication *application)
+{
+    g_clear_pointer(&LS_APPLICATION(application)->control, ls_control_free);
+    G_APPLICATION_CLASS(ls_application_parent_class)->shutdown(application);
+}
+
+static void activate(GApplication *application)
+{
+    LsApplication *self = LS_APPLICATION(application);
+    char **operands = self->command_line->operands;
+    LsWindow *window = ls_window_new(self);
+    gtk_window_present(GTK_WINDOW(window));
+    if (!operands[0])
+        return;
+    if (!ls_path_is_capture(operands[0])) {
+        g_autoptr(LsLaunch) launch = ls_application_new_launch(self, operands);
+        ls_window_run(window, launch);
+        return;
+    }
+    for (char **path = operands; *path; path++)
+        ls_window_open_capture(window, *path);
+}
+
+static void ls_application_class_init(LsApplicationClass *class)
+{
+    G_APPLICATION_CLASS(class)->startup = startup;
+    G_APPLICATION_CLASS(class)->shutdown = shut_down;
+    G_APPLICATION_CLASS(class)->activate = activate;
+}
+
+static void ls_application_init(LsApplication *self)
+{
+}
+
+LsApplication *ls_application_new(const LsCommandLine *command_line)
+{
+    LsApplication *self = g_object_new(LS_TYPE_APPLICATION, "application-id", LS_APPLICATION_ID, "flags",
+                                       G_APPLICATION_NON_UNIQUE, NULL);
+    self->command_line = command_line;
+    return self;
+}

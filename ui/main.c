@@ -1,0 +1,30 @@
+#include "application.h"
+#include "config.h"
+#include "paths.h"
+
+#include <glib/gi18n.h>
+
+enum { EXIT_REFUSED = 125 };
+
+int main(int argc, char **argv)
+{
+    ls_init_locale();
+    g_set_prgname(PACKAGE);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LsCommandLine) command_line = ls_command_line_parse(argv, &error);
+    if (!command_line) {
+        g_printerr("%s: %s\n", PACKAGE, error->message);
+        return EXIT_REFUSED;
+    }
+    if (command_line->show_version) {
+        g_print("%s %s\n", PACKAGE, PACKAGE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (!gtk_init_check(NULL, NULL)) {
+        g_printerr("%s: %s\n", PACKAGE,
+                   _("There is no display. Use “leakscope-cli run -- PROGRAM” without one."));
+        return EXIT_REFUSED;
+    }
+    g_autoptr(LsApplication) application = ls_application_new(command_line);
+    return g_application_run(G_APPLICATION(application), 1, argv);
+}

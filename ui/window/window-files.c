@@ -1,0 +1,225 @@
+#include "window/window-private.h"
+
+#include "background.h"
+#include "dialogs/file-dialogs.h"
+#include "dialogs/message.h"
+#include "report/capture.h"
+#include "settings.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+    LsWindow *window;
+    char *path;
+    LsSnapshot *snapshot;
+    GError *error;
+
+    /* only when saving */
+    LsSession *session;
+    char **skip;
+    int format;
+    LsWindowFunc proceed;
+} Transfer;
+
+static Transfer *new_transfer(LsWindow *self, const char *path)
+{
+    Transfer *transfer = g_new0(Transfer, 1);
+    transfer->window = g_object_ref(self);
+    transfer->path = g_strdup(path);
+    return transfer;
+}
+
+static void free_transfer(Transfer *transfer)
+{
+    g_object_unref(transfer->window);
+    g_free(transfer->path);
+    g_clear_pointer(&transfer->snapshot, ls_snapshot_unref);
+    g_clear_error(&transfer->error);
+    g_clear_object(&transfer->session);
+    g_strfreev(transfer->skip);
+    g_free(transfer);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transfer, free_transfer)
+
+gboolean ls_path_is_capture(const char *path)
+{
+    return g_str_has_suffix(path, LS_CAPTURE_EXTENSION) || ls_capture_recognize(path);
+}
+
+static gboolean has_something_to_lose(LsWindow *self)
+{
+    return self->launch && (!self->saved || ls_window_has_detached(self));
+}
+
+LsWindow *ls_window_find_room(LsWindow *self)
+{
+    if (!self->opening && !has_something_to_lose(self))
+        return self;
+    LsWindow *other = ls_window_new(ls_window_get_application(self));
+    gtk_window_present(GTK_WINDOW(other));
+    return other;
+}
+
+static void load(gpointer data)
+{
+    Transfer *transfer = data;
+    transfer->snapshot = ls_capture_load(transfer->path, &transfer->error);
+}
+
+static void on_loaded(gpointer data)
+{
+    g_autoptr(Transfer) transfer = data;
+    LsWindow *self = transfer->window;
+    if (!self->state)
+        return;
+    self->opening = FALSE;
+    if (transfer->snapshot) {
+        ls_window_end_session(self);
+        g_clear_pointer(&self->launch, ls_launch_unref);
+        g_free(self->capture_path);
+        self->capture_path = g_steal_pointer(&transfer->path);
+        self->page_chosen = FALSE;
+        ls_state_show_capture(self->state, transfer->snapshot);
+    } else {
+        ls_show_error(GTK_WIDGET(self), _("Could not open the capture"), transfer->error->message);
+    }
+    ls_window_update(self);
+}
+
+void ls_window_open_capture(LsWindow *self, const char *path)
+{
+    LsWindow *window = ls_window_find_room(self);
+    window->opening = TRUE;
+    ls_in_background(load, on_loaded, new_transfer(window, path));
+    ls_window_update(window);
+}
+
+static void on_capture_chosen(GtkWindow *self, const char *path, gpointer unused)
+{
+    ls_window_open_capture(LS_WINDOW(self), path);
+}
+
+static void open_capture(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    ls_ask_for_capture(self, on_capture_chosen, NULL);
+}
+
+/* A dropped program is not run unasked. */
+static void on_drop(LsWindow *self, GdkDragContext *context, int x, int y, GtkSelectionData *selection)
+{
+    g_auto(GStrv) uris = gtk_selection_data_get_uris(selection);
+    if (!uris || !uris[0])
+        return;
+    g_autoptr(GFile) file = g_file_new_for_uri(uris[0]);
+    const char *path = g_file_peek_path(file);
+    if (!path)
+        ls_show_error(GTK_WIDGET(self), _("Could not open the file"), _("Copy it to this computer first."));
+    else if (ls_path_is_capture(path))
+        ls_window_open_capture(self, path);
+    else
+        ls_window_ask_to_run(self, path);
+}
+
+/* The shown snapshot may be some seconds old, so a run gives a new one. */
+static void write_file(gpointer data)
+{
+    Transfer *transfer = data;
+    if (transfer->session) {
+        g_autoptr(LsSnapshot) latest = ls_session_snapshot(transfer->session);
+        transfer->snapshot = ls_snapshot_with_skip(latest, (const char *const *)transfer->skip);
+    }
+    if (transfer->format == LS_SAVE_CAPTURE)
+        ls_capture_save(transfer->snapshot, transfer->path, &transfer->error);
+    else
+        ls_report_save(transfer->snapshot, transfer->format, transfer->path, &transfer->error);
+}
+
+static void on_written(gpointer data)
+{
+    g_autoptr(Transfer) transfer = data;
+    LsWindow *self = transfer->window;
+    if (!self->state) {
+        if (transfer->error)
+            g_printerr("%s\n", transfer->error->message);
+        return;
+    }
+    if (transfer->error) {
+        gtk_revealer_set_reveal_child(self->notice, FALSE);
+        ls_show_error(GTK_WIDGET(self), _("Could not save"), transfer->error->message);
+        return;
+    }
+    g_autofree char *name = g_filename_display_basename(transfer->path);
+    g_autofree char *text = g_strdup_printf(_("Saved “%s”."), name);
+    ls_window_notify(self, text);
+    if (transfer->session != ls_state_get_session(self->state))
+        return;
+    self->saved = transfer->snapshot->finished;
+    if (transfer->proceed)
+        transfer->proceed(self);
+}
+
+static void on_target_chosen(GtkWindow *window, const char *path, int format, gpointer proceed)
+{
+    LsWindow *self = LS_WINDOW(window);
+    Transfer *transfer = new_transfer(self, path);
+    transfer->format = format;
+    transfer->proceed = proceed;
+    transfer->skip = g_settings_get_strv(ls_settings(), "skip-functions");
+    if (!g_set_object(&transfer->session, ls_state_get_session(self->state)))
+        transfer->snapshot = ls_snapshot_ref(ls_state_get_subject(self->state)->snapshot);
+    ls_window_notify(self, _("Saving…"));
+    ls_in_background(write_file, on_written, transfer);
+}
+
+static void ask_to_save(LsWindow *self, LsWindowFunc proceed)
+{
+    g_autofree char *stem =
+        g_filename_display_basename(self->launch ? self->launch->command[0] : self->capture_path);
+    ls_ask_where_to_save(GTK_WINDOW(self), stem, self->launch ? LS_SAVE_CAPTURE : LS_FORMAT_HTML,
+                         on_target_chosen, proceed);
+}
+
+static void save(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    ask_to_save(self, NULL);
+}
+
+static void on_loss_answered(GtkWindow *dialog, int response, LsWindowFunc proceed)
+{
+    LsWindow *self = LS_WINDOW(gtk_window_get_transient_for(dialog));
+    if (response == GTK_RESPONSE_ACCEPT)
+        ask_to_save(self, proceed);
+    else if (response == GTK_RESPONSE_REJECT)
+        proceed(self);
+}
+
+void ls_window_confirm_loss(LsWindow *self, const char *title, const char *discard_label,
+                            LsWindowFunc proceed)
+{
+    if (!has_something_to_lose(self)) {
+        proceed(self);
+        return;
+    }
+    const char *message = _("A saved capture can be opened again later, even without the program.");
+    if (ls_window_has_detached(self))
+        message = _("A detached process still runs in this window’s terminal, and will lose it.");
+    else if (ls_window_is_running(self))
+        message = _("The program is still running, and will be stopped.");
+    GtkDialog *dialog = ls_message_new(GTK_WIDGET(self), GTK_MESSAGE_WARNING, title, message);
+    GtkWidget *discard = gtk_dialog_add_button(dialog, discard_label, GTK_RESPONSE_REJECT);
+    gtk_style_context_add_class(gtk_widget_get_style_context(discard), GTK_STYLE_CLASS_DESTRUCTIVE_ACTION);
+    gtk_dialog_add_buttons(dialog, _("_Cancel"), GTK_RESPONSE_CANCEL, _("_Save…"), GTK_RESPONSE_ACCEPT, NULL);
+    gtk_dialog_set_default_response(dialog, GTK_RESPONSE_ACCEPT);
+    g_signal_connect(dialog, "response", G_CALLBACK(on_loss_answered), proceed);
+    gtk_widget_show(GTK_WIDGET(dialog));
+}
+
+void ls_window_add_file_actions(LsWindow *self)
+{
+    static const GActionEntry actions[] = {{"open", open_capture}, {"save", save}};
+    g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
+    gtk_drag_dest_set(GTK_WIDGET(self), GTK_DEST_DEFAULT_ALL, NULL, 0, GDK_ACTION_COPY);
+    gtk_drag_dest_add_uri_targets(GTK_WIDGET(self));
+    g_signal_connect(self, "drag-data-received", G_CALLBACK(on_drop), NULL);
+}

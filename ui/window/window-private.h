@@ -1,0 +1,73 @@
+/* What the parts of the window share:
+ *   window.c          its widgets, and which actions are enabled
+ *   window-pages.c    which pages are shown
+ *   window-run.c      starting, checking and stopping the program
+ *   window-files.c    opening and saving, and asking before results are lost */
+#pragma once
+
+#include "state.h"
+#include "widgets/summary-bar.h"
+#include "widgets/terminal-pane.h"
+#include "window/window.h"
+
+typedef void (*LsWindowFunc)(LsWindow *self);
+
+struct _LsWindow {
+    GtkApplicationWindow parent_instance;
+    GtkWidget *run_button;
+    GtkWidget *check_button;
+    GtkStack *title;
+    GtkWidget *menu_button;
+    GMenu *recent_menu;
+    GtkSearchBar *search_bar;
+    GtkEntry *search_entry;
+    GtkStack *screens;
+    GtkLabel *waiting_label;
+    LsSummaryBar *summary;
+    GtkStack *pages;
+    LsTerminalPane *terminal;
+    GtkRevealer *notice;
+    GtkLabel *notice_label;
+
+    LsState *state;   /* NULL once the window is destroyed */
+    LsLaunch *launch; /* NULL unless it shows a run */
+    char *capture_path;
+    gboolean page_chosen; /* for this run or capture */
+    gboolean comparing;
+    gboolean opening;
+    gboolean checking;
+    gboolean stopping;
+    gboolean run_when_finished;
+    gboolean saved; /* since the run finished */
+    guint notice_timer;
+};
+
+LsApplication *ls_window_get_application(LsWindow *self);
+
+/* Brings the actions, the title and the screen into line with the fields above. */
+void ls_window_update(LsWindow *self);
+
+void ls_window_notify(LsWindow *self, const char *text);
+
+void ls_window_add_pages(LsWindow *self);
+void ls_window_update_pages(LsWindow *self);
+gboolean ls_window_page_has_search(LsWindow *self);
+
+void ls_window_add_run_actions(LsWindow *self);
+gboolean ls_window_is_running(LsWindow *self);
+gboolean ls_window_has_detached(LsWindow *self);
+
+/* Shows the Run dialog, filled in with `program` if that is not NULL. */
+void ls_window_ask_to_run(LsWindow *self, const char *program);
+
+/* Stops whatever still runs, and lets go of the session, in the background. */
+void ls_window_end_session(LsWindow *self);
+
+void ls_window_add_file_actions(LsWindow *self);
+
+/* `self`, or a new window if `self` holds anything that would be lost. */
+LsWindow *ls_window_find_room(LsWindow *self);
+
+/* Calls `proceed` once the user has saved the run's results, or has agreed to lose them. */
+void ls_window_confirm_loss(LsWindow *self, const char *title, const char *discard_label,
+                            LsWindowFunc proceed);

@@ -1,0 +1,256 @@
+#include "window/window-private.h"
+
+#include "background.h"
+#include "dialogs/message.h"
+#include "dialogs/run-dialog.h"
+#include "settings.h"
+
+#include <glib/gi18n.h>
+
+/* Running again is the whole point of a short run, so only a longer one is worth a question. */
+enum { CHEAP_RUN_SECONDS = 60 };
+
+typedef struct {
+    LsWindow *window;
+    LsSession *session;
+    GError *error;
+} Order;
+
+static Order *new_order(LsWindow *self)
+{
+    Order *order = g_new(Order, 1);
+    *order = (Order){g_object_ref(self), g_object_ref(ls_state_get_session(self->state))};
+    return order;
+}
+
+static void free_order(gpointer data)
+{
+    Order *order = data;
+    g_object_unref(order->window);
+    g_clear_object(&order->session);
+    g_clear_error(&order->error);
+    g_free(order);
+}
+
+gboolean ls_window_is_running(LsWindow *self)
+{
+    LsSession *session = ls_state_get_session(self->state);
+    return session && !ls_session_is_finished(session);
+}
+
+gboolean ls_window_has_detached(LsWindow *self)
+{
+    g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
+    for (guint i = 0; self->launch && i < statuses->len; i++) {
+        const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
+        if (status->state == LS_PROCESS_DETACHED && kill(status->pid, 0) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* It drops the session too, as that frees every table of the run. */
+static void stop_session(gpointer data)
+{
+    Order *order = data;
+    ls_session_stop(order->session, LS_ALL_PROCESSES);
+    g_clear_object(&order->session);
+}
+
+void ls_window_end_session(LsWindow *self)
+{
+    LsSession *session = ls_state_get_session(self->state);
+    if (session) {
+        g_signal_handlers_disconnect_by_data(session, self);
+        Order *order = new_order(self);
+        ls_state_clear(self->state);
+        ls_in_background(stop_session, free_order, order);
+    }
+    self->checking = self->stopping = self->run_when_finished = self->saved = FALSE;
+    g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), "pause")),
+                              g_variant_new_boolean(FALSE));
+}
+
+static void start(LsWindow *self, LsLaunch *launch);
+
+static void on_finished(LsWindow *self)
+{
+    gboolean again = self->run_when_finished;
+    self->stopping = self->run_when_finished = FALSE;
+    if (again)
+        start(self, self->launch);
+    ls_window_update(self);
+}
+
+static void start(LsWindow *self, LsLaunch *launch)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LsTerminal) terminal = ls_terminal_open(self->terminal, &error);
+    g_autoptr(LsSession) session =
+        terminal ? ls_application_start(ls_window_get_application(self), launch, terminal->slave_fd, &error)
+                 : NULL;
+    if (!session) {
+        ls_show_error(GTK_WIDGET(self), _("Could not run the program"), error->message);
+        return;
+    }
+    ls_window_end_session(self);
+    g_autoptr(LsLaunch) old = g_steal_pointer(&self->launch);
+    self->page_chosen &= old && old->profile == launch->profile;
+    self->launch = ls_launch_ref(launch);
+    g_clear_pointer(&self->capture_path, g_free);
+    ls_terminal_pane_attach(self->terminal, g_steal_pointer(&terminal));
+    ls_launch_remember(launch);
+    g_signal_connect_swapped(session, "finished", G_CALLBACK(on_finished), self);
+    ls_state_show_session(self->state, session);
+    ls_window_update(self);
+}
+
+static gboolean is_cheap_to_repeat(LsWindow *self)
+{
+    g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
+    for (guint i = 0; i < statuses->len; i++) {
+        if (g_array_index(statuses, LsProcessStatus, i).end_time > CHEAP_RUN_SECONDS)
+            return FALSE;
+    }
+    return !ls_window_has_detached(self);
+}
+
+void ls_window_run(LsWindow *self, LsLaunch *launch)
+{
+    gboolean repeats = self->launch && g_str_equal(self->launch->command[0], launch->command[0]) &&
+                       !ls_window_is_running(self) && is_cheap_to_repeat(self);
+    start(repeats ? self : ls_window_find_room(self), launch);
+}
+
+static void on_launch_chosen(GtkWindow *self, LsLaunch *launch)
+{
+    ls_window_run(LS_WINDOW(self), launch);
+}
+
+void ls_window_ask_to_run(LsWindow *self, const char *program)
+{
+    char *command[] = {(char *)program, NULL};
+    g_autoptr(LsLaunch) launch = self->launch && !program
+                                     ? ls_launch_ref(self->launch)
+                                     : ls_application_new_launch(ls_window_get_application(self), command);
+    ls_run_dialog_show(GTK_WINDOW(self), launch, on_launch_chosen);
+}
+
+static void run(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    ls_window_ask_to_run(self, NULL);
+}
+
+static void run_recent(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    g_autoptr(GPtrArray) recent = ls_launch_list_recent();
+    guint index = g_variant_get_uint32(parameter);
+    if (index < recent->len)
+        ls_window_run(self, g_ptr_array_index(recent, index));
+}
+
+static void stop(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    LsWindow *self = data;
+    if (!self->stopping)
+        ls_in_background(stop_session, free_order, new_order(self));
+    self->stopping = TRUE;
+    ls_window_update(self);
+}
+
+/* The old run ends first, since it may hold a port or a lock that the new one needs. */
+static void restart(LsWindow *self)
+{
+    self->run_when_finished = ls_window_is_running(self);
+    if (self->run_when_finished)
+        stop(NULL, NULL, self);
+    else
+        start(self, self->launch);
+}
+
+static void run_again(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    if (is_cheap_to_repeat(self))
+        restart(self);
+    else
+        ls_window_confirm_loss(self, _("Save the results before running again?"), _("Run _Without Saving"),
+                               restart);
+}
+
+static void check_session(gpointer data)
+{
+    Order *order = data;
+    ls_session_check(order->session, LS_ALL_PROCESSES, TRUE, &order->error);
+}
+
+static void on_checked(gpointer data)
+{
+    Order *order = data;
+    LsWindow *self = order->window;
+    if (self->state && order->session == ls_state_get_session(self->state)) {
+        self->checking = FALSE;
+        ls_window_update(self);
+        /* A program that has ended meanwhile got its check at exit. */
+        if (order->error && ls_window_is_running(self) && !self->stopping)
+            ls_show_error(GTK_WIDGET(self), _("Could not check for leaks"), order->error->message);
+    }
+    free_order(order);
+}
+
+static void check(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    LsWindow *self = data;
+    self->checking = TRUE;
+    /* The Growth page feeds on checks too. */
+    if (g_strcmp0(gtk_stack_get_visible_child_name(self->pages), "growth") != 0)
+        gtk_stack_set_visible_child_name(self->pages, "leaks");
+    ls_in_background(check_session, on_checked, new_order(self));
+    ls_window_update(self);
+}
+
+static void set_paused(GSimpleAction *action, GVariant *paused, gpointer self)
+{
+    ls_session_set_paused(ls_state_get_session(LS_WINDOW(self)->state), g_variant_get_boolean(paused));
+    g_simple_action_set_state(action, paused);
+}
+
+static void reset_counters(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    LsWindow *self = data;
+    ls_session_reset_counters(ls_state_get_session(self->state));
+    ls_state_refresh(self->state);
+    ls_window_notify(self, _("The counters and the peak start again from here."));
+}
+
+static void fill_recent_menu(LsWindow *self)
+{
+    enum { LONGEST_LABEL = 60 };
+    g_autoptr(GPtrArray) recent = ls_launch_list_recent();
+    g_menu_remove_all(self->recent_menu);
+    for (guint i = 0; i < recent->len; i++) {
+        g_autofree char *title = ls_launch_title(g_ptr_array_index(recent, i));
+        g_autoptr(GString) label = g_string_new(title);
+        if (g_utf8_strlen(title, -1) > LONGEST_LABEL)
+            g_string_append(g_string_truncate(label, g_utf8_offset_to_pointer(title, LONGEST_LABEL) - title),
+                            "…");
+        g_string_replace(label, "_", "__", 0);
+        g_autofree char *action = g_strdup_printf("win.run-recent(uint32 %u)", i);
+        g_menu_append(self->recent_menu, label->str, action);
+    }
+}
+
+void ls_window_add_run_actions(LsWindow *self)
+{
+    static const GActionEntry actions[] = {
+        {"run", run},
+        {"run-again", run_again},
+        {"run-recent", run_recent, "u"},
+        {"stop", stop},
+        {"check", check},
+        {"pause", NULL, NULL, "false", set_paused},
+        {"reset-counters", reset_counters},
+    };
+    g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
+    g_signal_connect_swapped(ls_settings(), "changed::recent-programs", G_CALLBACK(fill_recent_menu), self);
+    fill_recent_menu(self);
+}
