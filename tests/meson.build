@@ -9,3 +9,6 @@ subdir('support')
 subdir('fuzz')
 subdir('names')
 subdir('unit')
+if get_option('gui')
+  subdir('window')
+endif
