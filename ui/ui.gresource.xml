@@ -2,6 +2,13 @@
 <gresources>
   <gresource prefix="/app/leakscope/Leakscope">
     <file>style.css</file>
+    <file>dialogs/preferences-dialog.ui</file>
+    <file>dialogs/run-dialog.ui</file>
+    <file>dialogs/suppress-dialog.ui</file>
+    <file>leaks/block-list.ui</file>
+    <file>leaks/leak-details.ui</file>
+    <file>leaks/leak-holders.ui</file>
+    <file>leaks/leaks-page.ui</file>
     <file>views/details.ui</file>
     <file>views/flame-graph.ui</file>
     <file>views/function-list.ui</file>
@@ -13,9 +20,6 @@
     <file>views/map-view.ui</file>
     <file>views/row-table.ui</file>
     <file>views/timeline-page.ui</file>
-    <file>dialogs/preferences-dialog.ui</file>
-    <file>dialogs/run-dialog.ui</file>
-    <file>dialogs/suppress-dialog.ui</file>
     <file>widgets/empty-state.ui</file>
     <file>widgets/process-list.ui</file>
     <file>widgets/source-pane.ui</file>
