@@ -283,11 +283,6 @@ void ls_row_table_show(LsRowTable *self, gpointer data)
     request_listing(self);
 }
 
-GtkTreeView *ls_row_table_get_view(LsRowTable *self)
-{
-    return self->view;
-}
-
 LsEmptyState *ls_row_table_get_empty_state(LsRowTable *self)
 {
     return self->empty;

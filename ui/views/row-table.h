@@ -23,9 +23,6 @@ void ls_row_table_show(LsRowTable *self, gpointer data);
 /* Drops the rows, and shows the empty state. */
 void ls_row_table_clear(LsRowTable *self);
 
-/* For a menu or keys of the page's own. */
-GtkTreeView *ls_row_table_get_view(LsRowTable *self);
-
 /* What is shown in place of a source without rows. */
 LsEmptyState *ls_row_table_get_empty_state(LsRowTable *self);
 
