@@ -9,7 +9,7 @@
 enum { SIZE_RANGE, SIZE_ALLOCATIONS, SIZE_ALLOCATED, SIZE_LIVE_BLOCKS, SIZE_LIVE_BYTES };
 
 static const LsColumn size_columns[] = {
-    [SIZE_RANGE] = {N_("Block Size"), LS_COLUMN_FIGURE, 24},
+    [SIZE_RANGE] = {N_("Size in Bytes"), LS_COLUMN_FIGURE, 24},
     [SIZE_ALLOCATIONS] = {N_("Allocations"), LS_COLUMN_COST, 12},
     [SIZE_ALLOCATED] = {N_("Bytes Allocated"), LS_COLUMN_COST, 12},
     [SIZE_LIVE_BLOCKS] = {N_("Live Blocks"), LS_COLUMN_COST, 12},
@@ -53,10 +53,10 @@ static double size_value(gpointer subject, gpointer item, guint column)
 static char *format_size_class(guint64 class)
 {
     if (class <= 1)
-        return ls_format_size(class);
+        return ls_format_count(class);
     guint64 least = (guint64)1 << (class - 1);
-    g_autofree char *from = least < 1000 ? ls_format_count(least) : ls_format_size(least);
-    g_autofree char *to = ls_format_size(2 * least - 1);
+    g_autofree char *from = ls_format_count(least);
+    g_autofree char *to = ls_format_count(2 * least - 1);
     /* Translators: a range of sizes. */
     return g_strdup_printf(_("%s to %s"), from, to);
 }

@@ -134,8 +134,9 @@ static char *call_text(gpointer data, gpointer item, guint column)
         .columns =                                                                                           \
             (const LsColumn[]){{N_("Total"), LS_COLUMN_COST, 10, N_("What passes through this call")},       \
                                {title, LS_COLUMN_NAME, 10}},                                                 \
-        .n_columns = 2, .sort_column = TOTAL, .list = (list_func), .key = function_key, .text = call_text,   \
-        .value = function_value, .free_data = free_data, .detail = function_detail,                          \
+        .n_columns = 2, .waits_for_choice = TRUE, .sort_column = TOTAL, .list = (list_func),                 \
+        .key = function_key, .text = call_text, .value = function_value, .free_data = free_data,             \
+        .detail = function_detail,                                                                           \
     }
 
 const LsTableKind ls_callers_table = CALLS_TABLE(N_("Called By"), list_callers);
@@ -198,18 +199,18 @@ static gboolean row_has_children(gpointer data, gpointer item)
 static const LsColumn bottom_up_columns[] = {
     {N_("Total"), LS_COLUMN_COST, 10, N_("In the function at the top, when it is called in this way")},
     {N_("Share"), LS_COLUMN_FIGURE, 6, N_("The total, as a part of the whole")},
-    {N_("Function, and Its Callers"), LS_COLUMN_NAME, 20},
+    {N_("Function"), LS_COLUMN_NAME, 14, N_("A row opens into its callers")},
 };
 
-#define TREE_TABLE(column_array, list_func)                                                                  \
+#define TREE_TABLE(column_array, list_func, opens)                                                           \
     {                                                                                                        \
         .columns = (column_array), .n_columns = G_N_ELEMENTS(column_array), .sort_column = TOTAL,            \
         .list = (list_func), .key = row_key, .text = row_text, .value = row_value, .free_data = free_data,   \
-        .detail = row_detail, .has_children = row_has_children, .whole = whole,                              \
+        .detail = row_detail, .has_children = row_has_children, .whole = whole, .opens_costliest = (opens),  \
     }
 
-const LsTableKind ls_top_down_table = TREE_TABLE(cost_columns, list_top_down);
-const LsTableKind ls_bottom_up_table = TREE_TABLE(bottom_up_columns, list_bottom_up);
+const LsTableKind ls_top_down_table = TREE_TABLE(cost_columns, list_top_down, TRUE);
+const LsTableKind ls_bottom_up_table = TREE_TABLE(bottom_up_columns, list_bottom_up, FALSE);
 
 LsCostTree *ls_call_table_costs(const LsRow *row)
 {

@@ -12,9 +12,8 @@
 struct _LsDetails {
     GtkPaned parent_instance;
     LsSourcePane *source;
-    GtkNotebook *notebook;
+    GtkStack *tabs_stack;
     LsStackPane *stack;
-    GtkLabel *stack_title;
     LsHoldersPane *holders;
 
     LsDetailsTabs tabs;
@@ -93,7 +92,8 @@ static void show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, gui
     gboolean blocks = measure != LS_MEASURE_SAMPLES && measure != LS_MEASURE_MAPPED_BYTES;
     ls_subject_keep(&self->subject, subject);
     self->shown_stack = stack;
-    gtk_label_set_text(self->stack_title, self->costs ? _("Costliest Stack") : _("Stack"));
+    gtk_container_child_set(GTK_CONTAINER(self->tabs_stack), GTK_WIDGET(self->stack), "title",
+                            self->costs ? _("Costliest Stack") : _("Stack"), NULL);
     ls_stack_pane_show(self->stack, subject, stack);
     gtk_widget_set_visible(GTK_WIDGET(self->holders), blocks && self->tabs != LS_DETAILS_NO_HOLDERS);
     ls_holders_pane_show(self->holders, subject, stack, address);
@@ -114,6 +114,17 @@ static gpointer find_example(LsSubject *subject, gpointer input)
     return example;
 }
 
+/* A frame without source has less to show than the site. */
+static void select_frame(LsDetails *self, const LsFrame *frame)
+{
+    g_autoptr(GPtrArray) frames = ls_subject_frames(self->subject, self->shown_stack);
+    guint index;
+    if (frame && frame->file && g_ptr_array_find(frames, frame, &index))
+        ls_stack_pane_select(self->stack, index);
+    else if (frames->len)
+        ls_stack_pane_select(self->stack, ls_blame_find_site(self->subject->blame, frames));
+}
+
 static void show_example(gpointer owner, LsSubject *unused, gpointer result)
 {
     LsDetails *self = owner;
@@ -130,10 +141,8 @@ static void show_example(gpointer owner, LsSubject *unused, gpointer result)
     self->costs = ls_cost_tree_ref(example->costs);
     self->shown_id = example->id;
     show_stack(self, subject, example->stack, 0);
-    g_autoptr(GPtrArray) frames = ls_subject_frames(subject, example->stack);
-    guint index;
-    if (moved && g_ptr_array_find(frames, example->frame, &index))
-        ls_stack_pane_select(self->stack, index);
+    if (moved)
+        select_frame(self, example->frame);
     request_lines(self);
     if (self->editor_wanted)
         ls_details_open_editor(self);
@@ -203,7 +212,8 @@ void ls_details_set_up(LsDetails *self, LsState *state, LsDetailsTabs tabs)
     self->lines_worker = ls_worker_new(state, &lines_job, self);
     ls_holders_pane_set_up(self->holders, state);
     gtk_widget_set_visible(GTK_WIDGET(self->holders), tabs != LS_DETAILS_NO_HOLDERS);
-    gtk_notebook_set_current_page(self->notebook, tabs == LS_DETAILS_HOLDERS_FIRST);
+    if (tabs == LS_DETAILS_HOLDERS_FIRST)
+        gtk_stack_set_visible_child(self->tabs_stack, GTK_WIDGET(self->holders));
     g_signal_connect_object(state, "reset", G_CALLBACK(ls_details_clear), self, G_CONNECT_SWAPPED);
 }
 
@@ -226,9 +236,8 @@ static void ls_details_class_init(LsDetailsClass *class)
     g_type_ensure(LS_TYPE_STACK_PANE);
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/details.ui");
     gtk_widget_class_bind_template_child(widget_class, LsDetails, source);
-    gtk_widget_class_bind_template_child(widget_class, LsDetails, notebook);
+    gtk_widget_class_bind_template_child(widget_class, LsDetails, tabs_stack);
     gtk_widget_class_bind_template_child(widget_class, LsDetails, stack);
-    gtk_widget_class_bind_template_child(widget_class, LsDetails, stack_title);
     gtk_widget_class_bind_template_child(widget_class, LsDetails, holders);
     gtk_widget_class_bind_template_callback(widget_class, request_lines);
     gtk_widget_class_bind_template_callback(widget_class, show_holder);

@@ -2,6 +2,7 @@
 
 #include "model/call-path.h"
 #include "report/text-safe.h"
+#include "views/site-list.h"
 
 #include <glib/gi18n.h>
 
@@ -51,10 +52,10 @@ static GPtrArray *frames_of(const LsDiffEntry *entry)
     return ls_stack_frames(entry->snapshot->symbols, entry->process->stacks, entry->stack);
 }
 
-static char *entry_detail(gpointer comparison, gpointer item)
+static char *leak_detail(gpointer comparison, gpointer item)
 {
     const LsDiffEntry *entry = item;
-    return ls_format_place(entry->snapshot->symbols, entry->site, FALSE);
+    return ls_format_place_and_caller(functions_of(comparison, entry), entry->process, entry->stack);
 }
 
 static gboolean entry_matches(gpointer data, gpointer item)
@@ -127,7 +128,7 @@ const LsTableKind ls_leak_changes_table = {
     .text = leak_text,
     .value = leak_value,
     .free_data = (GDestroyNotify)ls_comparison_unref,
-    .detail = entry_detail,
+    .detail = leak_detail,
     .matches = entry_matches,
 };
 
@@ -167,6 +168,12 @@ static char *site_text(gpointer comparison, gpointer item, guint column)
                             site_value(comparison, item, column));
 }
 
+static char *site_detail(gpointer comparison, gpointer item)
+{
+    const LsDiffEntry *entry = item;
+    return ls_format_place(entry->snapshot->symbols, entry->site, FALSE);
+}
+
 const LsTableKind ls_site_changes_table = {
     .columns = site_columns,
     .n_columns = G_N_ELEMENTS(site_columns),
@@ -176,6 +183,6 @@ const LsTableKind ls_site_changes_table = {
     .text = site_text,
     .value = site_value,
     .free_data = (GDestroyNotify)ls_comparison_unref,
-    .detail = entry_detail,
+    .detail = site_detail,
     .matches = entry_matches,
 };

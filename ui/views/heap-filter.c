@@ -20,7 +20,7 @@ static void show_whether_narrowed(LsHeapFilter *self)
 {
     gboolean narrowed =
         gtk_combo_box_get_active(self->thread) > 0 || gtk_toggle_button_get_active(self->fold);
-    g_object_set(self, "label", narrowed ? _("_Filter (on)") : _("_Filter"), NULL);
+    g_object_set(self, "use-underline", TRUE, "label", narrowed ? _("_Filter (on)") : _("_Filter"), NULL);
 }
 
 static void emit_changed(LsHeapFilter *self)
@@ -74,9 +74,17 @@ void ls_heap_filter_read(LsHeapFilter *self, LsCostQuery *query)
     query->fold_libraries = gtk_toggle_button_get_active(self->fold);
 }
 
+/* GtkButton resets its label after the instance has been initialised. */
+static void constructed(GObject *object)
+{
+    G_OBJECT_CLASS(ls_heap_filter_parent_class)->constructed(object);
+    ls_heap_filter_set_threads(LS_HEAP_FILTER(object), NULL);
+}
+
 static void ls_heap_filter_class_init(LsHeapFilterClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->constructed = constructed;
     changed_signal =
         g_signal_new("changed", LS_TYPE_HEAP_FILTER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/heap-filter.ui");
@@ -90,5 +98,4 @@ static void ls_heap_filter_init(LsHeapFilter *self)
 {
     self->filling = TRUE;
     gtk_widget_init_template(GTK_WIDGET(self));
-    ls_heap_filter_set_threads(self, NULL);
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* An only child opens by itself, except at each such depth, so that a deep recursion comes in portions. */
+/* No row opens by itself at a multiple of this depth, so that a deep recursion comes in portions. */
 enum { SELF_OPENING_DEPTH = 12 };
 
 LsRowSource *ls_row_source_new(const LsTableKind *kind, gpointer data)
@@ -165,6 +165,17 @@ static void pick_children(LsRow *parent, const GPtrArray *items, const LsArrange
         add_stand_in(parent, left_out);
 }
 
+static gboolean opens_by_itself(const LsRow *row, guint n_siblings, guint depth)
+{
+    const LsRowSource *source = row->listing->source;
+    int column = source->kind->sort_column;
+    if (depth % SELF_OPENING_DEPTH == 0)
+        return FALSE;
+    return n_siblings == 1 ||
+           (source->kind->opens_costliest &&
+            2 * source->kind->value(source->data, row->item, column) > row->listing->whole[column]);
+}
+
 static void open_row(LsRowListing *listing, LsRow *row, const LsArrangement *arrangement, guint depth)
 {
     const LsRowSource *source = listing->source;
@@ -178,12 +189,12 @@ static void open_row(LsRowListing *listing, LsRow *row, const LsArrangement *arr
     if (!row->children || !source->kind->has_children)
         return;
 
-    gboolean self_opening = row->children->len == 1 && depth % SELF_OPENING_DEPTH != 0;
     for (guint i = 0; i < row->children->len; i++) {
         LsRow *child = row->children->pdata[i];
         if (!child->item || !source->kind->has_children(source->data, child->item))
             continue;
-        if (ls_arrangement_get_length(arrangement, child->id, self_opening))
+        if (ls_arrangement_get_length(arrangement, child->id,
+                                      opens_by_itself(child, row->children->len, depth)))
             open_row(listing, child, arrangement, depth + 1);
         else
             add_stand_in(child, 0);

@@ -29,7 +29,9 @@ enum { LS_MAX_COLUMNS = 8, LS_UNSORTED = -1 };
 typedef struct {
     const LsColumn *columns;
     guint n_columns;
-    int sort_column; /* at first; or LS_UNSORTED */
+    int sort_column;           /* at first; or LS_UNSORTED */
+    gboolean opens_costliest;  /* a row opens by itself if it has most of the whole in that column */
+    gboolean waits_for_choice; /* no row is selected until the user chooses one */
 
     /* The items below `parent`, or at the top if that is NULL. The array is the caller's. */
     GPtrArray *(*list)(gpointer data, gpointer parent);

@@ -94,7 +94,7 @@ static void restore_rows(LsRowTable *self)
     g_autoptr(GtkTreePath) path = NULL;
     open_rows(self, &self->listing->top, top, &path);
     gboolean found = path != NULL;
-    if (!found)
+    if (!found && !self->kind->waits_for_choice)
         path = gtk_tree_path_new_first();
 
     const LsRow *row = row_at(self, path);
@@ -103,6 +103,8 @@ static void restore_rows(LsRowTable *self)
         gtk_tree_view_set_cursor(self->view, path, NULL, FALSE);
     else if (row)
         gtk_tree_selection_select_path(gtk_tree_view_get_selection(self->view), path);
+    else
+        gtk_tree_selection_unselect_all(gtk_tree_view_get_selection(self->view));
     self->revealing &= !found;
     self->selected = row;
 }
@@ -273,6 +275,9 @@ void ls_row_table_set_up(LsRowTable *self, LsState *state, const LsTableKind *ki
             self->name_width = gtk_tree_view_column_get_fixed_width(column);
         }
     }
+    for (guint i = 0; !self->name_width && i < kind->n_columns; i++)
+        gtk_tree_view_column_set_expand(gtk_tree_view_get_column(self->view, (int)i),
+                                        kind->columns[i].kind == LS_COLUMN_COST);
     sort_by(self, kind->sort_column, TRUE);
 }
 

@@ -43,18 +43,22 @@ char *ls_site_list_name(gpointer data, gpointer item)
     return ls_format_function(subject->snapshot->symbols, site);
 }
 
-/* With the caller, since several rows may have the same site. */
+char *ls_format_place_and_caller(const LsFunctions *functions, const LsProcess *process, LsStackId stack)
+{
+    g_autoptr(GPtrArray) frames = ls_stack_frames(functions->symbols, process->stacks, stack);
+    guint site = ls_blame_find_site(functions->blame, frames);
+    g_autofree char *place = ls_format_place(functions->symbols, frames->pdata[site], FALSE);
+    if (site + 1 == frames->len || !((const LsFrame *)frames->pdata[site + 1])->function)
+        return g_steal_pointer(&place);
+    g_autofree char *caller = ls_format_function(functions->symbols, frames->pdata[site + 1]);
+    /* Translators: a file and line, and the function that called that code. */
+    return g_strdup_printf(_("%s, from %s"), place, caller);
+}
+
 char *ls_site_list_detail(gpointer data, gpointer item)
 {
     const LsSubject *subject = ((LsSiteList *)data)->subject;
-    g_autoptr(GPtrArray) frames = ls_subject_frames(subject, *(LsStackId *)item);
-    guint site = ls_blame_find_site(subject->blame, frames);
-    g_autofree char *place = ls_format_place(subject->snapshot->symbols, frames->pdata[site], FALSE);
-    if (site + 1 == frames->len)
-        return g_steal_pointer(&place);
-    g_autofree char *caller = ls_format_function(subject->snapshot->symbols, frames->pdata[site + 1]);
-    /* Translators: a file and line, and the function that called that code. */
-    return g_strdup_printf(_("%s, from %s"), place, caller);
+    return ls_format_place_and_caller(subject->functions, subject->process, *(LsStackId *)item);
 }
 
 gboolean ls_site_list_matches(gpointer data, gpointer item)

@@ -27,3 +27,6 @@ gboolean ls_site_list_matches(gpointer list, gpointer item);
 
 /* Shows a row of such a table, which may be NULL. */
 void ls_site_list_fill_details(const LsRow *row, LsDetails *details);
+
+/* "http.c:118, from handle_request": for rows that may have the same site. */
+char *ls_format_place_and_caller(const LsFunctions *functions, const LsProcess *process, LsStackId stack);

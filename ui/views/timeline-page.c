@@ -17,7 +17,7 @@ struct _LsTimelinePage {
     GtkStack parent_instance;
     GtkWidget *content;
     GtkToggleButton *by_site;
-    GtkLabel *summary, *span_title;
+    GtkLabel *summary;
     GtkPaned *paned, *span_box;
     LsTimelineChart *chart;
     GtkStack *lower;
@@ -71,7 +71,8 @@ static void show_survivors(gpointer owner, LsSubject *subject, gpointer result)
     LsTimelinePage *self = owner;
     Span *span = result;
     g_autofree char *title = describe_span(span);
-    gtk_label_set_text(self->span_title, title);
+    gtk_label_set_text(self->summary, title);
+    gtk_widget_set_visible(GTK_WIDGET(self->details), span->costs->matching > 0);
     LsEmptyState *empty = ls_row_table_get_empty_state(self->survivors);
     if (span->sum.bytes)
         ls_empty_state_set(empty, NULL, _("No stack matches"), _("Change the search text."));
@@ -95,6 +96,7 @@ static void request_span(LsTimelinePage *self)
         span.filter = g_strdup(ls_state_get_search(self->state));
         ls_worker_request(self->span_worker, g_memdup2(&span, sizeof span));
     } else {
+        ls_worker_cancel(self->span_worker);
         ls_row_table_show(self->parts,
                           ls_resident_table_data(ls_state_get_subject(self->state), span.from, span.to));
     }
@@ -117,11 +119,10 @@ static void show_plot(gpointer owner, LsSubject *subject, gpointer result)
 {
     LsTimelinePage *self = owner;
     LsTimelinePlot *plot = result;
-    g_autofree char *summary = plot->resident ? describe_bookkeeping(subject->process) : NULL;
-    if (plot->resident && !plot->most)
-        gtk_label_set_text(self->summary, _("The program ended before its resident memory was measured."));
-    else
-        gtk_label_set_text(self->summary, summary ? summary : "");
+    if (plot->resident) {
+        g_autofree char *summary = describe_bookkeeping(subject->process);
+        gtk_label_set_text(self->summary, plot->most ? summary : _("Resident memory was never measured."));
+    }
     ls_timeline_chart_show(self->chart, plot);
 }
 
@@ -198,7 +199,6 @@ static void ls_timeline_page_class_init(LsTimelinePageClass *class)
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, content);
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, by_site);
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, summary);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, span_title);
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, paned);
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, span_box);
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, chart);
@@ -216,6 +216,7 @@ static void ls_timeline_page_class_init(LsTimelinePageClass *class)
 static void ls_timeline_page_init(LsTimelinePage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    ls_split(self->paned, GTK_ORIENTATION_VERTICAL, 0.48);
-    ls_split(self->span_box, GTK_ORIENTATION_HORIZONTAL, 0.52);
+    ls_split(self->paned, GTK_ORIENTATION_VERTICAL, 0.52);
+    ls_split(self->span_box, GTK_ORIENTATION_HORIZONTAL, 0.35);
+    ls_split(GTK_PANED(self->details), GTK_ORIENTATION_HORIZONTAL, 0.56);
 }
