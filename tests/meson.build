@@ -6,6 +6,7 @@ test_env.set('LANGUAGE', '')
 test_c_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers']
 
 subdir('support')
+subdir('cli')
 subdir('fuzz')
 subdir('names')
 subdir('unit')

@@ -1,4 +1,5 @@
 fuzz_targets = [
+  'capture',
   'suppressions',
 ]
 foreach name : fuzz_targets

@@ -1,4 +1,5 @@
 support_sources = files(
+  'capture-bytes.c',
   'cli-run.c',
   'made-up-heap.c',
   'made-up-sample.c',

@@ -1,14 +1,18 @@
 unit_tests = [
+  'blame',
+  'call-tree',
+  'capture',
   'diagnosis',
+  'diff',
+  'dominators',
   'flame-layout',
-  'map-grid',
-  'timeline',
   'growth',
   'holders',
-  'dominators',
+  'map-grid',
   'marker',
-  'blame',
   'suppressions',
+  'text-report',
+  'timeline',
   'timeline-bands',
 ]
 foreach name : unit_tests

@@ -1,0 +1,16 @@
+/* Captures and reports in memory, and a way past a capture's compression, for tests that damage one. */
+#pragma once
+
+#include "report/report.h"
+
+GByteArray *capture_to_bytes(const LsSnapshot *snapshot);
+LsSnapshot *capture_from_bytes(const guint8 *data, gsize size, GError **error);
+
+/* What lies under the header and the compression; and a whole capture around that. */
+GByteArray *capture_unpack(const GByteArray *capture);
+GByteArray *capture_pack(const guint8 *body, gsize size);
+
+char *report_to_text(const LsSnapshot *snapshot, LsFormat format);
+
+/* Loads a body and, if it is accepted, writes it in every format. Returns whether it was accepted. */
+gboolean capture_exercise(const guint8 *body, gsize size);
