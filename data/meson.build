@@ -41,3 +41,9 @@ if get_option('gui')
     )
   endif
 endif
+
+completions = get_option('datadir') / 'bash-completion' / 'completions'
+foreach command : ['leakscope-cli'] + (get_option('gui') ? ['leakscope'] : [])
+  install_man(command + '.1')
+  install_data('leakscope.bash', rename: command, install_dir: completions)
+endforeach

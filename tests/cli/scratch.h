@@ -15,3 +15,9 @@ char *scratch_shell(int status, const char *script);
 
 /* Runs the CLI, which must refuse with status 125 and those words. */
 void assert_refused(const char *const *arguments, const char *words);
+
+/* Compiles programs/orders.c, as ./orders. */
+void scratch_build_orders(void);
+
+/* Asserts that a script succeeds, and prints exactly that. */
+void assert_prints(const char *script, const char *expected);

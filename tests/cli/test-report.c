@@ -12,12 +12,6 @@ static void save(LsSnapshot *snapshot, const char *name)
     ls_snapshot_unref(snapshot);
 }
 
-static void assert_prints(const char *script, const char *expected)
-{
-    g_autofree char *out = scratch_shell(0, script);
-    g_assert_cmpstr(out, ==, expected);
-}
-
 static void test_json(void)
 {
     save(made_up_sample(LS_PROFILE_MEMORY), SAMPLE);
