@@ -2,7 +2,7 @@
  * comma. */
 #include "config.h"
 
-#include "model/call-rows.h"
+#include "model/flame-layout.h"
 #include "report/html.h"
 #include "report/page.h"
 #include "report/text-safe.h"
@@ -12,7 +12,7 @@
 enum { CHART_WIDTH = 1000, CHART_HEIGHT = 230, LEFT = 70, RIGHT = 960, TOP = 12, BOTTOM = 205, N_TICKS = 4 };
 
 /* A row is shown if it has at least the total over its divisor. */
-enum { FLAME_DIVISOR = 500, TREE_DIVISOR = 200, MOST_DEPTH = 80, FLAME_ROW_PIXELS = 20 };
+enum { FLAME_DIVISOR = 500, TREE_DIVISOR = 200, MOST_DEPTH = 150, FLAME_ROW_PIXELS = 20 };
 
 typedef struct {
     FILE *out;
@@ -92,54 +92,43 @@ typedef struct {
     guint64 total;
 } Figure;
 
-static gboolean is_shown(const Figure *figure, const LsCallRow *row, guint depth, guint divisor)
-{
-    return depth < MOST_DEPTH && row->total > figure->total / divisor;
-}
-
-static guint count_flame_rows(const Figure *figure, LsCallRow *row, guint depth)
-{
-    const GPtrArray *children = ls_call_row_children(row);
-    guint most = depth;
-    for (guint i = 0;
-         i < children->len && is_shown(figure, g_ptr_array_index(children, i), depth, FLAME_DIVISOR); i++) {
-        guint below = count_flame_rows(figure, g_ptr_array_index(children, i), depth + 1);
-        most = MAX(most, below);
-    }
-    return most;
-}
-
-static void write_percent(const Figure *figure, const char *property, guint64 cost)
+static void write_percent(FILE *out, const char *property, double part)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, "%.3f", 100.0 * (double)cost / (double)figure->total);
-    fprintf(figure->report->out, "%s:%s%%;", property, text);
+    fprintf(out, "%s:%s%%;", property, g_ascii_formatd(text, sizeof text, "%.3f", 100 * part));
 }
 
-static void write_flames(const Figure *figure, LsCallRow *parent, guint depth, guint64 left)
+static void write_flame(const Figure *figure, const LsFlameBox *box)
 {
     const LsReport *report = figure->report;
-    const GPtrArray *children = ls_call_row_children(parent);
-    for (guint i = 0;
-         i < children->len && is_shown(figure, g_ptr_array_index(children, i), depth, FLAME_DIVISOR); i++) {
-        LsCallRow *row = g_ptr_array_index(children, i);
-        const LsFunction *function = ls_functions_get(report->functions, row->function);
-        g_autofree char *frame = ls_format_frame(report->symbols, row->frame);
-        g_autofree char *cost = ls_format_cost(figure->measure, row->total);
-        g_autofree char *share = ls_format_share(row->total, figure->total);
-        g_autofree char *tip = g_strdup_printf("%s: %s (%s)", frame, cost, share);
+    const LsFunction *function = ls_functions_get(report->functions, box->row->function);
+    g_autofree char *frame = ls_format_frame(report->symbols, box->row->frame);
+    g_autofree char *cost = ls_format_cost(figure->measure, box->row->total);
+    g_autofree char *share = ls_format_share(box->row->total, figure->total);
+    g_autofree char *tip = g_strdup_printf("%s: %s (%s)", frame, cost, share);
 
-        fprintf(report->out, "\n<div%s style=\"", function->role == LS_FRAME_OWN ? "" : " class=\"library\"");
-        write_percent(figure, "left", left);
-        write_percent(figure, "width", row->total);
-        fprintf(report->out, "top:%upx\" title=\"", depth * FLAME_ROW_PIXELS);
-        ls_write_markup(report->out, tip);
-        fputs("\">", report->out);
-        ls_write_markup(report->out, function->name);
-        fputs("</div>", report->out);
-        write_flames(figure, row, depth + 1, left);
-        left += row->total;
-    }
+    fprintf(report->out, "\n<div%s style=\"", function->role == LS_FRAME_OWN ? "" : " class=\"library\"");
+    write_percent(report->out, "left", box->start);
+    write_percent(report->out, "width", box->width);
+    fprintf(report->out, "top:%upx\" title=\"", (box->depth - 1) * FLAME_ROW_PIXELS);
+    ls_write_markup(report->out, tip);
+    fputs("\">", report->out);
+    ls_write_markup(report->out, function->name);
+    fputs("</div>", report->out);
+}
+
+static void write_flames(const Figure *figure, LsCallTree *tree)
+{
+    const LsReport *report = figure->report;
+    g_autoptr(LsCallRow) root = ls_call_rows_top_down(tree);
+    g_autoptr(GArray) no_zoom = ls_flame_trail(report->functions, root);
+    g_autoptr(GArray) boxes = ls_flame_layout(report->functions, root, no_zoom, 1.0 / FLAME_DIVISOR);
+    guint depth = MIN(g_array_index(boxes, LsFlameBox, boxes->len - 1).depth, MOST_DEPTH);
+    fprintf(report->out, "<div class=\"flames\" style=\"height:%upx\">", depth * FLAME_ROW_PIXELS);
+    /* The first box is the root's, which has no name. */
+    for (guint i = 1; i < boxes->len && g_array_index(boxes, LsFlameBox, i).depth <= depth; i++)
+        write_flame(figure, &g_array_index(boxes, LsFlameBox, i));
+    fputs("</div>\n", report->out);
 }
 
 static void write_tree_label(const Figure *figure, const LsCallRow *row)
@@ -161,7 +150,7 @@ static void write_tree(const Figure *figure, LsCallRow *parent, guint depth)
     guint64 rest = 0;
     for (guint i = 0; i < children->len; i++) {
         LsCallRow *row = g_ptr_array_index(children, i);
-        if (!is_shown(figure, row, depth, TREE_DIVISOR)) {
+        if (depth >= MOST_DEPTH || row->total <= figure->total / TREE_DIVISOR) {
             rest += row->total;
             continue;
         }
@@ -198,13 +187,10 @@ void ls_html_write_figures(const LsReport *report, const LsProcess *process)
     Figure figure = {report, measure, ls_call_tree_total(tree)};
     if (!figure.total)
         return;
-    g_autoptr(LsCallRow) top_down = ls_call_rows_top_down(tree);
+
     g_autofree char *flames = g_strdup_printf(_("%s: flame graph"), ls_measure_name(measure));
     ls_html_element(out, "h3", "", flames);
-    fprintf(out, "<div class=\"flames\" style=\"height:%upx\">",
-            count_flame_rows(&figure, top_down, 0) * FLAME_ROW_PIXELS);
-    write_flames(&figure, top_down, 0, 0);
-    fputs("</div>\n", out);
+    write_flames(&figure, tree);
 
     g_autoptr(LsCallRow) bottom_up = ls_call_rows_bottom_up(tree);
     g_autofree char *callers =

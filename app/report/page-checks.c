@@ -171,7 +171,8 @@ static char *chart_history(const GArray *history)
     guint width = MIN(history->len, MOST_CHART_POINTS);
     for (guint64 i = 1; i <= width; i++) {
         guint64 bytes = g_array_index(history, LsGrowthPoint, i * history->len / width - 1).bytes;
-        g_string_append(chart, bars[(guint)((double)bytes / (double)most * (G_N_ELEMENTS(bars) - 1))]);
+        guint tallest = G_N_ELEMENTS(bars) - 1;
+        g_string_append(chart, bars[(guint)((double)bytes / (double)most * tallest)]);
     }
     return g_string_free(chart, FALSE);
 }
