@@ -9,6 +9,7 @@
     <file>leaks/leak-details.ui</file>
     <file>leaks/leak-holders.ui</file>
     <file>leaks/leaks-page.ui</file>
+    <file>views/compare-page.ui</file>
     <file>views/details.ui</file>
     <file>views/flame-graph.ui</file>
     <file>views/function-list.ui</file>

@@ -8,7 +8,8 @@ static LsCostTree *build(LsSubject *subject, const GArray *stack_costs, const Ls
     LsCallTreeOptions options = {trim, query->fold_libraries, query->filter, query->filter_field};
     LsCostTree *costs = g_atomic_rc_box_new0(LsCostTree);
     costs->subject = ls_subject_ref(subject);
-    costs->measure = query->measure;
+    costs->query = *query;
+    costs->query.filter = g_strdup(query->filter);
     costs->tree = ls_call_tree_new(subject->functions, subject->process->stacks, stack_costs, &options);
     costs->matching = ls_call_tree_total(costs->tree);
     if (!*query->filter)
@@ -48,6 +49,15 @@ LsCostTree *ls_cost_tree_new_for_span(LsSubject *subject, double from, double to
     return costs;
 }
 
+gboolean ls_cost_tree_answers(const LsCostTree *costs, const LsSubject *subject, const LsCostQuery *query)
+{
+    const LsCostQuery *own = &costs->query;
+    return costs->subject == subject && own->measure == query->measure && own->thread == query->thread &&
+           own->fold_libraries == query->fold_libraries && g_str_equal(own->filter, query->filter) &&
+           (!*own->filter ||
+            (own->filter_field == query->filter_field && own->keep_others == query->keep_others));
+}
+
 LsCostTree *ls_cost_tree_ref(LsCostTree *costs)
 {
     return g_atomic_rc_box_acquire(costs);
@@ -58,6 +68,7 @@ static void clear_costs(gpointer data)
     LsCostTree *costs = data;
     ls_call_tree_unref(costs->tree);
     ls_subject_unref(costs->subject);
+    g_free(costs->query.filter);
     g_free(costs->matches);
 }
 
@@ -68,7 +79,7 @@ void ls_cost_tree_unref(LsCostTree *costs)
 
 char *ls_cost_tree_format(const LsCostTree *costs, guint64 cost)
 {
-    if (costs->measure == LS_MEASURE_SAMPLES)
+    if (costs->query.measure == LS_MEASURE_SAMPLES)
         return ls_format_duration((double)cost / MAX(costs->subject->snapshot->rate, 1));
-    return ls_format_cost(costs->measure, cost);
+    return ls_format_cost(costs->query.measure, cost);
 }

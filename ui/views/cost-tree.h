@@ -5,15 +5,6 @@
 #include "subject.h"
 
 typedef struct {
-    LsSubject *subject;
-    LsMeasure measure;
-    LsCallTree *tree; /* each tag is a stack */
-    guint64 whole;    /* what per cents refer to: the cost of all threads, before any filter */
-    guint64 matching; /* the cost of the chosen thread's stacks that pass the filter */
-    guint8 *matches;  /* for each function, whether the filter names it; NULL without a filter */
-} LsCostTree;
-
-typedef struct {
     LsMeasure measure;
     int thread;
     gboolean fold_libraries;
@@ -22,12 +13,23 @@ typedef struct {
     gboolean keep_others; /* the tree also has the stacks that do not pass the filter */
 } LsCostQuery;
 
+typedef struct {
+    LsSubject *subject;
+    LsCostQuery query;
+    LsCallTree *tree; /* each tag is a stack */
+    guint64 whole;    /* what per cents refer to: the cost of all threads, before any filter */
+    guint64 matching; /* the cost of the chosen thread's stacks that pass the filter */
+    guint8 *matches;  /* for each function, whether the filter names it; NULL without a filter */
+} LsCostTree;
+
 /* Both are slow. */
 LsCostTree *ls_cost_tree_new(LsSubject *subject, const LsCostQuery *query);
 
 /* Of the live blocks that were allocated in a span of time. `sum` gets their total. */
 LsCostTree *ls_cost_tree_new_for_span(LsSubject *subject, double from, double to, const char *filter,
                                       LsAmount *sum);
+
+gboolean ls_cost_tree_answers(const LsCostTree *costs, const LsSubject *subject, const LsCostQuery *query);
 
 LsCostTree *ls_cost_tree_ref(LsCostTree *costs);
 void ls_cost_tree_unref(LsCostTree *costs);

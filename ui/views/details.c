@@ -88,7 +88,7 @@ static void request_lines(LsDetails *self)
 
 static void show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, guint64 address)
 {
-    LsMeasure measure = self->costs ? self->costs->measure : LS_MEASURE_LIVE_BYTES;
+    LsMeasure measure = self->costs ? self->costs->query.measure : LS_MEASURE_LIVE_BYTES;
     gboolean blocks = measure != LS_MEASURE_SAMPLES && measure != LS_MEASURE_MAPPED_BYTES;
     ls_subject_keep(&self->subject, subject);
     self->shown_stack = stack;
@@ -133,7 +133,7 @@ static void show_example(gpointer owner, LsSubject *unused, gpointer result)
     gboolean same_row = self->costs && example->id == self->shown_id;
     /* In a running program the costliest stack keeps changing, which must not disturb someone reading it. */
     if (same_row && gtk_container_get_focus_child(GTK_CONTAINER(self)) &&
-        example->costs->measure == self->costs->measure)
+        example->costs->query.measure == self->costs->query.measure)
         example->stack = self->shown_stack;
     gboolean moved = !same_row || example->stack != self->shown_stack;
 

@@ -29,6 +29,7 @@ struct _LsHeapPage {
 
     LsState *state;
     LsWorker *worker;
+    LsCostTree *costs;                /* the latest, which the views share while it is current */
     gboolean prepared;                /* the measures and views are those of the subject's profile */
     LsMeasure offered[LS_N_MEASURES]; /* by their place in the chooser */
 };
@@ -71,10 +72,10 @@ static void explain_nothing(LsHeapPage *self, const LsCostTree *costs)
     else if (process->problem && !process->sites->len)
         ls_empty_state_set(self->empty, "dialog-warning-symbolic", _("This process was not recorded"),
                            _("The line above gives the reason."));
-    else if (costs->measure == LS_MEASURE_SAMPLES)
+    else if (costs->query.measure == LS_MEASURE_SAMPLES)
         ls_empty_state_set(self->empty, icon, _("No samples"),
                            _("Make the program do some work, or run it with a higher rate."));
-    else if (costs->measure == LS_MEASURE_MAPPED_BYTES)
+    else if (costs->query.measure == LS_MEASURE_MAPPED_BYTES)
         ls_empty_state_set(self->empty, icon, _("No mappings of its own"),
                            _("The program holds no memory from mmap. The other measures show its heap."));
     else if (!process->status.heap.allocations)
@@ -97,7 +98,9 @@ static void show_summary(LsHeapPage *self, const LsCostTree *costs)
 static void show_costs(gpointer owner, LsSubject *subject, gpointer result)
 {
     LsHeapPage *self = owner;
-    g_autoptr(LsCostTree) costs = result;
+    LsCostTree *costs = result;
+    g_clear_pointer(&self->costs, ls_cost_tree_unref);
+    self->costs = costs;
     show_summary(self, costs);
     if (!ls_call_tree_total(costs->tree)) {
         explain_nothing(self, costs);
@@ -150,6 +153,17 @@ static void arrange(LsHeapPage *self, gboolean calls)
     }
 }
 
+static void request_costs(LsHeapPage *self, LsSubject *subject, LsCostQuery query)
+{
+    if (self->costs && ls_cost_tree_answers(self->costs, subject, &query)) {
+        ls_worker_cancel(self->worker);
+        show_costs(self, subject, ls_cost_tree_ref(self->costs));
+        return;
+    }
+    query.filter = g_strdup(query.filter);
+    ls_worker_request(self->worker, g_memdup2(&query, sizeof query));
+}
+
 static void refresh(LsHeapPage *self)
 {
     if (!self->prepared)
@@ -159,18 +173,17 @@ static void refresh(LsHeapPage *self)
     arrange(self, calls);
     ls_heap_filter_set_threads(self->filter, subject->process->threads);
     LsCostQuery query = {.measure = self->offered[gtk_combo_box_get_active(self->measure)],
+                         .filter = (char *)ls_state_get_search(self->state),
                          .keep_others = is_shown(self, self->flame)};
     ls_heap_filter_read(self->filter, &query);
 
-    const char *search = ls_state_get_search(self->state);
     if (calls) {
-        query.filter = g_strdup(search);
-        ls_worker_request(self->worker, g_memdup2(&query, sizeof query));
+        request_costs(self, subject, query);
     } else if (is_shown(self, self->sizes)) {
         ls_row_table_show(self->sizes, ls_subject_ref(subject));
     } else {
         gtk_label_set_text(self->use_note, ls_access_explain(subject->process));
-        ls_row_table_show(self->uses, ls_site_list_new(subject, search, query.filter_field));
+        ls_row_table_show(self->uses, ls_site_list_new(subject, query.filter, query.filter_field));
     }
 }
 
@@ -190,15 +203,10 @@ static void view_changed(LsHeapPage *self)
     refresh(self);
 }
 
-static void search_changed(LsHeapPage *self)
-{
-    ls_row_table_forget_choice(ls_function_list_get_table(self->functions));
-    ls_row_table_forget_choice(self->uses);
-}
-
 static void reset(LsHeapPage *self)
 {
     self->prepared = FALSE;
+    g_clear_pointer(&self->costs, ls_cost_tree_unref);
     ls_heap_filter_set_threads(self->filter, NULL);
     gtk_label_set_text(self->summary, "");
 }
@@ -254,7 +262,6 @@ GtkWidget *ls_heap_page_new(LsState *state)
     ls_flame_graph_set_up(self->flame, state);
     ls_details_set_up(self->details, state, LS_DETAILS_STACK_FIRST);
     g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
-    g_signal_connect_object(state, "search-changed", G_CALLBACK(search_changed), self, G_CONNECT_SWAPPED);
     ls_state_watch(state, GTK_WIDGET(self), follow_state);
     return GTK_WIDGET(self);
 }
@@ -266,6 +273,7 @@ static void dispose(GObject *object)
     if (self->worker)
         g_signal_handlers_disconnect_by_data(self->state, self);
     g_clear_pointer(&self->worker, ls_worker_free);
+    g_clear_pointer(&self->costs, ls_cost_tree_unref);
     G_OBJECT_CLASS(ls_heap_page_parent_class)->dispose(object);
 }
 

@@ -2,6 +2,7 @@ ui_sources += files(
   'block-tables.c',
   'call-tables.c',
   'chain-view.c',
+  'compare-page.c',
   'cost-tree.c',
   'details.c',
   'diff-tables.c',

@@ -257,12 +257,20 @@ static void reset(LsRowTable *self)
     gtk_stack_set_visible_child(GTK_STACK(self), self->rows);
 }
 
+/* The chosen row is listed even if it does not match, which is not what a new search should show. */
+static void search_changed(LsRowTable *self, LsState *state)
+{
+    if (self->kind->matches && *ls_state_get_search(state))
+        ls_row_table_forget_choice(self);
+}
+
 void ls_row_table_set_up(LsRowTable *self, LsState *state, const LsTableKind *kind, const char *name)
 {
     static const LsJob job = {make_listing, show_listing, free_request, (GDestroyNotify)ls_row_listing_free};
     self->kind = kind;
     self->worker = ls_worker_new(state, &job, self);
     g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(state, "search-changed", G_CALLBACK(search_changed), self, G_CONNECT_SWAPPED);
     atk_object_set_name(gtk_widget_get_accessible(GTK_WIDGET(self->view)), name);
     gtk_tree_view_set_show_expanders(self->view, kind->has_children != NULL);
 
