@@ -1,4 +1,5 @@
-/* The one plain sentence that every report and the window open with: where the memory went, and who took it. */
+/* The one plain sentence that every report and the window open with: where the memory went, and who took it.
+ */
 #pragma once
 
 #include "model/snapshot.h"

@@ -1,5 +1,5 @@
-/* A process's memory over time, in fixed space: when it is full, neighbouring points merge and keep their peak.
- * One thread at a time may use it. */
+/* A process's memory over time, in fixed space: when it is full, neighbouring points merge and keep their
+ * peak. One thread at a time may use it. */
 #pragma once
 
 #include "model/snapshot.h"

@@ -8,13 +8,13 @@ enum {
     LS_MAX_CHAIN_STEPS = 32,
 };
 
-/* What to call the pointer at `source` in `root`, to be freed with g_free(); never NULL. Pointers that get the
- * same name, such as the words of one global, count as one root. */
+/* What to call the pointer at `source` in `root`, to be freed with g_free(); never NULL. Pointers that get
+ * the same name, such as the words of one global, count as one root. */
 typedef char *(*LsNameRootFunc)(const LsRoot *root, guint64 source, gpointer data);
 
-/* Fills the check's `chains`, largest stack first, and its `retained`. `verdicts` is from ls_mark_and_sweep().
- * A stack's chain is the one that most of its bytes are held by. A chain to a lost block has no root: it starts
- * at the head of the block's group. */
+/* Fills the check's `chains`, largest stack first, and its `retained`. `verdicts` is from
+ * ls_mark_and_sweep(). A stack's chain is the one that most of its bytes are held by. A chain to a lost block
+ * has no root: it starts at the head of the block's group. */
 void ls_find_holders(const LsGraph *graph, const guint8 *verdicts, LsNameRootFunc name_root, gpointer data,
                      LsCheck *check);
 
