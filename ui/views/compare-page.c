@@ -18,7 +18,7 @@ struct _LsComparePage {
     GtkLabel *baseline_label, *summary;
     GtkToggleButton *swap;
     GtkStack *content, *views;
-    GtkGrid *totals;
+    GtkLabel *peak, *allocations, *allocated, *lost;
     GtkPaned *paned;
     LsRowTable *leaks, *sites;
     LsDetails *details;
@@ -67,23 +67,15 @@ static void explain(LsComparePage *self, const char *icon, const char *title, co
     gtk_widget_set_sensitive(self->switcher, FALSE);
 }
 
-static void show_total(LsComparePage *self, int column, const char *name, char *(*format)(guint64),
-                       guint64 before, guint64 after)
+static void show_total(GtkLabel *label, const char *name, char *(*format)(guint64), guint64 before,
+                       guint64 after)
 {
     g_autofree char *from = format(before);
     g_autofree char *to = format(after);
     g_autofree char *text = g_strdup_printf("%s → %s", from, to);
-    const char *lines[] = {name, before == after ? from : text};
-    for (int row = 0; row < 2; row++) {
-        GtkWidget *label = gtk_grid_get_child_at(self->totals, column, row);
-        if (!label) {
-            label = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "visible", TRUE, NULL);
-            gtk_grid_attach(self->totals, label, column, row, 1, 1);
-        }
-        if (row == 0)
-            gtk_style_context_add_class(gtk_widget_get_style_context(label), "dim-label");
-        gtk_label_set_text(GTK_LABEL(label), lines[row]);
-    }
+    g_autofree char *markup =
+        g_markup_printf_escaped("<span alpha='60%%'>%s</span>\n%s", name, before == after ? from : text);
+    gtk_label_set_markup(label, markup);
 }
 
 static void show_totals(LsComparePage *self, const LsDiff *diff)
@@ -91,15 +83,13 @@ static void show_totals(LsComparePage *self, const LsDiff *diff)
     const LsDiffSide *before = &diff->before, *after = &diff->after;
     g_autofree char *summary = ls_diff_summary(diff);
     gtk_label_set_text(self->summary, summary);
-    show_total(self, 0, _("Peak"), ls_format_size, before->peak_bytes, after->peak_bytes);
-    show_total(self, 1, _("Allocations"), ls_format_count, before->allocations, after->allocations);
-    show_total(self, 2, _("Bytes allocated"), ls_format_size, before->allocated_bytes,
+    show_total(self->peak, _("Peak"), ls_format_size, before->peak_bytes, after->peak_bytes);
+    show_total(self->allocations, _("Allocations"), ls_format_count, before->allocations, after->allocations);
+    show_total(self->allocated, _("Bytes allocated"), ls_format_size, before->allocated_bytes,
                after->allocated_bytes);
-    show_total(self, 3, _("Lost"), ls_format_size, before->lost.bytes, after->lost.bytes);
+    show_total(self->lost, _("Lost"), ls_format_size, before->lost.bytes, after->lost.bytes);
     /* An unchecked run must not read as one that lost nothing. */
-    for (int row = 0; row < 2; row++)
-        gtk_widget_set_visible(gtk_grid_get_child_at(self->totals, 3, row),
-                               diff->old_checked && diff->new_checked);
+    gtk_widget_set_visible(GTK_WIDGET(self->lost), diff->old_checked && diff->new_checked);
 }
 
 static void explain_empty_tables(LsComparePage *self, const LsDiff *diff)
@@ -302,7 +292,10 @@ static void ls_compare_page_class_init(LsComparePageClass *class)
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, swap);
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, content);
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, views);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, totals);
+    gtk_widget_class_bind_template_child(widget_class, LsComparePage, peak);
+    gtk_widget_class_bind_template_child(widget_class, LsComparePage, allocations);
+    gtk_widget_class_bind_template_child(widget_class, LsComparePage, allocated);
+    gtk_widget_class_bind_template_child(widget_class, LsComparePage, lost);
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, paned);
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, leaks);
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, sites);

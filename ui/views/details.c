@@ -74,16 +74,22 @@ static void show_lines(gpointer owner, LsSubject *subject, gpointer result)
 static void request_lines(LsDetails *self)
 {
     const char *file = ls_source_pane_get_file(self->source);
-    if (!self->lines_worker)
-        return;
-    ls_worker_cancel(self->lines_worker);
     if (!self->costs || !file) {
+        ls_worker_cancel(self->lines_worker);
         ls_source_pane_set_costs(self->source, NULL);
         return;
     }
     Query *query = g_new(Query, 1);
     *query = (Query){.costs = ls_cost_tree_ref(self->costs), .file = g_strdup(file)};
     ls_worker_request(self->lines_worker, query);
+}
+
+static void file_changed(LsDetails *self)
+{
+    if (!self->lines_worker)
+        return;
+    ls_worker_cancel(self->lines_worker);
+    request_lines(self);
 }
 
 static void show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, guint64 address)
@@ -239,7 +245,7 @@ static void ls_details_class_init(LsDetailsClass *class)
     gtk_widget_class_bind_template_child(widget_class, LsDetails, tabs_stack);
     gtk_widget_class_bind_template_child(widget_class, LsDetails, stack);
     gtk_widget_class_bind_template_child(widget_class, LsDetails, holders);
-    gtk_widget_class_bind_template_callback(widget_class, request_lines);
+    gtk_widget_class_bind_template_callback(widget_class, file_changed);
     gtk_widget_class_bind_template_callback(widget_class, show_holder);
 }
 

@@ -160,6 +160,8 @@ static void request_costs(LsHeapPage *self, LsSubject *subject, LsCostQuery quer
         show_costs(self, subject, ls_cost_tree_ref(self->costs));
         return;
     }
+    if (!self->costs || !ls_cost_tree_answers(self->costs, self->costs->subject, &query))
+        gtk_label_set_text(self->summary, _("Adding up…"));
     query.filter = g_strdup(query.filter);
     ls_worker_request(self->worker, g_memdup2(&query, sizeof query));
 }

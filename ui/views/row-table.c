@@ -131,6 +131,9 @@ static void show_listing(gpointer owner, LsSubject *subject, gpointer result)
 static void show_more(LsRowTable *self, GtkTreePath *stand_in)
 {
     g_autoptr(GtkTreePath) path = gtk_tree_path_copy(stand_in);
+    /* The cursor goes back to the row before, so that it is next to the new ones. */
+    gtk_tree_path_prev(path);
+    self->arrangement.chosen = row_at(self, path)->id;
     gtk_tree_path_up(path);
     guint64 id = gtk_tree_path_get_depth(path) ? row_at(self, path)->id : LS_TOP_ID;
     guint length = ls_arrangement_get_length(&self->arrangement, id, LS_FIRST_ROWS);
