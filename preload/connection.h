@@ -1,0 +1,48 @@
+/* The process's link to the app. */
+#pragma once
+
+#include "system.h"
+
+typedef enum { LS_UNATTACHED, LS_RECORDING, LS_INERT } LsConnectionState;
+
+/* The kernel zeroes this page in a child, so even one made by a bare clone never writes to its parent's
+ * rings. */
+typedef struct {
+    alignas(LS_PAGE_SIZE) _Atomic uint32_t generation; /* a thread with another one must take the slow path */
+    _Atomic LsConnectionState state;
+    uint32_t number; /* differs from that of each ancestor */
+    int pid;
+    LsHeader *header;
+    LsSettings settings;
+
+    LsLock slots_lock;
+    void *last_page; /* of what is mapped of the memory file */
+    struct LsThread *next_to_reuse;
+} LsConnection;
+
+extern LsConnection ls_connection;
+
+/* Leaves the state at LS_UNATTACHED only if it is too early in start-up to know. */
+void ls_connection_attach(void);
+
+/* False in a child of vfork, which shares our memory but is not the recorded process. */
+bool ls_connection_is_ours(void);
+
+/* Sends every thread through the slow path once, where it forgets its stacks. */
+void ls_connection_next_generation(void);
+
+void ls_connection_give_up(LsTrouble trouble);
+
+/* Maps the next slot of the memory file. The caller holds `slots_lock`. */
+LsSlot *ls_connection_map_slot(void);
+
+void ls_connection_ring_doorbell(LsHeader *header);
+
+/* Waits for the app to move a futex off `value`. Returns false if the recording is over. */
+bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value);
+
+/* The socket's entry for an environment, or NULL if there is no app. */
+const char *ls_connection_variable(void);
+
+/* Asks the app whether a program that is about to be executed can take the helper. */
+bool ls_connection_should_preload(LsGreetingKind kind, const char *file, const char *search_path);

@@ -1,0 +1,30 @@
+/* Reads and edits the dynamic linking tables of loaded modules. Unlike dlsym, none of this allocates when a
+ * name is missing. */
+#pragma once
+
+#include "protocol.h"
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    LsRange range;
+    const struct link_map *map;
+    const uint8_t *unwind_table; /* .eh_frame_hdr, or NULL */
+} LsLoadedModule;
+
+/* Takes no lock, and is safe in a signal handler. */
+bool ls_module_find(uintptr_t address, LsLoadedModule *module);
+
+/* Returns the length, which is 0 if it has none. */
+size_t ls_module_build_id(const LsLoadedModule *module, uint8_t *id, size_t capacity);
+
+/* What the module itself exports under that name, or NULL. */
+void *ls_module_export(const LsLoadedModule *module, const char *name);
+
+/* Makes later look-ups of an export find `target`, or, given NULL, pass over this module. */
+void ls_module_redirect_export(const LsLoadedModule *module, const char *name, void *target);
+
+/* Points every other module's references to `from`, where they are already bound, at `to`. */
+void ls_module_rebind_users(const LsLoadedModule *provider, void *from, void *to);

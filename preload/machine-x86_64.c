@@ -1,0 +1,98 @@
+#include "machine-x86_64.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum { RED_ZONE = 128 };
+
+#define BEGIN(name)                                                                                          \
+    ".text\n.globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n"
+#define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
+
+// clang-format off
+__asm__(BEGIN("ls_registers_capture")
+        "mov %rbx, 3*8(%rdi)\n"
+        "mov %rbp, 6*8(%rdi)\n"
+        "lea 8(%rsp), %rax\n"
+        "mov %rax, 7*8(%rdi)\n"
+        "mov %r12, 12*8(%rdi)\n"
+        "mov %r13, 13*8(%rdi)\n"
+        "mov %r14, 14*8(%rdi)\n"
+        "mov %r15, 15*8(%rdi)\n"
+        "mov (%rsp), %rax\n"
+        "mov %rax, 16*8(%rdi)\n"
+        "ret\n"
+        END("ls_registers_capture"));
+
+__asm__(BEGIN("ls_call_on_stack")
+        "push %rbp\n"
+        ".cfi_def_cfa_offset 16\n"
+        ".cfi_offset %rbp, -16\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa_register %rbp\n"
+        "mov %rdx, %rsp\n"
+        "mov %rdi, %rax\n"
+        "mov %rsi, %rdi\n"
+        "call *%rax\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 8\n"
+        "ret\n"
+        END("ls_call_on_stack"));
+
+/* Entered with the call's registers set for the rest of the transfer, and with four words pushed below the red
+ * zone: the bytes done, the first rsi and rdx, and where to go on. A system call may clobber rcx and r11. */
+__asm__(BEGIN("ls_transfer_finisher")
+        ".cfi_def_cfa_offset 160\n"
+        ".cfi_offset %rip, -136\n"
+        "syscall\n"
+        "xor %ecx, %ecx\n"
+        "test %rax, %rax\n"
+        "cmovs %rcx, %rax\n"
+        "add (%rsp), %rax\n"
+        "mov 8(%rsp), %rsi\n"
+        "mov 16(%rsp), %rdx\n"
+        "mov 24(%rsp), %rcx\n"
+        "add $160, %rsp\n"
+        ".cfi_def_cfa_offset 0\n"
+        ".cfi_register %rip, %rcx\n"
+        "jmp *%rcx\n"
+        END("ls_transfer_finisher"));
+// clang-format on
+
+void ls_registers_drop_scratch(LsRegisters *registers)
+{
+    static const unsigned char scratch[] = {0, 1, 2, 4, 5, 8, 9, 10, 11};
+    for (size_t i = 0; i < sizeof scratch; i++)
+        registers->values[scratch[i]] = 0;
+}
+
+bool ls_is_signal_return(uintptr_t pc)
+{
+    static const unsigned char rt_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+    return memcmp((const void *)pc, rt_sigreturn, sizeof rt_sigreturn) == 0;
+}
+
+static bool is_system_call(uintptr_t pc)
+{
+    return memcmp((const void *)pc, "\x0f\x05", 2) == 0;
+}
+
+LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc)
+{
+    const greg_t *general = context->uc_mcontext.gregs;
+    uintptr_t pc = general[REG_RIP];
+    LsRequestEvent state = {
+        .stack_pointer = general[REG_RSP],
+        .registers = {(uintptr_t)general, (uintptr_t)&general[REG_RIP]},
+    };
+    /* In one of libc's system calls, the red zone and the vector registers hold only leftovers. */
+    if (ls_range_contains(libc, pc) && (is_system_call(pc) || is_system_call(pc - 2)))
+        return state;
+
+    const char *vectors = (const char *)context->uc_mcontext.fpregs;
+    const struct _fpx_sw_bytes *extension = (const void *)(vectors + 464);
+    bool extended = extension->magic1 == FP_XSTATE_MAGIC1;
+    state.registers.end = (uintptr_t)vectors + (extended ? extension->xstate_size : 512);
+    state.stack_pointer -= RED_ZONE;
+    return state;
+}

@@ -1,0 +1,55 @@
+/* The little that the helper must know of the processor. */
+#pragma once
+
+#include "protocol.h"
+
+#include <stdbool.h>
+#include <ucontext.h>
+
+/* Unlike libc's wrappers, this sets no errno, is no cancellation point, and cannot be interposed. */
+static inline long ls_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    long result;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(number), "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+/* All that the fast walk needs of a frame. `pc` is a return address; an exact address is stored plus one. */
+typedef struct {
+    uintptr_t pc, sp, bp;
+} LsCaller;
+
+/* Only in the function that the program called, or one that is always inlined into it. */
+#define LS_CALLER()                                                                                          \
+    ((LsCaller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_frame_address(0) + 16,          \
+                *(uintptr_t *)__builtin_frame_address(0)})
+
+/* In DWARF's order, which is also libunwind's. */
+enum { LS_REGISTER_BP = 6, LS_REGISTER_SP = 7, LS_REGISTER_PC = 16, LS_N_REGISTERS };
+
+typedef struct {
+    uintptr_t values[LS_N_REGISTERS];
+} LsRegisters;
+
+/* Stores the registers that survive a call, as they are at the return from this one. */
+void ls_registers_capture(LsRegisters *registers);
+
+/* Zeroes those that do not survive a call. */
+void ls_registers_drop_scratch(LsRegisters *registers);
+
+void ls_call_on_stack(void (*function)(void *), void *argument, void *top);
+
+/* Whether `pc`, which is in libc, is where a signal handler returns to. */
+bool ls_is_signal_return(uintptr_t pc);
+
+/* Where the registers and the live stack of an interrupted thread are. */
+LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc);
+
+/* Not a function: the supervisor sends a thread here to finish a write that a check cut short. */
+extern const char ls_transfer_finisher[];

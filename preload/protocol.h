@@ -1,0 +1,212 @@
+/* What the helper and the app say to each other.
+ *
+ *   greeting  one message over a Unix socket, answered with a memory file. The socket is then closed, so the
+ *             helper keeps no descriptor that the program could close, reuse or count.
+ *   header    the first page of that file
+ *   slot      what follows it, once for each thread: a ring of events that the app reads in batches
+ *   stamp     a reading of the header's clock. An event that caused another has the lower stamp, or comes
+ *             earlier in the same ring.
+ *
+ * The program can scribble over all of this, so the app trusts none of it. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define LS_SOCKET_VARIABLE "LEAKSCOPE_SOCKET"
+#define LS_MEMORY_FILE_NAME "leakscope-events"
+
+enum {
+    LS_PROTOCOL_VERSION = 1,
+    LS_PAGE_SIZE = 4096,
+    LS_MAX_SLOTS = 1 << 16,
+    LS_RING_WORDS = 1 << 16,
+    LS_DEEPEST_STACK = 4096,
+    LS_SIGNAL_STACK_SIZE = 256 * 1024, /* at the start of a thread's workspace */
+    LS_PATIENCE_SECONDS = 10,          /* for an app that shows no sign of life */
+};
+
+typedef enum {
+    LS_GREETING_STARTED,
+    LS_GREETING_FORKED,
+    LS_GREETING_WILL_EXEC, /* asks whether to preload; `text` is the file's name, a NUL, and PATH */
+    LS_GREETING_WILL_SPAWN,
+} LsGreetingKind;
+
+typedef struct {
+    uint32_t version;
+    uint32_t kind;
+    int32_t pid; /* as the process itself sees it */
+    char text[2 * LS_PAGE_SIZE];
+} LsGreeting;
+
+typedef struct {
+    uint64_t start, end;
+} LsRange;
+
+static inline int ls_range_contains(LsRange range, uint64_t address)
+{
+    return address - range.start < range.end - range.start;
+}
+
+/* Written by the app before it answers the greeting. */
+typedef struct {
+    uint32_t max_depth;
+    uint32_t frame_pointers;
+    uint32_t leak_check;
+    int32_t app_pid, app_tid; /* a thread that lives as long as the recording; 0 in another pid namespace */
+} LsSettings;
+
+/* Written by the helper before its first event. */
+typedef struct {
+    LsRange loader, libc, helper;
+    LsRange allocator;  /* the module that provides malloc */
+    uint64_t stack_end; /* main's frames lie below, and argv and the environment above */
+    uint64_t transfer_finisher;
+    uint32_t descriptor_size; /* of glibc's struct pthread, and offsets into it */
+    uint32_t tid_offset, result_offset;
+    uint32_t static_tls_size;        /* the descriptor included */
+    uint64_t allocator_is_dedicated; /* it is a library that does nothing else, so its data holds no roots */
+} LsLayout;
+
+typedef enum {
+    LS_TROUBLE_NONE,
+    LS_TROUBLE_APP_SILENT,
+    LS_TROUBLE_NO_MEMORY,
+    LS_TROUBLE_NO_LIBUNWIND,
+    LS_TROUBLE_NESTED_TOO_DEEP,
+} LsTrouble;
+
+typedef struct {
+    LsSettings settings;
+    LsLayout layout;
+    LsRange rule_table;
+    _Atomic uint32_t n_slots;
+    _Atomic uint32_t has_forked;
+    _Atomic uint32_t trouble;   /* why the helper gave up */
+    _Atomic uint32_t recording; /* the app clears it to detach */
+    _Atomic uint32_t gate;      /* a futex: while it is set, no thread begins a realloc */
+
+    alignas(64) _Atomic uint64_t clock;
+
+    alignas(64) _Atomic uint32_t doorbell; /* a futex */
+    _Atomic uint32_t app_asleep;
+    _Atomic uint32_t heartbeat;
+} LsHeader;
+
+typedef struct {
+    alignas(64) _Atomic uint64_t head; /* words ever written */
+    uint64_t held_bytes;               /* freed, but not yet given back to the allocator */
+
+    alignas(64) _Atomic uint64_t tail; /* words ever read */
+    _Atomic uint32_t progress;         /* a futex: moves when `tail` does and `waiting` is set */
+    _Atomic uint32_t waiting;
+    _Atomic uint32_t answers; /* a futex: counts answered requests */
+    uint32_t answer;
+
+    LsRange workspace, stack_ids; /* the helper's own memory for this thread */
+    uint32_t nests_stacks;        /* the thread has had a fiber or signal stack inside its own stack */
+
+    alignas(LS_PAGE_SIZE) char answer_text[15 * LS_PAGE_SIZE];
+    uint64_t ring[LS_RING_WORDS];
+} LsSlot;
+
+_Static_assert(sizeof(LsHeader) <= LS_PAGE_SIZE, "the header is one page");
+_Static_assert(sizeof(LsSlot) % LS_PAGE_SIZE == 0, "slots are mapped one by one");
+
+/* An event's first word holds its type in 5 bits, a detail in 3, and an operand in 56. */
+typedef enum {
+    LS_EVENT_INVALID,
+    LS_EVENT_STAMP,  /* operand: the stamp of the events that follow */
+    LS_EVENT_ALLOC,  /* operand: address; detail: LsHook; then a word of size and stack id */
+    LS_EVENT_FREE,   /* operand: address. Sent before the block is freed. */
+    LS_EVENT_RESIZE, /* operand: address. Sent before realloc; an ALLOC or a NOT_RESIZED follows. */
+    LS_EVENT_USABLE, /* operand: address; then the size that malloc_usable_size promised */
+    LS_EVENT_FRAMES, /* operand: count << 32 | parent's id; then return addresses, which take the next ids */
+    /* From here on, the operand is the length in words of the struct that follows, if any. */
+    LS_EVENT_NOT_RESIZED, /* detail: 1 if the block was freed instead */
+    LS_EVENT_FORGET_STACKS,
+    LS_EVENT_THREAD,         /* LsThreadEvent: the slot has a new owner */
+    LS_EVENT_THREAD_CREATED, /* LsRange, of which `start` is the descriptor */
+    LS_EVENT_MODULE,         /* LsModuleEvent, cut after the path */
+    LS_EVENT_MAP,            /* LsMapEvent; detail: LsMapOwner */
+    LS_EVENT_UNMAP,          /* LsRange. Sent before the memory is unmapped. */
+    LS_EVENT_IGNORE,         /* LsRange, of which `start` points into the block */
+    LS_EVENT_ADD_ROOT,       /* LsRange */
+    LS_EVENT_REMOVE_ROOT,    /* LsRange */
+    LS_EVENT_POOL_FREE,      /* LsRange, of which `start` is the block */
+    LS_EVENT_REQUEST,        /* LsRequestEvent; detail: LsRequestKind. The thread waits for the answer. */
+    LS_EVENT_CARRY_ON,       /* the exec or signal that was announced did not end the process */
+} LsEventType;
+
+/* The same numbers as the app's LsCall. */
+typedef enum {
+    LS_HOOK_MALLOC,
+    LS_HOOK_CALLOC,
+    LS_HOOK_REALLOC,
+    LS_HOOK_ALIGNED,
+    LS_HOOK_NEW,
+    LS_HOOK_NEW_ARRAY,
+    LS_HOOK_POOL,
+} LsHook;
+
+/* Stack ids belong to one slot. */
+enum { LS_ID_ROOT, LS_ID_CUT_ROOT, LS_FIRST_ID, LS_ID_BITS = 20 };
+
+static inline uint64_t ls_event_word(LsEventType type, unsigned detail, uint64_t operand)
+{
+    return operand << 8 | detail << 5 | type;
+}
+
+static inline LsEventType ls_event_type(uint64_t word)
+{
+    return word & 31;
+}
+
+static inline unsigned ls_event_detail(uint64_t word)
+{
+    return word >> 5 & 7;
+}
+
+static inline uint64_t ls_event_operand(uint64_t word)
+{
+    return word >> 8;
+}
+
+typedef struct {
+    int64_t tid; /* as the process itself sees it */
+    uint64_t descriptor;
+    char name[16];
+} LsThreadEvent;
+
+typedef struct {
+    LsRange range;
+    uint64_t bias; /* run-time address minus link-time address */
+    uint64_t build_id_length;
+    uint8_t build_id[64];
+    char path[LS_PAGE_SIZE]; /* empty for the executable */
+} LsModuleEvent;
+
+typedef enum { LS_OWNER_PROGRAM, LS_OWNER_ALLOCATOR } LsMapOwner;
+
+typedef struct {
+    LsRange range;
+    LsRange before; /* of an mremap; else empty */
+    uint64_t stack_id;
+} LsMapEvent;
+
+typedef enum {
+    LS_REQUEST_CHECK, /* answered with 1 if memory is lost */
+    LS_REQUEST_EXIT,  /* `value` is the exit status */
+    LS_REQUEST_EXEC,
+    LS_REQUEST_SIGNAL,     /* `value` is the signal */
+    LS_REQUEST_NAME_STACK, /* `value` is the stack's id; answered with the length of `answer_text` */
+} LsRequestKind;
+
+/* The thread's state as the program left it: deeper frames, and its present registers, are the helper's. */
+typedef struct {
+    uint64_t value;
+    uint64_t stack_pointer;
+    LsRange registers;
+} LsRequestEvent;

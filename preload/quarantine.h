@@ -1,0 +1,40 @@
+/* Keeps stale pointers from hiding leaks: new blocks are cleared, and freed ones are held back for a while,
+ * so that a dangling pointer does not come to name a new block. */
+#pragma once
+
+#include "real.h"
+#include "thread.h"
+
+#include <string.h>
+
+enum { LS_QUARANTINE_ENTRIES = 1 << 17, LS_LARGEST_SMALL_BLOCK = 64 * 1024 };
+
+/* MALLOC_PERTURB_, with which glibc fills new blocks itself; or 0. */
+extern int ls_perturb_byte;
+
+void ls_quarantine_prepare(void);
+
+/* Touches only the pages that are resident. */
+void ls_clear_large(char *start, size_t size);
+
+LS_INLINE void ls_clear(char *start, size_t size)
+{
+    if (ls_likely(size <= LS_LARGEST_SMALL_BLOCK))
+        memset(start, 0, size);
+    else
+        ls_clear_large(start, size);
+}
+
+/* Clears a block from `kept` on, to the end of what the allocator set aside. */
+LS_INLINE void ls_clear_new_block(void *block, size_t kept, size_t size)
+{
+    size_t usable = ls_real_usable_size(block);
+    size_t end = usable > size ? usable : size;
+    if (ls_likely(end > kept && !ls_real_is_freshly_mapped(block) && !ls_perturb_byte))
+        ls_clear((char *)block + kept, end - kept);
+}
+
+/* Frees `block`, now or later. */
+void ls_quarantine_free(LsThread *thread, void *block);
+
+void ls_quarantine_release_all(LsThread *thread);

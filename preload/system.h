@@ -1,0 +1,55 @@
+/* Kernel services that are safe wherever the program may allocate: under libc's locks, in signal handlers,
+ * and between fork and exec. None of them touches errno. */
+#pragma once
+
+#include "machine-x86_64.h"
+
+#include <stddef.h>
+#include <sys/syscall.h>
+
+#define LS_EXPORT __attribute__((visibility("default")))
+#define LS_INLINE static inline __attribute__((always_inline))
+#define LS_SLOW_PATH __attribute__((cold, noinline))
+#define LS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define ls_likely(condition) __builtin_expect(!!(condition), 1)
+#define ls_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define LS_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                                     \
+    ls_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+/* Returns minus the error number on failure. */
+#define ls_syscall(...) LS_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline bool ls_syscall_failed(long result)
+{
+    return (unsigned long)result >= -4095UL;
+}
+
+static inline uintptr_t ls_page_down(uintptr_t address)
+{
+    return address & -(uintptr_t)LS_PAGE_SIZE;
+}
+
+static inline uintptr_t ls_page_up(uintptr_t address)
+{
+    return ls_page_down(address + LS_PAGE_SIZE - 1);
+}
+
+/* Zeroed private memory, or NULL. */
+void *ls_map(size_t size);
+
+bool ls_is_readable(uintptr_t address);
+
+/* Returns false on a time-out. */
+bool ls_futex_wait(_Atomic uint32_t *word, uint32_t value, long milliseconds);
+void ls_futex_wake(_Atomic uint32_t *word);
+
+/* Signals are blocked while it is held, so a handler never meets a lock of its own thread. */
+typedef struct {
+    _Atomic uint32_t state;
+    uint64_t signals_before;
+} LsLock;
+
+/* Returns false if the lock stayed taken for that long. */
+bool ls_lock_within(LsLock *lock, long milliseconds);
+void ls_lock(LsLock *lock);
+void ls_unlock(LsLock *lock);

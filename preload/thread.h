@@ -1,0 +1,91 @@
+/* The helper's state for one thread. A hook enters it, sends its events, and leaves it. */
+#pragma once
+
+#include "connection.h"
+
+#include <pthread.h>
+
+typedef struct {
+    LsCaller at;
+    const uintptr_t *bp_source; /* where `at.bp` was read, if the walk depends on it; else `at.bp` itself */
+    uint32_t id;
+    uint8_t rule_kind;
+    bool keeps_bp; /* its caller has the same bp */
+    bool needs_bp; /* the rest of the walk depends on its bp */
+} LsWalkedFrame;
+
+typedef struct {
+    LsWalkedFrame *known; /* the last stack, outermost first */
+    LsWalkedFrame *fresh; /* the walk in progress, innermost first */
+    uint32_t n_reusable;  /* of `known` */
+    LsRange own_stack;    /* the part that is known to be readable */
+    bool own_stack_is_whole;
+} LsWalker;
+
+typedef struct {
+    struct LsStackIdEntry *entries;
+    uint32_t mask;
+    uint32_t next_id;
+} LsStackIds;
+
+typedef struct {
+    uintptr_t *entries;
+    uint32_t oldest, count, mask;
+    bool is_steady;
+    size_t bytes, allowed_bytes;
+} LsQuarantine;
+
+typedef struct LsThread {
+    uintptr_t entered_at; /* the stack pointer of the hook that is using it, or 0 */
+    uint32_t generation;
+    uint32_t connection_number;
+    LsHeader *header;
+    LsSlot *slot;
+    uint64_t head;  /* the slot's, and the words not yet published */
+    uint64_t limit; /* up to here, it may write without a look at the app */
+    uint64_t stamp;
+    volatile bool is_resizing;
+    volatile int deferred_signal; /* a fatal one, which came during the resize */
+    LsWalker walker;
+    LsStackIds ids;
+    LsQuarantine quarantine;
+
+    struct LsThread *nested; /* for a signal handler that interrupts a hook */
+    struct LsThread *next;   /* in a ring of all */
+    pthread_mutex_t owner;   /* robust: the kernel marks it when the thread is truly gone */
+} LsThread;
+
+typedef enum {
+    LS_ENTER_TO_ALLOCATE, /* a place where the helper may itself allocate */
+    LS_ENTER_TO_REPORT,
+} LsEntry;
+
+extern LS_THREAD_LOCAL LsThread *ls_current_thread;
+
+/* While it is above 0, the thread's new blocks are not reported. */
+extern LS_THREAD_LOCAL int ls_reporting_pauses;
+
+LS_SLOW_PATH LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry);
+
+/* NULL if this call is not to be recorded. Either way, ls_real is then ready. */
+LS_INLINE LsThread *ls_thread_enter(LsCaller caller, LsEntry entry)
+{
+    LsThread *thread = ls_current_thread;
+    if (ls_unlikely(thread->entered_at || thread->generation != ls_connection.generation))
+        return ls_thread_enter_slowly(caller.pc, caller.sp, entry);
+    thread->entered_at = caller.sp;
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread;
+}
+
+LS_INLINE void ls_thread_leave(LsThread *thread)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->entered_at = 0;
+}
+
+/* In a new child: lets a hook that was interrupted by the fork run to its end, writing to nowhere. */
+void ls_thread_disown_parent(void);
+
+/* Notes a fiber's or a signal stack, if it lies inside the calling thread's own. */
+void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack);
