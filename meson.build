@@ -13,7 +13,8 @@ endif
 cc = meson.get_compiler('c')
 i18n = import('i18n')
 
-add_project_arguments('-D_GNU_SOURCE', language: 'c')
+# The block table counts bits for every event. Every x86-64 processor since 2008 has the instruction.
+add_project_arguments('-D_GNU_SOURCE', '-mpopcnt', language: 'c')
 strict_warnings = cc.get_supported_arguments(
   '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wformat=2', '-Wundef', '-Wwrite-strings',
   '-Wno-unused-parameter', '-Wno-missing-field-initializers',

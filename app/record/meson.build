@@ -1,5 +1,18 @@
 app_sources += files(
+  'bystander.c',
+  'code-map.c',
   'control.c',
+  'launcher.c',
+  'listener.c',
   'option-group.c',
   'program-file.c',
+  'recorder-check.c',
+  'recorder.c',
+  'run-options.c',
+  'session-processes.c',
+  'session.c',
+  'stream-events.c',
+  'stream.c',
 )
+
+subdir('supervisor')

@@ -34,8 +34,8 @@ char **ls_session_get_command(LsSession *session, guint32 process_id);
 /* Blocks. */
 LsSnapshot *ls_session_snapshot(LsSession *session);
 
-/* Blocks until the result is in. A check that could not see everything still succeeds, and says so itself; this
- * fails only if there is nothing to check. */
+/* Blocks until the result is in. A check that could not see everything still succeeds, and says so itself;
+ * this fails only if there is nothing to check. */
 gboolean ls_session_check(LsSession *session, guint32 process_id, gboolean find_holders, GError **error);
 
 /* From 0 to 1 while a check runs, and negative otherwise. */
@@ -52,14 +52,15 @@ void ls_session_detach(LsSession *session, guint32 process_id);
 /* While paused, allocations add to no counter but the live ones, which checks rely on. */
 void ls_session_set_paused(LsSession *session, gboolean paused);
 
-/* Zeroes the counters of what was ever allocated or sampled, and lowers the peak to what is live. */
+/* Blocks. Zeroes the counters of what was ever allocated or sampled, and lowers the peak to what is live. */
 void ls_session_reset_counters(LsSession *session);
 
 /* Blocks. Checks, and makes that check the start from which growth is measured. While a mark is set, one
  * later check is enough to list what has grown. */
 gboolean ls_session_mark(LsSession *session, guint32 process_id, GError **error);
 
-/* The first bytes of a block, at most `length`. Fails if the process has ended or the block was freed. */
+/* Blocks. The first bytes of a block, at most `length`. Fails if the process has ended or the block was
+ * freed. */
 GBytes *ls_session_read_block(LsSession *session, guint32 process_id, guint64 address, gsize length,
                               GError **error);
 

@@ -1,0 +1,51 @@
+/* The live blocks of a heap, indexed by address.
+ *
+ *   span  512 bytes of address space: a bitmap of where blocks start, and their entries in order
+ *   leaf  the spans of 2 MB
+ *
+ * Neighbours in the heap are neighbours here, so the table is as kind to the cache as the program is, and it
+ * can be listed in order without sorting. */
+#pragma once
+
+#include <glib.h>
+
+#define LS_LARGEST_BLOCK ((G_GUINT64_CONSTANT(1) << 42) - 1)
+enum { LS_LARGEST_SPARE = (1 << 18) - 1 };
+
+typedef struct {
+    guint64 size : 42;
+    guint64 spare : 18; /* bytes past `size` that the program has learned it may use */
+    guint64 ignored : 1;
+    guint64 lost : 1; /* by the last check */
+    guint32 site;
+    float birth; /* seconds */
+} LsBlock;
+
+typedef struct LsBlockTable LsBlockTable;
+
+LsBlockTable *ls_block_table_new(void);
+void ls_block_table_free(LsBlockTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlockTable, ls_block_table_free)
+
+/* No allocator returns any other address. */
+static inline gboolean ls_block_table_accepts(guint64 address)
+{
+    return (address & ~((G_GUINT64_CONSTANT(1) << 47) - 8)) == 0;
+}
+
+/* The entry for the caller to fill, valid until the next change. `existed` tells if it holds a block already.
+ */
+LsBlock *ls_block_table_insert(LsBlockTable *table, guint64 address, gboolean *existed);
+
+gboolean ls_block_table_remove(LsBlockTable *table, guint64 address, LsBlock *removed);
+
+LsBlock *ls_block_table_find(LsBlockTable *table, guint64 address);
+
+/* The nearest block that starts from `*address - reach` to `*address`, which is set to its start; or NULL. */
+LsBlock *ls_block_table_find_below(LsBlockTable *table, guint64 *address, guint64 reach);
+
+/* Gets neighbouring blocks, `count` at a time. */
+typedef void (*LsVisitBlocks)(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data);
+
+/* In the order of their addresses. */
+void ls_block_table_foreach(LsBlockTable *table, LsVisitBlocks visit, gpointer data);

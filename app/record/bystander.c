@@ -1,0 +1,35 @@
+#include "record/bystander.h"
+
+#include "symbols/symbolizer.h"
+
+#include <string.h>
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* As in "timeout 10 perl script.pl". */
+static gboolean is_named_by_user(const char *name, const LsLineage *lineage)
+{
+    for (const char *const *argument = lineage->command; *argument; argument++) {
+        if (g_str_equal(last_part(*argument), last_part(name)))
+            return ls_path_is_system(lineage->launched);
+    }
+    return FALSE;
+}
+
+gboolean ls_is_bystander(const char *executable, const char *name, const LsLineage *lineage)
+{
+    static const char *const shells[] = {"sh",   "dash", "bash", "zsh",     "ksh", "ksh93",
+                                         "mksh", "fish", "tcsh", "busybox", NULL};
+    if (!ls_path_is_system(executable))
+        return FALSE;
+    if (g_strv_contains(shells, last_part(executable)))
+        return TRUE;
+    /* A script that begins with "#!/usr/bin/env python3" is about that interpreter. */
+    gboolean is_interpreter = g_strcmp0(lineage->replaced, lineage->launched) == 0 &&
+                              g_str_equal(last_part(lineage->launched), "env");
+    return !g_str_equal(executable, lineage->launched) && !is_interpreter && !is_named_by_user(name, lineage);
+}

@@ -1,0 +1,99 @@
+#include "record/code-map.h"
+
+#include "scan/mappings.h"
+
+enum { CACHE_BITS = 13 };
+
+typedef struct {
+    guint64 bias;
+    guint32 number; /* the symbolizer's */
+    guint32 traits;
+} Module;
+
+struct LsCodeMap {
+    LsSymbolizer *symbolizer;
+    LsTarget *target;
+    char *executable;
+    GArray *modules;
+    LsRangeMap *loaded; /* positions in `modules` */
+    LsCodePlace cache[1 << CACHE_BITS];
+    gboolean cache_has_loose_code;
+};
+
+LsCodeMap *ls_code_map_new(LsSymbolizer *symbolizer, LsTarget *target, const char *executable)
+{
+    LsCodeMap *map = g_new0(LsCodeMap, 1);
+    map->symbolizer = symbolizer;
+    map->target = target;
+    map->executable = g_strdup(executable);
+    map->modules = g_array_new(FALSE, FALSE, sizeof(Module));
+    map->loaded = ls_range_map_new();
+    return map;
+}
+
+void ls_code_map_free(LsCodeMap *map)
+{
+    g_free(map->executable);
+    g_array_unref(map->modules);
+    ls_range_map_free(map->loaded);
+    g_free(map);
+}
+
+static guint32 traits_of(const LsTarget *target, const char *path, LsRange range)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    if (ls_range_contains(range, target->layout.loader.start) ||
+        (target->layout.allocator_is_dedicated && ls_range_contains(range, target->layout.allocator.start)))
+        return LS_TRAIT_RUNTIME;
+    return g_str_has_prefix(name, "libfontconfig.so") ? LS_TRAIT_OFFSETS : 0;
+}
+
+/* A plugin that comes and goes for days must not make the list grow. */
+static guint position_of(LsCodeMap *map, const Module *module)
+{
+    for (guint i = 0; i < map->modules->len; i++) {
+        if (memcmp(&g_array_index(map->modules, Module, i), module, sizeof *module) == 0)
+            return i;
+    }
+    return g_array_append_vals(map->modules, module, 1)->len - 1;
+}
+
+static void note_overlap(const LsValuedRange *range, gpointer data)
+{
+    *(gboolean *)data = TRUE;
+}
+
+void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *event)
+{
+    g_autofree char *named = g_strndup(event->path, sizeof event->path);
+    g_autofree char *path =
+        named[0] == '/' ? g_canonicalize_filename(named, NULL) : g_strdup(named[0] ? named : map->executable);
+    g_autofree char *open_as = named[0] ? g_strdup(named) : g_strdup_printf("/proc/%d/exe", map->target->pid);
+    g_autofree char *build_id =
+        ls_build_id_to_text(event->build_id, MIN(event->build_id_length, sizeof event->build_id));
+    Module module = {event->bias, ls_symbolizer_add_module(map->symbolizer, path, open_as, build_id),
+                     traits_of(map->target, path, event->range)};
+
+    gboolean is_stale = map->cache_has_loose_code;
+    ls_range_map_foreach(map->loaded, event->range.start, event->range.end, note_overlap, &is_stale);
+    if (is_stale)
+        memset(map->cache, 0, sizeof map->cache);
+    map->cache_has_loose_code = FALSE;
+    ls_range_map_set(map->loaded, event->range.start, event->range.end, position_of(map, &module));
+}
+
+const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address)
+{
+    LsCodePlace *place = &map->cache[return_address * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
+    if (G_LIKELY(place->return_address == return_address && return_address))
+        return place;
+
+    guint64 call = return_address - 1;
+    const LsValuedRange *loaded = ls_range_map_find(map->loaded, call);
+    Module module = loaded ? g_array_index(map->modules, Module, loaded->value) : (Module){0, LS_NO_MODULE};
+    map->cache_has_loose_code |= !loaded;
+    *place = (LsCodePlace){return_address, LS_HELPERS_FRAME, module.traits};
+    if (!ls_range_contains(map->target->layout.helper, call))
+        place->location = ls_symbolizer_add_location(map->symbolizer, module.number, call - module.bias);
+    return place;
+}

@@ -1,0 +1,25 @@
+/* Turns one process's return addresses into locations, by the modules that are loaded at the time. */
+#pragma once
+
+#include "scan/target.h"
+#include "symbols/symbolizer.h"
+
+#define LS_HELPERS_FRAME G_MAXUINT32
+
+typedef struct {
+    guint64 return_address;
+    guint32 location; /* or LS_HELPERS_FRAME */
+    guint32 traits;   /* LsSiteTraits */
+} LsCodePlace;
+
+typedef struct LsCodeMap LsCodeMap;
+
+/* Both must outlive it. */
+LsCodeMap *ls_code_map_new(LsSymbolizer *symbolizer, LsTarget *target, const char *executable);
+void ls_code_map_free(LsCodeMap *map);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCodeMap, ls_code_map_free)
+
+void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *module);
+
+/* Valid until the next call. */
+const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address);

@@ -1,0 +1,59 @@
+/* What recorder.c, which reads the stream, shares with recorder-check.c. Locks are taken in the order below.
+ */
+#pragma once
+
+#include "model/growth.h"
+#include "model/heap-export.h"
+#include "model/timeline.h"
+#include "record/recorder.h"
+#include "record/stream.h"
+#include "scan/scan.h"
+
+struct LsRecorder {
+    LsRun *run;
+    char **command;
+    char *executable;
+
+    GMutex check_lock; /* one check at a time */
+    LsGrowthTracker *growth_tracker;
+    LsScan *last_scan; /* with `keep_graph` */
+
+    GMutex turnstile; /* lets others in between the reader's rounds */
+    GMutex model_lock;
+    LsStream *stream; /* NULL before and after the recording; changing it takes `state_lock` too */
+    LsTimeline *timeline;
+    LsLargestSites largest_sites;
+    LsResident resident;
+    guint32 threads_live;
+    double next_point, next_survey;
+
+    GMutex state_lock;
+    GCond state_changed;
+    LsProcessStatus status;
+    char *problem;
+    GPtrArray *checks;
+    GArray *growth;
+    gboolean is_ending;
+    LsProcessState end_state;
+    int end_status;
+    gint n_tasks; /* checks and answers in progress */
+    gboolean is_done;
+    LsProcess *final;
+};
+
+/* Returns FALSE, with nothing locked, if there is no stream. */
+gboolean ls_recorder_lock_model(LsRecorder *recorder);
+void ls_recorder_unlock_model(LsRecorder *recorder);
+
+/* With the model locked: reads the events so far. Returns FALSE if there were none. */
+gboolean ls_recorder_catch_up(LsRecorder *recorder);
+
+/* With the model locked: measures the resident memory and counts the threads. */
+void ls_recorder_survey(LsRecorder *recorder);
+
+/* The recorder does not finish between these two. Returns FALSE if it is ending already. */
+gboolean ls_recorder_begin_task(LsRecorder *recorder);
+void ls_recorder_end_task(LsRecorder *recorder);
+
+/* Blocks, and answers the request. */
+void ls_recorder_serve(LsRecorder *recorder, const LsRequest *request);

@@ -1,0 +1,68 @@
+/* Records one process on a thread of its own. Any thread may call any function. */
+#pragma once
+
+#include "record/launcher.h"
+#include "symbols/symbolizer.h"
+
+typedef struct LsRecorder LsRecorder;
+
+typedef enum { LS_RECORDER_CHECKED, LS_RECORDER_FINISHED } LsRecorderNews;
+
+/* What all recorders of a session share. It outlives them. */
+typedef struct {
+    LsRunOptions *options;
+    LsSymbolizer *symbolizer;
+    LsLauncher *launcher;
+    gint64 start; /* by g_get_monotonic_time() */
+    gint paused;
+    gint checks_running;
+    gint check_progress; /* up to 1000 */
+
+    /* Called on any thread. */
+    void (*tell)(LsRecorder *recorder, LsRecorderNews news, gpointer data);
+    gpointer data;
+} LsRun;
+
+double ls_run_now(const LsRun *run);
+
+/* `identity` gives the id, the pids, and whether it is forked or a bystander. It is not recording yet. */
+LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **command,
+                            const char *executable);
+LsRecorder *ls_recorder_ref(LsRecorder *recorder);
+void ls_recorder_unref(LsRecorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsRecorder, ls_recorder_unref)
+
+/* Returns the memory file for the helper, to be closed by the caller; or -1, with the problem noted. */
+int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings);
+
+/* The first problem is kept. */
+void ls_recorder_set_problem(LsRecorder *recorder, const char *problem);
+
+/* The process is gone, or is to be left alone. With LS_PROCESS_EXITED and a status of -1, its own last word
+ * says how it ended. LS_RECORDER_FINISHED follows. Only the first call counts. */
+void ls_recorder_end(LsRecorder *recorder, LsProcessState state, int status);
+
+/* Blocks until it has finished. */
+void ls_recorder_join(LsRecorder *recorder);
+
+/* Shows the process that we are alive, also while its events wait. */
+void ls_recorder_beat(LsRecorder *recorder);
+
+LsProcessStatus ls_recorder_get_status(LsRecorder *recorder);
+const char *const *ls_recorder_get_command(const LsRecorder *recorder);
+const char *ls_recorder_get_executable(const LsRecorder *recorder);
+gboolean ls_recorder_has_problem(LsRecorder *recorder);
+
+/* These block, and are as the session's functions of the same names. */
+LsProcess *ls_recorder_snapshot(LsRecorder *recorder);
+void ls_recorder_reset_counters(LsRecorder *recorder);
+GBytes *ls_recorder_read_block(LsRecorder *recorder, guint64 address, gsize length, GError **error);
+gboolean ls_recorder_find_holders(LsRecorder *recorder, guint64 address, LsChain *chain, GError **error);
+
+typedef enum {
+    LS_CHECK_FIND_HOLDERS = 1 << 0,
+    LS_CHECK_MARK = 1 << 1,
+} LsCheckFlags;
+
+/* Blocks. Returns FALSE if the process has ended or is ending. */
+gboolean ls_recorder_check(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags flags);

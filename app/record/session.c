@@ -1,0 +1,302 @@
+#include "record/session-private.h"
+
+#include "error.h"
+
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { TERMINATION_GRACE_SECONDS = 5, ENDING_POLL_MICROSECONDS = 10000 };
+
+G_DEFINE_FINAL_TYPE(LsSession, ls_session, G_TYPE_OBJECT)
+
+static guint signals[LS_N_SESSION_SIGNALS];
+
+static void ls_session_finalize(GObject *object)
+{
+    LsSession *session = LS_SESSION(object);
+    if (session->thread)
+        ls_session_end_following(session);
+    g_clear_pointer(&session->listener, ls_listener_free);
+    g_hash_table_unref(session->unfinished);
+    g_ptr_array_unref(session->recorders);
+    g_clear_pointer(&session->run.launcher, ls_launcher_free);
+    ls_symbolizer_free(session->run.symbolizer);
+    ls_run_options_free(session->run.options);
+    g_atomic_rc_box_release_full(session->self, (GDestroyNotify)g_weak_ref_clear);
+    g_main_context_unref(session->owners_context);
+    g_free(session->directory);
+    G_OBJECT_CLASS(ls_session_parent_class)->finalize(object);
+}
+
+static void ls_session_class_init(LsSessionClass *class)
+{
+    static const char *const names[] = {"processes-changed", "checked", "program-ended", "finished"};
+    G_OBJECT_CLASS(class)->finalize = ls_session_finalize;
+    for (guint i = 0; i < LS_N_SESSION_SIGNALS; i++)
+        signals[i] = g_signal_new(names[i], LS_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                  G_TYPE_NONE, i == LS_SESSION_CHECKED, G_TYPE_UINT);
+}
+
+static void ls_session_init(LsSession *session)
+{
+    session->self = g_atomic_rc_box_new0(GWeakRef);
+    g_weak_ref_init(session->self, session);
+    session->owners_context = g_main_context_ref_thread_default();
+    session->recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
+    session->unfinished = g_hash_table_new(NULL, NULL);
+    session->run.symbolizer = ls_symbolizer_new(NULL);
+    session->run.start = g_get_monotonic_time();
+    session->started = g_get_real_time() / G_USEC_PER_SEC;
+}
+
+typedef struct {
+    GWeakRef *session;
+    LsSessionSignal signal;
+    guint32 process_id;
+} Emission;
+
+static gboolean emit_now(gpointer data)
+{
+    const Emission *emission = data;
+    g_autoptr(LsSession) session = g_weak_ref_get(emission->session);
+    if (session)
+        g_signal_emit(session, signals[emission->signal], 0, emission->process_id);
+    return G_SOURCE_REMOVE;
+}
+
+static void free_emission(gpointer data)
+{
+    g_atomic_rc_box_release_full(((Emission *)data)->session, (GDestroyNotify)g_weak_ref_clear);
+    g_free(data);
+}
+
+void ls_session_emit(LsSession *session, LsSessionSignal signal, guint32 process_id)
+{
+    Emission emission = {g_atomic_rc_box_acquire(session->self), signal, process_id};
+    g_autoptr(GSource) idle = g_idle_source_new();
+    g_source_set_priority(idle, G_PRIORITY_DEFAULT);
+    g_source_set_callback(idle, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
+    g_source_attach(idle, session->owners_context);
+}
+
+LsSession *ls_session_start(const LsRunOptions *options, GError **error)
+{
+    g_autoptr(LsSession) session = g_object_new(LS_TYPE_SESSION, NULL);
+    LsRun *run = &session->run;
+    run->options = ls_run_options_copy(options);
+    run->options->leak_check &= !ls_profile_is_sampled(options->profile);
+    run->options->max_depth = CLAMP(options->max_depth, 1, LS_LARGEST_MAX_DEPTH);
+    session->directory = g_canonicalize_filename(options->directory ? options->directory : ".", NULL);
+    session->listener = ls_listener_new(error);
+    if (!session->listener ||
+        !(run->launcher = ls_launcher_start(run->options, ls_listener_get_name(session->listener), error)))
+        return NULL;
+    ls_session_begin_following(session);
+    return g_steal_pointer(&session);
+}
+
+gboolean ls_session_is_finished(LsSession *session)
+{
+    return g_atomic_int_get(&session->is_finished);
+}
+
+static GPtrArray *list_recorders(LsSession *session)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    return g_ptr_array_copy(session->recorders, (GCopyFunc)(void (*)(void))ls_recorder_ref, NULL);
+}
+
+static gboolean is_meant(LsRecorder *recorder, guint32 process_id)
+{
+    return process_id == LS_ALL_PROCESSES || ls_recorder_get_status(recorder).id == process_id;
+}
+
+GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id)
+{
+    GPtrArray *recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    GHashTableIter unfinished;
+    gpointer recorder;
+    g_hash_table_iter_init(&unfinished, session->unfinished);
+    while (g_hash_table_iter_next(&unfinished, &recorder, NULL)) {
+        if (is_meant(recorder, process_id))
+            g_ptr_array_add(recorders, ls_recorder_ref(recorder));
+    }
+    return recorders;
+}
+
+static LsRecorder *find_recorder(LsSession *session, guint32 process_id, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    /* Ids rise by at least one from each to the next, so it is here or not far before. */
+    for (guint i = MIN(process_id, session->recorders->len); i-- > 0;) {
+        if (is_meant(g_ptr_array_index(session->recorders, i), process_id))
+            return ls_recorder_ref(g_ptr_array_index(session->recorders, i));
+    }
+    g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, _("There is no such process in this run."));
+    return NULL;
+}
+
+GArray *ls_session_get_statuses(LsSession *session)
+{
+    g_autoptr(GPtrArray) recorders = list_recorders(session);
+    GArray *statuses = g_array_sized_new(FALSE, FALSE, sizeof(LsProcessStatus), recorders->len);
+    for (guint i = 0; i < recorders->len; i++) {
+        LsProcessStatus status = ls_recorder_get_status(g_ptr_array_index(recorders, i));
+        g_array_append_val(statuses, status);
+    }
+    return statuses;
+}
+
+char **ls_session_get_command(LsSession *session, guint32 process_id)
+{
+    g_autoptr(LsRecorder) recorder = find_recorder(session, process_id, NULL);
+    return recorder ? g_strdupv((char **)ls_recorder_get_command(recorder)) : NULL;
+}
+
+LsSnapshot *ls_session_snapshot(LsSession *session)
+{
+    const LsRunOptions *options = session->run.options;
+    gboolean finished = ls_session_is_finished(session);
+    g_autoptr(GPtrArray) recorders = list_recorders(session);
+    g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func((GDestroyNotify)ls_process_unref);
+    for (guint i = 0; i < recorders->len; i++)
+        g_ptr_array_add(processes, ls_recorder_snapshot(g_ptr_array_index(recorders, i)));
+
+    /* Last, so that it covers every location of those stacks. */
+    LsSnapshot *snapshot = ls_snapshot_new(ls_symbolizer_name_all(session->run.symbolizer));
+    g_ptr_array_extend_and_steal(snapshot->processes, g_steal_pointer(&processes));
+    snapshot->profile = options->profile;
+    snapshot->rate = options->rate;
+    snapshot->leak_check = options->leak_check;
+    snapshot->started = session->started;
+    snapshot->directory = g_strdup(session->directory);
+    snapshot->finished = finished;
+    snapshot->exit_status = g_atomic_int_get(&session->exit_status);
+    if (options->skip) {
+        g_strfreev(snapshot->skip);
+        snapshot->skip = g_strdupv(options->skip);
+    }
+    return snapshot;
+}
+
+static gboolean check_with(LsSession *session, guint32 process_id, LsCheckFlags flags, GError **error)
+{
+    if (!session->run.options->leak_check) {
+        g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
+                            _("This run was started without leak checks. Run the program again with them."));
+        return FALSE;
+    }
+    g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, process_id);
+    gboolean checked = FALSE;
+    for (guint i = 0; i < recorders->len; i++)
+        checked |= ls_recorder_check(g_ptr_array_index(recorders, i), LS_TRIGGER_USER, flags);
+    if (!checked)
+        g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
+                            _("The program is not running, so there is nothing to check."));
+    return checked;
+}
+
+gboolean ls_session_check(LsSession *session, guint32 process_id, gboolean find_holders, GError **error)
+{
+    return check_with(session, process_id, find_holders ? LS_CHECK_FIND_HOLDERS : 0, error);
+}
+
+gboolean ls_session_mark(LsSession *session, guint32 process_id, GError **error)
+{
+    return check_with(session, process_id, LS_CHECK_MARK, error);
+}
+
+double ls_session_get_check_progress(LsSession *session)
+{
+    /* Reading is about half of a check. */
+    return g_atomic_int_get(&session->run.checks_running)
+               ? g_atomic_int_get(&session->run.check_progress) / 2000.0
+               : -1;
+}
+
+/* Returns how many processes it reached. */
+static guint signal_processes(LsSession *session, guint32 process_id, int signal_number)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    guint reached = 0;
+    GHashTableIter live;
+    gpointer value;
+    g_hash_table_iter_init(&live, session->live);
+    while (g_hash_table_iter_next(&live, NULL, &value)) {
+        const LsLiveProcess *process = value;
+        if (process->recorder && is_meant(process->recorder, process_id) &&
+            (!process->is_let_go || process_id != LS_ALL_PROCESSES))
+            reached += syscall(SYS_pidfd_send_signal, process->pidfd, signal_number, NULL, 0) == 0;
+    }
+    return reached;
+}
+
+void ls_session_stop(LsSession *session, guint32 process_id)
+{
+    ls_session_check(session, process_id, FALSE, NULL);
+    signal_processes(session, process_id, SIGTERM);
+    signal_processes(session, process_id, SIGCONT);
+    /* The time that its last check takes is not held against it. */
+    for (gint64 waited = 0; waited < (gint64)TERMINATION_GRACE_SECONDS * G_USEC_PER_SEC;) {
+        if (!signal_processes(session, process_id, 0))
+            return;
+        g_usleep(ENDING_POLL_MICROSECONDS);
+        waited += g_atomic_int_get(&session->run.checks_running) ? ENDING_POLL_MICROSECONDS / 20
+                                                                 : ENDING_POLL_MICROSECONDS;
+    }
+    signal_processes(session, process_id, SIGKILL);
+}
+
+void ls_session_send_signal(LsSession *session, int signal_number)
+{
+    g_mutex_lock(&session->lock);
+    const LsLiveProcess *program = g_hash_table_lookup(
+        session->live, GINT_TO_POINTER(ls_launcher_get_program_pid(session->run.launcher)));
+    guint32 process_id = program ? ls_recorder_get_status(program->recorder).id : LS_ALL_PROCESSES;
+    g_mutex_unlock(&session->lock);
+    signal_processes(session, process_id, signal_number);
+}
+
+static void let_go(gpointer pid, gpointer value, gpointer process_id)
+{
+    LsLiveProcess *process = value;
+    if (process->recorder && is_meant(process->recorder, GPOINTER_TO_UINT(process_id))) {
+        process->is_let_go = TRUE;
+        ls_recorder_end(process->recorder, LS_PROCESS_DETACHED, 0);
+    }
+}
+
+void ls_session_detach(LsSession *session, guint32 process_id)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    g_hash_table_foreach(session->live, let_go, GUINT_TO_POINTER(process_id));
+}
+
+void ls_session_set_paused(LsSession *session, gboolean paused)
+{
+    g_atomic_int_set(&session->run.paused, paused);
+}
+
+void ls_session_reset_counters(LsSession *session)
+{
+    g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, LS_ALL_PROCESSES);
+    for (guint i = 0; i < recorders->len; i++)
+        ls_recorder_reset_counters(g_ptr_array_index(recorders, i));
+}
+
+GBytes *ls_session_read_block(LsSession *session, guint32 process_id, guint64 address, gsize length,
+                              GError **error)
+{
+    g_autoptr(LsRecorder) recorder = find_recorder(session, process_id, error);
+    return recorder ? ls_recorder_read_block(recorder, address, length, error) : NULL;
+}
+
+gboolean ls_session_find_holders(LsSession *session, guint32 process_id, guint64 address, LsChain *chain,
+                                 GError **error)
+{
+    g_autoptr(LsRecorder) recorder = find_recorder(session, process_id, error);
+    return recorder && ls_recorder_find_holders(recorder, address, chain, error);
+}

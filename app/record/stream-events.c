@@ -1,0 +1,295 @@
+/* Decodes the events of one ring. Each word is read once and tested before use, as the program may be writing
+ * over it. */
+#include "record/stream-private.h"
+
+G_STATIC_ASSERT((int)LS_HOOK_POOL == (int)LS_CALL_POOL && (int)LS_HOOK_NEW == (int)LS_CALL_NEW);
+
+static inline guint64 next_word(LsRing *ring)
+{
+    return *(volatile guint64 *)&ring->slot->ring[ring->position++ % LS_RING_WORDS];
+}
+
+static inline guint64 words_left(const LsRing *ring)
+{
+    return ring->head - ring->position;
+}
+
+static void reserve_stacks(LsRing *ring, guint32 count)
+{
+    if (count > ring->stacks_capacity) {
+        ring->stacks_capacity = MAX(count, 2 * ring->stacks_capacity);
+        ring->stacks = g_renew(LsKnownStack, ring->stacks, ring->stacks_capacity);
+    }
+}
+
+void ls_ring_forget_stacks(LsRing *ring)
+{
+    reserve_stacks(ring, LS_FIRST_ID);
+    ring->stacks[LS_ID_ROOT] = (LsKnownStack){LS_STACK_ROOT, LS_NO_SITE};
+    ring->stacks[LS_ID_CUT_ROOT] = (LsKnownStack){LS_STACK_CUT_ROOT, LS_NO_SITE};
+    ring->n_stacks = LS_FIRST_ID;
+}
+
+static gboolean read_frames(LsStream *stream, LsRing *ring, guint32 parent, guint32 count)
+{
+    if (parent >= ring->n_stacks || count > words_left(ring) || ring->n_stacks + count > 1 << LS_ID_BITS ||
+        ring->stacks[parent].depth + count > LS_DEEPEST_STACK)
+        return FALSE;
+    reserve_stacks(ring, ring->n_stacks + count);
+    LsStackTree *tree = &stream->facts.target.heap->stacks;
+    LsKnownStack known = ring->stacks[parent];
+    known.site = LS_NO_SITE;
+    for (guint32 i = 0; i < count; i++) {
+        const LsCodePlace *place = ls_code_map_find(stream->code, next_word(ring));
+        if (G_LIKELY(place->location != LS_HELPERS_FRAME)) {
+            known.stack = ls_stack_tree_child(tree, known.stack, place->location);
+            known.traits = place->traits;
+        }
+        known.depth++;
+        ring->stacks[ring->n_stacks++] = known;
+    }
+    return TRUE;
+}
+
+/* LS_NO_SITE if there is no such id. */
+G_GNUC_NO_INLINE static guint32 find_site(LsStream *stream, const LsRing *ring, LsSiteTable *table,
+                                          guint64 id, LsCall call)
+{
+    if (id >= ring->n_stacks || stream->facts.threads->len == 0)
+        return LS_NO_SITE;
+    LsSite site = {ring->stacks[id].stack, ring->thread, call, ring->stacks[id].traits};
+    /* Every site has a frame, even if the helper had only its own to give. */
+    if (site.stack < LS_FIRST_STACK)
+        site.stack = ls_stack_tree_child(&stream->facts.target.heap->stacks, LS_STACK_CUT_ROOT,
+                                         ls_code_map_find(stream->code, 1)->location);
+    return site.stack < LS_FIRST_STACK ? LS_NO_SITE : ls_site_table_find(table, &site);
+}
+
+static void end_resize(LsHeap *heap, LsRing *ring, gboolean was_freed)
+{
+    if (!ring->resized_address)
+        return;
+    if (was_freed)
+        ls_heap_count_freed(heap, &ring->resized_block, ring->resized_address == ring->last_allocation);
+    else
+        ls_heap_put_back(heap, ring->resized_address, &ring->resized_block);
+    ring->resized_address = 0;
+}
+
+static inline gboolean read_allocation(LsStream *stream, LsHeap *heap, LsRing *ring, guint64 address,
+                                       LsCall call)
+{
+    if (G_UNLIKELY(!words_left(ring)))
+        return FALSE;
+    guint64 word = next_word(ring), size = MIN(word >> LS_ID_BITS, LS_LARGEST_BLOCK);
+    guint32 id = word & ((1 << LS_ID_BITS) - 1);
+    guint32 site = G_LIKELY(id < ring->n_stacks) ? ring->stacks[id].site : LS_NO_SITE;
+    if (G_UNLIKELY(site == LS_NO_SITE)) {
+        if ((site = find_site(stream, ring, &heap->sites, id, call)) == LS_NO_SITE)
+            return FALSE;
+        ring->stacks[id].site = site;
+    }
+    if (G_UNLIKELY(ring->resized_address))
+        end_resize(heap, ring, TRUE);
+    if (G_LIKELY(call != LS_CALL_POOL && ls_block_table_accepts(address)))
+        ls_heap_allocate(heap, address, size, site);
+    else if (address >> 47 == 0)
+        ls_heap_allocate_in_pool(heap, address, size, site);
+    else
+        return FALSE;
+    ring->last_allocation = address;
+    return TRUE;
+}
+
+G_GNUC_NO_INLINE static void note_unknown_block(LsStream *stream, guint64 address)
+{
+    LsTarget *target = &stream->facts.target;
+    if (!ls_block_table_accepts(address) && ls_heap_find(target->heap, address))
+        ls_heap_release_in_pool(target->heap, address);
+    else if (!target->forked)
+        target->heap->totals.unknown_frees++;
+}
+
+static void begin_resize(LsStream *stream, LsHeap *heap, LsRing *ring, guint64 address)
+{
+    end_resize(heap, ring, FALSE);
+    if (ls_heap_take_out(heap, address, &ring->resized_block))
+        ring->resized_address = address;
+    else
+        note_unknown_block(stream, address);
+}
+
+static gboolean read_usable_size(LsHeap *heap, LsRing *ring, guint64 address)
+{
+    if (!words_left(ring))
+        return FALSE;
+    guint64 usable = next_word(ring);
+    LsBlock *block = ls_block_table_find(heap->blocks, address);
+    if (block && usable > block->size)
+        block->spare = MIN(usable - block->size, LS_LARGEST_SPARE);
+    return TRUE;
+}
+
+static guint16 label_thread(GArray *threads, const LsThreadEvent *event)
+{
+    if (threads->len == LS_MAX_THREAD_LABELS)
+        return LS_MAX_THREAD_LABELS - 1;
+    for (guint i = 0; i < threads->len; i++) {
+        if (g_array_index(threads, LsThread, i).tid == event->tid)
+            return i;
+    }
+    LsThread thread = {0};
+    if (threads->len < LS_MAX_THREAD_LABELS - 1) {
+        thread.tid = (gint32)event->tid;
+        memcpy(thread.name, event->name, sizeof thread.name - 1);
+    }
+    return g_array_append_val(threads, thread)->len - 1;
+}
+
+static void change_owner(LsStream *stream, LsRing *ring, const LsThreadEvent *event)
+{
+    guint16 thread = label_thread(stream->facts.threads, event);
+    for (guint32 id = 0; thread != ring->thread && id < ring->n_stacks; id++)
+        ring->stacks[id].site = LS_NO_SITE;
+    ring->thread = thread;
+    ring->descriptor = event->descriptor;
+    ring->last_allocation = 0;
+    g_hash_table_add(stream->facts.target.descriptors, GSIZE_TO_POINTER(event->descriptor));
+}
+
+static gboolean read_mapping(LsStream *stream, const LsRing *ring, const LsMapEvent *event, LsMapOwner owner)
+{
+    LsHeap *heap = stream->facts.target.heap;
+    if (event->before.start) {
+        const LsValuedRange *known = ls_range_map_find(heap->mappings, event->before.start);
+        gboolean was_known = known != NULL;
+        ls_heap_unmap(heap, event->before.start, event->before.end);
+        if (!was_known)
+            return TRUE;
+    }
+    guint32 site = LS_ALLOCATORS_MAPPING;
+    if (owner == LS_OWNER_PROGRAM &&
+        (site = find_site(stream, ring, &heap->mapping_sites, event->stack_id, LS_CALL_MMAP)) == LS_NO_SITE)
+        return FALSE;
+    ls_heap_map(heap, event->range.start, event->range.end, site);
+    return TRUE;
+}
+
+static gboolean queue_request(LsStream *stream, const LsRing *ring, LsRequestKind kind,
+                              const LsRequestEvent *state)
+{
+    LsRequest request = {kind, *state, ring->descriptor, .slot = ring->slot};
+    /* A thread has one request at a time. */
+    if (kind > LS_REQUEST_NAME_STACK || stream->facts.requests.length >= stream->rings->len)
+        return FALSE;
+    if (kind == LS_REQUEST_NAME_STACK) {
+        if (state->value >= ring->n_stacks)
+            return FALSE;
+        request.stack = ring->stacks[state->value].stack;
+    } else if (kind != LS_REQUEST_CHECK) {
+        stream->facts.last_word = request;
+    }
+    g_queue_push_tail(&stream->facts.requests, g_memdup2(&request, sizeof request));
+    return TRUE;
+}
+
+typedef union {
+    guint64 words[sizeof(LsModuleEvent) / sizeof(guint64)];
+    LsRange range;
+    LsThreadEvent thread;
+    LsModuleEvent module;
+    LsMapEvent map;
+    LsRequestEvent request;
+} Contents;
+
+static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, const Contents *contents)
+{
+    LsTarget *target = &stream->facts.target;
+    LsRange range = contents->range;
+    switch (ls_event_type(word)) {
+    case LS_EVENT_NOT_RESIZED:
+        end_resize(target->heap, ring, ls_event_detail(word) != 0);
+        return TRUE;
+    case LS_EVENT_FORGET_STACKS:
+        ls_ring_forget_stacks(ring);
+        return TRUE;
+    case LS_EVENT_THREAD:
+        change_owner(stream, ring, &contents->thread);
+        return TRUE;
+    case LS_EVENT_THREAD_CREATED:
+        stream->facts.threads_total++;
+        g_hash_table_add(target->descriptors, GSIZE_TO_POINTER(range.start));
+        return TRUE;
+    case LS_EVENT_MODULE:
+        ls_code_map_add_module(stream->code, &contents->module);
+        return TRUE;
+    case LS_EVENT_MAP:
+        return read_mapping(stream, ring, &contents->map, ls_event_detail(word));
+    case LS_EVENT_UNMAP:
+        ls_heap_unmap(target->heap, range.start, range.end);
+        return TRUE;
+    case LS_EVENT_IGNORE: {
+        LsBlock *block = ls_heap_find_covering(target->heap, range.start);
+        if (block)
+            block->ignored = TRUE;
+        return TRUE;
+    }
+    case LS_EVENT_ADD_ROOT:
+        ls_range_map_set(target->declared_roots, range.start, range.end, 0);
+        return TRUE;
+    case LS_EVENT_REMOVE_ROOT:
+        ls_range_map_clear(target->declared_roots, range.start, range.end);
+        return TRUE;
+    case LS_EVENT_POOL_FREE:
+        ls_heap_release_in_pool(target->heap, range.start);
+        return TRUE;
+    case LS_EVENT_REQUEST:
+        return queue_request(stream, ring, ls_event_detail(word), &contents->request);
+    case LS_EVENT_CARRY_ON:
+        stream->facts.last_word = (LsRequest){LS_REQUEST_CHECK};
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+G_GNUC_NO_INLINE static gboolean read_rare_event(LsStream *stream, LsRing *ring, guint64 word)
+{
+    Contents contents = {0};
+    guint64 count = ls_event_operand(word);
+    if (count > G_N_ELEMENTS(contents.words) || count > words_left(ring))
+        return FALSE;
+    for (guint64 i = 0; i < count; i++)
+        contents.words[i] = next_word(ring);
+    return apply_rare_event(stream, ring, word, &contents);
+}
+
+gboolean ls_ring_read_run(LsStream *stream, LsRing *ring)
+{
+    LsHeap *heap = stream->facts.target.heap;
+    guint64 end = ring->position + MIN(words_left(ring), LS_READ_BATCH);
+    gboolean is_sound = TRUE;
+    while (ring->position < end && G_LIKELY(is_sound)) {
+        guint64 word = next_word(ring), operand = ls_event_operand(word);
+        LsEventType type = ls_event_type(word);
+        if (type == LS_EVENT_ALLOC) {
+            is_sound = read_allocation(stream, heap, ring, operand, ls_event_detail(word));
+        } else if (type == LS_EVENT_FREE) {
+            if (G_UNLIKELY(!ls_heap_release(heap, operand, operand == ring->last_allocation)))
+                note_unknown_block(stream, operand);
+        } else if (type == LS_EVENT_STAMP) {
+            is_sound = operand > ring->stamp;
+            ring->stamp = operand;
+            break;
+        } else if (type == LS_EVENT_FRAMES) {
+            is_sound = read_frames(stream, ring, (guint32)operand, operand >> 32);
+        } else if (type == LS_EVENT_RESIZE) {
+            begin_resize(stream, heap, ring, operand);
+        } else if (type == LS_EVENT_USABLE) {
+            is_sound = read_usable_size(heap, ring, operand);
+        } else {
+            is_sound = read_rare_event(stream, ring, word);
+        }
+    }
+    return is_sound;
+}

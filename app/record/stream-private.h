@@ -1,0 +1,47 @@
+/* What the stream's two halves share: stream.c orders the rings, and stream-events.c reads one. */
+#pragma once
+
+#include "record/stream.h"
+
+#define LS_NO_SITE G_MAXUINT32
+
+/* The words that are read before a waiting thread hears of the room. */
+enum { LS_READ_BATCH = 2048 };
+
+/* What one of a slot's stack ids stands for. */
+typedef struct {
+    LsStackId stack;
+    guint32 site; /* or LS_NO_SITE, until a block comes from it */
+    guint16 depth;
+    guint16 traits;
+} LsKnownStack;
+
+/* Our side of a slot. */
+typedef struct {
+    LsSlot *slot;
+    guint64 position, head; /* in words; `head` as it was when this round began */
+    guint64 stamp;
+
+    LsKnownStack *stacks;
+    guint32 n_stacks, stacks_capacity;
+    guint16 thread;
+    guint64 descriptor;
+
+    guint64 last_allocation;
+    guint64 resized_address; /* or 0 */
+    LsBlock resized_block;
+} LsRing;
+
+struct LsStream {
+    LsStreamFacts facts;
+    int file;
+    LsHeader *header;
+    GPtrArray *rings;
+    GPtrArray *pending; /* a heap of rings, lowest stamp first */
+    LsCodeMap *code;
+};
+
+/* Reads up to the ring's next stamp, or about a batch. Returns FALSE if it met nonsense. */
+gboolean ls_ring_read_run(LsStream *stream, LsRing *ring);
+
+void ls_ring_forget_stacks(LsRing *ring);

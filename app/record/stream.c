@@ -1,0 +1,305 @@
+#include "record/stream-private.h"
+
+#include "error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static off_t offset_of_slot(guint index)
+{
+    return LS_PAGE_SIZE + (off_t)index * (off_t)sizeof(LsSlot);
+}
+
+static void wake_all(_Atomic uint32_t *futex)
+{
+    syscall(SYS_futex, futex, FUTEX_WAKE, G_MAXINT, NULL, NULL, 0);
+}
+
+static void free_ring(gpointer data)
+{
+    LsRing *ring = data;
+    munmap(ring->slot, sizeof *ring->slot);
+    g_free(ring->stacks);
+    g_free(ring);
+}
+
+static LsHeader *create_memory_file(int *file)
+{
+    *file = memfd_create(LS_MEMORY_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    /* Sealed, or the program could cut it and make our reads fault. */
+    if (*file < 0 || ftruncate(*file, offset_of_slot(LS_MAX_SLOTS)) != 0 ||
+        fcntl(*file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
+        return MAP_FAILED;
+    return mmap(NULL, LS_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0);
+}
+
+LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const LsSettings *settings,
+                        LsSymbolizer *symbolizer, GError **error)
+{
+    int file;
+    LsHeader *header = create_memory_file(&file);
+    if (header == MAP_FAILED) {
+        g_set_error(
+            error, LS_ERROR, LS_ERROR_FAILED,
+            _("No memory could be shared with it (%s). Raise the limits on open files and on file size."),
+            g_strerror(errno));
+        if (file >= 0)
+            close(file);
+        return NULL;
+    }
+    header->settings = *settings;
+    header->recording = TRUE;
+    header->clock = 1;
+
+    LsStream *stream = g_new0(LsStream, 1);
+    stream->file = file;
+    stream->header = header;
+    stream->rings = g_ptr_array_new_with_free_func(free_ring);
+    stream->pending = g_ptr_array_new();
+    stream->facts.threads = g_array_new(FALSE, TRUE, sizeof(LsThread));
+    stream->facts.threads_total = 1;
+    stream->facts.target = (LsTarget){
+        .pid = pid,
+        .forked = forked,
+        .heap = ls_heap_new(),
+        .descriptors = g_hash_table_new(NULL, NULL),
+        .nesting = g_hash_table_new(NULL, NULL),
+        .declared_roots = ls_range_map_new(),
+        .helper_ranges = g_array_new(FALSE, FALSE, sizeof(LsRange)),
+    };
+    stream->code = ls_code_map_new(symbolizer, &stream->facts.target, executable);
+    return stream;
+}
+
+void ls_stream_free(LsStream *stream)
+{
+    LsTarget *target = &stream->facts.target;
+    ls_code_map_free(stream->code);
+    ls_heap_free(target->heap);
+    g_hash_table_unref(target->descriptors);
+    g_hash_table_unref(target->nesting);
+    ls_range_map_free(target->declared_roots);
+    g_array_unref(target->helper_ranges);
+    g_array_unref(stream->facts.threads);
+    g_queue_clear_full(&stream->facts.requests, g_free);
+    g_ptr_array_unref(stream->pending);
+    g_ptr_array_unref(stream->rings);
+    munmap(stream->header, LS_PAGE_SIZE);
+    close(stream->file);
+    g_free(stream);
+}
+
+int ls_stream_get_file(const LsStream *stream)
+{
+    return stream->file;
+}
+
+LsStreamFacts *ls_stream_get_facts(LsStream *stream)
+{
+    return &stream->facts;
+}
+
+static gboolean map_new_slots(LsStream *stream)
+{
+    guint32 n_slots = stream->header->n_slots;
+    if (n_slots > LS_MAX_SLOTS || n_slots < stream->rings->len)
+        return FALSE;
+    if (n_slots && stream->rings->len == 0)
+        stream->facts.target.layout = stream->header->layout;
+    while (stream->rings->len < n_slots) {
+        LsSlot *slot = mmap(NULL, sizeof *slot, PROT_READ | PROT_WRITE, MAP_SHARED, stream->file,
+                            offset_of_slot(stream->rings->len));
+        if (slot == MAP_FAILED)
+            return FALSE;
+        LsRing *ring = g_new0(LsRing, 1);
+        ring->slot = slot;
+        ls_ring_forget_stacks(ring);
+        g_ptr_array_add(stream->rings, ring);
+    }
+    return TRUE;
+}
+
+static gboolean has_news(const LsStream *stream)
+{
+    for (guint i = 0; i < stream->rings->len; i++) {
+        const LsRing *ring = g_ptr_array_index(stream->rings, i);
+        if (ring->slot->head != ring->position)
+            return TRUE;
+    }
+    return stream->header->n_slots != stream->rings->len;
+}
+
+static void sift_down(LsRing **heap, guint count, guint place)
+{
+    LsRing *ring = heap[place];
+    for (guint child; (child = 2 * place + 1) < count; place = child) {
+        child += child + 1 < count && heap[child + 1]->stamp < heap[child]->stamp;
+        if (heap[child]->stamp >= ring->stamp)
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = ring;
+}
+
+static gboolean gather_pending(LsStream *stream)
+{
+    GPtrArray *pending = stream->pending;
+    g_ptr_array_set_size(pending, 0);
+    for (guint i = 0; i < stream->rings->len; i++) {
+        LsRing *ring = g_ptr_array_index(stream->rings, i);
+        ring->head = ring->slot->head;
+        if (ring->head - ring->position > LS_RING_WORDS)
+            return FALSE;
+        if (ring->head != ring->position)
+            g_ptr_array_add(pending, ring);
+    }
+    for (guint place = pending->len / 2; place-- > 0;)
+        sift_down((LsRing **)pending->pdata, pending->len, place);
+    return TRUE;
+}
+
+static void give_back(const LsRing *ring)
+{
+    LsSlot *slot = ring->slot;
+    slot->tail = ring->position;
+    if (slot->waiting && slot->head - ring->position <= LS_RING_WORDS / 2) {
+        slot->waiting = FALSE;
+        slot->progress++;
+        wake_all(&slot->progress);
+    }
+}
+
+/* After we move the clock, whatever is stamped lower was stamped before we looked at any ring. Its causes
+ * were published earlier still, so none of them can be missing. */
+static gboolean read_round(LsStream *stream)
+{
+    guint64 horizon = ++stream->header->clock;
+    if (!map_new_slots(stream) || !gather_pending(stream))
+        return FALSE;
+    LsRing **heap = (LsRing **)stream->pending->pdata;
+    guint count = stream->pending->len;
+    while (count && heap[0]->stamp < horizon) {
+        LsRing *ring = heap[0];
+        guint64 batch = ring->position / LS_READ_BATCH;
+        if (!ls_ring_read_run(stream, ring))
+            return FALSE;
+        if (ring->position == ring->head || ring->position / LS_READ_BATCH != batch)
+            give_back(ring);
+        if (ring->position == ring->head)
+            heap[0] = heap[--count];
+        sift_down(heap, count, 0);
+    }
+    /* A stamp from the future would hold its ring up for ever. */
+    for (guint i = 0; i < count; i++) {
+        if (heap[i]->stamp > stream->header->clock)
+            return FALSE;
+        give_back(heap[i]);
+    }
+    return TRUE;
+}
+
+gboolean ls_stream_drain(LsStream *stream)
+{
+    if (stream->facts.is_garbled || !has_news(stream))
+        return FALSE;
+    stream->facts.is_garbled = !read_round(stream);
+    return TRUE;
+}
+
+static void add_helper_range(LsTarget *target, LsRange range)
+{
+    if (range.start < range.end && range.end - range.start <= G_MAXINT32)
+        g_array_append_val(target->helper_ranges, range);
+}
+
+const LsTarget *ls_stream_refresh_target(LsStream *stream)
+{
+    LsTarget *target = &stream->facts.target;
+    target->has_forked = stream->header->has_forked != 0;
+    target->held_bytes = 0;
+    g_hash_table_remove_all(target->nesting);
+    g_array_set_size(target->helper_ranges, 0);
+    add_helper_range(target, stream->header->rule_table);
+    for (guint i = 0; i < stream->rings->len; i++) {
+        const LsRing *ring = g_ptr_array_index(stream->rings, i);
+        add_helper_range(target, ring->slot->workspace);
+        add_helper_range(target, ring->slot->stack_ids);
+        target->held_bytes += ring->slot->held_bytes;
+        if (ring->slot->nests_stacks)
+            g_hash_table_add(target->nesting, GSIZE_TO_POINTER(ring->descriptor));
+    }
+    return target;
+}
+
+GArray *ls_stream_list_resizes(const LsStream *stream)
+{
+    GArray *resizes = g_array_new(FALSE, FALSE, sizeof(LsResize));
+    for (guint i = 0; i < stream->rings->len; i++) {
+        const LsRing *ring = g_ptr_array_index(stream->rings, i);
+        LsResize resize = {ring->descriptor,
+                           {ring->resized_address, ring->resized_address + ring->resized_block.size}};
+        if (ring->resized_address)
+            g_array_append_val(resizes, resize);
+    }
+    return resizes;
+}
+
+LsTrouble ls_stream_get_trouble(const LsStream *stream)
+{
+    return stream->header->trouble;
+}
+
+guint32 ls_stream_count_rings(const LsStream *stream)
+{
+    return stream->header->doorbell;
+}
+
+void ls_stream_sleep(LsStream *stream, guint32 rings_before, double seconds)
+{
+    struct timespec timeout = {.tv_nsec = (long)(CLAMP(seconds, 0, 0.999) * 1e9)};
+    stream->header->app_asleep = TRUE;
+    syscall(SYS_futex, &stream->header->doorbell, FUTEX_WAIT, rings_before, &timeout, NULL, 0);
+    stream->header->app_asleep = FALSE;
+}
+
+void ls_stream_wake(LsStream *stream)
+{
+    stream->header->doorbell++;
+    wake_all(&stream->header->doorbell);
+}
+
+void ls_stream_beat(LsStream *stream)
+{
+    stream->header->heartbeat++;
+}
+
+void ls_stream_hold_resizes(LsStream *stream, gboolean hold)
+{
+    stream->header->gate = hold;
+    if (!hold)
+        wake_all(&stream->header->gate);
+}
+
+void ls_stream_detach(LsStream *stream)
+{
+    stream->header->recording = FALSE;
+}
+
+void ls_stream_answer(const LsRequest *request, guint32 answer)
+{
+    request->slot->answer = answer;
+    request->slot->answers++;
+    wake_all(&request->slot->answers);
+}
+
+void ls_stream_answer_with_text(const LsRequest *request, const char *text)
+{
+    gsize length = MIN(strlen(text), sizeof request->slot->answer_text);
+    memcpy(request->slot->answer_text, text, length);
+    ls_stream_answer(request, length);
+}

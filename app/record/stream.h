@@ -1,0 +1,63 @@
+/* Reads one process's events from the memory that it shares with us, in an order that respects cause and
+ * effect, and folds them into its heap. One thread at a time may use it, except where a function says
+ * otherwise. */
+#pragma once
+
+#include "record/code-map.h"
+
+/* A thread of the program is waiting for ls_stream_answer(). */
+typedef struct {
+    LsRequestKind kind;
+    LsRequestEvent state;
+    guint64 descriptor;
+    LsStackId stack; /* of LS_REQUEST_NAME_STACK */
+    LsSlot *slot;
+} LsRequest;
+
+/* What the events say besides the heap. */
+typedef struct {
+    LsTarget target;
+    GArray *threads; /* LsThread */
+    guint32 threads_total;
+    GQueue requests;     /* LsRequest, for the reader to take and free */
+    LsRequest last_word; /* how the process said that it would end; of kind LS_REQUEST_CHECK if it has not */
+    gboolean is_garbled; /* nothing more is read */
+} LsStreamFacts;
+
+typedef struct LsStream LsStream;
+
+LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const LsSettings *settings,
+                        LsSymbolizer *symbolizer, GError **error);
+void ls_stream_free(LsStream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsStream, ls_stream_free)
+
+/* The memory file, for the helper. It stays the stream's. */
+int ls_stream_get_file(const LsStream *stream);
+
+LsStreamFacts *ls_stream_get_facts(LsStream *stream);
+
+/* Reads all that was published before the call. Returns FALSE if there was nothing. */
+gboolean ls_stream_drain(LsStream *stream);
+
+/* The target, with what the helper says of its own memory brought up to date. */
+const LsTarget *ls_stream_refresh_target(LsStream *stream);
+
+typedef struct {
+    guint64 descriptor; /* of the thread */
+    LsRange old_block;
+} LsResize;
+
+/* An array of LsResize: the reallocs that have begun and not ended. */
+GArray *ls_stream_list_resizes(const LsStream *stream);
+
+LsTrouble ls_stream_get_trouble(const LsStream *stream);
+
+/* Any thread may call these. */
+guint32 ls_stream_count_rings(const LsStream *stream);
+void ls_stream_sleep(LsStream *stream, guint32 rings_before, double seconds);
+void ls_stream_wake(LsStream *stream);
+void ls_stream_beat(LsStream *stream);
+void ls_stream_hold_resizes(LsStream *stream, gboolean hold);
+void ls_stream_detach(LsStream *stream);
+void ls_stream_answer(const LsRequest *request, guint32 answer);
+void ls_stream_answer_with_text(const LsRequest *request, const char *text);

@@ -1,0 +1,12 @@
+supervisor = executable(
+  'leakscope-supervisor',
+  'main.c',
+  'registers-x86_64.c',
+  'resume-x86_64.c',
+  'tracer.c',
+  c_args: strict_warnings,
+  # Its environment is not its own, so a sanitizer's settings would not reach it.
+  override_options: ['b_sanitize=none'],
+  install: true,
+  install_dir: private_libdir,
+)

@@ -1,0 +1,54 @@
+/* What the app and its supervisor say to each other.
+ *
+ * The supervisor is a small process between the app and the program. As the ancestor of all that the program
+ * starts, daemons too, it may stop them where Yama restricts ptrace, and it tells who may connect. As a
+ * process of its own, it lets the program go if the app is paused or killed in the middle of a check.
+ *
+ *   leakscope-supervisor NEWS_FD ORDERS_FD TERMINAL_FD FOLDER FILE ARGV0 [ARG…]
+ *
+ * Its environment is the program's, with LS_SHIELD before each entry, so that none applies to itself. */
+#pragma once
+
+#include "../../../preload/protocol.h"
+
+#define LS_SHIELD '+'
+
+typedef enum {
+    LS_NEWS_STARTED,   /* `value` is the pid */
+    LS_NEWS_NO_FOLDER, /* `value` is an errno */
+    LS_NEWS_NO_EXEC,
+    LS_NEWS_ENDED, /* `value` is the program's wait status. The socket closes once all descendants have ended.
+                    */
+} LsNewsKind;
+
+typedef struct {
+    int32_t kind;
+    int32_t value;
+} LsNews;
+
+typedef enum { LS_ORDER_STOP, LS_ORDER_RESUME } LsOrderKind;
+
+typedef struct {
+    int32_t kind;
+    int32_t pid;
+    LsRange libc;
+    uint64_t transfer_finisher;
+} LsOrder;
+
+/* Answers an order. After a stop, `n_threads` messages of LsStoppedThread follow. */
+typedef struct {
+    int32_t error; /* an errno. EBUSY: another tracer has it. EAGAIN: it had to be let go before the order
+                      came. */
+    uint32_t n_threads;
+} LsReceipt;
+
+enum { LS_MAX_REGISTER_WORDS = 384 };
+
+typedef struct {
+    int32_t tid;
+    uint32_t n_words;
+    uint64_t pc, sp, frame_pointer;
+    uint64_t descriptor;  /* the thread pointer */
+    uint64_t live_bottom; /* of its stack: sp, or the red zone's end */
+    uint64_t words[LS_MAX_REGISTER_WORDS];
+} LsStoppedThread;

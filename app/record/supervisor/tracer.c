@@ -1,0 +1,171 @@
+#include "tracer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    pid_t tid;
+    bool is_stopped;
+    int signal; /* that it was about to take, and must still get */
+} Thread;
+
+static LsOrder order;
+static Thread *threads;
+static size_t n_threads, capacity, n_awaited;
+
+static bool read_status_line(pid_t pid, pid_t tid, const char *label, char *line, int size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
+    FILE *status = fopen(path, "re");
+    bool found = false;
+    while (status && !found && fgets(line, size, status))
+        found = strncmp(line, label, strlen(label)) == 0;
+    if (status)
+        fclose(status);
+    return found;
+}
+
+char ls_thread_state(pid_t pid, pid_t tid)
+{
+    char line[128];
+    return read_status_line(pid, tid, "State:", line, sizeof line) ? line[sizeof "State:"] : (char)'X';
+}
+
+long ls_thread_status(pid_t pid, pid_t tid, const char *label)
+{
+    char line[128];
+    return read_status_line(pid, tid, label, line, sizeof line) ? strtol(line + strlen(label), NULL, 10) : -1;
+}
+
+static bool has_ended(pid_t tid)
+{
+    char state = ls_thread_state(order.pid, tid);
+    return state == 'Z' || state == 'X';
+}
+
+static Thread *find_thread(pid_t tid)
+{
+    for (size_t i = n_threads; i-- > 0;) {
+        if (threads[i].tid == tid)
+            return &threads[i];
+    }
+    return NULL;
+}
+
+static void forget(Thread *thread)
+{
+    n_awaited -= !thread->is_stopped;
+    *thread = threads[--n_threads];
+}
+
+void ls_tracer_begin(const LsOrder *new_order)
+{
+    order = *new_order;
+}
+
+static int seize(pid_t tid)
+{
+    if (n_threads == capacity) {
+        Thread *grown = reallocarray(threads, 2 * capacity + 16, sizeof *threads);
+        if (!grown)
+            return ENOMEM;
+        threads = grown;
+        capacity = 2 * capacity + 16;
+    }
+    if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0) {
+        int error = errno;
+        long tracer = ls_thread_status(order.pid, tid, "TracerPid:");
+        if (has_ended(tid))
+            return 0;
+        /* We still have it if it would not stop the time before. */
+        if (tracer != getpid())
+            return tracer > 0 ? EBUSY : error;
+    }
+    ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    threads[n_threads++] = (Thread){tid};
+    n_awaited++;
+    return 0;
+}
+
+int ls_tracer_advance(void)
+{
+    if (n_awaited)
+        return EINPROGRESS;
+    /* The list in /proc can skip a thread while another ends, so the kernel's count has the last word. */
+    long before = ls_thread_status(order.pid, order.pid, "Threads:");
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", order.pid);
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return ESRCH;
+    int error = 0;
+    long n_listed = 0;
+    for (const struct dirent *task; !error && (task = readdir(tasks));) {
+        pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
+        n_listed += tid > 0;
+        if (tid > 0 && !find_thread(tid))
+            error = seize(tid);
+    }
+    closedir(tasks);
+    if (error)
+        return error;
+    if (n_awaited || n_listed < before)
+        return EINPROGRESS;
+    return n_threads ? 0 : ESRCH;
+}
+
+void ls_tracer_notice(pid_t tid, int status)
+{
+    Thread *thread = find_thread(tid);
+    if (!WIFSTOPPED(status)) {
+        if (thread)
+            forget(thread);
+        return;
+    }
+    int signal = status >> 16 == 0 ? WSTOPSIG(status) : 0;
+    if (!thread) {
+        /* It stopped too late for the check that it was seized for, which may have been another process's. */
+        ls_repair_system_call(&(LsOrder){.pid = tid}, tid);
+        ptrace(PTRACE_DETACH, tid, 0, (long)signal);
+        return;
+    }
+    n_awaited -= !thread->is_stopped;
+    *thread = (Thread){tid, true, signal};
+}
+
+void ls_tracer_forget_ended(void)
+{
+    for (size_t i = n_threads; i-- > 0;) {
+        if (!threads[i].is_stopped && has_ended(threads[i].tid))
+            forget(&threads[i]);
+    }
+}
+
+uint32_t ls_tracer_count(void)
+{
+    return n_threads;
+}
+
+void ls_tracer_describe(uint32_t index, LsStoppedThread *thread)
+{
+    thread->tid = threads[index].tid;
+    ls_registers_describe(&order, thread);
+}
+
+void ls_tracer_release(void)
+{
+    for (size_t i = 0; i < n_threads; i++) {
+        if (threads[i].is_stopped) {
+            ls_repair_system_call(&order, threads[i].tid);
+            ptrace(PTRACE_DETACH, threads[i].tid, 0, (long)threads[i].signal);
+        }
+    }
+    n_threads = n_awaited = 0;
+}

@@ -1,0 +1,34 @@
+/* Stops every thread of one process with ptrace, and lets them go again as if nothing had happened. */
+#pragma once
+
+#include "protocol.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+void ls_tracer_begin(const LsOrder *order);
+
+/* Returns 0 once all threads are stopped, EINPROGRESS while some are awaited, or another errno. */
+int ls_tracer_advance(void);
+
+/* Takes every result of waitpid. */
+void ls_tracer_notice(pid_t tid, int status);
+
+/* A main thread that ends before the others does so without a word to waitpid. */
+void ls_tracer_forget_ended(void);
+
+uint32_t ls_tracer_count(void);
+void ls_tracer_describe(uint32_t index, LsStoppedThread *thread);
+void ls_tracer_release(void);
+
+/* The letter from /proc, or 'X' if the thread is gone. */
+char ls_thread_state(pid_t pid, pid_t tid);
+
+/* A number from the thread's status file in /proc, or -1. `label` includes the colon. */
+long ls_thread_status(pid_t pid, pid_t tid, const char *label);
+
+/* In registers-x86_64.c. */
+void ls_registers_describe(const LsOrder *order, LsStoppedThread *thread);
+
+/* In resume-x86_64.c: undoes what the stop did to a system call that was in progress. */
+void ls_repair_system_call(const LsOrder *order, pid_t tid);

@@ -1,0 +1,45 @@
+/* Says what each address of a process is used for. The kernel merges neighbouring mappings whatever their
+ * use, so this paints address ranges over each other, from the vaguest knowledge to the surest. */
+#pragma once
+
+#include "scan/mappings.h"
+#include "scan/target.h"
+
+typedef enum {
+    LS_AREA_MAPPING, /* anonymous, and nobody else's as far as we know */
+    LS_AREA_FILE,
+    LS_AREA_MODULE,
+    LS_AREA_HEAP, /* the allocator's, blocks and all */
+    LS_AREA_LARGE_BLOCK,
+    LS_AREA_STACK,
+    LS_AREA_DEAD_STACK,
+    LS_AREA_THREAD_LOCAL,
+    LS_AREA_HELPER,
+} LsAreaKind;
+
+typedef struct {
+    GArray *mappings; /* LsMapping */
+    GArray *modules;  /* LsMappedModule */
+    LsRangeMap *kinds;
+} LsAreas;
+
+/* The stacks of ended threads are painted dead; those of live ones are not yet split. */
+LsAreas *ls_areas_survey(const LsTarget *target, const LsProcessMemory *memory);
+void ls_areas_free(LsAreas *areas);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsAreas, ls_areas_free)
+
+static inline void ls_areas_paint(LsAreas *areas, LsRange range, LsAreaKind kind, int tid)
+{
+    ls_range_map_set(areas->kinds, range.start, range.end, (guint64)tid << 8 | kind);
+}
+
+static inline LsAreaKind ls_area_kind(const LsValuedRange *area)
+{
+    return area->value & 0xff;
+}
+
+/* The thread that it belongs to, or 0. */
+static inline int ls_area_tid(const LsValuedRange *area)
+{
+    return (int)(area->value >> 8);
+}

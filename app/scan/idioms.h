@@ -1,0 +1,62 @@
+/* Ways in which programs hold a block by a pointer into its middle. The evidence is in the block's first
+ * words, so it is noted, in eight bits, while those are at hand. */
+#pragma once
+
+#include <glib.h>
+#include <string.h>
+
+typedef enum {
+    LS_IDIOM_AT_8 = 1 << 0, /* a count or a length, and then the payload at that offset */
+    LS_IDIOM_AT_16 = 1 << 1,
+    LS_IDIOM_AT_24 = 1 << 2,
+    LS_IDIOM_AT_32 = 1 << 3,
+    LS_IDIOM_AT_64 = 1 << 4,
+    LS_IDIOM_PACKED_HEADER = 1 << 5, /* likewise, at an offset that is no whole number of words */
+    LS_IDIOM_OBJECT = 1 << 6,        /* it begins with a pointer to a vtable, and may have further bases */
+    LS_IDIOM_OFFSETS = 1 << 7,       /* it refers to its like by their distance from its start */
+} LsIdiom;
+
+enum { LS_LONGEST_HEADER = 32 };
+
+/* The idiom that would explain a pointer this far into a block, or 0. */
+static inline guint ls_idiom_for_offset(guint64 offset)
+{
+    if (offset == 64)
+        return LS_IDIOM_AT_64;
+    if (offset < 8 || offset > LS_LONGEST_HEADER)
+        return 0;
+    return offset % 8 ? LS_IDIOM_PACKED_HEADER : LS_IDIOM_AT_8 << (offset / 8 - 1);
+}
+
+/* new[] puts the number of elements just before the first, after padding if they are aligned. */
+static inline guint ls_idioms_of_cookie(const guint64 *words, gsize n_words, guint64 size)
+{
+    guint idioms = 0;
+    for (guint64 offset = 8; offset <= 64 && offset / 8 <= n_words && offset < size; offset *= 2) {
+        guint64 count = words[offset / 8 - 1];
+        if (count - 1 < size - offset && (size - offset) % count == 0)
+            idioms |= ls_idiom_for_offset(offset);
+        if (words[0] > size)
+            break;
+    }
+    return idioms;
+}
+
+/* A header holds the size of the whole, or that of the payload, which may end in a NUL that it does not
+ * count. */
+static inline guint ls_idioms_of_length(const guint64 *words, gsize n_words, guint64 extent)
+{
+    guint idioms = 0;
+    for (gsize field = 0; field < 2 * MIN(n_words, 3); field++) {
+        guint32 length;
+        memcpy(&length, (const char *)words + field * sizeof length, sizeof length);
+        guint64 header = extent - length;
+        if (header > LS_LONGEST_HEADER + 1 || !length)
+            continue;
+        if (header == 0)
+            idioms |= LS_IDIOM_AT_8 | LS_IDIOM_AT_16 | LS_IDIOM_AT_32;
+        else if (header > field * sizeof length)
+            idioms |= ls_idiom_for_offset(header % 8 == 1 ? header - 1 : header);
+    }
+    return idioms;
+}

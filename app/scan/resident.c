@@ -1,0 +1,93 @@
+#include "scan/resident.h"
+
+#include "scan/areas.h"
+
+static const LsResidentPart part_of_area[] = {
+    [LS_AREA_MAPPING] = LS_RESIDENT_MAPPINGS,      [LS_AREA_FILE] = LS_RESIDENT_FILES,
+    [LS_AREA_MODULE] = LS_RESIDENT_FILES,          [LS_AREA_HEAP] = LS_RESIDENT_ALLOCATOR,
+    [LS_AREA_LARGE_BLOCK] = LS_RESIDENT_LIVE_HEAP, [LS_AREA_STACK] = LS_RESIDENT_STACKS,
+    [LS_AREA_DEAD_STACK] = LS_RESIDENT_STACKS,     [LS_AREA_THREAD_LOCAL] = LS_RESIDENT_STACKS,
+    [LS_AREA_HELPER] = LS_RESIDENT_HELPER,
+};
+
+typedef struct {
+    const LsProcessMemory *memory;
+    LsResident *resident;
+    guint64 unassigned;   /* of the mapping at hand */
+    LsValuedRange widest; /* of its areas so far, which is left to take the rest */
+} Split;
+
+static void add_length(LsRange range, gpointer data)
+{
+    *(guint64 *)data += range.end - range.start;
+}
+
+static void move_bytes(guint64 *from, guint64 *to, guint64 bytes)
+{
+    bytes = MIN(bytes, *from);
+    *from -= bytes;
+    *to += bytes;
+}
+
+static void count_area(const LsValuedRange *area, gpointer data)
+{
+    Split *split = data;
+    LsValuedRange counted = *area;
+    if (area->end - area->start > split->widest.end - split->widest.start) {
+        counted = split->widest;
+        split->widest = *area;
+    }
+    guint64 bytes = 0;
+    ls_process_memory_foreach_pages(split->memory, (LsRange){counted.start, counted.end}, LS_PAGES_RESIDENT,
+                                    add_length, &bytes);
+    move_bytes(&split->unassigned, &split->resident->parts[part_of_area[ls_area_kind(&counted)]], bytes);
+}
+
+/* Returns their bytes. Unlike small blocks, they may be mostly untouched. */
+static guint64 paint_large_blocks(const LsHeap *heap, LsAreas *areas)
+{
+    guint64 total = 0;
+    GHashTableIter large;
+    gpointer key;
+    g_hash_table_iter_init(&large, heap->large_blocks);
+    while (g_hash_table_iter_next(&large, &key, NULL)) {
+        guint64 address = GPOINTER_TO_SIZE(key), size = ls_block_table_find(heap->blocks, address)->size;
+        const LsValuedRange *area = ls_range_map_find(areas->kinds, address);
+        /* The rest of a block's own mapping is the allocator's overhead. */
+        if (area && ls_area_kind(area) == LS_AREA_MAPPING)
+            ls_areas_paint(
+                areas,
+                (LsRange){address & -(guint64)LS_PAGE_SIZE, ((address + size - 1) | (LS_PAGE_SIZE - 1)) + 1},
+                LS_AREA_HEAP, 0);
+        ls_areas_paint(areas, (LsRange){address, address + size}, LS_AREA_LARGE_BLOCK, 0);
+        total += size;
+    }
+    return total;
+}
+
+gboolean ls_measure_resident(const LsTarget *target, LsResident *resident)
+{
+    g_autoptr(LsProcessMemory) memory =
+        ls_process_memory_open(target->pid, ls_find_live_thread(target->pid), NULL);
+    if (!memory)
+        return FALSE;
+    g_autoptr(LsAreas) areas = ls_areas_survey(target, memory);
+    guint64 small_bytes = target->heap->totals.live_bytes - paint_large_blocks(target->heap, areas);
+
+    LsResident measured = {0};
+    for (guint i = 0; i < areas->mappings->len; i++) {
+        const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
+        Split split = {memory, &measured, mapping->resident_bytes};
+        if (mapping->resident_bytes)
+            ls_range_map_foreach(areas->kinds, mapping->range.start, mapping->range.end, count_area, &split);
+        measured.parts[part_of_area[ls_area_kind(&split.widest)]] += split.unassigned;
+        measured.rss_bytes += mapping->resident_bytes;
+    }
+    guint64 *kept = &measured.parts[LS_RESIDENT_ALLOCATOR];
+    /* A forked child's inherited blocks are unknown to us, and must not pass for free memory. */
+    move_bytes(kept, &measured.parts[LS_RESIDENT_LIVE_HEAP], target->forked ? *kept : small_bytes);
+    move_bytes(kept, &measured.parts[LS_RESIDENT_HELPER], target->held_bytes);
+    if (measured.rss_bytes)
+        *resident = measured;
+    return measured.rss_bytes != 0;
+}

@@ -1,0 +1,248 @@
+/* Lists the live blocks, and reads them on all cores, keeping the words that may point into blocks. */
+#include "scan/idioms.h"
+#include "scan/scan-private.h"
+
+enum { BLOCKS_PER_READER = 50000, WINDOW_WORDS = LS_WINDOW_BYTES / sizeof(guint64) };
+
+typedef struct {
+    LsScan *scan;
+    const LsHeap *heap;
+    guint32 count, capacity;
+    guint64 end; /* of the block before */
+} Listing;
+
+/* The block before overlaps the next. Either it is a pool's memory, or its end went back to the allocator
+ * unseen. */
+static void make_way(Listing *listing, guint64 address, LsCall call)
+{
+    LsScan *scan = listing->scan;
+    guint32 last = listing->count - 1;
+    LsGraphBlock *before = &scan->graph->blocks[last];
+    if (call == LS_CALL_POOL && before->call != LS_CALL_POOL) {
+        g_array_append_vals(scan->notes->pools, &(LsRange){before->address, listing->end}, 1);
+        ls_amount_add(&scan->in_pools, (LsAmount){before->size, 1});
+        listing->count--;
+    } else {
+        before->size = MIN(before->size, address - before->address);
+    }
+    if (scan->notes->spare)
+        scan->notes->spare[last] = 0;
+}
+
+static void admit(LsHeapFilter *filter, guint64 start, guint64 end)
+{
+    guint64 last = MIN(end >> LS_GRANULE_BITS, (start >> LS_GRANULE_BITS) + LS_N_GRANULES);
+    for (guint64 granule = start >> LS_GRANULE_BITS; granule <= last; granule++)
+        filter->granules[granule % LS_N_GRANULES] = TRUE;
+}
+
+static void list_blocks(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
+{
+    Listing *listing = data;
+    LsGraph *graph = listing->scan->graph;
+    LsScanNotes *notes = listing->scan->notes;
+    for (guint i = 0; i < count; i++) {
+        const LsSite *site = ls_heap_site(listing->heap, blocks[i].site);
+        if (G_UNLIKELY(addresses[i] < listing->end))
+            make_way(listing, addresses[i], site->call);
+        graph->stacks[listing->count] = site->stack;
+        graph->blocks[listing->count] = (LsGraphBlock){
+            .address = addresses[i],
+            .size = blocks[i].size,
+            .flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
+                     (site->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0),
+            .call = site->call,
+            .idiom = site->traits & LS_TRAIT_OFFSETS ? LS_IDIOM_OFFSETS : 0,
+        };
+        if (G_UNLIKELY(blocks[i].spare)) {
+            if (!notes->spare)
+                notes->spare = ls_large_array_new(listing->capacity, sizeof *notes->spare);
+            notes->spare[listing->count] = blocks[i].spare;
+        }
+        if (G_UNLIKELY(blocks[i].lost))
+            blocks[i].lost = FALSE;
+        listing->end = addresses[i] + blocks[i].size + blocks[i].spare;
+        listing->count++;
+    }
+    admit(&notes->filter, addresses[0], listing->end + 8);
+}
+
+void ls_scan_list_blocks(LsScan *scan, const LsHeap *heap)
+{
+    Listing listing = {scan, heap, .capacity = heap->totals.live_blocks};
+    scan->graph = ls_graph_new(listing.capacity);
+    ls_heap_foreach(heap, list_blocks, &listing);
+    scan->graph->n_blocks = listing.count;
+    scan->notes->filter.lowest = scan->graph->blocks[0].address;
+    scan->notes->filter.span = listing.end + 8 - scan->notes->filter.lowest;
+}
+
+typedef struct {
+    const LsScan *scan;
+    const LsProcessMemory *memory;
+    const GArray *constant_data; /* LsRange: where vtables can be */
+    LsBlockWords *found;
+    guint64 *next, *chunk_end;
+    guint64 *window;
+    guint32 block; /* that is being read */
+    guint64 bytes_scanned, bytes_unreadable;
+    gint *progress; /* NULL in all readers but one */
+} Reader;
+
+static inline void keep_word(Reader *reader, guint64 word)
+{
+    if (G_UNLIKELY(reader->next == reader->chunk_end)) {
+        reader->next = g_new(guint64, LS_CHUNK_WORDS);
+        reader->chunk_end = reader->next + LS_CHUNK_WORDS;
+        g_ptr_array_add(reader->found->chunks, reader->next);
+    }
+    *reader->next++ = word;
+    reader->found->n_words++;
+    reader->scan->graph->first_edge[reader->block]++;
+}
+
+static inline gboolean is_table_pointer(const Reader *reader, guint64 word)
+{
+    return word >= 0x10000 && word % 8 == 0 && !ls_heap_filter_passes(&reader->scan->notes->filter, word) &&
+           word >> 47 == 0 && ls_ranges_find(reader->constant_data, word);
+}
+
+G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock *block, guint64 address,
+                                              const guint64 *words, gsize count)
+{
+    for (gsize i = 0; i < count; i++) {
+        guint64 source = address + i * sizeof *words, distant = block->address + (words[i] & ~1UL);
+        if (block->idiom & LS_IDIOM_OBJECT && source != block->address && is_table_pointer(reader, words[i]))
+            g_array_append_val(reader->found->table_pointers, source);
+        if (block->idiom & LS_IDIOM_OFFSETS && words[i] > 1 &&
+            ls_heap_filter_passes(&reader->scan->notes->filter, distant))
+            keep_word(reader, distant | LS_FROM_OFFSET);
+    }
+}
+
+/* `words` are those of the present block from `address` on. */
+static inline void scan_words(Reader *reader, guint64 address, const guint64 *words, gsize count)
+{
+    const LsHeapFilter *filter = &reader->scan->notes->filter;
+    LsGraphBlock *block = &reader->scan->graph->blocks[reader->block];
+    if (address == block->address && count)
+        block->idiom |= ls_idioms_of_cookie(words, count, block->size) |
+                        ls_idioms_of_length(words, count, ls_scan_extent(reader->scan, reader->block)) |
+                        (is_table_pointer(reader, words[0]) ? LS_IDIOM_OBJECT : 0);
+    for (gsize i = 0; i < count; i++) {
+        if (ls_heap_filter_passes(filter, words[i]))
+            keep_word(reader, words[i]);
+    }
+    if (G_UNLIKELY(block->idiom & (LS_IDIOM_OBJECT | LS_IDIOM_OFFSETS)))
+        scan_rarer_kinds(reader, block, address, words, count);
+    reader->bytes_scanned += count * sizeof *words;
+}
+
+static LsRange whole_words_of(const LsScan *scan, guint32 block)
+{
+    guint64 address = scan->graph->blocks[block].address, start = (address + 7) & ~7UL;
+    return (LsRange){start, MAX(start, (address + ls_scan_extent(scan, block)) & ~7UL)};
+}
+
+static void fill_window(Reader *reader, guint64 start, guint64 end)
+{
+    reader->bytes_unreadable += ls_process_memory_read(reader->memory, start, reader->window, end - start);
+}
+
+static void read_pages_of_block(LsRange range, gpointer data)
+{
+    Reader *reader = data;
+    for (guint64 at = range.start; at < range.end; at += LS_WINDOW_BYTES) {
+        guint64 end = MIN(at + LS_WINDOW_BYTES, range.end);
+        fill_window(reader, at, end);
+        scan_words(reader, at, reader->window, (end - at) / sizeof(guint64));
+    }
+}
+
+static gboolean may_have_untouched_pages(LsRange range)
+{
+    return range.end - range.start >= 4 * LS_PAGE_SIZE;
+}
+
+/* Reads the present block together with its close neighbours, and moves past them. */
+static void read_neighbours(Reader *reader, LsRange run)
+{
+    guint32 end_block = reader->block + 1;
+    for (; end_block < reader->found->end_block; end_block++) {
+        LsRange next = whole_words_of(reader->scan, end_block);
+        /* A gap of less than a page cannot hide an unmapped one. */
+        if (next.start - run.end >= LS_PAGE_SIZE || next.end - run.start > LS_WINDOW_BYTES ||
+            may_have_untouched_pages(next))
+            break;
+        run.end = next.end;
+    }
+    fill_window(reader, run.start, run.end);
+    for (; reader->block < end_block; reader->block++) {
+        LsRange words = whole_words_of(reader->scan, reader->block);
+        scan_words(reader, words.start, reader->window + (words.start - run.start) / sizeof(guint64),
+                   (words.end - words.start) / sizeof(guint64));
+    }
+}
+
+static gpointer read_share(gpointer data)
+{
+    Reader *reader = data;
+    const LsBlockWords *share = reader->found;
+    g_autofree guint64 *window = reader->window = g_new(guint64, WINDOW_WORDS);
+    for (reader->block = share->first_block; reader->block < share->end_block;) {
+        LsRange words = whole_words_of(reader->scan, reader->block);
+        if (may_have_untouched_pages(words)) {
+            ls_process_memory_foreach_pages(reader->memory, words, LS_PAGES_TOUCHED, read_pages_of_block,
+                                            reader);
+            reader->block++;
+        } else {
+            read_neighbours(reader, words);
+        }
+        if (reader->progress)
+            g_atomic_int_set(reader->progress, (int)(1000.0 * reader->block / share->end_block));
+    }
+    return NULL;
+}
+
+static GArray *list_constant_data(const LsAreas *areas)
+{
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(LsRange));
+    for (guint i = 0; i < areas->mappings->len; i++) {
+        const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
+        if (mapping->readable && !mapping->writable && ls_ranges_find(areas->modules, mapping->range.start))
+            g_array_append_val(ranges, mapping->range);
+    }
+    return ranges;
+}
+
+void ls_scan_read_blocks(LsScan *scan, const LsProcessMemory *memory, gint *progress)
+{
+    LsScanNotes *notes = scan->notes;
+    guint64 n_blocks = scan->graph->n_blocks;
+    g_autoptr(GArray) constant_data = list_constant_data(scan->areas);
+    /* Apart, as each reader writes its own for every word. */
+    struct {
+        alignas(128) Reader reader;
+        LsBlockWords found;
+        GThread *thread;
+    } workers[LS_MAX_READERS];
+
+    guint count = notes->n_shares =
+        CLAMP(n_blocks / BLOCKS_PER_READER, 1, MIN(g_get_num_processors(), LS_MAX_READERS));
+    for (guint i = count; i-- > 0;) {
+        workers[i].found = (LsBlockWords){n_blocks * i / count, n_blocks * (i + 1) / count,
+                                          g_ptr_array_new_with_free_func(g_free),
+                                          .table_pointers = g_array_new(FALSE, FALSE, sizeof(guint64))};
+        workers[i].reader =
+            (Reader){scan, memory, constant_data, &workers[i].found, .progress = i ? NULL : progress};
+        workers[i].thread =
+            i ? g_thread_new("scan", read_share, &workers[i].reader) : read_share(&workers[i].reader);
+    }
+    for (guint i = 0; i < count; i++) {
+        if (workers[i].thread)
+            g_thread_join(workers[i].thread);
+        notes->shares[i] = workers[i].found;
+        scan->bytes_scanned += workers[i].reader.bytes_scanned;
+        scan->bytes_unreadable += workers[i].reader.bytes_unreadable;
+    }
+}

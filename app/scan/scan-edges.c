@@ -1,0 +1,218 @@
+/* Finds the block that each kept word points into. The program is running again by now. */
+#include "scan/glibc-layout.h"
+#include "scan/idioms.h"
+#include "scan/scan-private.h"
+
+enum { BATCH = 64, WIDEST_GAP = 1 << 20, TAG_BITS = 3 };
+
+/* Blocks that lie close together, with a table from address to block that is as fine as they are dense. */
+typedef struct {
+    LsRange range;
+    guint shift;
+    const guint32
+        *first_in_cell; /* the first block that starts in each cell or after it, and one entry more */
+} Cluster;
+
+typedef struct {
+    const LsScan *scan;
+    GArray *clusters;
+    guint32 *cells;
+    GArray *table_pointers;
+} Finder;
+
+static guint32 *add_cluster(Finder *finder, guint32 first, guint32 end, guint32 *cells)
+{
+    const LsGraphBlock *blocks = finder->scan->graph->blocks;
+    Cluster cluster = {{blocks[first].address,
+                        blocks[end - 1].address + MAX(ls_scan_extent(finder->scan, end - 1), 1 << TAG_BITS)},
+                       .first_in_cell = cells};
+    guint64 last_offset = cluster.range.end - 1 - cluster.range.start;
+    while (last_offset >> cluster.shift > (end - first) / 2)
+        cluster.shift++;
+    guint32 block = first;
+    for (guint64 cell = 0; cell <= (last_offset >> cluster.shift) + 1; cell++) {
+        while (block < end && (blocks[block].address - cluster.range.start) >> cluster.shift < cell)
+            block++;
+        *cells++ = block;
+    }
+    g_array_append_val(finder->clusters, cluster);
+    return cells;
+}
+
+static void index_blocks(Finder *finder)
+{
+    const LsGraph *graph = finder->scan->graph;
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint32 i = 0; i <= graph->n_blocks; i++) {
+        if (i == 0 || i == graph->n_blocks ||
+            graph->blocks[i].address > graph->blocks[i - 1].address + graph->blocks[i - 1].size + WIDEST_GAP)
+            g_array_append_val(starts, i);
+    }
+    guint32 *cells = finder->cells =
+        ls_large_array_new(graph->n_blocks / 2 + 2UL * starts->len, sizeof *cells);
+    for (guint i = 1; i < starts->len; i++)
+        cells = add_cluster(finder, g_array_index(starts, guint32, i - 1), g_array_index(starts, guint32, i),
+                            cells);
+}
+
+/* NULL if no block is near. `recent` is the cluster of the word before. */
+static inline const guint32 *cell_of(const Finder *finder, guint64 address, const Cluster **recent)
+{
+    if (G_UNLIKELY(!ls_range_contains((*recent)->range, address))) {
+        const Cluster *cluster = ls_ranges_find(finder->clusters, address);
+        if (!cluster)
+            return NULL;
+        *recent = cluster;
+    }
+    return &(*recent)->first_in_cell[(address - (*recent)->range.start) >> (*recent)->shift];
+}
+
+static int compare_words(gconstpointer a, gconstpointer b)
+{
+    guint64 first = *(const guint64 *)a, second = *(const guint64 *)b;
+    return (first > second) - (first < second);
+}
+
+static gboolean is_explained(const Finder *finder, const LsGraphBlock *block, guint64 address)
+{
+    return block->idiom & ls_idiom_for_offset(address - block->address) ||
+           (block->idiom & LS_IDIOM_OBJECT &&
+            g_array_binary_search(finder->table_pointers, &address, compare_words, NULL));
+}
+
+/* LS_NO_BLOCK if it points into none. */
+static inline LsEdge edge_to(const Finder *finder, const guint32 *cell, guint64 word)
+{
+    const LsGraphBlock *blocks = finder->scan->graph->blocks;
+    guint64 address = word & ~LS_FROM_OFFSET;
+    guint32 low = cell[0], high = cell[1];
+    while (low < high) {
+        guint32 middle = low + (high - low) / 2;
+        if (blocks[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    guint32 target = low - 1;
+    guint64 offset = address - blocks[target].address;
+    if (G_UNLIKELY(word & LS_FROM_OFFSET))
+        return offset == 0 && blocks[target].idiom & LS_IDIOM_OFFSETS ? target : LS_NO_BLOCK;
+    if (G_LIKELY(offset >> TAG_BITS == 0))
+        return target;
+    /* A payload may be empty, so a pointer to it can be the block's end. */
+    guint64 extent = ls_scan_extent(finder->scan, target);
+    if (offset <= extent && is_explained(finder, &blocks[target], address))
+        return target;
+    return offset < extent ? target | LS_EDGE_INTERIOR : LS_NO_BLOCK;
+}
+
+/* Each look-up misses the cache twice, so a batch takes each step together. */
+static void find_edges(const Finder *finder, const guint64 *words, gsize count, LsEdge *edges)
+{
+    const Cluster *recent = &g_array_index(finder->clusters, Cluster, 0);
+    for (gsize first = 0; first < count; first += BATCH) {
+        const guint32 *cells[BATCH];
+        gsize size = MIN(BATCH, count - first);
+        for (gsize i = 0; i < size; i++)
+            __builtin_prefetch(cells[i] = cell_of(finder, words[first + i] & ~LS_FROM_OFFSET, &recent));
+        for (gsize i = 0; i < size; i++) {
+            if (cells[i]) {
+                __builtin_prefetch(&finder->scan->graph->blocks[cells[i][0]]);
+                __builtin_prefetch(&finder->scan->graph->blocks[cells[i][1] - 1]);
+            }
+        }
+        for (gsize i = 0; i < size; i++)
+            edges[first + i] = cells[i] ? edge_to(finder, cells[i], words[first + i]) : LS_NO_BLOCK;
+    }
+}
+
+typedef struct {
+    const Finder *finder;
+    LsBlockWords *share;
+    LsEdge *edges;
+} Task;
+
+static gpointer link_share(gpointer data)
+{
+    const Task *task = data;
+    for (guint i = 0; i < task->share->chunks->len; i++) {
+        gsize done = (gsize)i * LS_CHUNK_WORDS;
+        g_autofree guint64 *words = g_steal_pointer(&task->share->chunks->pdata[i]);
+        find_edges(task->finder, words, MIN(LS_CHUNK_WORDS, task->share->n_words - done), task->edges + done);
+    }
+    return NULL;
+}
+
+/* Drops the words that led nowhere, and turns each block's count into the position of its first edge. */
+static void close_gaps(LsGraph *graph)
+{
+    guint32 read = 0, written = 0;
+    for (guint32 block = 0; block < graph->n_blocks; block++) {
+        guint32 end = read + graph->first_edge[block];
+        graph->first_edge[block] = written;
+        for (; read < end; read++) {
+            graph->edges[written] = graph->edges[read];
+            written += graph->edges[read] != LS_NO_BLOCK;
+        }
+    }
+    graph->first_edge[graph->n_blocks] = written;
+}
+
+static void link_blocks(const Finder *finder)
+{
+    LsScanNotes *notes = finder->scan->notes;
+    LsGraph *graph = finder->scan->graph;
+    Task tasks[LS_MAX_READERS];
+    GThread *threads[LS_MAX_READERS];
+    gsize n_words = 0;
+    for (guint i = 0; i < notes->n_shares; i++)
+        n_words += notes->shares[i].n_words;
+    graph->edges = ls_large_array_new(n_words, sizeof(LsEdge));
+    for (guint i = notes->n_shares; i-- > 0;) {
+        n_words -= notes->shares[i].n_words;
+        tasks[i] = (Task){finder, &notes->shares[i], graph->edges + n_words};
+        threads[i] = i ? g_thread_new("link", link_share, &tasks[i]) : link_share(&tasks[i]);
+    }
+    for (guint i = 1; i < notes->n_shares; i++)
+        g_thread_join(threads[i]);
+    close_gaps(graph);
+}
+
+static void link_roots(const Finder *finder)
+{
+    const LsScanNotes *notes = finder->scan->notes;
+    LsGraph *graph = finder->scan->graph;
+    const guint64 *words = (const guint64 *)notes->root_words->data;
+    g_autofree LsEdge *edges = g_new(LsEdge, notes->root_words->len);
+    if (notes->root_words->len)
+        find_edges(finder, words, notes->root_words->len, edges);
+    guint kept = 0;
+    for (guint i = 0; i < notes->root_words->len; i++) {
+        LsRootEdge found = g_array_index(graph->root_edges, LsRootEdge, i);
+        if (edges[i] == LS_NO_BLOCK)
+            continue;
+        const LsGraphBlock *block = &graph->blocks[ls_edge_target(edges[i])];
+        /* A chunk's header overlaps the last bytes of the block before it. */
+        if (ls_range_contains(notes->libc, found.source) &&
+            ls_glibc_is_next_chunk(words[i] - block->address, block->size))
+            continue;
+        found.edge = edges[i];
+        g_array_index(graph->root_edges, LsRootEdge, kept++) = found;
+    }
+    g_array_set_size(graph->root_edges, kept);
+}
+
+void ls_scan_make_edges(LsScan *scan)
+{
+    g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    g_autoptr(GArray) table_pointers = g_array_new(FALSE, FALSE, sizeof(guint64));
+    for (guint i = 0; i < scan->notes->n_shares; i++) {
+        const GArray *found = scan->notes->shares[i].table_pointers;
+        g_array_append_vals(table_pointers, found->data, found->len);
+    }
+    Finder finder = {scan, clusters, NULL, table_pointers};
+    index_blocks(&finder);
+    link_blocks(&finder);
+    link_roots(&finder);
+    g_free(finder.cells);
+}

@@ -1,0 +1,20 @@
+/* What the recorder has learned about a process, beyond its heap, that a look at its memory needs. */
+#pragma once
+
+#include "model/heap.h"
+#include "preload/protocol.h"
+
+typedef struct {
+    int pid;
+    gboolean forked;
+    gboolean has_forked;
+    LsLayout layout;
+    LsHeap *heap;
+
+    GHashTable
+        *descriptors;    /* the set of all that threads have had; looks at the process drop the stale ones */
+    GHashTable *nesting; /* the set of those whose thread has had a side stack inside its own */
+    LsRangeMap *declared_roots; /* through leakscope.h */
+    GArray *helper_ranges;      /* LsRange */
+    guint64 held_bytes;         /* freed, but held back by the helper */
+} LsTarget;
