@@ -11,6 +11,8 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"run", ls_command_run, N_("Run a program, and check it for leaks")},
+    {"check", ls_command_check, N_("Check a running program now")},
     {"report", ls_command_report, N_("Write a report from a capture")},
     {"diff", ls_command_diff, N_("Compare two captures, and fail if a leak is new or has grown")},
 };

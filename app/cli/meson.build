@@ -1,7 +1,10 @@
 cli_sources = files(
+  'check.c',
   'cli.c',
   'diff.c',
   'main.c',
   'report.c',
+  'run.c',
+  'watch.c',
 )
 leakscope_cli = executable('leakscope-cli', cli_sources, c_args: strict_warnings, dependencies: app_dep, install: true)
