@@ -1,6 +1,6 @@
 #include "record/code-map.h"
 
-#include "scan/mappings.h"
+#include "symbols/elf-file.h"
 
 enum { CACHE_BITS = 13 };
 

@@ -1,6 +1,7 @@
 #include "scan/mappings.h"
 
 #include "preload/build-id.h"
+#include "symbols/elf-file.h"
 
 #include <string.h>
 
@@ -101,14 +102,6 @@ static char *read_build_id(const LsProcessMemory *memory, guint64 bias, const El
     ls_process_memory_read(memory, bias + segment->p_vaddr, notes, size);
     const guint8 *id = ls_find_build_id(notes, size, segment->p_align, &length);
     return id ? ls_build_id_to_text(id, length) : NULL;
-}
-
-char *ls_build_id_to_text(const guint8 *id, gsize length)
-{
-    GString *text = g_string_new(NULL);
-    for (gsize i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", id[i]);
-    return g_string_free(text, length == 0);
 }
 
 static gboolean read_module(const LsProcessMemory *memory, guint64 start, LsMappedModule *module)

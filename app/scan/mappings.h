@@ -26,8 +26,5 @@ typedef struct {
 /* An array of LsMappedModule, by address. */
 GArray *ls_mappings_find_modules(const GArray *mappings, const LsProcessMemory *memory);
 
-/* NULL for an empty one. */
-char *ls_build_id_to_text(const guint8 *id, gsize length);
-
 /* For any array by address whose elements begin with an LsRange: the one that covers `address`, or NULL. */
 gconstpointer ls_ranges_find(const GArray *array, guint64 address);

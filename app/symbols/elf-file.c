@@ -12,7 +12,7 @@ char *ls_build_id_to_text(const guint8 *bytes, gsize length)
     GString *text = g_string_new(NULL);
     for (gsize i = 0; i < length; i++)
         g_string_append_printf(text, "%02x", bytes[i]);
-    return g_string_free(text, FALSE);
+    return g_string_free(text, length == 0);
 }
 
 static LsElfFile *adopt_descriptor(int fd)
