@@ -1,11 +1,11 @@
 #include "pages.h"
 
 #include "leaks/leaks-page.h"
-#include "views/compare-page.h"
-#include "views/growth-page.h"
-#include "views/heap-page.h"
-#include "views/map-page.h"
-#include "views/timeline-page.h"
+#include "views/compare/compare-page.h"
+#include "views/growth/growth-page.h"
+#include "views/heap/heap-page.h"
+#include "views/map/map-page.h"
+#include "views/timeline/timeline-page.h"
 
 #include <glib/gi18n.h>
 

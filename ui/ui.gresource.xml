@@ -9,18 +9,18 @@
     <file>leaks/leak-details.ui</file>
     <file>leaks/leak-holders.ui</file>
     <file>leaks/leaks-page.ui</file>
-    <file>views/compare-page.ui</file>
+    <file>views/compare/compare-page.ui</file>
     <file>views/details.ui</file>
-    <file>views/flame-graph.ui</file>
-    <file>views/function-list.ui</file>
-    <file>views/growth-page.ui</file>
-    <file>views/heap-filter.ui</file>
-    <file>views/heap-page.ui</file>
+    <file>views/growth/growth-page.ui</file>
+    <file>views/heap/flame-graph.ui</file>
+    <file>views/heap/function-list.ui</file>
+    <file>views/heap/heap-filter.ui</file>
+    <file>views/heap/heap-page.ui</file>
     <file>views/holders-pane.ui</file>
-    <file>views/map-page.ui</file>
-    <file>views/map-view.ui</file>
+    <file>views/map/map-page.ui</file>
+    <file>views/map/map-view.ui</file>
     <file>views/row-table.ui</file>
-    <file>views/timeline-page.ui</file>
+    <file>views/timeline/timeline-page.ui</file>
     <file>widgets/empty-state.ui</file>
     <file>widgets/process-list.ui</file>
     <file>widgets/source-pane.ui</file>

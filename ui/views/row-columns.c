@@ -69,7 +69,7 @@ static void show_cost(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
     const LsRow *row = ls_row_store_get(model, iter);
     double whole = row && row->item ? row->listing->whole[GPOINTER_TO_UINT(index)] : 0;
     double fraction = 0;
-    if (whole > 0) {
+    if (row && whole > 0) {
         const LsRowSource *source = row->listing->source;
         fraction = fabs(source->kind->value(source->data, row->item, GPOINTER_TO_UINT(index))) / whole;
     }

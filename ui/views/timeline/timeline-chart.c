@@ -1,4 +1,4 @@
-#include "views/timeline-chart.h"
+#include "views/timeline/timeline-chart.h"
 
 #include <glib/gi18n.h>
 #include <math.h>

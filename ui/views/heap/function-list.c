@@ -1,4 +1,4 @@
-#include "views/function-list.h"
+#include "views/heap/function-list.h"
 
 #include "config.h"
 #include "views/call-tables.h"
@@ -62,7 +62,7 @@ static void ls_function_list_class_init(LsFunctionListClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     g_type_ensure(LS_TYPE_ROW_TABLE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/function-list.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/heap/function-list.ui");
     gtk_widget_class_bind_template_child(widget_class, LsFunctionList, functions);
     gtk_widget_class_bind_template_child(widget_class, LsFunctionList, callers);
     gtk_widget_class_bind_template_child(widget_class, LsFunctionList, callees);

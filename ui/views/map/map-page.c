@@ -1,9 +1,9 @@
-#include "views/map-page.h"
+#include "views/map/map-page.h"
 
 #include "config.h"
 #include "report/text-safe.h"
 #include "views/details.h"
-#include "views/map-view.h"
+#include "views/map/map-view.h"
 #include "views/split.h"
 #include "widgets/empty-state.h"
 #include "worker.h"
@@ -120,7 +120,7 @@ static void ls_map_page_class_init(LsMapPageClass *class)
     g_type_ensure(LS_TYPE_DETAILS);
     g_type_ensure(LS_TYPE_EMPTY_STATE);
     g_type_ensure(LS_TYPE_MAP_VIEW);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/map-page.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/map/map-page.ui");
     gtk_widget_class_bind_template_child(widget_class, LsMapPage, content);
     gtk_widget_class_bind_template_child(widget_class, LsMapPage, out_button);
     gtk_widget_class_bind_template_child(widget_class, LsMapPage, fit_button);

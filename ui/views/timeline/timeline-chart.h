@@ -4,7 +4,7 @@
  *   "span-changed" (void) */
 #pragma once
 
-#include "views/timeline-plot.h"
+#include "views/timeline/timeline-plot.h"
 
 #define LS_TYPE_TIMELINE_CHART (ls_timeline_chart_get_type())
 G_DECLARE_FINAL_TYPE(LsTimelineChart, ls_timeline_chart, LS, TIMELINE_CHART, GtkDrawingArea)

@@ -1,8 +1,8 @@
-#include "views/map-view.h"
+#include "views/map/map-view.h"
 
 #include "config.h"
 #include "report/text-safe.h"
-#include "views/map-picture.h"
+#include "views/map/map-picture.h"
 
 #include <glib/gi18n.h>
 
@@ -290,7 +290,7 @@ static void ls_map_view_class_init(LsMapViewClass *class)
     G_OBJECT_CLASS(class)->dispose = dispose;
     changed_signal =
         g_signal_new("changed", LS_TYPE_MAP_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/map-view.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/map/map-view.ui");
     gtk_widget_class_bind_template_child(widget_class, LsMapView, area);
     gtk_widget_class_bind_template_child(widget_class, LsMapView, rows);
     gtk_widget_class_bind_template_callback(widget_class, draw);

@@ -1,7 +1,7 @@
-#include "views/flame-graph.h"
+#include "views/heap/flame-graph.h"
 
 #include "config.h"
-#include "views/flame-picture.h"
+#include "views/heap/flame-picture.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
@@ -261,7 +261,7 @@ static void ls_flame_graph_class_init(LsFlameGraphClass *class)
     G_OBJECT_CLASS(class)->finalize = finalize;
     selected_signal =
         g_signal_new("selected", LS_TYPE_FLAME_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/flame-graph.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/heap/flame-graph.ui");
     gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, scroller);
     gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, area);
     gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, zoom_in);

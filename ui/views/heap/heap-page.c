@@ -1,12 +1,12 @@
-#include "views/heap-page.h"
+#include "views/heap/heap-page.h"
 
 #include "config.h"
 #include "model/access.h"
-#include "views/block-tables.h"
 #include "views/call-tables.h"
-#include "views/flame-graph.h"
-#include "views/function-list.h"
-#include "views/heap-filter.h"
+#include "views/heap/block-tables.h"
+#include "views/heap/flame-graph.h"
+#include "views/heap/function-list.h"
+#include "views/heap/heap-filter.h"
 #include "views/site-list.h"
 #include "views/split.h"
 #include "worker.h"
@@ -289,7 +289,7 @@ static void ls_heap_page_class_init(LsHeapPageClass *class)
     g_type_ensure(LS_TYPE_HEAP_FILTER);
     g_type_ensure(LS_TYPE_ROW_TABLE);
     g_type_ensure(LS_TYPE_EMPTY_STATE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/heap-page.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/heap/heap-page.ui");
     gtk_widget_class_bind_template_child(widget_class, LsHeapPage, summary);
     gtk_widget_class_bind_template_child(widget_class, LsHeapPage, use_note);
     gtk_widget_class_bind_template_child(widget_class, LsHeapPage, measure);

@@ -1,4 +1,4 @@
-#include "views/timeline-plot.h"
+#include "views/timeline/timeline-plot.h"
 
 #include "report/text-safe.h"
 

@@ -1,4 +1,4 @@
-#include "views/map-picture.h"
+#include "views/map/map-picture.h"
 
 #include "report/text-safe.h"
 

@@ -1,13 +1,13 @@
-#include "views/timeline-page.h"
+#include "views/timeline/timeline-page.h"
 
 #include "config.h"
 #include "report/text-safe.h"
 #include "views/call-tables.h"
 #include "views/details.h"
-#include "views/resident-table.h"
 #include "views/row-table.h"
 #include "views/split.h"
-#include "views/timeline-chart.h"
+#include "views/timeline/resident-table.h"
+#include "views/timeline/timeline-chart.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
@@ -195,7 +195,8 @@ static void ls_timeline_page_class_init(LsTimelinePageClass *class)
     g_type_ensure(LS_TYPE_EMPTY_STATE);
     g_type_ensure(LS_TYPE_ROW_TABLE);
     g_type_ensure(LS_TYPE_TIMELINE_CHART);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/timeline-page.ui");
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                LS_RESOURCES "/views/timeline/timeline-page.ui");
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, content);
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, by_site);
     gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, summary);

@@ -1,4 +1,4 @@
-#include "views/resident-table.h"
+#include "views/timeline/resident-table.h"
 
 #include "model/timeline-bands.h"
 #include "report/text-safe.h"

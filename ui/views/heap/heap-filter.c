@@ -1,4 +1,4 @@
-#include "views/heap-filter.h"
+#include "views/heap/heap-filter.h"
 
 #include "config.h"
 #include "report/text-safe.h"
@@ -87,7 +87,7 @@ static void ls_heap_filter_class_init(LsHeapFilterClass *class)
     G_OBJECT_CLASS(class)->constructed = constructed;
     changed_signal =
         g_signal_new("changed", LS_TYPE_HEAP_FILTER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/heap-filter.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/heap/heap-filter.ui");
     gtk_widget_class_bind_template_child(widget_class, LsHeapFilter, field);
     gtk_widget_class_bind_template_child(widget_class, LsHeapFilter, thread);
     gtk_widget_class_bind_template_child(widget_class, LsHeapFilter, fold);

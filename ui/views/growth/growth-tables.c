@@ -1,4 +1,4 @@
-#include "views/growth-tables.h"
+#include "views/growth/growth-tables.h"
 
 #include "report/text-safe.h"
 #include "views/site-list.h"

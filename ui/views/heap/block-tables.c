@@ -1,4 +1,4 @@
-#include "views/block-tables.h"
+#include "views/heap/block-tables.h"
 
 #include "model/access.h"
 #include "report/text-safe.h"

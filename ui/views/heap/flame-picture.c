@@ -1,4 +1,4 @@
-#include "views/flame-picture.h"
+#include "views/heap/flame-picture.h"
 
 #include "report/text-safe.h"
 

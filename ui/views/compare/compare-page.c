@@ -1,11 +1,11 @@
-#include "views/compare-page.h"
+#include "views/compare/compare-page.h"
 
 #include "config.h"
 #include "dialogs/file-dialogs.h"
 #include "report/capture.h"
 #include "report/text-safe.h"
+#include "views/compare/diff-tables.h"
 #include "views/details.h"
-#include "views/diff-tables.h"
 #include "views/row-table.h"
 #include "views/split.h"
 #include "worker.h"
@@ -283,7 +283,7 @@ static void ls_compare_page_class_init(LsComparePageClass *class)
     g_type_ensure(LS_TYPE_DETAILS);
     g_type_ensure(LS_TYPE_EMPTY_STATE);
     g_type_ensure(LS_TYPE_ROW_TABLE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/compare-page.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/compare/compare-page.ui");
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, switcher);
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, spinner);
     gtk_widget_class_bind_template_child(widget_class, LsComparePage, result);

@@ -1,8 +1,8 @@
-#include "views/growth-page.h"
+#include "views/growth/growth-page.h"
 
 #include "config.h"
 #include "report/text-safe.h"
-#include "views/growth-tables.h"
+#include "views/growth/growth-tables.h"
 #include "views/inquiry.h"
 #include "views/row-table.h"
 #include "views/site-list.h"
@@ -227,7 +227,7 @@ static void ls_growth_page_class_init(LsGrowthPageClass *class)
     G_OBJECT_CLASS(class)->dispose = dispose;
     g_type_ensure(LS_TYPE_DETAILS);
     g_type_ensure(LS_TYPE_ROW_TABLE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/growth-page.ui");
+    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/growth/growth-page.ui");
     gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, hint);
     gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, spinner);
     gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, paned);

@@ -1,4 +1,4 @@
-#include "views/diff-tables.h"
+#include "views/compare/diff-tables.h"
 
 #include "model/call-path.h"
 #include "report/text-safe.h"
