@@ -48,9 +48,13 @@ _leakscope() {
 
     if [[ $command == window || $command == run ]]; then
         program=$(_leakscope_find_program "$first")
-        if [[ $program ]]; then
+        if [[ $command == window && $program == "$COMP_CWORD" ]]; then
+            compopt -o filenames 2>/dev/null
+            mapfile -t COMPREPLY < <(compgen -c -- "$cur")
+            _filedir leakscope
+            return 0
+        elif [[ $program ]]; then
             _command_offset "$program"
-            [[ $command == window && $program == "$COMP_CWORD" ]] && _filedir leakscope
             return 0
         fi
     fi

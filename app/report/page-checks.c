@@ -129,15 +129,17 @@ static void add_reliability(LsPage *page, const LsCheck *check)
 
 static void add_totals(LsPage *page, const LsCheck *check)
 {
+    guint64 n_blocks = 0;
     g_autoptr(LsTable) table = ls_table_new("lrr", (const char *[]){"", _("Size"), _("Blocks"), NULL});
     for (LsVerdict verdict = 0; verdict < LS_N_VERDICTS; verdict++) {
         /* A check that was partly blind must not be seen to say that nothing is lost. */
         LsAmount amount = check->totals[verdict];
+        n_blocks += amount.blocks;
         if (amount.blocks || (verdict == LS_VERDICT_LOST && check->complete))
             ls_table_add_row(table, g_strdup(ls_verdict_name(verdict)), ls_format_size(amount.bytes),
                              ls_format_count(amount.blocks));
     }
-    if (table->cells->len > strlen(table->alignment))
+    if (n_blocks)
         page->style->table(page, table);
 }
 

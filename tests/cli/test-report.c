@@ -36,6 +36,27 @@ static void test_json(void)
     g_free(scratch_shell(0, "$CLI report --format json " SAMPLE " | python3 -m json.tool"));
 }
 
+/* A real capture, of programs/orders.c carrying out "lose more grow", a check, "grow" and its exit. */
+static void test_format_1_opens(void)
+{
+    g_autofree char *path = g_test_build_filename(G_TEST_DIST, "cli", "captures", "format-1.leakscope", NULL);
+    g_autoptr(CliRun) run = cli_call(ARGS("report", "--format", "json", path));
+    cli_assert_status(run, 0);
+    cli_assert_leak(run->process, "lost", 40, 1, "lose", "orders.c", 12);
+    cli_assert_leak(run->process, "lost", 72, 1, "lose_more", "orders.c", 18);
+    cli_assert_total(run->process, "indirect", 6, 1);
+    g_assert_cmpstr(cli_string(run->process, "command.3"), ==, "grow");
+    g_assert_cmpuint(cli_length(run->process, "checks"), ==, 2);
+    g_assert_cmpstr(cli_string(run->process, "checks.-1.retained.0.name"), ==, "kept");
+    g_assert_cmpint(cli_int(cli_search(run->process, "functions", "function", "grow"), "self"), ==, 2000000);
+
+    g_autoptr(LsSnapshot) snapshot = ls_capture_load(path, NULL);
+    const LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
+    g_assert_cmpuint(process->size_classes[10].live.blocks, ==, 2000);
+    g_assert_cmpuint(process->check_marks->len, ==, 2);
+    g_assert_true(process->timeline->len && process->cohorts->len && process->map->len);
+}
+
 static void test_html(void)
 {
     LsSnapshot *snapshot = made_up_sample(LS_PROFILE_MEMORY);
@@ -174,6 +195,7 @@ int main(int argc, char **argv)
 {
     scratch_init(&argc, &argv);
     scratch_add_test("/report/json", test_json);
+    scratch_add_test("/report/format-1-opens", test_format_1_opens);
     scratch_add_test("/report/html", test_html);
     scratch_add_test("/report/valgrind-xml", test_valgrind_xml);
     scratch_add_test("/report/massif", test_massif);
