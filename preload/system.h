@@ -9,7 +9,7 @@
 
 #define LS_EXPORT __attribute__((visibility("default")))
 #define LS_INLINE static inline __attribute__((always_inline))
-#define LS_SLOW_PATH __attribute__((cold, noinline))
+#define LS_SLOW_PATH __attribute__((noinline))
 #define LS_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 #define ls_likely(condition) __builtin_expect(!!(condition), 1)
 #define ls_unlikely(condition) __builtin_expect(!!(condition), 0)
