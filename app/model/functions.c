@@ -1,5 +1,8 @@
 #include "model/functions.h"
 
+/* With this many in a row, the first cannot be the helper of a wrapper further out. */
+enum { LIBRARY_FRAMES_THAT_MATTER = 5 };
+
 static guint hash_function(gconstpointer key)
 {
     return g_str_hash(((const LsFunction *)key)->name);
@@ -40,6 +43,7 @@ LsFunctions *ls_functions_new(LsSymbols *symbols, const char *const *skip)
         const LsFunction *found = g_hash_table_lookup(known, &function);
         if (!found) {
             g_array_append_val(functions->list, function);
+            functions->has_own |= function.role == LS_FRAME_OWN;
             found = ls_functions_get(functions, functions->list->len - 1);
             g_hash_table_add(known, (gpointer)found);
         }
@@ -112,17 +116,28 @@ static Cursor skip_wrappers(const LsFunctions *functions, const GArray *stacks, 
 
 static Cursor find_trimmed(const LsFunctions *functions, const GArray *stacks, LsTrim trim, Cursor innermost)
 {
-    Cursor own = innermost;
-    guint n_foreign = 0;
-    gboolean has_own = TRUE, only_wrappers = TRUE;
-    for (; has_own && role_at(functions, own) != LS_FRAME_OWN; n_foreign++) {
-        only_wrappers &= role_at(functions, own) == LS_FRAME_WRAPPER;
-        has_own = step_out(functions, stacks, &own);
+    /* Stacks are deep and many, so the walk ends as soon as the rest cannot matter. */
+    gboolean seeks_own = trim == LS_TRIM_TO_SITE && functions->has_own;
+    Cursor cursor = innermost;
+    guint n_foreign = 0, n_in_a_row = 0;
+    gboolean only_wrappers = TRUE;
+    LsFrameRole role = role_at(functions, cursor);
+    while (role != LS_FRAME_OWN) {
+        if (n_in_a_row < LIBRARY_FRAMES_THAT_MATTER) {
+            n_foreign++;
+            n_in_a_row = role == LS_FRAME_LIBRARY ? n_in_a_row + 1 : 0;
+            only_wrappers &= role == LS_FRAME_WRAPPER;
+        } else if (!seeks_own) {
+            break;
+        }
+        if (!step_out(functions, stacks, &cursor))
+            break;
+        role = role_at(functions, cursor);
     }
-    if (has_own && (trim == LS_TRIM_TO_SITE || only_wrappers))
-        return own;
+    if (role == LS_FRAME_OWN && (seeks_own || only_wrappers))
+        return cursor;
     Cursor library = skip_wrappers(functions, stacks, innermost, n_foreign);
-    return has_own && role_at(functions, library) == LS_FRAME_WRAPPER ? own : library;
+    return role == LS_FRAME_OWN && role_at(functions, library) == LS_FRAME_WRAPPER ? cursor : library;
 }
 
 const LsFrame *ls_functions_trim(const LsFunctions *functions, const GArray *stacks, LsTrim trim,

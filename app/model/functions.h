@@ -20,6 +20,7 @@ typedef struct {
     LsBlame *blame;
     GArray *list;      /* LsFunction */
     guint32 *of_frame; /* for each frame of `symbols`, its index in `list` */
+    gboolean has_own;  /* any of them is the user's own code */
     GStringChunk *labels;
 } LsFunctions;
 

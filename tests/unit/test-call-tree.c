@@ -186,9 +186,10 @@ static void add_random_site(Heap *heap, GRand *random)
 {
     static const char *const frames[] = {"a@a.c:1",   "a@a.c:2",     "b@b.c:1",    "+b@b.c:2",  "+c@c.c:1",
                                          "+strdup@?", "strdup" LIBC, "qsort" LIBC, "merge" LIBC};
+    int first = g_rand_boolean(random) ? 0 : 6; /* or only library frames */
     g_autoptr(GString) stack = g_string_new(g_rand_boolean(random) ? "main@m.c:1" : "... > start" LIBC);
-    for (int depth = g_rand_int_range(random, 0, 6); depth > 0; depth--)
-        g_string_append_printf(stack, " > %s", frames[g_rand_int_range(random, 0, G_N_ELEMENTS(frames))]);
+    for (int depth = g_rand_int_range(random, 0, 14); depth > 0; depth--)
+        g_string_append_printf(stack, " > %s", frames[g_rand_int_range(random, first, G_N_ELEMENTS(frames))]);
     add(heap, stack->str, g_rand_int_range(random, 1, 1000));
 }
 
