@@ -166,7 +166,10 @@ static void finish_start_up(void)
 LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry)
 {
     ls_real_resolve();
-    if (is_in_helper || ls_connection.state == LS_INERT)
+    /* Our own first call may be what makes another allocator map its records, which must not become roots. */
+    bool allocator_maps = entry == LS_ENTER_TO_REPORT && ls_real_is_other_allocator(pc);
+    if ((is_in_helper && !(allocator_maps && ls_connection.state == LS_RECORDING)) ||
+        ls_connection.state == LS_INERT)
         return NULL;
     if (ls_connection.state == LS_UNATTACHED)
         attach();
