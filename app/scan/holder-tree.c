@@ -3,7 +3,15 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
-typedef enum { UNSEEN, RANK_LASTING, RANK_STACK, RANK_REGISTER, RANK_INTERIOR, RANK_UNHELD } Rank;
+typedef enum {
+    UNSEEN,
+    RANK_VARIABLE,
+    RANK_MAPPING,
+    RANK_STACK,
+    RANK_REGISTER,
+    RANK_INTERIOR,
+    RANK_UNHELD
+} Rank;
 
 /* This many pointers in a row whose first and last have one name are taken for one table, and not named
  * singly. */
@@ -105,7 +113,12 @@ static void spread(Search *search, Rank rank)
 
 static Rank rank_of(LsHolderKind kind)
 {
-    return kind == LS_HOLDER_REGISTER ? RANK_REGISTER : kind == LS_HOLDER_STACK ? RANK_STACK : RANK_LASTING;
+    static const Rank ranks[LS_N_HOLDER_KINDS] = {
+        [LS_HOLDER_GLOBAL] = RANK_VARIABLE,   [LS_HOLDER_THREAD_LOCAL] = RANK_VARIABLE,
+        [LS_HOLDER_MAPPING] = RANK_MAPPING,   [LS_HOLDER_STACK] = RANK_STACK,
+        [LS_HOLDER_REGISTER] = RANK_REGISTER,
+    };
+    return ranks[kind];
 }
 
 static void search_from_roots(Search *search, Rank rank)
@@ -132,7 +145,7 @@ static void add_library_blocks(Search *search, const guint8 *verdicts)
 {
     for (guint32 block = 0; block < search->graph->n_blocks; block++)
         if (search->ranks[block] == UNSEEN && verdicts[block] == LS_VERDICT_REACHABLE)
-            add_node(search, search->tree->first_block - 1, block, RANK_LASTING);
+            add_node(search, search->tree->first_block - 1, block, RANK_VARIABLE);
     search->next = search->tree->n_nodes;
 }
 
@@ -202,9 +215,8 @@ LsHolderTree *ls_holder_tree_new(const LsGraph *graph, const guint8 *verdicts, L
     g_autofree guint8 *ranks = ls_large_array_new(graph->n_blocks, 1);
     g_autoptr(GArray) interior = g_array_new(FALSE, FALSE, sizeof(LsLink));
     Search search = {graph, tree, root_nodes, ranks, tree->first_block, interior};
-    search_from_roots(&search, RANK_LASTING);
-    search_from_roots(&search, RANK_STACK);
-    search_from_roots(&search, RANK_REGISTER);
+    for (Rank rank = RANK_VARIABLE; rank < RANK_INTERIOR; rank++)
+        search_from_roots(&search, rank);
     search_from_interior_pointers(&search);
     add_library_blocks(&search, verdicts);
     tree->first_unheld = tree->n_nodes;

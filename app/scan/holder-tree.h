@@ -1,9 +1,9 @@
 /* The shortest ways to all blocks, as a tree that is numbered breadth first, so that whatever works on it
  * reads memory in order. Node 0 is above everything; then come the named roots, and then the blocks.
  *
- * Holders are taken in ranks: lasting roots, then stacks, then registers, then interior pointers, then lost
- * blocks. A pointer to what an earlier rank holds is left out. It is usually a cursor or a stale copy, and
- * would hide the owner. */
+ * Holders are taken in ranks: global and thread-local variables, the program's mappings, stacks, registers,
+ * interior pointers, and lost blocks. A pointer to what an earlier rank holds is left out. It is usually a
+ * cursor or a stale copy, and would hide the owner. */
 #pragma once
 
 #include "scan/dominators.h"

@@ -84,6 +84,7 @@ static void test_cursor_does_not_hide_owner(void)
     made_up_root(heap, LS_HOLDER_REGISTER, 'r', local);
     made_up_root(heap, LS_HOLDER_STACK, 's', local);
     made_up_root(heap, LS_HOLDER_STACK, 's', owned + 1);
+    made_up_root(heap, LS_HOLDER_MAPPING, 'm', owned + 1);
     made_up_root(heap, LS_HOLDER_GLOBAL, 'g', owned);
 
     g_autoptr(LsCheck) check = check_heap(heap);
