@@ -3,7 +3,8 @@
 enum {
     LEAST_GROWTH = 16 * 1000,
     LEAST_RESIDENT = 16 * 1000 * 1000,
-    BLOCK_OVERHEAD = 24, /* the most that glibc adds to a small block */
+    MOST_HELD_BACK = 40 * 1000 * 1000, /* by the helper, with room for the gaps between */
+    BLOCK_OVERHEAD = 24,               /* the most that glibc adds to a small block */
     WOUND_UP_SHARE = 256,
 };
 
@@ -25,11 +26,14 @@ static void consider_outside(LsSwelling *largest, const LsResident *resident)
     consider(largest, LS_SWELLING_STACKS, resident->parts[LS_RESIDENT_STACKS], resident);
 }
 
-/* The headers of very many small blocks are not free memory. */
-static void consider_allocator(LsSwelling *largest, const LsResident *resident, guint64 live_blocks)
+/* The headers of very many small blocks are not free memory. Nor is the program to blame for what the helper
+ * held back and then left with the allocator, which shows as more being kept than the program has freed. */
+static void consider_allocator(LsSwelling *largest, const LsResident *resident, const LsHeapTotals *heap)
 {
     guint64 bytes = resident->parts[LS_RESIDENT_ALLOCATOR];
-    if (bytes / 2 > live_blocks * BLOCK_OVERHEAD)
+    guint64 freed = heap->peak_bytes - MIN(heap->peak_bytes, resident->parts[LS_RESIDENT_LIVE_HEAP]);
+    gboolean is_ours = bytes < MOST_HELD_BACK && freed < bytes / 2;
+    if (bytes / 2 > heap->live_blocks * BLOCK_OVERHEAD && !is_ours)
         consider(largest, LS_SWELLING_ALLOCATOR, bytes, resident);
 }
 
@@ -64,6 +68,6 @@ LsSwelling ls_find_swelling(const LsProcess *process)
         consider_outside(&largest, prime);
     const LsResident *telling = wound_up ? prime : &status->resident;
     if (telling)
-        consider_allocator(&largest, telling, status->heap.live_blocks);
+        consider_allocator(&largest, telling, &status->heap);
     return largest;
 }
