@@ -52,9 +52,14 @@ uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
         ls_decoder_unlock();
     }
     ls_registers_drop_scratch(&registers);
-    uint32_t answer = request(kind, &(LsRequestEvent){value,
-                                                      registers.values[LS_REGISTER_SP],
-                                                      {(uintptr_t)&registers, (uintptr_t)(&registers + 1)}});
+    LsRequestEvent state = {
+        .value = value,
+        .stack_pointer = registers.values[LS_REGISTER_SP],
+        .registers = {(uintptr_t)&registers, (uintptr_t)(&registers + 1)},
+        .pc = registers.values[LS_REGISTER_PC] - 1,
+        .frame_pointer = registers.values[LS_REGISTER_BP],
+    };
+    uint32_t answer = request(kind, &state);
     yield_to_dying_thread();
     return answer;
 }

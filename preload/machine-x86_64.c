@@ -84,6 +84,8 @@ LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc)
     LsRequestEvent state = {
         .stack_pointer = general[REG_RSP],
         .registers = {(uintptr_t)general, (uintptr_t)&general[REG_RIP]},
+        .pc = pc,
+        .frame_pointer = general[REG_RBP],
     };
     /* In one of libc's system calls, the red zone and the vector registers hold only leftovers. */
     if (ls_range_contains(libc, pc) && (is_system_call(pc) || is_system_call(pc - 2)))

@@ -209,4 +209,5 @@ typedef struct {
     uint64_t value;
     uint64_t stack_pointer;
     LsRange registers;
+    uint64_t pc, frame_pointer; /* to unwind from; `pc` is within the instruction that it was at */
 } LsRequestEvent;

@@ -97,6 +97,8 @@ static void read_process(Job *job)
         g_usleep(250UL << tries);
     }
     ls_stream_hold_resizes(stream, FALSE);
+    if (job->scan)
+        ls_scan_note_mappers(job->scan, ls_stream_get_facts(stream)->target.heap);
     if (error)
         add_blind_spot(job, error->message);
     else if (job->scan->graph->n_blocks && job->recorder->run->options->suppressions)

@@ -16,6 +16,7 @@ app_sources += files(
   'scan-edges.c',
   'scan-roots.c',
   'scan.c',
+  'stack-frames-x86_64.c',
   'suppression-reader.c',
   'suppression-writer.c',
   'suppressions.c',

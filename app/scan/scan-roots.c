@@ -11,11 +11,14 @@ typedef struct {
     const LsProcessMemory *memory;
     guint64 *window;
     LsPageChoice pages; /* of the mapping at hand */
+    LsStackCopy *copy;  /* if the root at hand is a thread's stack */
 } Roots;
 
 static void begin_root(Roots *roots, LsHolderKind kind, int tid, LsRange range)
 {
     g_array_append_vals(roots->scan->graph->roots, &(LsRoot){kind, tid, range.start, range.end}, 1);
+    roots->copy =
+        kind == LS_HOLDER_STACK ? g_hash_table_lookup(roots->scan->stack_copies, GINT_TO_POINTER(tid)) : NULL;
 }
 
 static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsize count)
@@ -39,6 +42,8 @@ static void read_range(LsRange range, gpointer data)
         gsize size = MIN(LS_WINDOW_BYTES, end - at);
         roots->scan->bytes_unreadable += ls_process_memory_read(roots->memory, at, roots->window, size);
         scan_words(roots, at, roots->window, size / sizeof(guint64));
+        if (roots->copy)
+            ls_stack_copy_add(roots->copy, at, roots->window, size);
     }
 }
 
@@ -173,8 +178,13 @@ static void read_threads(Roots *roots, const LsAsker *asker)
     for (guint i = 0; i < roots->scan->threads->len; i++) {
         LsStoppedThread *thread = &g_array_index(roots->scan->threads, LsStoppedThread, i);
         gboolean asks = asker && asker->descriptor == thread->descriptor;
-        if (asks)
+        if (asks) {
             thread->sp = thread->live_bottom = asker->state.stack_pointer;
+            thread->pc = asker->state.pc;
+            thread->frame_pointer = asker->state.frame_pointer;
+        }
+        g_hash_table_insert(roots->scan->stack_copies, GINT_TO_POINTER(thread->tid),
+                            ls_stack_copy_new(thread->pc, thread->sp, thread->frame_pointer));
         main_lives |= paint_thread(roots, thread) || ls_range_contains(main_stack(roots), thread->sp);
         read_registers(roots, thread, asks ? asker : NULL);
     }

@@ -46,6 +46,8 @@ LsScan *ls_scan_read(const LsTarget *target, GArray *threads, const LsAsker *ask
 
     g_autoptr(LsScan) scan = g_new0(LsScan, 1);
     scan->threads = g_array_ref(threads);
+    scan->stack_copies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ls_stack_copy_free);
+    scan->mappers = ls_range_map_new();
     scan->areas = ls_areas_survey(target, memory);
     scan->notes = g_new0(LsScanNotes, 1);
     scan->notes->libc = target->layout.libc;
@@ -68,6 +70,27 @@ LsScan *ls_scan_read(const LsTarget *target, GArray *threads, const LsAsker *ask
     return fits_a_graph(0, pointers, error) ? g_steal_pointer(&scan) : NULL;
 }
 
+typedef struct {
+    LsRangeMap *mappers;
+    const LsHeap *heap;
+} Mappers;
+
+static void note_mapper(const LsValuedRange *mapped, gpointer data)
+{
+    const Mappers *notes = data;
+    if (mapped->value == LS_ALLOCATORS_MAPPING)
+        return;
+    LsStackId stack = g_array_index(notes->heap->mapping_sites.sites, LsSite, mapped->value).stack;
+    if (stack >= LS_FIRST_STACK)
+        ls_range_map_set(notes->mappers, mapped->start, mapped->end,
+                         g_array_index(notes->heap->stacks.nodes, LsStackNode, stack).location);
+}
+
+void ls_scan_note_mappers(LsScan *scan, const LsHeap *heap)
+{
+    ls_range_map_foreach(heap->mappings, 0, G_MAXUINT64, note_mapper, &(Mappers){scan->mappers, heap});
+}
+
 void ls_scan_link(LsScan *scan)
 {
     ls_scan_make_edges(scan);
@@ -80,5 +103,7 @@ void ls_scan_free(LsScan *scan)
     ls_graph_free(scan->graph);
     ls_areas_free(scan->areas);
     g_array_unref(scan->threads);
+    g_hash_table_unref(scan->stack_copies);
+    ls_range_map_free(scan->mappers);
     g_free(scan);
 }
