@@ -8,6 +8,7 @@ test_c_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers']
 subdir('support')
 subdir('cli')
 subdir('fuzz')
+subdir('growth')
 subdir('names')
 subdir('unit')
 if get_option('gui')

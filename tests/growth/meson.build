@@ -1,0 +1,22 @@
+growth_programs = []
+foreach name : ['churning', 'fragmented', 'growing', 'holders', 'mapped', 'server']
+  growth_programs += executable(
+    name, 'programs' / name + '.c',
+    c_args: test_c_args + ['-fno-builtin'],
+    dependencies: dependency('threads'),
+    include_directories: include_directories('../../preload'),
+    override_options: ['b_sanitize=none', 'b_coverage=false', 'debug=true', 'optimization=2'],
+  )
+endforeach
+
+foreach name : ['causes', 'holders', 'server']
+  program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: support_dep)
+  test(
+    name, program,
+    env: test_env,
+    depends: [growth_programs, leakscope_cli, preload_library, supervisor],
+    protocol: 'tap',
+    suite: 'growth',
+    timeout: 300,
+  )
+endforeach
