@@ -11,6 +11,7 @@ subdir('fuzz')
 subdir('growth')
 subdir('names')
 subdir('unit')
+subdir('verdicts')
 if get_option('gui')
   subdir('window')
 endif

@@ -1,0 +1,21 @@
+/* What the tests of verdicts share. */
+#pragma once
+
+#include "support/cli-run.h"
+
+/* Of the block that make_block() allocates in the programs. */
+enum { BLOCK_SIZE = 77 };
+
+/* The path of a program or library that was built from programs/. Not to be freed. */
+const char *program(const char *name);
+
+/* Runs a command with `library` in its own LD_PRELOAD. `process` of the result is the command's. */
+CliRun *run_preloaded(const char *library, const char *const *command);
+
+/* Just that much is lost, all of it from `function`, and nothing is indirectly or possibly lost. */
+void assert_only_leak(const CliRun *run, gint64 bytes, gint64 blocks, const char *function);
+
+void assert_no_leak(const CliRun *run);
+
+/* No leak if `held`, and else just the block from make_block(). */
+void assert_verdict(const CliRun *run, gboolean held);
