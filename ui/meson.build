@@ -61,3 +61,5 @@ ui_library = static_library(
 )
 # Whole, because nothing refers to the resources by name.
 ui_dep = declare_dependency(link_whole: ui_library, dependencies: ui_deps, include_directories: ui_include)
+
+leakscope = executable('leakscope', 'main.c', c_args: strict_warnings, dependencies: ui_dep, install: true)

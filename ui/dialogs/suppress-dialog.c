@@ -57,7 +57,7 @@ static gboolean append_rules(const char *rules, const char *path, GError **error
                     _("Rules can only be added to a UTF-8 text file, and “%s” is none."), path);
         return FALSE;
     }
-    g_autofree char *text = g_strconcat(old ? old : "", length > 0 && old[length - 1] != '\n' ? "\n" : "",
+    g_autofree char *text = g_strconcat(old ? old : "", old && *old && old[length - 1] != '\n' ? "\n" : "",
                                         rules, g_str_has_suffix(rules, "\n") ? "" : "\n", NULL);
     return try_rules(text, path, error) && ls_output_save(path, write_text, text, error);
 }
