@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 
-PATIENCE = 90  # seconds; only a failing test waits this long
+PATIENCE = int(os.environ.get('WINDOW_TEST_PATIENCE', 90))  # seconds; only a failing test waits this long
 
 INHERITED = ('DISPLAY', 'WAYLAND_DISPLAY', 'DBUS_SESSION_BUS_ADDRESS', 'AT_SPI_BUS_ADDRESS', 'NO_AT_BRIDGE',
              'GTK_MODULES', 'GTK_THEME', 'GDK_SCALE', 'XDG_CURRENT_DESKTOP')
@@ -55,7 +55,8 @@ def desktop(size='1280x900'):
         home = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         os.environ.update(HOME=home, XDG_RUNTIME_DIR=home, GSETTINGS_BACKEND='keyfile', GIO_USE_VFS='local',
                           GDK_BACKEND='x11')
-        display = serve('Xvfb', '-displayfd', '1', '-nolisten', 'tcp', '-noreset', '-screen', '0', size + 'x24')
+        display = serve('Xvfb', '-displayfd', '1', '-nolisten', 'tcp', '-noreset',
+                        '-screen', '0', size + 'x24')
         os.environ['DISPLAY'] = ':' + display.readline().strip()
         bus = serve('dbus-daemon', '--session', '--nofork', '--print-address')
         os.environ['DBUS_SESSION_BUS_ADDRESS'] = bus.readline().strip()

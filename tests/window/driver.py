@@ -1,7 +1,8 @@
 """Runs the real window, with GTK's warnings fatal, and works it as a user would.
 
-It reads the screen through AT-SPI, where widgets go by role and accessible name, and it types and points with
-xdotool. Whatever looks for something waits until it is there. A test file holds a WindowTest and calls main().
+It reads the screen through AT-SPI, where widgets go by role and accessible name, and it types and points
+with xdotool. Whatever looks for something waits until it is there. A test file holds a WindowTest and calls
+main().
 """
 
 import contextlib
@@ -63,11 +64,23 @@ def showing(node):
                 yield from showing(child)
 
 
+def line_of(comment):
+    """The number of the line of orders.c that ends in that comment."""
+    lines = (SOURCES / 'orders.c').read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if line.endswith(f'/* {comment} */'))
+
+
+def is_alive(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return pathlib.Path(f'/proc/{pid}/stat').read_text().rpartition(') ')[2][0] != 'Z'
+    return False
+
+
 class App:
     """One running Leakscope."""
 
-    def __init__(self, arguments, folder, environment):
-        self.process = subprocess.Popen([LEAKSCOPE, *arguments], cwd=folder, env=environment,
+    def __init__(self, command, folder, environment):
+        self.process = subprocess.Popen(command, cwd=folder, env=environment,
                                         stdin=subprocess.DEVNULL, stdout=sys.stderr, start_new_session=True)
         self.root = None
 
@@ -76,7 +89,7 @@ class App:
             roots = children(Atspi.get_desktop(0))
             return next((root for root in roots if root.get_process_id() == self.process.pid), None)
         self.root = self.wait(find_root, 'the application')
-        self.window('Leakscope')
+        self.window('')
 
     def wait(self, condition, what='a condition'):
         """As wait_for(), but it fails at once if Leakscope has died, and says what is on screen."""
@@ -85,7 +98,7 @@ class App:
             # A widget may go away while it is being read.
             with contextlib.suppress(GLib.Error, AttributeError):
                 return condition()
-        return wait_for(attempt, lambda: f'{what}. On screen:\n{self.text() if self.root else ""}')
+        return wait_for(attempt, lambda: f'{what}. On screen: {self.root and self.text().splitlines()}')
 
     def peek(self, roles, name, within=None):
         """The widget if it is showing now, else None. `name` is the whole name, or a compiled pattern."""
@@ -99,18 +112,20 @@ class App:
         return self.wait(lambda: self.peek(roles, name, within), f'{roles} “{name}”')
 
     def window(self, title):
-        """Waits until a window with that in its title has the keyboard. A message's title is its heading."""
+        """Waits until a window with that in its title has the keyboard. Without a title, its text counts."""
         def active():
             for node in children(self.root):
                 if has_state(node, 'active') and has_state(node, 'showing'):
-                    if title in (self.text(node) if node.get_role_name() == 'alert' else node.get_name()):
+                    titled = node.get_name() and node.get_role_name() != 'alert'
+                    if title in (node.get_name() if titled else self.text(node)):
                         return node
         return self.wait(active, f'the window “{title}”')
 
     def text(self, within=None):
         """The labels, entries and text views that are showing, a line for each."""
         roles = ('label', 'text', 'terminal')
-        return '\n'.join(text_of(node) for node in showing(within or self.root) if node.get_role_name() in roles)
+        nodes = showing(within or self.root)
+        return '\n'.join(text_of(node) for node in nodes if node.get_role_name() in roles)
 
     def see(self, text):
         self.wait(lambda: text in self.text(), f'the text “{text}”')
@@ -201,6 +216,25 @@ class App:
             accept.do_action(0)
         self.wait(accepted, f'“{title}” to close')
 
+    def source_line(self):
+        """The marked line of the source pane."""
+        view = self.find('text', 'Source code')
+        return view.get_string_at_offset(view.get_caret_offset(), Atspi.TextGranularity.LINE).content
+
+    def program_pid(self, other_than=None):
+        """As `orders` prints it."""
+        def read():
+            match = re.search(r'^pid (\d+)\.', self.text(), re.MULTILINE)
+            return match and int(match[1]) != other_than and int(match[1])
+        return self.wait(read, 'the program to start')
+
+    def order(self, word, number):
+        """Types its order of that number into `orders`."""
+        terminal = self.find('terminal', 'Program’s terminal')
+        self.wait(lambda: terminal.grab_focus() and has_state(terminal, 'focused'), 'the terminal’s focus')
+        self.type(word + '\n')
+        self.see(f'done {number}: {word}')
+
     def screenshot(self, path):
         subprocess.run(['import', '-window', xdotool('getactivewindow'), path], check=True)
 
@@ -231,8 +265,8 @@ class WindowTest(unittest.TestCase):
         command += [] if value is None else [value]
         return subprocess.check_output(command, env=self.environment, text=True).strip()
 
-    def start(self, *arguments, **environment):
-        app = App(arguments, self.folder, self.environment | environment)
+    def start(self, *arguments, program=LEAKSCOPE, **environment):
+        app = App([program, *arguments], self.folder, self.environment | environment)
         self.addCleanup(self.finish, app)
         app.connect()
         return app

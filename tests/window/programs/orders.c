@@ -45,7 +45,8 @@ static void lose_two(void)
 
 static void keep_middle(void)
 {
-    cursor = (char *)calloc(1, 4000) + 1234;
+    cursor = calloc(1, 4000);
+    cursor += 1234;
 }
 
 static void crash(void)
