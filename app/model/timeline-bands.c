@@ -2,12 +2,23 @@
 
 #include "model/call-path.h"
 
+/* A line of code that may get a band. */
 typedef struct {
     guint64 key; /* first, for the table that finds it */
     const LsFrame *site;
-    double weight;
+    double weight;      /* its bytes squared and added up over time: a brief peak outweighs a long trickle */
+    double live_bytes;  /* now */
+    double live_points; /* the sum of those bytes' ages, in points */
     guint band;
 } Candidate;
+
+typedef struct {
+    const LsFunctions *functions;
+    const LsProcess *process;
+    GPtrArray *candidates;
+    GHashTable *by_key;
+    Candidate **by_frame;
+} Election;
 
 static const LsTimelinePoint *point_at(const GArray *timeline, guint index)
 {
@@ -28,67 +39,105 @@ static GArray *new_bands(guint n_bands, const GArray *timeline)
     return bands;
 }
 
+static guint64 *bytes_of(const GArray *bands, guint band)
+{
+    return g_array_index(bands, LsBand, band).bytes;
+}
+
 static int compare_candidates(gconstpointer one, gconstpointer other)
 {
     const Candidate *a = *(Candidate *const *)one, *b = *(Candidate *const *)other;
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-/* Returns the candidates, heaviest first, and notes in `by_stack` which one each stack belongs to. */
-static GPtrArray *weigh_sites(const LsFunctions *functions, const LsProcess *process, GHashTable *by_stack)
+static Candidate *candidate_of(Election *election, LsStackId stack)
 {
-    GPtrArray *candidates = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < process->timeline->len * LS_TIMELINE_TOP; i++) {
-        const LsStackBytes *top = &point_at(process->timeline, i / LS_TIMELINE_TOP)->top[i % LS_TIMELINE_TOP];
-        if (!top->bytes || top->stack < LS_FIRST_STACK)
-            continue;
-        Candidate *candidate = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(top->stack));
-        if (!candidate) {
-            const LsFrame *site = ls_functions_site(functions, process->stacks, top->stack);
-            Candidate fresh = {ls_function_key(functions, ls_functions_of(functions, site)) + site->line,
-                               site};
-            candidate = g_hash_table_lookup(by_key, &fresh.key);
-            if (!candidate) {
-                candidate = g_memdup2(&fresh, sizeof fresh);
-                g_ptr_array_add(candidates, candidate);
-                g_hash_table_add(by_key, candidate);
-            }
-            g_hash_table_insert(by_stack, GUINT_TO_POINTER(top->stack), candidate);
-        }
-        /* Squared, so that a brief peak outweighs a long trickle. */
-        candidate->weight += (double)top->bytes * (double)top->bytes;
+    const LsFunctions *functions = election->functions;
+    const LsFrame *site = ls_functions_site(functions, election->process->stacks, stack);
+    Candidate **known = &election->by_frame[ls_functions_frame_index(functions, site)];
+    if (*known)
+        return *known;
+    Candidate fresh = {ls_function_key(functions, ls_functions_of(functions, site)) + site->line, site};
+    *known = g_hash_table_lookup(election->by_key, &fresh.key);
+    if (!*known) {
+        *known = g_memdup2(&fresh, sizeof fresh);
+        g_ptr_array_add(election->candidates, *known);
+        g_hash_table_add(election->by_key, *known);
     }
-    g_ptr_array_sort(candidates, compare_candidates);
-    return candidates;
+    return *known;
+}
+
+static const LsStackBytes *top_entry(const GArray *timeline, guint index)
+{
+    return &point_at(timeline, index / LS_TIMELINE_TOP)->top[index % LS_TIMELINE_TOP];
+}
+
+static void rank_candidates(Election *election)
+{
+    const GArray *timeline = election->process->timeline, *cohorts = election->process->cohorts;
+    for (guint i = 0; i < timeline->len * LS_TIMELINE_TOP; i++) {
+        const LsStackBytes *top = top_entry(timeline, i);
+        if (top->bytes)
+            candidate_of(election, top->stack)->weight += (double)top->bytes * (double)top->bytes;
+    }
+    for (guint i = 0; i < cohorts->len; i++) {
+        const LsCohort *cohort = &g_array_index(cohorts, LsCohort, i);
+        Candidate *candidate = candidate_of(election, cohort->stack);
+        candidate->live_bytes += (double)cohort->amount.bytes;
+        candidate->live_points +=
+            (double)cohort->amount.bytes * (timeline->len - MIN(cohort->point, timeline->len));
+        candidate->weight = MAX(candidate->weight, candidate->live_bytes * candidate->live_points);
+    }
+    g_ptr_array_sort(election->candidates, compare_candidates);
+    for (guint i = 0; i < election->candidates->len; i++)
+        ((Candidate *)election->candidates->pdata[i])->band = MIN(i, LS_MAX_SITE_BANDS);
+}
+
+/* A site had at least what its largest stacks had, and at least what is still live from before. */
+static void fill_bands(Election *election, GArray *bands)
+{
+    const GArray *timeline = election->process->timeline, *cohorts = election->process->cohorts;
+    g_autoptr(GArray) born = new_bands(bands->len, timeline);
+    for (guint i = 0; i < timeline->len * LS_TIMELINE_TOP; i++) {
+        const LsStackBytes *top = top_entry(timeline, i);
+        if (top->bytes)
+            bytes_of(bands, candidate_of(election, top->stack)->band)[i / LS_TIMELINE_TOP] += top->bytes;
+    }
+    for (guint i = 0; i < cohorts->len; i++) {
+        const LsCohort *cohort = &g_array_index(cohorts, LsCohort, i);
+        if (cohort->point < timeline->len)
+            bytes_of(born, candidate_of(election, cohort->stack)->band)[cohort->point] +=
+                cohort->amount.bytes;
+    }
+
+    guint64 survivors[LS_MAX_SITE_BANDS] = {0};
+    for (guint i = 0; i < timeline->len; i++) {
+        guint64 left = point_at(timeline, i)->live_bytes;
+        for (guint band = 0; band + 1 < bands->len; band++) {
+            guint64 *bytes = &bytes_of(bands, band)[i];
+            survivors[band] += bytes_of(born, band)[i];
+            *bytes = MIN(MAX(*bytes, survivors[band]), left);
+            left -= *bytes;
+        }
+        bytes_of(bands, bands->len - 1)[i] = left;
+    }
 }
 
 GArray *ls_bands_by_site(const LsFunctions *functions, const LsProcess *process)
 {
-    g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) candidates = weigh_sites(functions, process, by_stack);
-    guint others = MIN(candidates->len, LS_MAX_SITE_BANDS);
-    GArray *result = new_bands(others + 1, process->timeline);
-    LsBand *bands = &g_array_index(result, LsBand, 0);
-    for (guint i = 0; i < candidates->len; i++) {
-        Candidate *candidate = candidates->pdata[i];
-        candidate->band = MIN(i, others);
-        if (i < others)
-            bands[i] = (LsBand){candidate->site, candidate->key, bands[i].bytes};
-    }
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autofree Candidate **by_frame = g_new0(Candidate *, functions->symbols->frames->len);
+    Election election = {functions, process, candidates, by_key, by_frame};
+    rank_candidates(&election);
 
-    for (guint i = 0; i < process->timeline->len; i++) {
-        const LsTimelinePoint *point = point_at(process->timeline, i);
-        guint64 left = point->live_bytes;
-        for (guint j = 0; j < LS_TIMELINE_TOP; j++) {
-            const Candidate *candidate = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(point->top[j].stack));
-            guint64 bytes = MIN(point->top[j].bytes, left);
-            bands[candidate ? candidate->band : others].bytes[i] += bytes;
-            left -= bytes;
-        }
-        bands[others].bytes[i] += left;
+    GArray *bands = new_bands(MIN(candidates->len, LS_MAX_SITE_BANDS) + 1, process->timeline);
+    for (guint i = 0; i + 1 < bands->len; i++) {
+        const Candidate *candidate = candidates->pdata[i];
+        g_array_index(bands, LsBand, i) = (LsBand){candidate->site, candidate->key, bytes_of(bands, i)};
     }
-    return result;
+    fill_bands(&election, bands);
+    return bands;
 }
 
 GArray *ls_bands_by_resident_part(const LsProcess *process)

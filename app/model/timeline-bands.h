@@ -12,8 +12,9 @@ typedef struct {
     guint64 *bytes;      /* at each point of the timeline */
 } LsBand;
 
-/* LsBand, from the bottom up: the lines of code that held most over time, and then one for all others. A
- * point knows only its largest stacks, so a site counts among the others while it is small. */
+/* LsBand, from the bottom up: the lines of code that held most over time, and then one for all others. The
+ * past is known only by each point's largest stacks and by the blocks that are still live, so what a site
+ * held in small stacks and has since freed counts among the others. */
 GArray *ls_bands_by_site(const LsFunctions *functions, const LsProcess *process);
 
 /* An LsBand for each LsResidentPart. A point without a measurement repeats the one before. */

@@ -79,7 +79,7 @@ static void test_random_heaps(void)
         for (int i = g_rand_int_range(random, 1, 40); i > 0; i--) {
             guint64 size = g_rand_int_range(random, 0, 3000);
             add_block(runs, address, size, g_rand_boolean(random));
-            address += size + (g_rand_int_range(random, 0, 6) ? g_rand_int_range(random, 1, 2000) : 5 * MIB);
+            address += size + (g_rand_int_range(random, 0, 6) ? g_rand_int_range(random, 1, 2000) : 5 << 20);
         }
         g_autoptr(LsMapGrid) grid = ls_map_grid_new(runs);
         guint64 scale = (guint64)1 << g_rand_int_range(random, 4, 14), used = 0, lost = 0;

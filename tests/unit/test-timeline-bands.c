@@ -52,6 +52,27 @@ static void test_lesser_sites_count_among_the_others(void)
     g_assert_cmpuint(band_at(bands, LS_MAX_SITE_BANDS)->bytes[19], ==, 0);
 }
 
+static void test_many_small_stacks_make_a_band(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *process = made_up_process(snapshot, "server");
+    LsStackId large = made_up_stack(snapshot, process, "main@m.c:1");
+    for (guint i = 0; i < 100; i++) {
+        g_autofree char *stack = g_strdup_printf("main@m.c:%u > grow@t.c:7", i + 2);
+        LsCohort cohort = {made_up_stack(snapshot, process, stack), i < 30 ? 0 : 1, {10, 1}};
+        g_array_append_val(process->cohorts, cohort);
+    }
+    add_point(process, (LsTimelinePoint){1, 400, 400, {{50, large}}});
+    add_point(process, (LsTimelinePoint){2, 1050, 1050, {{50, large}}});
+    g_autoptr(LsFunctions) functions = ls_functions_new(snapshot->symbols, NULL);
+
+    g_autoptr(GArray) bands = ls_bands_by_site(functions, process);
+    g_assert_cmpstr(band_at(bands, 0)->site->function, ==, "grow");
+    g_assert_cmpuint(band_at(bands, 0)->bytes[0], ==, 300);
+    g_assert_cmpuint(band_at(bands, 0)->bytes[1], ==, 1000);
+    g_assert_cmpuint(band_at(bands, 2)->bytes[0], ==, 50);
+}
+
 static void test_unmeasured_points_repeat(void)
 {
     g_autoptr(LsProcess) process = ls_process_new();
@@ -92,6 +113,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/timeline-bands/one-band-for-a-site", test_stacks_of_one_site_share_a_band);
     g_test_add_func("/timeline-bands/lesser-sites", test_lesser_sites_count_among_the_others);
+    g_test_add_func("/timeline-bands/many-small-stacks", test_many_small_stacks_make_a_band);
     g_test_add_func("/timeline-bands/unmeasured-points", test_unmeasured_points_repeat);
     g_test_add_func("/timeline-bands/spans", test_spans);
     return g_test_run();

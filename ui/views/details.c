@@ -102,6 +102,8 @@ static void show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, gui
                             self->costs ? _("Costliest Stack") : _("Stack"), NULL);
     ls_stack_pane_show(self->stack, subject, stack);
     gtk_widget_set_visible(GTK_WIDGET(self->holders), blocks && self->tabs != LS_DETAILS_NO_HOLDERS);
+    if (!gtk_stack_get_visible_child(self->tabs_stack))
+        gtk_stack_set_visible_child(self->tabs_stack, GTK_WIDGET(self->stack));
     ls_holders_pane_show(self->holders, subject, stack, address);
 }
 
@@ -209,17 +211,23 @@ static void show_holder(LsDetails *self, guint stack)
                         _("allocated here"));
 }
 
-void ls_details_set_up(LsDetails *self, LsState *state, LsDetailsTabs tabs)
+void ls_details_set_tabs(LsDetails *self, LsDetailsTabs tabs)
+{
+    if (tabs == self->tabs)
+        return;
+    self->tabs = tabs;
+    gtk_widget_set_visible(GTK_WIDGET(self->holders), tabs != LS_DETAILS_NO_HOLDERS);
+    gtk_stack_set_visible_child(self->tabs_stack, tabs == LS_DETAILS_HOLDERS_FIRST ? GTK_WIDGET(self->holders)
+                                                                                   : GTK_WIDGET(self->stack));
+}
+
+void ls_details_set_up(LsDetails *self, LsState *state)
 {
     static const LsJob stack_job = {find_example, show_example, free_query, free_example};
     static const LsJob lines_job = {find_lines, show_lines, free_query, (GDestroyNotify)g_array_unref};
-    self->tabs = tabs;
     self->stack_worker = ls_worker_new(state, &stack_job, self);
     self->lines_worker = ls_worker_new(state, &lines_job, self);
     ls_holders_pane_set_up(self->holders, state);
-    gtk_widget_set_visible(GTK_WIDGET(self->holders), tabs != LS_DETAILS_NO_HOLDERS);
-    if (tabs == LS_DETAILS_HOLDERS_FIRST)
-        gtk_stack_set_visible_child(self->tabs_stack, GTK_WIDGET(self->holders));
     g_signal_connect_object(state, "reset", G_CALLBACK(ls_details_clear), self, G_CONNECT_SWAPPED);
 }
 

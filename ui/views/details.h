@@ -16,7 +16,9 @@ typedef enum {
     LS_DETAILS_NO_HOLDERS,
 } LsDetailsTabs;
 
-void ls_details_set_up(LsDetails *self, LsState *state, LsDetailsTabs tabs);
+void ls_details_set_up(LsDetails *self, LsState *state);
+
+void ls_details_set_tabs(LsDetails *self, LsDetailsTabs tabs);
 
 /* `address` is that of one block from the stack, or 0. */
 void ls_details_show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, guint64 address);

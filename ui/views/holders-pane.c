@@ -93,8 +93,8 @@ static void explain_no_chain(LsHoldersPane *self, gboolean can_ask)
     if (!self->subject->snapshot->leak_check)
         explain(self, _("Holders are not known"), _("Run the program with leak checks to find them."), FALSE);
     else if (!(self->address && can_ask) && last && last->chains->len)
-        explain(self, _("Nothing held at the last check"),
-                _("Its blocks had been freed by then, or were too few to follow."), can_ask);
+        explain(self, _("The last check has no chain for this stack"),
+                _("It had no live blocks then, or was among the smallest."), can_ask);
     else if (can_ask)
         explain(self, _("Not looked for yet"), _("A check follows the pointers that lead here."), TRUE);
     else

@@ -259,7 +259,8 @@ GtkWidget *ls_compare_page_new(LsState *state)
     self->entry_worker = ls_worker_new(state, &entry_job, self);
     ls_row_table_set_up(self->leaks, state, &ls_leak_changes_table, _("Changes in lost memory"));
     ls_row_table_set_up(self->sites, state, &ls_site_changes_table, _("Changes at each site"));
-    ls_details_set_up(self->details, state, LS_DETAILS_NO_HOLDERS);
+    ls_details_set_up(self->details, state);
+    ls_details_set_tabs(self->details, LS_DETAILS_NO_HOLDERS);
     ls_state_watch(state, GTK_WIDGET(self), refresh);
     refresh(self);
     return GTK_WIDGET(self);

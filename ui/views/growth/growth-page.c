@@ -47,7 +47,7 @@ static Step current_step(LsGrowthPage *self, const LsProcessStatus *status)
 static void explain_no_growth(LsGrowthPage *self, const LsProcess *process, Step step)
 {
     LsEmptyState *empty = ls_row_table_get_empty_state(self->growing);
-    const char *icon = "go-up-symbolic";
+    const char *icon = "network-cellular-signal-excellent-symbolic";
     gboolean live = ls_state_is_live(self->state);
     ls_empty_state_set_action(empty, NULL, NULL);
     if (process->growth->len) {
@@ -187,6 +187,9 @@ static void row_selected(LsGrowthPage *self, LsRowTable *table)
         return;
     const LsRow *row = ls_row_table_get_selected(table);
     gtk_widget_set_visible(GTK_WIDGET(self->details), row != NULL);
+    /* The retained tree is itself the chain of holders. */
+    ls_details_set_tabs(self->details,
+                        table == self->growing ? LS_DETAILS_HOLDERS_FIRST : LS_DETAILS_NO_HOLDERS);
     if (table == self->growing)
         ls_site_list_fill_details(row, self->details);
     else
@@ -204,7 +207,7 @@ GtkWidget *ls_growth_page_new(LsState *state)
     self->state = state;
     ls_row_table_set_up(self->growing, state, &ls_growth_table, _("Growing sites"));
     ls_row_table_set_up(self->retained, state, &ls_retained_table, _("Retained sizes"));
-    ls_details_set_up(self->details, state, LS_DETAILS_HOLDERS_FIRST);
+    ls_details_set_up(self->details, state);
     self->inquiry = ls_inquiry_new(state, answered, self);
     g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
     ls_state_watch(state, GTK_WIDGET(self), refresh);

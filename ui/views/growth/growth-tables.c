@@ -65,7 +65,10 @@ static char *growth_detail(gpointer list, gpointer item)
     if (!root || !root->name)
         return ls_site_list_detail(list, item);
     g_autofree char *name = ls_text_safe(root->name);
-    return g_strdup_printf(_("held by %s"), name);
+    const LsSubject *subject = ((LsSiteList *)list)->subject;
+    g_autofree char *place = ls_format_place(subject->snapshot->symbols,
+                                             ls_subject_site(subject, ((LsGrowth *)item)->stack), FALSE);
+    return g_strdup_printf(_("%s, held by %s"), place, name);
 }
 
 static const GArray *growth_history(gpointer list, gpointer item)

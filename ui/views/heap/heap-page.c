@@ -262,7 +262,7 @@ GtkWidget *ls_heap_page_new(LsState *state)
     self->worker = ls_worker_new(state, &job, self);
     set_up_tables(self);
     ls_flame_graph_set_up(self->flame, state);
-    ls_details_set_up(self->details, state, LS_DETAILS_STACK_FIRST);
+    ls_details_set_up(self->details, state);
     g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
     ls_state_watch(state, GTK_WIDGET(self), follow_state);
     return GTK_WIDGET(self);

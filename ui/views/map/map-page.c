@@ -100,7 +100,7 @@ GtkWidget *ls_map_page_new(LsState *state)
     LsMapPage *self = g_object_new(LS_TYPE_MAP_PAGE, NULL);
     self->state = state;
     self->worker = ls_worker_new(state, &job, self);
-    ls_details_set_up(self->details, state, LS_DETAILS_STACK_FIRST);
+    ls_details_set_up(self->details, state);
     g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
     ls_state_watch(state, GTK_WIDGET(self), refresh);
     reset(self);

@@ -119,6 +119,7 @@ static void zoom_around(LsMapView *self, LsZoom zoom, guint64 address)
 {
     if (!ls_map_view_can_zoom(self, zoom))
         return;
+    self->chosen_address = chosen_address(self);
     double offset = (double)row_of(self, address) - (double)(gint64)gtk_adjustment_get_value(self->rows);
     guint64 scale = zoom == LS_ZOOM_IN ? scale_of(self) / 2 : scale_of(self) * 2;
     self->zoomed_scale = zoom == LS_ZOOM_FIT || scale >= self->fitting_scale ? 0 : scale;

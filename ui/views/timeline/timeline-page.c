@@ -172,7 +172,7 @@ GtkWidget *ls_timeline_page_new(LsState *state)
     self->span_worker = ls_worker_new(state, &span_job, self);
     ls_row_table_set_up(self->survivors, state, &ls_bottom_up_table, _("Still live"));
     ls_row_table_set_up(self->parts, state, &ls_resident_table, _("Resident parts"));
-    ls_details_set_up(self->details, state, LS_DETAILS_STACK_FIRST);
+    ls_details_set_up(self->details, state);
     g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
     ls_state_watch(state, GTK_WIDGET(self), refresh);
     reset(self);
