@@ -3,6 +3,7 @@
 #include "real.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,6 +21,9 @@ static char variable[sizeof LS_SOCKET_VARIABLE + 64];
 static _Atomic uint32_t last_generation;
 static uint32_t n_attachments;
 static bool was_inert;
+static LsHeader *last_header; /* in a new child, its parent's: the only way to say that it cannot connect */
+
+typedef enum { ANSWER_NO, ANSWER_YES, ANSWER_UNREACHABLE } Answer;
 
 static void remember_variable(void)
 {
@@ -46,6 +50,7 @@ static bool is_trusted(int socket)
     return peer.uid == 0 || peer.uid == ls_syscall(SYS_getuid) || peer.uid == ls_syscall(SYS_geteuid);
 }
 
+/* Returns a socket, or minus an error number. */
 static int connect_to_app(void)
 {
     const char *name = variable + sizeof LS_SOCKET_VARIABLE;
@@ -54,10 +59,9 @@ static int connect_to_app(void)
     memcpy(address.sun_path + 1, name, length);
     int socket = (int)ls_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
     if (socket < 0)
-        return -1;
+        return socket;
     struct timeval patience = {.tv_sec = LS_PATIENCE_SECONDS};
     ls_syscall(SYS_setsockopt, socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    ls_syscall(SYS_setsockopt, socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     long result;
     do
         result =
@@ -66,7 +70,7 @@ static int connect_to_app(void)
     if (result == 0 && is_trusted(socket))
         return socket;
     ls_syscall(SYS_close, socket);
-    return -1;
+    return result ? (int)result : -EPERM;
 }
 
 static struct iovec text_part(const char *text)
@@ -74,12 +78,22 @@ static struct iovec text_part(const char *text)
     return (struct iovec){(void *)text, strnlen(text, LS_PAGE_SIZE - 1)};
 }
 
-/* Returns the app's yes or no. `file`, if not NULL, gets the descriptor that came with it. */
-static bool greet(LsGreetingKind kind, const char *first_text, const char *second_text, int *file)
+/* Otherwise each later child would wait as long again for a paused app. */
+static Answer abandon_silent_app(void)
 {
-    int socket = variable[0] ? connect_to_app() : -1;
+    if (last_header) {
+        last_header->trouble = LS_TROUBLE_APP_SILENT;
+        last_header->recording = false;
+    }
+    return ANSWER_NO;
+}
+
+/* `file`, if not NULL, gets the descriptor that came with the answer. */
+static Answer greet(LsGreetingKind kind, const char *first_text, const char *second_text, int *file)
+{
+    int socket = variable[0] ? connect_to_app() : -ENOENT;
     if (socket < 0)
-        return false;
+        return socket == -EAGAIN ? abandon_silent_app() : ANSWER_UNREACHABLE;
     /* In parts, as a whole LsGreeting is too much for a small stack. */
     uint32_t start[] = {LS_PROTOCOL_VERSION, kind, ls_syscall(SYS_getpid)};
     _Static_assert(sizeof start == offsetof(LsGreeting, text), "the text follows directly");
@@ -93,30 +107,46 @@ static bool greet(LsGreetingKind kind, const char *first_text, const char *secon
                             .msg_iovlen = 1,
                             .msg_control = control,
                             .msg_controllen = file ? sizeof control : 0};
-    while (ls_syscall(SYS_recvmsg, socket, &answer, MSG_CMSG_CLOEXEC) == -EINTR)
+    /* The kernel leaves the remaining time in `patience`, so the program's timers cannot prolong the wait. */
+    struct timespec patience = {.tv_sec = LS_PATIENCE_SECONDS};
+    while (ls_syscall(SYS_ppoll, &((struct pollfd){socket, POLLIN}), 1, &patience) == -EINTR)
         continue;
+    long size = ls_syscall(SYS_recvmsg, socket, &answer, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
     ls_syscall(SYS_close, socket);
-    if (file && ((struct cmsghdr *)control)->cmsg_type == SCM_RIGHTS)
+    if (size == -EAGAIN)
+        return abandon_silent_app();
+    if (size <= 0 || (file && yes && ((struct cmsghdr *)control)->cmsg_type != SCM_RIGHTS))
+        return ANSWER_UNREACHABLE;
+    if (file && yes)
         memcpy(file, CMSG_DATA((struct cmsghdr *)control), sizeof *file);
-    return yes;
+    return yes ? ANSWER_YES : ANSWER_NO;
 }
 
 bool ls_connection_should_preload(LsGreetingKind kind, const char *file, const char *search_path)
 {
-    return greet(kind, file, search_path, NULL);
+    if (was_inert || (ls_connection.state == LS_RECORDING && !ls_connection_is_wanted()))
+        return false;
+    Answer answer = greet(kind, file, search_path, NULL);
+    /* After chroot or a change of user, the loader would complain on the program's stderr. */
+    if (answer == ANSWER_YES && ls_syscall(SYS_access, ls_real.helper.map->l_name, R_OK) != 0)
+        answer = ANSWER_UNREACHABLE;
+    if (answer == ANSWER_UNREACHABLE && last_header)
+        strncpy(last_header->lost_program, file[0] ? file : search_path,
+                sizeof last_header->lost_program - 1);
+    return answer == ANSWER_YES;
 }
 
 static LsHeader *map_header(LsGreetingKind kind)
 {
     int file = -1;
-    if (!greet(kind, "", "", &file) || file < 0)
+    Answer answer = greet(kind, "", "", &file);
+    if (answer == ANSWER_NO)
         return NULL;
     long address = ls_syscall(SYS_mmap, 0, LS_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     ls_syscall(SYS_close, file);
-    if (ls_syscall_failed(address))
-        return NULL;
-    ls_syscall(SYS_madvise, address, LS_PAGE_SIZE, MADV_DONTFORK);
-    return (LsHeader *)address;
+    if (ls_syscall_failed(address) && last_header)
+        last_header->lost_fork = true;
+    return ls_syscall_failed(address) ? NULL : (LsHeader *)address;
 }
 
 void ls_connection_attach(void)
@@ -129,6 +159,9 @@ void ls_connection_attach(void)
     }
     LsHeader *header =
         was_inert ? NULL : map_header(n_attachments ? LS_GREETING_FORKED : LS_GREETING_STARTED);
+    if (last_header)
+        ls_cover(last_header, LS_PAGE_SIZE);
+    last_header = header;
     ls_connection.number = ++n_attachments;
     if (!header) {
         ls_connection_give_up(LS_TROUBLE_NONE);
@@ -145,6 +178,13 @@ void ls_connection_attach(void)
 bool ls_connection_is_ours(void)
 {
     return ls_connection.state == LS_RECORDING && ls_connection.pid == ls_syscall(SYS_getpid);
+}
+
+bool ls_connection_is_wanted(void)
+{
+    if (ls_connection.state == LS_RECORDING && !ls_connection.header->recording)
+        ls_connection_give_up(LS_TROUBLE_NONE);
+    return ls_connection.state == LS_RECORDING;
 }
 
 void ls_connection_next_generation(void)
@@ -169,6 +209,7 @@ LsSlot *ls_connection_map_slot(void)
         ls_syscall(SYS_mremap, ls_connection.last_page, 0, LS_PAGE_SIZE + sizeof(LsSlot), MREMAP_MAYMOVE);
     if (ls_syscall_failed(address))
         return NULL;
+    ls_syscall(SYS_madvise, address, LS_PAGE_SIZE + sizeof(LsSlot), MADV_DONTFORK);
     ls_connection.last_page = (char *)address + sizeof(LsSlot);
     ls_connection.header->n_slots++;
     return (LsSlot *)(address + LS_PAGE_SIZE);
@@ -215,7 +256,5 @@ bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value
             ls_connection_give_up(LS_TROUBLE_APP_SILENT);
         }
     }
-    if (!header->recording)
-        ls_connection_give_up(LS_TROUBLE_NONE);
-    return ls_connection.state == LS_RECORDING;
+    return ls_connection_is_wanted();
 }

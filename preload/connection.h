@@ -28,6 +28,9 @@ void ls_connection_attach(void);
 /* False in a child of vfork, which shares our memory but is not the recorded process. */
 bool ls_connection_is_ours(void);
 
+/* Whether it is recording, and the app has not detached meanwhile. */
+bool ls_connection_is_wanted(void);
+
 /* Sends every thread through the slow path once, where it forgets its stacks. */
 void ls_connection_next_generation(void);
 
@@ -44,5 +47,6 @@ bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value
 /* The socket's entry for an environment, or NULL if there is no app. */
 const char *ls_connection_variable(void);
 
-/* Asks the app whether a program that is about to be executed can take the helper. */
+/* Asks the app whether a program that is about to be executed can take the helper. If that
+ * program could not reach the app, this tells the app so instead. */
 bool ls_connection_should_preload(LsGreetingKind kind, const char *file, const char *search_path);

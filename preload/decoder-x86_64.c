@@ -22,7 +22,7 @@ static struct {
 static LsLock lock;
 static _Atomic long holder_pid;
 static _Atomic bool held_for_fork;
-static LS_THREAD_LOCAL bool is_forking;
+static LS_THREAD_LOCAL bool is_forking, is_holder;
 static alignas(16) char side_stack[64 * 1024];
 
 /* To learn a rule, libunwind steps once over made-up registers. Each made-up value is a symbol in its top
@@ -178,6 +178,9 @@ bool ls_decoder_lock(void)
 {
     if (is_forking)
         return true;
+    /* libunwind maps memory as it works, which brings it back here through the hook. */
+    if (is_holder)
+        return false;
     long pid = ls_syscall(SYS_getpid);
     /* A child of a bare clone may have inherited the lock from a thread that it does not have. */
     while (!ls_lock_within(&lock, holder_pid == pid ? FORK_PATIENCE_MS : 10)) {
@@ -185,13 +188,16 @@ bool ls_decoder_lock(void)
             return false;
     }
     holder_pid = pid;
+    is_holder = true;
     return true;
 }
 
 void ls_decoder_unlock(void)
 {
-    if (!is_forking)
-        ls_unlock(&lock);
+    if (is_forking)
+        return;
+    is_holder = false;
+    ls_unlock(&lock);
 }
 
 void ls_decoder_before_fork(void)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,35 +28,17 @@ typedef struct {
     const posix_spawnattr_t *attributes;
 } Launch;
 
-static struct {
-    __typeof__(&execve) execve;
-    __typeof__(&execvpe) execvpe;
-    __typeof__(&execveat) execveat;
-    __typeof__(&posix_spawn) spawn, spawnp;
-} next;
-
-void ls_exec_hooks_prepare(void)
-{
-    next.execve = LS_NEXT(execve);
-    next.execvpe = LS_NEXT(execvpe);
-    next.execveat = LS_NEXT(execveat);
-    next.spawn = LS_NEXT(posix_spawn);
-    next.spawnp = LS_NEXT(posix_spawnp);
-}
-
 static int call_next(const Launch *launch, char *const *environment)
 {
-    if (!next.spawnp)
-        ls_exec_hooks_prepare();
     switch (launch->way) {
     case BY_EXECVE:
-        return next.execve(launch->file, launch->arguments, environment);
+        return LS_NEXT(execve)(launch->file, launch->arguments, environment);
     case BY_EXECVPE:
-        return next.execvpe(launch->file, launch->arguments, environment);
+        return LS_NEXT(execvpe)(launch->file, launch->arguments, environment);
     case BY_EXECVEAT:
-        return next.execveat(launch->folder, launch->file, launch->arguments, environment, launch->flags);
+        return LS_NEXT(execveat)(launch->folder, launch->file, launch->arguments, environment, launch->flags);
     default:
-        return (launch->way == BY_SPAWN ? next.spawn : next.spawnp)(
+        return (launch->way == BY_SPAWN ? LS_NEXT(posix_spawn) : LS_NEXT(posix_spawnp))(
             launch->pid, launch->file, launch->actions, launch->attributes, launch->arguments, environment);
     }
 }
@@ -126,9 +109,21 @@ static bool belongs_to_another_run(const Launch *launch)
     return socket && strcmp(socket, ls_connection_variable() + sizeof LS_SOCKET_VARIABLE) != 0;
 }
 
-static int launch_program(const Launch *launch)
+static bool should_preload(const Launch *launch, LsGreetingKind kind)
 {
     bool searches = launch->way == BY_EXECVPE || launch->way == BY_SPAWNP;
+    const char *search_path = searches ? value_in(environ, "PATH=") : ".";
+    const char *file = launch->file;
+    char descriptor[32];
+    if (launch->way == BY_EXECVEAT && file[0] != '/' && launch->folder != AT_FDCWD) {
+        snprintf(descriptor, sizeof descriptor, LS_DESCRIPTOR_FOLDER "%d", launch->folder);
+        search_path = descriptor;
+    }
+    return ls_connection_should_preload(kind, file, search_path ? search_path : "");
+}
+
+static int launch_program(const Launch *launch)
+{
     bool replaces = launch->way < BY_SPAWN;
     /* Shells try each folder of PATH in turn; a miss needs no check. */
     bool is_miss = launch->way == BY_EXECVE && ls_syscall(SYS_access, launch->file, F_OK) != 0;
@@ -137,11 +132,7 @@ static int launch_program(const Launch *launch)
 
     if (replaces)
         ls_request_from_caller(LS_REQUEST_EXEC, 0);
-    const char *search_path = searches ? value_in(environ, "PATH=") : ".";
-    /* A file that is named by a descriptor goes uninspected. */
-    const char *file = launch->way == BY_EXECVEAT && launch->file[0] != '/' ? "" : launch->file;
-    bool with_helper = ls_connection_should_preload(replaces ? LS_GREETING_WILL_EXEC : LS_GREETING_WILL_SPAWN,
-                                                    file, search_path ? search_path : "");
+    bool with_helper = should_preload(launch, replaces ? LS_GREETING_WILL_EXEC : LS_GREETING_WILL_SPAWN);
     int result = launch_with_environment(launch, with_helper);
     if (replaces)
         ls_carry_on();

@@ -108,12 +108,10 @@ static void at_quick_exit_end(void)
     at_exit(quick_exit_status, NULL);
 }
 
-static __typeof__(&quick_exit) next_quick_exit;
-
 LS_EXPORT void quick_exit(int status)
 {
     quick_exit_status = status;
-    (next_quick_exit ? next_quick_exit : LS_NEXT(quick_exit))(status);
+    LS_NEXT(quick_exit)(status);
     __builtin_unreachable();
 }
 
@@ -132,7 +130,6 @@ int __cxa_at_quick_exit(void (*function)(void), void *module); // NOLINT(bugpron
 
 void ls_exit_hooks_prepare(void)
 {
-    next_quick_exit = LS_NEXT(quick_exit);
     /* Unlike atexit, this runs after the destructors of all libraries. */
     on_exit(at_exit, NULL);
     __cxa_at_quick_exit(at_quick_exit_end, NULL);

@@ -7,19 +7,14 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-typedef struct {
-    const char *name;
-    void *next;
-} Operator;
-
 /* No operator has more than three arguments, all in registers, so one type serves for passing any of them on.
  */
 typedef void *(*OperatorFunction)(uintptr_t, uintptr_t, uintptr_t);
 
-static OperatorFunction next_of(Operator *self)
+static OperatorFunction next_of(LsNext *self)
 {
     ls_real_resolve();
-    return ls_likely(self->next) ? self->next : ls_real_lookup(&self->next, self->name);
+    return ls_likely(self->address) ? self->address : ls_real_lookup(self);
 }
 
 static bool is_allocators(OperatorFunction function)
@@ -27,7 +22,7 @@ static bool is_allocators(OperatorFunction function)
     return !function || ls_real_is_other_allocator((uintptr_t)function);
 }
 
-LS_INLINE void *new_block(LsCaller caller, Operator *self, LsHook hook, bool aligned, uintptr_t size,
+LS_INLINE void *new_block(LsCaller caller, LsNext *self, LsHook hook, bool aligned, uintptr_t size,
                           uintptr_t second, uintptr_t third)
 {
     OperatorFunction next = next_of(self);
@@ -43,8 +38,7 @@ LS_INLINE void *new_block(LsCaller caller, Operator *self, LsHook hook, bool ali
     return ls_allocation_end(ls_allocation_begin(caller), hook, block, size, 0);
 }
 
-LS_INLINE void delete_block(LsCaller caller, Operator *self, uintptr_t block, uintptr_t second,
-                            uintptr_t third)
+LS_INLINE void delete_block(LsCaller caller, LsNext *self, uintptr_t block, uintptr_t second, uintptr_t third)
 {
     OperatorFunction next = next_of(self);
     if (is_allocators(next))
@@ -78,30 +72,43 @@ LS_INLINE void delete_block(LsCaller caller, Operator *self, uintptr_t block, ui
     X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
 
 #define DEFINE_NEW(name, hook, aligned)                                                                      \
+    static LsNext next##name = {#name};                                                                      \
     LS_EXPORT void *name(uintptr_t size, uintptr_t second, uintptr_t third)                                  \
     {                                                                                                        \
-        static Operator self = {#name};                                                                      \
-        return new_block(LS_CALLER(), &self, hook, aligned, size, second, third);                            \
+        return new_block(LS_CALLER(), &next##name, hook, aligned, size, second, third);                      \
     }
 
 #define DEFINE_DELETE(name)                                                                                  \
+    static LsNext next##name = {#name};                                                                      \
     LS_EXPORT void name(uintptr_t block, uintptr_t second, uintptr_t third)                                  \
     {                                                                                                        \
-        static Operator self = {#name};                                                                      \
-        delete_block(LS_CALLER(), &self, block, second, third);                                              \
+        delete_block(LS_CALLER(), &next##name, block, second, third);                                        \
     }
 
-#define NAME_OF(name, ...) #name,
+#define NEXT_OF(name, ...) &next##name,
 
 NEW_OPERATORS(DEFINE_NEW)
 DELETE_OPERATORS(DEFINE_DELETE)
 
+/* A look-up that fails would allocate its message. */
+static bool has_next(const char *name)
+{
+    for (const struct link_map *map = ls_real.helper.map->l_next; map; map = map->l_next) {
+        if (ls_module_export(&(LsLoadedModule){.map = map}, name))
+            return true;
+    }
+    return false;
+}
+
 /* Where they are not needed, ours are withdrawn: a C program's C++ plugin must find its own library's. */
 void ls_new_hooks_prepare(void)
 {
-    static const char *const names[] = {NEW_OPERATORS(NAME_OF) DELETE_OPERATORS(NAME_OF)};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (ls_real.is_glibc || !ls_module_export(&ls_real.allocator, names[i]))
-            ls_module_redirect_export(&ls_real.helper, names[i], NULL);
+    static LsNext *const operators[] = {NEW_OPERATORS(NEXT_OF) DELETE_OPERATORS(NEXT_OF)};
+    for (size_t i = 0; i < sizeof operators / sizeof *operators; i++) {
+        const char *name = operators[i]->name;
+        if (has_next(name))
+            ls_real_lookup(operators[i]);
+        if (ls_real.is_glibc || !ls_module_export(&ls_real.allocator, name))
+            ls_module_redirect_export(&ls_real.helper, name, NULL);
     }
 }

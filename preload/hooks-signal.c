@@ -14,11 +14,16 @@ static int real_sigaction(int number, const struct sigaction *action, struct sig
     return LS_NEXT(sigaction)(number, action, before);
 }
 
+static bool is_among(int number, uint64_t set)
+{
+    return number < 64 && set >> number & 1;
+}
+
 static bool is_fatal_by_default(int number)
 {
     const uint64_t others = 1 << SIGKILL | 1 << SIGSTOP | 1 << SIGCHLD | 1 << SIGCONT | 1 << SIGTSTP |
                             1 << SIGTTIN | 1 << SIGTTOU | 1 << SIGURG | 1 << SIGWINCH;
-    return number > 0 && number < 32 && !(others >> number & 1);
+    return !is_among(number, others);
 }
 
 static void stand_guard(int number);
@@ -29,7 +34,7 @@ static void check_and_die(int number, siginfo_t *info, void *context)
         1 << SIGSEGV | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGILL | 1 << SIGTRAP | 1 << SIGABRT | 1U << SIGSYS;
     /* In the middle of a realloc, a check could not see the block. A second signal is not kept waiting. */
     LsThread *thread = ls_current_thread;
-    if (thread->is_resizing && !thread->deferred_signal && !(faults >> number & 1)) {
+    if (thread->is_resizing && !thread->deferred_signal && !is_among(number, faults)) {
         thread->deferred_signal = number;
         return;
     }
@@ -117,21 +122,18 @@ static sighandler_t after_simple_install(int number, sighandler_t before)
 
 typedef sighandler_t (*SimpleInstall)(int, sighandler_t);
 
-#define SIMPLE_INSTALLERS(X) X(signal) X(bsd_signal) X(sysv_signal) X(__sysv_signal) X(sigset)
-
 #define DEFINE_INSTALLER(name)                                                                               \
-    static SimpleInstall next_##name(void)                                                                   \
-    {                                                                                                        \
-        return LS_NEXT_NAMED(SimpleInstall, #name);                                                          \
-    }                                                                                                        \
     LS_EXPORT sighandler_t hook_##name(int number, sighandler_t handler) __asm__(#name);                     \
     sighandler_t hook_##name(int number, sighandler_t handler)                                               \
     {                                                                                                        \
-        return after_simple_install(number, next_##name()(number, handler));                                 \
+        return after_simple_install(number, LS_NEXT_NAMED(SimpleInstall, #name)(number, handler));           \
     }
-#define RESOLVE_INSTALLER(name) next_##name();
 
-SIMPLE_INSTALLERS(DEFINE_INSTALLER)
+DEFINE_INSTALLER(signal)
+DEFINE_INSTALLER(bsd_signal)
+DEFINE_INSTALLER(sysv_signal)
+DEFINE_INSTALLER(__sysv_signal)
+DEFINE_INSTALLER(sigset)
 
 void ls_signal_offer_stack(void *stack)
 {
@@ -162,8 +164,8 @@ LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
 
 void ls_signal_hooks_prepare(void)
 {
-    SIMPLE_INSTALLERS(RESOLVE_INSTALLER)
-    real_sigaction(SIGINT, NULL, NULL);
+    int saved_errno = errno;
     for (int number = 1; number < NSIG; number++)
         stand_guard(number);
+    errno = saved_errno;
 }

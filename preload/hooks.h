@@ -7,7 +7,6 @@ void ls_malloc_hooks_prepare(void);
 void ls_new_hooks_prepare(void);
 void ls_jemalloc_hooks_prepare(void);
 void ls_exit_hooks_prepare(void);
-void ls_exec_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
 
 /* Gives the thread a signal stack unless it has its own, so that a stack overflow still gets its check. */

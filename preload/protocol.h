@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #define LS_SOCKET_VARIABLE "LEAKSCOPE_SOCKET"
+#define LS_DESCRIPTOR_FOLDER "/proc/self/fd/" /* with a number, in place of PATH: the file or its folder */
 #define LS_MEMORY_FILE_NAME "leakscope-events"
 
 enum {
@@ -87,6 +88,8 @@ typedef struct {
     _Atomic uint32_t trouble;   /* why the helper gave up */
     _Atomic uint32_t recording; /* the app clears it to detach */
     _Atomic uint32_t gate;      /* a futex: while it is set, no thread begins a realloc */
+    uint32_t lost_fork;         /* a child could not reach the app */
+    char lost_program[256];     /* the name of a program that had to be started without the helper */
 
     alignas(64) _Atomic uint64_t clock;
 

@@ -8,14 +8,17 @@
 
 extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier)
 
+extern LsNext __start_ls_next[] __attribute__((visibility("hidden")));
+extern LsNext __stop_ls_next[] __attribute__((visibility("hidden")));
+
 LsReal ls_real;
 
-void *ls_real_lookup(void **cache, const char *name)
+void *ls_real_lookup(LsNext *next)
 {
     int saved_errno = errno;
-    *cache = dlsym(RTLD_NEXT, name);
+    next->address = dlsym(RTLD_NEXT, next->name);
     errno = saved_errno;
-    return *cache;
+    return next->address;
 }
 
 void ls_real_resolve(void)
@@ -33,6 +36,8 @@ void ls_real_resolve(void)
     ls_module_find((uintptr_t)ls_real.malloc, &ls_real.allocator);
     ls_real.usable_size = ls_module_export(&ls_real.allocator, "malloc_usable_size");
     ls_real.is_glibc = ls_real.allocator.map == ls_real.libc.map;
+    for (LsNext *next = __start_ls_next; next < __stop_ls_next; next++)
+        ls_real_lookup(next);
 }
 
 /* glibc describes a field to debuggers as its bits, its count and its offset. */

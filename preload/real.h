@@ -19,14 +19,21 @@ extern LsReal ls_real;
 /* Fills ls_real, once. The first hook to run calls it, which is before any second thread exists. */
 void ls_real_resolve(void);
 
-void *ls_real_lookup(void **cache, const char *name);
+/* Every use of LS_NEXT puts one of these in a section, and ls_real_resolve() looks them all up. At a hook's
+ * first use would be too late: dlsym takes the loader's lock, clears dlerror(), and is not safe in a signal
+ * handler or after vfork. */
+typedef struct {
+    alignas(16) const char *name;
+    void *address;
+} LsNext;
 
-/* The next definition of a function that certainly has one. It is looked up at the first use, which is not
- * safe in a signal handler or after vfork: start-up calls each such hook's `prepare` function. */
+void *ls_real_lookup(LsNext *next);
+
+/* The next definition of a function that certainly has one. */
 #define LS_NEXT_NAMED(type, name)                                                                            \
     ({                                                                                                       \
-        static void *found;                                                                                  \
-        (type)(ls_likely(found) ? found : ls_real_lookup(&found, name));                                     \
+        static LsNext found __attribute__((section("ls_next"), used)) = {name};                              \
+        (type)(ls_likely(found.address) ? found.address : ls_real_lookup(&found));                           \
     })
 #define LS_NEXT(function) LS_NEXT_NAMED(__typeof__(&(function)), #function)
 

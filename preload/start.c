@@ -13,7 +13,7 @@ static void attach(LsEntry entry)
 
 static void before_fork(void)
 {
-    if (ls_connection.state == LS_RECORDING)
+    if (ls_connection_is_wanted())
         ls_connection.header->has_forked = true;
     ls_decoder_before_fork();
 }
@@ -31,8 +31,6 @@ __attribute__((constructor)) static void start(void)
     int saved_errno = errno;
     attach(LS_ENTER_TO_ALLOCATE);
     ls_new_hooks_prepare();
-    ls_exec_hooks_prepare();
-    ls_signal_hooks_prepare();
     if (ls_connection.state == LS_RECORDING) {
         ls_exit_hooks_prepare();
         pthread_atfork(before_fork, ls_decoder_after_fork, in_child);

@@ -16,6 +16,11 @@ void *ls_map(size_t size)
     return ls_syscall_failed(address) ? NULL : (void *)address;
 }
 
+void ls_cover(void *address, size_t size)
+{
+    ls_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
+}
+
 bool ls_is_readable(uintptr_t address)
 {
     /* The kernel reads the set before it rejects the operation, so this changes nothing. */
@@ -35,20 +40,26 @@ void ls_futex_wake(_Atomic uint32_t *word)
     ls_syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX);
 }
 
-static void set_signal_mask(uint64_t mask, uint64_t *before)
+uint64_t ls_signals_block(void)
 {
-    ls_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, before, sizeof mask);
+    uint64_t all = UINT64_MAX, before = 0;
+    ls_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    return before;
+}
+
+void ls_signals_restore(uint64_t mask)
+{
+    ls_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 bool ls_lock_within(LsLock *lock, long milliseconds)
 {
-    uint64_t signals_before = 0;
-    set_signal_mask(UINT64_MAX, &signals_before);
+    uint64_t signals_before = ls_signals_block();
     uint32_t expected = UNLOCKED;
     if (!atomic_compare_exchange_strong(&lock->state, &expected, LOCKED)) {
         while (atomic_exchange(&lock->state, CONTENDED) != UNLOCKED) {
             if (!ls_futex_wait(&lock->state, CONTENDED, milliseconds)) {
-                set_signal_mask(signals_before, NULL);
+                ls_signals_restore(signals_before);
                 return false;
             }
         }
@@ -68,5 +79,5 @@ void ls_unlock(LsLock *lock)
     uint64_t signals_before = lock->signals_before;
     if (atomic_exchange(&lock->state, UNLOCKED) == CONTENDED)
         ls_syscall(SYS_futex, &lock->state, FUTEX_WAKE, 1);
-    set_signal_mask(signals_before, NULL);
+    ls_signals_restore(signals_before);
 }

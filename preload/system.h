@@ -37,11 +37,18 @@ static inline uintptr_t ls_page_up(uintptr_t address)
 /* Zeroed private memory, or NULL. */
 void *ls_map(size_t size);
 
+/* Puts zeroed private memory in the place of a mapping. */
+void ls_cover(void *address, size_t size);
+
 bool ls_is_readable(uintptr_t address);
 
 /* Returns false on a time-out. */
 bool ls_futex_wait(_Atomic uint32_t *word, uint32_t value, long milliseconds);
 void ls_futex_wake(_Atomic uint32_t *word);
+
+/* Returns the mask to restore. */
+uint64_t ls_signals_block(void);
+void ls_signals_restore(uint64_t mask);
 
 /* Signals are blocked while it is held, so a handler never meets a lock of its own thread. */
 typedef struct {

@@ -9,7 +9,6 @@
 #include "stack.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 enum {
@@ -147,8 +146,12 @@ static void attach(void)
     is_in_helper = true;
     ls_connection_attach();
     is_in_helper = false;
-    if (ls_connection.state == LS_RECORDING && claim_thread(&ls_current_thread))
-        ls_rules_introduce(ls_current_thread);
+    if (ls_connection.state != LS_RECORDING || !claim_thread(&ls_current_thread))
+        return;
+    ls_rules_introduce(ls_current_thread);
+    /* A child inherits the handlers. */
+    if (ls_connection.number == 1)
+        ls_signal_hooks_prepare();
 }
 
 /* This cannot wait for our constructor: other libraries' constructors run first, and they allocate. */
@@ -163,6 +166,14 @@ static void finish_start_up(void)
     errno = saved_errno;
 }
 
+/* A fatal signal waits until the process can be checked: the app knows of it from its first word. */
+static void without_signals(void (*step)(void))
+{
+    uint64_t mask = ls_signals_block();
+    step();
+    ls_signals_restore(mask);
+}
+
 LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry)
 {
     ls_real_resolve();
@@ -172,10 +183,10 @@ LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry)
         ls_connection.state == LS_INERT)
         return NULL;
     if (ls_connection.state == LS_UNATTACHED)
-        attach();
+        without_signals(attach);
     if (ls_connection.state == LS_RECORDING && !ls_decoder_is_loaded() && entry == LS_ENTER_TO_ALLOCATE &&
         !ls_range_contains(ls_real.loader.range, pc) && !ls_real_is_other_allocator(pc))
-        finish_start_up();
+        without_signals(finish_start_up);
     if (ls_connection.state != LS_RECORDING)
         return NULL;
     if (ls_current_thread->connection_number != ls_connection.number && !claim_thread(&ls_current_thread))
@@ -194,17 +205,12 @@ LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry)
     return thread;
 }
 
-static void cover(void *address, size_t size)
-{
-    ls_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);
-}
-
 void ls_thread_disown_parent(void)
 {
     for (LsThread *thread = ls_current_thread; thread && thread->slot; thread = thread->nested) {
         if (thread->entered_at) {
-            cover(thread->header, LS_PAGE_SIZE);
-            cover(thread->slot, sizeof *thread->slot);
+            ls_cover(thread->header, LS_PAGE_SIZE);
+            ls_cover(thread->slot, sizeof *thread->slot);
         }
     }
     ls_current_thread = &no_thread;

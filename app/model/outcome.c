@@ -3,6 +3,7 @@
 #include "model/outcome.h"
 
 #include <glib/gi18n.h>
+#include <signal.h>
 
 LsAmount ls_process_lost(const LsProcess *process)
 {
@@ -23,6 +24,9 @@ gboolean ls_process_is_fully_checked(const LsProcess *process)
     /* A child that left no block of its own has nothing to lose. */
     if (!check)
         return process->status.forked && process->status.heap.live_blocks == 0;
+    /* It was killed after an exec that failed, or a signal that it survived. */
+    if (process->status.state == LS_PROCESS_KILLED && process->status.status == SIGKILL)
+        return FALSE;
     return check->complete &&
            (ls_trigger_is_final(check->trigger) || process->status.state == LS_PROCESS_RUNNING);
 }

@@ -11,6 +11,7 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,9 +27,11 @@ struct LsLauncher {
 
 /* GIO ignores SIGPIPE, for one. The program is to start as it would have without us. */
 static sigset_t signals_at_default, mask_at_start;
+static struct rlimit files_at_start;
 
-__attribute__((constructor)) static void remember_signals(void)
+__attribute__((constructor)) static void remember_start(void)
 {
+    getrlimit(RLIMIT_NOFILE, &files_at_start);
     sigprocmask(SIG_SETMASK, NULL, &mask_at_start);
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
@@ -132,7 +135,8 @@ static int spawn_supervisor(LsLauncher *launcher, const char *supervisor, const 
         g_autofree char *number = g_strdup_printf("%d", passed[i]);
         g_strv_builder_add(builder, number);
     }
-    g_strv_builder_add_many(builder, options->directory ? options->directory : "", file, NULL);
+    g_autofree char *file_limit = g_strdup_printf("%lu", files_at_start.rlim_cur);
+    g_strv_builder_add_many(builder, file_limit, options->directory ? options->directory : "", file, NULL);
     g_strv_builder_addv(builder, (const char **)options->command);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     if (!error)
@@ -181,6 +185,8 @@ LsLauncher *ls_launcher_start(const LsRunOptions *options, const char *socket_na
         return NULL;
     environment = add_helper(environment, helper, socket_name);
 
+    /* Each recorded process takes two of our descriptors. */
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files_at_start.rlim_max, files_at_start.rlim_max});
     g_autoptr(LsLauncher) launcher = g_new0(LsLauncher, 1);
     g_mutex_init(&launcher->orders_lock);
     int failure = spawn_supervisor(launcher, supervisor, file, options, environment);

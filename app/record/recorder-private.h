@@ -13,6 +13,8 @@ struct LsRecorder {
     LsRun *run;
     char **command;
     char *executable;
+    char *lost_program;
+    gint expects_silent_exec;
 
     GMutex check_lock; /* one check at a time */
     LsGrowthTracker *growth_tracker;

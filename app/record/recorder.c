@@ -10,8 +10,8 @@
 #define LEAST_SURVEY_INTERVAL 0.25
 #define LONGEST_SLEEP_SECONDS 0.1
 
-/* A survey holds up the events, so it gets a hundredth of the time. */
-enum { SURVEY_SPACING = 100, STAT_THREADS_FIELD = 20 };
+/* A survey holds up the events, so it gets a hundredth of the time, and those of all processes a tenth. */
+enum { SURVEY_SPACING = 100, ALL_SURVEYS_SPACING = 10, STAT_THREADS_FIELD = 20 };
 
 double ls_run_now(const LsRun *run)
 {
@@ -42,6 +42,7 @@ static void clear_recorder(gpointer data)
     LsRecorder *recorder = data;
     g_strfreev(recorder->command);
     g_free(recorder->executable);
+    g_free(recorder->lost_program);
     g_free(recorder->problem);
     g_clear_pointer(&recorder->last_scan, ls_scan_free);
     g_clear_pointer(&recorder->final, ls_process_unref);
@@ -111,7 +112,8 @@ void ls_recorder_survey(LsRecorder *recorder)
         refresh_thread_names(pid, facts->threads);
     }
     double end = ls_run_now(recorder->run);
-    recorder->next_survey = end + MAX(LEAST_SURVEY_INTERVAL, SURVEY_SPACING * (end - start));
+    int spacing = MAX(SURVEY_SPACING, ALL_SURVEYS_SPACING * g_atomic_int_get(&recorder->run->n_recording));
+    recorder->next_survey = end + MAX(LEAST_SURVEY_INTERVAL, spacing * (end - start));
 }
 
 static void add_point(LsRecorder *recorder)
@@ -252,12 +254,23 @@ static void announce_finish(LsRecorder *recorder)
     g_cond_broadcast(&recorder->state_changed);
 }
 
+static char *find_lost_program(const LsRecorder *recorder)
+{
+    const LsRunOptions *options = recorder->run->options;
+    if (ls_stream_get_facts(recorder->stream)->is_garbled)
+        return NULL;
+    if (options->follow_fork && ls_stream_has_lost_fork(recorder->stream))
+        return g_strdup(recorder->executable);
+    return options->follow_exec ? ls_stream_get_lost_program(recorder->stream) : NULL;
+}
+
 static void finish(LsRecorder *recorder)
 {
     LsStream *stream = recorder->stream;
-    ls_stream_detach(stream);
     ls_recorder_lock_model(recorder);
+    ls_stream_detach(stream);
     ls_recorder_catch_up(recorder);
+    recorder->lost_program = find_lost_program(recorder);
     const char *problem = find_problem(recorder);
     if (problem)
         ls_recorder_set_problem(recorder, problem);
@@ -279,9 +292,20 @@ static void finish(LsRecorder *recorder)
     announce_finish(recorder);
 }
 
+static gboolean has_left_silently(LsRecorder *recorder)
+{
+    if (!g_atomic_int_get(&recorder->expects_silent_exec) ||
+        ls_stream_get_facts(recorder->stream)->last_word.kind != LS_REQUEST_EXEC)
+        return FALSE;
+    int pid = recorder->status.pid;
+    g_autofree char *maps = ls_read_proc_file(pid, ls_find_live_thread(pid), "maps");
+    return maps && maps[0] && !strstr(maps, LS_MEMORY_FILE_NAME);
+}
+
 static gpointer read_stream(gpointer data)
 {
     g_autoptr(LsRecorder) recorder = data;
+    g_atomic_int_inc(&recorder->run->n_recording);
     for (;;) {
         guint32 rings = ls_stream_count_rings(recorder->stream);
         if (g_atomic_int_get(&recorder->is_ending))
@@ -296,12 +320,14 @@ static gpointer read_stream(gpointer data)
             add_point(recorder);
         hand_out_requests(recorder);
         gboolean has_problem = find_problem(recorder) != NULL;
+        gboolean has_left = has_left_silently(recorder);
         double sleep = MIN(recorder->next_point - now, LONGEST_SLEEP_SECONDS);
         ls_recorder_unlock_model(recorder);
-        if (has_problem)
-            ls_recorder_end(recorder, LS_PROCESS_DETACHED, 0);
+        if (has_problem || has_left)
+            ls_recorder_end(recorder, has_problem ? LS_PROCESS_DETACHED : LS_PROCESS_REPLACED, 0);
         ls_stream_sleep(recorder->stream, rings, sleep);
     }
+    g_atomic_int_add(&recorder->run->n_recording, -1);
     finish(recorder);
     return NULL;
 }
@@ -313,6 +339,11 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
                                      settings, recorder->run->symbolizer, &error);
     if (!stream) {
         ls_recorder_set_problem(recorder, error->message);
+        return -1;
+    }
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
+    if (recorder->is_ending) {
+        ls_stream_free(stream);
         return -1;
     }
     int file = fcntl(ls_stream_get_file(stream), F_DUPFD_CLOEXEC, 0);
@@ -386,6 +417,16 @@ gboolean ls_recorder_has_problem(LsRecorder *recorder)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
     return recorder->problem != NULL;
+}
+
+const char *ls_recorder_get_lost_program(const LsRecorder *recorder)
+{
+    return recorder->lost_program;
+}
+
+void ls_recorder_expect_silent_exec(LsRecorder *recorder)
+{
+    g_atomic_int_set(&recorder->expects_silent_exec, TRUE);
 }
 
 LsProcess *ls_recorder_snapshot(LsRecorder *recorder)

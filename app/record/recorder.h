@@ -15,6 +15,7 @@ typedef struct {
     LsLauncher *launcher;
     gint64 start; /* by g_get_monotonic_time() */
     gint paused;
+    gint n_recording; /* processes */
     gint checks_running;
     gint check_progress; /* up to 1000 */
 
@@ -52,6 +53,13 @@ LsProcessStatus ls_recorder_get_status(LsRecorder *recorder);
 const char *const *ls_recorder_get_command(const LsRecorder *recorder);
 const char *ls_recorder_get_executable(const LsRecorder *recorder);
 gboolean ls_recorder_has_problem(LsRecorder *recorder);
+
+/* Once it has finished: a program that it started, which was to be recorded but could not reach us; or NULL.
+ */
+const char *ls_recorder_get_lost_program(const LsRecorder *recorder);
+
+/* The process is about to execute a program without the helper, so no greeting will tell of that. */
+void ls_recorder_expect_silent_exec(LsRecorder *recorder);
 
 /* These block, and are as the session's functions of the same names. */
 LsProcess *ls_recorder_snapshot(LsRecorder *recorder);

@@ -109,7 +109,9 @@ static void enlist(LsSession *session, LsRecorder *recorder)
     g_ptr_array_add(session->recorders, ls_recorder_ref(recorder));
     g_hash_table_add(session->unfinished, recorder);
     g_mutex_unlock(&session->lock);
-    g_clear_pointer(&session->grace, g_source_destroy);
+    /* A shell loop in the background would otherwise renew the grace for ever. */
+    if (!ls_recorder_get_status(recorder).bystander)
+        g_clear_pointer(&session->grace, g_source_destroy);
     ls_session_emit(session, LS_SESSION_PROCESSES_CHANGED, 0);
 }
 
@@ -180,14 +182,29 @@ static int start_recording(LsSession *session, int pid, const LsGreeting *greeti
     return file;
 }
 
-static void note_unwatchable(LsSession *session, int pid, gboolean replaces, char *path, const char *problem)
+static void note_unrecorded(LsSession *session, LsProcessStatus identity, const char *path,
+                            const char *problem)
 {
-    LsProcessStatus identity = {++session->last_id, replaces ? pid : 0, replaces ? ls_parent_pid(pid) : pid};
-    identity.bystander = is_bystander(session, path, path, replaces ? find_live(session, pid) : NULL);
-    g_autoptr(LsRecorder) recorder = ls_recorder_new(&session->run, &identity, (char *[]){path, NULL}, path);
+    identity.id = ++session->last_id;
+    g_autoptr(LsRecorder) recorder =
+        ls_recorder_new(&session->run, &identity, (char *[]){(char *)path, NULL}, path);
     enlist(session, recorder);
     ls_recorder_set_problem(recorder, problem);
     ls_recorder_end(recorder, LS_PROCESS_DETACHED, 0);
+}
+
+/* NULL if there is no such program. */
+static char *find_program(int pid, const LsGreeting *greeting)
+{
+    const char *name = greeting->text, *search_path = name + strlen(name) + 1;
+    if (g_str_has_prefix(search_path, LS_DESCRIPTOR_FOLDER)) {
+        g_autofree char *link =
+            g_strdup_printf("/proc/%d/fd/%s", pid, search_path + strlen(LS_DESCRIPTOR_FOLDER));
+        g_autofree char *opened = g_file_read_link(link, NULL);
+        return opened ? g_build_filename(opened, name, NULL) : NULL;
+    }
+    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", pid), *folder = g_file_read_link(link, NULL);
+    return name[0] ? ls_program_find(name, folder, search_path[0] ? search_path : NULL, NULL) : NULL;
 }
 
 static gboolean should_preload(LsSession *session, int pid, const LsGreeting *greeting)
@@ -196,24 +213,29 @@ static gboolean should_preload(LsSession *session, int pid, const LsGreeting *gr
     const LsLiveProcess *process = find_live(session, pid);
     if ((process && process->is_let_go) || !is_followed(session, replaces ? pid : 0, FALSE))
         return FALSE;
-    const char *name = greeting->text, *search_path = name + strlen(name) + 1;
-    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", pid), *folder = g_file_read_link(link, NULL);
-    g_autofree char *path =
-        name[0] ? ls_program_find(name, folder, search_path[0] ? search_path : NULL, NULL) : NULL;
+    g_autofree char *path = find_program(pid, greeting);
     g_autoptr(GError) error = NULL;
     if (!path || ls_program_inspect(path, &error) ||
         !g_error_matches(error, LS_ERROR, LS_ERROR_PROGRAM_UNSUPPORTED))
         return TRUE;
-    note_unwatchable(session, pid, replaces, path, error->message);
+    LsProcessStatus identity = {.pid = replaces ? pid : 0,
+                                .parent_pid = replaces ? ls_parent_pid(pid) : pid,
+                                .bystander = is_bystander(session, path, path, replaces ? process : NULL)};
+    note_unrecorded(session, identity, path, error->message);
     return FALSE;
 }
 
 static gboolean on_greeting(int pid, const LsGreeting *greeting, int *file, gpointer data)
 {
-    if (greeting->kind == LS_GREETING_WILL_EXEC || greeting->kind == LS_GREETING_WILL_SPAWN)
-        return should_preload(data, pid, greeting);
-    *file = start_recording(data, pid, greeting);
-    return *file >= 0;
+    if (greeting->kind == LS_GREETING_STARTED || greeting->kind == LS_GREETING_FORKED) {
+        *file = start_recording(data, pid, greeting);
+        return *file >= 0;
+    }
+    gboolean preloads = should_preload(data, pid, greeting);
+    const LsLiveProcess *process = find_live(data, pid);
+    if (!preloads && process && greeting->kind == LS_GREETING_WILL_EXEC)
+        ls_recorder_expect_silent_exec(process->recorder);
+    return preloads;
 }
 
 static gboolean admit(int pid, gpointer data)
@@ -283,8 +305,9 @@ static void consider_finishing(LsSession *session)
         if (!ls_recorder_get_status(g_ptr_array_index(recorders, i)).bystander)
             return;
     }
+    guint grace_ms = session->run.options->follow_fork ? GRACE_MS : 0;
     if (session->has_descendants && !session->grace)
-        session->grace = attach(session, g_timeout_source_new(GRACE_MS), on_grace_over, session);
+        session->grace = attach(session, g_timeout_source_new(grace_ms), on_grace_over, session);
     if (session->has_descendants || recorders->len)
         return;
     g_clear_pointer(&session->listener, ls_listener_free);
@@ -332,6 +355,12 @@ static gboolean on_recorder_finished(gpointer data)
     LsSession *session = ((Finish *)data)->session;
     LsRecorder *recorder = ((Finish *)data)->recorder;
     LsProcessStatus status = ls_recorder_get_status(recorder);
+    const char *lost = ls_recorder_get_lost_program(recorder);
+    if (lost)
+        note_unrecorded(session, (LsProcessStatus){.parent_pid = status.pid}, lost,
+                        _("It could not reach Leakscope, so it was not recorded. That happens in a network "
+                          "namespace, in a chroot, with no descriptor to spare, or as a user who cannot read "
+                          "Leakscope's files. Start Leakscope inside that setting instead."));
     /* The copy that a fork makes only in order to exec says nothing that its successor does not. */
     gboolean is_noise = status.forked && status.state == LS_PROCESS_REPLACED && !status.lost_bytes &&
                         !ls_recorder_has_problem(recorder);

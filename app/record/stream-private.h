@@ -39,6 +39,7 @@ struct LsStream {
     GPtrArray *rings;
     GPtrArray *pending; /* a heap of rings, lowest stamp first */
     LsCodeMap *code;
+    gboolean holds_resizes, is_detached; /* what we last wrote to the header */
 };
 
 /* Reads up to the ring's next stamp, or about a batch. Returns FALSE if it met nonsense. */

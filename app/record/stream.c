@@ -112,6 +112,10 @@ static gboolean map_new_slots(LsStream *stream)
     if (n_slots && stream->rings->len == 0)
         stream->facts.target.layout = stream->header->layout;
     while (stream->rings->len < n_slots) {
+        /* A thread fills in its slot before the next one is added, so a wild count cannot use up our maps. */
+        const LsRing *last = stream->rings->len ? stream->rings->pdata[stream->rings->len - 1] : NULL;
+        if (last && !last->slot->workspace.start)
+            return FALSE;
         LsSlot *slot = mmap(NULL, sizeof *slot, PROT_READ | PROT_WRITE, MAP_SHARED, stream->file,
                             offset_of_slot(stream->rings->len));
         if (slot == MAP_FAILED)
@@ -128,7 +132,7 @@ static gboolean has_news(const LsStream *stream)
 {
     for (guint i = 0; i < stream->rings->len; i++) {
         const LsRing *ring = g_ptr_array_index(stream->rings, i);
-        if (ring->slot->head != ring->position)
+        if (ring->slot->head != ring->position || ring->slot->tail != ring->position)
             return TRUE;
     }
     return stream->header->n_slots != stream->rings->len;
@@ -153,7 +157,7 @@ static gboolean gather_pending(LsStream *stream)
     for (guint i = 0; i < stream->rings->len; i++) {
         LsRing *ring = g_ptr_array_index(stream->rings, i);
         ring->head = ring->slot->head;
-        if (ring->head - ring->position > LS_RING_WORDS)
+        if (ring->head - ring->position > LS_RING_WORDS || ring->slot->tail != ring->position)
             return FALSE;
         if (ring->head != ring->position)
             g_ptr_array_add(pending, ring);
@@ -203,8 +207,17 @@ static gboolean read_round(LsStream *stream)
     return TRUE;
 }
 
+/* Left as they are, these would make the program wait for ever, or stop its events without a word. */
+static gboolean has_wrong_orders(const LsStream *stream)
+{
+    const LsHeader *header = stream->header;
+    return header->gate != (guint32)stream->holds_resizes ||
+           (!header->recording && !header->trouble && !stream->is_detached);
+}
+
 gboolean ls_stream_drain(LsStream *stream)
 {
+    stream->facts.is_garbled |= has_wrong_orders(stream);
     if (stream->facts.is_garbled || !has_news(stream))
         return FALSE;
     stream->facts.is_garbled = !read_round(stream);
@@ -254,6 +267,17 @@ LsTrouble ls_stream_get_trouble(const LsStream *stream)
     return stream->header->trouble;
 }
 
+char *ls_stream_get_lost_program(const LsStream *stream)
+{
+    const LsHeader *header = stream->header;
+    return header->lost_program[0] ? g_strndup(header->lost_program, sizeof header->lost_program) : NULL;
+}
+
+gboolean ls_stream_has_lost_fork(const LsStream *stream)
+{
+    return stream->header->lost_fork != 0;
+}
+
 guint32 ls_stream_count_rings(const LsStream *stream)
 {
     return stream->header->doorbell;
@@ -280,13 +304,14 @@ void ls_stream_beat(LsStream *stream)
 
 void ls_stream_hold_resizes(LsStream *stream, gboolean hold)
 {
-    stream->header->gate = hold;
+    stream->header->gate = stream->holds_resizes = hold;
     if (!hold)
         wake_all(&stream->header->gate);
 }
 
 void ls_stream_detach(LsStream *stream)
 {
+    stream->is_detached = TRUE;
     stream->header->recording = FALSE;
 }
 

@@ -52,6 +52,10 @@ GArray *ls_stream_list_resizes(const LsStream *stream);
 
 LsTrouble ls_stream_get_trouble(const LsStream *stream);
 
+/* The name of a program that the process started but could not have recorded, or NULL. */
+char *ls_stream_get_lost_program(const LsStream *stream);
+gboolean ls_stream_has_lost_fork(const LsStream *stream);
+
 /* Any thread may call these. */
 guint32 ls_stream_count_rings(const LsStream *stream);
 void ls_stream_sleep(LsStream *stream, guint32 rings_before, double seconds);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -75,6 +76,21 @@ static void close_all_but(int first, int second)
     close_range(high + 1, ~0U, 0);
 }
 
+/* A program that reads Ctrl-Z as a key may stop only itself. The user's shell waits for the app. */
+static void share_job_state(int status)
+{
+    static bool has_stopped_app;
+    int number = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+    if (getppid() != app)
+        return;
+    if (number == SIGTSTP && getpgid(program) == getpgid(app)) {
+        has_stopped_app = kill(app, SIGTSTP) == 0;
+    } else if (!number && has_stopped_app) {
+        kill(app, SIGCONT);
+        has_stopped_app = false;
+    }
+}
+
 /* Returns false once no descendant is left. */
 static bool reap(void)
 {
@@ -83,9 +99,11 @@ static bool reap(void)
         continue;
     int status;
     pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        ls_tracer_notice(pid, status);
-        if (pid == program && !WIFSTOPPED(status)) {
+    while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+        bool was_traced = !WIFCONTINUED(status) && ls_tracer_notice(pid, status);
+        if (pid == program && !was_traced)
+            share_job_state(status);
+        if (pid == program && (WIFEXITED(status) || WIFSIGNALED(status))) {
             tell(LS_NEWS_ENDED, status);
             program = 0;
         }
@@ -176,9 +194,16 @@ static int descriptor_from(const char *text)
     return descriptor;
 }
 
+static void limit_files(rlim_t count)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){count, files.rlim_max});
+}
+
 int main(int argc, char **argv)
 {
-    if (argc < 7) {
+    if (argc < 8) {
         fputs("This is a part of Leakscope. Run leakscope or leakscope-cli instead.\n", stderr);
         return 2;
     }
@@ -189,7 +214,8 @@ int main(int argc, char **argv)
     if (terminal >= 0)
         attach_terminal(terminal);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    launch(argv[4], argv[5], argv + 6);
+    limit_files(strtoul(argv[4], NULL, 10));
+    launch(argv[5], argv[6], argv + 7);
     close_all_but(news_socket, orders_socket);
     /* It may outlive the program's need for its folder, which could be about to be unmounted. */
     if (chdir("/") == 0)

@@ -4,7 +4,7 @@
  * starts, daemons too, it may stop them where Yama restricts ptrace, and it tells who may connect. As a
  * process of its own, it lets the program go if the app is paused or killed in the middle of a check.
  *
- *   leakscope-supervisor NEWS_FD ORDERS_FD TERMINAL_FD FOLDER FILE ARGV0 [ARG…]
+ *   leakscope-supervisor NEWS_FD ORDERS_FD TERMINAL_FD FILE_LIMIT FOLDER FILE ARGV0 [ARG…]
  *
  * Its environment is the program's, with LS_SHIELD before each entry, so that none applies to itself. */
 #pragma once

@@ -63,8 +63,8 @@ void ls_registers_describe(const LsOrder *order, LsStoppedThread *thread)
     add_words(thread, preserved, sizeof preserved / sizeof *preserved);
     /* A caller of libc has nothing in the red zone or in vector registers, and libc keeps nothing there
      * either. */
-    if ((long)r.orig_rax >= 0 && ls_range_contains(order->libc, r.rip)) {
-        add_words(thread, scratch, scratch_registers_in_use((long)r.orig_rax));
+    if ((int)r.orig_rax >= 0 && ls_range_contains(order->libc, r.rip)) {
+        add_words(thread, scratch, scratch_registers_in_use((int)r.orig_rax));
         return;
     }
     thread->live_bottom -= RED_ZONE;

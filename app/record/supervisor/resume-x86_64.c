@@ -7,6 +7,7 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/user.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,7 +17,7 @@ enum {
     SYSCALL_INSTRUCTION = 0x050f,
     SYSCALL_LENGTH = 2,
     RED_ZONE = 128,
-    REMEMBERED_WAITS = 4096,
+    CLOCK_WRAP_MS = 1 << 30,
 };
 
 typedef struct user_regs_struct Registers;
@@ -42,69 +43,114 @@ static bool can_be_repeated(long call)
     return false;
 }
 
-static double seconds_at(pid_t tid, uint64_t timespec)
+/* Leaves `value` as it is unless the descriptor is a socket. */
+static void read_socket_option(pid_t pid, int descriptor, int option, void *value, socklen_t size)
 {
-    return timespec ? (double)peek(tid, timespec) + (double)peek(tid, timespec + 8) / 1e9 : -1;
+    int process = (int)syscall(SYS_pidfd_open, pid, 0);
+    int socket = (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
+    getsockopt(socket, SOL_SOCKET, option, value, &size);
+    close(socket);
+    close(process);
 }
 
-/* The call's time limit, or -1; and what it returns when that runs out. */
-static double time_limit(pid_t tid, const Registers *r, long *result)
+static double socket_limit_ms(pid_t pid, int descriptor, int option)
 {
-    *result = r->orig_rax == SYS_rt_sigtimedwait || r->orig_rax == SYS_semtimedop ? -EAGAIN : 0;
-    switch (r->orig_rax) {
+    struct timeval limit = {0};
+    read_socket_option(pid, descriptor, option, &limit, sizeof limit);
+    return timerisset(&limit) ? (double)limit.tv_sec * 1e3 + (double)limit.tv_usec / 1e3 : -1;
+}
+
+static double milliseconds_at(pid_t tid, uint64_t timespec)
+{
+    return timespec ? (double)peek(tid, timespec) * 1e3 + (double)peek(tid, timespec + 8) / 1e6 : -1;
+}
+
+static bool is_epoll_in_milliseconds(int call)
+{
+    return call == SYS_epoll_wait || call == SYS_epoll_pwait;
+}
+
+/* The call's time limit, or a negative number; and what it returns when that runs out. */
+static double time_limit_ms(pid_t pid, pid_t tid, const Registers *r, long *result)
+{
+    int call = (int)r->orig_rax;
+    bool counts_events =
+        is_epoll_in_milliseconds(call) || call == SYS_epoll_pwait2 || call == SYS_io_getevents;
+    *result = counts_events ? 0 : -EAGAIN;
+    switch (call) {
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
-        return (int)r->r10 / 1e3;
+        return (int)r->r10;
     case SYS_epoll_pwait2:
     case SYS_semtimedop:
-        return seconds_at(tid, r->r10);
+        return milliseconds_at(tid, r->r10);
+    case SYS_io_getevents:
+        return milliseconds_at(tid, r->r8);
     case SYS_rt_sigtimedwait:
-        return seconds_at(tid, r->rdx);
+        return milliseconds_at(tid, r->rdx);
+    case SYS_read:
+    case SYS_readv:
+    case SYS_recvfrom:
+    case SYS_recvmsg:
+    case SYS_recvmmsg:
+    case SYS_accept:
+    case SYS_accept4:
+        return socket_limit_ms(pid, (int)r->rdi, SO_RCVTIMEO);
+    case SYS_write:
+    case SYS_writev:
+    case SYS_sendto:
+    case SYS_sendmsg:
+    case SYS_sendmmsg:
+    case SYS_sendfile:
+        return socket_limit_ms(pid, (int)r->rdi, SO_SNDTIMEO);
     default:
         return -1;
     }
 }
 
-/* A repeated wait starts its whole time limit again, so frequent checks would keep it from ever running out.
- * It is still the same wait if the thread has slept only twice since we last let it go: in the call, and for
- * us. */
-static bool has_waited_for(double seconds, pid_t pid, pid_t tid, const Registers *r)
+/* Since Linux 5.14. */
+static bool kernel_ignores_upper_half(void)
 {
-    static struct {
-        pid_t tid;
-        long sleeps;
-        uint64_t sp;
-        double since;
-    } waits[REMEMBERED_WAITS];
+    return syscall(1L << 32 | SYS_getpid) > 0;
+}
+
+/* A repeated wait starts its whole time limit again, so frequent checks would keep it from ever running out.
+ * Its deadline therefore rides in the upper half of the call's number: a restart keeps that, and a new call
+ * does not. Returns what the call is to return. */
+static long repeat_wait(const LsOrder *order, pid_t tid, Registers *r)
+{
+    long timed_out;
+    double limit = time_limit_ms(order->pid, tid, r, &timed_out);
+    if (limit < 0 || limit >= CLOCK_WRAP_MS / 4.0 || !kernel_ignores_upper_half())
+        return -RESTART_UNLESS_HANDLED;
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
-    long sleeps = ls_thread_status(pid, tid, "voluntary_ctxt_switches:");
-    __auto_type wait = &waits[tid % REMEMBERED_WAITS];
-    if (wait->tid != tid || wait->sp != r->rsp || sleeps - wait->sleeps > 2)
-        wait->since = now;
-    bool is_over = now - wait->since >= seconds;
-    wait->tid = is_over ? 0 : tid;
-    wait->sleeps = sleeps;
-    wait->sp = r->rsp;
-    return is_over;
+    uint64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
+    /* Both the clock and the limit were rounded down. */
+    if (r->orig_rax >> 32 == 0)
+        r->orig_rax |= ((now + (uint64_t)limit + 2) % CLOCK_WRAP_MS | CLOCK_WRAP_MS) << 32;
+    uint64_t left = ((r->orig_rax >> 32) - now) % CLOCK_WRAP_MS;
+    if (left == 0 || left > CLOCK_WRAP_MS / 2)
+        return timed_out;
+    /* Unlike inline code, libc's wrappers have no further use for the register. */
+    if (is_epoll_in_milliseconds((int)r->orig_rax) && ls_range_contains(order->libc, r->rip))
+        r->r10 = left;
+    return -RESTART_UNLESS_HANDLED;
 }
 
 /* On other sockets a short count is the whole message, and a second call would take the next one. */
 static bool is_stream_socket(pid_t pid, int descriptor)
 {
-    int process = (int)syscall(SYS_pidfd_open, pid, 0), type = 0;
-    int socket = (int)syscall(SYS_pidfd_getfd, process, descriptor, 0);
-    getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type});
-    close(socket);
-    close(process);
+    int type = 0;
+    read_socket_option(pid, descriptor, SO_TYPE, &type, sizeof type);
     return type == SOCK_STREAM;
 }
 
 static bool was_cut_short(pid_t pid, pid_t tid, const Registers *r)
 {
-    bool promises_all = r->orig_rax == SYS_write || r->orig_rax == SYS_sendto ||
-                        (r->orig_rax == SYS_recvfrom && (r->r10 & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
+    int call = (int)r->orig_rax;
+    bool promises_all = call == SYS_write || call == SYS_sendto ||
+                        (call == SYS_recvfrom && (r->r10 & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
                          is_stream_socket(pid, (int)r->rdi));
     /* A call that is about to be restarted has its number, not a count, in rax. */
     return promises_all && (long)r->rax > 0 && r->rax < r->rdx &&
@@ -137,14 +183,10 @@ void ls_repair_system_call(const LsOrder *order, pid_t tid)
     Registers r;
     if (ptrace(PTRACE_GETREGS, tid, 0, &r) != 0)
         return;
-    if ((long)r.rax == -EINTR && can_be_repeated((long)r.orig_rax)) {
-        long timed_out;
-        double limit = time_limit(tid, &r, &timed_out);
-        r.rax =
-            limit >= 0 && has_waited_for(limit, order->pid, tid, &r) ? timed_out : -RESTART_UNLESS_HANDLED;
-    } else if (!order->transfer_finisher || !was_cut_short(order->pid, tid, &r) ||
-               !send_to_finisher(order->transfer_finisher, tid, &r)) {
+    if ((long)r.rax == -EINTR && can_be_repeated((int)r.orig_rax))
+        r.rax = repeat_wait(order, tid, &r);
+    else if (!order->transfer_finisher || !was_cut_short(order->pid, tid, &r) ||
+             !send_to_finisher(order->transfer_finisher, tid, &r))
         return;
-    }
     ptrace(PTRACE_SETREGS, tid, 0, &r);
 }

@@ -121,23 +121,23 @@ int ls_tracer_advance(void)
     return n_threads ? 0 : ESRCH;
 }
 
-void ls_tracer_notice(pid_t tid, int status)
+bool ls_tracer_notice(pid_t tid, int status)
 {
     Thread *thread = find_thread(tid);
     if (!WIFSTOPPED(status)) {
         if (thread)
             forget(thread);
-        return;
+        return false;
     }
     int signal = status >> 16 == 0 ? WSTOPSIG(status) : 0;
     if (!thread) {
         /* It stopped too late for the check that it was seized for, which may have been another process's. */
         ls_repair_system_call(&(LsOrder){.pid = tid}, tid);
-        ptrace(PTRACE_DETACH, tid, 0, (long)signal);
-        return;
+        return ptrace(PTRACE_DETACH, tid, 0, (long)signal) == 0;
     }
     n_awaited -= !thread->is_stopped;
     *thread = (Thread){tid, true, signal};
+    return true;
 }
 
 void ls_tracer_forget_ended(void)

@@ -11,8 +11,8 @@ void ls_tracer_begin(const LsOrder *order);
 /* Returns 0 once all threads are stopped, EINPROGRESS while some are awaited, or another errno. */
 int ls_tracer_advance(void);
 
-/* Takes every result of waitpid. */
-void ls_tracer_notice(pid_t tid, int status);
+/* Takes every stop and end that waitpid reports. Returns whether it was the stop of a traced thread. */
+bool ls_tracer_notice(pid_t tid, int status);
 
 /* A main thread that ends before the others does so without a word to waitpid. */
 void ls_tracer_forget_ended(void);
