@@ -9,7 +9,8 @@ enum { MANY_GROUPS = 1 << 18 };
 /* In a node's group: it counts only in that group's `retained`, as does all below it. */
 #define UNLISTED 0x80000000u
 
-/* Group 0 is for what several roots hold, and a root's group has the number of its node. */
+/* A root's group has the number of its node. As many groups follow for what several roots hold, each for the
+ * blocks that one root is nearest to. */
 typedef struct {
     guint32 parent;
     LsStackId stack;
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     const LsHolderTree *tree;
+    guint32 n_top_groups;
     GArray *groups;
     GHashTable *children; /* a group and a stack -> the group of that stack's blocks below it */
     float *weights;       /* the bytes that each node retains */
@@ -47,7 +49,7 @@ static guint32 find_group(Merger *merger, guint32 above, guint32 node)
 {
     const LsHolderTree *tree = merger->tree;
     LsStackId stack = tree->stacks[node];
-    if (above & UNLISTED || (above >= tree->first_block && group_at(merger, above)->stack == stack))
+    if (above & UNLISTED || (above >= merger->n_top_groups && group_at(merger, above)->stack == stack))
         return above;
     gpointer key = GSIZE_TO_POINTER((gsize)above << 32 | stack);
     guint32 group = GPOINTER_TO_UINT(g_hash_table_lookup(merger->children, key));
@@ -55,7 +57,7 @@ static guint32 find_group(Merger *merger, guint32 above, guint32 node)
         return group;
 
     guint depth = 1;
-    for (group = above; group >= tree->first_block; group = group_at(merger, group)->parent, depth++)
+    for (group = above; group >= merger->n_top_groups; group = group_at(merger, group)->parent, depth++)
         if (group_at(merger, group)->stack == stack)
             return group;
     gboolean crowded = g_hash_table_size(merger->children) >= MANY_GROUPS;
@@ -78,12 +80,15 @@ static void add_amount(LsAmount *sum, LsAmount amount)
 static void merge(Merger *merger, guint32 *nodes)
 {
     const LsHolderTree *tree = merger->tree;
-    for (guint32 node = 0; node < tree->first_block; node++) {
+    g_autofree guint32 *nearest_roots = ls_large_array_new(tree->first_unheld, sizeof(guint32));
+    while (merger->groups->len < merger->n_top_groups)
         g_array_append_vals(merger->groups, &(Group){.parent = LS_NO_PARENT}, 1);
-        nodes[node] = node;
-    }
+    for (guint32 node = 0; node < tree->first_block; node++)
+        nodes[node] = nearest_roots[node] = node;
     for (guint32 node = tree->first_block; node < tree->first_unheld; node++) {
-        nodes[node] = find_group(merger, nodes[nodes[node]], node);
+        nearest_roots[node] = nearest_roots[tree->parents[node]];
+        guint32 above = nodes[node] ? nodes[nodes[node]] : tree->first_block + nearest_roots[node];
+        nodes[node] = find_group(merger, above, node);
         Group *group = group_at(merger, nodes[node] & ~UNLISTED);
         add_amount(nodes[node] & UNLISTED ? &group->retained : &group->own, (LsAmount){tree->sizes[node], 1});
     }
@@ -105,10 +110,14 @@ static int compare_groups(gconstpointer first, gconstpointer second, gpointer me
 
 static LsHolder holder_of(const Merger *merger, guint32 number)
 {
-    if (number == 0)
-        return (LsHolder){.kind = LS_HOLDER_SEVERAL, .name = g_strdup(_("several roots")), .count = 1};
-    if (number < merger->tree->first_block)
-        return ls_holder_tree_copy_root(merger->tree, number);
+    const LsHolderTree *tree = merger->tree;
+    if (number < tree->first_block)
+        return ls_holder_tree_copy_root(tree, number);
+    if (number < merger->n_top_groups) {
+        g_autofree char *nearest = ls_holder_tree_copy_root(tree, number - tree->first_block).name;
+        return (LsHolder){
+            .kind = LS_HOLDER_SEVERAL, .name = g_strdup_printf(_("%s and other roots"), nearest), .count = 1};
+    }
     const Group *group = group_at(merger, number);
     return (LsHolder){.kind = LS_HOLDER_BLOCK, .stack = group->stack, .count = group->own.blocks};
 }
@@ -143,7 +152,7 @@ void ls_find_retained(const LsHolderTree *tree, GArray *retained)
     g_autofree float *weights = weigh(tree, dominators);
     g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(Group));
     g_autoptr(GHashTable) children = g_hash_table_new(hash_pair, NULL);
-    Merger merger = {tree, groups, children, weights};
+    Merger merger = {tree, 2 * tree->first_block, groups, children, weights};
     merge(&merger, dominators);
     list_largest(&merger, retained);
 }

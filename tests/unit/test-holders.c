@@ -158,7 +158,8 @@ static void test_shared_blocks(void)
     made_up_root(heap, LS_HOLDER_GLOBAL, 'b', twice);
 
     g_autoptr(LsCheck) check = check_heap(heap);
-    assert_retained(check, "several roots=200 several roots/2=200 several roots/2/3=100 b=7 b/4=7");
+    assert_retained(check,
+                    "a and other roots=200 a and other roots/2=200 a and other roots/2/3=100 b=7 b/4=7");
 }
 
 static void test_neighbouring_tables(void)
