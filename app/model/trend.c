@@ -60,5 +60,7 @@ gboolean ls_trend_is_rising(const LsTrend *trend, guint n_observations)
     gboolean always_rose = trend->rises >= 2 && trend->rises + 1 == n_observations;
     gboolean often = trend->rises >= FEWEST_RISES || always_rose;
     gboolean much = trend->rises >= SURE_RISES || trend->value - trend->start >= trend->value / LEAST_SHARE;
-    return often && much && trend->idle <= PATIENCE * trend->longest_wait;
+    /* A short rest does not end a long climb. */
+    gboolean lately = trend->idle <= PATIENCE * trend->longest_wait || trend->idle <= trend->rises / 4;
+    return often && much && lately;
 }

@@ -112,6 +112,14 @@ static void test_slow_rise_after_loading(Run *run, gconstpointer data)
         g_assert_true(listed_with(run, 100000000 + 64 * i) || i < 8);
 }
 
+static void test_rest_after_long_climb(Run *run, gconstpointer data)
+{
+    for (guint64 i = 0; i <= 40; i++)
+        listed_with(run, 1000 * i);
+    for (guint rest = 1; rest < 20; rest++)
+        g_assert_cmpint(listed_with(run, 40000), ==, rest <= 10);
+}
+
 static void test_freed_while_running(Run *run, gconstpointer data)
 {
     for (guint64 i = 0; i < 6; i++)
@@ -153,6 +161,7 @@ int main(int argc, char **argv)
     g_test_add("/growth/noisy-rise", Run, NULL, start_run, test_noisy_rise, end_run);
     g_test_add("/growth/slow-rise-after-loading", Run, NULL, start_run, test_slow_rise_after_loading,
                end_run);
+    g_test_add("/growth/rest-after-long-climb", Run, NULL, start_run, test_rest_after_long_climb, end_run);
     g_test_add("/growth/freed-while-running", Run, NULL, start_run, test_freed_while_running, end_run);
     g_test_add("/growth/freed-before-exit", Run, NULL, start_run, test_freed_before_exit, end_run);
     g_test_add("/growth/freed-slowly-before-exit", Run, GUINT_TO_POINTER(2), start_run,
