@@ -174,6 +174,11 @@ bool ls_decoder_is_loaded(void)
     return library.space;
 }
 
+bool ls_decoder_is_running(void)
+{
+    return (uintptr_t)__builtin_frame_address(0) - (uintptr_t)side_stack < sizeof side_stack;
+}
+
 bool ls_decoder_lock(void)
 {
     if (is_forking)

@@ -32,6 +32,9 @@ typedef union {
 bool ls_decoder_load(void);
 bool ls_decoder_is_loaded(void);
 
+/* Whether the caller was called by the decoder. */
+bool ls_decoder_is_running(void);
+
 /* Fails rather than risk a deadlock with a thread that is forking. */
 bool ls_decoder_lock(void);
 void ls_decoder_unlock(void);

@@ -40,8 +40,10 @@ LS_LEAVES_NO_TRACE static size_t hook_xallocx(void *block, size_t size, size_t e
  */
 LS_INLINE void report_free(LsCaller caller, void *block)
 {
-    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    LsThread *thread = LS_SAMPLES ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
     if (thread) {
+        if (LS_COUNTS)
+            ls_counters_report(thread, LS_PROFILE_DEATH, block);
         ls_ring_send_address(thread, LS_EVENT_FREE, block);
         ls_thread_leave(thread);
     }
@@ -56,7 +58,11 @@ static void hook_dallocx(void *block, int flags)
 static void hook_sdallocx(void *block, size_t size, int flags)
 {
     report_free(LS_CALLER(), block);
-    next.sdallocx(block, size, flags);
+    /* A small block may have been padded. */
+    if (LS_COUNTS)
+        next.dallocx(block, flags);
+    else
+        next.sdallocx(block, size, flags);
 }
 
 static void *splice_in(const char *name, void *hook)

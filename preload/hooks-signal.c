@@ -1,6 +1,7 @@
 /* Catches the signals that would end the process, for one last check, and hides that from the program. */
 #include "hooks.h"
 #include "real.h"
+#include "sampler.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -11,7 +12,9 @@ static LS_THREAD_LOCAL void *offered_stack;
 
 static int real_sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
-    return LS_NEXT(sigaction)(number, action, before);
+    struct sigaction guarded;
+    return LS_NEXT(sigaction)(number, LS_SAMPLES ? ls_sampler_guard_action(action, &guarded) : action,
+                              before);
 }
 
 static bool is_among(int number, uint64_t set)
@@ -80,9 +83,9 @@ static bool is_stand_in(sighandler_t handler)
 static void stand_guard(int number)
 {
     struct sigaction action;
-    if (!is_fatal_by_default(number) || !ls_connection.settings.leak_check || !ls_connection_is_ours() ||
-        real_sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN ||
-        is_stand_in(action.sa_handler))
+    if (!is_fatal_by_default(number) || !(ls_connection.settings.leak_check || LS_COUNTS) ||
+        !ls_connection_is_ours() || real_sigaction(number, NULL, &action) != 0 ||
+        action.sa_handler == SIG_IGN || is_stand_in(action.sa_handler))
         return;
     struct sigaction ours = action;
     if (action.sa_handler == SIG_DFL) {
@@ -138,7 +141,8 @@ DEFINE_INSTALLER(sigset)
 void ls_signal_offer_stack(void *stack)
 {
     stack_t present = {0};
-    if (!ls_connection.settings.leak_check || ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
+    if (!(ls_connection.settings.leak_check || LS_SAMPLES || LS_COUNTS) ||
+        ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
         return;
     /* A forked child starts out with the stack that we gave to its parent. */
     bool has_own = !(present.ss_flags & SS_DISABLE) && present.ss_sp != offered_stack;
@@ -155,6 +159,8 @@ LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
     }
     if (before && offered_stack && before->ss_sp == offered_stack)
         *before = (stack_t){.ss_flags = SS_DISABLE};
+    if (LS_SAMPLES && stack)
+        ls_sampler_note_signal_stack(stack);
     if (stack && !(stack->ss_flags & SS_DISABLE))
         ls_thread_note_side_stack(LS_CALLER(), stack);
     else if (stack && offered_stack)

@@ -8,6 +8,7 @@ void ls_new_hooks_prepare(void);
 void ls_jemalloc_hooks_prepare(void);
 void ls_exit_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
+void ls_string_hooks_prepare(void);
 
 /* Gives the thread a signal stack unless it has its own, so that a stack overflow still gets its check. */
 void ls_signal_offer_stack(void *stack);

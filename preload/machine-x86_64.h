@@ -30,6 +30,15 @@ typedef struct {
     ((LsCaller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_frame_address(0) + 16,          \
                 *(uintptr_t *)__builtin_frame_address(0)})
 
+static inline LsCaller ls_interrupted_frame(const ucontext_t *context)
+{
+    const greg_t *saved = context->uc_mcontext.gregs;
+    return (LsCaller){saved[REG_RIP] + 1, saved[REG_RSP], saved[REG_RBP]};
+}
+
+/* The kernel's flag for a handler that names its way back. */
+enum { LS_SA_RESTORER = 0x04000000 };
+
 /* In DWARF's order, which is also libunwind's. */
 enum { LS_REGISTER_BP = 6, LS_REGISTER_SP = 7, LS_REGISTER_PC = 16, LS_N_REGISTERS };
 

@@ -1,9 +1,9 @@
 # libunwind is opened at run time; see decoder-x86_64.c.
 libunwind_headers = dependency('libunwind-generic').partial_dependency(compile_args: true, includes: true)
 
-preload_library = shared_module(
-  'leakscope-preload',
+preload_sources = files(
   'connection.c',
+  'counter-space.c',
   'decoder-x86_64.c',
   'dynamic.c',
   'hooks-exec.c',
@@ -25,14 +25,65 @@ preload_library = shared_module(
   'start.c',
   'system.c',
   'thread.c',
-  c_args: strict_warnings + ['-U_FILE_OFFSET_BITS', '-fasynchronous-unwind-tables', '-fno-plt'],
+)
+preload_c_args = strict_warnings + ['-U_FILE_OFFSET_BITS', '-fasynchronous-unwind-tables', '-fno-plt']
+preload_settings = {
   # Lazy binding would run the loader, on the program's stack, in the middle of a hook.
-  link_args: ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--no-undefined', '-Wl,--hash-style=gnu'],
-  dependencies: libunwind_headers,
+  'link_args': ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--no-undefined', '-Wl,--hash-style=gnu'],
+  'dependencies': libunwind_headers,
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
+  'install': true,
+  'install_dir': private_libdir,
+}
+
+# See variant.h.
+preload_library = shared_module(
+  'leakscope-preload', preload_sources,
+  c_args: preload_c_args,
+  kwargs: preload_settings,
+)
+preload_time_library = shared_module(
+  'leakscope-preload-time', preload_sources, 'sampler.c',
+  c_args: preload_c_args + ['-DLS_SAMPLES=1'],
+  kwargs: preload_settings,
+)
+preload_access_library = shared_module(
+  'leakscope-preload-access', preload_sources, 'counters.c', 'hooks-string.c',
+  c_args: preload_c_args + ['-DLS_COUNTS=1'],
+  kwargs: preload_settings,
+)
+
+access_runtime = shared_library(
+  'leakscope-access', 'access-runtime.c',
+  c_args: strict_warnings,
+  link_args: ['-Wl,-z,initfirst', '-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',
-  override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  soversion: 0,
   install: true,
-  install_dir: private_libdir,
+)
+
+# One word, as build systems drop a repeated -mllvm. It also passes by clang's driver, which would link LLVM's
+# runtime. The mapping is that of LS_COUNTED_BYTES.
+access_cflags = ','.join([
+  '-Wp', '-fmemory-profile',
+  '-mllvm', '-memprof-mapping-granularity=16',
+  '-mllvm', '-memprof-mapping-scale=1',
+  '-mllvm', '-memprof-guard-against-version-mismatch=false',
+])
+access_package = {'cflags': access_cflags, 'version': meson.project_version()}
+configure_file(
+  input: 'leakscope-access.pc.in',
+  output: 'leakscope-access.pc',
+  configuration: access_package + {'libdir': (get_option('prefix') / get_option('libdir')).replace(' ', '\\ ')},
+  install_dir: get_option('libdir') / 'pkgconfig',
+)
+# pkg-config prefers this one, for a PKG_CONFIG_PATH that names this folder of the build.
+configure_file(
+  input: 'leakscope-access.pc.in',
+  output: 'leakscope-access-uninstalled.pc',
+  configuration: access_package + {'libdir': meson.current_build_dir().replace(' ', '\\ ')},
 )
 
 install_headers('leakscope.h')

@@ -57,6 +57,7 @@ typedef struct {
     uint32_t frame_pointers;
     uint32_t leak_check;
     int32_t app_pid, app_tid; /* a thread that lives as long as the recording; 0 in another pid namespace */
+    uint32_t rate;            /* samples per second */
 } LsSettings;
 
 /* Written by the helper before its first event. */
@@ -77,12 +78,16 @@ typedef enum {
     LS_TROUBLE_NO_MEMORY,
     LS_TROUBLE_NO_LIBUNWIND,
     LS_TROUBLE_NESTED_TOO_DEEP,
+    LS_TROUBLE_NO_TIMER,
+    LS_TROUBLE_NO_BLOCK_SIZES,
 } LsTrouble;
 
 typedef struct {
     LsSettings settings;
     LsLayout layout;
     LsRange rule_table;
+    uint64_t counters; /* the address of the access counters, or 0 */
+    uint32_t is_instrumented;
     _Atomic uint32_t n_slots;
     _Atomic uint32_t has_forked;
     _Atomic uint32_t trouble;   /* why the helper gave up */
@@ -141,6 +146,7 @@ typedef enum {
     LS_EVENT_POOL_FREE,      /* LsRange, of which `start` is the block */
     LS_EVENT_REQUEST,        /* LsRequestEvent; detail: LsRequestKind. The thread waits for the answer. */
     LS_EVENT_CARRY_ON,       /* the exec or signal that was announced did not end the process */
+    LS_EVENT_PROFILE,        /* detail: LsProfileEventKind */
 } LsEventType;
 
 /* The same numbers as the app's LsCall. */
@@ -214,3 +220,32 @@ typedef struct {
     LsRange registers;
     uint64_t pc, frame_pointer; /* to unwind from; `pc` is within the instruction that it was at */
 } LsRequestEvent;
+
+typedef enum {
+    LS_PROFILE_SAMPLE,      /* LsSampleEvent */
+    LS_PROFILE_BIRTH,       /* LsBlockEvent, as are the rest. Sent after the ALLOC. */
+    LS_PROFILE_DEATH,       /* before the FREE */
+    LS_PROFILE_MAYBE_DEATH, /* before the RESIZE */
+    LS_PROFILE_DIED,        /* after it: the old block is gone */
+    LS_PROFILE_SURVIVED,    /* after it: the old block is as it was */
+} LsProfileEventKind;
+
+typedef struct {
+    uint64_t stack_id;
+    uint64_t weight; /* in periods of the timer */
+} LsSampleEvent;
+
+typedef struct {
+    uint64_t inverted_address;
+    uint64_t nanoseconds; /* by CLOCK_MONOTONIC */
+    uint64_t accesses;
+} LsBlockEvent;
+
+/* The counter of an address is the word number address / LS_COUNTED_BYTES. */
+enum { LS_COUNTED_BYTES = 16 };
+#define LS_COUNTER_SPACE_BYTES ((UINT64_C(1) << 47) / LS_COUNTED_BYTES * sizeof(uint64_t))
+
+static inline uint64_t ls_counters_of_block(uint64_t size)
+{
+    return (size + LS_COUNTED_BYTES - 1) / LS_COUNTED_BYTES;
+}

@@ -1,9 +1,11 @@
 /* The hot path, which every allocation hook is built from. */
 #pragma once
 
+#include "counters.h"
 #include "quarantine.h"
 #include "ring.h"
 #include "rules.h"
+#include "sampler.h"
 #include "stack.h"
 
 /* A pointer left in a scratch register would keep its block alive. */
@@ -22,6 +24,10 @@ typedef struct {
  */
 LS_INLINE LsAllocation ls_allocation_begin(LsCaller caller)
 {
+    if (LS_SAMPLES) {
+        ls_sampler_notice_call(caller, NULL);
+        return (LsAllocation){NULL};
+    }
     LsAllocation allocation = {ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE)};
     if (ls_likely(allocation.thread)) {
         allocation.stack_id = ls_stack_capture(allocation.thread, caller.pc, caller.sp, caller.bp);
@@ -43,6 +49,8 @@ LS_INLINE void *ls_allocation_end(LsAllocation allocation, LsHook hook, void *bl
         ls_ring_put(thread, ls_event_word(LS_EVENT_ALLOC, hook, (uintptr_t)block));
         ls_ring_put(thread, size << LS_ID_BITS | allocation.stack_id);
         ls_ring_publish(thread);
+        if (LS_COUNTS && hook != LS_HOOK_POOL)
+            ls_counters_report(thread, LS_PROFILE_BIRTH, block);
         if (ls_unlikely(ls_reporting_pauses > 0))
             ls_ring_send(thread, LS_EVENT_IGNORE, 0, &(LsRange){(uintptr_t)block}, sizeof(LsRange));
     }
@@ -60,6 +68,8 @@ LS_INLINE size_t ls_resize_begin(LsAllocation allocation, void *block)
     if (ls_unlikely(thread->header->gate))
         ls_connection_wait(thread->header, &thread->header->gate, true);
     thread->is_resizing = true;
+    if (LS_COUNTS)
+        ls_counters_report(thread, LS_PROFILE_MAYBE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_RESIZE, block);
     size_t usable = ls_connection.settings.leak_check ? ls_real_usable_size(block) : 0;
     return usable ? usable : SIZE_MAX;
@@ -71,6 +81,11 @@ LS_INLINE void *ls_resize_end(LsAllocation allocation, void *resized, size_t siz
     LsThread *thread = allocation.thread;
     if (ls_unlikely(!thread))
         return resized;
+    if (LS_COUNTS) {
+        ls_ring_send(thread, LS_EVENT_PROFILE, resized || freed ? LS_PROFILE_DIED : LS_PROFILE_SURVIVED, NULL,
+                     0);
+        ls_ring_reserve(thread, 4);
+    }
     if (ls_unlikely(!resized))
         ls_ring_send(thread, LS_EVENT_NOT_RESIZED, freed, NULL, 0);
     ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept);
@@ -87,13 +102,17 @@ LS_INLINE void ls_free(LsCaller caller, void *block)
 {
     if (!block)
         return;
-    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    if (LS_SAMPLES)
+        ls_sampler_notice_call(caller, block);
+    LsThread *thread = LS_SAMPLES ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
     if (ls_unlikely(!thread)) {
         ls_real.free(block);
         return;
     }
     if (ls_unlikely(ls_range_contains(ls_real.loader.range, caller.pc)))
         ls_rules_loader_frees(block);
+    if (LS_COUNTS)
+        ls_counters_report(thread, LS_PROFILE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_FREE, block);
     if (ls_connection.settings.leak_check)
         ls_quarantine_free(thread, block);

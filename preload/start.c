@@ -31,6 +31,8 @@ __attribute__((constructor)) static void start(void)
     int saved_errno = errno;
     attach(LS_ENTER_TO_ALLOCATE);
     ls_new_hooks_prepare();
+    if (LS_COUNTS)
+        ls_string_hooks_prepare();
     if (ls_connection.state == LS_RECORDING) {
         ls_exit_hooks_prepare();
         pthread_atfork(before_fork, ls_decoder_after_fork, in_child);

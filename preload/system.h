@@ -3,6 +3,7 @@
 #pragma once
 
 #include "machine-x86_64.h"
+#include "variant.h"
 
 #include <stddef.h>
 #include <sys/syscall.h>

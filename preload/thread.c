@@ -1,11 +1,13 @@
 #include "thread.h"
 
+#include "counters.h"
 #include "decoder.h"
 #include "hooks.h"
 #include "quarantine.h"
 #include "real.h"
 #include "ring.h"
 #include "rules.h"
+#include "sampler.h"
 #include "stack.h"
 
 #include <errno.h>
@@ -106,6 +108,8 @@ static LsThread *claim_thread(LsThread **place)
         ls_ring_send(thread, LS_EVENT_THREAD, 0, &event, sizeof event);
         if (place == &ls_current_thread)
             ls_signal_offer_stack(workspace_of(thread)->signal_stack);
+        if (LS_SAMPLES && place == &ls_current_thread)
+            ls_sampler_start(thread);
         *place = thread;
     }
     ls_unlock(&ls_connection.slots_lock);
@@ -145,6 +149,9 @@ static void attach(void)
 {
     is_in_helper = true;
     ls_connection_attach();
+    if (LS_COUNTS && ls_connection.state == LS_RECORDING)
+        ls_counters_prepare();
+    ls_counters_introduce();
     is_in_helper = false;
     if (ls_connection.state != LS_RECORDING || !claim_thread(&ls_current_thread))
         return;

@@ -49,6 +49,7 @@ typedef struct LsThread {
     LsWalker walker;
     LsStackIds ids;
     LsQuarantine quarantine;
+    struct LsSampler *sampler;
 
     struct LsThread *nested; /* for a signal handler that interrupts a hook */
     struct LsThread *next;   /* in a ring of all */

@@ -12,7 +12,7 @@ LsUse ls_access_judge(const LsAccess *access, gboolean instrumented)
 {
     if (access->accesses && access->accesses >= access->bytes / WORD_BYTES)
         return LS_USE_HOT;
-    if (!instrumented)
+    if (!instrumented || !access->blocks)
         return LS_USE_UNKNOWN;
     return access->accesses ? LS_USE_COLD : LS_USE_UNTOUCHED;
 }

@@ -1,4 +1,5 @@
 app_sources += files(
+  'access-ledger.c',
   'access.c',
   'block-table.c',
   'call-path.c',

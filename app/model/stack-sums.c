@@ -1,6 +1,6 @@
 #include "model/stack-sums.h"
 
-static void add_access(LsAccess *sum, const LsAccess *part)
+void ls_access_add(LsAccess *sum, const LsAccess *part)
 {
     if (!part->blocks)
         return;
@@ -45,7 +45,7 @@ guint ls_stack_sums_visit(const LsProcess *process, LsMeasure measure, LsStackSu
         for (guint32 site = first[stack]; site; site = next[site]) {
             add_site(&sum.site, &g_array_index(sites, LsSite, site - 1));
             if (has_access)
-                add_access(&sum.access, &g_array_index(process->accesses, LsAccess, site - 1));
+                ls_access_add(&sum.access, &g_array_index(process->accesses, LsAccess, site - 1));
         }
         visit(&sum, data);
         n_stacks++;

@@ -16,7 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define HELPER_FILE "libleakscope-preload.so"
 #define SUPERVISOR_FILE "leakscope-supervisor"
 
 struct LsLauncher {
@@ -50,6 +49,16 @@ static char *find_own_file(const char *in_build, const char *installed, GError *
     return NULL;
 }
 
+static char *find_helper(LsProfile profile, GError **error)
+{
+    const char *name = ls_profile_is_sampled(profile) ? "libleakscope-preload-time.so"
+                       : profile == LS_PROFILE_ACCESS ? "libleakscope-preload-access.so"
+                                                      : "libleakscope-preload.so";
+    g_autofree char *in_build = g_build_filename("preload", name, NULL);
+    g_autofree char *installed = g_build_filename(LS_PRIVATE_LIBDIR, name, NULL);
+    return find_own_file(in_build, installed, error);
+}
+
 static char **users_environment(const LsRunOptions *options)
 {
     char **environment = g_get_environ();
@@ -66,20 +75,19 @@ static char **users_environment(const LsRunOptions *options)
 }
 
 /* LD_PRELOAD cannot quote its separators, so such a path is reached through a descriptor that stays open. */
-static char *path_for_loader(const char *helper)
+static char *path_for_loader(const char *helper, LsProfile profile)
 {
-    static char *through_descriptor;
+    static char *through_descriptor[LS_N_PROFILES];
     if (!strpbrk(helper, " :$"))
         return g_strdup(helper);
-    if (g_once_init_enter(&through_descriptor))
-        g_once_init_leave(&through_descriptor,
+    if (g_once_init_enter(&through_descriptor[profile]))
+        g_once_init_leave(&through_descriptor[profile],
                           g_strdup_printf("/proc/%d/fd/%d", getpid(), open(helper, O_RDONLY | O_CLOEXEC)));
-    return g_strdup(through_descriptor);
+    return g_strdup(through_descriptor[profile]);
 }
 
-static char **add_helper(char **environment, const char *helper, const char *socket_name)
+static char **add_helper(char **environment, const char *path, const char *socket_name)
 {
-    g_autofree char *path = path_for_loader(helper);
     const char *before = g_environ_getenv(environment, "LD_PRELOAD");
     g_autofree char *preload = g_strjoin(":", path, before && *before ? before : NULL, NULL);
     environment = g_environ_setenv(environment, "LD_PRELOAD", preload, TRUE);
@@ -177,13 +185,14 @@ LsLauncher *ls_launcher_start(const LsRunOptions *options, const char *socket_na
                                             g_environ_getenv(environment, "PATH"), error);
     if (!file || !ls_program_inspect(file, error))
         return NULL;
-    g_autofree char *helper = find_own_file("preload/" HELPER_FILE, LS_PRIVATE_LIBDIR "/" HELPER_FILE, error);
+    g_autofree char *helper = find_helper(options->profile, error);
     g_autofree char *supervisor = !helper ? NULL
                                           : find_own_file("app/record/supervisor/" SUPERVISOR_FILE,
                                                           LS_PRIVATE_LIBDIR "/" SUPERVISOR_FILE, error);
     if (!supervisor)
         return NULL;
-    environment = add_helper(environment, helper, socket_name);
+    g_autofree char *preloaded = path_for_loader(helper, options->profile);
+    environment = add_helper(environment, preloaded, socket_name);
 
     /* Each recorded process takes two of our descriptors. */
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files_at_start.rlim_max, files_at_start.rlim_max});

@@ -7,11 +7,13 @@ app_sources += files(
   'option-group.c',
   'program-file.c',
   'recorder-check.c',
+  'recorder-profiles.c',
   'recorder.c',
   'run-options.c',
   'session-processes.c',
   'session.c',
   'stream-events.c',
+  'stream-profiles.c',
   'stream.c',
 )
 

@@ -304,6 +304,8 @@ void ls_recorder_serve(LsRecorder *recorder, const LsRequest *request)
         [LS_REQUEST_EXEC] = LS_TRIGGER_EXEC,
         [LS_REQUEST_SIGNAL] = LS_TRIGGER_SIGNAL,
     };
+    if (request->kind != LS_REQUEST_CHECK && request->kind != LS_REQUEST_NAME_STACK)
+        ls_recorder_keep_accesses(recorder);
     if (request->kind == LS_REQUEST_NAME_STACK) {
         g_autofree char *text = describe_stack(recorder, request->stack);
         ls_stream_answer_with_text(request, text);

@@ -28,6 +28,7 @@ struct LsRecorder {
     LsResident resident;
     guint32 threads_live;
     double next_point, next_survey;
+    GArray *last_accesses; /* LsAccess, as they were when the process said that it would end; or NULL */
 
     GMutex state_lock;
     GCond state_changed;
@@ -59,3 +60,10 @@ void ls_recorder_end_task(LsRecorder *recorder);
 
 /* Blocks, and answers the request. */
 void ls_recorder_serve(LsRecorder *recorder, const LsRequest *request);
+
+/* The process is about to end, and takes its access counters with it. */
+void ls_recorder_keep_accesses(LsRecorder *recorder);
+
+/* With the model locked: these do for samples and accesses what the heap's functions do for the rest. */
+void ls_recorder_export_profile(LsRecorder *recorder, gboolean is_final, LsProcess *process);
+void ls_recorder_reset_profile(LsRecorder *recorder);

@@ -46,6 +46,7 @@ static void clear_recorder(gpointer data)
     g_free(recorder->problem);
     g_clear_pointer(&recorder->last_scan, ls_scan_free);
     g_clear_pointer(&recorder->final, ls_process_unref);
+    g_clear_pointer(&recorder->last_accesses, g_array_unref);
     g_ptr_array_unref(recorder->checks);
     g_array_unref(recorder->growth);
 }
@@ -76,6 +77,7 @@ void ls_recorder_unlock_model(LsRecorder *recorder)
     g_mutex_lock(&recorder->state_lock);
     LsProcessStatus *status = &recorder->status;
     status->heap = heap_of(recorder)->totals;
+    status->samples = ls_stream_get_facts(recorder->stream)->samples;
     status->resident = recorder->resident;
     status->threads_live = MAX(recorder->threads_live, 1);
     status->threads_total = MAX(ls_stream_get_facts(recorder->stream)->threads_total, status->threads_live);
@@ -149,6 +151,13 @@ static const char *find_problem(const LsRecorder *recorder)
         return _("libunwind could not be loaded into the program. Install the libunwind8 package.");
     case LS_TROUBLE_NESTED_TOO_DEEP:
         return _("Signal handlers interrupted allocations more than 8 deep, so recording stopped there.");
+    case LS_TROUBLE_NO_TIMER:
+        return _("A thread could not be given a timer, so sampling stopped there. Raise the limit on pending "
+                 "signals (ulimit -i).");
+    case LS_TROUBLE_NO_BLOCK_SIZES:
+        return _(
+            "The program's allocator has no malloc_usable_size, which an access profile needs. Run it with "
+            "glibc's allocator.");
     default:
         return garbled;
     }
@@ -215,6 +224,7 @@ static void export_model(LsRecorder *recorder, gboolean is_final, LsProcess *pro
     add_point(recorder);
     ls_timeline_export(recorder->timeline, process);
     ls_heap_export(heap_of(recorder), is_final, process);
+    ls_recorder_export_profile(recorder, is_final, process);
     g_array_append_vals(process->threads, threads->data, threads->len);
 }
 
@@ -445,6 +455,7 @@ LsProcess *ls_recorder_snapshot(LsRecorder *recorder)
     g_mutex_unlock(&recorder->state_lock);
     if (is_live) {
         process->status.heap = heap_of(recorder)->totals;
+        process->status.samples = ls_stream_get_facts(recorder->stream)->samples;
         ls_recorder_unlock_model(recorder);
     }
     return result;
@@ -456,6 +467,7 @@ void ls_recorder_reset_counters(LsRecorder *recorder)
         return;
     ls_recorder_catch_up(recorder);
     ls_heap_reset_counters(heap_of(recorder));
+    ls_recorder_reset_profile(recorder);
     ls_recorder_unlock_model(recorder);
 }
 

@@ -160,7 +160,8 @@ static int start_recording(LsSession *session, int pid, const LsGreeting *greeti
         process = add_live(session, pid);
 
     const LsRunOptions *options = session->run.options;
-    LsSettings settings = {options->max_depth, options->frame_pointers, options->leak_check};
+    LsSettings settings = {options->max_depth, options->frame_pointers, options->leak_check,
+                           .rate = options->rate};
     if (greeting->pid == pid) {
         settings.app_pid = getpid();
         settings.app_tid = gettid();

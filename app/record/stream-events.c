@@ -65,6 +65,11 @@ G_GNUC_NO_INLINE static guint32 find_site(LsStream *stream, const LsRing *ring, 
     return site.stack < LS_FIRST_STACK ? LS_NO_SITE : ls_site_table_find(table, &site);
 }
 
+guint32 ls_ring_find_site(LsStream *stream, const LsRing *ring, guint64 id)
+{
+    return find_site(stream, ring, &stream->facts.target.heap->sites, id, LS_CALL_MALLOC);
+}
+
 static void end_resize(LsHeap *heap, LsRing *ring, gboolean was_freed)
 {
     if (!ring->resized_address)
@@ -130,8 +135,9 @@ static gboolean read_usable_size(LsHeap *heap, LsRing *ring, guint64 address)
     return TRUE;
 }
 
-static guint16 label_thread(GArray *threads, const LsThreadEvent *event)
+guint16 ls_stream_label_thread(LsStream *stream, const LsThreadEvent *event)
 {
+    GArray *threads = stream->facts.threads;
     if (threads->len == LS_MAX_THREAD_LABELS)
         return LS_MAX_THREAD_LABELS - 1;
     for (guint i = 0; i < threads->len; i++) {
@@ -148,7 +154,7 @@ static guint16 label_thread(GArray *threads, const LsThreadEvent *event)
 
 static void change_owner(LsStream *stream, LsRing *ring, const LsThreadEvent *event)
 {
-    guint16 thread = label_thread(stream->facts.threads, event);
+    guint16 thread = ls_stream_label_thread(stream, event);
     for (guint32 id = 0; thread != ring->thread && id < ring->n_stacks; id++)
         ring->stacks[id].site = LS_NO_SITE;
     ring->thread = thread;
@@ -245,6 +251,8 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         return TRUE;
     case LS_EVENT_REQUEST:
         return queue_request(stream, ring, ls_event_detail(word), &contents->request);
+    case LS_EVENT_PROFILE:
+        return ls_ring_read_profile_event(stream, ring, ls_event_detail(word), contents->words);
     case LS_EVENT_CARRY_ON:
         stream->facts.last_word = (LsRequest){LS_REQUEST_CHECK};
         return TRUE;

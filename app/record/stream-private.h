@@ -30,6 +30,7 @@ typedef struct {
     guint64 last_allocation;
     guint64 resized_address; /* or 0 */
     LsBlock resized_block;
+    LsBlockLife resized_life; /* in an access profile */
 } LsRing;
 
 struct LsStream {
@@ -46,3 +47,10 @@ struct LsStream {
 gboolean ls_ring_read_run(LsStream *stream, LsRing *ring);
 
 void ls_ring_forget_stacks(LsRing *ring);
+
+/* LS_NO_SITE if there is no such stack id. */
+guint32 ls_ring_find_site(LsStream *stream, const LsRing *ring, guint64 id);
+
+/* Returns FALSE if it is nonsense. */
+gboolean ls_ring_read_profile_event(LsStream *stream, LsRing *ring, LsProfileEventKind kind,
+                                    const guint64 *words);

@@ -86,6 +86,7 @@ void ls_stream_free(LsStream *stream)
     ls_range_map_free(target->declared_roots);
     g_array_unref(target->helper_ranges);
     g_array_unref(stream->facts.threads);
+    g_clear_pointer(&stream->facts.ledger, ls_access_ledger_free);
     g_queue_clear_full(&stream->facts.requests, g_free);
     g_ptr_array_unref(stream->pending);
     g_ptr_array_unref(stream->rings);
@@ -238,6 +239,10 @@ const LsTarget *ls_stream_refresh_target(LsStream *stream)
     g_hash_table_remove_all(target->nesting);
     g_array_set_size(target->helper_ranges, 0);
     add_helper_range(target, stream->header->rule_table);
+    guint64 counters = ls_stream_get_counters(stream);
+    if (counters)
+        g_array_append_vals(target->helper_ranges, &(LsRange){counters, counters + LS_COUNTER_SPACE_BYTES},
+                            1);
     for (guint i = 0; i < stream->rings->len; i++) {
         const LsRing *ring = g_ptr_array_index(stream->rings, i);
         add_helper_range(target, ring->slot->workspace);

@@ -3,6 +3,7 @@
  * otherwise. */
 #pragma once
 
+#include "model/access-ledger.h"
 #include "record/code-map.h"
 
 /* A thread of the program is waiting for ls_stream_answer(). */
@@ -22,6 +23,11 @@ typedef struct {
     GQueue requests;     /* LsRequest, for the reader to take and free */
     LsRequest last_word; /* how the process said that it would end; of kind LS_REQUEST_CHECK if it has not */
     gboolean is_garbled; /* nothing more is read */
+
+    guint64 samples;
+    guint64 delays[LS_MAX_THREAD_LABELS]; /* samples of waiting for a processor, which a thread's next one
+                                             takes */
+    LsAccessLedger *ledger;               /* NULL until an access profile's first block */
 } LsStreamFacts;
 
 typedef struct LsStream LsStream;
@@ -49,6 +55,20 @@ typedef struct {
 
 /* An array of LsResize: the reallocs that have begun and not ended. */
 GArray *ls_stream_list_resizes(const LsStream *stream);
+
+LsCodeMap *ls_stream_get_code(LsStream *stream);
+
+/* For samples that are taken from outside. `return_addresses` run innermost first, and are at least one. */
+guint32 ls_stream_find_site(LsStream *stream, guint16 thread, const GArray *return_addresses,
+                            gboolean is_cut);
+void ls_stream_add_samples(LsStream *stream, guint32 site, guint64 count);
+
+/* The position among the stream's threads, to which it is added if it is new. */
+guint16 ls_stream_label_thread(LsStream *stream, const LsThreadEvent *event);
+
+/* The address of the process's access counters, or 0. */
+guint64 ls_stream_get_counters(const LsStream *stream);
+gboolean ls_stream_is_instrumented(const LsStream *stream);
 
 LsTrouble ls_stream_get_trouble(const LsStream *stream);
 

@@ -1,0 +1,88 @@
+/* The events of the time, cycles and access profiles. */
+#include "record/stream-private.h"
+
+LsCodeMap *ls_stream_get_code(LsStream *stream)
+{
+    return stream->code;
+}
+
+guint64 ls_stream_get_counters(const LsStream *stream)
+{
+    guint64 counters = stream->header->counters;
+    return counters <= LS_COUNTER_SPACE_BYTES ? counters : 0;
+}
+
+gboolean ls_stream_is_instrumented(const LsStream *stream)
+{
+    return stream->header->is_instrumented != 0;
+}
+
+guint32 ls_stream_find_site(LsStream *stream, guint16 thread, const GArray *return_addresses, gboolean is_cut)
+{
+    LsHeap *heap = stream->facts.target.heap;
+    LsSite site = {is_cut ? LS_STACK_CUT_ROOT : LS_STACK_ROOT, thread};
+    for (guint i = return_addresses->len; i-- > 0;) {
+        guint32 location =
+            ls_code_map_find(stream->code, g_array_index(return_addresses, guint64, i))->location;
+        if (location != LS_HELPERS_FRAME)
+            site.stack = ls_stack_tree_child(&heap->stacks, site.stack, location);
+    }
+    return site.stack < LS_FIRST_STACK ? LS_NO_SITE : ls_site_table_find(&heap->sites, &site);
+}
+
+void ls_stream_add_samples(LsStream *stream, guint32 site, guint64 count)
+{
+    LsHeap *heap = stream->facts.target.heap;
+    if (site != LS_NO_SITE && !heap->paused) {
+        ls_heap_site(heap, site)->samples += count;
+        stream->facts.samples += count;
+    }
+}
+
+static gboolean read_sample(LsStream *stream, const LsRing *ring, const LsSampleEvent *sample)
+{
+    guint32 site = ls_ring_find_site(stream, ring, sample->stack_id);
+    if (site == LS_NO_SITE || sample->weight > G_MAXUINT32)
+        return FALSE;
+    guint64 *delay = &stream->facts.delays[ring->thread];
+    ls_stream_add_samples(stream, site, sample->weight + *delay);
+    *delay = 0;
+    return TRUE;
+}
+
+static gboolean read_block_event(LsAccessLedger *ledger, LsRing *ring, LsProfileEventKind kind,
+                                 const LsBlockEvent *event)
+{
+    guint64 address = ~event->inverted_address;
+    switch (kind) {
+    case LS_PROFILE_BIRTH:
+        ls_access_ledger_begin(ledger, address, event->nanoseconds);
+        return TRUE;
+    case LS_PROFILE_DEATH: {
+        LsBlockLife life = ls_access_ledger_take_out(ledger, address, event->nanoseconds, event->accesses);
+        ls_access_ledger_settle(ledger, &life);
+        return TRUE;
+    }
+    case LS_PROFILE_MAYBE_DEATH:
+        ring->resized_life = ls_access_ledger_take_out(ledger, address, event->nanoseconds, event->accesses);
+        return TRUE;
+    case LS_PROFILE_DIED:
+    case LS_PROFILE_SURVIVED:
+        (kind == LS_PROFILE_DIED ? ls_access_ledger_settle : ls_access_ledger_put_back)(ledger,
+                                                                                        &ring->resized_life);
+        ring->resized_life = (LsBlockLife){0};
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+gboolean ls_ring_read_profile_event(LsStream *stream, LsRing *ring, LsProfileEventKind kind,
+                                    const guint64 *words)
+{
+    if (kind == LS_PROFILE_SAMPLE)
+        return read_sample(stream, ring, &(LsSampleEvent){words[0], words[1]});
+    if (!stream->facts.ledger)
+        stream->facts.ledger = ls_access_ledger_new(stream->facts.target.heap);
+    return read_block_event(stream->facts.ledger, ring, kind, &(LsBlockEvent){words[0], words[1], words[2]});
+}
