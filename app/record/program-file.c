@@ -19,7 +19,7 @@ enum { SCRIPT_HEAD_BYTES = 256, MOST_INTERPRETERS = 5 };
 typedef struct {
     gboolean is_loader;
     gboolean defines_malloc;
-    gboolean defines_sanitizer; /* which alone is harmless: UBSan leaves malloc alone */
+    gboolean names_sanitizer; /* which alone is harmless: UBSan leaves malloc alone */
     gboolean defines_memprof;
     gboolean needs_sanitizer;
 } Linkage;
@@ -134,13 +134,14 @@ static void read_dynamic_symbols(Elf *elf, Elf_Data *data, size_t strings, Linka
 {
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        const char *name = symbol.st_shndx == SHN_UNDEF ? NULL : elf_strptr(elf, strings, symbol.st_name);
+        const char *name = elf_strptr(elf, strings, symbol.st_name);
         if (!name)
             continue;
-        linkage->defines_malloc |= g_str_equal(name, "malloc");
+        gboolean defined = symbol.st_shndx != SHN_UNDEF;
+        linkage->defines_malloc |= defined && g_str_equal(name, "malloc");
         if (name[0] == '_' && name[1] == '_') {
-            linkage->defines_sanitizer |= g_str_has_prefix(name, "__sanitizer_");
-            linkage->defines_memprof |= g_str_equal(name, "__memprof_init");
+            linkage->names_sanitizer |= g_str_has_prefix(name, "__sanitizer_");
+            linkage->defines_memprof |= defined && g_str_equal(name, "__memprof_init");
         }
     }
 }
@@ -187,7 +188,7 @@ static const char *find_linkage_problem(Elf *elf, const char *loader)
     if (linkage.defines_malloc && linkage.defines_memprof)
         return _("“%s” has LLVM’s memory profiler linked in, which replaces malloc. Compile it with "
                  "“-fmemory-profile”, but link it with “pkg-config --libs leakscope-access” instead.");
-    if (linkage.needs_sanitizer || (linkage.defines_malloc && linkage.defines_sanitizer))
+    if (linkage.needs_sanitizer || (linkage.defines_malloc && linkage.names_sanitizer))
         return _("“%s” was built with a sanitizer, which replaces malloc. Build it without “-fsanitize”.");
     if (linkage.defines_malloc)
         return _(
