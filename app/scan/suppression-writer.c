@@ -1,6 +1,7 @@
 /* Writes a leak's rule in Valgrind's syntax, which can tie it to the callers. */
 #include "scan/suppression-reader.h"
 #include "scan/suppressions.h"
+#include "symbols/wrappers.h"
 
 /* A written rule has the frames up to the site, and these many of its callers. */
 enum { WRITTEN_CALLERS = 2, MOST_WRITTEN_BEFORE_SITE = 24 };
@@ -39,11 +40,12 @@ char *ls_suppression_write(const LsSymbols *symbols, const LsBlame *blame, const
 {
     guint site = ls_blame_find_site(blame, frames);
     g_autofree char *label = ls_frame_label(symbols, g_ptr_array_index(frames, site));
+    guint first = ls_count_operator_new_frames(symbols, frames, &call);
     GString *text = g_string_new("{\n");
     append_line(text, "leak in ", label);
     append_line(text, "Memcheck:", "Leak");
     append_line(text, "fun:", ls_call_symbol(call));
-    for (guint i = 0; i < frames->len && i <= site + WRITTEN_CALLERS; i++) {
+    for (guint i = first; i < frames->len && i <= site + WRITTEN_CALLERS; i++) {
         const LsFrame *frame = g_ptr_array_index(frames, i);
         if (i < MOST_WRITTEN_BEFORE_SITE || i >= site)
             append_frame(text, symbols, frame);

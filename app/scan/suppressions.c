@@ -4,6 +4,7 @@
 #include "scan/default-suppressions.h"
 #include "scan/suppression-reader.h"
 #include "symbols/demangle.h"
+#include "symbols/wrappers.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -22,7 +23,7 @@ struct LsSuppressions {
 typedef struct {
     const LsSymbols *symbols;
     const GPtrArray *frames;
-    guint n_frames; /* how many of `frames` may be matched */
+    guint first, end; /* the part of `frames` that may be matched */
     guint n_allocator_frames;
     LsCall call;
 } Stack;
@@ -117,6 +118,14 @@ static gboolean text_matches(const char *pattern, const char *text)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+/* Valgrind has one name for all that runs before main. Without symbols, the frame next to main has none. */
+static gboolean is_below_main(const LsFrame *frame, const LsModule *module)
+{
+    if (!frame->function)
+        return module && strstr(module->path, "/libc.so");
+    return g_str_has_prefix(frame->function, "__libc_start_") || g_str_equal(frame->function, "_start");
+}
+
 static gboolean function_matches(const char *pattern, const LsFrame *frame)
 {
     if (!frame->function)
@@ -126,6 +135,25 @@ static gboolean function_matches(const char *pattern, const LsFrame *frame)
     gsize length = ls_function_name_length(frame->function);
     g_autofree char *without_parameters = frame->function[length] ? g_strndup(frame->function, length) : NULL;
     return text_matches(pattern, without_parameters);
+}
+
+/* Valgrind knows an inlined function without its scopes and parameters, or not at all. */
+static gboolean inlined_function_matches(const char *pattern, const char *function)
+{
+    if (g_str_equal(pattern, "UnknownInlinedFun"))
+        return TRUE;
+    if (!function)
+        return FALSE;
+    gsize end = ls_function_name_length(function);
+    gsize start = 0;
+    int depth = 0;
+    for (gsize i = 0; i < end; i++) {
+        depth += (function[i] == '<') - (function[i] == '>');
+        if (function[i] == ':' && depth == 0)
+            start = i + 1;
+    }
+    g_autofree char *bare = start ? g_strndup(function + start, end - start) : NULL;
+    return text_matches(pattern, bare);
 }
 
 /* The loader says /lib where the kernel, and so Valgrind, says /usr/lib. */
@@ -145,11 +173,16 @@ static gboolean source_matches(const LsRuleStep *step, const LsFrame *frame)
     return text_matches(step->pattern, frame->file) || (slash && text_matches(step->pattern, slash + 1));
 }
 
-static gboolean frame_matches(const LsRuleStep *step, const LsFrame *frame, const LsModule *module)
+static gboolean frame_matches(const LsRuleStep *step, const LsSymbols *symbols, const LsFrame *frame)
 {
+    const LsModule *module = ls_frame_module(symbols, frame);
     switch (step->kind) {
     case LS_STEP_FUNCTION:
-        return function_matches(step->pattern, frame);
+        if (g_str_equal(step->pattern, "(below main)"))
+            return is_below_main(frame, module);
+        return function_matches(step->pattern, frame) ||
+               (ls_frame_is_inlined(symbols, frame) &&
+                inlined_function_matches(step->pattern, frame->function));
     case LS_STEP_MODULE:
         return module_matches(step->pattern, module);
     case LS_STEP_SOURCE:
@@ -185,8 +218,9 @@ static gboolean allocator_matches(const LsRuleStep *step, LsCall call)
 static gboolean step_matches(const LsRuleStep *step, const Stack *stack, guint depth)
 {
     if (depth >= stack->n_allocator_frames) {
-        const LsFrame *frame = g_ptr_array_index(stack->frames, depth - stack->n_allocator_frames);
-        return frame_matches(step, frame, ls_frame_module(stack->symbols, frame));
+        const LsFrame *frame =
+            g_ptr_array_index(stack->frames, stack->first + depth - stack->n_allocator_frames);
+        return frame_matches(step, stack->symbols, frame);
     }
     gboolean inner_malloc = stack->call == LS_CALL_REALLOC && depth + 1 < stack->n_allocator_frames;
     return allocator_matches(step,
@@ -203,7 +237,7 @@ static gboolean steps_match(const GArray *steps, const Stack *stack)
         if (step->kind == LS_STEP_GAP) {
             after_gap = ++next;
             retry = depth;
-        } else if (depth == stack->n_allocator_frames + stack->n_frames) {
+        } else if (depth == stack->n_allocator_frames + stack->end - stack->first) {
             return FALSE;
         } else if (step_matches(step, stack, depth)) {
             next++;
@@ -234,24 +268,25 @@ static const char *find_rule(const GPtrArray *rules, Stack stack, LsVerdict verd
     return NULL;
 }
 
-static guint count_inner_library_frames(const LsSymbols *symbols, const GPtrArray *frames)
+static guint find_end_of_libraries(const Stack *stack)
 {
-    for (guint i = 0; i < frames->len; i++) {
-        const LsModule *module = ls_frame_module(symbols, g_ptr_array_index(frames, i));
+    for (guint i = stack->first; i < stack->frames->len; i++) {
+        const LsModule *module = ls_frame_module(stack->symbols, g_ptr_array_index(stack->frames, i));
         if (!module || !module->system || !strstr(module->path, ".so"))
             return i;
     }
-    return frames->len;
+    return stack->frames->len;
 }
 
 const char *ls_suppressions_match(const LsSuppressions *suppressions, const LsSymbols *symbols,
                                   const GPtrArray *frames, LsCall call, LsVerdict verdict)
 {
-    Stack stack = {.symbols = symbols, .frames = frames, .n_frames = frames->len, .call = call};
+    Stack stack = {.symbols = symbols, .frames = frames, .end = frames->len, .call = call};
+    stack.first = ls_count_operator_new_frames(symbols, frames, &stack.call);
     const char *name = find_rule(suppressions->rules, stack, verdict);
     if (name || !suppressions->defaults->len)
         return name;
     /* So that no default rule reaches through the program's own code, whatever gaps it has. */
-    stack.n_frames = count_inner_library_frames(symbols, frames);
+    stack.end = find_end_of_libraries(&stack);
     return find_rule(suppressions->defaults, stack, verdict);
 }

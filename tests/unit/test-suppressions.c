@@ -6,6 +6,7 @@
 #define SERVER                                                                                               \
     "main@/src/main.c:9 > serve@/src/server.c:77 > parse@/src/http.c:118 > "                                 \
     "g_malloc@@/usr/lib/libglib.so.0"
+#define GLIB "@@/usr/lib/libglib-2.0.so.0"
 #define RULE(lines) "{\nrule\nMemcheck:Leak\n" lines "\n}\n"
 
 typedef struct {
@@ -89,6 +90,28 @@ static void test_allocation_function(void)
     g_assert_false(hides_call(RULE("fun:malloc\nfun:f"), "f", LS_CALL_REALLOC, LS_VERDICT_LOST));
     g_assert_true(
         hides_call(RULE("fun:memalign\nfun:posix_memalign\nfun:f"), "f", LS_CALL_ALIGNED, LS_VERDICT_LOST));
+}
+
+static void test_operator_new(void)
+{
+    const char *single = "main > f > operator new(unsigned long)@@/usr/lib/libstdc++.so.6";
+    g_assert_true(hides(RULE("fun:_Znwm\nfun:f"), single));
+    g_assert_true(hides("leak:operator new", single));
+    g_assert_false(hides(RULE("fun:malloc\n...\nfun:f"), single));
+    g_assert_true(
+        hides(RULE("fun:_Znam\nfun:f"), "f > operator new[](unsigned long) > operator new(unsigned long)"));
+}
+
+static void test_defaults_spare_callbacks(void)
+{
+    g_autoptr(LsSuppressions) set = ls_suppressions_new();
+    ls_suppressions_add_defaults(set);
+    g_assert_true(set_hides(set, "main > g_quark_from_string" GLIB " > ?" GLIB " > g_malloc" GLIB,
+                            LS_CALL_MALLOC, LS_VERDICT_LOST));
+    g_assert_false(set_hides(set, "main > g_quark_from_string" GLIB " > mine > g_malloc" GLIB, LS_CALL_MALLOC,
+                             LS_VERDICT_LOST));
+    g_assert_false(set_hides(set, "main > g_quark_from_string" GLIB " > mine@@/usr/bin/tool > g_malloc" GLIB,
+                             LS_CALL_MALLOC, LS_VERDICT_LOST));
 }
 
 static void test_kinds(void)
@@ -208,7 +231,8 @@ static void test_written_rule(void)
     g_autoptr(GString) deep = g_string_new("main");
     for (int i = 0; i < 2 * LS_MOST_SUPPRESSION_STEPS; i++)
         g_string_append(deep, " > walk@@/usr/lib/libxml.so");
-    const char *stacks[] = {SERVER, "main > " MADE_UP_HOSTILE_NAME, deep->str};
+    const char *stacks[] = {SERVER, "f > operator new(unsigned long)", "main > " MADE_UP_HOSTILE_NAME,
+                            deep->str};
     for (gsize i = 0; i < G_N_ELEMENTS(stacks); i++) {
         g_autofree char *written = write_rule(stacks[i]);
         g_assert_true(g_utf8_validate(written, -1, NULL));
@@ -222,6 +246,8 @@ int main(int argc, char **argv)
     g_test_add_func("/suppressions/sanitizer-syntax", test_sanitizer_syntax);
     g_test_add_func("/suppressions/valgrind-frames", test_valgrind_frames);
     g_test_add_func("/suppressions/allocation-function", test_allocation_function);
+    g_test_add_func("/suppressions/operator-new", test_operator_new);
+    g_test_add_func("/suppressions/defaults-spare-callbacks", test_defaults_spare_callbacks);
     g_test_add_func("/suppressions/kinds", test_kinds);
     g_test_add_func("/suppressions/as-people-save-it", test_as_people_save_it);
     g_test_add_func("/suppressions/bad-lines", test_bad_lines);
