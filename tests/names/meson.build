@@ -1,6 +1,9 @@
 workshop = static_library('workshop', 'workshop.c', c_args: test_c_args, dependencies: support_dep)
 
 names_tests = [
+  'frames',
+  'refusals',
+  'suppressed',
   'symbolizer',
   'toolchains',
 ]

@@ -1,5 +1,6 @@
 /* Whatever built the program, we give the frames that llvm-symbolizer gives. */
 #include "names/workshop.h"
+#include "support/cli-run.h"
 #include "symbols/symbolizer.h"
 
 typedef struct {
@@ -74,11 +75,50 @@ static void compare_with_reference(const Toolchain *toolchain)
     workshop_run("c++filt <expected >theirs; c++filt <actual | diff -u theirs - >&2");
 }
 
+static void assert_frame(JsonObject *frame, const char *function, const char *source, const char *marker)
+{
+    g_autofree char *path = workshop_source(source);
+    g_autofree char *expected_file = realpath(path, NULL);
+    g_autofree char *file = realpath(cli_string(frame, "file"), NULL);
+    cli_assert_contains(cli_string(frame, "function"), function);
+    g_assert_cmpstr(file, ==, expected_file);
+    g_assert_cmpint(cli_int(frame, "line"), ==, workshop_line(source, marker));
+}
+
+static void check_c_report(JsonObject *process)
+{
+    cli_assert_total(process, "lost", 107, 2);
+    JsonObject *leak = cli_object(process, "checks.-1.leaks.0");
+    assert_frame(cli_object(leak, "stack.0"), "make_buffer", "buffer.h", "make_buffer");
+    assert_frame(cli_object(leak, "stack.1"), "parse", "leaks.c", "parse");
+    assert_frame(cli_object(leak, "stack.2"), "main", "leaks.c", "main");
+    assert_frame(cli_object(process, "checks.-1.leaks.1.site"), "greet", "leaks.c", "greet");
+}
+
+static void check_cpp_report(JsonObject *process)
+{
+    cli_assert_total(process, "lost", 24, 1);
+    cli_assert_total(process, "indirect", 100, 1);
+    JsonObject *head = cli_search(process, "checks.-1.leaks", "kind", "lost");
+    JsonObject *held = cli_search(process, "checks.-1.leaks", "kind", "indirect");
+    assert_frame(cli_object(head, "site"), "operator()", "leaks.cpp", "new");
+    assert_frame(cli_search(head, "stack", "function", "shop::Basket<int>::fill(int)"), "fill", "leaks.cpp",
+                 "fill");
+    assert_frame(cli_search(head, "stack", "function", "main"), "main", "leaks.cpp", "main");
+    assert_frame(cli_object(held, "site"), "operator()", "leaks.cpp", "reserve");
+}
+
 static void test_toolchain(gconstpointer data)
 {
     const Toolchain *toolchain = data;
     workshop_run("%s \"$PROGRAMS/%s\" -o p", toolchain->compiler, toolchain->source);
     compare_with_reference(toolchain);
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("./p"));
+    cli_assert_status(run, 23);
+    if (g_str_has_suffix(toolchain->source, ".c"))
+        check_c_report(run->process);
+    else
+        check_cpp_report(run->process);
 }
 
 int main(int argc, char **argv)

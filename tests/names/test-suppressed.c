@@ -1,0 +1,79 @@
+/* Suppressions, through the real CLI. */
+#include "names/workshop.h"
+#include "support/cli-run.h"
+
+#define BUILD "gcc -g \"$PROGRAMS/leaks.c\" -o p"
+
+static CliRun *run_with_rules(const char *rules)
+{
+    g_assert_true(g_file_set_contents("my.supp", rules, -1, NULL));
+    return cli_run(ARGS("--suppressions", "my.supp"), ARGS("./p"));
+}
+
+static void test_hides_one_leak(gconstpointer rules)
+{
+    workshop_run(BUILD);
+    g_autoptr(CliRun) run = run_with_rules(rules);
+    cli_assert_status(run, 23);
+    cli_assert_total(run->process, "lost", 101, 1);
+    cli_assert_total(run->process, "suppressed", 6, 1);
+}
+
+static void test_hides_what_it_holds(gconstpointer unused)
+{
+    workshop_run("g++ -g \"$PROGRAMS/leaks.cpp\" -o p");
+    g_autoptr(CliRun) run = run_with_rules("{\nvector\nMemcheck:Leak\nfun:_Znwm\nsrc:leaks.cpp\n}");
+    cli_assert_status(run, 0);
+    cli_assert_clean(run->process);
+    cli_assert_total(run->process, "suppressed", 124, 2);
+}
+
+static void test_written_by_valgrind(gconstpointer build)
+{
+    workshop_run(
+        "%s; valgrind -q --leak-check=full --gen-suppressions=all ./p 2>&1 | grep -v '^[=#]' >my.supp",
+        (const char *)build);
+    g_autoptr(CliRun) run = cli_run(ARGS("--suppressions", "my.supp"), ARGS("./p"));
+    cli_assert_status(run, 0);
+    g_assert_cmpint(cli_int(run->process, "checks.-1.totals.suppressed.blocks"), ==, 2);
+}
+
+static void test_bad_line(gconstpointer unused)
+{
+    workshop_run("printf '#!/bin/sh\\ntouch started\\n' >p; chmod +x p");
+    g_autoptr(CliRun) run = run_with_rules("leak:greet\n\ngreet\n");
+    cli_assert_status(run, 125);
+    cli_assert_contains(run->err, "my.supp:3: ");
+    g_assert_false(g_file_test("started", G_FILE_TEST_EXISTS));
+}
+
+static void test_default_list(gconstpointer unused)
+{
+    workshop_run("gcc -g \"$PROGRAMS/gobjects.c\" $(pkg-config --cflags --libs gobject-2.0) -o p");
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("./p"));
+    cli_assert_total(run->process, "possible", 0, 0);
+    g_assert_cmpint(cli_int(run->process, "checks.-1.totals.lost.blocks"), ==, 2);
+    cli_assert_leak(run->process, "lost", 33, 1, "widget_class_init", "gobjects.c", 0);
+    g_assert_nonnull(cli_search(run->process, "checks.-1.leaks", "site.function", "lose_widget"));
+
+    g_autoptr(CliRun) plain = cli_run(ARGS("--no-default-suppressions"), ARGS("./p"));
+    cli_assert_total(plain->process, "suppressed", 0, 0);
+    g_assert_cmpint(cli_int(plain->process, "checks.-1.totals.lost.blocks"), >, 2);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    workshop_add("/suppressed/sanitizer-syntax", test_hides_one_leak, "leak:^greet$\r\n");
+    workshop_add("/suppressed/valgrind-syntax", test_hides_one_leak,
+                 "{\ngreeting\nMemcheck:Leak\nfun:malloc\nobj:/usr/lib*/libc.so*\nfun:greet\n}\n"
+                 "{\nother kind\nMemcheck:Leak\nmatch-leak-kinds: possible\n...\nfun:parse\n}\n");
+    workshop_add("/suppressed/what-it-holds", test_hides_what_it_holds, NULL);
+    workshop_add("/suppressed/written-by-valgrind/c", test_written_by_valgrind, BUILD);
+    workshop_add("/suppressed/written-by-valgrind/stripped", test_written_by_valgrind, BUILD " -s");
+    workshop_add("/suppressed/written-by-valgrind/c++", test_written_by_valgrind,
+                 "g++ -O2 -g \"$PROGRAMS/leaks.cpp\" -o p");
+    workshop_add("/suppressed/default-list", test_default_list, NULL);
+    workshop_add("/suppressed/bad-line", test_bad_line, NULL);
+    return g_test_run();
+}
