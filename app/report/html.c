@@ -18,7 +18,8 @@ enum {
 };
 
 static const char style_sheet[] =
-    ":root { color-scheme: light dark; --line: #8884; --soft: #8881; --dim: #777; --accent: #3584e4 }\n"
+    ":root { color-scheme: light dark; --line: #8884; --soft: #8881; --dim: #666; --accent: #3584e4 }\n"
+    "@media (prefers-color-scheme: dark) { :root { --dim: #a0a0a0 } }\n"
     "body { font: 15px/1.45 system-ui, sans-serif; max-width: 72em; margin: 2em auto; padding: 0 1em }\n"
     "h1 { font-size: 1.4em }\n"
     "h2 { font-size: 1.15em; margin-top: 2em; border-bottom: 1px solid var(--line) }\n"

@@ -5,18 +5,19 @@
 
 void scratch_init(int *argc, char ***argv)
 {
-    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(argc, argv, NULL);
     g_setenv("CLI", cli_path(), TRUE);
 }
 
 static void run_in_folder(gconstpointer test)
 {
-    /* GLib makes this name for each test, and removes the folder afterwards. */
-    const char *folder = g_get_user_cache_dir();
-    g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
+    g_autofree char *folder = g_dir_make_tmp("leakscope-scratch-XXXXXX", NULL);
+    g_assert_nonnull(folder);
     g_assert_cmpint(g_chdir(folder), ==, 0);
     ((GTestFunc)test)();
     g_assert_cmpint(g_chdir("/"), ==, 0);
+    g_assert_true(g_spawn_sync(NULL, (char **)ARGS("rm", "-r", "--", folder), NULL, G_SPAWN_SEARCH_PATH, NULL,
+                               NULL, NULL, NULL, NULL, NULL));
 }
 
 void scratch_add_test(const char *path, GTestFunc test)
