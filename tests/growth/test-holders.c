@@ -40,6 +40,7 @@ static void assert_holders(JsonObject *process)
     assert_chain(process, "make_node", "queue > make_node x100000");
     assert_chain(process, "make_local", local);
     assert_chain(process, "make_worker_local", "a local of work in thread * > make_worker_local");
+    assert_chain(process, "make_in_register", "a local of keep_in_register in thread * > make_in_register");
     assert_chain(process, "make_thread_local", own);
     assert_chain(process, "make_mapped", "memory mapped by fill_arena > make_mapped");
     assert_chain(process, "make_ring_node", "ring: make_ring_node x5");

@@ -1,5 +1,6 @@
 /* Holds blocks from every kind of root and loses a ring. Says "ready", and waits for its input to end. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,7 @@ MAKER(make_ring_node, 32)
 MAKER(make_thread_local, 48)
 MAKER(make_local, 64)
 MAKER(make_worker_local, 80)
+MAKER(make_in_register, 88)
 MAKER(make_mapped, 96)
 
 struct {
@@ -54,12 +56,27 @@ KEEP static void wipe_stack(void)
     explicit_bzero(dead, sizeof dead);
 }
 
+KEEP static void rest(int signal_number)
+{
+    pthread_barrier_wait(&started);
+    pause();
+}
+
+/* The pointer ends up in a frame that is not this one: the signal's, or that of a callee. */
+KEEP static void keep_in_register(void)
+{
+    void *local = make_in_register(NULL);
+    wipe_stack();
+    signal(SIGUSR1, rest);
+    raise(SIGUSR1);
+    free(local);
+}
+
 KEEP static void *work(void *unused)
 {
     void *volatile local = make_worker_local(NULL);
     wipe_stack();
-    pthread_barrier_wait(&started);
-    pause();
+    keep_in_register();
     return local;
 }
 
