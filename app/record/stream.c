@@ -240,9 +240,7 @@ const LsTarget *ls_stream_refresh_target(LsStream *stream)
     g_array_set_size(target->helper_ranges, 0);
     add_helper_range(target, stream->header->rule_table);
     guint64 counters = ls_stream_get_counters(stream);
-    if (counters)
-        g_array_append_vals(target->helper_ranges, &(LsRange){counters, counters + LS_COUNTER_SPACE_BYTES},
-                            1);
+    target->counters = (LsRange){counters, counters ? counters + LS_COUNTER_SPACE_BYTES : 0};
     for (guint i = 0; i < stream->rings->len; i++) {
         const LsRing *ring = g_ptr_array_index(stream->rings, i);
         add_helper_range(target, ring->slot->workspace);

@@ -103,13 +103,15 @@ LsAreas *ls_areas_survey(const LsTarget *target, const LsProcessMemory *memory)
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
         ls_areas_paint(areas, mapping->range, kind_by_name(mapping), 0);
-        if (!mapping->has_file)
+        /* The access counters are far too wide to search for arenas. */
+        if (!mapping->has_file && !ls_range_contains(target->counters, mapping->range.start))
             paint_heaps(&survey, mapping);
     }
     paint_modules(&survey);
     g_hash_table_foreach_remove(target->descriptors, paint_stack_or_drop, &survey);
     for (guint i = 0; i < target->helper_ranges->len; i++)
         ls_areas_paint(areas, g_array_index(target->helper_ranges, LsRange, i), LS_AREA_HELPER, 0);
+    ls_areas_paint(areas, target->counters, LS_AREA_HELPER, 0);
     return areas;
 }
 

@@ -16,5 +16,6 @@ typedef struct {
     GHashTable *nesting; /* the set of those whose thread has had a side stack inside its own */
     LsRangeMap *declared_roots; /* through leakscope.h */
     GArray *helper_ranges;      /* LsRange */
+    LsRange counters;           /* of accesses; the helper's too, and mostly empty */
     guint64 held_bytes;         /* freed, but held back by the helper */
 } LsTarget;
