@@ -8,6 +8,8 @@ typedef struct {
     guint64 bias;
     guint32 number; /* the symbolizer's */
     guint32 traits;
+    guint32 build_id_hash;
+    gboolean is_announced;
 } Module;
 
 struct LsCodeMap {
@@ -63,6 +65,28 @@ static void note_overlap(const LsValuedRange *range, gpointer data)
     *(gboolean *)data = TRUE;
 }
 
+static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *open_as,
+                       gboolean is_announced)
+{
+    guint32 hash = found->build_id ? g_str_hash(found->build_id) : 0;
+    const LsValuedRange *loaded = ls_range_map_find(map->loaded, found->range.start);
+    const Module *before = loaded ? &g_array_index(map->modules, Module, loaded->value) : NULL;
+    /* The loader and the kernel may know one file by two paths. It keeps the first. */
+    if (before && before->bias == found->bias && before->build_id_hash == hash &&
+        !(before->is_announced && is_announced))
+        return;
+    Module module = {found->bias,
+                     ls_symbolizer_add_module(map->symbolizer, found->path, open_as, found->build_id),
+                     traits_of(map->target, found->path, found->range), hash, is_announced};
+
+    gboolean is_stale = map->cache_has_loose_code;
+    ls_range_map_foreach(map->loaded, found->range.start, found->range.end, note_overlap, &is_stale);
+    if (is_stale)
+        memset(map->cache, 0, sizeof map->cache);
+    map->cache_has_loose_code = FALSE;
+    ls_range_map_set(map->loaded, found->range.start, found->range.end, position_of(map, &module));
+}
+
 void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *event)
 {
     g_autofree char *named = g_strndup(event->path, sizeof event->path);
@@ -71,15 +95,12 @@ void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *event)
     g_autofree char *open_as = named[0] ? g_strdup(named) : g_strdup_printf("/proc/%d/exe", map->target->pid);
     g_autofree char *build_id =
         ls_build_id_to_text(event->build_id, MIN(event->build_id_length, sizeof event->build_id));
-    Module module = {event->bias, ls_symbolizer_add_module(map->symbolizer, path, open_as, build_id),
-                     traits_of(map->target, path, event->range)};
+    add_module(map, &(LsMappedModule){event->range, event->bias, path, build_id}, open_as, TRUE);
+}
 
-    gboolean is_stale = map->cache_has_loose_code;
-    ls_range_map_foreach(map->loaded, event->range.start, event->range.end, note_overlap, &is_stale);
-    if (is_stale)
-        memset(map->cache, 0, sizeof map->cache);
-    map->cache_has_loose_code = FALSE;
-    ls_range_map_set(map->loaded, event->range.start, event->range.end, position_of(map, &module));
+void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped)
+{
+    add_module(map, mapped, mapped->path, FALSE);
 }
 
 const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address)

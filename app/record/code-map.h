@@ -1,6 +1,7 @@
 /* Turns one process's return addresses into locations, by the modules that are loaded at the time. */
 #pragma once
 
+#include "scan/mappings.h"
 #include "scan/target.h"
 #include "symbols/symbolizer.h"
 
@@ -20,6 +21,9 @@ void ls_code_map_free(LsCodeMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCodeMap, ls_code_map_free)
 
 void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *module);
+
+/* For a module that was seen from outside, and that the helper may or may not announce. */
+void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped);
 
 /* Valid until the next call. */
 const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address);

@@ -15,6 +15,9 @@ app_sources += files(
   'stream-events.c',
   'stream-profiles.c',
   'stream.c',
+  'waits/remote-modules.c',
+  'waits/remote-stack-x86_64.c',
+  'waits/wait-sampler.c',
 )
 
 subdir('supervisor')

@@ -1,10 +1,12 @@
 #include "record/recorder-private.h"
 
 #include "error.h"
+#include "record/waits/wait-sampler.h"
 #include "scan/resident.h"
 
 #include <fcntl.h>
 #include <glib/gi18n.h>
+#include <math.h>
 
 #define FIRST_SURVEY_SECONDS 0.05
 #define LEAST_SURVEY_INTERVAL 0.25
@@ -315,6 +317,9 @@ static gboolean has_left_silently(LsRecorder *recorder)
 static gpointer read_stream(gpointer data)
 {
     g_autoptr(LsRecorder) recorder = data;
+    const LsRunOptions *options = recorder->run->options;
+    g_autoptr(LsWaitSampler) waits =
+        options->profile == LS_PROFILE_TIME ? ls_wait_sampler_new(recorder->stream, options) : NULL;
     g_atomic_int_inc(&recorder->run->n_recording);
     for (;;) {
         guint32 rings = ls_stream_count_rings(recorder->stream);
@@ -332,12 +337,16 @@ static gpointer read_stream(gpointer data)
         gboolean has_problem = find_problem(recorder) != NULL;
         gboolean has_left = has_left_silently(recorder);
         double sleep = MIN(recorder->next_point - now, LONGEST_SLEEP_SECONDS);
+        if (waits)
+            sleep = fmin(sleep, ls_wait_sampler_poll(waits));
         ls_recorder_unlock_model(recorder);
         if (has_problem || has_left)
             ls_recorder_end(recorder, has_problem ? LS_PROCESS_DETACHED : LS_PROCESS_REPLACED, 0);
         ls_stream_sleep(recorder->stream, rings, sleep);
     }
     g_atomic_int_add(&recorder->run->n_recording, -1);
+    if (waits && ls_wait_sampler_get_problem(waits))
+        ls_recorder_set_problem(recorder, ls_wait_sampler_get_problem(waits));
     finish(recorder);
     return NULL;
 }

@@ -3,8 +3,6 @@
 
 #include "record/stream.h"
 
-#define LS_NO_SITE G_MAXUINT32
-
 /* The words that are read before a waiting thread hears of the room. */
 enum { LS_READ_BATCH = 2048 };
 

@@ -6,6 +6,8 @@
 #include "model/access-ledger.h"
 #include "record/code-map.h"
 
+#define LS_NO_SITE G_MAXUINT32
+
 /* A thread of the program is waiting for ls_stream_answer(). */
 typedef struct {
     LsRequestKind kind;

@@ -1,0 +1,212 @@
+#include "record/waits/wait-sampler.h"
+
+#include "record/waits/remote-stack.h"
+
+#include <glib/gi18n.h>
+
+/* The time since the last look goes to the stack at which a thread is found. The scheduler's accounts say how
+ * long it was blocked in all, and the sum may stray from that by this many seconds. */
+#define SLACK 0.005
+#define SHORTEST_INTERVAL 0.001
+
+/* Looking takes at most one part in this many of a processor. */
+enum { SPACING = 40, STAT_ADDRESS_SPACE_FIELD = 23 };
+
+typedef struct {
+    guint64 running, runnable; /* nanoseconds */
+    guint64 turns;             /* on a processor */
+} Schedule;
+
+typedef struct {
+    guint16 label;
+    guint64 last_round;
+    double first_look, last_look;
+    Schedule at_first_look;
+    double blocked;                         /* seconds that have been charged */
+    guint64 blocked_samples, delay_samples; /* those that have been handed on */
+    guint32 site;                           /* where it last blocked, or LS_NO_SITE */
+    guint64 turns_at_site;
+} Thread;
+
+struct LsWaitSampler {
+    LsStream *stream;
+    const LsRunOptions *options;
+    int pid;
+    char *folder;
+    GHashTable *threads; /* by tid */
+    LsRemoteModules *modules;
+    LsProcessMemory *memory; /* by way of `memory_tid` */
+    int memory_tid;
+    guint64 round;
+    double next_round, last_cost;
+    gboolean was_refused;
+};
+
+LsWaitSampler *ls_wait_sampler_new(LsStream *stream, const LsRunOptions *options)
+{
+    LsWaitSampler *sampler = g_new0(LsWaitSampler, 1);
+    sampler->stream = stream;
+    sampler->options = options;
+    sampler->pid = ls_stream_get_facts(stream)->target.pid;
+    sampler->folder = g_strdup_printf("/proc/%d/task", sampler->pid);
+    sampler->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    sampler->modules = ls_remote_modules_new(ls_stream_get_code(stream));
+    return sampler;
+}
+
+void ls_wait_sampler_free(LsWaitSampler *sampler)
+{
+    g_free(sampler->folder);
+    g_hash_table_unref(sampler->threads);
+    ls_remote_modules_free(sampler->modules);
+    g_clear_pointer(&sampler->memory, ls_process_memory_free);
+    g_free(sampler);
+}
+
+const char *ls_wait_sampler_get_problem(const LsWaitSampler *sampler)
+{
+    if (!sampler->was_refused)
+        return NULL;
+    return _(
+        "The system would not show where the program's threads wait, so that time is missing. Allow ptrace, "
+        "run Leakscope with the CAP_SYS_PTRACE capability, or use the cycles profile.");
+}
+
+static double seconds_by(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* NULL if the thread has ended, or keeps it from us. */
+static char *read_thread_file(LsWaitSampler *sampler, int tid, const char *name)
+{
+    char *text = ls_read_proc_file(sampler->pid, tid, name);
+    sampler->was_refused |= !text && ls_process_stat_field(sampler->pid, tid, STAT_ADDRESS_SPACE_FIELD);
+    return text;
+}
+
+static gboolean read_schedule(LsWaitSampler *sampler, int tid, Schedule *schedule)
+{
+    g_autofree char *text = read_thread_file(sampler, tid, "schedstat");
+    char *rest = text;
+    if (!text)
+        return FALSE;
+    schedule->running = g_ascii_strtoull(rest, &rest, 10);
+    schedule->runnable = g_ascii_strtoull(rest, &rest, 10);
+    schedule->turns = g_ascii_strtoull(rest, &rest, 10);
+    return TRUE;
+}
+
+static Thread *find_thread(LsWaitSampler *sampler, int tid, const Schedule *schedule, double now)
+{
+    Thread *thread = g_hash_table_lookup(sampler->threads, GINT_TO_POINTER(tid));
+    if (thread && schedule->turns >= thread->turns_at_site &&
+        schedule->running >= thread->at_first_look.running)
+        return thread;
+    LsThreadEvent identity = {tid};
+    g_autofree char *name = ls_read_proc_file(sampler->pid, tid, "comm");
+    g_strlcpy(identity.name, name ? g_strchomp(name) : "", sizeof identity.name);
+    thread = g_new(Thread, 1);
+    *thread = (Thread){ls_stream_label_thread(sampler->stream, &identity), .first_look = now,
+                       .last_look = now, .at_first_look = *schedule, .site = LS_NO_SITE};
+    g_hash_table_insert(sampler->threads, GINT_TO_POINTER(tid), thread);
+    return thread;
+}
+
+/* Any thread's id serves, for as long as that thread lives. */
+static const LsProcessMemory *open_memory(LsWaitSampler *sampler, int tid)
+{
+    if (tid != sampler->memory_tid || !sampler->memory) {
+        g_clear_pointer(&sampler->memory, ls_process_memory_free);
+        sampler->memory = ls_process_memory_open(sampler->pid, tid, NULL);
+        sampler->memory_tid = tid;
+    }
+    return sampler->memory;
+}
+
+/* Returns FALSE unless the thread is blocked. If it wakes too soon to be read, its last site stands. */
+static gboolean find_site(LsWaitSampler *sampler, int tid, Thread *thread, const Schedule *schedule)
+{
+    if (thread->site != LS_NO_SITE && schedule->turns == thread->turns_at_site)
+        return TRUE;
+    g_autofree char *where = read_thread_file(sampler, tid, "syscall");
+    const LsProcessMemory *memory =
+        where && !g_str_has_prefix(where, "running") ? open_memory(sampler, tid) : NULL;
+    LsRemoteStack stack;
+    Schedule after;
+    if (!memory || !ls_remote_stack_copy(&stack, memory, where) || !read_schedule(sampler, tid, &after))
+        return FALSE;
+    if (after.turns == schedule->turns) {
+        g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(guint64));
+        gboolean is_whole =
+            ls_remote_stack_walk(&stack, sampler->modules, sampler->options->max_depth, frames);
+        thread->site = ls_stream_find_site(sampler->stream, thread->label, frames, !is_whole);
+        thread->turns_at_site = schedule->turns;
+    }
+    return thread->site != LS_NO_SITE;
+}
+
+/* The whole samples that `seconds` in all come to, beyond those handed on before. */
+static guint64 take_samples(const LsWaitSampler *sampler, double seconds, guint64 *taken)
+{
+    guint64 before = *taken;
+    *taken = MAX(before, (guint64)(seconds * sampler->options->rate + 0.5));
+    return *taken - before;
+}
+
+static void look_at(LsWaitSampler *sampler, int tid)
+{
+    Schedule schedule;
+    double now = seconds_by(CLOCK_MONOTONIC);
+    if (!read_schedule(sampler, tid, &schedule))
+        return;
+    Thread *thread = find_thread(sampler, tid, &schedule, now);
+    double running = (double)(schedule.running - thread->at_first_look.running) / 1e9;
+    double runnable = (double)(schedule.runnable - thread->at_first_look.runnable) / 1e9;
+    ls_stream_get_facts(sampler->stream)->delays[thread->label] +=
+        take_samples(sampler, runnable, &thread->delay_samples);
+    if (find_site(sampler, tid, thread, &schedule)) {
+        double owed = now - thread->first_look - running - runnable - thread->blocked;
+        thread->blocked += MAX(0, CLAMP(now - thread->last_look, owed - SLACK, owed + SLACK));
+        ls_stream_add_samples(sampler->stream, thread->site,
+                              take_samples(sampler, thread->blocked, &thread->blocked_samples));
+    }
+    thread->last_look = now;
+    thread->last_round = sampler->round;
+}
+
+static gboolean has_ended(gpointer tid, gpointer thread, gpointer sampler)
+{
+    return ((const Thread *)thread)->last_round != ((const LsWaitSampler *)sampler)->round;
+}
+
+static void look_at_all(LsWaitSampler *sampler)
+{
+    sampler->round++;
+    g_autoptr(GDir) tasks = g_dir_open(sampler->folder, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));)
+        look_at(sampler, (int)g_ascii_strtoll(name, NULL, 10));
+    g_hash_table_foreach_remove(sampler->threads, has_ended, sampler);
+}
+
+double ls_wait_sampler_poll(LsWaitSampler *sampler)
+{
+    double now = seconds_by(CLOCK_MONOTONIC);
+    if (now < sampler->next_round)
+        return sampler->next_round - now;
+    const LsStreamFacts *facts = ls_stream_get_facts(sampler->stream);
+    double start = seconds_by(CLOCK_THREAD_CPUTIME_ID);
+    /* Before its first thread and after its last word, the process waits for us. */
+    if (facts->threads->len && facts->last_word.kind == LS_REQUEST_CHECK)
+        look_at_all(sampler);
+    /* One costly round, in which a module is opened, delays no others. Chance keeps us out of step with
+     * loops. */
+    double cost = seconds_by(CLOCK_THREAD_CPUTIME_ID) - start;
+    double interval = MAX(1.0 / sampler->options->rate, SPACING * MIN(cost, sampler->last_cost));
+    interval = MAX(interval, SHORTEST_INTERVAL) * g_random_double_range(0.5, 1.5);
+    sampler->last_cost = cost;
+    sampler->next_round = now + interval;
+    return interval;
+}
