@@ -249,11 +249,12 @@ static LsRule classify(const Job *job, unw_word_t sp, unw_word_t pc, unw_word_t 
         return unusual;
 
     LsRule rule = {.kind = symbol_of(sp) == SYMBOL_SP ? LS_RULE_FROM_SP : LS_RULE_FROM_BP,
-                   .offset = (int32_t)offset_of(sp)};
+                   .offset = (int32_t)offset_of(sp),
+                   .bp_offset = LS_BP_UNCHANGED};
     if (bp == symbol(SYMBOL_BP))
         return rule;
     int64_t bp_offset = (int64_t)(bp_source - sp);
-    if (bp_offset >= 0 || bp_offset < INT16_MIN)
+    if (bp_offset >= LS_BP_UNCHANGED || bp_offset < INT16_MIN)
         return unusual;
     rule.bp_offset = (int16_t)bp_offset;
     return rule;

@@ -19,10 +19,13 @@ typedef enum {
     LS_RULE_UNUSUAL, /* only libunwind's own step, with all registers, gets past it */
 } LsRuleKind;
 
+/* In place of a saved bp: the slot of the return address, so that the walk can load it without a branch. */
+enum { LS_BP_UNCHANGED = -8 };
+
 typedef union {
     struct {
         int32_t offset;
-        int16_t bp_offset; /* of the saved bp from the caller's sp; 0 if bp is left alone */
+        int16_t bp_offset; /* of the saved bp from the caller's sp */
         uint16_t kind;
     };
     uint64_t bits;

@@ -24,7 +24,8 @@ static bool resize(LsThread *thread, uint32_t capacity)
         return false;
     for (size_t i = 0; old.entries && i <= old.mask; i++) {
         if (old.entries[i].id)
-            *ls_stack_ids_probe(&resized, old.entries[i].parent, old.entries[i].pc) = old.entries[i];
+            *ls_stack_ids_probe(&resized, old.entries[i].hash, old.entries[i].parent, old.entries[i].pc) =
+                old.entries[i];
     }
     thread->ids = resized;
     thread->slot->stack_ids =
@@ -59,17 +60,17 @@ bool ls_stack_ids_make_room(LsThread *thread)
     return true;
 }
 
-void ls_stack_ids_send(LsThread *thread, uint32_t parent, LsWalkedFrame *frames, uint32_t count)
+void ls_stack_ids_send(LsThread *thread, LsKnownFrame *first, const LsKnownFrame *end)
 {
+    uint64_t count = end - first;
     ls_ring_reserve(thread, 1 + count);
     ls_ring_stamp(thread);
-    ls_ring_put(thread, ls_event_word(LS_EVENT_FRAMES, 0, (uint64_t)count << 32 | parent));
-    for (uint32_t i = 0; i < count; i++) {
-        uintptr_t pc = frames[i].at.pc;
-        frames[i].id = thread->ids.next_id++;
-        *ls_stack_ids_probe(&thread->ids, parent, pc) = (LsStackIdEntry){pc, parent, frames[i].id};
-        ls_ring_put(thread, pc);
-        parent = frames[i].id;
+    ls_ring_put(thread, ls_event_word(LS_EVENT_FRAMES, 0, count << 32 | first[-1].id));
+    for (LsKnownFrame *frame = first; frame < end; frame++) {
+        frame->id = thread->ids.next_id++;
+        *ls_stack_ids_probe(&thread->ids, frame->hash, frame[-1].id, frame->at.pc) =
+            (LsStackIdEntry){frame->at.pc, frame->id, frame[-1].id, frame->hash};
+        ls_ring_put(thread, frame->at.pc);
     }
     ls_ring_publish(thread);
 }

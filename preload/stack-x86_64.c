@@ -6,10 +6,7 @@
 #include "real.h"
 #include "rules.h"
 
-enum {
-    RED_ZONE = 128,
-    LONGEST_EXTENSION = 64 << 20, /* further below the known part of a stack lies another stack */
-};
+enum { LONGEST_EXTENSION = 64 << 20 }; /* further below the known part of a stack lies another stack */
 
 typedef enum {
     WALK_ON,
@@ -37,6 +34,11 @@ void ls_stack_find_own(LsWalker *walker)
     walker->own_stack = (LsRange){ls_page_down(top), ls_page_up(top)};
     walker->own_stack_is_whole = false;
     walker->n_reusable = 0;
+    /* No stack pointer is above the first frame's, and the first witnesses always agree. */
+    walker->lists->known[0].at.sp = UINTPTR_MAX;
+    for (LsWitness *witness = walker->lists->witnesses; witness < walker->lists->witnesses + LS_WITNESS_GROUP;
+         witness++)
+        witness->address = &witness->value;
 }
 
 void ls_stack_extend_own(LsWalker *walker, uintptr_t sp)
@@ -52,11 +54,11 @@ void ls_stack_extend_own(LsWalker *walker, uintptr_t sp)
     }
 }
 
-/* For fibers and signal stacks, whose bounds are unknown. `page` remembers the last good one. */
-LS_SLOW_PATH static bool is_readable_elsewhere(LsWalker *walker, uintptr_t sp, uintptr_t address,
-                                               uintptr_t *page)
+/* `page` remembers the last good one of a fiber's or a signal stack, whose bounds are unknown. */
+static bool is_readable(const LsWalker *walker, uintptr_t address, uintptr_t *page)
 {
-    ls_stack_extend_own(walker, sp);
+    if (address % sizeof address != 0)
+        return false;
     if (ls_range_contains(walker->own_stack, address))
         return true;
     if (ls_connection.settings.frame_pointers || (ls_page_down(address) != *page && !ls_is_readable(address)))
@@ -65,33 +67,36 @@ LS_SLOW_PATH static bool is_readable_elsewhere(LsWalker *walker, uintptr_t sp, u
     return true;
 }
 
-LS_INLINE bool is_readable(LsWalker *walker, uintptr_t sp, uintptr_t address, uintptr_t *page)
-{
-    return address % sizeof address == 0 && (ls_likely(ls_range_contains(walker->own_stack, address)) ||
-                                             is_readable_elsewhere(walker, sp, address, page));
-}
+/* Where a step finds the caller's registers. A plain rule gives sp itself. */
+typedef struct {
+    uintptr_t sp, pc_address, bp_address;
+} Sources;
 
-LS_SLOW_PATH static Outcome step_unusually(LsWalker *walker, LsRule rule, LsCaller *at, uintptr_t *page)
+static Outcome locate_caller(const LsWalker *walker, LsRule rule, const LsCaller *at, uintptr_t *page,
+                             Sources *sources)
 {
+    const greg_t *interrupted = ((const ucontext_t *)at->sp)->uc_mcontext.gregs;
+    uintptr_t sp = (rule.kind == LS_RULE_FROM_SP ? at->sp : at->bp) + rule.offset;
     switch (rule.kind) {
-    case LS_RULE_REALIGNED: {
-        uintptr_t stored_sp = at->bp + rule.offset;
-        if (!is_readable(walker, at->sp, stored_sp, page) || !is_readable(walker, at->sp, at->bp, page))
+    case LS_RULE_FROM_SP:
+    case LS_RULE_FROM_BP:
+        *sources = (Sources){sp, sp - sizeof sp, sp + rule.bp_offset};
+        /* A chain of frame pointers ends in a null one. */
+        return sp > at->sp ? WALK_ON : at->bp ? WALK_BROKE_OFF : WALK_AT_ROOT;
+    case LS_RULE_REALIGNED:
+        if (!is_readable(walker, sp, page))
             return WALK_BROKE_OFF;
-        uintptr_t sp = *(const uintptr_t *)stored_sp;
-        if (sp <= at->sp || !is_readable(walker, at->sp, sp - sizeof sp, page))
+        sp = *(const uintptr_t *)sp;
+        *sources = (Sources){sp, sp - sizeof sp, at->bp};
+        return sp > at->sp ? WALK_ON : WALK_BROKE_OFF;
+    case LS_RULE_SIGNAL:
+        if (!is_readable(walker, (uintptr_t)&interrupted[REG_RSP], page))
             return WALK_BROKE_OFF;
-        *at = (LsCaller){((const uintptr_t *)sp)[-1], sp, *(const uintptr_t *)at->bp};
+        *sources = (Sources){interrupted[REG_RSP], (uintptr_t)&interrupted[REG_RIP],
+                             (uintptr_t)&interrupted[REG_RBP]};
         return WALK_ON;
-    }
-    case LS_RULE_SIGNAL: {
-        const greg_t *saved = ((const ucontext_t *)at->sp)->uc_mcontext.gregs;
-        if (!is_readable(walker, at->sp, (uintptr_t)&saved[REG_RBP], page) ||
-            !is_readable(walker, at->sp, (uintptr_t)&saved[REG_RIP], page))
-            return WALK_BROKE_OFF;
-        *at = (LsCaller){saved[REG_RIP] + 1, saved[REG_RSP], saved[REG_RBP]};
-        return WALK_ON;
-    }
+    case LS_RULE_OUTERMOST:
+        return WALK_AT_ROOT;
     case LS_RULE_MISSING:
         return WALK_AT_DEAD_END;
     case LS_RULE_UNUSUAL:
@@ -101,77 +106,96 @@ LS_SLOW_PATH static Outcome step_unusually(LsWalker *walker, LsRule rule, LsCall
     }
 }
 
-/* How many outer frames are left once those are dropped that are as they were. Going outwards, and stopping
- * at the first change, it reads only what a full walk would. */
-LS_INLINE uint32_t count_past_unchanged(const LsWalkedFrame *known, uint32_t count)
+/* The walk's one slow path: any rule, on any stack. */
+LS_SLOW_PATH static Outcome step_carefully(LsWalker *walker, const LsFreshFrame *frame, LsCaller *caller,
+                                           uintptr_t *page)
 {
-    const LsWalkedFrame *frame = known + count;
-    while (frame-- > known) {
-        if (((const uintptr_t *)frame->at.sp)[-1] != frame->at.pc || *frame->bp_source != frame->at.bp)
-            break;
+    ls_stack_extend_own(walker, frame->at.sp);
+    Sources sources;
+    Outcome outcome = locate_caller(walker, frame->rule, &frame->at, page, &sources);
+    if (outcome != WALK_ON)
+        return outcome;
+    if (!is_readable(walker, sources.pc_address, page) || !is_readable(walker, sources.bp_address, page))
+        return WALK_BROKE_OFF;
+    *caller = (LsCaller){
+        *(const uintptr_t *)sources.pc_address + (frame->rule.kind == LS_RULE_SIGNAL), sources.sp,
+        frame->rule.bp_offset == LS_BP_UNCHANGED ? frame->at.bp : *(const uintptr_t *)sources.bp_address};
+    return WALK_ON;
+}
+
+/* Only in the thread's own stack, as it reads on past a change. */
+LS_INLINE bool all_witnesses_agree(const LsWitness *witnesses, uint32_t count)
+{
+    uintptr_t difference = 0;
+    for (const LsWitness *end = witnesses + count; end > witnesses + LS_WITNESS_GROUP;
+         end -= LS_WITNESS_GROUP) {
+#pragma GCC unroll 4
+        for (int i = 1; i <= LS_WITNESS_GROUP; i++)
+            difference |= *end[-i].address ^ end[-i].value;
     }
-    return frame + 1 - known;
+    return !difference;
+}
+
+/* `twin` if the walk from there on is as it was, or else the first frame beyond the change. Going outwards,
+ * and stopping at the change, this reads only what a full walk would. */
+LS_INLINE const LsKnownFrame *skip_changed(const LsWalkerLists *lists, const LsKnownFrame *twin)
+{
+    uint32_t count = twin->n_witnesses;
+    while (count > LS_WITNESS_GROUP &&
+           *lists->witnesses[count - 1].address == lists->witnesses[count - 1].value)
+        count--;
+    while (count > LS_WITNESS_GROUP && twin->n_witnesses >= count)
+        twin--;
+    return twin;
 }
 
 LS_INLINE Walk walk_by_rules(LsThread *thread, LsCaller at)
 {
     LsWalker *walker = &thread->walker;
-    const LsWalkedFrame *known = walker->known;
+    LsWalkerLists *lists = walker->lists;
+    const LsKnownFrame *twin = lists->known + walker->n_reusable;
     LsRuleTable table = ls_rules_table();
-    uint32_t max_depth = ls_connection.settings.max_depth, candidates = walker->n_reusable;
+    uint32_t max_depth = ls_connection.settings.max_depth;
     uintptr_t page = ls_page_down(at.sp - sizeof at.sp);
-    const uintptr_t *bp_source = NULL;
+    /* Of the memory that needs no test. */
+    uintptr_t top = ls_range_contains(walker->own_stack, at.sp) ? walker->own_stack.end : 0;
 
     for (uint32_t n = 0;; n++) {
-        LsWalkedFrame *frame = &walker->fresh[n];
-        while (candidates && known[candidates - 1].at.sp < at.sp)
-            candidates--;
-        const LsWalkedFrame *twin = &known[candidates ? candidates - 1 : 0];
-        if (candidates && twin->at.sp == at.sp && twin->at.pc == at.pc &&
-            (!twin->needs_bp || twin->at.bp == at.bp)) {
-            uint32_t changed = count_past_unchanged(known, candidates - 1);
-            if (!changed && n + candidates <= max_depth) {
-                /* Its callee is new, and may have saved bp elsewhere. */
-                walker->known[candidates - 1].bp_source =
-                    twin->needs_bp && bp_source ? bp_source : &twin->at.bp;
-                return (Walk){WALK_JOINED, candidates, n};
-            }
-            candidates = changed ? changed - 1 : 0;
+        while (twin->at.sp < at.sp)
+            twin--;
+        if (twin->at.sp == at.sp && twin->at.pc == at.pc && (!twin->needs_bp || twin->at.bp == at.bp)) {
+            const LsKnownFrame *unchanged = twin;
+            if (!top || !all_witnesses_agree(lists->witnesses, twin->n_witnesses))
+                unchanged = skip_changed(lists, twin);
+            if (unchanged == twin && n + (twin - lists->known) <= max_depth)
+                return (Walk){WALK_JOINED, twin - lists->known, n};
+            twin = unchanged == twin ? lists->known : unchanged;
         }
-        if (n == max_depth)
+        if (ls_unlikely(n == max_depth || !at.pc))
             return (Walk){WALK_BROKE_OFF, 0, n};
 
         LsRule rule = ls_rules_find(thread, table, at.pc);
-        *frame = (LsWalkedFrame){at, bp_source, .rule_kind = rule.kind, .keeps_bp = !rule.bp_offset};
-        bp_source = NULL;
-        if (ls_likely(rule.kind == LS_RULE_FROM_SP || rule.kind == LS_RULE_FROM_BP)) {
-            uintptr_t sp = (rule.kind == LS_RULE_FROM_SP ? at.sp : at.bp) + rule.offset;
-            if (ls_unlikely(sp <= at.sp || !is_readable(walker, at.sp, sp - sizeof sp, &page)))
-                return (Walk){at.bp ? WALK_BROKE_OFF : WALK_AT_ROOT, 0, n + 1};
-            if (rule.bp_offset) {
-                bp_source = (const uintptr_t *)(sp + rule.bp_offset);
-                if (ls_unlikely(!is_readable(walker, at.sp - RED_ZONE, (uintptr_t)bp_source, &page)))
-                    return (Walk){WALK_BROKE_OFF, 0, n + 1};
-                at.bp = *bp_source;
-            }
-            at.sp = sp;
-            at.pc = ((const uintptr_t *)sp)[-1];
-        } else if (rule.kind == LS_RULE_OUTERMOST) {
-            return (Walk){WALK_AT_ROOT, 0, n + 1};
+        lists->fresh[n] = (LsFreshFrame){at, rule};
+        uintptr_t sp = (rule.kind == LS_RULE_FROM_SP ? at.sp : at.bp) + rule.offset;
+        uintptr_t bp_address = sp + rule.bp_offset;
+        if (ls_likely((rule.kind == LS_RULE_FROM_SP || rule.kind == LS_RULE_FROM_BP) && sp <= top &&
+                      bp_address - at.sp < sp - at.sp && sp > at.sp)) {
+            uintptr_t saved_bp = *(const uintptr_t *)bp_address;
+            at = (LsCaller){((const uintptr_t *)sp)[-1], sp,
+                            rule.bp_offset == LS_BP_UNCHANGED ? at.bp : saved_bp};
         } else {
-            LsCaller stepped = at;
-            Outcome outcome = step_unusually(walker, rule, &stepped, &page);
+            LsCaller caller;
+            Outcome outcome = step_carefully(walker, &lists->fresh[n], &caller, &page);
             if (outcome != WALK_ON)
                 return (Walk){outcome, 0, n + 1};
-            at = stepped;
+            at = caller;
+            top = ls_range_contains(walker->own_stack, at.sp) ? walker->own_stack.end : 0;
         }
-        if (ls_unlikely(!at.pc))
-            return (Walk){WALK_BROKE_OFF, 0, n + 1};
     }
 }
 
 typedef struct {
-    LsWalkedFrame *frames;
+    LsFreshFrame *frames;
     uint32_t count;
     LsCaller first;
     bool follows_signal;
@@ -187,7 +211,7 @@ static bool collect_frame(const LsRegisters *registers, void *data)
         return true;
     if (collector->count == ls_connection.settings.max_depth)
         return false;
-    collector->frames[collector->count++] = (LsWalkedFrame){at, .rule_kind = LS_RULE_UNUSUAL};
+    collector->frames[collector->count++] = (LsFreshFrame){at, {.kind = LS_RULE_UNUSUAL}};
     return true;
 }
 
@@ -195,7 +219,7 @@ static bool collect_frame(const LsRegisters *registers, void *data)
 LS_SLOW_PATH static Walk walk_with_libunwind(LsThread *thread, LsCaller first, uint32_t n_walked)
 {
     LsRegisters registers = {0};
-    Collector collector = {.frames = thread->walker.fresh, .first = first};
+    Collector collector = {.frames = thread->walker.lists->fresh, .first = first};
     bool reached_end = false;
     ls_registers_capture(&registers);
     if (ls_decoder_lock()) {
@@ -210,34 +234,53 @@ LS_SLOW_PATH static Walk walk_with_libunwind(LsThread *thread, LsCaller first, u
     return (Walk){reached_end ? WALK_AT_ROOT : WALK_BROKE_OFF, 0, collector.count};
 }
 
+/* Notes the words that the step from `frame` to its caller read, and that matter. */
+LS_INLINE void add_witnesses(LsWitness *witnesses, LsKnownFrame *frame, LsRule rule)
+{
+    const LsKnownFrame *caller = frame - 1;
+    bool keeps_bp = rule.bp_offset == LS_BP_UNCHANGED;
+    LsWitness *next = witnesses + caller->n_witnesses;
+    next[0] = (LsWitness){(const uintptr_t *)caller->at.sp - 1, caller->at.pc};
+    next[1] = (LsWitness){(const uintptr_t *)(caller->at.sp + rule.bp_offset), caller->at.bp};
+    frame->n_witnesses = caller->n_witnesses + 1 + (caller->needs_bp & !keeps_bp);
+    frame->needs_bp = (rule.kind == LS_RULE_FROM_BP) | (caller->needs_bp & keeps_bp);
+}
+
 /* Appends the fresh frames to the kept ones, and returns the id of the whole. */
 LS_INLINE uint32_t adopt(LsThread *thread, Walk walk)
 {
-    LsWalker *walker = &thread->walker;
-    LsWalkedFrame *frame = walker->known + walk.n_kept, *end = frame + walk.n_fresh, *first_new = NULL;
-    uint32_t id = walk.n_kept ? frame[-1].id : walk.outcome == WALK_AT_ROOT ? LS_ID_ROOT : LS_ID_CUT_ROOT;
-    bool needs_bp = walk.n_kept && frame[-1].needs_bp;
-    uint32_t n_reusable = walk.outcome == WALK_BROKE_OFF ? 0 : walk.n_kept + walk.n_fresh;
-
-    for (const LsWalkedFrame *fresh = walker->fresh + walk.n_fresh; frame < end; frame++) {
-        *frame = *--fresh;
-        /* A join compares only what the two plain rules read, so it must not pass a frame with another. */
-        if (ls_unlikely(fresh->rule_kind > LS_RULE_FROM_BP) && fresh->rule_kind != LS_RULE_OUTERMOST &&
-            fresh->rule_kind != LS_RULE_MISSING && n_reusable > frame - walker->known)
-            n_reusable = frame - walker->known;
-        frame->needs_bp = needs_bp = fresh->rule_kind == LS_RULE_FROM_BP || (fresh->keeps_bp && needs_bp);
-        frame->bp_source = needs_bp && fresh->bp_source ? fresh->bp_source : &frame->at.bp;
-        if (ls_likely(!first_new)) {
-            frame->id = ls_stack_ids_probe(&thread->ids, id, fresh->at.pc)->id;
-            if (ls_likely(frame->id))
-                id = frame->id;
-            else
-                first_new = frame;
+    LsWalkerLists *lists = thread->walker.lists;
+    LsKnownFrame *first = lists->known + 1 + walk.n_kept, *end = first + walk.n_fresh, *frame = first;
+    const LsFreshFrame *fresh = lists->fresh + walk.n_fresh;
+    const LsKnownFrame *last_reusable = end - 1;
+    if (walk.n_kept == 0) {
+        lists->known[0].id = lists->known[0].hash =
+            walk.outcome == WALK_AT_ROOT ? LS_ID_ROOT : LS_ID_CUT_ROOT;
+        fresh--;
+        *frame++ =
+            (LsKnownFrame){fresh->at, 0, ls_stack_hash(lists->known[0].hash, fresh->at.pc), LS_WITNESS_GROUP};
+        if (walk.outcome == WALK_BROKE_OFF || fresh->rule.kind == LS_RULE_UNUSUAL)
+            last_reusable = lists->known;
+        first->needs_bp = fresh->rule.kind == LS_RULE_FROM_BP;
+    }
+    for (; frame < end; frame++) {
+        fresh--;
+        frame->at = fresh->at;
+        frame->hash = ls_stack_hash(frame[-1].hash, fresh->at.pc);
+        __builtin_prefetch(&thread->ids.entries[frame->hash & thread->ids.mask]);
+        add_witnesses(lists->witnesses, frame, fresh->rule);
+        /* Those are what the two plain rules read, so a join must not pass a frame with another. */
+        if (ls_unlikely(fresh->rule.kind > LS_RULE_FROM_BP) && last_reusable >= frame)
+            last_reusable = frame - 1;
+    }
+    for (frame = first; frame < end; frame++) {
+        frame->id = ls_stack_ids_probe(&thread->ids, frame->hash, frame[-1].id, frame->at.pc)->id;
+        if (ls_unlikely(!frame->id)) {
+            ls_stack_ids_send(thread, frame, end);
+            break;
         }
     }
-    if (ls_unlikely(first_new))
-        ls_stack_ids_send(thread, id, first_new, end - first_new);
-    walker->n_reusable = n_reusable;
+    thread->walker.n_reusable = last_reusable - lists->known;
     return end[-1].id;
 }
 

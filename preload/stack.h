@@ -27,20 +27,28 @@ LS_SLOW_PATH bool ls_stack_ids_make_room(LsThread *thread);
 
 typedef struct LsStackIdEntry {
     uintptr_t pc;
-    uint32_t parent;
-    uint32_t id; /* 0 in an empty entry */
+    uint64_t id : LS_ID_BITS; /* 0 in an empty entry */
+    uint64_t parent : LS_ID_BITS;
+    uint64_t hash : 64 - 2 * LS_ID_BITS;
 } LsStackIdEntry;
 
-/* The entry for that call from that stack, or else the empty one where it belongs. */
-LS_INLINE LsStackIdEntry *ls_stack_ids_probe(const LsStackIds *ids, uint32_t parent, uintptr_t pc)
+/* A frame is placed by this, and not by its parent's id, so the look-ups of a stack need not wait for each
+ * other. */
+LS_INLINE uint32_t ls_stack_hash(uint32_t parents_hash, uintptr_t pc)
 {
-    /* Each look-up waits for the one before to give `parent`, so little is done with that. */
-    for (size_t i = (pc * 0x9e3779b97f4a7c15 >> 40) + (size_t)parent * 5;; i++) {
+    return (pc + ((uint64_t)parents_hash << 20)) * 0x9e3779b97f4a7c15 >> 2 * LS_ID_BITS;
+}
+
+/* The entry for that call from that stack, or else the empty one where it belongs. */
+LS_INLINE LsStackIdEntry *ls_stack_ids_probe(const LsStackIds *ids, uint32_t hash, uint32_t parent,
+                                             uintptr_t pc)
+{
+    for (size_t i = hash;; i++) {
         LsStackIdEntry *entry = &ids->entries[i & ids->mask];
         if (ls_likely(entry->pc == pc && entry->parent == parent) || !entry->id)
             return entry;
     }
 }
 
-/* Gives new ids to a run of frames, each called from the one before, and sends them. */
-void ls_stack_ids_send(LsThread *thread, uint32_t parent, LsWalkedFrame *frames, uint32_t count);
+/* Gives new ids to the frames from `first` up to `end`, and sends them. */
+void ls_stack_ids_send(LsThread *thread, LsKnownFrame *first, const LsKnownFrame *end);

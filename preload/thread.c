@@ -21,7 +21,7 @@ enum {
 typedef struct {
     char signal_stack[LS_SIGNAL_STACK_SIZE];
     LsThread thread;
-    LsWalkedFrame known[LS_DEEPEST_STACK], fresh[LS_DEEPEST_STACK];
+    LsWalkerLists walker_lists;
     uintptr_t quarantine[LS_QUARANTINE_ENTRIES];
 } Workspace;
 
@@ -59,7 +59,7 @@ static LsThread *new_thread(void)
     thread->connection_number = ls_connection.number;
     thread->header = ls_connection.header;
     thread->slot = slot;
-    thread->walker = (LsWalker){.known = workspace->known, .fresh = workspace->fresh};
+    thread->walker.lists = &workspace->walker_lists;
     thread->quarantine.entries = workspace->quarantine;
     slot->workspace = (LsRange){(uintptr_t)workspace, ls_page_up((uintptr_t)(workspace + 1))};
     if (!ls_stack_ids_init(thread))

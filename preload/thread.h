@@ -2,23 +2,45 @@
 #pragma once
 
 #include "connection.h"
+#include "decoder.h"
 
 #include <pthread.h>
 
+/* A frame of the walk in progress. */
 typedef struct {
     LsCaller at;
-    const uintptr_t *bp_source; /* where `at.bp` was read, if the walk depends on it; else `at.bp` itself */
+    LsRule rule;
+} LsFreshFrame;
+
+/* A frame of the last stack. */
+typedef struct {
+    LsCaller at;
     uint32_t id;
-    uint8_t rule_kind;
-    bool keeps_bp; /* its caller has the same bp */
-    bool needs_bp; /* the rest of the walk depends on its bp */
-} LsWalkedFrame;
+    uint32_t hash;        /* of the return addresses from the outermost to this one */
+    uint32_t n_witnesses; /* of the walk from here outwards */
+    bool needs_bp;        /* that walk depends on this frame's bp */
+} LsKnownFrame;
+
+/* A word of the stack that a walk depended on. */
+typedef struct {
+    const uintptr_t *address;
+    uintptr_t value;
+} LsWitness;
+
+enum { LS_WITNESS_GROUP = 4 };
+
+/* The lists are outermost first, but for `fresh`. The first two begin with entries that stand for no frame.
+ */
+typedef struct {
+    LsKnownFrame known[1 + LS_DEEPEST_STACK];
+    LsWitness witnesses[LS_WITNESS_GROUP + 2 * LS_DEEPEST_STACK];
+    LsFreshFrame fresh[LS_DEEPEST_STACK];
+} LsWalkerLists;
 
 typedef struct {
-    LsWalkedFrame *known; /* the last stack, outermost first */
-    LsWalkedFrame *fresh; /* the walk in progress, innermost first */
-    uint32_t n_reusable;  /* of `known` */
-    LsRange own_stack;    /* the part that is known to be readable */
+    LsWalkerLists *lists;
+    uint32_t n_reusable; /* of the known frames */
+    LsRange own_stack;   /* the part that is known to be readable */
     bool own_stack_is_whole;
 } LsWalker;
 
