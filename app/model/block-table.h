@@ -35,7 +35,7 @@ static inline gboolean ls_block_table_accepts(guint64 address)
 
 /* The entry for the caller to fill, valid until the next change. `existed` tells if it holds a block already.
  */
-LsBlock *ls_block_table_insert(LsBlockTable *table, guint64 address, gboolean *existed);
+LsBlock *ls_block_table_insert(LsBlockTable *table, guint64 address, guint64 size, gboolean *existed);
 
 gboolean ls_block_table_remove(LsBlockTable *table, guint64 address, LsBlock *removed);
 

@@ -159,7 +159,7 @@ static gint largest_first(gconstpointer a, gconstpointer b, gpointer unused)
 LsTimelinePoint ls_heap_take_point(LsHeap *heap, LsLargestSites *largest)
 {
     /* A look at one site takes a few nanoseconds, so this spends about a hundredth of the time. */
-    const double seconds_per_site = 300e-9;
+    const double seconds_per_site = 1e-6;
     if (heap->now - largest->time >= heap->sites.sites->len * seconds_per_site)
         find_largest(heap, largest);
 

@@ -77,23 +77,29 @@ void ls_heap_count_freed(LsHeap *heap, const LsBlock *block, gboolean is_tempora
     }
 }
 
-void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block)
+static inline LsBlock *add_block(LsHeap *heap, guint64 address, guint64 size)
 {
     gboolean existed;
-    LsBlock *entry = ls_block_table_insert(heap->blocks, address, &existed);
+    LsBlock *entry = ls_block_table_insert(heap->blocks, address, size, &existed);
     /* The block that was here went back to the allocator by a way that no hook sees. */
     if (G_UNLIKELY(existed)) {
         ls_heap_count_freed(heap, entry, FALSE);
         g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
     }
-    *entry = *block;
-    if (G_UNLIKELY(block->size >= LS_LARGE_BLOCK))
+    if (G_UNLIKELY(size >= LS_LARGE_BLOCK))
         g_hash_table_add(heap->large_blocks, GSIZE_TO_POINTER(address));
+    return entry;
+}
+
+void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block)
+{
+    *add_block(heap, address, block->size) = *block;
 }
 
 void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 site)
 {
-    ls_heap_put_back(heap, address, &(LsBlock){.size = size, .site = site, .birth = heap->now});
+    LsBlock block = {.size = size, .site = site, .birth = heap->now};
+    *add_block(heap, address, size) = block;
     count_allocated(heap, size, site);
 }
 
@@ -117,7 +123,7 @@ gboolean ls_heap_take_out(LsHeap *heap, guint64 address, LsBlock *block)
     return TRUE;
 }
 
-gboolean ls_heap_release(LsHeap *heap, guint64 address, gboolean is_temporary)
+__attribute__((flatten)) gboolean ls_heap_release(LsHeap *heap, guint64 address, gboolean is_temporary)
 {
     LsBlock block;
     if (G_UNLIKELY(!ls_heap_take_out(heap, address, &block)))

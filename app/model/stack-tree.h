@@ -3,11 +3,16 @@
 
 #include "model/snapshot.h"
 
-/* A hash table of positions in an array. The keys are read from the array, so an entry takes four bytes. */
+/* A hash table of positions in an array. The keys are read from the array, so an entry takes four bytes.
+ *
+ * A key belongs to a stack, and most new keys are the first of their stack. One bit tells that, so the table,
+ * with its cache misses, is brought up to date only when a look-up needs it. */
 typedef struct {
     guint32 *entries; /* position plus one, or 0 */
     guint32 mask;
-    guint32 count;
+    guint32 n_keys;
+    guint32 n_seen;  /* how far into the array the entries reach */
+    GArray *has_key; /* a bit for each stack, in guint64 */
 } LsIndex;
 
 typedef struct {

@@ -1,4 +1,5 @@
 unit_tests = [
+  'heap',
   'blame',
   'call-tree',
   'capture',
