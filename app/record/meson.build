@@ -2,6 +2,7 @@ app_sources += files(
   'bystander.c',
   'code-map.c',
   'control.c',
+  'early-naming.c',
   'launcher.c',
   'listener.c',
   'option-group.c',

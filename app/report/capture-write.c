@@ -6,7 +6,7 @@
 
 #include <zstd.h>
 
-enum { BUFFER_SIZE = 128 * 1024, COMPRESSION_LEVEL = 1 };
+enum { BUFFER_SIZE = 128 * 1024, JOB_SIZE = 1 << 20, COMPRESSION_LEVEL = 1 };
 
 typedef struct {
     LsStringTable strings;
@@ -194,6 +194,10 @@ gboolean ls_capture_write(const LsSnapshot *snapshot, FILE *stream, GError **err
     writer->packer = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_checksumFlag, 1);
+    if (writer->size > 8UL * JOB_SIZE) {
+        ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_nbWorkers, 2);
+        ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_jobSize, JOB_SIZE);
+    }
     put_count(writer, description_size);
     put(writer, g_variant_get_data(description), description_size);
     put_tables(writer, snapshot);
