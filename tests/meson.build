@@ -3,6 +3,8 @@ test_env.set('G_TEST_SRCDIR', meson.current_source_dir())
 test_env.set('G_TEST_BUILDDIR', meson.current_build_dir())
 test_env.set('LC_ALL', 'C.UTF-8')
 test_env.set('LANGUAGE', '')
+# Meson would set this at random, and glibc would then fill new blocks in the helper's stead.
+test_env.set('MALLOC_PERTURB_', '0')
 test_c_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers']
 
 subdir('support')

@@ -78,10 +78,10 @@ void ls_scan_list_blocks(LsScan *scan, const LsHeap *heap)
 }
 
 typedef struct {
-    const LsScan *scan;
+    alignas(128) const LsScan *scan; /* apart from the next reader, as each writes its own for every word */
     const LsProcessMemory *memory;
     const GArray *constant_data; /* LsRange: where vtables can be */
-    LsBlockWords *found;
+    LsBlockWords found;
     guint64 *next, *chunk_end;
     guint64 *window;
     guint32 block; /* that is being read */
@@ -94,10 +94,10 @@ static inline void keep_word(Reader *reader, guint64 word)
     if (G_UNLIKELY(reader->next == reader->chunk_end)) {
         reader->next = g_new(guint64, LS_CHUNK_WORDS);
         reader->chunk_end = reader->next + LS_CHUNK_WORDS;
-        g_ptr_array_add(reader->found->chunks, reader->next);
+        g_ptr_array_add(reader->found.chunks, reader->next);
     }
     *reader->next++ = word;
-    reader->found->n_words++;
+    reader->found.n_words++;
     reader->scan->graph->first_edge[reader->block]++;
 }
 
@@ -113,7 +113,7 @@ G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock
     for (gsize i = 0; i < count; i++) {
         guint64 source = address + i * sizeof *words, distant = block->address + (words[i] & ~1UL);
         if (block->idiom & LS_IDIOM_OBJECT && source != block->address && is_table_pointer(reader, words[i]))
-            g_array_append_val(reader->found->table_pointers, source);
+            g_array_append_val(reader->found.table_pointers, source);
         if (block->idiom & LS_IDIOM_OFFSETS && words[i] > 1 &&
             ls_heap_filter_passes(&reader->scan->notes->filter, distant))
             keep_word(reader, distant | LS_FROM_OFFSET);
@@ -121,7 +121,8 @@ G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock
 }
 
 /* `words` are those of the present block from `address` on. */
-static inline void scan_words(Reader *reader, guint64 address, const guint64 *words, gsize count)
+static inline __attribute__((always_inline)) void scan_words(Reader *reader, guint64 address,
+                                                             const guint64 *words, gsize count)
 {
     const LsHeapFilter *filter = &reader->scan->notes->filter;
     LsGraphBlock *block = &reader->scan->graph->blocks[reader->block];
@@ -138,7 +139,7 @@ static inline void scan_words(Reader *reader, guint64 address, const guint64 *wo
     reader->bytes_scanned += count * sizeof *words;
 }
 
-static LsRange whole_words_of(const LsScan *scan, guint32 block)
+static inline LsRange whole_words_of(const LsScan *scan, guint32 block)
 {
     guint64 address = scan->graph->blocks[block].address, start = (address + 7) & ~7UL;
     return (LsRange){start, MAX(start, (address + ls_scan_extent(scan, block)) & ~7UL)};
@@ -168,7 +169,7 @@ static gboolean may_have_untouched_pages(LsRange range)
 static void read_neighbours(Reader *reader, LsRange run)
 {
     guint32 end_block = reader->block + 1;
-    for (; end_block < reader->found->end_block; end_block++) {
+    for (; end_block < reader->found.end_block; end_block++) {
         LsRange next = whole_words_of(reader->scan, end_block);
         /* A gap of less than a page cannot hide an unmapped one. */
         if (next.start - run.end >= LS_PAGE_SIZE || next.end - run.start > LS_WINDOW_BYTES ||
@@ -187,7 +188,7 @@ static void read_neighbours(Reader *reader, LsRange run)
 static gpointer read_share(gpointer data)
 {
     Reader *reader = data;
-    const LsBlockWords *share = reader->found;
+    const LsBlockWords *share = &reader->found;
     g_autofree guint64 *window = reader->window = g_new(guint64, WINDOW_WORDS);
     for (reader->block = share->first_block; reader->block < share->end_block;) {
         LsRange words = whole_words_of(reader->scan, reader->block);
@@ -220,29 +221,19 @@ void ls_scan_read_blocks(LsScan *scan, const LsProcessMemory *memory, gint *prog
     LsScanNotes *notes = scan->notes;
     guint64 n_blocks = scan->graph->n_blocks;
     g_autoptr(GArray) constant_data = list_constant_data(scan->areas);
-    /* Apart, as each reader writes its own for every word. */
-    struct {
-        alignas(128) Reader reader;
-        LsBlockWords found;
-        GThread *thread;
-    } workers[LS_MAX_READERS];
-
-    guint count = notes->n_shares =
-        CLAMP(n_blocks / BLOCKS_PER_READER, 1, MIN(g_get_num_processors(), LS_MAX_READERS));
-    for (guint i = count; i-- > 0;) {
-        workers[i].found = (LsBlockWords){n_blocks * i / count, n_blocks * (i + 1) / count,
-                                          g_ptr_array_new_with_free_func(g_free),
-                                          .table_pointers = g_array_new(FALSE, FALSE, sizeof(guint64))};
-        workers[i].reader =
-            (Reader){scan, memory, constant_data, &workers[i].found, .progress = i ? NULL : progress};
-        workers[i].thread =
-            i ? g_thread_new("scan", read_share, &workers[i].reader) : read_share(&workers[i].reader);
-    }
+    Reader readers[LS_MAX_READERS];
+    guint most = MIN(g_get_num_processors(), LS_MAX_READERS);
+    guint count = notes->n_shares = CLAMP(n_blocks / BLOCKS_PER_READER, 1, most);
     for (guint i = 0; i < count; i++) {
-        if (workers[i].thread)
-            g_thread_join(workers[i].thread);
-        notes->shares[i] = workers[i].found;
-        scan->bytes_scanned += workers[i].reader.bytes_scanned;
-        scan->bytes_unreadable += workers[i].reader.bytes_unreadable;
+        LsBlockWords share = {n_blocks * i / count, n_blocks * (i + 1) / count,
+                              g_ptr_array_new_with_free_func(g_free),
+                              .table_pointers = g_array_new(FALSE, FALSE, sizeof(guint64))};
+        readers[i] = (Reader){scan, memory, constant_data, share, .progress = i ? NULL : progress};
+    }
+    ls_scan_work_on_shares(notes, read_share, readers, sizeof *readers);
+    for (guint i = 0; i < count; i++) {
+        notes->shares[i] = readers[i].found;
+        scan->bytes_scanned += readers[i].bytes_scanned;
+        scan->bytes_unreadable += readers[i].bytes_unreadable;
     }
 }

@@ -163,7 +163,6 @@ static void link_blocks(const Finder *finder)
     LsScanNotes *notes = finder->scan->notes;
     LsGraph *graph = finder->scan->graph;
     Task tasks[LS_MAX_READERS];
-    GThread *threads[LS_MAX_READERS];
     gsize n_words = 0;
     for (guint i = 0; i < notes->n_shares; i++)
         n_words += notes->shares[i].n_words;
@@ -171,10 +170,8 @@ static void link_blocks(const Finder *finder)
     for (guint i = notes->n_shares; i-- > 0;) {
         n_words -= notes->shares[i].n_words;
         tasks[i] = (Task){finder, &notes->shares[i], graph->edges + n_words};
-        threads[i] = i ? g_thread_new("link", link_share, &tasks[i]) : link_share(&tasks[i]);
     }
-    for (guint i = 1; i < notes->n_shares; i++)
-        g_thread_join(threads[i]);
+    ls_scan_work_on_shares(notes, link_share, tasks, sizeof *tasks);
     close_gaps(graph);
 }
 

@@ -50,6 +50,9 @@ static inline guint64 ls_scan_extent(const LsScan *scan, guint32 block)
     return scan->graph->blocks[block].size + (scan->notes->spare ? scan->notes->spare[block] : 0);
 }
 
+/* Gives each share's element of `tasks` to `work`, all at once, and waits for them. */
+void ls_scan_work_on_shares(const LsScanNotes *notes, GThreadFunc work, gpointer tasks, gsize task_size);
+
 /* In scan-blocks.c. */
 void ls_scan_list_blocks(LsScan *scan, const LsHeap *heap);
 void ls_scan_read_blocks(LsScan *scan, const LsProcessMemory *memory, gint *progress);

@@ -16,6 +16,16 @@ static void free_notes(LsScanNotes *notes)
     g_free(notes);
 }
 
+void ls_scan_work_on_shares(const LsScanNotes *notes, GThreadFunc work, gpointer tasks, gsize task_size)
+{
+    g_autoptr(GPtrArray) threads =
+        g_ptr_array_new_with_free_func((GDestroyNotify)(void (*)(void))g_thread_join);
+    for (guint i = 1; i < notes->n_shares; i++)
+        g_ptr_array_add(threads, g_thread_new("scan", work, (char *)tasks + i * task_size));
+    if (notes->n_shares)
+        work(tasks);
+}
+
 static gboolean fits_a_graph(guint64 blocks, guint64 pointers, GError **error)
 {
     if (blocks < LS_NO_BLOCK && pointers < G_MAXUINT32)
