@@ -52,6 +52,16 @@ const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text)
     return text ? g_string_chunk_insert_const(*symbols->strings, text) : NULL;
 }
 
+gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines)
+{
+    for (guint i = 0; i < symbols->modules->len; i++) {
+        const LsModule *module = &g_array_index(symbols->modules, LsModule, i);
+        if (!module->system && (!with_lines || module->names == LS_NAMES_LINES))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame)
 {
     guint32 module = ls_symbols_location(symbols, frame->location)->module;

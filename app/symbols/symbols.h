@@ -69,6 +69,9 @@ static inline const LsFrame *ls_symbols_frame(const LsSymbols *symbols, guint32 
     return &g_array_index(symbols->frames, LsFrame, frame);
 }
 
+/* Whether any module is not the system's; with `with_lines`, one that has debug information. */
+gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines);
+
 /* NULL for generated code. */
 const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame);
 
