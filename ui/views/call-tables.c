@@ -89,7 +89,7 @@ static const LsColumn cost_columns[] = {
     {N_("Total"), LS_COLUMN_COST, 10, N_("In this function and in all that it calls")},
     {N_("Share"), LS_COLUMN_FIGURE, 6, N_("The total, as a part of the whole")},
     {N_("Self"), LS_COLUMN_COST, 10, N_("In this function itself")},
-    {N_("Function"), LS_COLUMN_NAME, 20},
+    {N_("Function"), LS_COLUMN_NAME, 30},
 };
 
 const LsTableKind ls_functions_table = {

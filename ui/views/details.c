@@ -92,12 +92,27 @@ static void file_changed(LsDetails *self)
     request_lines(self);
 }
 
+/* Without the user's own sources, the source pane mostly has just a sentence to show. */
+static void divide(LsDetails *self, GtkOrientation orientation)
+{
+    gboolean sources = !self->subject || ls_symbols_have_own_code(self->subject->snapshot->symbols, TRUE);
+    ls_split(GTK_PANED(self), orientation, sources ? 0.55 : 0.35);
+}
+
+void ls_details_set_side_by_side(LsDetails *self, gboolean side_by_side)
+{
+    GtkOrientation orientation = side_by_side ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL;
+    if (orientation != gtk_orientable_get_orientation(GTK_ORIENTABLE(self)))
+        divide(self, orientation);
+}
+
 static void show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, guint64 address)
 {
     LsMeasure measure = self->costs ? self->costs->query.measure : LS_MEASURE_LIVE_BYTES;
     gboolean blocks = measure != LS_MEASURE_SAMPLES && measure != LS_MEASURE_MAPPED_BYTES;
     ls_subject_keep(&self->subject, subject);
     self->shown_stack = stack;
+    divide(self, gtk_orientable_get_orientation(GTK_ORIENTABLE(self)));
     gtk_container_child_set(GTK_CONTAINER(self->tabs_stack), GTK_WIDGET(self->stack), "title",
                             self->costs ? _("Costliest Stack") : _("Stack"), NULL);
     ls_stack_pane_show(self->stack, subject, stack);
@@ -122,15 +137,17 @@ static gpointer find_example(LsSubject *subject, gpointer input)
     return example;
 }
 
-/* A frame without source has less to show than the site. */
+/* The site is selected in its place if only that has source to show. */
 static void select_frame(LsDetails *self, const LsFrame *frame)
 {
     g_autoptr(GPtrArray) frames = ls_subject_frames(self->subject, self->shown_stack);
-    guint index;
-    if (frame && frame->file && g_ptr_array_find(frames, frame, &index))
-        ls_stack_pane_select(self->stack, index);
-    else if (frames->len)
-        ls_stack_pane_select(self->stack, ls_blame_find_site(self->subject->blame, frames));
+    if (!frames->len)
+        return;
+    guint index = ls_blame_find_site(self->subject->blame, frames), found;
+    const LsFrame *site = frames->pdata[index];
+    if (frame && (frame->file || !site->file) && g_ptr_array_find(frames, frame, &found))
+        index = found;
+    ls_stack_pane_select(self->stack, index);
 }
 
 static void show_example(gpointer owner, LsSubject *unused, gpointer result)
@@ -261,5 +278,5 @@ static void ls_details_init(LsDetails *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     ls_stack_pane_link(self->stack, self->source);
-    ls_split(GTK_PANED(self), GTK_ORIENTATION_VERTICAL, 0.55);
+    divide(self, GTK_ORIENTATION_VERTICAL);
 }

@@ -18,6 +18,7 @@ typedef enum {
 
 void ls_details_set_up(LsDetails *self, LsState *state);
 
+void ls_details_set_side_by_side(LsDetails *self, gboolean side_by_side);
 void ls_details_set_tabs(LsDetails *self, LsDetailsTabs tabs);
 
 /* `address` is that of one block from the stack, or 0. */

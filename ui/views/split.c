@@ -30,9 +30,10 @@ void ls_split(GtkPaned *paned, GtkOrientation orientation, double share)
         split = g_new0(Split, 1);
         g_object_set_data_full(G_OBJECT(paned), "split", split, g_free);
         g_signal_connect(paned, "size-allocate", G_CALLBACK(place), split);
-    } else if (split->orientation == orientation) {
+    } else if (split->orientation == orientation && split->share == share) {
         return;
     }
     *split = (Split){orientation, share};
     gtk_orientable_set_orientation(GTK_ORIENTABLE(paned), orientation);
+    gtk_widget_queue_resize(GTK_WIDGET(paned));
 }

@@ -4,5 +4,5 @@
 
 #include <gtk/gtk.h>
 
-/* `share` is the first child's. */
+/* `share` is the first child's. Asking for the same again leaves the divider where the user put it. */
 void ls_split(GtkPaned *paned, GtkOrientation orientation, double share);

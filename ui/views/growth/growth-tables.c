@@ -173,7 +173,6 @@ const LsTableKind ls_retained_table = {
     .columns = retained_columns,
     .n_columns = G_N_ELEMENTS(retained_columns),
     .sort_column = RETAINED,
-    .opens_costliest = TRUE,
     .list = list_retained,
     .key = retained_key,
     .text = retained_text,

@@ -16,10 +16,14 @@ G_DEFINE_FINAL_TYPE(LsHeapFilter, ls_heap_filter, GTK_TYPE_MENU_BUTTON)
 
 static guint changed_signal;
 
+static gboolean folds(LsHeapFilter *self)
+{
+    return gtk_toggle_button_get_active(self->fold) && gtk_widget_get_sensitive(GTK_WIDGET(self->fold));
+}
+
 static void show_whether_narrowed(LsHeapFilter *self)
 {
-    gboolean narrowed =
-        gtk_combo_box_get_active(self->thread) > 0 || gtk_toggle_button_get_active(self->fold);
+    gboolean narrowed = gtk_combo_box_get_active(self->thread) > 0 || folds(self);
     g_object_set(self, "use-underline", TRUE, "label", narrowed ? _("_Filter (on)") : _("_Filter"), NULL);
 }
 
@@ -66,12 +70,20 @@ void ls_heap_filter_set_threads(LsHeapFilter *self, const GArray *threads)
     self->filling = FALSE;
 }
 
+void ls_heap_filter_allow_folding(LsHeapFilter *self, gboolean allowed)
+{
+    if (allowed == gtk_widget_get_sensitive(GTK_WIDGET(self->fold)))
+        return;
+    gtk_widget_set_sensitive(GTK_WIDGET(self->fold), allowed);
+    show_whether_narrowed(self);
+}
+
 void ls_heap_filter_read(LsHeapFilter *self, LsCostQuery *query)
 {
     int thread = gtk_combo_box_get_active(self->thread);
     query->thread = thread > 0 ? thread - 1 : LS_ALL_THREADS;
     query->filter_field = gtk_combo_box_get_active(self->field);
-    query->fold_libraries = gtk_toggle_button_get_active(self->fold);
+    query->fold_libraries = folds(self);
 }
 
 /* GtkButton resets its label after the instance has been initialised. */

@@ -142,8 +142,8 @@ static void prepare(LsHeapPage *self, const LsSubject *subject)
 static void arrange(LsHeapPage *self, gboolean calls)
 {
     gboolean wide = is_shown(self, self->flame) || is_shown(self, self->use_box);
-    ls_split(self->paned, wide ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL, wide ? 0.62 : 0.56);
-    ls_split(GTK_PANED(self->details), wide ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL, 0.55);
+    ls_split(self->paned, wide ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL, wide ? 0.66 : 0.56);
+    ls_details_set_side_by_side(self->details, wide);
     gtk_widget_set_visible(GTK_WIDGET(self->details), !is_shown(self, self->sizes));
     gtk_widget_set_sensitive(GTK_WIDGET(self->measure), calls);
     gtk_widget_set_sensitive(GTK_WIDGET(self->filter), calls);
@@ -174,6 +174,7 @@ static void refresh(LsHeapPage *self)
     gboolean calls = is_shown(self, self->flame) || visible_call_table(self);
     arrange(self, calls);
     ls_heap_filter_set_threads(self->filter, subject->process->threads);
+    ls_heap_filter_allow_folding(self->filter, ls_symbols_have_own_code(subject->snapshot->symbols, FALSE));
     LsCostQuery query = {.measure = self->offered[gtk_combo_box_get_active(self->measure)],
                          .filter = (char *)ls_state_get_search(self->state),
                          .keep_others = is_shown(self, self->flame)};
