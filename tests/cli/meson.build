@@ -6,12 +6,18 @@ cli_tests = [
   'report',
   'run',
 ]
+cli_depends = [leakscope_cli, preload_library, supervisor]
+window_define = []
+if get_option('gui')
+  cli_depends += leakscope
+  window_define = ['-DWINDOW_PATH="@0@"'.format(leakscope.full_path())]
+endif
 foreach name : cli_tests
   program = executable(
     'test-' + name, 'test-' + name + '.c',
-    c_args: test_c_args,
+    c_args: test_c_args + window_define,
     dependencies: support_dep,
     link_with: scratch,
   )
-  test(name, program, env: test_env, depends: [leakscope_cli, preload_library, supervisor], protocol: 'tap', suite: 'cli', timeout: 300)
+  test(name, program, env: test_env, depends: cli_depends, protocol: 'tap', suite: 'cli', timeout: 300)
 endforeach

@@ -29,8 +29,9 @@ static void test_pages_list_every_option(void)
     assert_same_output("$CLI run --help" OPTIONS, SECTION("leakscope-cli.1", "   run") OPTIONS);
     assert_same_output("$CLI check --help" OPTIONS, SECTION("leakscope-cli.1", "   check") OPTIONS);
     assert_same_output("$CLI report --help" OPTIONS, SECTION("leakscope-cli.1", "   report") OPTIONS);
-    if (g_getenv("LEAKSCOPE_WINDOW"))
-        assert_same_output("$LEAKSCOPE_WINDOW --help" OPTIONS, SECTION("leakscope.1", "OPTIONS") OPTIONS);
+#ifdef WINDOW_PATH
+    assert_same_output("'" WINDOW_PATH "' --help" OPTIONS, SECTION("leakscope.1", "OPTIONS") OPTIONS);
+#endif
 }
 
 /* A script that prints what Tab offers at the end of the line. */
