@@ -86,14 +86,9 @@ static void shut_down(GApplication *application)
     G_APPLICATION_CLASS(ls_application_parent_class)->shutdown(application);
 }
 
-static void activate(GApplication *application)
+static void open_operands(LsApplication *self, LsWindow *window)
 {
-    LsApplication *self = LS_APPLICATION(application);
     char **operands = self->command_line->operands;
-    LsWindow *window = ls_window_new(self);
-    gtk_window_present(GTK_WINDOW(window));
-    if (!operands[0])
-        return;
     if (!ls_path_is_capture(operands[0])) {
         g_autoptr(LsLaunch) launch = ls_application_new_launch(self, operands);
         ls_window_run(window, launch);
@@ -101,6 +96,23 @@ static void activate(GApplication *application)
     }
     for (char **path = operands; *path; path++)
         ls_window_open_capture(window, *path);
+}
+
+/* A dialog that came before its window would lose the keyboard to it. */
+static gboolean on_first_map(LsWindow *window, GdkEvent *event, LsApplication *self)
+{
+    g_signal_handlers_disconnect_by_func(window, on_first_map, self);
+    open_operands(self, window);
+    return GDK_EVENT_PROPAGATE;
+}
+
+static void activate(GApplication *application)
+{
+    LsApplication *self = LS_APPLICATION(application);
+    LsWindow *window = ls_window_new(self);
+    if (self->command_line->operands[0])
+        g_signal_connect(window, "map-event", G_CALLBACK(on_first_map), self);
+    gtk_window_present(GTK_WINDOW(window));
 }
 
 static void ls_application_class_init(LsApplicationClass *class)

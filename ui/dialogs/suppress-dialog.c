@@ -13,6 +13,7 @@
 struct _LsSuppressDialog {
     GtkDialog parent_instance;
     GtkTextBuffer *rules;
+    GtkWidget *view;
     GtkEntry *file;
     GtkWidget *problem;
 };
@@ -128,6 +129,7 @@ static void ls_suppress_dialog_class_init(LsSuppressDialogClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/dialogs/suppress-dialog.ui");
     gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, rules);
+    gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, view);
     gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, file);
     gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, problem);
     gtk_widget_class_bind_template_callback(widget_class, on_response);
@@ -137,6 +139,7 @@ static void ls_suppress_dialog_class_init(LsSuppressDialogClass *class)
 static void ls_suppress_dialog_init(LsSuppressDialog *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    atk_object_set_name(gtk_widget_get_accessible(self->view), _("Rules"));
 }
 
 void ls_suppress_dialog_show(GtkWindow *parent, const char *rules)

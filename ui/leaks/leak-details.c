@@ -8,6 +8,7 @@
 #include "leaks/leak-holders.h"
 #include "report/report.h"
 #include "report/text-safe.h"
+#include "views/split.h"
 #include "widgets/stack-pane.h"
 
 #include <glib/gi18n.h>
@@ -17,6 +18,7 @@ enum { MOST_STACKS = 50 };
 
 struct _LsLeakDetails {
     GtkBox parent_instance;
+    GtkPaned *divider;
     LsSourcePane *source;
     GtkLabel *description;
     GtkWidget *stepper;
@@ -218,6 +220,7 @@ static void ls_leak_details_class_init(LsLeakDetailsClass *class)
     g_type_ensure(LS_TYPE_SOURCE_PANE);
     g_type_ensure(LS_TYPE_STACK_PANE);
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/leaks/leak-details.ui");
+    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, divider);
     gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, source);
     gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, description);
     gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, stepper);
@@ -238,6 +241,7 @@ static void ls_leak_details_init(LsLeakDetails *self)
         {"holders", show_holders}, {"suppress", suppress},
     };
     gtk_widget_init_template(GTK_WIDGET(self));
+    ls_split(self->divider, GTK_ORIENTATION_VERTICAL, 0.56);
     ls_stack_pane_link(self->stack, self->source);
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);

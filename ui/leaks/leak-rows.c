@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-enum { COLUMN_NAME, COLUMN_NEW, COLUMN_BLOCKS, COLUMN_BYTES, N_COLUMNS };
+enum { COLUMN_NAME, COLUMN_BYTES, COLUMN_BLOCKS, COLUMN_NEW, N_COLUMNS };
 
 static const LsVerdict listed_verdicts[] = {LS_VERDICT_LOST, LS_VERDICT_POSSIBLE, LS_VERDICT_SUPPRESSED};
 
@@ -149,14 +149,16 @@ static double value(gpointer data, gpointer pointer, guint column)
 static gboolean has_children(gpointer data, gpointer pointer)
 {
     const LsLeakItem *item = pointer;
-    return item->row->has_children;
+    /* What calls main() is the same for every leak. */
+    return item->row->has_children &&
+           (ls_leak_item_is_group(item) || g_strcmp0(item->row->frame->function, "main") != 0);
 }
 
 static const LsColumn columns[N_COLUMNS] = {
-    {N_("Allocated in"), LS_COLUMN_NAME, 18, N_("A row opens into its callers")},
+    {N_("Allocated in"), LS_COLUMN_NAME, 14, N_("A row opens into its callers")},
+    {N_("Size"), LS_COLUMN_COST, 10, N_("Lost blocks, and those that only they hold")},
+    {N_("Blocks"), LS_COLUMN_FIGURE, 7, N_("Lost blocks, and those that only they hold")},
     {N_("New"), LS_COLUMN_FIGURE, 9, N_("Lost since the check before")},
-    {N_("Blocks"), LS_COLUMN_FIGURE, 8, N_("Lost blocks, and those that only they hold")},
-    {N_("Size"), LS_COLUMN_COST, 11, N_("Lost blocks, and those that only they hold")},
 };
 
 const LsTableKind ls_leak_table_kind = {

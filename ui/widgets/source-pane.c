@@ -36,6 +36,8 @@ struct _LsSourcePane {
     GtkTextView *view;
 
     LsGutter *gutter;
+    int view_height;
+    guint scroll_idle;
     Place *place; /* NULL if the frame has no line */
     LsExcerpt *excerpt;
     Reading *reading; /* the only one whose result is shown */
@@ -69,6 +71,30 @@ static void show_reason(LsSourcePane *self, const char *title, const char *descr
     gtk_stack_set_visible_child_name(self->stack, "empty");
 }
 
+static gboolean scroll_now(gpointer data)
+{
+    LsSourcePane *self = data;
+    GtkTextMark *cursor = gtk_text_buffer_get_insert(gtk_text_view_get_buffer(self->view));
+    gtk_text_view_scroll_to_mark(self->view, cursor, 0, TRUE, 1, 0.4);
+    self->scroll_idle = 0;
+    return G_SOURCE_REMOVE;
+}
+
+/* Only after GTK has laid out the new text or size. */
+static void scroll_to_line(LsSourcePane *self)
+{
+    if (!self->scroll_idle)
+        self->scroll_idle = g_idle_add(scroll_now, self);
+}
+
+/* A view that has no size yet cannot scroll, and one that shrinks could lose sight of the line. */
+static void on_view_allocated(LsSourcePane *self, const GtkAllocation *allocation)
+{
+    if (allocation->height != self->view_height)
+        scroll_to_line(self);
+    self->view_height = allocation->height;
+}
+
 static void mark_line(LsSourcePane *self)
 {
     GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->view);
@@ -88,7 +114,7 @@ static void mark_line(LsSourcePane *self)
     gtk_text_iter_forward_line(&end);
     gtk_text_buffer_apply_tag_by_name(buffer, "marked", &start, &end);
     gtk_text_buffer_place_cursor(buffer, &start);
-    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(buffer), 0, TRUE, 1, 0.4);
+    scroll_to_line(self);
 }
 
 static void show_excerpt(LsSourcePane *self, LsExcerpt *excerpt)
@@ -259,6 +285,7 @@ static void ls_source_pane_dispose(GObject *object)
 {
     LsSourcePane *self = LS_SOURCE_PANE(object);
     self->reading = NULL;
+    g_clear_handle_id(&self->scroll_idle, g_source_remove);
     g_clear_pointer(&self->place, free_place);
     g_clear_pointer(&self->excerpt, ls_excerpt_free);
     G_OBJECT_CLASS(ls_source_pane_parent_class)->dispose(object);
@@ -290,6 +317,8 @@ static void ls_source_pane_init(LsSourcePane *self)
     g_object_set(buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
     gtk_text_buffer_create_tag(buffer, "marked", "paragraph-background", "rgba(246,211,45,0.3)", NULL);
     self->gutter = ls_gutter_new(GTK_SOURCE_VIEW(self->view));
+    atk_object_set_name(gtk_widget_get_accessible(GTK_WIDGET(self->view)), _("Source code"));
+    g_signal_connect_swapped(self->view, "size-allocate", G_CALLBACK(on_view_allocated), self);
     g_signal_connect(self, "style-updated", G_CALLBACK(match_theme), NULL);
     g_signal_connect_object(ls_settings(), "changed::source-folders", G_CALLBACK(start_reading), self,
                             G_CONNECT_SWAPPED);

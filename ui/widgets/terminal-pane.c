@@ -132,8 +132,8 @@ void ls_terminal_pane_attach(LsTerminalPane *self, LsTerminal *terminal)
     int rows = FIRST_ROWS;
     int columns = FIRST_COLUMNS;
     vte_pty_get_size(terminal->pty, &rows, &columns, NULL);
-    self->view = g_object_new(VTE_TYPE_TERMINAL, "visible", TRUE, "hexpand", TRUE, "scrollback-lines",
-                              SCROLLBACK_LINES, "audible-bell", FALSE, NULL);
+    self->view = g_object_new(VTE_TYPE_TERMINAL, "visible", TRUE, "hexpand", TRUE, "margin-start", 8,
+                              "scrollback-lines", SCROLLBACK_LINES, "audible-bell", FALSE, NULL);
     vte_terminal_set_size(self->view, columns, rows);
     vte_terminal_set_pty(self->view, terminal->pty);
     atk_object_set_name(gtk_widget_get_accessible(GTK_WIDGET(self->view)), _("Program’s terminal"));

@@ -25,6 +25,21 @@ static const char *page_with_answer(const LsSubject *subject)
     return subject->diagnosis->kind == LS_DIAGNOSIS_GROWING ? "growth" : "leaks";
 }
 
+static void let_shrink(GtkWidget *button, gpointer unused)
+{
+    gtk_label_set_ellipsize(GTK_LABEL(gtk_bin_get_child(GTK_BIN(button))), PANGO_ELLIPSIZE_END);
+}
+
+/* Long titles give way, so that the window fits a small screen in any language. */
+static void set_title(LsWindow *self, GtkWidget *page, const char *title)
+{
+    g_autofree char *old = NULL;
+    gtk_container_child_get(GTK_CONTAINER(self->pages), page, "title", &old, NULL);
+    if (!g_str_equal(old, title))
+        gtk_container_child_set(GTK_CONTAINER(self->pages), page, "title", title, NULL);
+    gtk_container_foreach(self->switcher, let_shrink, NULL);
+}
+
 void ls_window_update_pages(LsWindow *self)
 {
     const LsSubject *subject = ls_state_get_subject(self->state);
@@ -33,8 +48,7 @@ void ls_window_update_pages(LsWindow *self)
     for (const LsPage *page = ls_pages; page->name; page++) {
         GtkWidget *widget = gtk_stack_get_child_by_name(self->pages, page->name);
         gtk_widget_set_visible(widget, suits(self, page, subject->snapshot));
-        gtk_container_child_set(GTK_CONTAINER(self->pages), widget, "title",
-                                title_of(page, subject->snapshot->profile), NULL);
+        set_title(self, widget, title_of(page, subject->snapshot->profile));
     }
     GtkWidget *answer = gtk_stack_get_child_by_name(self->pages, page_with_answer(subject));
     if (answer && !self->page_chosen) {

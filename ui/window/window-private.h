@@ -17,6 +17,7 @@ struct _LsWindow {
     GtkWidget *run_button;
     GtkWidget *check_button;
     GtkStack *title;
+    GtkContainer *switcher;
     GtkWidget *menu_button;
     GMenu *recent_menu;
     GtkSearchBar *search_bar;

@@ -19,9 +19,11 @@ LsApplication *ls_window_get_application(LsWindow *self)
     return LS_APPLICATION(gtk_window_get_application(GTK_WINDOW(self)));
 }
 
-static gboolean makes_checks(const LsSubject *subject)
+static gboolean makes_checks(LsWindow *self)
 {
-    return subject && subject->snapshot->leak_check && !ls_profile_is_sampled(subject->snapshot->profile);
+    const LsSubject *subject = ls_state_get_subject(self->state);
+    return self->launch && !ls_profile_is_sampled(self->launch->profile) &&
+           (!subject || subject->snapshot->leak_check);
 }
 
 static void update_actions(LsWindow *self)
@@ -31,7 +33,7 @@ static void update_actions(LsWindow *self)
     gboolean running = ls_window_is_running(self) && !self->stopping;
     ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished);
     ls_action_enable(actions, "stop", running);
-    ls_action_enable(actions, "check", running && !self->checking && makes_checks(subject));
+    ls_action_enable(actions, "check", running && !self->checking && makes_checks(self));
     ls_action_enable(actions, "pause", running);
     ls_action_enable(actions, "reset-counters", running);
     ls_action_enable(actions, "save", subject != NULL);
@@ -62,7 +64,7 @@ void ls_window_update(LsWindow *self)
     update_title(self);
     g_object_set(self->run_button, "label", self->launch ? _("Run Again") : _("Run…"), "action-name",
                  self->launch ? "win.run-again" : "win.run", NULL);
-    gtk_widget_set_visible(self->check_button, self->launch && (!subject || makes_checks(subject)));
+    gtk_widget_set_visible(self->check_button, makes_checks(self));
     gtk_stack_set_visible_child_name(self->title, subject ? "pages" : "name");
     gtk_widget_set_visible(GTK_WIDGET(self->terminal), self->launch != NULL);
     gtk_label_set_text(self->waiting_label, self->launch && !self->opening ? _("Starting the program…")
@@ -220,6 +222,7 @@ static void ls_window_class_init(LsWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, LsWindow, run_button);
     gtk_widget_class_bind_template_child(widget_class, LsWindow, check_button);
     gtk_widget_class_bind_template_child(widget_class, LsWindow, title);
+    gtk_widget_class_bind_template_child(widget_class, LsWindow, switcher);
     gtk_widget_class_bind_template_child(widget_class, LsWindow, menu_button);
     gtk_widget_class_bind_template_child(widget_class, LsWindow, recent_menu);
     gtk_widget_class_bind_template_child(widget_class, LsWindow, search_bar);
