@@ -64,4 +64,5 @@ def desktop(size='1280x900'):
         # Under load, a key that is let go late would otherwise be typed twice.
         subprocess.run(['xset', 'r', 'off'], check=True)
         wait_for(has_window_manager, 'the window manager')
+        xdotool('mousemove', 0, 0)
         yield

@@ -217,9 +217,13 @@ class App:
         self.wait(accepted, f'“{title}” to close')
 
     def source_line(self):
-        """The marked line of the source pane."""
+        """The marked line of the source pane, if it is scrolled into view."""
         view = self.find('text', 'Source code')
-        return view.get_string_at_offset(view.get_caret_offset(), Atspi.TextGranularity.LINE).content
+        offset = view.get_caret_offset()
+        place = view.get_character_extents(offset, Atspi.CoordType.SCREEN)
+        area = view.get_extents(Atspi.CoordType.SCREEN)
+        in_view = area.y <= place.y < area.y + area.height
+        return view.get_string_at_offset(offset, Atspi.TextGranularity.LINE).content if in_view else ''
 
     def program_pid(self, other_than=None):
         """As `orders` prints it."""
