@@ -12,10 +12,18 @@ static const LsResidentPart part_of_area[] = {
 
 typedef struct {
     const LsProcessMemory *memory;
+    const LsMapping *mapping;
     LsResident *resident;
     guint64 unassigned;   /* of the mapping at hand */
     LsValuedRange widest; /* of its areas so far, which is left to take the rest */
 } Split;
+
+/* A module's zeroed data has no file behind it. */
+static guint64 *part_for(const Split *split, const LsValuedRange *area)
+{
+    gboolean is_zeroed_data = ls_area_kind(area) == LS_AREA_MODULE && !split->mapping->has_file;
+    return &split->resident->parts[is_zeroed_data ? LS_RESIDENT_MAPPINGS : part_of_area[ls_area_kind(area)]];
+}
 
 static void add_length(LsRange range, gpointer data)
 {
@@ -40,7 +48,7 @@ static void count_area(const LsValuedRange *area, gpointer data)
     guint64 bytes = 0;
     ls_process_memory_foreach_pages(split->memory, (LsRange){counted.start, counted.end}, LS_PAGES_RESIDENT,
                                     add_length, &bytes);
-    move_bytes(&split->unassigned, &split->resident->parts[part_of_area[ls_area_kind(&counted)]], bytes);
+    move_bytes(&split->unassigned, part_for(split, &counted), bytes);
 }
 
 /* Returns their bytes. Unlike small blocks, they may be mostly untouched. */
@@ -77,10 +85,10 @@ gboolean ls_measure_resident(const LsTarget *target, LsResident *resident)
     LsResident measured = {0};
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
-        Split split = {memory, &measured, mapping->resident_bytes};
+        Split split = {memory, mapping, &measured, mapping->resident_bytes};
         if (mapping->resident_bytes)
             ls_range_map_foreach(areas->kinds, mapping->range.start, mapping->range.end, count_area, &split);
-        measured.parts[part_of_area[ls_area_kind(&split.widest)]] += split.unassigned;
+        *part_for(&split, &split.widest) += split.unassigned;
         measured.rss_bytes += mapping->resident_bytes;
     }
     guint64 *kept = &measured.parts[LS_RESIDENT_ALLOCATOR];

@@ -1,5 +1,5 @@
 growth_programs = []
-foreach name : ['churning', 'fragmented', 'growing', 'holders', 'mapped', 'server']
+foreach name : ['churning', 'fragmented', 'growing', 'holders', 'mapped', 'server', 'static-table', 'threads']
   growth_programs += executable(
     name, 'programs' / name + '.c',
     c_args: test_c_args + ['-fno-builtin'],

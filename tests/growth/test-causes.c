@@ -77,6 +77,21 @@ static void test_outside_the_heap(void)
     g_assert_cmpint(ABS(resident_part(run, "live_heap") - 8 * MIB), <, MIB);
 }
 
+static void test_static_data(void)
+{
+    g_autoptr(CliRun) run = run_program("static-table", NULL);
+    assert_diagnosis(run, "outside-heap", "outside the heap", "static data");
+    g_assert_cmpint(ABS(resident_part(run, "mappings") - 32 * MIB), <, MIB);
+}
+
+static void test_thread_stacks(void)
+{
+    g_autoptr(CliRun) run = run_program("threads", NULL);
+    assert_diagnosis(run, "outside-heap", "in stacks", "after 41 threads");
+    g_assert_cmpint(ABS(resident_part(run, "stacks") - 40 * MIB), <, 2 * MIB);
+    g_assert_cmpint(cli_int(run->process, "memory.threads_live"), ==, 41);
+}
+
 static void test_clean(void)
 {
     g_autoptr(CliRun) run = run_program("server", NULL);
@@ -98,6 +113,8 @@ int main(int argc, char **argv)
     g_test_add_func("/causes/growing-and-freed-before-exit", test_growing_and_freed_before_exit);
     g_test_add_func("/causes/kept-by-allocator", test_kept_by_allocator);
     g_test_add_func("/causes/outside-the-heap", test_outside_the_heap);
+    g_test_add_func("/causes/static-data", test_static_data);
+    g_test_add_func("/causes/thread-stacks", test_thread_stacks);
     g_test_add_func("/causes/clean", test_clean);
     g_test_add_func("/causes/clean-after-churn", test_clean_after_churn);
     return g_test_run();

@@ -46,10 +46,10 @@ static void tell(Server *server, const char *line)
     cli_wait_for(server->run, answer);
 }
 
-static CliRun *check_now(int pid)
+static CliRun *check_now(int pid, const char *format)
 {
     g_autofree char *number = g_strdup_printf("%d", pid);
-    return cli_call(ARGS("check", "--format", "json", number));
+    return cli_call(ARGS("check", "--format", format, number));
 }
 
 static CliRun *read_capture(const Server *server)
@@ -69,7 +69,7 @@ static void test_check_on_demand(Server *server, gconstpointer data)
     start(server, NULL);
     for (gint64 round = 0; round < 5; round++) {
         tell(server, "grow\n");
-        g_autoptr(CliRun) check = check_now(server->pid);
+        g_autoptr(CliRun) check = check_now(server->pid, "json");
         cli_assert_status(check, 0);
         g_assert_cmpstr(cli_string(check->json, "diagnosis"), ==, round < 2 ? "no-leaks" : "growing");
         if (round >= 2) {
@@ -87,8 +87,8 @@ static void test_parts_add_up(Server *server, gconstpointer data)
     for (guint i = 0; i < 50; i++)
         tell(server, "grow\n");
     /* The first check touches pages of the helper's own. */
-    cli_run_free(check_now(server->pid));
-    g_autoptr(CliRun) check = check_now(server->pid);
+    cli_run_free(check_now(server->pid, "json"));
+    g_autoptr(CliRun) check = check_now(server->pid, "json");
 
     gint64 sum = 0, rss = cli_int(check->process, "memory.rss_bytes");
     for (const char *const *part = ARGS("live_heap", "allocator", "mappings", "files", "stacks", "helper");
@@ -197,7 +197,7 @@ static void test_redis(Server *server, gconstpointer data)
             g_string_append_printf(commands, "SET key:%u:%u value-%0100u\r\n", round, i, i);
         send_to_redis(connection, commands->str, keys * strlen("+OK\r\n"));
         /* Each line of its log begins with its process id. */
-        cli_run_free(check_now(atoi(server->run->out)));
+        cli_run_free(check_now(atoi(server->run->out), "text"));
     }
     send_to_redis(connection, "SHUTDOWN NOSAVE\r\n", 1);
     cli_finish(server->run);
