@@ -29,7 +29,10 @@ LS_INLINE void *resize(LsCaller caller, void *block, size_t size)
 {
     LsAllocation allocation = ls_allocation_begin(caller);
     size_t kept = ls_resize_begin(allocation, block);
-    return ls_resize_end(allocation, ls_real.realloc(block, size), size, kept, size == 0);
+    void *resized = ls_unlikely(kept && kept < size && !allocation.thread->quarantine.is_steady)
+                        ? ls_quarantine_grow(allocation.thread, block, kept, size)
+                        : ls_real.realloc(block, size);
+    return ls_resize_end(allocation, resized, size, kept, size == 0);
 }
 
 HOOK void *realloc(void *block, size_t size)
@@ -164,5 +167,5 @@ void ls_malloc_hooks_prepare(void)
     if (ls_real.is_glibc)
         redirect_libc_to_hooks();
     else
-        ls_jemalloc_hooks_prepare();
+        ls_allocator_hooks_prepare();
 }

@@ -23,3 +23,9 @@ LS_EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
     ls_thread_note_side_stack(LS_CALLER(), &to->uc_stack);
     return LS_NEXT(swapcontext)(from, to);
 }
+
+LS_EXPORT int setcontext(const ucontext_t *to)
+{
+    ls_thread_note_side_stack(LS_CALLER(), &to->uc_stack);
+    return LS_NEXT(setcontext)(to);
+}

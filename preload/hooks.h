@@ -5,7 +5,7 @@
 
 void ls_malloc_hooks_prepare(void);
 void ls_new_hooks_prepare(void);
-void ls_jemalloc_hooks_prepare(void);
+void ls_allocator_hooks_prepare(void);
 void ls_exit_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
 void ls_string_hooks_prepare(void);

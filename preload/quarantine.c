@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 /* No window is long enough for a long run, and a large one costs cache misses. So the first blocks that a
- * process frees are all held, which settles the matter for most tests, and after that each thread holds a
- * few. */
+ * process frees or outgrows are all held, which settles the matter for most tests, and after that each thread
+ * holds a few. */
 enum {
     OPENING_BYTES = 16 << 20,
     STEADY_BYTES = 32 << 10,
-    ADDRESS_BITS = 47, /* an entry holds the block's size above its address */
+    LARGEST_OPENING_BLOCK = (1 << 20) - 1,
+    ADDRESS_BITS = 47, /* an entry holds the block's size, in words, above its address */
 };
 
 int ls_perturb_byte;
@@ -57,7 +58,7 @@ static void release_oldest(LsQuarantine *quarantine)
     void *block = (void *)(entry & ((1UL << ADDRESS_BITS) - 1));
     quarantine->oldest = (quarantine->oldest + 1) & quarantine->mask;
     quarantine->count--;
-    quarantine->bytes -= entry >> ADDRESS_BITS;
+    quarantine->bytes -= (entry >> ADDRESS_BITS) * sizeof entry;
     if (ls_real.is_glibc && *mark_of(block) == held_mark(block))
         *mark_of(block) = 0;
     ls_real.free(block);
@@ -86,7 +87,7 @@ LS_SLOW_PATH static void widen_or_settle(LsThread *thread)
     quarantine->is_steady = true;
 }
 
-static void hold(LsThread *thread, void *block, size_t size)
+LS_INLINE void hold(LsThread *thread, void *block, size_t size)
 {
     LsQuarantine *quarantine = &thread->quarantine;
     if (ls_unlikely(ls_perturb_byte))
@@ -102,28 +103,52 @@ static void hold(LsThread *thread, void *block, size_t size)
             break;
     }
     quarantine->entries[(quarantine->oldest + quarantine->count++) & quarantine->mask] =
-        size << ADDRESS_BITS | (uintptr_t)block;
-    thread->slot->held_bytes = quarantine->bytes += size;
+        size / sizeof size << ADDRESS_BITS | (uintptr_t)block;
+    thread->slot->held_bytes = quarantine->bytes += size & -sizeof size;
+}
+
+static bool is_held(void *block)
+{
+    return ls_real.is_glibc && *mark_of(block) == held_mark(block);
+}
+
+LS_SLOW_PATH static void free_large(LsThread *thread, void *block, size_t size)
+{
+    bool holds = !thread->quarantine.is_steady && size <= LARGEST_OPENING_BLOCK;
+    /* A mapping that is no block is a root. */
+    if (ls_real_is_freshly_mapped(block) ? holds : ls_connection.number > 1)
+        ls_clear(block, size);
+    if (holds)
+        hold(thread, block, size);
+    else
+        ls_real.free(block);
 }
 
 void ls_quarantine_free(LsThread *thread, void *block)
 {
     /* What is plainly no block goes straight to the allocator, which complains as it would without us. */
     size_t size = (uintptr_t)block % sizeof size == 0 ? ls_real_usable_size(block) : 0;
-    if (ls_unlikely(size == 0 || size > UINT32_MAX || ls_real_is_freshly_mapped(block))) {
+    if (ls_unlikely(size == 0 || size > UINT32_MAX)) {
         ls_real.free(block);
-        return;
-    }
-    if (ls_unlikely(ls_real.is_glibc && *mark_of(block) == held_mark(block))) {
+    } else if (ls_unlikely(is_held(block))) {
         ls_quarantine_release_all(thread);
         ls_real.free(block);
-        return;
-    }
-    /* In a forked child the whole inherited heap is a root, free memory included. */
-    if (ls_unlikely(ls_connection.number > 1))
-        ls_clear(block, size);
-    if (size <= LS_LARGEST_SMALL_BLOCK)
+    } else if (ls_unlikely(size > LS_LARGEST_SMALL_BLOCK || ls_real_is_freshly_mapped(block))) {
+        free_large(thread, block, size);
+    } else {
+        /* In a forked child the whole inherited heap is a root, free memory included. */
+        if (ls_unlikely(ls_connection.number > 1))
+            memset(block, 0, size);
         hold(thread, block, size);
-    else
-        ls_real.free(block);
+    }
+}
+
+void *ls_quarantine_grow(LsThread *thread, void *block, size_t usable, size_t size)
+{
+    void *moved = usable <= LARGEST_OPENING_BLOCK && !is_held(block) ? ls_real.malloc(size) : NULL;
+    if (!moved)
+        return ls_real.realloc(block, size);
+    memcpy(moved, block, usable);
+    ls_quarantine_free(thread, block);
+    return moved;
 }

@@ -37,4 +37,8 @@ LS_INLINE void ls_clear_new_block(void *block, size_t kept, size_t size)
 /* Frees `block`, now or later. */
 void ls_quarantine_free(LsThread *thread, void *block);
 
+/* A realloc that holds the old block back. It always copies, so it is only for a thread that is not yet
+ * steady. */
+LS_SLOW_PATH void *ls_quarantine_grow(LsThread *thread, void *block, size_t usable, size_t size);
+
 void ls_quarantine_release_all(LsThread *thread);

@@ -88,7 +88,7 @@ LS_INLINE void *ls_resize_end(LsAllocation allocation, void *resized, size_t siz
     }
     if (ls_unlikely(!resized))
         ls_ring_send(thread, LS_EVENT_NOT_RESIZED, freed, NULL, 0);
-    ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept);
+    ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept < size ? kept : size);
     thread->is_resizing = false;
     if (ls_unlikely(thread->deferred_signal)) {
         int number = thread->deferred_signal;

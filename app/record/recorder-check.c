@@ -284,6 +284,11 @@ static char *describe_stack(LsRecorder *recorder, LsStackId stack)
         ls_stack_frames(symbols, ls_stream_get_facts(recorder->stream)->target.heap->stacks.nodes, stack);
     ls_recorder_unlock_model(recorder);
 
+    /* The calls of leakscope.h are inlined into the caller. */
+    while (frames->len > 1 &&
+           g_str_has_suffix(((const LsFrame *)frames->pdata[0])->file ?: "", "leakscope.h"))
+        g_ptr_array_remove_index(frames, 0);
+
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < frames->len; i++) {
         const LsFrame *frame = g_ptr_array_index(frames, i);

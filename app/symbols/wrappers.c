@@ -13,6 +13,8 @@ static const char *const wrappers[] = {
     "xmalloc xcalloc xrealloc xreallocarray xzalloc xnmalloc xnrealloc x2realloc x2nrealloc xpalloc ximalloc "
     "xirealloc xmemdup xmemdupz xmallocz xstrdup xstrndup xasprintf xvasprintf do_xmalloc do_xmallocz "
     "sh_xmalloc sh_xrealloc rpl_malloc rpl_calloc rpl_realloc emalloc ecalloc erealloc estrdup",
+    /* leakscope.h */
+    "leakscope_send leakscope_pool_alloc",
     /* GLib */
     "g_malloc* g_realloc* g_try_malloc* g_try_realloc* g_aligned_alloc* g_slice_alloc* g_slice_copy "
     "g_memdup* "
