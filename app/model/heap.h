@@ -10,6 +10,8 @@
 typedef enum {
     LS_TRAIT_RUNTIME = 1 << 0, /* the loader's or the allocator's own */
     LS_TRAIT_OFFSETS = 1 << 1, /* they refer to each other by distance, and not by pointer */
+    LS_TRAIT_HEADERS = 1 << 2, /* private data of any length comes before what pointers name */
+    LS_TRAIT_WRAPPER = 1 << 3, /* of code, and never of a site: it passes on its caller's LS_TRAIT_HEADERS */
 } LsSiteTraits;
 
 /* From this size on, a block may have a mapping of its own, and pages that were never touched. */

@@ -43,7 +43,7 @@ static gboolean read_frames(LsStream *stream, LsRing *ring, guint32 parent, guin
         const LsCodePlace *place = ls_code_map_find(stream->code, next_word(ring));
         if (G_LIKELY(place->location != LS_HELPERS_FRAME)) {
             known.stack = ls_stack_tree_child(tree, known.stack, place->location);
-            known.traits = place->traits;
+            known.traits = place->traits & LS_TRAIT_WRAPPER ? known.traits & LS_TRAIT_HEADERS : place->traits;
         }
         known.depth++;
         ring->stacks[ring->n_stacks++] = known;

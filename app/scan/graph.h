@@ -21,6 +21,8 @@ typedef enum {
     LS_BLOCK_IGNORED = 1 << 0,
     /* The C library's own: always counted as reachable, but holds others only if a root does reach it. */
     LS_BLOCK_RUNTIME = 1 << 1,
+    /* Private to the scan: it is held past a header of unknown length, as a GObject is. */
+    LS_BLOCK_HAS_HEADER = 1 << 2,
 } LsBlockFlags;
 
 typedef struct {

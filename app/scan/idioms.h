@@ -31,6 +31,8 @@ static inline guint ls_idiom_for_offset(guint64 offset)
 /* new[] puts the number of elements just before the first, after padding if they are aligned. */
 static inline guint ls_idioms_of_cookie(const guint64 *words, gsize n_words, guint64 size)
 {
+    if (size == 8 && words[0] == 0)
+        return LS_IDIOM_AT_8;
     guint idioms = 0;
     for (guint64 offset = 8; offset <= 64 && offset / 8 <= n_words && offset < size; offset *= 2) {
         guint64 count = words[offset / 8 - 1];
@@ -51,6 +53,9 @@ static inline guint ls_idioms_of_length(const guint64 *words, gsize n_words, gui
         guint32 length;
         memcpy(&length, (const char *)words + field * sizeof length, sizeof length);
         guint64 header = extent - length;
+        /* GLib's counted boxes pad the payload. */
+        if (extent - ((length + 15UL) & ~15UL) == LS_LONGEST_HEADER)
+            header = LS_LONGEST_HEADER;
         if (header > LS_LONGEST_HEADER + 1 || !length)
             continue;
         if (header == 0)

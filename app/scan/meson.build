@@ -6,6 +6,7 @@ app_sources += files(
   'graph.c',
   'holder-tree.c',
   'holders.c',
+  'idle-frames.c',
   'mappings.c',
   'marker.c',
   'process-memory.c',

@@ -50,7 +50,8 @@ static void list_blocks(const guint64 *addresses, LsBlock *blocks, guint count, 
             .address = addresses[i],
             .size = blocks[i].size,
             .flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
-                     (site->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0),
+                     (site->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0) |
+                     (site->traits & LS_TRAIT_HEADERS ? LS_BLOCK_HAS_HEADER : 0),
             .call = site->call,
             .idiom = site->traits & LS_TRAIT_OFFSETS ? LS_IDIOM_OFFSETS : 0,
         };

@@ -23,9 +23,10 @@ typedef struct {
 static guint32 *add_cluster(Finder *finder, guint32 first, guint32 end, guint32 *cells)
 {
     const LsGraphBlock *blocks = finder->scan->graph->blocks;
-    Cluster cluster = {{blocks[first].address,
-                        blocks[end - 1].address + MAX(ls_scan_extent(finder->scan, end - 1), 1 << TAG_BITS)},
-                       .first_in_cell = cells};
+    Cluster cluster = {
+        {blocks[first].address,
+         blocks[end - 1].address + MAX(ls_scan_extent(finder->scan, end - 1) + 1, 1 << TAG_BITS)},
+        .first_in_cell = cells};
     guint64 last_offset = cluster.range.end - 1 - cluster.range.start;
     while (last_offset >> cluster.shift > (end - first) / 2)
         cluster.shift++;
@@ -76,6 +77,8 @@ static int compare_words(gconstpointer a, gconstpointer b)
 static gboolean is_explained(const Finder *finder, const LsGraphBlock *block, guint64 address)
 {
     return block->idiom & ls_idiom_for_offset(address - block->address) ||
+           (block->flags & LS_BLOCK_HAS_HEADER && address % 8 == 0 &&
+            address < block->address + block->size) ||
            (block->idiom & LS_IDIOM_OBJECT &&
             g_array_binary_search(finder->table_pointers, &address, compare_words, NULL));
 }

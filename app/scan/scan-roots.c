@@ -105,11 +105,23 @@ static void read_area(const LsValuedRange *area, gpointer data)
     foreach_gap(roots, range, LS_LARGE_BLOCK, read_written_pages);
 }
 
+/* The helper learns of fork, but not of _Fork or a bare clone. */
+static gboolean may_have_children(const Roots *roots)
+{
+    gboolean found = roots->target->has_forked;
+    for (guint i = 0; !found && i < roots->scan->threads->len; i++) {
+        g_autofree char *children = ls_read_proc_file(
+            roots->target->pid, g_array_index(roots->scan->threads, LsStoppedThread, i).tid, "children");
+        found = !children || children[0];
+    }
+    return found;
+}
+
 static void read_mappings(Roots *roots)
 {
     const LsAreas *areas = roots->scan->areas;
     /* Pages still shared with the parent are older than any block of the child's. */
-    gboolean only_since_fork = roots->target->forked && !roots->target->has_forked;
+    gboolean only_since_fork = roots->target->forked && !may_have_children(roots);
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
         if (mapping->is_device || !(mapping->shared ? mapping->writable : mapping->written_bytes > 0))

@@ -1,6 +1,7 @@
 #include "scan/scan-private.h"
 
 #include "error.h"
+#include "scan/idle-frames.h"
 
 #include <glib/gi18n.h>
 
@@ -104,6 +105,7 @@ void ls_scan_note_mappers(LsScan *scan, const LsHeap *heap)
 void ls_scan_link(LsScan *scan)
 {
     ls_scan_make_edges(scan);
+    ls_idle_frames_drop_edges(scan, scan->notes->libc);
     g_clear_pointer(&scan->notes, free_notes);
 }
 

@@ -94,8 +94,10 @@ static void restore_registers(Walk *walk, Dwarf_Frame *rules, LsStackFrames *res
         if (slot && walk->slots[number])
             g_hash_table_insert(result->saved, GSIZE_TO_POINTER(walk->slots[number]),
                                 GUINT_TO_POINTER(result->frames->len - 1));
-        if (slot)
+        if (slot) {
             walk->slots[number] = slot;
+            g_hash_table_add(result->slots, GSIZE_TO_POINTER(slot));
+        }
     }
     memcpy(walk->registers, callers, sizeof callers);
 }
@@ -127,6 +129,7 @@ LsStackFrames *ls_stack_frames_unwind(const LsStackCopy *copy, LsFindCfiFunc fin
     result->start = copy->sp - RED_ZONE;
     result->frames = g_array_new(FALSE, FALSE, sizeof(LsStackFrame));
     result->saved = g_hash_table_new(NULL, NULL);
+    result->slots = g_hash_table_new(NULL, NULL);
 
     Walk walk = {copy, .registers = {[RBP] = copy->frame_pointer, [RSP] = copy->sp}};
     for (guint64 pc = copy->pc, bias; pc && result->frames->len < MOST_FRAMES;) {
@@ -144,6 +147,7 @@ void ls_stack_frames_free(LsStackFrames *frames)
 {
     g_array_unref(frames->frames);
     g_hash_table_unref(frames->saved);
+    g_hash_table_unref(frames->slots);
     g_free(frames);
 }
 

@@ -29,6 +29,7 @@ typedef struct {
     guint64 start;
     GArray *frames;    /* LsStackFrame, innermost first, as far as they could be followed */
     GHashTable *saved; /* the address of a saved register -> the index of the frame whose value it holds */
+    GHashTable *slots; /* the set of the addresses of all saved registers */
 } LsStackFrames;
 
 LsStackFrames *ls_stack_frames_unwind(const LsStackCopy *copy, LsFindCfiFunc find_cfi, gpointer data);

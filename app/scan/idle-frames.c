@@ -1,0 +1,155 @@
+#include "scan/idle-frames.h"
+
+#include "symbols/elf-file.h"
+
+enum {
+    DEEPEST_WAIT = 4096,  /* bytes of stack */
+    LEAST_SCRATCH = 2048, /* scanf moves a long word to the heap, into a block that doubles from this size */
+};
+
+/* While these wait, they own no block, and their caller has whatever it gave them. Other functions, such as
+ * getaddrinfo, have the only pointers to their buffers. */
+static const char *const plain_waits[] = {
+    "_IO_default_uflow",
+    "_IO_file_underflow",
+    "__fgets_chk",
+    "__fread_chk",
+    "__poll_chk",
+    "__read_chk",
+    "__uflow",
+    "__underflow",
+    "accept",
+    "accept4",
+    "clock_nanosleep",
+    "epoll_wait",
+    "fgetc",
+    "fgets",
+    "fgets_unlocked",
+    "fread",
+    "getc",
+    "getchar",
+    "getdelim",
+    "nanosleep",
+    "pause",
+    "poll",
+    "ppoll",
+    "pselect",
+    "pthread_cond_timedwait",
+    "pthread_cond_wait",
+    "read",
+    "recv",
+    "select",
+    "sigsuspend",
+    "sigwait",
+    "sleep",
+    "usleep",
+    "wait4",
+    NULL,
+};
+static const char *const scanning_waits[] = {
+    "__isoc23_fscanf", "__isoc23_scanf", "__isoc99_fscanf", "__isoc99_scanf", "fscanf", "scanf", NULL,
+};
+
+typedef struct {
+    LsRange code;
+    gboolean scans;
+} Wait;
+
+typedef struct {
+    const LsMappedModule *module;
+    LsElfFile *file;
+    Dwarf_CFI *cfi; /* NULL if the file is not the one that runs */
+    GArray *waits;  /* Wait; NULL until the file is first needed */
+} Libc;
+
+/* The frames of one thread, out to the outermost that is a known wait. */
+typedef struct {
+    int tid;
+    LsStackFrames *frames;
+    guint64 end;
+    gboolean scans;
+} Idle;
+
+static void list_waits(Libc *libc)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf_Scn *section = ls_elf_file_find_section(libc->file, ".dynsym");
+    Elf_Data *data = section && gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        const char *name = elf_strptr(libc->file->elf, header.sh_link, symbol.st_name);
+        gboolean scans = name && g_strv_contains(scanning_waits, name);
+        guint64 start = libc->module->bias + symbol.st_value;
+        if (scans || (name && g_strv_contains(plain_waits, name)))
+            g_array_append_vals(libc->waits, &(Wait){{start, start + symbol.st_size}, scans}, 1);
+    }
+}
+
+static Dwarf_CFI *find_cfi(guint64 pc, guint64 *bias, gpointer data)
+{
+    Libc *libc = data;
+    if (!ls_range_contains(libc->module->range, pc))
+        return NULL;
+    if (!libc->waits) {
+        libc->waits = g_array_new(FALSE, FALSE, sizeof(Wait));
+        libc->file = ls_elf_file_open(libc->module->path);
+        if (libc->file && g_strcmp0(libc->file->build_id, libc->module->build_id) == 0) {
+            libc->cfi = dwarf_getcfi_elf(libc->file->elf);
+            list_waits(libc);
+        }
+    }
+    *bias = libc->module->bias;
+    return libc->cfi;
+}
+
+static void find_idle_frames(Idle *idle, int tid, const LsStackCopy *copy, Libc *libc)
+{
+    g_clear_pointer(&idle->frames, ls_stack_frames_free);
+    *idle = (Idle){tid, ls_stack_frames_unwind(copy, find_cfi, libc)};
+    for (guint i = 0; i < idle->frames->frames->len; i++) {
+        LsStackFrame frame = g_array_index(idle->frames->frames, LsStackFrame, i);
+        for (guint j = 0; j < libc->waits->len; j++) {
+            const Wait *wait = &g_array_index(libc->waits, Wait, j);
+            if (ls_range_contains(wait->code, frame.pc)) {
+                idle->end = frame.end;
+                idle->scans = wait->scans;
+            }
+        }
+    }
+}
+
+static gboolean is_leftover(const LsScan *scan, const LsRootEdge *edge, Idle *idle, Libc *libc)
+{
+    const LsRoot *root = &g_array_index(scan->graph->roots, LsRoot, edge->root);
+    const LsStackCopy *copy = root->kind == LS_HOLDER_STACK
+                                  ? g_hash_table_lookup(scan->stack_copies, GINT_TO_POINTER(root->tid))
+                                  : NULL;
+    if (!copy || edge->source - copy->sp >= DEEPEST_WAIT)
+        return FALSE;
+    if (idle->tid != root->tid)
+        find_idle_frames(idle, root->tid, copy, libc);
+    guint64 size = scan->graph->blocks[ls_edge_target(edge->edge)].size;
+    return edge->source < idle->end &&
+           !g_hash_table_contains(idle->frames->slots, GSIZE_TO_POINTER(edge->source)) &&
+           !(idle->scans && size >= LEAST_SCRATCH && (size & (size - 1)) == 0);
+}
+
+void ls_idle_frames_drop_edges(LsScan *scan, LsRange libc_range)
+{
+    Libc libc = {ls_ranges_find(scan->areas->modules, libc_range.start)};
+    if (!libc.module)
+        return;
+    Idle idle = {0};
+    GArray *edges = scan->graph->root_edges;
+    guint kept = 0;
+    for (guint i = 0; i < edges->len; i++) {
+        LsRootEdge edge = g_array_index(edges, LsRootEdge, i);
+        if (!is_leftover(scan, &edge, &idle, &libc))
+            g_array_index(edges, LsRootEdge, kept++) = edge;
+    }
+    g_array_set_size(edges, kept);
+    g_clear_pointer(&idle.frames, ls_stack_frames_free);
+    g_clear_pointer(&libc.waits, g_array_unref);
+    g_clear_pointer(&libc.cfi, dwarf_cfi_end);
+    g_clear_pointer(&libc.file, ls_elf_file_free);
+}
