@@ -1,21 +1,38 @@
 subdir('programs')
 
-verdicts = static_library(
-  'verdicts', 'verdicts.c',
-  c_args: test_c_args + ['-DPROGRAMS_DIR="@0@"'.format(programs_dir)],
+verdicts_dep = declare_dependency(
+  link_with: static_library(
+    'verdicts', 'verdicts.c',
+    c_args: test_c_args + ['-DPROGRAMS_DIR="@0@"'.format(programs_dir)],
+    dependencies: support_dep,
+  ),
   dependencies: support_dep,
+  compile_args: test_c_args,
 )
+verdicts_settings = {
+  'env': test_env,
+  'depends': [leakscope_cli, preload_library, verdict_programs],
+  'protocol': 'tap',
+  'suite': 'verdicts',
+  'timeout': 600,
+}
 
 verdicts_tests = [
+  'allocators',
+  'basics',
+  'header',
+  'held',
+  'lost',
+  'running',
   'unwinding',
 ]
 foreach name : verdicts_tests
-  program = executable(
-    'test-' + name, 'test-' + name + '.c',
-    c_args: test_c_args,
-    dependencies: support_dep,
-    link_with: verdicts,
-  )
-  test(name, program, env: test_env, depends: [leakscope_cli, preload_library, verdict_programs],
-       protocol: 'tap', suite: 'verdicts', timeout: 600)
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: verdicts_dep),
+       kwargs: verdicts_settings)
 endforeach
+
+if get_option('gui')
+  test('gtk', find_program('xvfb-run'),
+       args: ['-a', executable('test-gtk', 'test-gtk.c', dependencies: verdicts_dep)],
+       kwargs: verdicts_settings)
+endif

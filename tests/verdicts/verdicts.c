@@ -45,3 +45,16 @@ void assert_verdict(const CliRun *run, gboolean held)
     else
         assert_only_leak(run, BLOCK_SIZE, 1, "make_block");
 }
+
+void add_case(const char *group, const char *name, gconstpointer data, GTestDataFunc test)
+{
+    g_autofree char *path = g_strconcat(group, "/", name, NULL);
+    g_strdelimit(path + strlen(group) + 1, "/", ',');
+    g_test_add_data_func(path, data, test);
+}
+
+void add_cases(const char *group, const char *const *names, GTestDataFunc test)
+{
+    for (; *names; names++)
+        add_case(group, *names, *names, test);
+}

@@ -19,3 +19,13 @@ void assert_no_leak(const CliRun *run);
 
 /* No leak if `held`, and else just the block from make_block(). */
 void assert_verdict(const CliRun *run, gboolean held);
+
+static inline const char *held_or_dropped(gboolean held)
+{
+    return held ? "held" : "dropped";
+}
+
+void add_case(const char *group, const char *name, gconstpointer data, GTestDataFunc test);
+
+/* Each name is also its test's data. */
+void add_cases(const char *group, const char *const *names, GTestDataFunc test);

@@ -1,0 +1,15 @@
+// Forgets a box and a vector, and keeps a string. test-basics.c knows the lines.
+use std::hint::black_box;
+
+static mut KEPT: Option<String> = None;
+
+#[inline(never)]
+fn forget() {
+    std::mem::forget(black_box(Box::new([1u8; 40])));
+    std::mem::forget(black_box(Vec::<u32>::with_capacity(100)));
+}
+
+fn main() {
+    unsafe { KEPT = Some(black_box("kept").to_string()) };
+    forget();
+}

@@ -1,0 +1,18 @@
+/* Hides a block, asks for a check in the way that gives no answer, and then frees the block. */
+#include "common.h"
+#include "weak-lsan.h"
+
+static volatile uintptr_t disguised;
+
+OWN_FRAME static void hide(void)
+{
+    disguised = ~(uintptr_t)make_block();
+}
+
+int main(void)
+{
+    hide();
+    IF_PRESENT(__lsan_do_leak_check);
+    free((void *)~disguised);
+    return 0;
+}

@@ -1,0 +1,108 @@
+/* No false leak: each root and each idiom, with the pointer held and with it dropped. */
+#include "verdicts.h"
+
+static void assert_both_ways(const char *name, const char *argument)
+{
+    for (gboolean held = FALSE; held <= TRUE; held++) {
+        g_autoptr(CliRun) run = cli_run(NULL, ARGS(program(name), held_or_dropped(held), argument));
+        assert_verdict(run, held);
+    }
+}
+
+/* The case is a program's name, and perhaps a slash and its argument. */
+static void test_root(gconstpointer words)
+{
+    g_auto(GStrv) parts = g_strsplit(words, "/", 2);
+    assert_both_ways(parts[0], parts[1]);
+}
+
+static void test_dynamic_tls(void)
+{
+    assert_both_ways("in-dynamic-tls", program("plugin.so"));
+}
+
+typedef struct {
+    const char *name;
+    gint64 bytes;
+} Idiom;
+
+static void test_idiom(gconstpointer data)
+{
+    const Idiom *idiom = data;
+    g_autoptr(CliRun) held = cli_run(NULL, ARGS(program("idioms"), "held", idiom->name));
+    assert_no_leak(held);
+    g_autoptr(CliRun) dropped = cli_run(NULL, ARGS(program("idioms"), "dropped", idiom->name));
+    cli_assert_total(dropped->process, "lost", idiom->bytes, 1);
+}
+
+static void test_interior_pointer(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(program("idioms"), "held", "interior"));
+    cli_assert_leak(run->process, "possible", BLOCK_SIZE, 1, "make_block()", NULL, 0);
+    cli_assert_total(run->process, "lost", 0, 0);
+    cli_assert_status(run, 0);
+}
+
+static void test_inherited_block(gconstpointer grandchild)
+{
+    for (gboolean held = FALSE; held <= TRUE; held++) {
+        g_autoptr(CliRun) run =
+            cli_run(NULL, ARGS(program("in-inherited-block"), held_or_dropped(held), grandchild));
+        assert_only_leak(run, 1000, 1, "lose_in_parent");
+        JsonObject *child = cli_object(run->json, "processes.1");
+        cli_assert_total(child, "lost", held ? 0 : BLOCK_SIZE, !held);
+        cli_assert_total(child, "possible", 0, 0);
+    }
+}
+
+static void test_gobject(void)
+{
+    g_autoptr(CliRun) held =
+        cli_run(ARGS("--no-default-suppressions"), ARGS(program("gobject-private"), "held"));
+    cli_assert_total(held->process, "possible", 0, 0);
+    g_assert_null(cli_search(held->process, "checks.-1.leaks", "site.function", "make_block"));
+    g_autoptr(CliRun) dropped = cli_run(NULL, ARGS(program("gobject-private"), "dropped"));
+    assert_verdict(dropped, FALSE);
+}
+
+static const char *const roots[] = {
+    "freed-late",
+    "in-epoll",
+    "in-fiber/allocated",
+    "in-fiber/mapped",
+    "in-fiber/nested",
+    "in-global",
+    "in-key",
+    "in-mmap",
+    "in-protected-block",
+    "in-sbrk",
+    "in-shared-memory",
+    "in-signal-stack/allocated",
+    "in-signal-stack/nested",
+    "in-signal-stack/none",
+    "in-spare-bytes",
+    "in-static-tls",
+    "in-thread-result",
+    "in-truncated-file",
+    "under-fiber/setcontext",
+    "under-fiber/swapcontext",
+};
+
+static const Idiom idioms[] = {
+    {"cookie", 48},  {"no-elements", 8}, {"wide-cookie", 192}, {"second-base", 24},
+    {"length", 109}, {"padded", 144},    {"empty", 0},         {"tagged", BLOCK_SIZE},
+};
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(roots); i++)
+        add_case("/held/root", roots[i], roots[i], test_root);
+    g_test_add_func("/held/root/in-dynamic-tls", test_dynamic_tls);
+    for (gsize i = 0; i < G_N_ELEMENTS(idioms); i++)
+        add_case("/held/idiom", idioms[i].name, &idioms[i], test_idiom);
+    g_test_add_func("/held/idiom/gobject", test_gobject);
+    g_test_add_func("/held/interior-pointer", test_interior_pointer);
+    add_cases("/held/inherited", ARGS("none", "fork", "_Fork"), test_inherited_block);
+    return g_test_run();
+}
