@@ -31,25 +31,45 @@ static bool is_fatal_by_default(int number)
 
 static void stand_guard(int number);
 
-static void check_and_die(int number, siginfo_t *info, void *context)
+/* With the same sender and cause. */
+static void raise_again(const siginfo_t *info)
+{
+    long pid = ls_syscall(SYS_getpid), tid = ls_syscall(SYS_gettid);
+    if (ls_syscall(SYS_rt_tgsigqueueinfo, pid, tid, info->si_signo, info) != 0)
+        ls_syscall(SYS_tgkill, pid, tid, info->si_signo);
+}
+
+/* In the middle of a realloc, a check could not see the block. A second signal is not kept waiting. */
+static bool defer(const siginfo_t *info)
 {
     const uint64_t faults =
         1 << SIGSEGV | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGILL | 1 << SIGTRAP | 1 << SIGABRT | 1U << SIGSYS;
-    /* In the middle of a realloc, a check could not see the block. A second signal is not kept waiting. */
     LsThread *thread = ls_current_thread;
-    if (thread->is_resizing && !thread->deferred_signal && !is_among(number, faults)) {
-        thread->deferred_signal = number;
+    if (!thread->is_resizing || thread->deferred_signal || is_among(info->si_signo, faults))
+        return false;
+    thread->deferred_signal = info->si_signo;
+    thread->deferred_info = *info;
+    return true;
+}
+
+void ls_signal_raise_deferred(LsThread *thread)
+{
+    siginfo_t info = thread->deferred_info;
+    thread->deferred_signal = 0;
+    raise_again(&info);
+}
+
+static void check_and_die(int number, siginfo_t *info, void *context)
+{
+    if (defer(info))
         return;
-    }
     int saved_errno = errno;
     ls_request_from_signal(number, context);
     real_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* It arrives as this handler returns, so a core dump shows the same place and cause. */
-    long pid = ls_syscall(SYS_getpid), tid = ls_syscall(SYS_gettid);
-    if (ls_syscall(SYS_rt_tgsigqueueinfo, pid, tid, number, info) != 0)
-        ls_syscall(SYS_tgkill, pid, tid, number);
+    raise_again(info);
     /* The first process of a pid namespace is not killed by default. */
-    if (pid == 1)
+    if (ls_syscall(SYS_getpid) == 1)
         ls_carry_on();
     else
         sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
@@ -61,12 +81,25 @@ static bool interrupts_abort(const siginfo_t *info)
     return info->si_signo == SIGABRT && info->si_code == SI_TKILL && info->si_pid == ls_syscall(SYS_getpid);
 }
 
-/* For the handlers after which the default action returns with no call that we could hook. */
+/* Its handler often exits, and so must not run in the middle of a realloc. */
+static bool asks_to_end(int number)
+{
+    return is_among(number, 1 << SIGHUP | 1 << SIGINT | 1 << SIGQUIT | 1 << SIGTERM);
+}
+
+/* For those handlers, and the ones after which the default action returns with no call that we could hook. */
 static void relay(int number, siginfo_t *info, void *context)
 {
     struct sigaction action = wanted[number];
+    /* Another thread has restored the default since the signal came. */
+    if (action.sa_handler == SIG_DFL) {
+        raise_again(info);
+        return;
+    }
     if (action.sa_flags & SA_RESETHAND)
         stand_guard(number);
+    else if (defer(info))
+        return;
     action.sa_sigaction(number, info, context);
     if (interrupts_abort(info)) {
         ls_request_from_signal(number, context);
@@ -92,7 +125,7 @@ static void stand_guard(int number)
         ours = (struct sigaction){.sa_sigaction = check_and_die,
                                   .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
         sigfillset(&ours.sa_mask);
-    } else if (action.sa_flags & SA_RESETHAND || number == SIGABRT) {
+    } else if (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number)) {
         ours.sa_sigaction = relay;
         ours.sa_flags |= SA_SIGINFO;
     } else {

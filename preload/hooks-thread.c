@@ -3,6 +3,44 @@
 #include "ring.h"
 #include "sampler.h"
 
+typedef void *(*StartFunction)(void *);
+
+/* A thread gets its signal stack when it first enters the helper, and one that never allocates needs it too,
+ * for a stack overflow. Each start function has a prelude of its own, so the argument stays where glibc keeps
+ * it. */
+#define PRELUDES(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+enum { N_PRELUDES = 16 };
+
+static _Atomic StartFunction start_functions[N_PRELUDES];
+
+__attribute__((noinline)) static void enter_once(void)
+{
+    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
+    if (thread)
+        ls_thread_leave(thread);
+}
+
+#define DEFINE_PRELUDE(number)                                                                               \
+    static void *prelude_##number(void *argument)                                                            \
+    {                                                                                                        \
+        enter_once();                                                                                        \
+        return start_functions[number](argument);                                                            \
+    }
+#define NAME_PRELUDE(number) prelude_##number,
+
+PRELUDES(DEFINE_PRELUDE)
+
+static StartFunction with_prelude(StartFunction start)
+{
+    static const StartFunction preludes[N_PRELUDES] = {PRELUDES(NAME_PRELUDE)};
+    for (int i = 0; ls_connection.settings.leak_check && i < N_PRELUDES; i++) {
+        StartFunction known = NULL;
+        if (atomic_compare_exchange_strong(&start_functions[i], &known, start) || known == start)
+            return preludes[i];
+    }
+    return start;
+}
+
 LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                              void *argument)
 {
@@ -10,7 +48,7 @@ LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
     void *volatile held = argument;
     int error = LS_SAMPLES
                     ? ls_sampler_create_thread(LS_NEXT(pthread_create), thread, attributes, start, held)
-                    : LS_NEXT(pthread_create)(thread, attributes, start, held);
+                    : LS_NEXT(pthread_create)(thread, attributes, with_prelude(start), held);
     held = NULL;
     /* The new thread may already have freed `*thread`. The app tests the descriptor before it trusts it. */
     if (!error && ls_is_readable((uintptr_t)thread))

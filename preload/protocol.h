@@ -25,6 +25,7 @@ enum {
     LS_RING_WORDS = 1 << 16,
     LS_DEEPEST_STACK = 4096,
     LS_SIGNAL_STACK_SIZE = 256 * 1024, /* at the start of a thread's workspace */
+    LS_VECTOR_FINISHER_OFFSET = 64,    /* of the entry for writev and sendmsg, in ls_transfer_finisher */
     LS_PATIENCE_SECONDS = 10,          /* for an app that shows no sign of life */
 };
 

@@ -90,11 +90,8 @@ LS_INLINE void *ls_resize_end(LsAllocation allocation, void *resized, size_t siz
         ls_ring_send(thread, LS_EVENT_NOT_RESIZED, freed, NULL, 0);
     ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept < size ? kept : size);
     thread->is_resizing = false;
-    if (ls_unlikely(thread->deferred_signal)) {
-        int number = thread->deferred_signal;
-        thread->deferred_signal = 0;
-        ls_syscall(SYS_tgkill, ls_connection.pid, ls_syscall(SYS_gettid), number);
-    }
+    if (ls_unlikely(thread->deferred_signal))
+        ls_signal_raise_deferred(thread);
     return resized;
 }
 

@@ -5,6 +5,7 @@
 #include "decoder.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 /* A frame of the walk in progress. */
 typedef struct {
@@ -67,12 +68,13 @@ typedef struct LsThread {
     uint64_t limit; /* up to here, it may write without a look at the app */
     uint64_t stamp;
     volatile bool is_resizing;
-    volatile int deferred_signal; /* a fatal one, which came during the resize */
+    volatile int deferred_signal; /* one that may end the process, and came during the resize */
     LsWalker walker;
     LsStackIds ids;
     LsQuarantine quarantine;
     struct LsSampler *sampler;
 
+    siginfo_t deferred_info;
     struct LsThread *nested; /* for a signal handler that interrupts a hook */
     struct LsThread *next;   /* in a ring of all */
     pthread_mutex_t owner;   /* robust: the kernel marks it when the thread is truly gone */
@@ -106,6 +108,8 @@ LS_INLINE void ls_thread_leave(LsThread *thread)
     atomic_signal_fence(memory_order_seq_cst);
     thread->entered_at = 0;
 }
+
+LS_SLOW_PATH void ls_signal_raise_deferred(LsThread *thread);
 
 /* In a new child: lets a hook that was interrupted by the fork run to its end, writing to nowhere. */
 void ls_thread_disown_parent(void);

@@ -276,6 +276,14 @@ static char *find_lost_program(const LsRecorder *recorder)
     return options->follow_exec ? ls_stream_get_lost_program(recorder->stream) : NULL;
 }
 
+/* What it starts from now on goes unrecorded too, so even a shell's trouble puts the result in doubt. */
+static void break_off(LsRecorder *recorder, const char *problem)
+{
+    ls_recorder_set_problem(recorder, problem);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
+    recorder->status.bystander = FALSE;
+}
+
 static void finish(LsRecorder *recorder)
 {
     LsStream *stream = recorder->stream;
@@ -285,7 +293,7 @@ static void finish(LsRecorder *recorder)
     recorder->lost_program = find_lost_program(recorder);
     const char *problem = find_problem(recorder);
     if (problem)
-        ls_recorder_set_problem(recorder, problem);
+        break_off(recorder, problem);
     ls_recorder_unlock_model(recorder);
 
     g_mutex_lock(&recorder->state_lock);

@@ -146,14 +146,19 @@ static bool is_stream_socket(pid_t pid, int descriptor)
     return type == SOCK_STREAM;
 }
 
+static bool takes_vectors(int call)
+{
+    return call == SYS_writev || call == SYS_sendmsg;
+}
+
 static bool was_cut_short(pid_t pid, pid_t tid, const Registers *r)
 {
     int call = (int)r->orig_rax;
-    bool promises_all = call == SYS_write || call == SYS_sendto ||
+    bool promises_all = call == SYS_write || call == SYS_sendto || takes_vectors(call) ||
                         (call == SYS_recvfrom && (r->r10 & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
                          is_stream_socket(pid, (int)r->rdi));
     /* A call that is about to be restarted has its number, not a count, in rax. */
-    return promises_all && (long)r->rax > 0 && r->rax < r->rdx &&
+    return promises_all && (long)r->rax > 0 && (takes_vectors(call) || r->rax < r->rdx) &&
            (peek(tid, r->rip) & 0xffff) != SYSCALL_INSTRUCTION;
 }
 
@@ -170,8 +175,12 @@ static bool send_to_finisher(uint64_t finisher, pid_t tid, Registers *r)
                 return false;
         }
     }
-    r->rsi += r->rax;
-    r->rdx -= r->rax;
+    if (takes_vectors((int)r->orig_rax)) {
+        finisher += LS_VECTOR_FINISHER_OFFSET;
+    } else {
+        r->rsi += r->rax;
+        r->rdx -= r->rax;
+    }
     r->rax = r->orig_rax;
     r->orig_rax = -1;
     r->rip = finisher;
