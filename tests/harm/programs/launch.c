@@ -1,0 +1,26 @@
+/* launch WAY PROGRAM [ARG…] */
+#include "common.h"
+
+#include <spawn.h>
+#include <sys/resource.h>
+
+int main(int argc, char **argv)
+{
+    char *empty[] = {NULL};
+    pid_t child = 0;
+    if (is(argv[1], "fexecve"))
+        fexecve(open(argv[2], O_RDONLY), argv + 2, empty);
+    if (is(argv[1], "spawn"))
+        posix_spawn(&child, argv[2], NULL, NULL, argv + 2, empty);
+    if (is(argv[1], "fork-exec") && (child = fork()) == 0)
+        execve(argv[2], argv + 2, empty);
+    if (is(argv[1], "background") && fork() == 0)
+        execve(argv[2], argv + 2, empty);
+    if (is(argv[1], "fork-starved")) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, 3});
+        if ((child = fork()) == 0)
+            _exit(0);
+    }
+    if (child)
+        expect_success(child);
+}

@@ -1,0 +1,56 @@
+add_languages('cpp', native: false)
+
+harm_programs_dir = meson.current_build_dir()
+as_users_build = ['b_sanitize=none', 'b_coverage=false', 'b_ndebug=false', 'optimization=1', 'warning_level=0']
+harm_program_args = ['-fno-builtin', '-U_FORTIFY_SOURCE', '-DPLUGIN="@0@"'.format(harm_programs_dir / 'libplugin.so')]
+
+subdir('inner')
+early_library = shared_library('early-library', 'early-library.c', override_options: as_users_build)
+opener_library = shared_library('opener-library', 'opener-library.c', override_options: as_users_build,
+                                link_args: ['-Wl,--enable-new-dtags', '-Wl,-rpath,$ORIGIN/inner'])
+harm_programs = [
+  inner_plugin,
+  shared_module('plugin', 'plugin.c', override_options: as_users_build + ['optimization=0']),
+  executable('unwatchable', 'unwatchable.c', link_args: '-static', override_options: as_users_build),
+]
+
+libraries = {'early.c': early_library, 'origin.c': opener_library}
+foreach source : [
+  'blocked.c',
+  'children.c',
+  'daemon.c',
+  'descriptors.c',
+  'early.c',
+  'echo.c',
+  'ending.c',
+  'failures.c',
+  'family.c',
+  'generated-x86_64.c',
+  'handlers.c',
+  'in-handler.c',
+  'introspection.c',
+  'launch.c',
+  'library-locks.c',
+  'loader-error.c',
+  'loader-lock.c',
+  'origin.c',
+  'resizing.c',
+  'scribbler.c',
+  'second-wait.c',
+  'small-stacks.c',
+  'stress.c',
+  'terminal.c',
+  'thread-data.c',
+  'untraceable.c',
+  'unwinding.cpp',
+  'worker.c',
+]
+  harm_programs += executable(
+    source.split('.')[0], source,
+    c_args: harm_program_args,
+    cpp_args: harm_program_args,
+    link_args: ['-pthread', '-Wl,-z,now'],
+    link_with: libraries.get(source, []),
+    override_options: as_users_build,
+  )
+endforeach

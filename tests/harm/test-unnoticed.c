@@ -1,0 +1,123 @@
+/* Whatever the program does, it sees what it would see without Leakscope. */
+#include "harm.h"
+
+#include <sys/resource.h>
+
+static void test_program(gconstpointer name)
+{
+    g_autofree char *path = g_build_filename(PROGRAMS_DIR, name, NULL);
+    cli_run_free(run_unnoticed(NULL, ARGS(path)));
+}
+
+static void test_early_constructor(void)
+{
+    g_autoptr(CliRun) run = run_unnoticed(NULL, ARGS(PROGRAM("early")));
+    g_assert_cmpint(sum_sites(run->process, "allocate_early", "bytes"), ==, 4 << 20);
+    g_assert_cmpint(cli_int(run->process, "heap.allocations"), ==, 3);
+    g_assert_cmpint(cli_int(run->process, "heap.live_bytes"), ==, LOST_BYTES);
+}
+
+static void test_thread_data(void)
+{
+    g_autoptr(CliRun) run = run_unnoticed(NULL, ARGS(PROGRAM("thread-data")));
+    g_assert_cmpint(sum_sites(run->process, "destroy", "allocations"), ==, 100);
+    g_assert_cmpint(sum_sites(run->process, "destroy", "live_blocks"), ==, 0);
+}
+
+static void test_children(void)
+{
+    g_autoptr(CliRun) run = run_unnoticed(NULL, ARGS(PROGRAM("children")));
+    g_assert_cmpint(sum_sites(run->process, "lose", "allocations"), ==, 1);
+    g_autoptr(GPtrArray) copies = processes_named(run, "children");
+    g_autoptr(GPtrArray) tools = processes_named(run, "true");
+    guint n_losers = 0;
+    for (guint i = 1; i < copies->len; i++) {
+        if (sum_sites(copies->pdata[i], "lose", "allocations")) {
+            assert_lost_only(copies->pdata[i], 55);
+            n_losers++;
+        }
+    }
+    g_assert_cmpuint(n_losers, ==, 5);
+    g_assert_cmpuint(copies->len, ==, 1 + 5 + 4 * 2);
+    g_assert_cmpuint(tools->len, ==, 4 * 2);
+}
+
+/* The app raises its own limit on descriptors. */
+static void test_introspection(void)
+{
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){200, files.rlim_max});
+    cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("introspection"))));
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static void test_generated_code(gconstpointer unwinder)
+{
+    g_autoptr(CliRun) run = cli_run(ARGS("--unwind", unwinder), ARGS(PROGRAM("generated-x86_64")));
+    cli_assert_status(run, 23);
+    cli_assert_total(run->process, "lost", LOST_BYTES, 1);
+    g_assert_true(cli_boolean(run->process, "checks.-1.leaks.0.stack_cut"));
+}
+
+static void test_in_handler(void)
+{
+    g_autoptr(CliRun) run = run_unnoticed(NULL, ARGS(PROGRAM("in-handler")));
+    g_assert_cmpint(sum_sites(run->process, "allocate_in_handler", "allocations"), ==, 500);
+    g_assert_cmpint(cli_int(run->process, "heap.live_blocks"), ==, 1);
+}
+
+static void test_wait(gconstpointer call)
+{
+    cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("blocked"), "wait", call)));
+}
+
+static void test_transfer(gconstpointer call)
+{
+    cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("blocked"), "transfer", call)));
+}
+
+static void test_arguments(void)
+{
+    cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("echo"), "two words", "", "\xff\xfe", "--help", "$HOME")));
+}
+
+static void test_own_preload(gconstpointer library)
+{
+    g_autofree char *setting = g_strconcat("LD_PRELOAD=", library, NULL);
+    g_autoptr(CliRun) run =
+        cli_run(NULL, ARGS("env", setting, "sh", "-c", "\"$0\" && cat /proc/self/maps", PROGRAM("handlers")));
+    cli_assert_status(run, 23);
+    cli_assert_contains(run->out, library);
+    assert_lost_only(only_process_named(run, "handlers"), LOST_BYTES);
+}
+
+static void add_each(const char *group, const char *const *names, GTestDataFunc test)
+{
+    for (; *names; names++) {
+        g_autofree char *path = g_strconcat("/unnoticed/", group, *names, NULL);
+        g_test_add_data_func(path, *names, test);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    add_each("",
+             ARGS("descriptors", "failures", "handlers", "library-locks", "loader-error", "loader-lock",
+                  "origin", "second-wait", "small-stacks", "unwinding"),
+             test_program);
+    add_each("generated-code/", ARGS("tables", "frame-pointer"), test_generated_code);
+    add_each("wait/", ARGS("sleep", "poll", "epoll_wait", "sigtimedwait", "recv"), test_wait);
+    add_each("transfer/", ARGS("read", "waitall", "write", "send", "writev", "sendmsg"), test_transfer);
+    add_each("own-preload/",
+             ARGS("libm.so.6", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"),
+             test_own_preload);
+    g_test_add_func("/unnoticed/early-constructor", test_early_constructor);
+    g_test_add_func("/unnoticed/thread-data", test_thread_data);
+    g_test_add_func("/unnoticed/children", test_children);
+    g_test_add_func("/unnoticed/introspection", test_introspection);
+    g_test_add_func("/unnoticed/in-handler", test_in_handler);
+    g_test_add_func("/unnoticed/arguments", test_arguments);
+    return g_test_run();
+}
