@@ -1,5 +1,6 @@
 /* Holds blocks from every kind of root and loses a ring. Says "ready", and waits for its input to end. */
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,7 +33,7 @@ struct {
 } registry;
 void *queue;
 __thread void *mine;
-static pthread_barrier_t started;
+static sem_t started;
 
 KEEP static void lose_ring(void)
 {
@@ -58,7 +59,7 @@ KEEP static void wipe_stack(void)
 
 KEEP static void rest(int signal_number)
 {
-    pthread_barrier_wait(&started);
+    sem_post(&started);
     pause();
 }
 
@@ -103,9 +104,9 @@ int main(void)
     wipe_stack();
 
     pthread_t worker;
-    pthread_barrier_init(&started, NULL, 2);
+    sem_init(&started, 0, 0);
     pthread_create(&worker, NULL, work, NULL);
-    pthread_barrier_wait(&started);
+    sem_wait(&started);
 
     registry.table = make_table(make_entry(NULL));
     for (int i = 0; i < 100000; i++)
