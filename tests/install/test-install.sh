@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# The CLI builds without GTK, installs to a prefix with a space, and works once sources and build folder are gone.
+set -euo pipefail
+
+sources=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+cat >pkg-config-without-gtk <<'END'
+#!/bin/sh
+case "$*" in *gtk* | *vte*) exit 1 ;; esac
+exec pkg-config "$@"
+END
+chmod +x pkg-config-without-gtk
+
+mkdir checkout
+cp -r "$sources"/{app,data,po,preload,meson.build,meson_options.txt} checkout
+PKG_CONFIG=$work/pkg-config-without-gtk meson setup build checkout --prefix "$work/my prefix" -Dgui=false \
+    --buildtype=plain
+meson install -C build
+rm -r build checkout
+
+"$(dirname "$0")/check-cli.sh" "$work/my prefix/bin/leakscope-cli"
+mv "my prefix" moved
+"$(dirname "$0")/check-cli.sh" "$work/moved/bin/leakscope-cli"
