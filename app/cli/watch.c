@@ -6,6 +6,7 @@
 #include "model/outcome.h"
 #include "report/capture.h"
 #include "report/text-safe.h"
+#include "scan/process-memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -79,7 +80,7 @@ static void handle_signal(Watch *watch, CaughtSignal caught)
      */
     gboolean ours_alone = from_terminal ? caught.number == SIGHUP && getsid(0) == getpid()
                                         : !is_recorded(watch->session, caught.sender);
-    if (ours_alone)
+    if (!ls_session_shared_signal(watch->session, caught.number) && ours_alone)
         ls_session_send_signal(watch->session, caught.number);
 }
 
@@ -98,8 +99,10 @@ static gboolean tell_of_daemons(gpointer data)
     const LsProcessStatus *first = NULL;
     guint count = 0;
     for (guint i = statuses->len; i-- > 0;) {
-        if (g_array_index(statuses, LsProcessStatus, i).state == LS_PROCESS_RUNNING) {
-            first = &g_array_index(statuses, LsProcessStatus, i);
+        const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
+        /* One that has gone still counts as running while its last check is worked out. */
+        if (status->state == LS_PROCESS_RUNNING && ls_find_live_thread(status->pid)) {
+            first = status;
             count++;
         }
     }

@@ -309,3 +309,9 @@ gboolean ls_launcher_resume(LsLauncher *launcher)
     g_mutex_unlock(&launcher->orders_lock);
     return receipt.error == 0;
 }
+
+gboolean ls_launcher_confirm_signal(LsLauncher *launcher, int signal_number)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&launcher->orders_lock);
+    return give_order(launcher, &(LsOrder){LS_ORDER_CONFIRM_SIGNAL, signal_number}).error == 0;
+}

@@ -29,3 +29,6 @@ GArray *ls_launcher_stop(LsLauncher *launcher, int pid, const LsLayout *layout, 
 
 /* Returns FALSE if the process did not stay stopped all the while. */
 gboolean ls_launcher_resume(LsLauncher *launcher);
+
+/* Whether the program's process group has been sent that signal since this was last asked. */
+gboolean ls_launcher_confirm_signal(LsLauncher *launcher, int signal_number);

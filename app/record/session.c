@@ -262,6 +262,11 @@ void ls_session_send_signal(LsSession *session, int signal_number)
     signal_processes(session, process_id, signal_number);
 }
 
+gboolean ls_session_shared_signal(LsSession *session, int signal_number)
+{
+    return ls_launcher_confirm_signal(session->run.launcher, signal_number);
+}
+
 static void let_go(gpointer pid, gpointer value, gpointer process_id)
 {
     LsLiveProcess *process = value;

@@ -47,6 +47,10 @@ void ls_session_stop(LsSession *session, guint32 process_id);
 /* Sends a signal to the launched process, or, once that is gone, to those that are still recorded. */
 void ls_session_send_signal(LsSession *session, int signal_number);
 
+/* Blocks. For each signal that the app catches: whether it went to the whole process group, the program
+ * included. */
+gboolean ls_session_shared_signal(LsSession *session, int signal_number);
+
 void ls_session_detach(LsSession *session, guint32 process_id);
 
 /* While paused, allocations add to no counter but the live ones, which checks rely on. */

@@ -97,6 +97,22 @@ static void test_signals_are_passed_on(void)
     }
 }
 
+/* The CLI is held while the program takes the first, so a second could not merge with it. */
+static void test_signal_to_the_group_arrives_once(void)
+{
+    g_autofree char *output = scratch_shell(
+        0, "await() { until grep -q \"$1\" log || ((SECONDS > 100)); do sleep 0.05; done; }; : >log; set -m;"
+           "\"$CLI\" run --no-leak-check -- perl -e '$| = 1; $SIG{USR1} = sub { $n++; print qq(got\\n) };"
+           "$SIG{USR2} = sub { $end = 1 }; print qq(ready\\n); select undef, undef, undef, 0.05 until $end;"
+           "print qq(count $n\\n)' >log & cli=$!; set +m;"
+           "await ready; until (( 0x$(awk '/SigCgt/ { print $2 }' /proc/$cli/status) >> 11 & 1 )); do sleep "
+           "0.05; done;"
+           "kill -STOP $cli; kill -USR1 -- -$cli; await got; kill -CONT $cli;"
+           "while grep -q 'ShdPnd:.*[1-9a-f]' /proc/$cli/status; do sleep 0.05; done;"
+           "kill -USR2 $cli; await count; wait; cat log");
+    g_assert_nonnull(strstr(output, "count 1\n"));
+}
+
 /* Runs ./orders in a terminal, and presses a key there once `cue` has appeared. Returns all that was shown.
  */
 static char *press_in_terminal(const char *orders, const char *cue, const char *key, int status)
@@ -177,6 +193,7 @@ int main(int argc, char **argv)
     scratch_add_test("/run/refusals-come-before-the-run", test_refusals_come_before_the_run);
     scratch_add_test("/run/process-id-in-names", test_process_id_in_names);
     scratch_add_test("/run/signals-are-passed-on", test_signals_are_passed_on);
+    scratch_add_test("/run/group-signal", test_signal_to_the_group_arrives_once);
     scratch_add_test("/run/keys-of-the-terminal", test_keys_of_the_terminal);
     scratch_add_test("/run/ignored-signals-are-inherited", test_ignored_signals_are_inherited);
     scratch_add_test("/run/valgrind-xml-agrees-with-memcheck", test_valgrind_xml_agrees_with_memcheck);

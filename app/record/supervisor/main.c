@@ -169,6 +169,17 @@ static void hold_for_check(const LsOrder *order)
         send_receipt(is_held ? 0 : EAGAIN, 0);
 }
 
+/* We block every signal, so one that was sent to the group that we share with the program is still pending.
+ */
+static bool take_group_signal(int number)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, number);
+    return sigtimedwait(&wanted, NULL, &(struct timespec){0}) == number && program &&
+           getpgid(program) == getpgrp();
+}
+
 static void serve(void)
 {
     sigset_t children;
@@ -180,10 +191,12 @@ static void serve(void)
         LsOrder order;
         if (!sources[1].revents)
             continue;
-        if (recv(orders_socket, &order, sizeof order, 0) == sizeof order)
-            hold_for_check(&order);
-        else
+        if (recv(orders_socket, &order, sizeof order, 0) != sizeof order)
             sources[1].fd = -1;
+        else if (order.kind == LS_ORDER_CONFIRM_SIGNAL)
+            send_receipt(take_group_signal(order.pid) ? 0 : ESRCH, 0);
+        else
+            hold_for_check(&order);
     }
 }
 

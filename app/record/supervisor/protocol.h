@@ -26,7 +26,12 @@ typedef struct {
     int32_t value;
 } LsNews;
 
-typedef enum { LS_ORDER_STOP, LS_ORDER_RESUME } LsOrderKind;
+typedef enum {
+    LS_ORDER_STOP,
+    LS_ORDER_RESUME,
+    LS_ORDER_CONFIRM_SIGNAL, /* `pid` is a signal. No error means that the program's process group was sent
+                                it. */
+} LsOrderKind;
 
 typedef struct {
     int32_t kind;
