@@ -1,5 +1,4 @@
-/* What recorder.c, which reads the stream, shares with recorder-check.c. Locks are taken in the order below.
- */
+/* What the recorder's files share. Locks are taken in the order below. */
 #pragma once
 
 #include "model/growth.h"
@@ -53,6 +52,14 @@ gboolean ls_recorder_catch_up(LsRecorder *recorder);
 
 /* With the model locked: measures the resident memory and counts the threads. */
 void ls_recorder_survey(LsRecorder *recorder);
+
+/* These also need the model locked. */
+LsHeap *ls_recorder_heap(const LsRecorder *recorder);
+void ls_recorder_add_point(LsRecorder *recorder);
+void ls_recorder_export_model(LsRecorder *recorder, gboolean is_final, LsProcess *process);
+
+/* With `state_lock` held: copies what that guards. */
+void ls_recorder_describe(const LsRecorder *recorder, LsProcess *process);
 
 /* The recorder does not finish between these two. Returns FALSE if it is ending already. */
 gboolean ls_recorder_begin_task(LsRecorder *recorder);

@@ -7,7 +7,7 @@ harm_program_args = ['-fno-builtin', '-U_FORTIFY_SOURCE', '-DPLUGIN="@0@"'.forma
 subdir('inner')
 early_library = shared_library('early-library', 'early-library.c', override_options: as_users_build)
 opener_library = shared_library('opener-library', 'opener-library.c', override_options: as_users_build,
-                                link_args: ['-Wl,--enable-new-dtags', '-Wl,-rpath,$ORIGIN/inner'])
+                                link_args: '-Wl,--enable-new-dtags', build_rpath: '$ORIGIN/inner')
 harm_programs = [
   inner_plugin,
   shared_module('plugin', 'plugin.c', override_options: as_users_build + ['optimization=0']),
