@@ -1,5 +1,7 @@
 #include "widgets/source-gutter.h"
 
+enum { MEASURED_COSTS = 200 };
+
 struct LsGutter {
     GtkSourceGutterRendererText *numbers;
     GtkSourceGutterRendererText *amounts;
@@ -34,8 +36,14 @@ void ls_gutter_set_costs(LsGutter *gutter, GArray *costs)
     g_clear_pointer(&old, g_array_unref);
     gtk_source_gutter_renderer_set_visible(GTK_SOURCE_GUTTER_RENDERER(gutter->amounts),
                                            costs && costs->len > 0);
-    for (guint i = 0; costs && i < costs->len; i++)
-        fit(gutter->amounts, g_array_index(costs, LsGutterCost, i).text);
+    /* Measuring is slow, and a generated file has very many costs: of the later ones, only the longest. */
+    size_t longest = 0;
+    for (guint i = 0; costs && i < costs->len; i++) {
+        const char *text = g_array_index(costs, LsGutterCost, i).text;
+        if (strlen(text) > longest || i < MEASURED_COSTS)
+            fit(gutter->amounts, text);
+        longest = MAX(longest, strlen(text));
+    }
 }
 
 static void query_number(GtkSourceGutterRendererText *renderer, GtkTextIter *start, GtkTextIter *end,
