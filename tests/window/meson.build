@@ -4,22 +4,22 @@ system_python = find_program('/usr/bin/python3', 'python3')
 window_programs = [
   leakscope,
   executable('drag-source', 'programs/drag-source.c', c_args: test_c_args, dependencies: dependency('gtk+-3.0')),
+  executable('hoard', 'programs/hoard.c', override_options: ['optimization=0', 'debug=true']),
   executable('orders', 'programs/orders.c', override_options: ['optimization=0', 'debug=true']),
   executable('make-capture', 'programs/make-capture.c', c_args: test_c_args, dependencies: support_dep),
 ]
 
-test(
-  'window-parts', executable('test-parts', 'test-parts.c', c_args: test_c_args, dependencies: [support_dep, ui_dep]),
-  env: test_env,
-  protocol: 'tap',
-  suite: 'window',
-  timeout: 120,
-)
+foreach name : ['parts', 'rows']
+  program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: [support_dep, ui_dep])
+  test('window-' + name, program, env: test_env, protocol: 'tap', suite: 'window', timeout: 120)
+endforeach
 
 window_tests = [
   'data',
   'files',
+  'heap',
   'leaks',
+  'memory_views',
   'running',
 ]
 foreach name : window_tests

@@ -12,7 +12,7 @@
 
 struct _LsMapPage {
     GtkStack parent_instance;
-    GtkWidget *content, *out_button, *fit_button, *in_button;
+    GtkWidget *content, *caveat, *out_button, *fit_button, *in_button;
     GtkLabel *summary, *status;
     GtkPaned *paned;
     LsMapView *map;
@@ -56,6 +56,7 @@ static void show_grid(gpointer owner, LsSubject *subject, gpointer result)
     }
     g_autofree char *summary = summarize(ls_map_grid_totals(grid), subject->process->checks->len > 0);
     gtk_label_set_text(self->summary, summary);
+    gtk_widget_set_visible(self->caveat, subject->snapshot->leak_check);
     gtk_stack_set_visible_child(GTK_STACK(self), self->content);
     ls_map_view_show(self->map, subject, g_steal_pointer(&grid));
 }
@@ -122,6 +123,7 @@ static void ls_map_page_class_init(LsMapPageClass *class)
     g_type_ensure(LS_TYPE_MAP_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/views/map/map-page.ui");
     gtk_widget_class_bind_template_child(widget_class, LsMapPage, content);
+    gtk_widget_class_bind_template_child(widget_class, LsMapPage, caveat);
     gtk_widget_class_bind_template_child(widget_class, LsMapPage, out_button);
     gtk_widget_class_bind_template_child(widget_class, LsMapPage, fit_button);
     gtk_widget_class_bind_template_child(widget_class, LsMapPage, in_button);
