@@ -5,11 +5,14 @@
 
 enum { RDX = 1, RSI = 4, RDI, RBP, RSP, R8, R9, R10, RIP = 16 };
 enum { WORD = sizeof(guint64), FRAME_ALIGNMENT = 16, PROLOGUE_BYTES = 64, LARGEST_ALLOCA = 256 * 1024 };
+enum { MOST_GUESSES = 64, LONGEST_FUNCTION = 64 * 1024 };
 
 typedef struct {
     const LsRemoteStack *stack;
     LsRemoteModules *modules;
     LsRemoteRegisters registers;
+    GArray *frames; /* return addresses; the last is that of `registers` */
+    guint max_depth;
     guint64 page_start; /* of the last read beyond the copy */
     guint64 page[LS_PAGE_SIZE / WORD];
 } Walk;
@@ -84,8 +87,9 @@ static gboolean find_cfa(Walk *walk, Dwarf_Frame *rules, guint64 *cfa)
 }
 
 /* What the prologue puts between the frame pointer and the stack pointer: saved registers, then locals. */
-static guint64 measure_frame(const Walk *walk, Dwarf_Frame *rules, guint64 function)
+static guint64 measure_frame(const Walk *walk, guint64 function)
 {
+    Dwarf_Frame *rules = ls_remote_modules_find_rules(walk->modules, walk->registers.values[RIP] - 1);
     gint64 pushed = 0;
     for (int number = 0; number < RIP; number++) {
         Dwarf_Op room[3], *operations;
@@ -94,6 +98,7 @@ static guint64 measure_frame(const Walk *walk, Dwarf_Frame *rules, guint64 funct
         if (count == 2 && operations[1].atom == DW_OP_plus_uconst)
             pushed = MAX(pushed, -(gint64)operations[1].number - 2 * (gint64)WORD);
     }
+    free(rules);
     guint8 code[PROLOGUE_BYTES + 8];
     ls_process_memory_read(walk->stack->memory, function, code, sizeof code);
     for (gsize i = 0; i < MIN(PROLOGUE_BYTES, walk->registers.values[RIP] - function); i++) {
@@ -107,11 +112,32 @@ static guint64 measure_frame(const Walk *walk, Dwarf_Frame *rules, guint64 funct
     return pushed;
 }
 
+/* Whether it subtracts a register from rsp before the present call, as alloca does. */
+static gboolean may_have_grown(const Walk *walk, guint64 function)
+{
+    gsize size = MIN(walk->registers.values[RIP] - function, LONGEST_FUNCTION);
+    g_autofree guint8 *code = g_malloc(size);
+    ls_process_memory_read(walk->stack->memory, function, code, size);
+    for (gsize i = 0; i + 2 < size; i++) {
+        if ((code[i] & 0xfb) == 0x48 && code[i + 1] == 0x29 && (code[i + 2] & 0xc7) == 0xc4)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean is_linkage_stub(const Walk *walk, guint64 address)
 {
     guint8 code[8];
     ls_process_memory_read(walk->stack->memory, address, code, sizeof code);
     return memmem(code, sizeof code, "\xff\x25", 2) != NULL; /* jmp *offset(%rip), perhaps after endbr64 */
+}
+
+/* A signal handler returns to `mov $SYS_rt_sigreturn, %rax; syscall`. */
+static gboolean is_signal_return(const Walk *walk, guint64 address)
+{
+    guint8 code[9];
+    ls_process_memory_read(walk->stack->memory, address, code, sizeof code);
+    return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", sizeof code) == 0;
 }
 
 /* Whether a call ends at the address, and may be one of `function`, or of any if that is 0. */
@@ -129,24 +155,7 @@ static gboolean follows_call(const Walk *walk, guint64 address, guint64 function
         if (code[i] == 0xff && (code[i + 1] & 0x38) == 0x10) /* an indirect call */
             return TRUE;
     }
-    return FALSE;
-}
-
-/* The kernel does not show rbp. If no callee has saved it, it is found by the return address above it: where
- * the prologue says, or, past an alloca or pushed arguments, at the first that is not plainly a leftover. */
-static void find_frame_pointer(Walk *walk, Dwarf_Frame *rules)
-{
-    guint64 function = ls_remote_modules_find_function(walk->modules, walk->registers.values[RIP] - 1);
-    if (!function)
-        return;
-    guint64 expected = walk->registers.values[RSP] + measure_frame(walk, rules, function);
-    for (guint64 bp = expected & -(guint64)FRAME_ALIGNMENT; bp < expected + LARGEST_ALLOCA;
-         bp += FRAME_ALIGNMENT) {
-        if (follows_call(walk, load(walk, bp + WORD), bp <= expected + WORD ? 0 : function)) {
-            set_register(&walk->registers, RBP, bp);
-            return;
-        }
-    }
+    return is_signal_return(walk, address);
 }
 
 static void restore_register(Walk *walk, Dwarf_Frame *rules, guint64 cfa, int number,
@@ -166,15 +175,13 @@ static void restore_register(Walk *walk, Dwarf_Frame *rules, guint64 cfa, int nu
     }
 }
 
-typedef enum { STEP_ON, STEP_AT_ROOT, STEP_FAILED } Step;
+typedef enum { STEP_ON, STEP_AT_ROOT, STEP_FAILED, STEP_NEEDS_BP } Step;
 
 static Step step(Walk *walk, Dwarf_Frame *rules)
 {
     guint64 cfa = 0;
-    if (!knows(&walk->registers, RBP) && !find_cfa(walk, rules, &cfa))
-        find_frame_pointer(walk, rules);
     if (!find_cfa(walk, rules, &cfa))
-        return STEP_FAILED;
+        return knows(&walk->registers, RBP) ? STEP_FAILED : STEP_NEEDS_BP;
     LsRemoteRegisters caller = {0};
     for (int number = 0; number <= RIP; number++)
         restore_register(walk, rules, cfa, number, &caller);
@@ -201,17 +208,64 @@ static Step step_without_rules(Walk *walk)
     return STEP_ON;
 }
 
+static Step walk_on(Walk *walk)
+{
+    while (walk->frames->len < walk->max_depth) {
+        Dwarf_Frame *rules = ls_remote_modules_find_rules(walk->modules, walk->registers.values[RIP] - 1);
+        Step outcome = rules ? step(walk, rules) : step_without_rules(walk);
+        free(rules);
+        if (outcome != STEP_ON)
+            return outcome;
+        g_array_append_val(walk->frames, walk->registers.values[RIP]);
+    }
+    return STEP_FAILED;
+}
+
+/* Whether the frame after `callee` is in a call that may be of that frame's function. */
+static gboolean is_called_by_next(Walk *walk, guint callee)
+{
+    const guint64 *frames = &g_array_index(walk->frames, guint64, callee);
+    return callee + 1 >= walk->frames->len ||
+           follows_call(walk, frames[1], ls_remote_modules_find_function(walk->modules, frames[0] - 1));
+}
+
+/* The kernel does not show rbp. If no callee has saved it, it is found by the return address above it. That
+ * is where the prologue says, unless an alloca or pushed arguments came after. Those leave room for old
+ * return addresses, so one that lies further up must fit its callee and its caller, and lead to the outermost
+ * frame. */
+static Step guess_frame_pointer(Walk *walk)
+{
+    const LsRemoteRegisters before = walk->registers;
+    const guint depth = walk->frames->len;
+    guint64 function = ls_remote_modules_find_function(walk->modules, before.values[RIP] - 1);
+    if (!function)
+        return STEP_FAILED;
+    gboolean is_fixed = !may_have_grown(walk, function);
+    guint64 expected = before.values[RSP] + measure_frame(walk, function);
+    guint tries = 0;
+    for (guint64 bp = expected & -(guint64)FRAME_ALIGNMENT;
+         bp < expected + LARGEST_ALLOCA && tries < MOST_GUESSES; bp += FRAME_ALIGNMENT) {
+        gboolean is_expected = is_fixed && bp <= expected + WORD;
+        if (!follows_call(walk, load(walk, bp + WORD), is_expected ? 0 : function))
+            continue;
+        set_register(&walk->registers, RBP, bp);
+        Step outcome = walk_on(walk);
+        gboolean fits = is_called_by_next(walk, depth);
+        if (is_expected ? outcome == STEP_AT_ROOT || fits : outcome == STEP_AT_ROOT && fits)
+            return outcome;
+        walk->registers = before;
+        g_array_set_size(walk->frames, depth);
+        tries++;
+    }
+    return STEP_FAILED;
+}
+
 gboolean ls_remote_stack_walk(const LsRemoteStack *stack, LsRemoteModules *modules, guint max_depth,
                               GArray *return_addresses)
 {
-    Walk walk = {stack, modules, stack->registers};
+    Walk walk = {stack, modules, stack->registers, return_addresses, max_depth};
     ls_remote_modules_begin(modules, stack->memory);
-    Step outcome = STEP_ON;
-    for (guint depth = 0; outcome == STEP_ON && depth < max_depth; depth++) {
-        g_array_append_val(return_addresses, walk.registers.values[RIP]);
-        Dwarf_Frame *rules = ls_remote_modules_find_rules(modules, walk.registers.values[RIP] - 1);
-        outcome = rules ? step(&walk, rules) : step_without_rules(&walk);
-        free(rules);
-    }
-    return outcome == STEP_AT_ROOT;
+    g_array_append_val(return_addresses, walk.registers.values[RIP]);
+    Step outcome = walk_on(&walk);
+    return (outcome == STEP_NEEDS_BP ? guess_frame_pointer(&walk) : outcome) == STEP_AT_ROOT;
 }
