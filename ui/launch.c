@@ -38,11 +38,13 @@ void ls_launch_unref(LsLaunch *launch)
     g_rc_box_release_full(launch, clear_launch);
 }
 
-char *ls_launch_title(const LsLaunch *launch)
+char *ls_command_title(char *const *command)
 {
-    g_auto(GStrv) words = g_strdupv(launch->command);
-    g_free(words[0]);
-    words[0] = g_path_get_basename(launch->command[0]);
+    g_auto(GStrv) words = g_strdupv((char **)command);
+    if (command[0]) {
+        g_free(words[0]);
+        words[0] = g_path_get_basename(command[0]);
+    }
     return ls_format_command(words);
 }
 

@@ -18,8 +18,8 @@ LsLaunch *ls_launch_ref(LsLaunch *launch);
 void ls_launch_unref(LsLaunch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsLaunch, ls_launch_unref)
 
-/* The command without its program's folder, for lists. */
-char *ls_launch_title(const LsLaunch *launch);
+/* A command without its program's folder, for lists. */
+char *ls_command_title(char *const *command);
 
 /* Puts it and the preferences into `options`. Fails if a suppression file does. */
 gboolean ls_launch_apply(const LsLaunch *launch, LsRunOptions *options, GError **error);

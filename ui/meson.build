@@ -37,6 +37,7 @@ ui_sources = files(
   'widgets/stack-pane.c',
   'widgets/summary-bar.c',
   'widgets/terminal-pane.c',
+  'widgets/text-view.c',
   'widgets/usage-bar.c',
   'widgets/welcome-page.c',
   'window/window-files.c',

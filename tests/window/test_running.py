@@ -29,8 +29,8 @@ class Running(WindowTest):
         app.row('Leak tree', 'lose_ring')
         line = line_of('the name')
         self.assertEqual(app.rows('Leak tree'), [
-            [f'lose_name orders.c:{line}', '6.0 kB', '2', ''],
-            [f'lose_ring orders.c:{line_of("the ring")}', '80 bytes', '2', ''],
+            [f'lose_name orders.c:{line}', '6.0 kB', '2'],
+            [f'lose_ring orders.c:{line_of("the ring")}', '80 bytes', '2'],
         ])
         app.see(f'orders.c:{line}\nallocated here')
         app.wait(lambda: 'the name' in app.source_line(), 'the line to be marked')

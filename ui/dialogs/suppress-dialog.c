@@ -6,6 +6,7 @@
 #include "report/output.h"
 #include "scan/suppressions.h"
 #include "settings.h"
+#include "widgets/text-view.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
@@ -13,7 +14,7 @@
 struct _LsSuppressDialog {
     GtkDialog parent_instance;
     GtkTextBuffer *rules;
-    GtkWidget *view;
+    GtkTextView *view;
     GtkEntry *file;
     GtkWidget *problem;
 };
@@ -139,7 +140,7 @@ static void ls_suppress_dialog_class_init(LsSuppressDialogClass *class)
 static void ls_suppress_dialog_init(LsSuppressDialog *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    atk_object_set_name(gtk_widget_get_accessible(self->view), _("Rules"));
+    ls_text_view_set_up(self->view, _("Rules"));
 }
 
 void ls_suppress_dialog_show(GtkWindow *parent, const char *rules)

@@ -63,7 +63,8 @@ char *ls_describe_totals(const LsCheck *check)
     for (LsVerdict verdict = 0; verdict < LS_N_VERDICTS; verdict++) {
         if (verdict != LS_VERDICT_LOST && check->totals[verdict].blocks == 0)
             continue;
-        g_autofree char *amount = ls_format_amount(check->totals[verdict]);
+        g_autofree char *amount = check->totals[verdict].blocks > 0 ? ls_format_amount(check->totals[verdict])
+                                                                    : g_strdup(_("none found"));
         g_autoptr(GString) part = g_string_new(NULL);
         /* Translators: as in "Reachable: 1.2 MB in 3 blocks" */
         g_string_printf(part, _("%s: %s"), ls_verdict_name(verdict), amount);
@@ -114,6 +115,6 @@ char *ls_describe_leak(const LsLeak *leak)
     if (leak->verdict == LS_VERDICT_SUPPRESSED)
         return g_strdup_printf(_("Suppressed: %s."), amount);
     if (leak->indirect.blocks > 0)
-        return g_strdup_printf(_("Lost: %s, and with it %s that nothing else holds."), amount, indirect);
+        return g_strdup_printf(_("Lost: %s, and indirectly %s."), amount, indirect);
     return g_strdup_printf(_("Lost: %s."), amount);
 }

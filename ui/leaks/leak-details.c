@@ -94,6 +94,9 @@ void ls_leak_details_show(LsLeakDetails *self, const LsLeakItem *item)
         return;
     self->item = item;
     if (item) {
+        /* Without sources, the upper pane has just a sentence to show. */
+        gboolean sources = ls_symbols_have_own_code(item->subject->snapshot->symbols, TRUE);
+        ls_split(self->divider, GTK_ORIENTATION_VERTICAL, sources ? 0.56 : 0.3);
         guint index = 0;
         /* A stack that the user stepped to outlasts a new check, but the first follows the largest. */
         if (self->index > 0 && item->depth == self->shown_depth)
@@ -241,7 +244,6 @@ static void ls_leak_details_init(LsLeakDetails *self)
         {"holders", show_holders}, {"suppress", suppress},
     };
     gtk_widget_init_template(GTK_WIDGET(self));
-    ls_split(self->divider, GTK_ORIENTATION_VERTICAL, 0.56);
     ls_stack_pane_link(self->stack, self->source);
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);

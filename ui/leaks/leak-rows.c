@@ -4,8 +4,6 @@
 
 #include <glib/gi18n.h>
 
-enum { COLUMN_NAME, COLUMN_BYTES, COLUMN_BLOCKS, COLUMN_NEW, N_COLUMNS };
-
 static const LsVerdict listed_verdicts[] = {LS_VERDICT_LOST, LS_VERDICT_POSSIBLE, LS_VERDICT_SUPPRESSED};
 
 typedef struct {
@@ -120,11 +118,11 @@ static char *describe_fresh(const LsLeakItem *item)
 static char *text(gpointer data, gpointer pointer, guint column)
 {
     const LsLeakItem *item = pointer;
-    if (column == COLUMN_NEW)
+    if (column == LS_LEAK_COLUMN_NEW)
         return describe_fresh(item);
-    if (column == COLUMN_BLOCKS)
+    if (column == LS_LEAK_COLUMN_BLOCKS)
         return ls_format_count(item->sum.amount.blocks + item->sum.indirect.blocks);
-    if (column == COLUMN_BYTES)
+    if (column == LS_LEAK_COLUMN_BYTES)
         return ls_format_size(item->row->total);
     if (ls_leak_item_is_group(item))
         return g_strdup(ls_verdict_name(item->verdict));
@@ -136,7 +134,10 @@ static char *detail(gpointer data, gpointer pointer)
     const LsLeakItem *item = pointer;
     if (ls_leak_item_is_group(item))
         return g_strdup_printf(ngettext("%u stack", "%u stacks", item->leaks->len), item->leaks->len);
-    return ls_format_place(item->subject->snapshot->symbols, item->row->frame, FALSE);
+    /* A frame without a name is called after its module already. */
+    const LsFrame *frame = item->row->frame;
+    return frame->function || frame->file ? ls_format_place(item->subject->snapshot->symbols, frame, FALSE)
+                                          : g_strdup("");
 }
 
 static double value(gpointer data, gpointer pointer, guint column)
@@ -154,7 +155,7 @@ static gboolean has_children(gpointer data, gpointer pointer)
            (ls_leak_item_is_group(item) || g_strcmp0(item->row->frame->function, "main") != 0);
 }
 
-static const LsColumn columns[N_COLUMNS] = {
+static const LsColumn columns[LS_N_LEAK_COLUMNS] = {
     {N_("Allocated in"), LS_COLUMN_NAME, 14, N_("A row opens into its callers")},
     {N_("Size"), LS_COLUMN_COST, 10, N_("Lost blocks, and those that only they hold")},
     {N_("Blocks"), LS_COLUMN_FIGURE, 7, N_("Lost blocks, and those that only they hold")},
@@ -163,7 +164,7 @@ static const LsColumn columns[N_COLUMNS] = {
 
 const LsTableKind ls_leak_table_kind = {
     .columns = columns,
-    .n_columns = N_COLUMNS,
+    .n_columns = LS_N_LEAK_COLUMNS,
     .sort_column = LS_UNSORTED,
     .list = list,
     .key = key,

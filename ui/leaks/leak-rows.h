@@ -17,6 +17,14 @@ typedef struct {
     GPtrArray *children; /* private */
 } LsLeakItem;
 
+enum {
+    LS_LEAK_COLUMN_NAME,
+    LS_LEAK_COLUMN_BYTES,
+    LS_LEAK_COLUMN_BLOCKS,
+    LS_LEAK_COLUMN_NEW,
+    LS_N_LEAK_COLUMNS
+};
+
 extern const LsTableKind ls_leak_table_kind;
 
 /* The table's data for the subject's last check. It is quick: the work is left for the table's thread. */

@@ -23,6 +23,7 @@ struct _LsLeaksPage {
     GtkWidget *menu;
     LsSubject *listed; /* whose check the table has */
     char *search;      /* likewise */
+    gboolean folded;
 };
 
 G_DEFINE_FINAL_TYPE(LsLeaksPage, ls_leaks_page, GTK_TYPE_BOX)
@@ -39,17 +40,30 @@ static void explain(LsLeaksPage *self, const LsSubject *subject, const LsLeakIte
     gboolean lost = check && check->totals[LS_VERDICT_LOST].blocks > 0;
     ls_empty_state_set_action(self->empty, NULL, NULL);
     if (group && group->verdict == LS_VERDICT_POSSIBLE)
-        ls_empty_state_set(self->empty, "dialog-question-symbolic", ls_verdict_name(group->verdict),
-                           _("Only pointers into the middle of these blocks were found. Many programs do "
-                             "that on purpose. Open the row to see where they were allocated."));
+        ls_empty_state_set(
+            self->empty, "dialog-question-symbolic", ls_verdict_name(group->verdict),
+            _("Only pointers into the middle of these blocks were found. Many programs keep such pointers on "
+              "purpose. The rows inside say where the blocks were allocated."));
     else if (group && lost)
         ls_empty_state_set(self->empty, "view-conceal-symbolic", ls_verdict_name(group->verdict),
                            _("A suppression rule, or the program itself, asked not to count these blocks. "
-                             "Open the row to see where they were allocated."));
+                             "The rows inside say where they were allocated."));
     else if (lost || (!group && gtk_widget_get_visible(GTK_WIDGET(self->table))))
         ls_empty_state_set(self->empty, NULL, "", NULL);
     else
         ls_explain_no_leaks(self->empty, subject, ls_state_is_live(self->state));
+}
+
+/* A table opens its only row, but a clean program should not be met by a wall of suppressed blocks. */
+static void fold_suppressed_once(LsLeaksPage *self, const LsLeakItem *item)
+{
+    if (self->folded || !item || !ls_leak_item_is_group(item) || item->verdict != LS_VERDICT_SUPPRESSED)
+        return;
+    g_autoptr(GtkTreePath) first = gtk_tree_path_new_first();
+    GtkTreeView *view = ls_row_table_get_view(self->table);
+    self->folded = TRUE;
+    if (gtk_tree_model_iter_n_children(gtk_tree_view_get_model(view), NULL) == 1)
+        gtk_tree_view_collapse_row(view, first);
 }
 
 static void show_selection(LsLeaksPage *self)
@@ -59,6 +73,7 @@ static void show_selection(LsLeaksPage *self)
     gboolean detailed = item && !ls_leak_item_is_group(item);
     if (!subject)
         return;
+    fold_suppressed_once(self, item);
     ls_leak_details_show(self->details, detailed ? item : NULL);
     if (!detailed)
         explain(self, subject, item);
@@ -106,6 +121,9 @@ static void refresh(gpointer page)
         self->search = g_strdup(ls_state_get_search(self->state));
         show_footer(self, check);
         gtk_widget_set_visible(GTK_WIDGET(self->table), has_rows);
+        gtk_tree_view_column_set_visible(
+            gtk_tree_view_get_column(ls_row_table_get_view(self->table), LS_LEAK_COLUMN_NEW),
+            has_rows && check->number > 1);
         if (has_rows)
             ls_row_table_show(self->table, ls_leak_rows_new(subject, self->search));
         else
@@ -117,6 +135,7 @@ static void refresh(gpointer page)
 static void on_reset(LsLeaksPage *self)
 {
     forget_listing(self);
+    self->folded = FALSE;
     ls_leak_details_show(self->details, NULL);
 }
 

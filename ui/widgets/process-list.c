@@ -2,6 +2,7 @@
 
 #include "background.h"
 #include "config.h"
+#include "launch.h"
 #include "report/text-safe.h"
 
 #include <glib/gi18n.h>
@@ -43,8 +44,9 @@ G_DEFINE_FINAL_TYPE(LsProcessList, ls_process_list, GTK_TYPE_BOX)
 static void set_row(LsProcessList *self, Row *row, const LsProcessStatus *status)
 {
     g_auto(GStrv) words = ls_state_get_command(self->state, status->id);
-    g_autofree char *command = words ? ls_format_command(words) : g_strdup("");
-    g_autofree char *tooltip = g_markup_escape_text(command, -1);
+    g_autofree char *command = ls_command_title(words);
+    g_autofree char *whole = ls_format_command(words);
+    g_autofree char *tooltip = g_markup_escape_text(whole, -1);
     g_autofree char *state = ls_format_process_state(status);
     g_autofree char *peak = ls_format_size(status->heap.peak_bytes);
     g_autofree char *lost =

@@ -7,6 +7,7 @@
 #include "source-excerpt.h"
 #include "widgets/empty-state.h"
 #include "widgets/source-gutter.h"
+#include "widgets/text-view.h"
 
 #include <glib/gi18n.h>
 
@@ -317,7 +318,7 @@ static void ls_source_pane_init(LsSourcePane *self)
     g_object_set(buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
     gtk_text_buffer_create_tag(buffer, "marked", "paragraph-background", "rgba(246,211,45,0.3)", NULL);
     self->gutter = ls_gutter_new(GTK_SOURCE_VIEW(self->view));
-    atk_object_set_name(gtk_widget_get_accessible(GTK_WIDGET(self->view)), _("Source code"));
+    ls_text_view_set_up(self->view, _("Source code"));
     g_signal_connect_swapped(self->view, "size-allocate", G_CALLBACK(on_view_allocated), self);
     g_signal_connect(self, "style-updated", G_CALLBACK(match_theme), NULL);
     g_signal_connect_object(ls_settings(), "changed::source-folders", G_CALLBACK(start_reading), self,

@@ -47,7 +47,7 @@ static void add_frame(LsStackPane *self, GtkTreeIter *parent, guint index)
     const LsSymbols *symbols = self->subject->snapshot->symbols;
     const LsFrame *frame = g_ptr_array_index(self->frames, index);
     g_autofree char *label = ls_format_function(symbols, frame);
-    g_autofree char *place = ls_format_place(symbols, frame, FALSE);
+    g_autofree char *place = frame->function || frame->file ? ls_format_place(symbols, frame, FALSE) : NULL;
     g_autofree char *tooltip = describe_in_full(symbols, frame, label);
     g_autofree char *name = g_markup_printf_escaped(
         "<span weight='%s' alpha='%d%%'>%s</span>  <span alpha='60%%'><i>%s</i></span>",

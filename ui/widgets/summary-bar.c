@@ -1,6 +1,7 @@
 #include "widgets/summary-bar.h"
 
 #include "config.h"
+#include "launch.h"
 #include "report/text-safe.h"
 #include "widgets/process-list.h"
 #include "widgets/usage-bar.h"
@@ -130,7 +131,7 @@ static char *describe_problem(const LsSubject *subject)
 static void on_changed(LsSummaryBar *self)
 {
     const LsSubject *subject = ls_state_get_subject(self->state);
-    g_autofree char *command = ls_format_command(subject->process->command);
+    g_autofree char *command = ls_command_title(subject->process->command);
     g_autofree char *problem = describe_problem(subject);
     show_diagnosis(self, subject->diagnosis);
     set_text(self->command, command);

@@ -115,9 +115,15 @@ static void match_theme(VteTerminal *view)
     GtkStyleContext *style = gtk_widget_get_style_context(GTK_WIDGET(view));
     GdkRGBA text;
     GdkRGBA base;
+    /* Black and white aside, these can be read on a light and on a dark background. */
+    static const char *const colours[] = {"#3d3846", "#e5484d", "#26a269", "#b5890a",
+                                          "#3584e4", "#b45fc9", "#1f9bb0", "#c0bfbc"};
+    GdkRGBA palette[G_N_ELEMENTS(colours)];
+    for (gsize i = 0; i < G_N_ELEMENTS(colours); i++)
+        gdk_rgba_parse(&palette[i], colours[i]);
     if (gtk_style_context_lookup_color(style, "theme_text_color", &text) &&
         gtk_style_context_lookup_color(style, "theme_base_color", &base))
-        vte_terminal_set_colors(view, &text, &base, NULL, 0);
+        vte_terminal_set_colors(view, &text, &base, palette, G_N_ELEMENTS(palette));
 }
 
 /* Each run gets a new widget, so that no mode or leftover of the last program affects the next. */

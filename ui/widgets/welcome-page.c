@@ -40,7 +40,7 @@ static GtkWidget *new_label(const char *text, PangoEllipsizeMode ellipsize)
 
 static GtkWidget *new_row(LsLaunch *launch, guint index)
 {
-    g_autofree char *title = ls_launch_title(launch);
+    g_autofree char *title = ls_command_title(launch->command);
     g_autofree char *folder = ls_text_safe(launch->directory);
     g_autofree char *command = ls_format_command(launch->command);
     GtkWidget *folder_label = new_label(folder, PANGO_ELLIPSIZE_START);

@@ -228,7 +228,8 @@ static void fill_recent_menu(LsWindow *self)
     g_autoptr(GPtrArray) recent = ls_launch_list_recent();
     g_menu_remove_all(self->recent_menu);
     for (guint i = 0; i < recent->len; i++) {
-        g_autofree char *title = ls_launch_title(g_ptr_array_index(recent, i));
+        const LsLaunch *launch = g_ptr_array_index(recent, i);
+        g_autofree char *title = ls_command_title(launch->command);
         g_autoptr(GString) label = g_string_new(title);
         if (g_utf8_strlen(title, -1) > LONGEST_LABEL)
             g_string_append(g_string_truncate(label, g_utf8_offset_to_pointer(title, LONGEST_LABEL) - title),
