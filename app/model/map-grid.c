@@ -1,5 +1,7 @@
 #include "model/map-grid.h"
 
+enum { LEAST_HUGE_GAP = 2 << 20, LEAST_MAPPED_BLOCK = 128 << 10, ARENA_BYTES = 64 << 20 };
+
 typedef struct {
     guint64 start, end;
 } Region;
@@ -16,6 +18,20 @@ static guint64 run_end(const LsMapRun *run)
     return run->address + MAX(run->length, 1);
 }
 
+static gboolean has_small_blocks(const LsMapRun *run)
+{
+    return run->used_bytes < (guint64)run->blocks * LEAST_MAPPED_BLOCK;
+}
+
+/* A long gap mostly holds libraries, stacks or nothing at all, unless it lies within one of malloc's arenas.
+ */
+static gboolean is_huge_gap(const LsMapRun *before, const LsMapRun *after, guint64 gap)
+{
+    gboolean one_arena = before->address / ARENA_BYTES == after->address / ARENA_BYTES &&
+                         has_small_blocks(before) && has_small_blocks(after);
+    return gap >= LEAST_HUGE_GAP && !one_arena;
+}
+
 static void add_run(LsMapGrid *grid, const LsMapRun *run)
 {
     LsMapTotals *totals = &grid->totals;
@@ -25,7 +41,7 @@ static void add_run(LsMapGrid *grid, const LsMapRun *run)
 
     Region *last = grid->regions->len ? &g_array_index(grid->regions, Region, grid->regions->len - 1) : NULL;
     guint64 gap = last ? run->address - MIN(last->end, run->address) : 0;
-    if (!last || gap >= LS_MAP_HUGE_GAP) {
+    if (!last || is_huge_gap(run - 1, run, gap)) {
         Region region = {run->address, run_end(run)};
         g_array_append_val(grid->regions, region);
         return;

@@ -8,8 +8,6 @@
 
 #include "model/snapshot.h"
 
-/* Longer gaps are mostly not the heap's: they hold libraries, stacks, or nothing at all. */
-#define LS_MAP_HUGE_GAP ((guint64)2 << 20)
 #define LS_MAP_FINEST_SCALE 16
 
 typedef struct LsMapGrid LsMapGrid;

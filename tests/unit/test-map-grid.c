@@ -70,6 +70,17 @@ static void test_small_leak_in_a_large_run(void)
     g_assert_cmpuint(g_array_index(cells, LsMapCell, 0).lost_bytes, ==, 1);
 }
 
+static void test_a_hole_in_an_arena_is_free(void)
+{
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(LsMapRun));
+    add_block(runs, 64 * MIB, 64, FALSE);
+    add_block(runs, 74 * MIB + 64, 64, FALSE);
+    add_block(runs, 128 * MIB, 64, FALSE);
+    add_block(runs, 140 * MIB, MIB, FALSE);
+    g_autoptr(LsMapGrid) grid = ls_map_grid_new(runs);
+    g_assert_cmpuint(ls_map_grid_totals(grid)->free_bytes, ==, 10 * MIB);
+}
+
 static void test_random_heaps(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(5);
@@ -79,7 +90,7 @@ static void test_random_heaps(void)
         for (int i = g_rand_int_range(random, 1, 40); i > 0; i--) {
             guint64 size = g_rand_int_range(random, 0, 3000);
             add_block(runs, address, size, g_rand_boolean(random));
-            address += size + (g_rand_int_range(random, 0, 6) ? g_rand_int_range(random, 1, 2000) : 5 << 20);
+            address += size + (g_rand_int_range(random, 0, 6) ? g_rand_int_range(random, 1, 2000) : 70 << 20);
         }
         g_autoptr(LsMapGrid) grid = ls_map_grid_new(runs);
         guint64 scale = (guint64)1 << g_rand_int_range(random, 4, 14), used = 0, lost = 0;
@@ -102,6 +113,7 @@ int main(int argc, char **argv)
     g_test_add_func("/map-grid/cells", test_cells);
     g_test_add_func("/map-grid/fit", test_fit);
     g_test_add_func("/map-grid/small-leak-in-a-large-run", test_small_leak_in_a_large_run);
+    g_test_add_func("/map-grid/hole-in-an-arena", test_a_hole_in_an_arena_is_free);
     g_test_add_func("/map-grid/random-heaps", test_random_heaps);
     return g_test_run();
 }

@@ -269,8 +269,8 @@ static void draw_peaks(const LsTimelinePlot *plot, const LsCanvas *canvas, const
     ls_canvas_set_colour(canvas, &canvas->text, 1);
     cairo_arc(canvas->cr, x, y, 3, 0, 2 * G_PI);
     cairo_fill(canvas->cr);
-    ls_canvas_text(canvas, label, x, y - canvas->line_height - TICK, (x - frame->area.x) / frame->area.width,
-                   -1);
+    ls_canvas_text(canvas, label, x, frame->area.y - canvas->line_height,
+                   (x - frame->area.x) / frame->area.width, -1);
 }
 
 /* A filled mark for a check that found a leak, and a hollow one otherwise. */
