@@ -1,5 +1,6 @@
 fuzz_targets = [
   'capture',
+  'stream',
   'suppressions',
 ]
 foreach name : fuzz_targets
