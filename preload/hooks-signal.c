@@ -9,6 +9,8 @@
 /* What the program asked for, wherever one of our handlers stands in its place. */
 static struct sigaction wanted[NSIG];
 static LS_THREAD_LOCAL void *offered_stack;
+/* Only a check reads it. The program may leave its only pointer to that block with the kernel. */
+static LS_THREAD_LOCAL void *volatile programs_stack;
 
 static int real_sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
@@ -192,6 +194,8 @@ LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
     }
     if (before && offered_stack && before->ss_sp == offered_stack)
         *before = (stack_t){.ss_flags = SS_DISABLE};
+    if (stack)
+        programs_stack = stack->ss_flags & SS_DISABLE ? NULL : stack->ss_sp;
     if (LS_SAMPLES && stack)
         ls_sampler_note_signal_stack(stack);
     if (stack && !(stack->ss_flags & SS_DISABLE))

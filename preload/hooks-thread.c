@@ -3,6 +3,8 @@
 #include "ring.h"
 #include "sampler.h"
 
+#include <threads.h>
+
 typedef void *(*StartFunction)(void *);
 
 /* A thread gets its signal stack when it first enters the helper, and one that never allocates needs it too,
@@ -41,6 +43,13 @@ static StartFunction with_prelude(StartFunction start)
     return start;
 }
 
+/* The new thread may already have freed `*thread`. The app tests the descriptor before it trusts it. */
+static void report_created(LsCaller caller, const pthread_t *thread)
+{
+    if (ls_is_readable((uintptr_t)thread))
+        ls_ring_report_range(caller, LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
+}
+
 LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
                              void *argument)
 {
@@ -50,11 +59,23 @@ LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
                     ? ls_sampler_create_thread(LS_NEXT(pthread_create), thread, attributes, start, held)
                     : LS_NEXT(pthread_create)(thread, attributes, with_prelude(start), held);
     held = NULL;
-    /* The new thread may already have freed `*thread`. The app tests the descriptor before it trusts it. */
-    if (!error && ls_is_readable((uintptr_t)thread))
-        ls_ring_report_range(LS_CALLER(), LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
+    if (!error)
+        report_created(LS_CALLER(), thread);
     return error;
 }
+
+/* libc starts the thread through a pthread_create that no hook sees. The sampler has a hook of its own. */
+#if !LS_SAMPLES
+LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
+{
+    void *volatile held = argument;
+    int result = LS_NEXT(thrd_create)(thread, start, held);
+    held = NULL;
+    if (result == thrd_success)
+        report_created(LS_CALLER(), thread);
+    return result;
+}
+#endif
 
 LS_EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
 {

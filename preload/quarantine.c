@@ -23,7 +23,7 @@ void ls_quarantine_prepare(void)
 
 void ls_clear_large(char *start, size_t size)
 {
-    unsigned char resident[256];
+    unsigned char resident[256] = {0};
     uintptr_t at = (uintptr_t)start, end = at + size;
     while (at < end) {
         uintptr_t first_page = ls_page_down(at);
@@ -33,8 +33,7 @@ void ls_clear_large(char *start, size_t size)
             return;
         for (size_t page = 0; at < first_page + span; page++) {
             uintptr_t stop = ls_page_down(at) + LS_PAGE_SIZE < end ? ls_page_down(at) + LS_PAGE_SIZE : end;
-            if (resident[page] &
-                1) // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult): mincore set it
+            if (resident[page] & 1)
                 memset((void *)at, 0, stop - at);
             at = stop;
         }

@@ -66,10 +66,13 @@ gboolean ls_glibc_read_thread(const LsProcessMemory *memory, const LsLayout *lay
         words[2] != descriptor)
         return FALSE;
     memcpy(&tid, (const char *)words + layout->tid_offset, sizeof tid);
+    /* The word before the result names the thread that joins it, or, if it is detached, the thread itself. */
+    gsize joiner = layout->result_offset / sizeof *words - 1;
+    gboolean is_detached = joiner < size / sizeof *words && words[joiner] == descriptor;
     *thread = (LsThreadMemory){
         .thread_local = {descriptor + size - MAX(layout->static_tls_size, size), descriptor + size},
         .has_ended = tid <= 0,
-        .result_address = tid == 0 ? descriptor + layout->result_offset : 0,
+        .result_address = tid == 0 && !is_detached ? descriptor + layout->result_offset : 0,
     };
     find_stack(words, size / sizeof *words, thread);
     return TRUE;

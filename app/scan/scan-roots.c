@@ -206,23 +206,41 @@ static void read_threads(Roots *roots, const LsAsker *asker)
                        LS_AREA_DEAD_STACK, 0);
 }
 
-/* A server may leave its only pointer to a connection with the kernel, which hands it back with each event.
- */
+static void scan_number(Roots *roots, const char *hexadecimal)
+{
+    scan_words(roots, 0, &(guint64){g_ascii_strtoull(hexadecimal, NULL, 16)}, 1);
+}
+
 static void read_epoll_data(Roots *roots)
 {
     g_autofree char *folder = g_strdup_printf("/proc/%d/task/%d/fd", roots->target->pid,
                                               g_array_index(roots->scan->threads, LsStoppedThread, 0).tid);
     g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
-    begin_root(roots, LS_HOLDER_MAPPING, 0, (LsRange){0});
     for (const char *number; descriptors && (number = g_dir_read_name(descriptors));) {
         g_autofree char *path = g_build_filename(folder, number, NULL), *name = g_file_read_link(path, NULL);
         if (g_strcmp0(name, "anon_inode:[eventpoll]") != 0)
             continue;
         g_autofree char *details = g_strconcat("fdinfo/", number, NULL);
         g_autofree char *text = ls_process_memory_proc_file(roots->memory, details);
-        for (char *at = text; at && (at = strstr(at, " data:"));)
-            scan_words(roots, 0, &(guint64){g_ascii_strtoull(at + strlen(" data:"), &at, 16)}, 1);
+        for (const char *at = text; at && (at = strstr(at, " data:"));)
+            scan_number(roots, at += strlen(" data:"));
     }
+}
+
+/* Each timer has a line "signal: NUMBER/VALUE". */
+static void read_timer_values(Roots *roots)
+{
+    g_autofree char *text = ls_process_memory_proc_file(roots->memory, "../../timers");
+    for (const char *at = text; at && (at = strstr(at, "signal:")) && (at = strchr(at, '/'));)
+        scan_number(roots, ++at);
+}
+
+/* A program may leave its only pointer to a block with the kernel, which hands it back with each event. */
+static void read_kernels_pointers(Roots *roots)
+{
+    begin_root(roots, LS_HOLDER_MAPPING, 0, (LsRange){0});
+    read_epoll_data(roots);
+    read_timer_values(roots);
 }
 
 static void read_declared_root(const LsValuedRange *declared, gpointer data)
@@ -263,5 +281,5 @@ void ls_scan_read_roots(LsScan *scan, const LsTarget *target, const LsProcessMem
     read_mappings(&roots);
     read_pools(&roots);
     read_declared_roots(&roots);
-    read_epoll_data(&roots);
+    read_kernels_pointers(&roots);
 }

@@ -66,6 +66,7 @@ static void test_gobject(void)
 }
 
 static const char *const roots[] = {
+    "as-signal-stack",
     "freed-late",
     "in-epoll",
     "in-fiber/allocated",
@@ -83,6 +84,7 @@ static const char *const roots[] = {
     "in-spare-bytes",
     "in-static-tls",
     "in-thread-result",
+    "in-timer",
     "in-truncated-file",
     "under-fiber/setcontext",
     "under-fiber/swapcontext",

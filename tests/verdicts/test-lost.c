@@ -94,7 +94,9 @@ static const char *const stale_pointers[] = {
     "in-freed-block/recycled/5000/thread",
     "in-freed-block/recycled/100000",
     "in-freed-block/regrown/64",
-    "on-joined-stack",
+    "on-joined-stack/C11",
+    "on-joined-stack/detached",
+    "on-joined-stack/joined",
     NULL,
 };
 

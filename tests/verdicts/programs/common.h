@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -58,6 +59,13 @@ static inline pthread_t start_thread(void *(*function)(void *), void *argument)
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, function, argument) == 0);
     return thread;
+}
+
+/* Without joining it. The thread sets `tid`. */
+static inline void wait_for_end(const volatile pid_t *tid)
+{
+    while (!*tid || tgkill(getpid(), *tid, 0) == 0)
+        usleep(1000);
 }
 
 /* Tells the test that it may check, and waits until it has done so. */

@@ -1,8 +1,6 @@
 /* A thread has ended and returned the block. It is dropped by a join that ignores the result. */
 #include "common.h"
 
-#include <signal.h>
-
 static volatile pid_t worker;
 
 static void *produce(void *unused)
@@ -14,7 +12,6 @@ static void *produce(void *unused)
 int main(int argc, char **argv)
 {
     pthread_t thread = start_thread(produce, NULL);
-    while (!worker || tgkill(getpid(), worker, 0) == 0)
-        usleep(1000);
+    wait_for_end(&worker);
     return is_held(argv) ? 0 : pthread_join(thread, NULL);
 }

@@ -20,6 +20,7 @@ endforeach
 
 # Each is built without optimisation, and with "optimised" also as NAME-O2.
 program_sources = {
+  'as-signal-stack.c': {},
   'before-top-chunk.c': {},
   'big-heap.c': {},
   'c-calls.c': {},
@@ -48,6 +49,7 @@ program_sources = {
   'in-spare-bytes.c': {},
   'in-static-tls.c': {},
   'in-thread-result.c': {},
+  'in-timer.c': {},
   'in-truncated-file.c': {},
   'junk-frame-pointer.c': {},
   'long-word.c': {},
