@@ -15,6 +15,9 @@ typedef struct {
     LsHeader *header;
     LsSettings settings;
 
+    _Atomic uint32_t ending_thread; /* a futex: the one that is about to end the process, or 0 */
+    _Atomic bool end_is_checked;
+
     LsLock slots_lock;
     void *last_page; /* of what is mapped of the memory file */
     struct LsThread *next_to_reuse;

@@ -7,10 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The thread that a fatal signal has reached. Without us, no other would have run on to choose the exit
- * status. */
-static _Atomic uint32_t dying_thread;
-static uint32_t dying_connection;
+/* After its check a thread may still block, as in flushing its output, and must not hold the others for ever.
+ */
+enum { END_PATIENCE_MS = 3000 };
 
 static bool find_program_frame(const LsRegisters *frame, void *data)
 {
@@ -21,12 +20,28 @@ static bool find_program_frame(const LsRegisters *frame, void *data)
     return ls_range_contains(ls_real.helper.range, pc);
 }
 
-static void yield_to_dying_thread(void)
+/* Without us, no other thread would have run on to choose the exit status, or to end the process in the
+ * middle of its check. */
+static void yield_to_ending_thread(void)
 {
-    uint32_t dying;
-    while ((dying = dying_thread) && dying_connection == ls_connection.number &&
-           dying != ls_syscall(SYS_gettid))
-        ls_futex_wait(&dying_thread, dying, 1000);
+    uint32_t ending;
+    while ((ending = ls_connection.ending_thread) && ending != ls_syscall(SYS_gettid) &&
+           ls_connection.state == LS_RECORDING) {
+        bool was_checked = ls_connection.end_is_checked;
+        if (!ls_futex_wait(&ls_connection.ending_thread, ending, END_PATIENCE_MS) && was_checked)
+            atomic_compare_exchange_strong(&ls_connection.ending_thread, &ending, 0);
+    }
+}
+
+static void become_ending_thread(void)
+{
+    uint32_t self = ls_syscall(SYS_gettid), ending = 0;
+    while (!atomic_compare_exchange_strong(&ls_connection.ending_thread, &ending, self) && ending != self &&
+           ls_connection.state == LS_RECORDING) {
+        yield_to_ending_thread();
+        ending = 0;
+    }
+    ls_connection.end_is_checked = false;
 }
 
 static uint32_t request(LsRequestKind kind, const LsRequestEvent *event)
@@ -39,11 +54,19 @@ static uint32_t request(LsRequestKind kind, const LsRequestEvent *event)
     return answer;
 }
 
+static void request_last_check(LsRequestKind kind, const LsRequestEvent *event)
+{
+    become_ending_thread();
+    uint64_t mask = ls_signals_block();
+    request(kind, event);
+    ls_connection.end_is_checked = true;
+    ls_signals_restore(mask);
+}
+
 uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
 {
     if (!ls_connection_is_ours())
         return 0;
-    yield_to_dying_thread();
     /* The frames of exit and of the helper lie where the program's dead frames were, old pointers and all. */
     LsRegisters registers = {0};
     ls_registers_capture(&registers);
@@ -59,21 +82,19 @@ uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
         .pc = registers.values[LS_REGISTER_PC] - 1,
         .frame_pointer = registers.values[LS_REGISTER_BP],
     };
-    uint32_t answer = request(kind, &state);
-    yield_to_dying_thread();
-    return answer;
+    if (kind == LS_REQUEST_CHECK)
+        return request(kind, &state);
+    request_last_check(kind, &state);
+    return 0;
 }
 
 void ls_request_from_signal(int signal_number, const ucontext_t *context)
 {
     if (!ls_connection_is_ours())
         return;
-    yield_to_dying_thread();
-    dying_connection = ls_connection.number;
-    dying_thread = ls_syscall(SYS_gettid);
     LsRequestEvent state = ls_interrupted_state(context, ls_real.libc.range);
     state.value = signal_number;
-    request(LS_REQUEST_SIGNAL, &state);
+    request_last_check(LS_REQUEST_SIGNAL, &state);
 }
 
 void ls_carry_on(void)
@@ -81,20 +102,31 @@ void ls_carry_on(void)
     if (!ls_connection_is_ours())
         return;
     ls_ring_report_range(LS_CALLER(), LS_EVENT_CARRY_ON, NULL, 0);
-    if (dying_thread == ls_syscall(SYS_gettid)) {
-        dying_thread = 0;
-        ls_futex_wake(&dying_thread);
-    }
+    uint32_t self = ls_syscall(SYS_gettid);
+    if (atomic_compare_exchange_strong(&ls_connection.ending_thread, &self, 0))
+        ls_futex_wake(&ls_connection.ending_thread);
 }
 
-static void at_exit(int status, void *unused)
+static void announce_exit(int status)
 {
     ls_request_from_caller(LS_REQUEST_EXIT, status & 0xff);
 }
 
+/* Each handler runs once, so a second thread that calls exit would find none and end the process at once. One
+ * is always kept in reserve. */
+static void at_exit(int status, void *unused)
+{
+    static LS_THREAD_LOCAL bool has_run;
+    if (has_run)
+        return;
+    has_run = true;
+    on_exit(at_exit, NULL);
+    announce_exit(status);
+}
+
 LS_EXPORT void _exit(int status)
 {
-    at_exit(status, NULL);
+    announce_exit(status);
     for (;;)
         ls_syscall(SYS_exit_group, status);
 }
@@ -105,7 +137,7 @@ static int quick_exit_status;
 
 static void at_quick_exit_end(void)
 {
-    at_exit(quick_exit_status, NULL);
+    announce_exit(quick_exit_status);
 }
 
 LS_EXPORT void quick_exit(int status)
@@ -131,6 +163,7 @@ int __cxa_at_quick_exit(void (*function)(void), void *module); // NOLINT(bugpron
 void ls_exit_hooks_prepare(void)
 {
     /* Unlike atexit, this runs after the destructors of all libraries. */
+    on_exit(at_exit, NULL);
     on_exit(at_exit, NULL);
     __cxa_at_quick_exit(at_quick_exit_end, NULL);
 }

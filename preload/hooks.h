@@ -17,9 +17,8 @@ void ls_signal_offer_stack(void *stack);
  * answer. */
 uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value);
 
-/* Has the app check the process as it was when a fatal signal came. Until ls_carry_on(), no other thread
- * exits. */
+/* Has the app check the process as it was when a fatal signal came. */
 void ls_request_from_signal(int signal_number, const ucontext_t *context);
 
-/* The end that was announced did not come. */
+/* The end that was announced did not come, so other threads may end the process again. */
 void ls_carry_on(void);

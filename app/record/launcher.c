@@ -299,15 +299,17 @@ GArray *ls_launcher_stop(LsLauncher *launcher, int pid, const LsLayout *layout, 
     if (!receipt.error)
         return g_steal_pointer(&threads);
     g_mutex_unlock(&launcher->orders_lock);
-    g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, explain_refusal(receipt.error));
+    /* The supervisor ends with its last descendant. */
+    int cause = ls_find_live_thread(pid) ? receipt.error : ESRCH;
+    g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, explain_refusal(cause));
     return NULL;
 }
 
-gboolean ls_launcher_resume(LsLauncher *launcher)
+LsHold ls_launcher_resume(LsLauncher *launcher)
 {
     LsReceipt receipt = give_order(launcher, &(LsOrder){LS_ORDER_RESUME});
     g_mutex_unlock(&launcher->orders_lock);
-    return receipt.error == 0;
+    return receipt.error == 0 ? LS_HOLD_KEPT : receipt.error == ESRCH ? LS_HOLD_KILLED : LS_HOLD_LET_GO;
 }
 
 gboolean ls_launcher_confirm_signal(LsLauncher *launcher, int signal_number)

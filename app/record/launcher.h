@@ -27,8 +27,10 @@ gboolean ls_launcher_read_news(LsLauncher *launcher, int *wait_status);
  * until this thread has called ls_launcher_resume(). */
 GArray *ls_launcher_stop(LsLauncher *launcher, int pid, const LsLayout *layout, GError **error);
 
-/* Returns FALSE if the process did not stay stopped all the while. */
-gboolean ls_launcher_resume(LsLauncher *launcher);
+typedef enum { LS_HOLD_KEPT, LS_HOLD_LET_GO, LS_HOLD_KILLED } LsHold;
+
+/* Returns whether the process stayed stopped all the while. */
+LsHold ls_launcher_resume(LsLauncher *launcher);
 
 /* Whether the program's process group has been sent that signal since this was last asked. */
 gboolean ls_launcher_confirm_signal(LsLauncher *launcher, int signal_number);

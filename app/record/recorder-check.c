@@ -16,6 +16,7 @@ typedef struct {
     const LsRequest *request; /* or NULL */
     LsCheck *check;
     LsScan *scan;
+    gboolean was_killed;
     GArray *stacks;     /* a copy, as the reader goes on adding to the tree */
     LsSymbols *symbols; /* named only if a suppression needs them */
 } Job;
@@ -74,7 +75,12 @@ static gboolean try_to_read(Job *job, GError **error)
     } else {
         read_stopped_process(job, threads, error);
     }
-    if (!ls_launcher_resume(recorder->run->launcher) && job->scan) {
+    LsHold hold = ls_launcher_resume(recorder->run->launcher);
+    job->was_killed = hold == LS_HOLD_KILLED;
+    if (hold == LS_HOLD_KILLED && job->scan) {
+        g_clear_pointer(&job->scan, ls_scan_free);
+        obstacle = _("The program was killed during the check.");
+    } else if (hold == LS_HOLD_LET_GO && job->scan) {
         g_clear_pointer(&job->scan, ls_scan_free);
         obstacle = _("Leakscope was paused during the check, so the program was let go. Check again.");
         is_lasting = FALSE;
@@ -234,8 +240,9 @@ static gboolean run_check(Job *job, LsCheckFlags flags)
         ls_recorder_survey(recorder);
         job->check->time = ls_run_now(recorder->run);
         read_process(job);
-        is_wanted = is_final || job->scan ||
-                    (!is_about_to_end(recorder) && ls_find_live_thread(recorder->status.pid));
+        is_wanted =
+            is_final || job->scan ||
+            (!job->was_killed && !is_about_to_end(recorder) && ls_find_live_thread(recorder->status.pid));
     }
     ls_recorder_unlock_model(recorder);
     if (is_final)

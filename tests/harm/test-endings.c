@@ -54,6 +54,29 @@ static void test_during_realloc(gconstpointer with_handler)
     }
 }
 
+static void test_race(gconstpointer way)
+{
+    for (int i = 0; i < 3; i++) {
+        g_autoptr(CliRun) run = cli_run(ARGS("--check-every", "0.01"), ARGS(PROGRAM("racing"), way));
+        g_assert_true(run->status == 3 || run->status == 128 + SIGTERM);
+        assert_lost_only(run->process, LOST_BYTES);
+    }
+}
+
+/* Memory that vanishes under a check must not make its blocks look lost. */
+static void test_killed_in_check(void)
+{
+    g_autoptr(CliRun) run = cli_start(ARGS("--check-every", "0.05"), ARGS(PROGRAM("worker"), "64"));
+    int pid = await_word(run, "ready");
+    AWAIT(state_of(pid) == 't');
+    kill(pid, SIGKILL);
+    cli_finish(run);
+    cli_assert_status(run, 128 + SIGKILL);
+    g_assert_false(cli_boolean(run->process, "fully_checked"));
+    if (cli_length(run->process, "checks"))
+        g_assert_cmpint(cli_int(run->process, "checks.-1.totals.lost.bytes"), <=, LOST_BYTES);
+}
+
 static void test_killed(gconstpointer way)
 {
     g_autoptr(CliRun) run = run_and_signal(ARGS(PROGRAM("ending"), way), SIGKILL);
@@ -95,6 +118,11 @@ int main(int argc, char **argv)
     g_test_add_data_func("/endings/handler-exits-during-realloc", "handler", test_during_realloc);
     g_test_add_data_func("/endings/killed", "wait", test_killed);
     g_test_add_data_func("/endings/killed-after-failed-exec", "failed-exec", test_killed);
+    g_test_add_func("/endings/killed-in-check", test_killed_in_check);
+    g_test_add_data_func("/endings/race/exit", "exit", test_race);
+    g_test_add_data_func("/endings/race/_exit", "_exit", test_race);
+    g_test_add_data_func("/endings/race/exec", "exec", test_race);
+    g_test_add_data_func("/endings/race/signal", "signal", test_race);
     g_test_add_func("/endings/signal-to-cli", test_signal_to_cli);
     g_test_add_func("/endings/ptrace-taken", test_ptrace_taken);
     return g_test_run();

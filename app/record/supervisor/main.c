@@ -163,10 +163,10 @@ static void hold_for_check(const LsOrder *order)
     if (error)
         return;
     is_held = is_held && await_app(POLLIN);
-    ls_tracer_release();
+    bool has_survived = ls_tracer_release();
     LsOrder resume;
     if (recv(orders_socket, &resume, sizeof resume, 0) > 0)
-        send_receipt(is_held ? 0 : EAGAIN, 0);
+        send_receipt(!has_survived ? ESRCH : is_held ? 0 : EAGAIN, 0);
 }
 
 /* We block every signal, so one that was sent to the group that we share with the program is still pending.

@@ -159,13 +159,15 @@ void ls_tracer_describe(uint32_t index, LsStoppedThread *thread)
     ls_registers_describe(&order, thread);
 }
 
-void ls_tracer_release(void)
+bool ls_tracer_release(void)
 {
+    bool all_live = true;
     for (size_t i = 0; i < n_threads; i++) {
         if (threads[i].is_stopped) {
             ls_repair_system_call(&order, threads[i].tid);
-            ptrace(PTRACE_DETACH, threads[i].tid, 0, (long)threads[i].signal);
+            all_live &= ptrace(PTRACE_DETACH, threads[i].tid, 0, (long)threads[i].signal) == 0;
         }
     }
     n_threads = n_awaited = 0;
+    return all_live;
 }

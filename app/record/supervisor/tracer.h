@@ -19,7 +19,9 @@ void ls_tracer_forget_ended(void);
 
 uint32_t ls_tracer_count(void);
 void ls_tracer_describe(uint32_t index, LsStoppedThread *thread);
-void ls_tracer_release(void);
+
+/* Returns false if a thread was killed while it was held. */
+bool ls_tracer_release(void);
 
 /* The letter from /proc, or 'X' if the thread is gone. */
 char ls_thread_state(pid_t pid, pid_t tid);

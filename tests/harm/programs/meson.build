@@ -34,6 +34,7 @@ foreach source : [
   'loader-error.c',
   'loader-lock.c',
   'origin.c',
+  'racing.c',
   'resizing.c',
   'scribbler.c',
   'second-wait.c',
