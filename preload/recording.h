@@ -81,13 +81,13 @@ LS_INLINE void *ls_resize_end(LsAllocation allocation, void *resized, size_t siz
     LsThread *thread = allocation.thread;
     if (ls_unlikely(!thread))
         return resized;
+    if (ls_unlikely(!resized))
+        ls_ring_send(thread, LS_EVENT_NOT_RESIZED, freed, NULL, 0);
     if (LS_COUNTS) {
         ls_ring_send(thread, LS_EVENT_PROFILE, resized || freed ? LS_PROFILE_DIED : LS_PROFILE_SURVIVED, NULL,
                      0);
         ls_ring_reserve(thread, 4);
     }
-    if (ls_unlikely(!resized))
-        ls_ring_send(thread, LS_EVENT_NOT_RESIZED, freed, NULL, 0);
     ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept < size ? kept : size);
     thread->is_resizing = false;
     if (ls_unlikely(thread->deferred_signal))

@@ -2,66 +2,70 @@
 
 #include "model/stack-sums.h"
 
+/* What a live block's counts start from. It is kept in a block table of its own, in place of the block. */
+typedef union {
+    struct {
+        guint64 birth; /* the heap's own is only as exact as its batches of events */
+        guint64 accesses_before_reset;
+    };
+    LsBlock entry;
+} Start;
+
+G_STATIC_ASSERT(sizeof(Start) == sizeof(LsBlock));
+
 struct LsAccessLedger {
     const LsHeap *heap;
-    GHashTable *births;       /* by address; the heap's own are only as exact as its batches of events */
-    GHashTable *before_reset; /* accesses, by address */
-    GArray *dead;             /* LsAccess, by site */
+    LsBlockTable *starts;
+    GArray *dead; /* LsAccess, by site */
 };
 
 LsAccessLedger *ls_access_ledger_new(const LsHeap *heap)
 {
     LsAccessLedger *ledger = g_new(LsAccessLedger, 1);
-    *ledger = (LsAccessLedger){heap, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
-                               g_array_new(FALSE, TRUE, sizeof(LsAccess))};
+    *ledger = (LsAccessLedger){heap, ls_block_table_new(), g_array_new(FALSE, TRUE, sizeof(LsAccess))};
     return ledger;
 }
 
 void ls_access_ledger_free(LsAccessLedger *ledger)
 {
-    g_hash_table_unref(ledger->births);
-    g_hash_table_unref(ledger->before_reset);
+    ls_block_table_free(ledger->starts);
     g_array_unref(ledger->dead);
     g_free(ledger);
 }
 
-static void store(GHashTable *table, guint64 address, guint64 value)
+static void store(LsAccessLedger *ledger, guint64 address, Start start)
 {
-    g_hash_table_insert(table, GSIZE_TO_POINTER(address), GSIZE_TO_POINTER(value));
-}
-
-static guint64 look_up(GHashTable *table, guint64 address)
-{
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(table, GSIZE_TO_POINTER(address)));
-}
-
-static guint64 take(GHashTable *table, guint64 address)
-{
-    gpointer value = NULL;
-    g_hash_table_steal_extended(table, GSIZE_TO_POINTER(address), NULL, &value);
-    return GPOINTER_TO_SIZE(value);
+    gboolean existed;
+    const LsBlock *block = ls_block_table_find(ledger->heap->blocks, address);
+    if (block)
+        *ls_block_table_insert(ledger->starts, address, block->size, &existed) = start.entry;
 }
 
 void ls_access_ledger_begin(LsAccessLedger *ledger, guint64 address, guint64 birth)
 {
-    store(ledger->births, address, birth);
+    store(ledger, address, (Start){{birth}});
+}
+
+static LsBlockLife describe_life(guint64 address, const LsBlock *block, Start start, guint64 end,
+                                 guint64 accesses)
+{
+    return (LsBlockLife){
+        address, block->size, block->site, start.birth, end, accesses, start.accesses_before_reset};
 }
 
 LsBlockLife ls_access_ledger_take_out(LsAccessLedger *ledger, guint64 address, guint64 end, guint64 accesses)
 {
-    guint64 birth = take(ledger->births, address), before_reset = take(ledger->before_reset, address);
-    const LsBlock *block = birth ? ls_block_table_find(ledger->heap->blocks, address) : NULL;
-    if (!block)
+    Start start;
+    const LsBlock *block = ls_block_table_find(ledger->heap->blocks, address);
+    if (!ls_block_table_remove(ledger->starts, address, &start.entry) || !block)
         return (LsBlockLife){0};
-    return (LsBlockLife){address, block->size, block->site, birth, end, accesses, before_reset};
+    return describe_life(address, block, start, end, accesses);
 }
 
 void ls_access_ledger_put_back(LsAccessLedger *ledger, const LsBlockLife *life)
 {
-    if (life->address) {
-        store(ledger->births, life->address, life->birth);
-        store(ledger->before_reset, life->address, life->accesses_before_reset);
-    }
+    if (life->address)
+        store(ledger, life->address, (Start){{life->birth, life->accesses_before_reset}});
 }
 
 static void add_life(GArray *by_site, const LsBlockLife *life)
@@ -92,13 +96,12 @@ static void add_live_blocks(const guint64 *addresses, LsBlock *blocks, guint cou
 {
     const Census *census = data;
     for (guint i = 0; i < count; i++) {
-        LsBlockLife life = {addresses[i], blocks[i].size + blocks[i].spare, blocks[i].site,
-                            look_up(census->ledger->births, addresses[i]), census->now};
-        if (!life.birth)
+        const LsBlock *entry = ls_block_table_find(census->ledger->starts, addresses[i]);
+        if (!entry)
             continue;
-        life.accesses = census->count(life.address, life.size, census->data);
-        life.accesses_before_reset = look_up(census->ledger->before_reset, life.address);
-        life.size = blocks[i].size;
+        guint64 accesses = census->count(addresses[i], blocks[i].size + blocks[i].spare, census->data);
+        LsBlockLife life =
+            describe_life(addresses[i], &blocks[i], (Start){.entry = *entry}, census->now, accesses);
         add_life(census->by_site, &life);
     }
 }
@@ -116,9 +119,10 @@ static void note_accesses(const guint64 *addresses, LsBlock *blocks, guint count
 {
     const Census *census = data;
     for (guint i = 0; i < count; i++) {
-        guint64 accesses = census->count(addresses[i], blocks[i].size + blocks[i].spare, census->data);
-        if (accesses)
-            store(census->ledger->before_reset, addresses[i], accesses);
+        Start *start = (Start *)ls_block_table_find(census->ledger->starts, addresses[i]);
+        if (start)
+            start->accesses_before_reset =
+                census->count(addresses[i], blocks[i].size + blocks[i].spare, census->data);
     }
 }
 

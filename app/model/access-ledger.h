@@ -20,9 +20,11 @@ typedef struct LsAccessLedger LsAccessLedger;
 LsAccessLedger *ls_access_ledger_new(const LsHeap *heap);
 void ls_access_ledger_free(LsAccessLedger *ledger);
 
+/* For a block that the heap has. */
 void ls_access_ledger_begin(LsAccessLedger *ledger, guint64 address, guint64 birth);
 
-/* Takes out a block that the heap still has. Its life is then either settled or put back. */
+/* Takes out a block that the heap still has. Its life is then settled, or put back once the heap has it
+ * again. */
 LsBlockLife ls_access_ledger_take_out(LsAccessLedger *ledger, guint64 address, guint64 end, guint64 accesses);
 void ls_access_ledger_settle(LsAccessLedger *ledger, const LsBlockLife *life);
 void ls_access_ledger_put_back(LsAccessLedger *ledger, const LsBlockLife *life);

@@ -251,14 +251,23 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         return TRUE;
     case LS_EVENT_REQUEST:
         return queue_request(stream, ring, ls_event_detail(word), &contents->request);
-    case LS_EVENT_PROFILE:
-        return ls_ring_read_profile_event(stream, ring, ls_event_detail(word), contents->words);
     case LS_EVENT_CARRY_ON:
         stream->facts.last_word = (LsRequest){LS_REQUEST_CHECK};
         return TRUE;
     default:
         return FALSE;
     }
+}
+
+/* An access profile has two for each block, which is too many to go the way of the rare ones. */
+G_GNUC_NO_INLINE static gboolean read_profile_event(LsStream *stream, LsRing *ring, guint64 word)
+{
+    guint64 words[sizeof(LsBlockEvent) / sizeof(guint64)] = {0}, count = ls_event_operand(word);
+    if (count > G_N_ELEMENTS(words) || count > words_left(ring))
+        return FALSE;
+    for (guint64 i = 0; i < count; i++)
+        words[i] = next_word(ring);
+    return ls_ring_read_profile_event(stream, ring, ls_event_detail(word), words);
 }
 
 G_GNUC_NO_INLINE static gboolean read_rare_event(LsStream *stream, LsRing *ring, guint64 word)
@@ -295,6 +304,8 @@ gboolean ls_ring_read_run(LsStream *stream, LsRing *ring)
             begin_resize(stream, heap, ring, operand);
         } else if (type == LS_EVENT_USABLE) {
             is_sound = read_usable_size(heap, ring, operand);
+        } else if (type == LS_EVENT_PROFILE) {
+            is_sound = read_profile_event(stream, ring, word);
         } else {
             is_sound = read_rare_event(stream, ring, word);
         }
