@@ -18,6 +18,7 @@ struct _LsStackPane {
     LsStackId stack;
     GPtrArray *frames;
     guint site;
+    int view_height;
 };
 
 G_DEFINE_FINAL_TYPE(LsStackPane, ls_stack_pane, GTK_TYPE_BOX)
@@ -181,6 +182,16 @@ static void on_row_activated(LsStackPane *self, GtkTreePath *path)
     }
 }
 
+/* A view without a size scrolls past the row that it is told to show. */
+static void on_view_allocated(LsStackPane *self, const GtkAllocation *allocation)
+{
+    g_autoptr(GtkTreePath) cursor = NULL;
+    gtk_tree_view_get_cursor(self->view, &cursor, NULL);
+    if (cursor && allocation->height != self->view_height)
+        gtk_tree_view_scroll_to_cell(self->view, cursor, NULL, TRUE, 0.5F, 0);
+    self->view_height = allocation->height;
+}
+
 static void ls_stack_pane_dispose(GObject *object)
 {
     LsStackPane *self = LS_STACK_PANE(object);
@@ -203,6 +214,7 @@ static void ls_stack_pane_class_init(LsStackPaneClass *class)
 static void ls_stack_pane_init(LsStackPane *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    g_signal_connect_swapped(self->view, "size-allocate", G_CALLBACK(on_view_allocated), self);
 }
 
 GtkWidget *ls_stack_pane_new(void)
