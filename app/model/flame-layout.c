@@ -87,3 +87,11 @@ const LsFlameBox *ls_flame_box_at(const GArray *boxes, guint depth, double posit
     }
     return NULL;
 }
+
+const LsFlameBox *ls_flame_trunk_end(const GArray *boxes)
+{
+    const LsFlameBox *box = &g_array_index(boxes, LsFlameBox, boxes->len - 1);
+    while (box->width < 0.9)
+        box--;
+    return box;
+}

@@ -24,3 +24,6 @@ const LsFlameBox *ls_flame_follow(const LsFunctions *functions, const GArray *bo
 
 /* NULL if there is no box there. */
 const LsFlameBox *ls_flame_box_at(const GArray *boxes, guint depth, double position);
+
+/* The deepest box that has nearly the whole width. */
+const LsFlameBox *ls_flame_trunk_end(const GArray *boxes);

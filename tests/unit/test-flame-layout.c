@@ -67,6 +67,7 @@ static void test_whole(Fixture *fixture, gconstpointer unused)
     g_autoptr(GArray) boxes = ls_flame_layout(fixture->functions, fixture->root, zoom, 0.01);
     assert_boxes(boxes, "1:main@0+100 2:read@0+50 2:write@50+50 3:copy@0+20 3:parse@20+10 3:copy@50+50");
     g_assert_true(ls_flame_box_at(boxes, 3, 0.25)->row == find_row(fixture->root, "main read parse"));
+    g_assert_cmpuint(ls_flame_trunk_end(boxes)->depth, ==, 1);
     g_assert_null(ls_flame_box_at(boxes, 3, 0.4));
 
     const LsCallRow *row = find_row(fixture->root, "main write copy");

@@ -6,6 +6,9 @@
 
 #include <glib/gi18n.h>
 
+/* The graph opens below a longer one, where there is something to see. */
+enum { LONGEST_SHOWN_TRUNK = 6 };
+
 struct _LsFlameGraph {
     GtkBox parent_instance;
     GtkScrolledWindow *scroller;
@@ -17,6 +20,7 @@ struct _LsFlameGraph {
     LsFlamePicture *picture;
     const LsFlameBox *selected;
     GArray *zoom, *selection; /* trails */
+    double first_scroll;      /* where to scroll once the first picture has its size; or 0 */
 };
 
 typedef struct {
@@ -68,12 +72,29 @@ static void show_selection(LsFlameGraph *self, const LsFlameBox *box)
     g_signal_emit(self, selected_signal, 0);
 }
 
+static void skip_trunk(LsFlameGraph *self)
+{
+    GtkAdjustment *scroll = gtk_scrolled_window_get_vadjustment(self->scroller);
+    if (self->first_scroll > 0 && gtk_adjustment_get_upper(scroll) > gtk_adjustment_get_page_size(scroll)) {
+        gtk_adjustment_set_value(scroll, self->first_scroll);
+        self->first_scroll = 0;
+    }
+}
+
 static void show_picture(gpointer owner, LsSubject *subject, gpointer result)
 {
     LsFlameGraph *self = owner;
+    gboolean first = !self->picture;
     g_clear_pointer(&self->picture, ls_flame_picture_free);
     self->picture = result;
     const GArray *boxes = self->picture->boxes;
+    const LsFlameBox *trunk = ls_flame_trunk_end(boxes);
+    self->first_scroll = 0;
+    if (first && trunk->depth > LONGEST_SHOWN_TRUNK) {
+        g_array_unref(self->selection);
+        self->selection = ls_flame_trail(functions_of(self), trunk->row);
+        self->first_scroll = (trunk->depth - 1) * ls_flame_row_height(self->area);
+    }
     int depth = (int)g_array_index(boxes, LsFlameBox, boxes->len - 1).depth;
     gtk_widget_set_size_request(self->area, -1, (depth + 1) * ls_flame_row_height(self->area));
     show_selection(self, ls_flame_follow(functions_of(self), boxes, self->selection));
@@ -280,5 +301,7 @@ static void ls_flame_graph_init(LsFlameGraph *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     self->zoom = g_array_new(FALSE, FALSE, sizeof(guint64));
     self->selection = g_array_new(FALSE, FALSE, sizeof(guint64));
+    g_signal_connect_object(gtk_scrolled_window_get_vadjustment(self->scroller), "changed",
+                            G_CALLBACK(skip_trunk), self, G_CONNECT_SWAPPED);
     ls_drawing_area_set_up(self->area, _("Flame graph"));
 }
