@@ -19,6 +19,11 @@ static int real_sigaction(int number, const struct sigaction *action, struct sig
                               before);
 }
 
+static bool needs_last_word(void)
+{
+    return ls_connection.settings.leak_check || LS_COUNTS;
+}
+
 static bool is_among(int number, uint64_t set)
 {
     return number < 64 && set >> number & 1;
@@ -118,9 +123,9 @@ static bool is_stand_in(sighandler_t handler)
 static void stand_guard(int number)
 {
     struct sigaction action;
-    if (!is_fatal_by_default(number) || !(ls_connection.settings.leak_check || LS_COUNTS) ||
-        !ls_connection_is_ours() || real_sigaction(number, NULL, &action) != 0 ||
-        action.sa_handler == SIG_IGN || is_stand_in(action.sa_handler))
+    if (!is_fatal_by_default(number) || !needs_last_word() || !ls_connection_is_ours() ||
+        real_sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN ||
+        is_stand_in(action.sa_handler))
         return;
     struct sigaction ours = action;
     if (action.sa_handler == SIG_DFL) {
@@ -176,8 +181,7 @@ DEFINE_INSTALLER(sigset)
 void ls_signal_offer_stack(void *stack)
 {
     stack_t present = {0};
-    if (!(ls_connection.settings.leak_check || LS_SAMPLES || LS_COUNTS) ||
-        ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
+    if (!(LS_SAMPLES || needs_last_word()) || ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
         return;
     /* A forked child starts out with the stack that we gave to its parent. */
     bool has_own = !(present.ss_flags & SS_DISABLE) && present.ss_sp != offered_stack;

@@ -16,15 +16,16 @@ enum { RED_ZONE = 128 };
 __attribute__((used)) static long finish_vectors(long descriptor, const void *data, long third, long call,
                                                  size_t done)
 {
-    const struct msghdr *message = call == SYS_sendmsg ? data : NULL;
-    const struct iovec *part = message ? message->msg_iov : data;
+    const struct msghdr *message = data;
+    bool is_message = call == SYS_sendmsg;
+    const struct iovec *part = is_message ? message->msg_iov : data;
     long total = 0;
-    for (size_t left = message ? message->msg_iovlen : (size_t)(int)third; left > 0; left--, part++) {
+    for (size_t left = is_message ? message->msg_iovlen : (size_t)(int)third; left > 0; left--, part++) {
         size_t skipped = done < part->iov_len ? done : part->iov_len;
         long size = (long)(part->iov_len - skipped), start = (long)part->iov_base + (long)skipped;
         done -= skipped;
         long sent =
-            size ? ls_syscall6(message ? SYS_sendto : SYS_write, descriptor, start, size, third, 0, 0) : 0;
+            size ? ls_syscall6(is_message ? SYS_sendto : SYS_write, descriptor, start, size, third, 0, 0) : 0;
         total += sent > 0 ? sent : 0;
         if (sent != size)
             break;

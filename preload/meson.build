@@ -12,6 +12,7 @@ preload_sources = files(
   'hooks-malloc.c',
   'hooks-map.c',
   'hooks-new.c',
+  'hooks-shell.c',
   'hooks-signal.c',
   'hooks-thread.c',
   'machine-x86_64.c',

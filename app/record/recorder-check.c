@@ -107,7 +107,7 @@ static void read_process(Job *job)
         ls_scan_note_mappers(job->scan, ls_stream_get_facts(stream)->target.heap);
     if (error)
         add_blind_spot(job, error->message);
-    else if (job->scan->graph->n_blocks && job->recorder->run->options->suppressions)
+    else if (job->scan && job->scan->graph->n_blocks && job->recorder->run->options->suppressions)
         job->stacks = g_array_copy(ls_stream_get_facts(stream)->target.heap->stacks.nodes);
 }
 

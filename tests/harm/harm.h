@@ -6,7 +6,7 @@
 /* As in programs/common.h. */
 enum { LOST_BYTES = 77 };
 
-#define PROGRAM(name) PROGRAMS_DIR "/" name
+#define PROGRAM(name) (PROGRAMS_DIR "/" name)
 
 /* Waits for a condition, for long enough that only a hang can fail. */
 #define AWAIT(condition)                                                                                     \

@@ -150,7 +150,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/trees/followed/pipeline", "\"$0\" word | cat", test_followed);
     g_test_add_data_func("/trees/followed/env-i", "env -i \"$0\" word", test_followed);
     g_test_add_data_func("/trees/followed/xargs", "echo word | xargs \"$0\"", test_followed);
-    for (const char *const *way = ARGS("fexecve", "spawn", "fork-exec"); *way; way++) {
+    for (const char *const *way = ARGS("fexecve", "spawn", "fork-exec", "system", "popen"); *way; way++) {
         g_autofree char *empty = g_strconcat("/trees/empty-environment/", *way, NULL);
         g_autofree char *unwatchable = g_strconcat("/trees/unwatchable/", *way, NULL);
         g_test_add_data_func(empty, *way, test_empty_environment);

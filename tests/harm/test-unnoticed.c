@@ -26,7 +26,7 @@ static void test_thread_data(void)
 
 static void test_children(void)
 {
-    g_autoptr(CliRun) run = run_unnoticed(NULL, ARGS(PROGRAM("children")));
+    g_autoptr(CliRun) run = run_unnoticed(ARGS("--check-every", "0.05"), ARGS(PROGRAM("children")));
     g_assert_cmpint(sum_sites(run->process, "lose", "allocations"), ==, 1);
     g_autoptr(GPtrArray) copies = processes_named(run, "children");
     g_autoptr(GPtrArray) tools = processes_named(run, "true");

@@ -9,7 +9,7 @@ static volatile int n_handled;
 static void allocate_in_handler(int number)
 {
     if (n_handled < 500) {
-        free(malloc(24));
+        free(malloc(24)); // NOLINT(bugprone-signal-handler)
         n_handled++;
     }
 }

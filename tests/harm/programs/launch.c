@@ -16,6 +16,13 @@ int main(int argc, char **argv)
         execve(argv[2], argv + 2, empty);
     if (is(argv[1], "background") && fork() == 0)
         execve(argv[2], argv + 2, empty);
+    if (is(argv[1], "system") || is(argv[1], "popen")) {
+        char command[5000];
+        snprintf(command, sizeof command, "'%s'; exit 7", argv[2]);
+        clearenv();
+        // NOLINTNEXTLINE(cert-env33-c)
+        assert((is(argv[1], "system") ? system(command) : pclose(popen(command, "w"))) == 7 << 8);
+    }
     if (is(argv[1], "fork-starved")) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, 3});
         if ((child = fork()) == 0)
