@@ -1,14 +1,13 @@
 /* Tells from an access profile which memory a program uses, and which it hardly does. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/functions.h"
 
 typedef enum {
     LS_USE_HOT,
     LS_USE_COLD,
     LS_USE_UNTOUCHED,
-    LS_USE_UNKNOWN, /* the program is not instrumented, and libc's memory functions alone do not make it hot
-                     */
+    LS_USE_UNKNOWN, /* not hot, but the code that uses it may not be instrumented */
 } LsUse;
 
 /* The blocks of one stack, over all threads. */
@@ -21,9 +20,10 @@ typedef struct {
 } LsStackUse;
 
 /* LsStackUse, most bytes first. Empty outside an access profile. */
-GArray *ls_access_list(const LsProcess *process);
+GArray *ls_access_list(const LsFunctions *functions, const LsProcess *process);
 
-LsStackUse ls_access_describe(LsStackId stack, const LsAccess *access, gboolean instrumented);
+LsStackUse ls_access_describe(const LsFunctions *functions, const LsProcess *process, LsStackId stack,
+                              const LsAccess *access);
 
 /* Hot means at least one access for each eight bytes: as if every word had been used once. */
 LsUse ls_access_judge(const LsAccess *access, gboolean instrumented);

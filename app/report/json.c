@@ -166,12 +166,12 @@ static void write_check(Writer *writer, const LsCheck *check)
 static void write_use(Writer *writer, const LsStackSum *sum)
 {
     LsJson *json = &writer->json;
-    gboolean instrumented = writer->process->instrumented;
-    LsStackUse use = ls_access_describe(sum->site.stack, &sum->access, instrumented);
+    LsStackUse use =
+        ls_access_describe(writer->report->functions, writer->process, sum->site.stack, &sum->access);
     ls_json_count(json, "accesses", use.access.accesses);
     ls_json_real(json, "accesses_per_byte", use.per_byte);
     ls_json_string(json, "use", ls_use_key(use.use));
-    if (instrumented)
+    if (writer->process->instrumented && use.use != LS_USE_UNKNOWN)
         ls_json_count(json, "untouched_blocks", use.access.untouched_blocks);
     else
         ls_json_string(json, "untouched_blocks", NULL);

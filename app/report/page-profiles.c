@@ -122,7 +122,7 @@ void ls_page_add_samples(LsPage *page, const LsProcess *process)
 
 void ls_page_add_accesses(LsPage *page, const LsProcess *process)
 {
-    g_autoptr(GArray) uses = ls_access_list(process);
+    g_autoptr(GArray) uses = ls_access_list(page->report->functions, process);
     if (!uses->len)
         return;
     const char *header[] = {_("Allocated"), _("Accesses"), _("Per byte"), _("Lifetime (least, mean, most)"),

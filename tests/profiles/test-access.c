@@ -58,6 +58,7 @@ static void test_instrumented(void)
     assert_use(run->process, "busy_neighbour", "hot");
     assert_use(run->process, "still_live", "cold");
     assert_use(run->process, "idle_neighbour", "untouched");
+    assert_use(run->process, "_IO_file_doallocate", "unknown");
     g_assert_cmpfloat_with_epsilon(cli_double(site_of(run->process, "before_resize"), "accesses_per_byte"),
                                    0.06, 1e-6);
     g_assert_cmpint(accesses_of(cli_object(run->json, "processes.1"), "in_child"), ==, 6);
@@ -112,7 +113,7 @@ static void test_leak_check(gconstpointer profile)
 static void test_runs_alone(void)
 {
     /* An unlimited stack changes the layout of the address space. */
-    const char *script = "\"$0\" && ulimit -s $(ulimit -Hs) && \"$0\"";
+    const char *script = "exec >/dev/null; \"$0\" && ulimit -s $(ulimit -Hs) && \"$0\"";
     g_autoptr(GSubprocess) program = g_subprocess_new(0, NULL, "sh", "-c", script, INSTRUMENTED, NULL);
     g_assert_true(g_subprocess_wait_check(program, NULL, NULL));
 }

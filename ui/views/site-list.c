@@ -11,10 +11,11 @@ LsSiteList *ls_site_list_new(LsSubject *subject, const char *filter, LsFilterFie
     return list;
 }
 
-GPtrArray *ls_site_list_items(LsSiteList *list, GArray *(*get)(const LsProcess *process))
+GPtrArray *ls_site_list_items(LsSiteList *list,
+                              GArray *(*get)(const LsFunctions *functions, const LsProcess *process))
 {
     if (!list->items) {
-        list->items = get(list->subject->process);
+        list->items = get(list->subject->functions, list->subject->process);
         if (*list->filter)
             list->matches = ls_functions_match(list->subject->functions, list->filter, list->filter_field);
     }

@@ -16,7 +16,8 @@ typedef struct {
 LsSiteList *ls_site_list_new(LsSubject *subject, const char *filter, LsFilterField filter_field);
 
 /* For list(): takes the items from `get`, unless it has them. */
-GPtrArray *ls_site_list_items(LsSiteList *list, GArray *(*get)(const LsProcess *process));
+GPtrArray *ls_site_list_items(LsSiteList *list,
+                              GArray *(*get)(const LsFunctions *functions, const LsProcess *process));
 
 /* For the members of an LsTableKind. */
 void ls_site_list_free(gpointer list);

@@ -158,6 +158,7 @@ int main(int count, char **arguments)
     use_large_blocks();
     use_in_child();
     sleep_on_blocks();
+    puts("This goes through a buffer of libc's.");
     if (strcmp(ending, "leak") == 0)
         lose_a_block();
     else if (strcmp(ending, "exec") == 0)

@@ -15,7 +15,7 @@ static const LsColumn growth_columns[] = {
     [SITE] = {N_("Site"), LS_COLUMN_NAME, 16},
 };
 
-static GArray *get_growth(const LsProcess *process)
+static GArray *get_growth(const LsFunctions *functions, const LsProcess *process)
 {
     return g_array_ref(process->growth);
 }
