@@ -26,8 +26,7 @@ class Profiles(WindowTest):
     def test_accesses_get_their_verdicts(self):
         app = self.run_from_dialog('accesses-instrumented', 'Accesses')
         app.see('exited')
-        app.click('Heap')
-        app.row('Use', 'second_owner', 'never touched')
+        app.row('Use of each site', 'never touched', 'second_owner')
 
 
 main()
