@@ -30,6 +30,7 @@ struct _LsState {
 
     Load *loading; /* the only load whose result counts */
     gboolean load_again;
+    gint64 last_took_ms;
     guint timer;
 };
 
@@ -59,11 +60,13 @@ static void publish(LsState *self, LsSubject *subject, gint64 took_ms)
 {
     self->loading = NULL;
 
+    /* One slow snapshot says little: it may just have met a new library. */
+    gint64 pause_ms = MAX(SHORTEST_PAUSE_MS, MIN(took_ms, self->last_took_ms) * PAUSE_PER_SNAPSHOT_TIME);
+    self->last_took_ms = took_ms;
     if (self->load_again)
         ls_state_refresh(self);
     else if (self->session && !subject->snapshot->finished)
-        self->timer =
-            g_timeout_add(MAX(SHORTEST_PAUSE_MS, took_ms * PAUSE_PER_SNAPSHOT_TIME), on_timeout, self);
+        self->timer = g_timeout_add(pause_ms, on_timeout, self);
 
     gboolean other = self->subject && self->subject->process->status.id != subject->process->status.id;
     ls_subject_keep(&self->subject, subject);
@@ -118,6 +121,7 @@ static void forget(LsState *self)
     g_clear_handle_id(&self->timer, g_source_remove);
     self->loading = NULL;
     self->chosen_id = 0;
+    self->last_took_ms = 0;
 }
 
 void ls_state_clear(LsState *self)

@@ -1,5 +1,7 @@
 #include "subject.h"
 
+#include "model/spotlight.h"
+
 LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id)
 {
     LsSubject *subject = g_atomic_rc_box_new0(LsSubject);
@@ -7,10 +9,8 @@ LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id)
     subject->functions = ls_functions_new(snapshot->symbols, (const char *const *)snapshot->skip);
     subject->blame = subject->functions->blame;
     subject->process = ls_snapshot_find_process(snapshot, process_id);
-    if (!subject->process) {
-        g_autoptr(LsDiagnosis) gravest = ls_diagnose_snapshot(snapshot, subject->blame);
-        subject->process = ls_snapshot_find_process(snapshot, gravest->process_id);
-    }
+    if (!subject->process)
+        subject->process = ls_spotlight(snapshot, subject->blame);
     subject->diagnosis = ls_diagnose_process(snapshot, subject->process, subject->blame);
     return subject;
 }

@@ -21,6 +21,7 @@ app_sources += files(
   'outcome.c',
   'range-map.c',
   'snapshot.c',
+  'spotlight.c',
   'stack-sums.c',
   'stack-tree.c',
   'swelling.c',

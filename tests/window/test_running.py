@@ -170,6 +170,11 @@ class Running(WindowTest):
         app.see('detached before the first check')
         self.assertTrue(is_alive(pid))
 
+    def test_a_wrapper_script_gives_way_to_what_it_starts(self):
+        self.write('wrapper', '#!/bin/sh\nperl -e \'$x = "a" x 9e6; sleep\'\nexit\n').chmod(0o755)
+        app = self.start('./wrapper')
+        app.wait(lambda: 'MB in' in app.text(), 'the heap of perl')
+
     def test_the_command_line_can_ask_for_a_check(self):
         app = self.start(ORDERS, 'name')
         app.see('done 1')
