@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
-/* Looks `name` up as execvp would from `directory`, with `search_path` as PATH (NULL for the default). Returns
- * an absolute path, or fails with LS_ERROR_PROGRAM_NOT_FOUND or LS_ERROR_PROGRAM_NOT_RUNNABLE. */
+/* Looks `name` up as execvp would from `directory`, with `search_path` as PATH (NULL for the default).
+ * Returns an absolute path, or fails with LS_ERROR_PROGRAM_NOT_FOUND or LS_ERROR_PROGRAM_NOT_RUNNABLE. */
 char *ls_program_find(const char *name, const char *directory, const char *search_path, GError **error);
 
 /* Follows "#!" lines. Fails with LS_ERROR_PROGRAM_UNSUPPORTED for a static, setuid, 32-bit or sanitizer-built
