@@ -14,17 +14,17 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(mallocx, a, b &JEMALLOC_ZEROES)                                                                        \
     X(tc_malloc, a, false)                                                                                   \
     X(tc_malloc_skip_new_handler, a, false)                                                                  \
-    X(tc_calloc, a *b, true)                                                                                 \
+    X(tc_calloc, (a) * (b), true)                                                                            \
     X(tc_memalign, b, false)                                                                                 \
     X(mi_malloc, a, false)                                                                                   \
     X(mi_malloc_small, a, false)                                                                             \
     X(mi_malloc_aligned, a, false)                                                                           \
-    X(mi_mallocn, a *b, false)                                                                               \
+    X(mi_mallocn, (a) * (b), false)                                                                          \
     X(mi_zalloc, a, true)                                                                                    \
     X(mi_zalloc_small, a, true)                                                                              \
     X(mi_zalloc_aligned, a, true)                                                                            \
-    X(mi_calloc, a *b, true)                                                                                 \
-    X(mi_calloc_aligned, a *b, true)
+    X(mi_calloc, (a) * (b), true)                                                                            \
+    X(mi_calloc_aligned, (a) * (b), true)
 
 /* The name, the new size, and whether the block is gone if the result is null. */
 #define RESIZING(X)                                                                                          \
@@ -32,10 +32,10 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(tc_realloc, b, b == 0)                                                                                 \
     X(mi_realloc, b, false)                                                                                  \
     X(mi_realloc_aligned, b, false)                                                                          \
-    X(mi_reallocn, b *c, false)                                                                              \
+    X(mi_reallocn, (b) * (c), false)                                                                         \
     X(mi_reallocf, b, true)                                                                                  \
     X(mi_rezalloc, b, false)                                                                                 \
-    X(mi_recalloc, b *c, false)
+    X(mi_recalloc, (b) * (c), false)
 
 #define FREEING(X)                                                                                           \
     X(dallocx)                                                                                               \
