@@ -86,6 +86,9 @@ class Running(WindowTest):
         app.key('ctrl+c')
         app.see('killed by SIGINT')
         app.row('Leak tree', 'lose_name', '3.0 kB')
+        app.wait(lambda: not app.is_enabled('Stop'))
+        app.key('ctrl+f')
+        app.find('text', 'Search text')
         app.key('F9')
         app.see_no('done 1')
 

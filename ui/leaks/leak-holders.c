@@ -60,7 +60,7 @@ static void show_chain(LsLeakHolders *self, const LsSubject *subject, const LsCh
 {
     const char *text = _("Only other lost blocks point to it:");
     if (chain->cycle)
-        text = _("These blocks point to each other in a ring, and nothing else points to them:");
+        text = _("These blocks point to each other in a ring:");
     else if (has_root(chain))
         text = _("The shortest chain of pointers that leads to it:");
     else if (chain->steps->len <= 1)

@@ -111,8 +111,8 @@ static char *describe_fresh(const LsLeakItem *item)
         return g_strdup("");
     if (item->sum.fresh.blocks >= item->sum.amount.blocks)
         return g_strdup(C_("leak", "new"));
-    g_autofree char *size = ls_format_size(item->sum.fresh.bytes);
-    return g_strconcat("+", size, NULL);
+    g_autofree char *count = ls_format_count(item->sum.fresh.blocks);
+    return g_strconcat("+", count, NULL);
 }
 
 static char *text(gpointer data, gpointer pointer, guint column)
@@ -156,10 +156,10 @@ static gboolean has_children(gpointer data, gpointer pointer)
 }
 
 static const LsColumn columns[LS_N_LEAK_COLUMNS] = {
-    {N_("Allocated in"), LS_COLUMN_NAME, 14, N_("A row opens into its callers")},
+    {N_("Allocated in"), LS_COLUMN_NAME, 8, N_("A row opens into its callers")},
     {N_("Size"), LS_COLUMN_COST, 10, N_("Lost blocks, and those that only they hold")},
     {N_("Blocks"), LS_COLUMN_FIGURE, 7, N_("Lost blocks, and those that only they hold")},
-    {N_("New"), LS_COLUMN_FIGURE, 9, N_("Lost since the check before")},
+    {N_("New"), LS_COLUMN_FIGURE, 6, N_("Blocks lost since the check before")},
 };
 
 const LsTableKind ls_leak_table_kind = {

@@ -49,7 +49,8 @@ static void explain(LsLeaksPage *self, const LsSubject *subject, const LsLeakIte
                            _("A suppression rule, or the program itself, asked not to count these blocks. "
                              "The rows inside say where they were allocated."));
     else if (lost || (!group && gtk_widget_get_visible(GTK_WIDGET(self->table))))
-        ls_empty_state_set(self->empty, NULL, *ls_state_get_search(self->state) ? "" : _("Listing the leaks…"), NULL);
+        ls_empty_state_set(self->empty, NULL,
+                           *ls_state_get_search(self->state) ? "" : _("Listing the leaks…"), NULL);
     else
         ls_explain_no_leaks(self->empty, subject, ls_state_is_live(self->state));
 }

@@ -316,7 +316,7 @@ static void ls_source_pane_init(LsSourcePane *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->view);
     g_object_set(buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
-    gtk_text_buffer_create_tag(buffer, "marked", "paragraph-background", "rgba(246,211,45,0.3)", NULL);
+    gtk_text_buffer_create_tag(buffer, "marked", "paragraph-background", "rgba(246,211,45,0.22)", NULL);
     self->gutter = ls_gutter_new(GTK_SOURCE_VIEW(self->view));
     ls_text_view_set_up(self->view, _("Source code"));
     g_signal_connect_swapped(self->view, "size-allocate", G_CALLBACK(on_view_allocated), self);

@@ -93,7 +93,8 @@ static void compare(GSimpleAction *action, GVariant *parameter, gpointer data)
 
 void ls_window_add_pages(LsWindow *self)
 {
-    static const GActionEntry actions[] = {{"page", show_page, "i"}, {"growth", show_growth}, {"compare", compare}};
+    static const GActionEntry actions[] = {
+        {"page", show_page, "i"}, {"growth", show_growth}, {"compare", compare}};
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     for (const LsPage *page = ls_pages; page->name; page++)
         gtk_stack_add_titled(self->pages, page->create(self->state), page->name, _(page->title));
