@@ -65,6 +65,13 @@ static void record_sample(void *data)
     errno = saved_errno;
 }
 
+/* Time in the helper is not the program's. */
+static bool interrupts_helper(const ucontext_t *context)
+{
+    return ls_current_thread->entered_at ||
+           ls_range_contains(ls_real.helper.range, ls_interrupted_frame(context).pc);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     LsSampler *sampler = ls_current_thread->sampler;
@@ -73,7 +80,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
             libcs_handler(number, info, context);
     } else if (sampler && ls_connection.state != LS_RECORDING) {
         ls_syscall(SYS_timer_settime, sampler->timer, 0, &(struct itimerspec){0});
-    } else if (sampler && !ls_current_thread->entered_at) { /* time in the helper is not the program's */
+    } else if (sampler && !interrupts_helper(context)) {
         Sample sample = {context, 1 + (uint64_t)info->si_overrun};
         if (sample.weight < sampler->least_weight)
             sample.weight = sampler->least_weight;

@@ -87,6 +87,8 @@ LsSession *ls_session_start(const LsRunOptions *options, GError **error)
     g_autoptr(LsSession) session = g_object_new(LS_TYPE_SESSION, NULL);
     LsRun *run = &session->run;
     run->options = ls_run_options_copy(options);
+    if (ls_profile_is_sampled(options->profile))
+        ls_symbolizer_group_unnamed_code(run->symbolizer);
     run->options->leak_check &= !ls_profile_is_sampled(options->profile);
     run->options->max_depth = CLAMP(options->max_depth, 1, LS_LARGEST_MAX_DEPTH);
     session->directory = g_canonicalize_filename(options->directory ? options->directory : ".", NULL);

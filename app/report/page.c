@@ -191,12 +191,13 @@ static void add_process(LsPage *page, const LsProcess *process)
     }
     if (process->problem && !process->sites->len)
         return;
-    if (ls_profile_is_sampled(snapshot->profile))
-        ls_page_add_samples(page, process);
-    else
+    gboolean is_sampled = ls_profile_is_sampled(snapshot->profile);
+    if (!is_sampled)
         add_memory(page, process);
     if (page->style->figures)
         page->style->figures(page, process);
+    if (is_sampled)
+        ls_page_add_samples(page, process);
 }
 
 static void add_process_line(LsPage *page, const Entry *entry)

@@ -126,7 +126,8 @@ char *ls_format_frame(const LsSymbols *symbols, const LsFrame *frame)
     if (!frame->file && !frame->function)
         return g_steal_pointer(&function);
     g_autofree char *place = ls_format_place(symbols, frame, FALSE);
-    return *place ? g_strdup_printf("%s (%s)", function, place) : g_steal_pointer(&function);
+    gboolean names_place = g_str_has_prefix(function, place) && function[strlen(place)] == '+';
+    return *place && !names_place ? g_strdup_printf("%s (%s)", function, place) : g_steal_pointer(&function);
 }
 
 char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const LsFrame *site)

@@ -71,6 +71,39 @@ void ls_elf_file_free(LsElfFile *file)
     g_free(file);
 }
 
+GArray *ls_elf_file_list_function_starts(const LsElfFile *file)
+{
+    /* What every linker writes: three words, then two offsets for each function, its start and its rules. */
+    static const guint8 usual_encoding[] = {1, 0x1b, 0x03, 0x3b};
+    const gsize heading = 3 * sizeof(gint32), entry = 2 * sizeof(gint32);
+    GArray *starts = g_array_new(FALSE, FALSE, sizeof(guint64));
+    Elf_Scn *section = ls_elf_file_find_section(file, ".eh_frame_hdr");
+    const Elf_Data *index = section ? elf_rawdata(section, NULL) : NULL;
+    GElf_Shdr header;
+    if (!index || index->d_size < heading || !gelf_getshdr(section, &header) ||
+        memcmp(index->d_buf, usual_encoding, sizeof usual_encoding) != 0)
+        return starts;
+    for (gsize at = heading; at + entry <= index->d_size; at += entry) {
+        gint32 offset;
+        memcpy(&offset, (const char *)index->d_buf + at, sizeof offset);
+        g_array_append_vals(starts, &(guint64){header.sh_addr + offset}, 1);
+    }
+    return starts;
+}
+
+guint64 ls_find_function_start(const GArray *starts, guint64 address)
+{
+    guint low = 0, high = starts->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(starts, guint64, middle) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? g_array_index(starts, guint64, low - 1) : 0;
+}
+
 gboolean ls_same_file_version(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&

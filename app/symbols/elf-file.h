@@ -29,6 +29,13 @@ void ls_elf_file_finish_reading(LsElfFile *file);
 /* NULL if there is no section of that name with contents. */
 Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name);
 
+/* The link-time addresses at which the unwind tables say that functions start, which stripping leaves: an
+ * array of guint64, for ls_find_function_start(). */
+GArray *ls_elf_file_list_function_starts(const LsElfFile *file);
+
+/* The last start up to `address`, or 0. */
+guint64 ls_find_function_start(const GArray *starts, guint64 address);
+
 gboolean ls_same_file_version(const struct stat *a, const struct stat *b);
 
 char *ls_build_id_to_text(const guint8 *bytes, gsize length);

@@ -7,9 +7,10 @@
 
 struct LsModuleNames {
     LsNameQuality quality;
-    LsObjectFile *object;  /* or NULL */
-    LsDebugInfo *info;     /* or NULL */
-    GHashTable *functions; /* a symbol, by its address -> the demangled name in the table */
+    LsObjectFile *object;    /* or NULL */
+    LsDebugInfo *info;       /* or NULL */
+    GHashTable *functions;   /* a symbol, by its address -> the demangled name in the table */
+    GArray *function_starts; /* or NULL */
 };
 
 static LsObjectFile *read_object(const LsElfFile *file)
@@ -68,8 +69,14 @@ void ls_module_names_free(LsModuleNames *names)
 {
     g_clear_pointer(&names->object, ls_object_file_free);
     g_clear_pointer(&names->info, ls_debug_info_free);
+    g_clear_pointer(&names->function_starts, g_array_unref);
     g_hash_table_unref(names->functions);
     g_free(names);
+}
+
+void ls_module_names_use_starts(LsModuleNames *names, GArray *function_starts)
+{
+    names->function_starts = function_starts;
 }
 
 LsNameQuality ls_module_names_quality(const LsModuleNames *names)
@@ -79,8 +86,6 @@ LsNameQuality ls_module_names_quality(const LsModuleNames *names)
 
 static const char *keep_function(LsModuleNames *names, LsSymbols *table, const char *symbol)
 {
-    if (!symbol)
-        return NULL;
     const char *function = g_hash_table_lookup(names->functions, symbol);
     if (!function) {
         g_autofree char *demangled = ls_demangle(symbol);
@@ -88,6 +93,16 @@ static const char *keep_function(LsModuleNames *names, LsSymbols *table, const c
         g_hash_table_insert(names->functions, (gpointer)symbol, (gpointer)function);
     }
     return function;
+}
+
+static const char *name_by_start(const LsModuleNames *names, LsSymbols *table, guint32 module, guint64 offset)
+{
+    guint64 start =
+        names && names->function_starts ? ls_find_function_start(names->function_starts, offset) : 0;
+    if (!start)
+        return NULL;
+    g_autofree char *label = ls_module_label(&g_array_index(table->modules, LsModule, module), start);
+    return ls_symbols_keep_string(table, label);
 }
 
 static GArray *find_places(LsModuleNames *names, guint64 offset)
@@ -112,7 +127,8 @@ void ls_module_names_append_location(LsModuleNames *names, LsSymbols *table, gui
     for (guint i = 0; i < places->len; i++) {
         const LsSourcePlace *place = &g_array_index(places, LsSourcePlace, i);
         LsFrame frame = {
-            .function = keep_function(names, table, place->symbol),
+            .function = place->symbol ? keep_function(names, table, place->symbol)
+                                      : name_by_start(names, table, module, offset),
             .symbol = ls_symbols_keep_string(table, place->symbol),
             .file = ls_symbols_keep_string(table, place->file),
             .line = place->line,

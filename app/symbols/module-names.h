@@ -11,6 +11,9 @@ typedef struct LsModuleNames LsModuleNames;
 LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsDebugSearch *search);
 void ls_module_names_free(LsModuleNames *names);
 
+/* Takes the array. Code without a symbol is then named for the offset at which its function starts. */
+void ls_module_names_use_starts(LsModuleNames *names, GArray *function_starts);
+
 LsNameQuality ls_module_names_quality(const LsModuleNames *names);
 
 /* Appends a location and its frames. `names` may be NULL, and serves one table only. */

@@ -20,6 +20,8 @@ typedef struct {
 } Place;
 
 struct LsSymbolizer {
+    gboolean groups_unnamed_code;
+
     GMutex lock; /* never held while names are read */
     GPtrArray *modules;
     GHashTable *module_numbers; /* identity -> number + 1 */
@@ -91,6 +93,11 @@ LsSymbolizer *ls_symbolizer_new(const char *const *debug_dirs)
     symbolizer->search = ls_debug_search_new(debug_dirs);
     symbolizer->table = ls_symbols_new();
     return symbolizer;
+}
+
+void ls_symbolizer_group_unnamed_code(LsSymbolizer *symbolizer)
+{
+    symbolizer->groups_unnamed_code = TRUE;
 }
 
 void ls_symbolizer_free(LsSymbolizer *symbolizer)
@@ -214,9 +221,13 @@ static LsElfFile *take_file(LsSymbolizer *symbolizer, Module *module)
 static LsModuleNames *get_names(LsSymbolizer *symbolizer, guint32 number)
 {
     Module *module = find_module(symbolizer, number);
-    if (module && !module->names)
-        module->names =
-            ls_module_names_read(&module->facts, take_file(symbolizer, module), symbolizer->search);
+    if (module && !module->names) {
+        LsElfFile *file = take_file(symbolizer, module);
+        GArray *starts =
+            file && symbolizer->groups_unnamed_code ? ls_elf_file_list_function_starts(file) : NULL;
+        module->names = ls_module_names_read(&module->facts, file, symbolizer->search);
+        ls_module_names_use_starts(module->names, starts);
+    }
     return module ? module->names : NULL;
 }
 

@@ -11,6 +11,10 @@ LsSymbolizer *ls_symbolizer_new(const char *const *debug_dirs);
 void ls_symbolizer_free(LsSymbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSymbolizer, ls_symbolizer_free)
 
+/* Before any naming. Samples fall all over a function, so in a stripped module they would otherwise never add
+ * up: its frames get the name "module+0xoffset", by the function's start. */
+void ls_symbolizer_group_unnamed_code(LsSymbolizer *symbolizer);
+
 /* Opens the file at once, so that a later rebuild does no harm. `open_as` is another way to reach it, such as
  * /proc/PID/exe, or NULL. `build_id` is that of the code in memory, or NULL if it has none. The same file
  * always gets the same number. */

@@ -74,6 +74,12 @@ gboolean ls_frame_is_inlined(const LsSymbols *symbols, const LsFrame *frame)
     return frame != ls_symbols_frame(symbols, location->first_frame + location->n_frames - 1);
 }
 
+char *ls_module_label(const LsModule *module, guint64 offset)
+{
+    g_autofree char *name = g_path_get_basename(module->path);
+    return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", name, offset);
+}
+
 char *ls_frame_label(const LsSymbols *symbols, const LsFrame *frame)
 {
     if (frame->function)
@@ -82,6 +88,5 @@ char *ls_frame_label(const LsSymbols *symbols, const LsFrame *frame)
     const LsModule *module = ls_frame_module(symbols, frame);
     if (!module)
         return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", offset);
-    g_autofree char *name = g_path_get_basename(module->path);
-    return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", name, offset);
+    return ls_module_label(module, offset);
 }

@@ -77,5 +77,8 @@ const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame);
 
 gboolean ls_frame_is_inlined(const LsSymbols *symbols, const LsFrame *frame);
 
+/* "module+0xoffset". */
+char *ls_module_label(const LsModule *module, guint64 offset);
+
 /* The function's name, or else "module+0xoffset". */
 char *ls_frame_label(const LsSymbols *symbols, const LsFrame *frame);

@@ -33,6 +33,19 @@ static void test_cycles_follow_cpu_time(void)
     cli_assert_contains(run->err, "samples of CPU time, at 1000 a second");
 }
 
+static void test_stripped_functions_add_up(void)
+{
+    g_autoptr(CliRun) run = profile("cycles", "1k", PROGRAMS "split-stripped");
+    JsonArray *functions = json_object_get_array_member(run->process, "functions");
+    gint64 most = 0;
+    for (guint i = 0; i < json_array_get_length(functions); i++) {
+        JsonObject *function = json_array_get_object_element(functions, i);
+        if (g_str_has_prefix(cli_string(function, "function"), "split-stripped+0x"))
+            most = MAX(most, cli_int(function, "self"));
+    }
+    assert_about(most, 600);
+}
+
 static void test_rate(void)
 {
     g_autoptr(CliRun) slow = profile("cycles", "50", PROGRAMS "split");
@@ -100,6 +113,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/time/cycles-follow-cpu-time", test_cycles_follow_cpu_time);
+    g_test_add_func("/time/stripped-functions-add-up", test_stripped_functions_add_up);
     g_test_add_func("/time/rate", test_rate);
     g_test_add_func("/time/includes-sleeps", test_time_includes_sleeps);
     g_test_add_func("/time/every-thread", test_every_thread);

@@ -11,6 +11,7 @@ typedef struct {
     guint64 last_stack;      /* the last one for which `head` was compared */
     LsElfFile *file;         /* NULL if the one that was loaded is gone */
     Dwarf_CFI *rules;
+    GArray *function_starts; /* NULL until they are needed */
 } Module;
 
 struct LsRemoteModules {
@@ -26,6 +27,7 @@ static void clear_module(gpointer data)
 {
     Module *module = data;
     dwarf_cfi_end(module->rules);
+    g_clear_pointer(&module->function_starts, g_array_unref);
     g_clear_pointer(&module->file, ls_elf_file_free);
 }
 
@@ -125,22 +127,11 @@ Dwarf_Frame *ls_remote_modules_find_rules(LsRemoteModules *modules, guint64 addr
 
 guint64 ls_remote_modules_find_function(LsRemoteModules *modules, guint64 address)
 {
-    /* After three words, the index has a pair of offsets for each function, in order: its start and its
-     * rules. */
-    const gsize heading_words = 3;
-    const Module *module = find_module(modules, address);
-    Elf_Scn *section =
-        module && module->file ? ls_elf_file_find_section(module->file, ".eh_frame_hdr") : NULL;
-    const Elf_Data *index = section ? elf_rawdata(section, NULL) : NULL;
-    GElf_Shdr header;
-    if (!index || index->d_size < (heading_words + 2) * sizeof(gint32) || !gelf_getshdr(section, &header))
+    Module *module = find_module(modules, address);
+    if (!module || !module->file)
         return 0;
-    const gint32 *pairs = (const gint32 *)index->d_buf + heading_words;
-    guint64 base = module->bias + header.sh_addr;
-    gsize low = 0, high = (index->d_size / sizeof *pairs - heading_words) / 2;
-    while (high - low > 1) {
-        gsize middle = (low + high) / 2;
-        *(base + pairs[2 * middle] <= address ? &low : &high) = middle;
-    }
-    return base + pairs[2 * low];
+    if (!module->function_starts)
+        module->function_starts = ls_elf_file_list_function_starts(module->file);
+    guint64 start = ls_find_function_start(module->function_starts, address - module->bias);
+    return start ? module->bias + start : 0;
 }

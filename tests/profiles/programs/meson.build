@@ -11,6 +11,11 @@ endforeach
 foreach name, flags : {'waits-O0': ['-O0'], 'waits-frame-pointers': ['-fno-omit-frame-pointer']}
   profiled_programs += executable(name, 'waits.c', c_args: test_c_args + flags, kwargs: profiled_settings)
 endforeach
+profiled_programs += executable(
+  'split-stripped', 'split.c',
+  c_args: test_c_args,
+  kwargs: profiled_settings + {'link_args': ['-s']},
+)
 
 profiled_programs += custom_target(
   input: 'accesses.c',
