@@ -30,7 +30,12 @@ LS_INLINE void ls_clear_new_block(void *block, size_t kept, size_t size)
 {
     size_t usable = ls_real_usable_size(block);
     size_t end = usable > size ? usable : size;
-    if (ls_likely(end > kept && !ls_real_is_freshly_mapped(block) && !ls_perturb_byte))
+    if (ls_unlikely(end <= kept || ls_real_is_freshly_mapped(block)))
+        return;
+    /* glibc fills neither a block from its cache nor what a realloc leaves over. */
+    if (ls_unlikely(ls_perturb_byte))
+        memset((char *)block + kept, ls_perturb_byte ^ 0xff, end - kept);
+    else
         ls_clear((char *)block + kept, end - kept);
 }
 

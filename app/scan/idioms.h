@@ -38,7 +38,8 @@ static inline guint ls_idioms_of_cookie(const guint64 *words, gsize n_words, gui
         guint64 count = words[offset / 8 - 1];
         if (count - 1 < size - offset && (size - offset) % count == 0)
             idioms |= ls_idiom_for_offset(offset);
-        if (words[0] > size)
+        /* Padding is zero, or the byte with which MALLOC_PERTURB_ fills new blocks. */
+        if (words[0] > size && words[0] >> 8 != (words[0] << 8) >> 8)
             break;
     }
     return idioms;

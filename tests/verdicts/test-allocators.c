@@ -2,13 +2,13 @@
 #include "verdicts.h"
 
 typedef struct {
-    const char *name, *library;
+    const char *name, *preload;
     const char *allocate, *resize, *release; /* its own functions */
 } Allocator;
 
 static void assert_all_counted(const Allocator *allocator, const char *name, gint64 bytes, gint64 blocks)
 {
-    g_autoptr(CliRun) run = run_preloaded(allocator->library, ARGS(program(name)));
+    g_autoptr(CliRun) run = run_with(allocator->preload, ARGS(program(name)));
     g_assert_null(strstr(run->err, "cannot be preloaded"));
     cli_assert_total(run->process, "lost", bytes, blocks);
     cli_assert_total(run->process, "indirect", 0, 0);
@@ -35,9 +35,9 @@ static void test_own_interface(gconstpointer data)
 {
     const Allocator *allocator = data;
     for (gboolean held = FALSE; held <= TRUE; held++) {
-        g_autoptr(CliRun) run = run_preloaded(
-            allocator->library, ARGS(program("own-interface"), held_or_dropped(held), allocator->allocate,
-                                     allocator->resize, allocator->release));
+        g_autoptr(CliRun) run =
+            run_with(allocator->preload, ARGS(program("own-interface"), held_or_dropped(held),
+                                              allocator->allocate, allocator->resize, allocator->release));
         assert_verdict(run, held);
         g_assert_cmpint(cli_int(run->process, "heap.unknown_frees"), ==, 0);
     }
@@ -49,8 +49,7 @@ static void test_programs_memory(gconstpointer data)
     const char *const *names = ARGS("in-mmap", "in-sbrk", "in-static-tls");
     for (const char *const *name = names; *name; name++) {
         for (gboolean held = FALSE; held <= TRUE; held++) {
-            g_autoptr(CliRun) run =
-                run_preloaded(allocator->library, ARGS(program(*name), held_or_dropped(held)));
+            g_autoptr(CliRun) run = run_with(allocator->preload, ARGS(program(*name), held_or_dropped(held)));
             assert_verdict(run, held);
         }
     }
@@ -59,10 +58,10 @@ static void test_programs_memory(gconstpointer data)
 int main(int argc, char **argv)
 {
     static const Allocator allocators[] = {
-        {"glibc", "libc.so.6", "malloc", "realloc", "free"},
-        {"jemalloc", "libjemalloc.so.2", "mallocx", "rallocx", "dallocx"},
-        {"tcmalloc", "libtcmalloc_minimal.so.4", "tc_malloc", "tc_realloc", "tc_free"},
-        {"mimalloc", "libmimalloc.so.2", "mi_malloc", "mi_realloc", "mi_free"},
+        {"glibc", "LD_PRELOAD=libc.so.6", "malloc", "realloc", "free"},
+        {"jemalloc", "LD_PRELOAD=libjemalloc.so.2", "mallocx", "rallocx", "dallocx"},
+        {"tcmalloc", "LD_PRELOAD=libtcmalloc_minimal.so.4", "tc_malloc", "tc_realloc", "tc_free"},
+        {"mimalloc", "LD_PRELOAD=libmimalloc.so.2", "mi_malloc", "mi_realloc", "mi_free"},
     };
     g_test_init(&argc, &argv, NULL);
     for (const Allocator *allocator = allocators; allocator < allocators + G_N_ELEMENTS(allocators);

@@ -16,6 +16,17 @@ static void test_stale_pointer(gconstpointer words)
     assert_verdict(run, FALSE);
 }
 
+/* Meson sets this for every test, and new blocks are then not zeroed. */
+static void test_perturbed(void)
+{
+    g_autoptr(CliRun) stale =
+        run_with("MALLOC_PERTURB_=165", ARGS(program("in-freed-block"), "regrown", "64"));
+    assert_verdict(stale, FALSE);
+    g_autoptr(CliRun) padded =
+        run_with("MALLOC_PERTURB_=165", ARGS(program("idioms"), "held", "wide-cookie"));
+    assert_no_leak(padded);
+}
+
 static void test_before_top_chunk(void)
 {
     const char *const *sizes = ARGS("17", "24", "40", "1000", "5000");
@@ -113,6 +124,7 @@ int main(int argc, char **argv)
     add_cases("/lost/dangling", dangling_pointers, test_dangling);
     g_test_add_func("/lost/before-top-chunk", test_before_top_chunk);
     g_test_add_func("/lost/in-child", test_lost_in_child);
+    g_test_add_func("/lost/perturbed", test_perturbed);
     g_test_add_func("/lost/shapes", test_shapes);
     g_test_add_func("/lost/glib-calls", test_glib_calls);
     g_test_add_func("/lost/deep-binding", test_deep_binding);

@@ -6,9 +6,8 @@ const char *program(const char *name)
     return g_intern_string(path);
 }
 
-CliRun *run_preloaded(const char *library, const char *const *command)
+CliRun *run_with(const char *setting, const char *const *command)
 {
-    g_autofree char *setting = g_strconcat("LD_PRELOAD=", library, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "env", setting, NULL);
     g_strv_builder_addv(builder, (const char **)command);

@@ -9,8 +9,8 @@ enum { BLOCK_SIZE = 77 };
 /* The path of a program or library that was built from programs/. Not to be freed. */
 const char *program(const char *name);
 
-/* Runs a command with `library` in its own LD_PRELOAD. `process` of the result is the command's. */
-CliRun *run_preloaded(const char *library, const char *const *command);
+/* Runs a command with NAME=value in its environment. `process` of the result is the command's. */
+CliRun *run_with(const char *setting, const char *const *command);
 
 /* Just that much is lost, all of it from `function`, and nothing is indirectly or possibly lost. */
 void assert_only_leak(const CliRun *run, gint64 bytes, gint64 blocks, const char *function);
