@@ -179,7 +179,8 @@ static LsMeasure choose_measure(const LsSnapshot *snapshot, const LsProcess *pro
 void ls_html_write_figures(const LsReport *report, const LsProcess *process)
 {
     FILE *out = report->out;
-    write_timeline(out, process);
+    if (!ls_profile_is_sampled(report->snapshot->profile))
+        write_timeline(out, process);
 
     LsMeasure measure = choose_measure(report->snapshot, process);
     g_autoptr(LsCallTree) tree =

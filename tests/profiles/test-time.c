@@ -2,6 +2,8 @@
  * load. */
 #include "support/cli-run.h"
 
+#include <glib/gstdio.h>
+
 static CliRun *profile(const char *kind, const char *rate, const char *program)
 {
     CliRun *run = cli_run(ARGS("--profile", kind, "--rate", rate), ARGS(program));
@@ -99,6 +101,18 @@ static void test_real_program(void)
     g_assert_cmpint(samples_in(run->process, "sqlite3_step"), >, cli_int(run->process, "samples") / 2);
 }
 
+static void test_web_page(void)
+{
+    const char *program = PROGRAMS "threads";
+    g_autofree char *path = NULL, *page = NULL;
+    g_close(g_file_open_tmp("XXXXXX.html", &path, NULL), NULL);
+    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "cycles", "--report", path), ARGS(program));
+    g_assert_true(g_file_get_contents(path, &page, NULL, NULL));
+    g_unlink(path);
+    cli_assert_contains(page, "Samples: flame graph");
+    g_assert_null(strstr(page, "Timeline"));
+}
+
 static void test_bad_choices(void)
 {
     g_autoptr(CliRun) mode = cli_call(ARGS("run", "--profile", "speed", "--", "true"));
@@ -122,6 +136,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/time/anywhere/cycles", "cycles", test_signal_lands_anywhere);
     g_test_add_data_func("/time/anywhere/time", "time", test_signal_lands_anywhere);
     g_test_add_func("/time/real-program", test_real_program);
+    g_test_add_func("/time/web-page", test_web_page);
     g_test_add_func("/time/bad-choices", test_bad_choices);
     return g_test_run();
 }
