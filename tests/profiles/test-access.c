@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#define INSTRUMENTED PROGRAMS "accesses-instrumented"
+static const char instrumented_program[] = PROGRAMS "accesses-instrumented";
 
 static const struct {
     const char *function;
@@ -52,7 +52,7 @@ static void assert_use(JsonObject *process, const char *function, const char *us
 
 static void test_instrumented(void)
 {
-    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "access"), ARGS(INSTRUMENTED));
+    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "access"), ARGS(instrumented_program));
     cli_assert_status(run, 0);
     assert_known_counts(run->process, TRUE);
     assert_use(run->process, "busy_neighbour", "hot");
@@ -83,21 +83,21 @@ static void test_unmodified(void)
 static void test_endings(void)
 {
     g_autoptr(CliRun) replaced =
-        cli_run(ARGS("--profile", "access", "--no-leak-check"), ARGS(INSTRUMENTED, "exec"));
+        cli_run(ARGS("--profile", "access", "--no-leak-check"), ARGS(instrumented_program, "exec"));
     assert_known_counts(replaced->process, TRUE);
     g_autoptr(CliRun) ended =
-        cli_run(ARGS("--profile", "access", "--no-leak-check"), ARGS(INSTRUMENTED, "term"));
+        cli_run(ARGS("--profile", "access", "--no-leak-check"), ARGS(instrumented_program, "term"));
     cli_assert_status(ended, 128 + SIGTERM);
     assert_known_counts(ended->process, TRUE);
-    g_autoptr(CliRun) killed = cli_run(ARGS("--profile", "access"), ARGS(INSTRUMENTED, "kill"));
+    g_autoptr(CliRun) killed = cli_run(ARGS("--profile", "access"), ARGS(instrumented_program, "kill"));
     g_assert_cmpint(accesses_of(killed->process, "first_owner"), ==, 3000);
     assert_use(killed->process, "still_live", "unknown");
 }
 
 static void test_packed_allocator(void)
 {
-    g_autoptr(CliRun) run =
-        cli_run(ARGS("--profile", "access"), ARGS("env", "LD_PRELOAD=libjemalloc.so.2", INSTRUMENTED));
+    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "access"),
+                                    ARGS("env", "LD_PRELOAD=libjemalloc.so.2", instrumented_program));
     cli_assert_status(run, 0);
     g_assert_null(strstr(run->err, "cannot be preloaded"));
     assert_known_counts(cli_object(run->json, "processes.1"), TRUE);
@@ -105,7 +105,7 @@ static void test_packed_allocator(void)
 
 static void test_leak_check(gconstpointer profile)
 {
-    g_autoptr(CliRun) run = cli_run(ARGS("--profile", profile), ARGS(INSTRUMENTED, "leak"));
+    g_autoptr(CliRun) run = cli_run(ARGS("--profile", profile), ARGS(instrumented_program, "leak"));
     cli_assert_status(run, 23);
     cli_assert_total(run->process, "lost", 48, 1);
 }
@@ -114,14 +114,16 @@ static void test_runs_alone(void)
 {
     /* An unlimited stack changes the layout of the address space. */
     const char *script = "exec >/dev/null; \"$0\" && ulimit -s $(ulimit -Hs) && \"$0\"";
-    g_autoptr(GSubprocess) program = g_subprocess_new(0, NULL, "sh", "-c", script, INSTRUMENTED, NULL);
+    g_autoptr(GSubprocess) program =
+        g_subprocess_new(0, NULL, "sh", "-c", script, instrumented_program, NULL);
     g_assert_true(g_subprocess_wait_check(program, NULL, NULL));
 }
 
 static void test_no_address_space(void)
 {
-    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "memory"),
-                                    ARGS("sh", "-c", "ulimit -v 4000000 && exec \"$0\"", INSTRUMENTED));
+    g_autoptr(CliRun) run =
+        cli_run(ARGS("--profile", "memory"),
+                ARGS("sh", "-c", "ulimit -v 4000000 && exec \"$0\"", instrumented_program));
     cli_assert_status(run, 127);
     cli_assert_contains(run->err, "address space could not be reserved");
 }

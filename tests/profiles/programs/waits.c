@@ -41,7 +41,8 @@ SEPARATE void in_realigned_frame(void)
 
 static void in_handler(int unused)
 {
-    CHECK(pause() == 0);
+    pause();
+    _exit(1);
 }
 
 SEPARATE void raises(void)
