@@ -48,10 +48,12 @@ class Pictures(WindowTest):
         app.window('Run Program')
         for field, text in ('Program', './server'), ('Arguments', '--port 8080'), ('Folder', '~/server/build'):
             app.fill(field, text)
+        app.key('End')
         self.take(app, 'run.png')
 
     def test_processes(self):
-        self.write('serve', '#!/bin/sh\necho add Cat | ./guestbook >log\n./guestbook\n').chmod(0o755)
+        script = '#!/bin/sh\ndate >log\n./guestbook </dev/null >>log\n./guestbook\n'
+        self.write('serve', script).chmod(0o755)
         app = self.start('./serve')
         app.see('Commands:')
         app.click('Check for Leaks')

@@ -158,7 +158,8 @@ static void apply_skip(LsWindow *self)
 static gboolean key_press_event(GtkWidget *widget, GdkEventKey *event)
 {
     LsWindow *self = LS_WINDOW(widget);
-    if (ls_terminal_pane_wants_key(self->terminal, event) && (ls_window_is_running(self) || ls_window_has_detached(self)) &&
+    if (ls_terminal_pane_wants_key(self->terminal, event) &&
+        (ls_window_is_running(self) || ls_window_has_detached(self)) &&
         gtk_window_propagate_key_event(GTK_WINDOW(widget), event))
         return GDK_EVENT_STOP;
     return GTK_WIDGET_CLASS(ls_window_parent_class)->key_press_event(widget, event);
