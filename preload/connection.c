@@ -202,7 +202,7 @@ void ls_connection_give_up(LsTrouble trouble)
 
 LsSlot *ls_connection_map_slot(void)
 {
-    if (ls_connection.header->n_slots >= LS_MAX_SLOTS)
+    if (ls_connection.n_slots >= LS_MAX_SLOTS)
         return NULL;
     /* With an old size of 0, mremap maps the same file again from that page on, and needs no descriptor. */
     long address =
@@ -212,6 +212,7 @@ LsSlot *ls_connection_map_slot(void)
     ls_syscall(SYS_madvise, address, LS_PAGE_SIZE + sizeof(LsSlot), MADV_DONTFORK);
     ls_connection.last_page = (char *)address + sizeof(LsSlot);
     ls_connection.header->n_slots++;
+    ls_connection.n_slots++;
     return (LsSlot *)(address + LS_PAGE_SIZE);
 }
 
@@ -248,7 +249,10 @@ bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value
         long waited = monotonic_ms() - before;
         /* Time that we spent stopped together with the app, as after Ctrl-Z, is not its silence. */
         silence_ms += waited < WAIT_SLICE_MS ? waited : WAIT_SLICE_MS;
-        if (header->heartbeat != heartbeat) {
+        uint32_t n_slots = ls_connection.n_slots;
+        if (header->n_slots < n_slots) {
+            ls_connection_give_up(LS_TROUBLE_OVERWRITTEN);
+        } else if (header->heartbeat != heartbeat) {
             heartbeat = header->heartbeat;
             silence_ms = 0;
         } else if (silence_ms >= LS_PATIENCE_SECONDS * 1000L ||

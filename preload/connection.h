@@ -19,7 +19,8 @@ typedef struct {
     _Atomic bool end_is_checked;
 
     LsLock slots_lock;
-    void *last_page; /* of what is mapped of the memory file */
+    _Atomic uint32_t n_slots; /* trails the header's, which the program may overwrite */
+    void *last_page;          /* of what is mapped of the memory file */
     struct LsThread *next_to_reuse;
 } LsConnection;
 

@@ -79,6 +79,7 @@ typedef enum {
     LS_TROUBLE_NO_MEMORY,
     LS_TROUBLE_NO_LIBUNWIND,
     LS_TROUBLE_NESTED_TOO_DEEP,
+    LS_TROUBLE_OVERWRITTEN,
     LS_TROUBLE_NO_TIMER,
     LS_TROUBLE_NO_BLOCK_SIZES,
 } LsTrouble;
@@ -113,6 +114,7 @@ typedef struct {
     _Atomic uint32_t waiting;
     _Atomic uint32_t answers; /* a futex: counts answered requests */
     uint32_t answer;
+    _Atomic uint32_t n_requests; /* published */
 
     LsRange workspace, stack_ids; /* the helper's own memory for this thread */
     uint32_t nests_stacks;        /* the thread has had a fiber or signal stack inside its own stack */

@@ -50,6 +50,7 @@ uint32_t ls_ring_request(LsThread *thread, LsRequestKind kind, const LsRequestEv
 {
     uint32_t answers = thread->slot->answers;
     ls_ring_send(thread, LS_EVENT_REQUEST, kind, request, sizeof *request);
+    thread->slot->n_requests++;
     ls_connection_ring_doorbell(thread->header);
     return ls_connection_wait(thread->header, &thread->slot->answers, answers) ? thread->slot->answer : 0;
 }

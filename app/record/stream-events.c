@@ -250,6 +250,7 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         ls_heap_release_in_pool(target->heap, range.start);
         return TRUE;
     case LS_EVENT_REQUEST:
+        ring->n_requests++;
         return queue_request(stream, ring, ls_event_detail(word), &contents->request);
     case LS_EVENT_CARRY_ON:
         stream->facts.last_word = (LsRequest){LS_REQUEST_CHECK};

@@ -24,6 +24,7 @@ typedef struct {
     guint32 n_stacks, stacks_capacity;
     guint16 thread;
     guint64 descriptor;
+    guint32 n_requests;
 
     guint64 last_allocation;
     guint64 resized_address; /* or 0 */

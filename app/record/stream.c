@@ -209,16 +209,22 @@ static gboolean read_round(LsStream *stream)
 }
 
 /* Left as they are, these would make the program wait for ever, or stop its events without a word. */
-static gboolean has_wrong_orders(const LsStream *stream)
+static gboolean would_hang_program(const LsStream *stream)
 {
     const LsHeader *header = stream->header;
+    for (guint i = 0; i < stream->rings->len; i++) {
+        /* A garbled event can swallow the request that follows it. */
+        const LsRing *ring = g_ptr_array_index(stream->rings, i);
+        if (ring->slot->n_requests > ring->n_requests && ring->slot->head == ring->position)
+            return TRUE;
+    }
     return header->gate != (guint32)stream->holds_resizes ||
            (!header->recording && !header->trouble && !stream->is_detached);
 }
 
 gboolean ls_stream_drain(LsStream *stream)
 {
-    stream->facts.is_garbled |= has_wrong_orders(stream);
+    stream->facts.is_garbled |= would_hang_program(stream);
     if (stream->facts.is_garbled || !has_news(stream))
         return FALSE;
     stream->facts.is_garbled = !read_round(stream);

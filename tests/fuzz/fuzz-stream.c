@@ -29,7 +29,7 @@ static guint64 take_value(Input *input)
     if (form < 64)
         return form;
     if (form < 128)
-        return 0x550000000000 + take_byte(input) * 16 * (form - 63);
+        return 0x550000000000 + (form % 4 * 16 << form / 4 % 4 * 8);
     if (form < 192)
         return (take_byte(input) << form % 64) + (gint8)take_byte(input);
     for (guint64 i = 0; i <= form % 8; i++)

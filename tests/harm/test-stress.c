@@ -49,6 +49,8 @@ int main(int argc, char **argv)
     add_seeds("stress", runs, test_stress);
     add_seeds("scribbling", 3 * runs, test_scribbling);
     g_test_add_data_func("/overwritten/slots", "slots", test_overwritten);
+    g_test_add_data_func("/overwritten/no-slots", "no-slots", test_overwritten);
+    g_test_add_data_func("/overwritten/request", "request", test_overwritten);
     g_test_add_data_func("/overwritten/gate", "gate", test_overwritten);
     g_test_add_data_func("/overwritten/recording", "recording", test_overwritten);
     return g_test_run();

@@ -32,6 +32,10 @@ int main(int argc, char **argv)
     churn(1000);
     if (is(argv[1], "slots"))
         header->n_slots = LS_MAX_SLOTS;
+    else if (is(argv[1], "no-slots"))
+        header->n_slots = 0;
+    else if (is(argv[1], "request"))
+        slot->n_requests = 1;
     else if (is(argv[1], "gate"))
         header->gate = 1;
     else if (is(argv[1], "recording"))
