@@ -71,7 +71,7 @@ typedef struct {
     guint64 chosen; /* the id of a row that is shown wherever it ranks, or 0 */
 } LsArrangement;
 
-enum { LS_TOP_ID = 1, LS_FIRST_ROWS = 200, LS_MORE_ROWS = 600, LS_MOST_ROWS = 2000 };
+enum { LS_TOP_ID = 1, LS_FIRST_ROWS = 200, LS_MORE_ROWS = 400, LS_MOST_ROWS = 1000 };
 
 void ls_arrangement_init(LsArrangement *arrangement, const LsArrangement *copied_or_null);
 void ls_arrangement_clear(LsArrangement *arrangement);
