@@ -118,7 +118,8 @@ const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address)
     Module module = loaded ? g_array_index(map->modules, Module, loaded->value) : (Module){0, LS_NO_MODULE};
     map->cache_has_loose_code |= !loaded;
     *place = (LsCodePlace){return_address, LS_HELPERS_FRAME, module.traits};
-    if (!ls_range_contains(map->target->layout.helper, call))
+    /* Address 0 stands for an unknown place, whatever the program has written over the layout. */
+    if (call == 0 || !ls_range_contains(map->target->layout.helper, call))
         place->location = ls_symbolizer_add_location(map->symbolizer, module.number, call - module.bias);
     return place;
 }

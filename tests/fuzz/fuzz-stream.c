@@ -95,6 +95,8 @@ static void export_heap(LsHeap *heap)
     LsTimelinePoint point = ls_heap_take_point(heap, &(LsLargestSites){0});
     g_array_append_val(process->timeline, point);
     ls_heap_export(heap, FALSE, process);
+    for (guint i = LS_FIRST_STACK; i < process->stacks->len; i++)
+        g_assert_cmpuint(g_array_index(process->stacks, LsStackNode, i).location, !=, LS_HELPERS_FRAME);
     guint64 live_blocks = 0;
     for (guint i = 0; i < process->sites->len; i++) {
         const LsSite *site = &g_array_index(process->sites, LsSite, i);
