@@ -46,13 +46,26 @@ void ls_gutter_set_costs(LsGutter *gutter, GArray *costs)
     }
 }
 
+/* In the theme's colour, since that of a dark style scheme's margin can hardly be read. */
+static void set_text(GtkSourceGutterRendererText *renderer, const char *text, gboolean bold, int opacity)
+{
+    GtkWidget *view = GTK_WIDGET(gtk_source_gutter_renderer_get_view(GTK_SOURCE_GUTTER_RENDERER(renderer)));
+    GtkStyleContext *style = gtk_widget_get_style_context(gtk_widget_get_parent(view));
+    GdkRGBA colour;
+    gtk_style_context_get_color(style, gtk_style_context_get_state(style), &colour);
+    g_autofree char *markup = g_markup_printf_escaped(
+        "<span color='#%02x%02x%02x' alpha='%d%%' weight='%s'>%s</span>", (int)(colour.red * 255),
+        (int)(colour.green * 255), (int)(colour.blue * 255), opacity, bold ? "bold" : "normal", text);
+    gtk_source_gutter_renderer_text_set_markup(renderer, markup, -1);
+}
+
 static void query_number(GtkSourceGutterRendererText *renderer, GtkTextIter *start, GtkTextIter *end,
                          GtkSourceGutterRendererState state, LsGutter *gutter)
 {
     guint line = gutter->first + gtk_text_iter_get_line(start);
-    g_autofree char *markup = line == gutter->marked ? g_strdup_printf("<b>%s%u</b>", arrow, line)
-                                                     : g_strdup_printf("<span alpha='55%%'>%u</span>", line);
-    gtk_source_gutter_renderer_text_set_markup(renderer, markup, -1);
+    gboolean marked = line == gutter->marked;
+    g_autofree char *text = g_strdup_printf("%s%u", marked ? arrow : "", line);
+    set_text(renderer, text, marked, marked ? 100 : 55);
 }
 
 static void query_amount(GtkSourceGutterRendererText *renderer, GtkTextIter *start, GtkTextIter *end,
@@ -66,7 +79,7 @@ static void query_amount(GtkSourceGutterRendererText *renderer, GtkTextIter *sta
     }
     GdkRGBA heat = {0.21, 0.52, 0.89, found ? 0.1 + 0.45 * CLAMP(found->fraction, 0, 1) : 0};
     gtk_source_gutter_renderer_set_background(GTK_SOURCE_GUTTER_RENDERER(renderer), found ? &heat : NULL);
-    gtk_source_gutter_renderer_text_set_text(renderer, found ? found->text : "", -1);
+    set_text(renderer, found ? found->text : "", FALSE, 100);
 }
 
 static GtkSourceGutterRendererText *add_column(LsGutter *gutter, GtkSourceView *view, int position,
