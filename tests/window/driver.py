@@ -207,14 +207,16 @@ class App:
             return next((entry for entry in entries if has_state(entry, 'focused')), None)
         self.wait(focused_entry, 'the name of the file').set_text_contents(str(path))
 
-        # The dialog ignores Enter until it has listed the folder.
+        # The dialog ignores its button until it has listed the folder. Leakscope may quit once it has saved.
         def accepted():
-            if dialog not in children(self.root) or not has_state(dialog, 'showing'):
-                return True
-            *_, accept = (node for node in showing(dialog) if node.get_role_name() == 'push button'
-                          and node.get_name() in ('Open', 'Save', 'Choose', 'Add'))
-            accept.do_action(0)
-        self.wait(accepted, f'“{title}” to close')
+            with contextlib.suppress(GLib.Error, AttributeError):
+                if self.process.poll() is not None or dialog not in children(self.root):
+                    return True
+                button = self.peek('push button', re.compile('^(Open|Save|Choose|Add)$'), dialog)
+                if button:
+                    button.do_action(0)
+            return False
+        wait_for(accepted, f'“{title}” to close')
 
     def source_line(self):
         """The marked line of the source pane, if it is scrolled into view."""

@@ -46,7 +46,7 @@ class Pictures(WindowTest):
         app.click('Run Program…')
         app.answer_file_dialog('Choose a Program', self.folder / 'guestbook')
         app.window('Run Program')
-        for field, text in ('Program', './server'), ('Arguments', '--port 8080'), ('Folder', '~/server/build'):
+        for field, text in ('Program', './server'), ('Arguments', '--port 8080'), ('Folder', '~/server'):
             app.fill(field, text)
         app.key('End')
         self.take(app, 'run.png')
