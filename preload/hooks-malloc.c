@@ -29,8 +29,8 @@ LS_INLINE void *resize(LsCaller caller, void *block, size_t size)
 {
     LsAllocation allocation = ls_allocation_begin(caller);
     size_t kept = ls_resize_begin(allocation, block);
-    void *resized = ls_unlikely(kept && kept < size && !allocation.thread->quarantine.is_steady)
-                        ? ls_quarantine_grow(allocation.thread, block, kept, size)
+    void *resized = kept && kept < size
+                        ? ls_quarantine_grow(allocation.thread, ls_place_of(caller), block, kept, size)
                         : ls_real.realloc(block, size);
     return ls_resize_end(allocation, resized, size, kept, size == 0);
 }

@@ -2,13 +2,17 @@
 
 #include <stdlib.h>
 
-/* No window is long enough for a long run, and a large one costs cache misses. So the first blocks that a
- * process frees or outgrows are all held, which settles the matter for most tests, and after that each thread
- * holds a few. */
+/* Holding every block back would make each allocation a cache miss. So the first blocks that a process frees
+ * or outgrows are all held, which settles the matter for most tests. After that, only those from places that
+ * rarely give one up are held. Busy places cost nothing then, and do not push the others' blocks out. */
 enum {
     OPENING_BYTES = 16 << 20,
-    STEADY_BYTES = 32 << 10,
-    LARGEST_OPENING_BLOCK = (1 << 20) - 1,
+    ALLOWANCE_STEP = 128 << 10,
+    LARGEST_HELD_BLOCK = (1 << 20) - 1,
+    BUSY_TALLY = 1024,
+    BYTES_PER_TALLY = 16 << 10,
+    AGE_BYTES = 64 << 20, /* a block that was held for ever could keep the heap from shrinking */
+    AGES_PER_TALLY = 16,
     ADDRESS_BITS = 47, /* an entry holds the block's size, in words, above its address */
 };
 
@@ -53,9 +57,9 @@ static uintptr_t held_mark(const void *block)
 
 static void release_oldest(LsQuarantine *quarantine)
 {
-    uintptr_t entry = quarantine->entries[quarantine->oldest];
+    uintptr_t entry = quarantine->lists->entries[quarantine->oldest];
     void *block = (void *)(entry & ((1UL << ADDRESS_BITS) - 1));
-    quarantine->oldest = (quarantine->oldest + 1) & quarantine->mask;
+    quarantine->oldest = (quarantine->oldest + 1) % LS_QUARANTINE_ENTRIES;
     quarantine->count--;
     quarantine->bytes -= (entry >> ADDRESS_BITS) * sizeof entry;
     if (ls_real.is_glibc && *mark_of(block) == held_mark(block))
@@ -71,39 +75,63 @@ void ls_quarantine_release_all(LsThread *thread)
     thread->slot->held_bytes = 0;
 }
 
-LS_SLOW_PATH static void widen_or_settle(LsThread *thread)
+static void widen_or_settle(LsThread *thread)
 {
     LsQuarantine *quarantine = &thread->quarantine;
-    size_t step = 2 * LS_LARGEST_SMALL_BLOCK;
-    if (quarantine->count + 1 < LS_QUARANTINE_ENTRIES && atomic_fetch_sub(&opening_bytes_left, step) > 0) {
-        quarantine->mask = LS_QUARANTINE_ENTRIES - 1;
-        quarantine->allowed_bytes += step;
-        return;
+    quarantine->allowed_bytes += ALLOWANCE_STEP;
+    if (quarantine->count == LS_QUARANTINE_ENTRIES ||
+        atomic_fetch_sub(&opening_bytes_left, ALLOWANCE_STEP) <= 0) {
+        ls_quarantine_release_all(thread);
+        quarantine->is_steady = true;
     }
-    ls_quarantine_release_all(thread);
-    quarantine->mask = STEADY_BYTES / 32 - 1;
-    quarantine->allowed_bytes = STEADY_BYTES;
-    quarantine->is_steady = true;
 }
 
-LS_INLINE void hold(LsThread *thread, void *block, size_t size)
+LS_SLOW_PATH static void hold(LsThread *thread, void *block, size_t size)
 {
     LsQuarantine *quarantine = &thread->quarantine;
-    if (ls_unlikely(ls_perturb_byte))
+    /* A mapping that is no block is a root. */
+    if (ls_real_is_freshly_mapped(block))
+        ls_clear(block, size);
+    else if (ls_perturb_byte)
         memset(block, ls_perturb_byte, size);
     if (ls_real.is_glibc)
         *mark_of(block) = held_mark(block);
-    while (quarantine->bytes + size > quarantine->allowed_bytes || quarantine->count > quarantine->mask) {
-        if (ls_unlikely(!quarantine->is_steady))
+    while (quarantine->bytes + size > quarantine->allowed_bytes ||
+           quarantine->count == LS_QUARANTINE_ENTRIES) {
+        if (!quarantine->is_steady)
             widen_or_settle(thread);
         else if (quarantine->count)
             release_oldest(quarantine);
         else
             break;
     }
-    quarantine->entries[(quarantine->oldest + quarantine->count++) & quarantine->mask] =
+    quarantine->lists->entries[(quarantine->oldest + quarantine->count++) % LS_QUARANTINE_ENTRIES] =
         size / sizeof size << ADDRESS_BITS | (uintptr_t)block;
     thread->slot->held_bytes = quarantine->bytes += size & -sizeof size;
+}
+
+LS_SLOW_PATH static void grow_older(LsThread *thread)
+{
+    LsQuarantine *quarantine = &thread->quarantine;
+    ls_quarantine_release_all(thread);
+    quarantine->passed_bytes = 0;
+    if (++quarantine->age % AGES_PER_TALLY == 0)
+        memset(quarantine->lists->tallies, 0, sizeof quarantine->lists->tallies);
+}
+
+LS_INLINE bool should_hold(LsThread *thread, uintptr_t place, size_t size)
+{
+    LsQuarantine *quarantine = &thread->quarantine;
+    uint16_t *tally =
+        &quarantine->lists
+             ->tallies[(place + __builtin_clzl(size)) * 0x9e3779b97f4a7c15 >> (64 - LS_TALLY_BITS)];
+    if (ls_unlikely(*tally < BUSY_TALLY || !quarantine->is_steady) && size <= LARGEST_HELD_BLOCK) {
+        *tally += *tally < BUSY_TALLY ? 1 + size / BYTES_PER_TALLY : 0;
+        return true;
+    }
+    if (ls_unlikely((quarantine->passed_bytes += size) > AGE_BYTES))
+        grow_older(thread);
+    return false;
 }
 
 static bool is_held(void *block)
@@ -111,43 +139,39 @@ static bool is_held(void *block)
     return ls_real.is_glibc && *mark_of(block) == held_mark(block);
 }
 
-LS_SLOW_PATH static void free_large(LsThread *thread, void *block, size_t size)
+/* In a forked child the whole inherited heap is a root, free memory included. */
+LS_INLINE void wipe_in_child(void *block, size_t size)
 {
-    bool holds = !thread->quarantine.is_steady && size <= LARGEST_OPENING_BLOCK;
-    /* A mapping that is no block is a root. */
-    if (ls_real_is_freshly_mapped(block) ? holds : ls_connection.number > 1)
+    if (ls_unlikely(ls_connection.number > 1) && !ls_real_is_freshly_mapped(block))
         ls_clear(block, size);
-    if (holds)
-        hold(thread, block, size);
-    else
-        ls_real.free(block);
 }
 
-void ls_quarantine_free(LsThread *thread, void *block)
+void ls_quarantine_free(LsThread *thread, uintptr_t place, void *block)
 {
     /* What is plainly no block goes straight to the allocator, which complains as it would without us. */
     size_t size = (uintptr_t)block % sizeof size == 0 ? ls_real_usable_size(block) : 0;
-    if (ls_unlikely(size == 0 || size > UINT32_MAX)) {
-        ls_real.free(block);
-    } else if (ls_unlikely(is_held(block))) {
-        ls_quarantine_release_all(thread);
-        ls_real.free(block);
-    } else if (ls_unlikely(size > LS_LARGEST_SMALL_BLOCK || ls_real_is_freshly_mapped(block))) {
-        free_large(thread, block, size);
-    } else {
-        /* In a forked child the whole inherited heap is a root, free memory included. */
-        if (ls_unlikely(ls_connection.number > 1))
-            memset(block, 0, size);
-        hold(thread, block, size);
+    if (ls_likely(size != 0 && size <= UINT32_MAX)) {
+        if (ls_unlikely(is_held(block))) {
+            ls_quarantine_release_all(thread);
+        } else {
+            wipe_in_child(block, size);
+            if (should_hold(thread, place, size)) {
+                hold(thread, block, size);
+                return;
+            }
+        }
     }
+    ls_real.free(block);
 }
 
-void *ls_quarantine_grow(LsThread *thread, void *block, size_t usable, size_t size)
+void *ls_quarantine_grow(LsThread *thread, uintptr_t place, void *block, size_t usable, size_t size)
 {
-    void *moved = usable <= LARGEST_OPENING_BLOCK && !is_held(block) ? ls_real.malloc(size) : NULL;
+    bool holds = usable <= LARGEST_HELD_BLOCK && !is_held(block) && should_hold(thread, place, usable);
+    void *moved = holds ? ls_real.malloc(size) : NULL;
     if (!moved)
         return ls_real.realloc(block, size);
     memcpy(moved, block, usable);
-    ls_quarantine_free(thread, block);
+    wipe_in_child(block, usable);
+    hold(thread, block, usable);
     return moved;
 }

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { LS_QUARANTINE_ENTRIES = 1 << 17, LS_LARGEST_SMALL_BLOCK = 64 * 1024 };
+enum { LS_LARGEST_SMALL_BLOCK = 64 * 1024 };
 
 /* MALLOC_PERTURB_, with which glibc fills new blocks itself; or 0. */
 extern int ls_perturb_byte;
@@ -39,11 +39,16 @@ LS_INLINE void ls_clear_new_block(void *block, size_t kept, size_t size)
         ls_clear((char *)block + kept, end - kept);
 }
 
-/* Frees `block`, now or later. */
-void ls_quarantine_free(LsThread *thread, void *block);
+/* Tells the callers of one wrapper apart too, as their stacks differ in depth. */
+LS_INLINE uintptr_t ls_place_of(LsCaller caller)
+{
+    return caller.pc + (caller.sp << 16);
+}
 
-/* A realloc that holds the old block back. It always copies, so it is only for a thread that is not yet
- * steady. */
-LS_SLOW_PATH void *ls_quarantine_grow(LsThread *thread, void *block, size_t usable, size_t size);
+/* Frees `block`, now or later. */
+void ls_quarantine_free(LsThread *thread, uintptr_t place, void *block);
+
+/* A realloc to more than `usable`, which may hold the old block back. */
+void *ls_quarantine_grow(LsThread *thread, uintptr_t place, void *block, size_t usable, size_t size);
 
 void ls_quarantine_release_all(LsThread *thread);

@@ -112,7 +112,7 @@ LS_INLINE void ls_free(LsCaller caller, void *block)
         ls_counters_report(thread, LS_PROFILE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_FREE, block);
     if (ls_connection.settings.leak_check)
-        ls_quarantine_free(thread, block);
+        ls_quarantine_free(thread, ls_place_of(caller), block);
     else
         ls_real.free(block);
     ls_thread_leave(thread);

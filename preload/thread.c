@@ -22,7 +22,7 @@ typedef struct {
     char signal_stack[LS_SIGNAL_STACK_SIZE];
     LsThread thread;
     LsWalkerLists walker_lists;
-    uintptr_t quarantine[LS_QUARANTINE_ENTRIES];
+    LsQuarantineLists quarantine_lists;
 } Workspace;
 
 /* Always entered, so the fast path needs no test for NULL. */
@@ -60,7 +60,7 @@ static LsThread *new_thread(void)
     thread->header = ls_connection.header;
     thread->slot = slot;
     thread->walker.lists = &workspace->walker_lists;
-    thread->quarantine.entries = workspace->quarantine;
+    thread->quarantine.lists = &workspace->quarantine_lists;
     slot->workspace = (LsRange){(uintptr_t)workspace, ls_page_up((uintptr_t)(workspace + 1))};
     if (!ls_stack_ids_init(thread))
         return NULL;

@@ -51,11 +51,20 @@ typedef struct {
     uint32_t next_id;
 } LsStackIds;
 
+enum { LS_QUARANTINE_ENTRIES = 1 << 17, LS_TALLY_BITS = 12 };
+
 typedef struct {
-    uintptr_t *entries;
-    uint32_t oldest, count, mask;
+    uint16_t tallies[1 << LS_TALLY_BITS]; /* of what each place in the program has given up */
+    uintptr_t entries[LS_QUARANTINE_ENTRIES];
+} LsQuarantineLists;
+
+typedef struct {
+    LsQuarantineLists *lists;
+    uint32_t oldest, count;
     bool is_steady;
     size_t bytes, allowed_bytes;
+    size_t passed_bytes; /* freed at once, since it was last emptied */
+    uint32_t age;        /* counts the times that it was emptied for that */
 } LsQuarantine;
 
 typedef struct LsThread {
