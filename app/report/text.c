@@ -13,6 +13,7 @@ enum {
     LONGEST_CELL = 120,
     LONGEST_TITLE = 200,
     WIDEST_FUNCTION_COLUMN = 44,
+    INNERMOST_FRAMES = 4,
     FRAMES_INSIDE_SITE = 2,
     FRAMES_OUTSIDE_SITE = 10,
 };
@@ -110,23 +111,32 @@ void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gbool
 {
     guint site = ls_blame_find_site(report->functions->blame, frames);
     guint length = whole ? frames->len : count_to_main(frames, site);
-    guint first = whole || site <= FRAMES_INSIDE_SITE + 1 ? 0 : site - FRAMES_INSIDE_SITE;
     guint end = whole ? length : MIN(length, site + 1 + FRAMES_OUTSIDE_SITE);
+    /* Deep in a library, the innermost frames say what the block is, and those by the site who asked for it.
+     */
+    guint omitted = whole || site <= INNERMOST_FRAMES + FRAMES_INSIDE_SITE + 1
+                        ? 0
+                        : site - FRAMES_INSIDE_SITE - INNERMOST_FRAMES;
 
+    g_autoptr(GPtrArray) shown = g_ptr_array_copy((GPtrArray *)frames, NULL, NULL);
+    g_ptr_array_set_size(shown, (gint)end);
+    if (omitted)
+        g_ptr_array_remove_range(shown, INNERMOST_FRAMES, omitted);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     int width = 0;
-    for (guint i = first; i < end; i++) {
-        g_autofree char *name = ls_format_function(report->symbols, g_ptr_array_index(frames, i));
+    for (guint i = 0; i < shown->len; i++) {
+        g_autofree char *name = ls_format_function(report->symbols, g_ptr_array_index(shown, i));
         g_ptr_array_add(names, ls_text_shorten(name, whole ? G_MAXUINT : LONGEST_CELL));
         if (width_of(name) <= WIDEST_FUNCTION_COLUMN)
             width = MAX(width, width_of(name));
     }
-    write_omitted(report->out, first);
-    for (guint i = first; i < end; i++) {
-        const char *name = g_ptr_array_index(names, i - first);
-        g_autofree char *place = describe_place(report, g_ptr_array_index(frames, i));
+    for (guint i = 0; i < shown->len; i++) {
+        const char *name = g_ptr_array_index(names, i);
+        g_autofree char *place = describe_place(report, g_ptr_array_index(shown, i));
         int padding = *place ? MAX(width - width_of(name), 0) + 2 : 0;
-        fprintf(report->out, "    %s %s%*s%s\n", i == site ? ">" : " ", name, padding, "", place);
+        if (i == INNERMOST_FRAMES)
+            write_omitted(report->out, omitted);
+        fprintf(report->out, "    %s %s%*s%s\n", i == site - omitted ? ">" : " ", name, padding, "", place);
     }
     write_omitted(report->out, length - end);
     if (cut && end == frames->len)

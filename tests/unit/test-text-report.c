@@ -62,6 +62,21 @@ static void test_copied_leak(void)
                 "      ... the outer frames were not recorded\n");
 }
 
+static void test_both_ends_of_a_deep_library_stack(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *process = made_up_process(snapshot, "demo");
+    g_autoptr(GString) stack = g_string_new("main@/src/a.c:4");
+    for (int depth = 0; depth < 10; depth++)
+        g_string_append_printf(stack, " > lib%d@?:0@/usr/lib/l.so", depth);
+    made_up_check(process);
+    made_up_leak(process, LS_VERDICT_LOST, made_up_stack(snapshot, process, stack->str), 24, 1);
+    g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT);
+    cli_assert_contains(
+        text, "      lib9  l.so\n      lib8  l.so\n      lib7  l.so\n      lib6  l.so\n"
+              "      ... 4 more frames\n      lib1  l.so\n      lib0  l.so\n    > main  /src/a.c:4\n");
+}
+
 static void test_length_is_bounded(void)
 {
     g_autoptr(LsSnapshot) snapshot = made_up_large(12);
@@ -134,6 +149,7 @@ int main(int argc, char **argv)
     g_test_add_func("/text-report/safe-text", test_safe_text);
     g_test_add_func("/text-report/sample", test_sample);
     g_test_add_func("/text-report/copied-leak", test_copied_leak);
+    g_test_add_func("/text-report/deep-library-stack", test_both_ends_of_a_deep_library_stack);
     g_test_add_func("/text-report/length-is-bounded", test_length_is_bounded);
     g_test_add_func("/text-report/incomplete-is-never-clean", test_incomplete_is_never_clean);
     g_test_add_func("/text-report/accesses", test_accesses);
