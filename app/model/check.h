@@ -53,7 +53,7 @@ typedef struct {
     LsCall call;
     LsAmount amount;
     LsAmount indirect; /* what these blocks hold; only lost blocks have any */
-    LsAmount fresh;    /* how far `amount` rose since the check before; zero in the first check */
+    LsAmount fresh;    /* how far those two rose since the check before; zero in the first check */
     char *suppression; /* the name of the rule that hid them, or NULL */
     GArray *blocks;    /* LsListedBlock: the first LS_LISTED_BLOCKS */
 } LsLeak;

@@ -251,13 +251,14 @@ static void find_fresh(Marker *marker, const LsCheck *previous)
     for (guint i = 0; i < marker->check->leaks->len; i++) {
         LsLeak *leak = &g_array_index(marker->check->leaks, LsLeak, i);
         leak->fresh = leak->amount;
+        ls_amount_add(&leak->fresh, leak->indirect);
     }
     for (guint i = 0; i < previous->leaks->len; i++) {
         const LsLeak *old = &g_array_index(previous->leaks, LsLeak, i);
         LsLeak *leak = find_leak(marker, old->stack, old->verdict);
         if (leak) {
-            leak->fresh.bytes -= MIN(leak->fresh.bytes, old->amount.bytes);
-            leak->fresh.blocks -= MIN(leak->fresh.blocks, old->amount.blocks);
+            leak->fresh.bytes -= MIN(leak->fresh.bytes, old->amount.bytes + old->indirect.bytes);
+            leak->fresh.blocks -= MIN(leak->fresh.blocks, old->amount.blocks + old->indirect.blocks);
         }
     }
 }

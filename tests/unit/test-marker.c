@@ -192,6 +192,21 @@ static void test_fresh(void)
     assert_amount(leak_at(second, 2)->fresh, 10, 1);
 }
 
+static LsCheck *check_lost_list(guint length, const LsCheck *previous)
+{
+    MadeUpHeap *heap = made_up_heap();
+    made_up_list(heap, length, 2, 1, 8);
+    return check_heap(heap, previous);
+}
+
+static void test_fresh_under_an_old_head(void)
+{
+    g_autoptr(LsCheck) first = check_lost_list(3, NULL);
+    g_autoptr(LsCheck) second = check_lost_list(5, first);
+    assert_amount(leak_at(second, 0)->amount, 8, 1);
+    assert_amount(leak_at(second, 0)->fresh, 16, 2);
+}
+
 static void test_empty_heap(void)
 {
     g_autoptr(LsCheck) check = check_heap(made_up_heap(), NULL);
@@ -220,6 +235,7 @@ int main(int argc, char **argv)
     g_test_add_func("/marker/million-node-list", test_million_node_list);
     g_test_add_func("/marker/suppressed-part-leaves-its-head", test_suppressed_part_leaves_its_head);
     g_test_add_func("/marker/fresh", test_fresh);
+    g_test_add_func("/marker/fresh-under-an-old-head", test_fresh_under_an_old_head);
     g_test_add_func("/marker/empty-heap", test_empty_heap);
     g_test_add_func("/marker/find-block", test_find_block);
     return g_test_run();

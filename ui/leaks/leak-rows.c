@@ -109,7 +109,7 @@ static char *describe_fresh(const LsLeakItem *item)
 {
     if (item->sum.fresh.blocks == 0)
         return g_strdup("");
-    if (item->sum.fresh.blocks >= item->sum.amount.blocks)
+    if (item->sum.fresh.blocks >= item->sum.amount.blocks + item->sum.indirect.blocks)
         return g_strdup(C_("leak", "new"));
     g_autofree char *count = ls_format_count(item->sum.fresh.blocks);
     return g_strconcat("+", count, NULL);
