@@ -68,7 +68,7 @@ static void test_both_ends_of_a_deep_library_stack(void)
     LsProcess *process = made_up_process(snapshot, "demo");
     g_autoptr(GString) stack = g_string_new("main@/src/a.c:4");
     for (int depth = 0; depth < 10; depth++)
-        g_string_append_printf(stack, " > lib%d@?:0@/usr/lib/l.so", depth);
+        g_string_append_printf(stack, " > lib%d@?@/usr/lib/l.so", depth);
     made_up_check(process);
     made_up_leak(process, LS_VERDICT_LOST, made_up_stack(snapshot, process, stack->str), 24, 1);
     g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT);
