@@ -75,7 +75,8 @@ const LsChain *ls_check_find_chain(const LsCheck *check, LsStackId stack)
 
 const char *ls_verdict_key(LsVerdict verdict)
 {
-    static const char *const keys[LS_N_VERDICTS] = {"lost", "indirect", "possible", "reachable", "suppressed"};
+    static const char *const keys[LS_N_VERDICTS] = {"lost", "indirect", "possible", "reachable",
+                                                    "suppressed"};
     return keys[verdict];
 }
 
