@@ -185,11 +185,6 @@ void ls_call_tree_unref(LsCallTree *tree)
     g_atomic_rc_box_release_full(tree, clear_tree);
 }
 
-LsFunctions *ls_call_tree_get_functions(const LsCallTree *tree)
-{
-    return tree->functions;
-}
-
 guint64 ls_call_tree_total(const LsCallTree *tree)
 {
     return tree->steps[LS_ROOT_STEP].total;

@@ -30,8 +30,6 @@ LsCallTree *ls_call_tree_ref(LsCallTree *tree);
 void ls_call_tree_unref(LsCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCallTree, ls_call_tree_unref)
 
-LsFunctions *ls_call_tree_get_functions(const LsCallTree *tree);
-
 /* Of the stacks that passed the filter. */
 guint64 ls_call_tree_total(const LsCallTree *tree);
 

@@ -63,7 +63,7 @@ static void clear_functions(gpointer data)
     g_array_unref(functions->list);
     g_free(functions->of_frame);
     g_string_chunk_free(functions->labels);
-    ls_blame_unref(functions->blame);
+    ls_blame_free(functions->blame);
     ls_symbols_unref(functions->symbols);
 }
 

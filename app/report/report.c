@@ -23,11 +23,6 @@ static const struct {
     {"folded", ".folded", N_("Folded stacks"), ls_write_folded},
 };
 
-const char *ls_format_key(LsFormat format)
-{
-    return formats[format].key;
-}
-
 const char *ls_format_extension(LsFormat format)
 {
     return formats[format].extension;

@@ -14,7 +14,6 @@ typedef enum {
     LS_N_FORMATS,
 } LsFormat;
 
-const char *ls_format_key(LsFormat format);       /* as --format takes it */
 const char *ls_format_extension(LsFormat format); /* with its dot */
 const char *ls_format_title(LsFormat format);     /* translated, for a file dialog */
 

@@ -47,7 +47,7 @@ gboolean ls_blame_validate_skip(const char *const *skip, GError **error)
 
 LsBlame *ls_blame_new(LsSymbols *symbols, const char *const *skip)
 {
-    LsBlame *blame = g_atomic_rc_box_new0(LsBlame);
+    LsBlame *blame = g_new0(LsBlame, 1);
     blame->symbols = ls_symbols_ref(symbols);
     blame->skipped_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     blame->skipped_patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
@@ -63,23 +63,13 @@ LsBlame *ls_blame_new(LsSymbols *symbols, const char *const *skip)
     return blame;
 }
 
-LsBlame *ls_blame_ref(LsBlame *blame)
+void ls_blame_free(LsBlame *blame)
 {
-    return g_atomic_rc_box_acquire(blame);
-}
-
-static void clear_blame(gpointer data)
-{
-    LsBlame *blame = data;
     ls_symbols_unref(blame->symbols);
     g_hash_table_unref(blame->skipped_names);
     g_ptr_array_unref(blame->skipped_patterns);
     g_free(blame->roles);
-}
-
-void ls_blame_unref(LsBlame *blame)
-{
-    g_atomic_rc_box_release_full(blame, clear_blame);
+    g_free(blame);
 }
 
 static gboolean is_skipped(const LsBlame *blame, const LsFrame *frame)

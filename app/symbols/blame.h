@@ -16,9 +16,8 @@ gboolean ls_blame_validate_skip(const char *const *skip, GError **error);
 
 /* Entries of `skip` that do not validate match nothing. */
 LsBlame *ls_blame_new(LsSymbols *symbols, const char *const *skip);
-LsBlame *ls_blame_ref(LsBlame *blame);
-void ls_blame_unref(LsBlame *blame);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlame, ls_blame_unref)
+void ls_blame_free(LsBlame *blame);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlame, ls_blame_free)
 
 LsFrameRole ls_blame_role(const LsBlame *blame, const LsFrame *frame);
 
