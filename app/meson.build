@@ -1,6 +1,5 @@
 app_deps = [
   dependency('gio-unix-2.0', version: '>= 2.72'),
-  dependency('json-glib-1.0'),
   dependency('libdw'),
   dependency('libzstd'),
   dependency('threads'),

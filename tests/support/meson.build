@@ -5,10 +5,11 @@ support_sources = files(
   'made-up-sample.c',
   'made-up.c',
 )
+support_deps = [app_dep, dependency('json-glib-1.0')]
 support_dep = declare_dependency(
-  link_with: static_library('test-support', support_sources, dependencies: app_dep,
+  link_with: static_library('test-support', support_sources, dependencies: support_deps,
                             c_args: test_c_args + ['-DCLI_PATH="@0@"'.format(leakscope_cli.full_path())],
                             include_directories: include_directories('..')),
-  dependencies: app_dep,
+  dependencies: support_deps,
   include_directories: include_directories('..'),
 )
