@@ -1,6 +1,6 @@
 #include "model/stack-tree.h"
 
-#include "scan/graph.h"
+#include "large-array.h"
 
 #define NOT_INDEXED G_MAXUINT64
 #define NOT_FOUND G_MAXUINT32

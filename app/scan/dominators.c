@@ -3,7 +3,7 @@
  * relative Semi-NCA is quadratic on a long list whose items a table holds too. */
 #include "scan/dominators.h"
 
-#include "scan/graph.h"
+#include "large-array.h"
 
 #include <string.h>
 

@@ -73,10 +73,6 @@ typedef struct {
 /* An array of LsStackSum, by stack, of the blocks whose verdict has its bit set in `wanted`. */
 GArray *ls_graph_sum_by_stack(const LsGraph *graph, const guint8 *verdicts, guint wanted);
 
-/* A zeroed array with an entry for each of very many blocks, to be freed with g_free(). It asks for huge
- * pages, as such arrays are read at random. Never NULL. */
-gpointer ls_large_array_new(gsize length, gsize element_size);
-
 /* Whether the pointer surely holds its block. The C library points into the middle of its own blocks. */
 static inline gboolean ls_edge_is_sure(const LsGraph *graph, LsEdge edge)
 {

@@ -1,5 +1,7 @@
 #include "scan/holder-tree.h"
 
+#include "large-array.h"
+
 #include <glib/gi18n.h>
 #include <string.h>
 

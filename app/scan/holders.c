@@ -1,5 +1,6 @@
 #include "scan/holders.h"
 
+#include "large-array.h"
 #include "scan/chains.h"
 #include "scan/marker.h"
 #include "scan/retained.h"

@@ -1,5 +1,7 @@
 #include "scan/retained.h"
 
+#include "large-array.h"
+
 #include <glib/gi18n.h>
 
 /* Past this many groups, only blocks that retain enough to be sure of a place in the result start new ones.

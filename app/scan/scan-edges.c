@@ -1,4 +1,5 @@
 /* Finds the block that each kept word points into. The program is running again by now. */
+#include "large-array.h"
 #include "scan/glibc-layout.h"
 #include "scan/idioms.h"
 #include "scan/scan-private.h"

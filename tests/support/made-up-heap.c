@@ -1,5 +1,6 @@
 #include "support/made-up-heap.h"
 
+#include "large-array.h"
 #include "scan/dominators.h"
 
 struct MadeUpHeap {
