@@ -7,7 +7,7 @@ enum { TEARDOWN_CHECKS = 4 };
 
 /* A stack whose held bytes have changed. Most never do, and cost only their entry in `sums`. */
 typedef struct {
-    LsStackSum start, now;
+    LsStackTotal start, now;
     LsTrend trend;
     GArray *history; /* LsGrowthPoint, from `start` on */
     GArray *held_by; /* LsHolder, or NULL */
@@ -20,7 +20,7 @@ struct LsGrowthTracker {
     guint n_checks;
     gboolean marked;
     double time;        /* of the last check */
-    GArray *sums;       /* LsStackSum, of the last check */
+    GArray *sums;       /* LsStackTotal, of the last check */
     GHashTable *series; /* LsStackId -> Series */
     GPtrArray *growing; /* Series, largest gain first */
 };
@@ -37,7 +37,7 @@ static void free_series(gpointer data)
 LsGrowthTracker *ls_growth_tracker_new(void)
 {
     LsGrowthTracker *tracker = g_new0(LsGrowthTracker, 1);
-    tracker->sums = g_array_new(FALSE, FALSE, sizeof(LsStackSum));
+    tracker->sums = g_array_new(FALSE, FALSE, sizeof(LsStackTotal));
     tracker->series = g_hash_table_new_full(NULL, NULL, NULL, free_series);
     tracker->growing = g_ptr_array_new();
     return tracker;
@@ -102,7 +102,7 @@ static void remember_listed(LsGrowthTracker *tracker)
     }
 }
 
-static void note_change(LsGrowthTracker *tracker, const LsStackSum *before, const LsStackSum *now)
+static void note_change(LsGrowthTracker *tracker, const LsStackTotal *before, const LsStackTotal *now)
 {
     Series *series = g_hash_table_lookup(tracker->series, GUINT_TO_POINTER(now->stack));
     if (!series) {
@@ -117,23 +117,23 @@ static void note_change(LsGrowthTracker *tracker, const LsStackSum *before, cons
 }
 
 /* Takes the entry for `stack` if it is the next one, and else gives an empty one. */
-static LsStackSum take_sum(const GArray *sums, guint *next, LsStackId stack)
+static LsStackTotal take_sum(const GArray *sums, guint *next, LsStackId stack)
 {
-    if (*next < sums->len && g_array_index(sums, LsStackSum, *next).stack == stack)
-        return g_array_index(sums, LsStackSum, (*next)++);
-    return (LsStackSum){.stack = stack};
+    if (*next < sums->len && g_array_index(sums, LsStackTotal, *next).stack == stack)
+        return g_array_index(sums, LsStackTotal, (*next)++);
+    return (LsStackTotal){.stack = stack};
 }
 
 static LsStackId stack_at(const GArray *sums, guint index)
 {
-    return index < sums->len ? g_array_index(sums, LsStackSum, index).stack : G_MAXUINT32;
+    return index < sums->len ? g_array_index(sums, LsStackTotal, index).stack : G_MAXUINT32;
 }
 
 static void note_changes(LsGrowthTracker *tracker, const GArray *sums)
 {
     for (guint old = 0, next = 0; old < tracker->sums->len || next < sums->len;) {
         LsStackId stack = MIN(stack_at(tracker->sums, old), stack_at(sums, next));
-        LsStackSum before = take_sum(tracker->sums, &old, stack), now = take_sum(sums, &next, stack);
+        LsStackTotal before = take_sum(tracker->sums, &old, stack), now = take_sum(sums, &next, stack);
         if (before.bytes != now.bytes || before.blocks != now.blocks)
             note_change(tracker, &before, &now);
     }

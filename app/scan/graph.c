@@ -56,17 +56,17 @@ GArray *ls_graph_sum_by_stack(const LsGraph *graph, const guint8 *verdicts, guin
         if (wanted & 1u << verdicts[i])
             places[graph->stacks[i]] = TRUE;
 
-    GArray *sums = g_array_new(FALSE, FALSE, sizeof(LsStackSum));
+    GArray *sums = g_array_new(FALSE, FALSE, sizeof(LsStackTotal));
     for (gsize stack = 0; stack <= last_stack; stack++) {
         if (places[stack]) {
             places[stack] = sums->len;
-            g_array_append_vals(sums, &(LsStackSum){.stack = stack}, 1);
+            g_array_append_vals(sums, &(LsStackTotal){.stack = stack}, 1);
         }
     }
 
     for (guint32 i = 0; i < graph->n_blocks; i++) {
         if (wanted & 1u << verdicts[i]) {
-            LsStackSum *sum = &g_array_index(sums, LsStackSum, places[graph->stacks[i]]);
+            LsStackTotal *sum = &g_array_index(sums, LsStackTotal, places[graph->stacks[i]]);
             sum->blocks++;
             sum->bytes += graph->blocks[i].size;
         }

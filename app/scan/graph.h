@@ -68,9 +68,9 @@ typedef struct {
     LsStackId stack;
     guint32 blocks;
     guint64 bytes;
-} LsStackSum;
+} LsStackTotal;
 
-/* An array of LsStackSum, by stack, of the blocks whose verdict has its bit set in `wanted`. */
+/* An array of LsStackTotal, by stack, of the blocks whose verdict has its bit set in `wanted`. */
 GArray *ls_graph_sum_by_stack(const LsGraph *graph, const guint8 *verdicts, guint wanted);
 
 /* Whether the pointer surely holds its block. The C library points into the middle of its own blocks. */

@@ -62,7 +62,7 @@ static Ballot *hold_ballots(const LsHolderTree *tree, const GArray *sums)
     Ballot *ballots = g_new0(Ballot, sums->len);
     g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < sums->len; i++)
-        g_hash_table_insert(by_stack, GUINT_TO_POINTER(g_array_index(sums, LsStackSum, i).stack),
+        g_hash_table_insert(by_stack, GUINT_TO_POINTER(g_array_index(sums, LsStackTotal, i).stack),
                             &ballots[i]);
 
     g_autofree Route *routes = ls_large_array_new(tree->n_nodes, sizeof(Route));
@@ -81,7 +81,7 @@ static Ballot *hold_ballots(const LsHolderTree *tree, const GArray *sums)
 
 static int compare_sums(gconstpointer first, gconstpointer second)
 {
-    const LsStackSum *a = first, *b = second;
+    const LsStackTotal *a = first, *b = second;
     return (a->bytes < b->bytes) - (a->bytes > b->bytes);
 }
 
