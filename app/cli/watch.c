@@ -131,14 +131,11 @@ static void on_program_ended(LsSession *session, Watch *watch)
 static void summarise_process(const LsProcess *process, const LsCheck *check)
 {
     const LsProcessStatus *status = &process->status;
-    guint64 gained = 0;
-    for (guint i = 0; i < process->growth->len; i++)
-        gained += g_array_index(process->growth, LsGrowth, i).gain.bytes;
     g_autofree char *time = ls_format_duration(check->time);
     g_autofree char *live = ls_format_amount((LsAmount){status->heap.live_bytes, status->heap.live_blocks});
     g_autofree char *resident = ls_format_size(status->resident.rss_bytes);
     g_autofree char *lost = ls_format_size(ls_process_lost(process).bytes);
-    g_autofree char *growth = ls_format_size(gained);
+    g_autofree char *growth = ls_format_size(ls_process_gain(process));
     if (check->complete)
         ls_cli_say(_("Process %d after %s: %s live, %s resident, %s lost, %s of growth."), status->pid, time,
                    live, resident, lost, growth);

@@ -63,6 +63,13 @@ void ls_check_unref(LsCheck *check)
     g_atomic_rc_box_release_full(check, clear_check);
 }
 
+LsAmount ls_check_lost(const LsCheck *check)
+{
+    LsAmount lost = check->totals[LS_VERDICT_LOST];
+    ls_amount_add(&lost, check->totals[LS_VERDICT_INDIRECT]);
+    return lost;
+}
+
 const LsChain *ls_check_find_chain(const LsCheck *check, LsStackId stack)
 {
     for (guint i = 0; i < check->chains->len; i++) {

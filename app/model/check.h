@@ -58,6 +58,12 @@ typedef struct {
     GArray *blocks;    /* LsListedBlock: the first LS_LISTED_BLOCKS */
 } LsLeak;
 
+/* With what its blocks hold. */
+static inline LsAmount ls_leak_total(const LsLeak *leak)
+{
+    return (LsAmount){leak->amount.bytes + leak->indirect.bytes, leak->amount.blocks + leak->indirect.blocks};
+}
+
 typedef enum {
     LS_HOLDER_GLOBAL,
     LS_HOLDER_STACK,
@@ -130,6 +136,9 @@ LsCheck *ls_check_new(void);
 LsCheck *ls_check_ref(LsCheck *check);
 void ls_check_unref(LsCheck *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCheck, ls_check_unref)
+
+/* Indirectly lost blocks included. */
+LsAmount ls_check_lost(const LsCheck *check);
 
 /* An empty array of LsHolder that frees its names. */
 GArray *ls_holder_array_new(void);

@@ -77,7 +77,7 @@ static void accuse_leaks(Inquiry *inquiry, LsVerdict verdict)
     for (guint i = 0; check && i < check->leaks->len; i++) {
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
         if (leak->verdict == verdict)
-            accuse(inquiry, leak->stack, leak->amount.bytes + leak->indirect.bytes);
+            accuse(inquiry, leak->stack, ls_leak_total(leak).bytes);
     }
 }
 

@@ -171,9 +171,7 @@ static char *describe_small_loss(const Case *c, const char *lost, const char *si
 
 static LsDiagnosis *diagnose_loss(const Case *c, const LsSwelling *swelling)
 {
-    const LsAmount *totals = c->check->totals;
-    LsAmount amount = {totals[LS_VERDICT_LOST].bytes + totals[LS_VERDICT_INDIRECT].bytes,
-                       totals[LS_VERDICT_LOST].blocks + totals[LS_VERDICT_INDIRECT].blocks};
+    LsAmount amount = ls_check_lost(c->check);
     LsCulprit culprit = find_culprit(c, LS_CHARGE_LOST);
     const char *lost = keep(c, ls_format_amount(amount)), *site = site_text(c, &culprit);
 
@@ -230,10 +228,8 @@ static LsDiagnosis *diagnose_unchecked_end(const Case *c)
 
 static void add_totals(LsAmount *sum, const LsCheck *check)
 {
-    for (guint verdict = 0; verdict < LS_N_VERDICTS; verdict++) {
-        sum[verdict].bytes += check->totals[verdict].bytes;
-        sum[verdict].blocks += check->totals[verdict].blocks;
-    }
+    for (guint verdict = 0; verdict < LS_N_VERDICTS; verdict++)
+        ls_amount_add(&sum[verdict], check->totals[verdict]);
 }
 
 static char *describe_no_leaks(const LsAmount *totals)

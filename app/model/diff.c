@@ -87,10 +87,9 @@ static void add_leaks(const Pass *pass, const LsProcess *process)
         if (leak->verdict != LS_VERDICT_LOST)
             continue;
         g_autofree char *key = path_key(pass, process, leak->stack);
-        LsDiffSide *side = offer_stack(pass, find_match(pass->leaks, key), process, leak->stack,
-                                       leak->amount.bytes + leak->indirect.bytes);
-        ls_amount_add(&side->lost, leak->amount);
-        ls_amount_add(&side->lost, leak->indirect);
+        LsDiffSide *side =
+            offer_stack(pass, find_match(pass->leaks, key), process, leak->stack, ls_leak_total(leak).bytes);
+        ls_amount_add(&side->lost, ls_leak_total(leak));
     }
 }
 

@@ -6,7 +6,7 @@ LsCallRow *ls_leak_tree_new(LsFunctions *functions, const LsProcess *process, co
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(LsStackCost));
     for (guint i = 0; i < check->leaks->len; i++) {
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
-        LsStackCost cost = {leak->stack, i, leak->amount.bytes + leak->indirect.bytes};
+        LsStackCost cost = {leak->stack, i, ls_leak_total(leak).bytes};
         if (leak->verdict == verdict)
             g_array_append_val(costs, cost);
     }

@@ -8,12 +8,7 @@
 LsAmount ls_process_lost(const LsProcess *process)
 {
     const LsCheck *check = ls_process_last_check(process);
-    LsAmount lost = {0};
-    if (check) {
-        ls_amount_add(&lost, check->totals[LS_VERDICT_LOST]);
-        ls_amount_add(&lost, check->totals[LS_VERDICT_INDIRECT]);
-    }
-    return lost;
+    return check ? ls_check_lost(check) : (LsAmount){0};
 }
 
 gboolean ls_process_is_fully_checked(const LsProcess *process)
@@ -29,6 +24,11 @@ gboolean ls_process_is_fully_checked(const LsProcess *process)
         return FALSE;
     return check->complete &&
            (ls_trigger_is_final(check->trigger) || process->status.state == LS_PROCESS_RUNNING);
+}
+
+gboolean ls_process_is_in_doubt(const LsSnapshot *snapshot, const LsProcess *process)
+{
+    return process->problem || (ls_snapshot_has_checks(snapshot) && !ls_process_is_fully_checked(process));
 }
 
 char *ls_process_explain_doubt(const LsSnapshot *snapshot, const LsProcess *process)
@@ -93,7 +93,7 @@ int ls_snapshot_judge(const LsSnapshot *snapshot)
             continue;
         if (ls_process_lost(process).blocks)
             return LS_EXIT_LOST;
-        if (process->problem || (ls_snapshot_has_checks(snapshot) && !ls_process_is_fully_checked(process)))
+        if (ls_process_is_in_doubt(snapshot, process))
             status = LS_EXIT_FAILED;
     }
     return status;

@@ -17,6 +17,9 @@ LsAmount ls_process_lost(const LsProcess *process);
  * as it ended, or last of all if it still runs. */
 gboolean ls_process_is_fully_checked(const LsProcess *process);
 
+/* Whether less is known of it than the run asked for. With checks off, not being checked is no cause. */
+gboolean ls_process_is_in_doubt(const LsSnapshot *snapshot, const LsProcess *process);
+
 /* Translated sentences that say why it is not fully checked; NULL if it is. Raw bytes. */
 char *ls_process_explain_doubt(const LsSnapshot *snapshot, const LsProcess *process);
 

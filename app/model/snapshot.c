@@ -60,6 +60,14 @@ const LsCheck *ls_process_last_check(const LsProcess *process)
     return process->checks->len ? g_ptr_array_index(process->checks, process->checks->len - 1) : NULL;
 }
 
+guint64 ls_process_gain(const LsProcess *process)
+{
+    guint64 bytes = 0;
+    for (guint i = 0; i < process->growth->len; i++)
+        bytes += g_array_index(process->growth, LsGrowth, i).gain.bytes;
+    return bytes;
+}
+
 LsSnapshot *ls_snapshot_new(LsSymbols *symbols)
 {
     LsSnapshot *snapshot = g_atomic_rc_box_new0(LsSnapshot);

@@ -231,6 +231,9 @@ GArray *ls_growth_array_new(void);
 /* NULL if it was never checked. */
 const LsCheck *ls_process_last_check(const LsProcess *process);
 
+/* The bytes that all its growing stacks have gained. */
+guint64 ls_process_gain(const LsProcess *process);
+
 /* Takes the reference to `symbols`. */
 LsSnapshot *ls_snapshot_new(LsSymbols *symbols);
 LsSnapshot *ls_snapshot_ref(LsSnapshot *snapshot);

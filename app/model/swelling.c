@@ -51,9 +51,7 @@ static const LsResident *find_prime(const LsProcess *process)
 
 LsSwelling ls_find_swelling(const LsProcess *process)
 {
-    guint64 gain = 0;
-    for (guint i = 0; i < process->growth->len; i++)
-        gain += g_array_index(process->growth, LsGrowth, i).gain.bytes;
+    guint64 gain = ls_process_gain(process);
     LsSwelling largest = gain >= LEAST_GROWTH ? (LsSwelling){LS_SWELLING_GROWTH, gain} : (LsSwelling){0};
 
     /* A program that frees everything as it ends leaves it all with the allocator, and unmaps its own memory.

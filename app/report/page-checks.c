@@ -83,12 +83,10 @@ static void add_leaks(LsPage *page, const LsProcess *process, const LsCheck *che
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
         if (leak->verdict != verdict)
             continue;
-        if (count++ < most) {
+        if (count++ < most)
             ls_page_add_leak(page, process, leak);
-        } else {
-            ls_amount_add(&rest, leak->amount);
-            ls_amount_add(&rest, leak->indirect);
-        }
+        else
+            ls_amount_add(&rest, ls_leak_total(leak));
     }
     if (count <= most)
         return;

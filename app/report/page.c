@@ -78,12 +78,6 @@ static gboolean is_about_size(LsDiagnosisKind kind)
            kind == LS_DIAGNOSIS_ALLOCATOR;
 }
 
-/* With checks off, not being checked is no cause for doubt. */
-static gboolean is_in_doubt(const LsSnapshot *snapshot, const LsProcess *process)
-{
-    return process->problem || (ls_snapshot_has_checks(snapshot) && !ls_process_is_fully_checked(process));
-}
-
 static Rank rank_process(const LsReport *report, const LsProcess *process, guint64 all_samples)
 {
     const LsProcessStatus *status = &process->status;
@@ -100,7 +94,7 @@ static Rank rank_process(const LsReport *report, const LsProcess *process, guint
     if (!status->bystander && status->state != LS_PROCESS_REPLACED &&
         (!status->forked || (diagnosed && profiled)))
         return RANK_PROGRAM;
-    return is_in_doubt(report->snapshot, process) ? RANK_IN_DOUBT : RANK_CLEAN;
+    return ls_process_is_in_doubt(report->snapshot, process) ? RANK_IN_DOUBT : RANK_CLEAN;
 }
 
 static int compare_entries(gconstpointer one, gconstpointer other)
@@ -132,8 +126,9 @@ static GArray *rank_processes(const LsReport *report)
     for (guint i = 0; i < entries->len; i++) {
         Entry *entry = &g_array_index(entries, Entry, i);
         if (entry->rank == RANK_PROGRAM && ++n_programs > MOST_CLEAN_PROGRAMS)
-            *entry = (Entry){entry->process,
-                             is_in_doubt(report->snapshot, entry->process) ? RANK_IN_DOUBT : RANK_CLEAN};
+            *entry = (Entry){entry->process, ls_process_is_in_doubt(report->snapshot, entry->process)
+                                                 ? RANK_IN_DOUBT
+                                                 : RANK_CLEAN};
     }
     g_array_sort(entries, compare_entries);
     return entries;
@@ -184,7 +179,7 @@ static void add_process(LsPage *page, const LsProcess *process)
     if (process->status.bystander)
         page->style->line(page,
                           _("A system tool that the program started: it does not set the exit status."));
-    if (is_in_doubt(snapshot, process)) {
+    if (ls_process_is_in_doubt(snapshot, process)) {
         g_autofree char *doubt = ls_process_explain_doubt(snapshot, process);
         g_autofree char *safe = ls_text_safe(doubt);
         page->style->warning(page, safe);
@@ -208,7 +203,7 @@ static void add_process_line(LsPage *page, const Entry *entry)
     if (lost.blocks) {
         g_autofree char *amount = ls_format_amount(lost);
         ls_page_line(page, _("%s: %s lost."), name, amount);
-    } else if (is_in_doubt(snapshot, entry->process)) {
+    } else if (ls_process_is_in_doubt(snapshot, entry->process)) {
         g_autofree char *doubt = ls_process_explain_doubt(snapshot, entry->process);
         g_autofree char *safe = ls_text_safe(doubt);
         ls_page_line(page, "%s: %s", name, safe);
@@ -229,7 +224,7 @@ static void add_others(LsPage *page, const Entry *entries, guint count)
             add_process_line(page, &entries[i]);
         else if (ls_process_lost(entries[i].process).blocks)
             n_leaky++;
-        else if (is_in_doubt(snapshot, entries[i].process))
+        else if (ls_process_is_in_doubt(snapshot, entries[i].process))
             n_in_doubt++;
         else
             n_clean++;

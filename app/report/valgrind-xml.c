@@ -76,7 +76,7 @@ static void write_leak(Writer *writer, const LsProcess *process, const LsLeak *l
 {
     static const char *const kinds[] = {"Leak_DefinitelyLost", "Leak_IndirectlyLost", "Leak_PossiblyLost"};
     static const char *const adverbs[] = {"definitely", "indirectly", "possibly"};
-    guint64 bytes = leak->amount.bytes + leak->indirect.bytes;
+    guint64 bytes = ls_leak_total(leak).bytes;
     g_autofree char *all = group_digits(bytes), *blocks = group_digits(leak->amount.blocks);
     g_autofree char *direct = group_digits(leak->amount.bytes),
                     *indirect = group_digits(leak->indirect.bytes);
@@ -103,7 +103,7 @@ static void write_leak(Writer *writer, const LsProcess *process, const LsLeak *l
 static int compare_leaks(gconstpointer one, gconstpointer other)
 {
     const LsLeak *a = *(LsLeak *const *)one, *b = *(LsLeak *const *)other;
-    guint64 first = a->amount.bytes + a->indirect.bytes, second = b->amount.bytes + b->indirect.bytes;
+    guint64 first = ls_leak_total(a).bytes, second = ls_leak_total(b).bytes;
     return (first > second) - (first < second);
 }
 

@@ -252,15 +252,14 @@ static void find_fresh(Marker *marker, const LsCheck *previous)
 {
     for (guint i = 0; i < marker->check->leaks->len; i++) {
         LsLeak *leak = &g_array_index(marker->check->leaks, LsLeak, i);
-        leak->fresh = leak->amount;
-        ls_amount_add(&leak->fresh, leak->indirect);
+        leak->fresh = ls_leak_total(leak);
     }
     for (guint i = 0; i < previous->leaks->len; i++) {
         const LsLeak *old = &g_array_index(previous->leaks, LsLeak, i);
         LsLeak *leak = find_leak(marker, old->stack, old->verdict);
         if (leak) {
-            leak->fresh.bytes -= MIN(leak->fresh.bytes, old->amount.bytes + old->indirect.bytes);
-            leak->fresh.blocks -= MIN(leak->fresh.blocks, old->amount.blocks + old->indirect.blocks);
+            leak->fresh.bytes -= MIN(leak->fresh.bytes, ls_leak_total(old).bytes);
+            leak->fresh.blocks -= MIN(leak->fresh.blocks, ls_leak_total(old).blocks);
         }
     }
 }
@@ -268,7 +267,7 @@ static void find_fresh(Marker *marker, const LsCheck *previous)
 static int compare_leaks(gconstpointer first, gconstpointer second)
 {
     const LsLeak *a = first, *b = second;
-    guint64 a_bytes = a->amount.bytes + a->indirect.bytes, b_bytes = b->amount.bytes + b->indirect.bytes;
+    guint64 a_bytes = ls_leak_total(a).bytes, b_bytes = ls_leak_total(b).bytes;
     if (a->verdict != b->verdict)
         return a->verdict < b->verdict ? -1 : 1;
     if (a_bytes != b_bytes)

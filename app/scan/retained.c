@@ -72,12 +72,6 @@ static guint32 find_group(Merger *merger, guint32 above, guint32 node)
     return merger->groups->len - 1;
 }
 
-static void add_amount(LsAmount *sum, LsAmount amount)
-{
-    sum->bytes += amount.bytes;
-    sum->blocks += amount.blocks;
-}
-
 /* Replaces each node's dominator with its group. */
 static void merge(Merger *merger, guint32 *nodes)
 {
@@ -92,13 +86,14 @@ static void merge(Merger *merger, guint32 *nodes)
         guint32 above = nodes[node] ? nodes[nodes[node]] : tree->first_block + nearest_roots[node];
         nodes[node] = find_group(merger, above, node);
         Group *group = group_at(merger, nodes[node] & ~UNLISTED);
-        add_amount(nodes[node] & UNLISTED ? &group->retained : &group->own, (LsAmount){tree->sizes[node], 1});
+        ls_amount_add(nodes[node] & UNLISTED ? &group->retained : &group->own,
+                      (LsAmount){tree->sizes[node], 1});
     }
     for (guint32 i = merger->groups->len; i-- > 0;) {
         Group *group = group_at(merger, i);
-        add_amount(&group->retained, group->own);
+        ls_amount_add(&group->retained, group->own);
         if (group->parent != LS_NO_PARENT)
-            add_amount(&group_at(merger, group->parent)->retained, group->retained);
+            ls_amount_add(&group_at(merger, group->parent)->retained, group->retained);
     }
 }
 
