@@ -92,8 +92,8 @@ static Dwarf_CFI *find_cfi(guint64 pc, guint64 *bias, gpointer data)
         return NULL;
     if (!libc->waits) {
         libc->waits = g_array_new(FALSE, FALSE, sizeof(Wait));
-        libc->file = ls_elf_file_open(libc->module->path);
-        if (libc->file && g_strcmp0(libc->file->build_id, libc->module->build_id) == 0) {
+        libc->file = ls_elf_file_open_build(libc->module->path, libc->module->build_id);
+        if (libc->file) {
             libc->cfi = dwarf_getcfi_elf(libc->file->elf);
             list_waits(libc);
         }

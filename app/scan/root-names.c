@@ -81,9 +81,8 @@ static Dwarf_CFI *find_cfi(guint64 pc, guint64 *bias, gpointer data)
     UnwindTable *table = g_hash_table_lookup(namer->tables, module);
     if (!table) {
         table = g_new0(UnwindTable, 1);
-        table->file =
-            g_str_equal(module->path, "[vdso]") ? ls_elf_file_open_vdso() : ls_elf_file_open(module->path);
-        if (table->file && g_strcmp0(table->file->build_id, module->build_id) == 0)
+        table->file = ls_elf_file_open_build(module->path, module->build_id);
+        if (table->file)
             table->cfi = dwarf_getcfi_elf(table->file->elf);
         g_hash_table_insert(namer->tables, (gpointer)module, table);
     }

@@ -46,6 +46,12 @@ LsElfFile *ls_elf_file_open(const char *path)
     return adopt_descriptor(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
 }
 
+LsElfFile *ls_elf_file_open_build(const char *path, const char *build_id)
+{
+    g_autoptr(LsElfFile) file = ls_elf_file_open(path);
+    return file && g_strcmp0(file->build_id, build_id) == 0 ? g_steal_pointer(&file) : NULL;
+}
+
 LsElfFile *ls_elf_file_open_vdso(void)
 {
     const ElfW(Ehdr) *image = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
