@@ -1,6 +1,7 @@
 #include "application.h"
 #include "config.h"
 #include "paths.h"
+#include "toolkit.h"
 
 #include <glib/gi18n.h>
 
@@ -25,6 +26,7 @@ int main(int argc, char **argv)
                    _("There is no display. Use “leakscope-cli run -- PROGRAM” without one."));
         return EXIT_REFUSED;
     }
+    ls_toolkit_prepare();
     g_autoptr(LsApplication) application = ls_application_new(command_line);
     return g_application_run(G_APPLICATION(application), 1, argv);
 }

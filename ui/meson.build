@@ -29,6 +29,7 @@ ui_sources = files(
   'source-excerpt.c',
   'state.c',
   'subject.c',
+  'toolkit.c',
   'widgets/cost-renderer.c',
   'widgets/empty-state.c',
   'widgets/process-list.c',

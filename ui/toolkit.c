@@ -1,0 +1,28 @@
+#include "toolkit.h"
+
+#include <gtk/gtk.h>
+
+/* While no cell of the cursor's column has the focus, a tree view spends an Up or Down key on giving it to
+ * one: the cursor stays, and its path is lost. */
+static gboolean focus_a_cell(GSignalInvocationHint *hint, guint n_values, const GValue *values,
+                             gpointer unused)
+{
+    GtkTreeViewColumn *column = NULL;
+    gtk_tree_view_get_cursor(g_value_get_object(&values[0]), NULL, &column);
+    if (column && g_value_get_enum(&values[1]) == GTK_MOVEMENT_DISPLAY_LINES) {
+        GtkCellArea *area = gtk_cell_layout_get_area(GTK_CELL_LAYOUT(column));
+        if (!gtk_cell_area_get_focus_cell(area))
+            gtk_cell_area_focus(area, GTK_DIR_DOWN);
+    }
+    return TRUE;
+}
+
+void ls_toolkit_prepare(void)
+{
+    g_autoptr(GTypeClass) tree_view = g_type_class_ref(GTK_TYPE_TREE_VIEW);
+    g_signal_add_emission_hook(g_signal_lookup("move-cursor", GTK_TYPE_TREE_VIEW), 0, focus_a_cell, NULL, NULL);
+
+    /* The first call makes GIO lose any tables of content types that it has loaded. Left to a file dialog, it
+     * would come after the icons have had them loaded. */
+    g_content_type_get_mime_dirs();
+}

@@ -1,0 +1,5 @@
+/* Steers round faults of GTK and GLib. */
+#pragma once
+
+/* Call once, before any widget is made. */
+void ls_toolkit_prepare(void);
