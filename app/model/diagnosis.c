@@ -32,8 +32,10 @@ static const char *size_text(const Case *c, guint64 bytes)
 /* "parse_header (http.c:118)" */
 static const char *site_text(const Case *c, const LsCulprit *culprit)
 {
-    if (!culprit->site)
+    if (!culprit->site) {
+        /* Translators: this stands in for a function's name after "from" and "led by". */
         return _("an unknown place");
+    }
     const char *function = keep(c, ls_format_function(c->snapshot->symbols, culprit->site));
     const char *place = keep(c, ls_format_place(c->snapshot->symbols, culprit->site, FALSE));
     return *place && culprit->site->function ? keep(c, g_strdup_printf("%s (%s)", function, place))
@@ -211,9 +213,8 @@ static LsDiagnosis *diagnose_unchecked(const Case *c)
     else if (status->state == LS_PROCESS_DETACHED)
         sentence = _("Not checked: the program runs on, unrecorded.");
     else if (status->state == LS_PROCESS_KILLED)
-        sentence =
-            keep(c, g_strdup_printf(_("Not checked: the program was %s, which left no time for a check."),
-                                    keep(c, ls_format_process_state(status))));
+        sentence = keep(c, g_strdup_printf(_("Not checked: the program’s end (%s) left no time for a check."),
+                                           keep(c, ls_format_process_state(status))));
     return conclude_plainly(c, LS_DIAGNOSIS_NOT_CHECKED, sentence);
 }
 

@@ -138,7 +138,7 @@ static void test_doubt_never_reads_as_no_leaks(Run *run, gconstpointer data)
     assert_says(run, "incomplete", 0, "The check was incomplete*");
 
     g_ptr_array_set_size(run->process->checks, 0);
-    assert_says(run, "not-checked", 0, "Not checked: the program was killed by SIGKILL*");
+    assert_says(run, "not-checked", 0, "Not checked: the program’s end (killed by SIGKILL)*");
     run->process->status.state = LS_PROCESS_RUNNING;
     run->snapshot->finished = FALSE;
     assert_says(run, "not-checked", 0, "Not checked yet*");
