@@ -2,11 +2,12 @@ scratch = static_library('scratch', 'scratch.c', c_args: test_c_args, dependenci
 
 cli_tests = [
   'check',
+  'locales',
   'manual',
   'report',
   'run',
 ]
-cli_depends = [leakscope_cli, preload_library, supervisor]
+cli_depends = [catalogues, leakscope_cli, preload_library, supervisor]
 window_define = []
 if get_option('gui')
   cli_depends += leakscope

@@ -1,0 +1,7 @@
+test(
+  'catalogues', find_program('python3'),
+  args: ['-B', files('test_catalogues.py')],
+  env: {'XGETTEXT_ARGUMENTS': ' '.join(xgettext_arguments), 'LC_ALL': 'C.UTF-8'},
+  suite: 'translations',
+  timeout: 300,
+)
