@@ -11,7 +11,7 @@ if get_option('sanitize').length() > 0
   app_deps += declare_dependency(compile_args: sanitizer_args, link_args: sanitizer_args)
 endif
 
-app_sources = files('error.c', 'large-array.c', 'paths.c')
+app_sources = files('error.c', 'large-array.c', 'paths.c', 'proc-files.c')
 subdir('model')
 subdir('record')
 subdir('report')

@@ -4,9 +4,9 @@
 
 #include "cli/cli.h"
 #include "model/outcome.h"
+#include "proc-files.h"
 #include "report/capture.h"
 #include "report/text-safe.h"
-#include "scan/process-memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

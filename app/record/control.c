@@ -5,6 +5,7 @@
 #include "record/control.h"
 
 #include "error.h"
+#include "proc-files.h"
 #include "report/capture.h"
 
 #include <errno.h>
@@ -190,12 +191,12 @@ void ls_control_free(LsControl *control)
     g_free(control);
 }
 
-/* A number from /proc/PID/status, or 0. */
-static int read_status(int pid, const char *label)
+/* The id of the thread's process, or 0. */
+static int process_of(int tid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    g_autofree char *text = NULL;
-    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    const char *label = "\nTgid:";
+    g_autofree char *text = ls_read_proc_file(tid, tid, "status");
+    const char *line = text ? strstr(text, label) : NULL;
     return line ? (int)strtol(line + strlen(label), NULL, 10) : 0;
 }
 
@@ -238,7 +239,7 @@ static LsSnapshot *read_reply(FILE *reply, GError **error)
 /* Leakscope adopts orphans, so it is an ancestor of all that it records. */
 static LsSnapshot *ask_ancestors(const Request *request, GError **error)
 {
-    for (int server = request->pid; server > 0 && !*error; server = read_status(server, "\nPPid:")) {
+    for (int server = request->pid; server > 0 && !*error; server = ls_parent_pid(server)) {
         FILE *reply = ask(server, request, error);
         if (!reply)
             continue;
@@ -252,7 +253,7 @@ static LsSnapshot *ask_ancestors(const Request *request, GError **error)
 
 LsSnapshot *ls_control_request_check(int pid, gboolean find_holders, GError **error)
 {
-    Request request = {PROTOCOL_VERSION, read_status(pid, "\nTgid:"), find_holders != FALSE};
+    Request request = {PROTOCOL_VERSION, process_of(pid), find_holders != FALSE};
     g_autoptr(GError) cause = NULL;
     LsSnapshot *snapshot = ask_ancestors(&request, &cause);
     if (snapshot)

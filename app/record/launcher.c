@@ -3,6 +3,7 @@
 #include "config.h"
 #include "error.h"
 #include "paths.h"
+#include "proc-files.h"
 #include "record/program-file.h"
 #include "scan/process-memory.h"
 

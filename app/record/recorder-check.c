@@ -2,6 +2,7 @@
 #include "record/recorder-private.h"
 
 #include "error.h"
+#include "proc-files.h"
 #include "report/text-safe.h"
 #include "scan/holders.h"
 #include "scan/marker.h"

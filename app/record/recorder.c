@@ -1,6 +1,7 @@
 #include "record/recorder-private.h"
 
 #include "error.h"
+#include "proc-files.h"
 #include "scan/resident.h"
 
 #include <glib/gi18n.h>
@@ -8,7 +9,7 @@
 #define LEAST_SURVEY_INTERVAL 0.25
 
 /* A survey holds up the events, so it gets a hundredth of the time, and those of all processes a tenth. */
-enum { SURVEY_SPACING = 100, ALL_SURVEYS_SPACING = 10, STAT_THREADS_FIELD = 20 };
+enum { SURVEY_SPACING = 100, ALL_SURVEYS_SPACING = 10 };
 
 double ls_run_now(const LsRun *run)
 {
@@ -107,7 +108,7 @@ void ls_recorder_survey(LsRecorder *recorder)
     int pid = facts->target.pid;
     if (facts->threads->len &&
         ls_measure_resident(ls_stream_refresh_target(recorder->stream), &recorder->resident)) {
-        recorder->threads_live = ls_process_stat_field(pid, pid, STAT_THREADS_FIELD);
+        recorder->threads_live = ls_count_threads(pid);
         refresh_thread_names(pid, facts->threads);
     }
     double end = ls_run_now(recorder->run);

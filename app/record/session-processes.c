@@ -2,6 +2,7 @@
 #include "record/session-private.h"
 
 #include "error.h"
+#include "proc-files.h"
 #include "record/bystander.h"
 #include "record/program-file.h"
 #include "scan/process-memory.h"
@@ -81,28 +82,6 @@ static LsLiveProcess *add_live(LsSession *session, int pid)
     return process;
 }
 
-static char **read_command(int pid, const char *executable)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *text = NULL;
-    gsize length = 0;
-    g_file_get_contents(path, &text, &length, NULL);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (gsize at = 0; at < length; at += strlen(text + at) + 1)
-        g_strv_builder_add(builder, text + at);
-    if (length == 0)
-        g_strv_builder_add(builder, executable);
-    return g_strv_builder_end(builder);
-}
-
-static char *read_executable(int pid)
-{
-    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
-    char *path = g_file_read_link(link, NULL);
-    if (path && g_str_has_suffix(path, " (deleted)"))
-        *strrchr(path, ' ') = '\0';
-    return path;
-}
-
 static void enlist(LsSession *session, LsRecorder *recorder)
 {
     g_mutex_lock(&session->lock);
@@ -128,10 +107,10 @@ static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process
     LsProcessStatus identity = {++session->last_id, process->pid, ls_parent_pid(process->pid),
                                 .forked = forked};
     const LsLiveProcess *parent = forked ? find_live(session, identity.parent_pid) : NULL;
-    g_autofree char *executable = read_executable(process->pid);
+    g_autofree char *executable = ls_read_executable(process->pid);
     if (!executable)
         executable = g_strdup(parent ? ls_recorder_get_executable(parent->recorder) : session->launched);
-    g_auto(GStrv) command = read_command(process->pid, executable);
+    g_auto(GStrv) command = ls_read_command(process->pid, executable);
     identity.bystander = parent ? ls_recorder_get_status(parent->recorder).bystander
                                 : is_bystander(session, executable, command[0], process);
     return ls_recorder_new(&session->run, &identity, command, executable);
@@ -407,7 +386,7 @@ void ls_session_begin_following(LsSession *session)
     session->context = g_main_context_new();
     session->live = g_hash_table_new_full(NULL, NULL, NULL, free_live);
     session->has_descendants = TRUE;
-    session->launched = read_executable(program_pid(session));
+    session->launched = ls_read_executable(program_pid(session));
     if (!session->launched)
         session->launched = g_strdup(options->command[0]);
 

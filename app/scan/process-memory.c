@@ -1,5 +1,7 @@
 #include "scan/process-memory.h"
 
+#include "proc-files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
@@ -18,56 +20,14 @@ struct LsProcessMemory {
     int contents, page_map;
 };
 
-static char *proc_path(int pid, int tid, const char *name)
-{
-    return g_strdup_printf("/proc/%d/task/%d/%s", pid, tid, name);
-}
-
-char *ls_read_proc_file(int pid, int tid, const char *name)
-{
-    g_autofree char *path = proc_path(pid, tid, name);
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
-}
-
-int ls_parent_pid(int pid)
-{
-    const guint parent_field = 4;
-    return (int)ls_process_stat_field(pid, pid, parent_field);
-}
-
 char *ls_process_memory_proc_file(const LsProcessMemory *memory, const char *name)
 {
     return ls_read_proc_file(memory->pid, memory->tid, name);
 }
 
-guint64 ls_process_stat_field(int pid, int tid, guint number)
-{
-    g_autofree char *text = ls_read_proc_file(pid, tid, "stat");
-    /* The name may hold spaces and brackets. */
-    const char *at = text ? strrchr(text, ')') : NULL;
-    for (guint field = 2; at && field < number; field++)
-        at = strchr(at + 1, ' ');
-    return at ? g_ascii_strtoull(at, NULL, 10) : 0;
-}
-
-int ls_find_live_thread(int pid)
-{
-    const guint address_space_field = 23;
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
-    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
-        int tid = (int)g_ascii_strtoll(name, NULL, 10);
-        if (ls_process_stat_field(pid, tid, address_space_field))
-            return tid;
-    }
-    return 0;
-}
-
 LsProcessMemory *ls_process_memory_open(int pid, int tid, GError **error)
 {
-    g_autofree char *contents = proc_path(pid, tid, "mem"), *page_map = proc_path(pid, tid, "pagemap");
+    g_autofree char *contents = ls_proc_path(pid, tid, "mem"), *page_map = ls_proc_path(pid, tid, "pagemap");
     g_autoptr(LsProcessMemory) memory = g_new(LsProcessMemory, 1);
     *memory = (LsProcessMemory){pid, tid, open(contents, O_RDONLY | O_CLOEXEC), -1};
     if (memory->contents >= 0 && (memory->page_map = open(page_map, O_RDONLY | O_CLOEXEC)) >= 0)

@@ -12,11 +12,7 @@ LsProcessMemory *ls_process_memory_open(int pid, int tid, GError **error);
 void ls_process_memory_free(LsProcessMemory *memory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsProcessMemory, ls_process_memory_free)
 
-/* A thread that has not ended, or 0. */
-int ls_find_live_thread(int pid);
-
 /* The text of a file in the thread's folder in /proc, or NULL. */
-char *ls_read_proc_file(int pid, int tid, const char *name);
 char *ls_process_memory_proc_file(const LsProcessMemory *memory, const char *name);
 
 /* Reads through protected pages. Returns how many bytes it could not read; those are zeroed. */
@@ -34,9 +30,3 @@ typedef void (*LsVisitPages)(LsRange range, gpointer data);
 /* Visits the parts of `range` that lie in such pages. */
 void ls_process_memory_foreach_pages(const LsProcessMemory *memory, LsRange range, LsPageChoice choice,
                                      LsVisitPages visit, gpointer data);
-
-/* Field `number` of /proc/PID/stat, counted from 1 and after the name; or 0. */
-guint64 ls_process_stat_field(int pid, int tid, guint number);
-
-/* 0 if the process is gone. */
-int ls_parent_pid(int pid);

@@ -1,6 +1,6 @@
 #include "harm.h"
 
-#include "scan/process-memory.h"
+#include "proc-files.h"
 
 char *run_alone(const char *const *command)
 {

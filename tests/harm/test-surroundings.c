@@ -2,7 +2,7 @@
 #include "cli/scratch.h"
 #include "harm.h"
 
-#include "scan/process-memory.h"
+#include "proc-files.h"
 
 #include <fcntl.h>
 #include <pty.h>

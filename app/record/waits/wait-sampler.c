@@ -1,5 +1,6 @@
 #include "record/waits/wait-sampler.h"
 
+#include "proc-files.h"
 #include "record/waits/remote-stack.h"
 
 #include <glib/gi18n.h>
@@ -10,7 +11,7 @@
 #define SHORTEST_INTERVAL 0.001
 
 /* Looking takes at most one part in this many of a processor. */
-enum { SPACING = 40, STAT_ADDRESS_SPACE_FIELD = 23 };
+enum { SPACING = 40 };
 
 typedef struct {
     guint64 running, runnable; /* nanoseconds */
@@ -83,7 +84,7 @@ static double seconds_by(clockid_t clock)
 static char *read_thread_file(LsWaitSampler *sampler, int tid, const char *name)
 {
     char *text = ls_read_proc_file(sampler->pid, tid, name);
-    sampler->was_refused |= !text && ls_process_stat_field(sampler->pid, tid, STAT_ADDRESS_SPACE_FIELD);
+    sampler->was_refused |= !text && ls_thread_is_live(sampler->pid, tid);
     return text;
 }
 
