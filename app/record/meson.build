@@ -9,6 +9,7 @@ app_sources += files(
   'program-file.c',
   'recorder-check.c',
   'recorder-profiles.c',
+  'recorder-requests.c',
   'recorder-thread.c',
   'recorder.c',
   'run-options.c',

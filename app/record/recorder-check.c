@@ -3,7 +3,6 @@
 
 #include "error.h"
 #include "proc-files.h"
-#include "report/text-safe.h"
 #include "scan/holders.h"
 #include "scan/marker.h"
 #include "scan/root-names.h"
@@ -253,9 +252,8 @@ static gboolean run_check(Job *job, LsCheckFlags flags)
     return is_wanted;
 }
 
-/* NULL if no check was made. */
-static LsCheck *check_now(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags flags,
-                          const LsRequest *request)
+LsCheck *ls_recorder_make_check(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags flags,
+                                const LsRequest *request)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->check_lock);
     LsRun *run = recorder->run;
@@ -279,60 +277,9 @@ gboolean ls_recorder_check(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags
 {
     if (!ls_recorder_begin_task(recorder))
         return FALSE;
-    g_autoptr(LsCheck) check = check_now(recorder, trigger, flags, NULL);
+    g_autoptr(LsCheck) check = ls_recorder_make_check(recorder, trigger, flags, NULL);
     ls_recorder_end_task(recorder);
     return check != NULL;
-}
-
-static char *describe_stack(LsRecorder *recorder, LsStackId stack)
-{
-    g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(recorder->run->symbolizer);
-    ls_recorder_lock_model(recorder);
-    g_autoptr(GPtrArray) frames =
-        ls_stack_frames(symbols, ls_stream_get_facts(recorder->stream)->target.heap->stacks.nodes, stack);
-    ls_recorder_unlock_model(recorder);
-
-    /* The calls of leakscope.h are inlined into the caller. */
-    while (frames->len > 1 &&
-           g_str_has_suffix(((const LsFrame *)frames->pdata[0])->file ?: "", "leakscope.h"))
-        g_ptr_array_remove_index(frames, 0);
-
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < frames->len; i++) {
-        const LsFrame *frame = g_ptr_array_index(frames, i);
-        g_autofree char *label = ls_frame_label(symbols, frame);
-        g_autofree char *line =
-            frame->file ? g_strdup_printf("%s %s:%u", label, frame->file, frame->line) : g_strdup(label);
-        g_autofree char *safe = ls_text_safe(line);
-        g_string_append_printf(text, "    #%u %s\n", i, safe);
-    }
-    return g_string_free(text, FALSE);
-}
-
-void ls_recorder_serve(LsRecorder *recorder, const LsRequest *request)
-{
-    static const LsTrigger triggers[] = {
-        [LS_REQUEST_CHECK] = LS_TRIGGER_PROGRAM,
-        [LS_REQUEST_EXIT] = LS_TRIGGER_EXIT,
-        [LS_REQUEST_EXEC] = LS_TRIGGER_EXEC,
-        [LS_REQUEST_SIGNAL] = LS_TRIGGER_SIGNAL,
-    };
-    if (request->kind != LS_REQUEST_CHECK && request->kind != LS_REQUEST_NAME_STACK)
-        ls_recorder_keep_accesses(recorder);
-    if (request->kind == LS_REQUEST_NAME_STACK) {
-        g_autofree char *text = describe_stack(recorder, request->stack);
-        ls_stream_answer_with_text(request, text);
-    } else if (recorder->run->options->leak_check) {
-        g_autoptr(LsCheck) check = check_now(recorder, triggers[request->kind], 0, request);
-        if (request->kind == LS_REQUEST_CHECK)
-            ls_stream_answer(request, check && check->totals[LS_VERDICT_LOST].blocks);
-    } else {
-        ls_recorder_lock_model(recorder);
-        if (request->kind != LS_REQUEST_CHECK)
-            ls_recorder_survey(recorder);
-        ls_recorder_unlock_model(recorder);
-        ls_stream_answer(request, 0);
-    }
 }
 
 gboolean ls_recorder_find_holders(LsRecorder *recorder, guint64 address, LsChain *chain, GError **error)

@@ -65,6 +65,11 @@ void ls_recorder_describe(const LsRecorder *recorder, LsProcess *process);
 gboolean ls_recorder_begin_task(LsRecorder *recorder);
 void ls_recorder_end_task(LsRecorder *recorder);
 
+/* Blocks, within a task. `request` may be NULL; one that tells of the process's end is answered as soon as
+ * the process has been read. Returns NULL if no check was made. */
+LsCheck *ls_recorder_make_check(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags flags,
+                                const LsRequest *request);
+
 /* Blocks, and answers the request. */
 void ls_recorder_serve(LsRecorder *recorder, const LsRequest *request);
 
