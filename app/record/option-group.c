@@ -2,7 +2,6 @@
 
 #include "record/option-group.h"
 
-#include "error.h"
 #include "report/text-safe.h"
 
 #include <glib/gi18n.h>
@@ -24,7 +23,7 @@ static gboolean refuse(GError **error, const char *option, const char *value, co
     return FALSE;
 }
 
-gboolean ls_parse_rate(const char *text, guint *rate, GError **error)
+static gboolean parse_rate(const char *option, const char *text, Parse *parse, GError **error)
 {
     char *end = NULL;
     double value = g_ascii_strtod(text, &end);
@@ -33,17 +32,12 @@ gboolean ls_parse_rate(const char *text, guint *rate, GError **error)
         end++;
     }
     if (!*end && value >= 1 && value <= LS_LARGEST_RATE) {
-        *rate = (guint)(value + 0.5);
+        parse->options->rate = (guint)(value + 0.5);
         return TRUE;
     }
     g_autofree char *choices =
         g_strdup_printf(_("Give samples per second from 1 to %d, such as 250 or 1k."), LS_LARGEST_RATE);
-    return refuse(error, "--rate", text, choices);
-}
-
-static gboolean parse_rate(const char *option, const char *value, Parse *parse, GError **error)
-{
-    return ls_parse_rate(value, &parse->options->rate, error);
+    return refuse(error, option, text, choices);
 }
 
 static gboolean parse_profile(const char *option, const char *value, Parse *parse, GError **error)

@@ -6,6 +6,3 @@
 /* Parsing fills `options`, which must outlive it, and loads the suppressions: the defaults too, unless
  * --no-default-suppressions is given. A bad value fails the parse with the valid choices. */
 GOptionGroup *ls_run_option_group_new(LsRunOptions *options);
-
-/* A rate as --rate takes it: "250", or "1k" for 1000. */
-gboolean ls_parse_rate(const char *text, guint *rate, GError **error);

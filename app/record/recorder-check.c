@@ -32,8 +32,7 @@ static gboolean is_resizing(const Job *job, const GArray *threads)
     g_autoptr(GArray) resizes = ls_stream_list_resizes(job->recorder->stream);
     for (guint i = 0; i < resizes->len; i++) {
         for (guint j = 0; j < threads->len; j++) {
-            if (g_array_index(threads, LsStoppedThread, j).descriptor ==
-                g_array_index(resizes, LsResize, i).descriptor)
+            if (g_array_index(threads, LsStoppedThread, j).descriptor == g_array_index(resizes, guint64, i))
                 return TRUE;
         }
     }

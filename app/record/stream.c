@@ -260,13 +260,11 @@ const LsTarget *ls_stream_refresh_target(LsStream *stream)
 
 GArray *ls_stream_list_resizes(const LsStream *stream)
 {
-    GArray *resizes = g_array_new(FALSE, FALSE, sizeof(LsResize));
+    GArray *resizes = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint i = 0; i < stream->rings->len; i++) {
         const LsRing *ring = g_ptr_array_index(stream->rings, i);
-        LsResize resize = {ring->descriptor,
-                           {ring->resized_address, ring->resized_address + ring->resized_block.size}};
         if (ring->resized_address)
-            g_array_append_val(resizes, resize);
+            g_array_append_val(resizes, ring->descriptor);
     }
     return resizes;
 }

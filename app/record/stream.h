@@ -50,12 +50,7 @@ gboolean ls_stream_drain(LsStream *stream);
 /* The target, with what the helper says of its own memory brought up to date. */
 const LsTarget *ls_stream_refresh_target(LsStream *stream);
 
-typedef struct {
-    guint64 descriptor; /* of the thread */
-    LsRange old_block;
-} LsResize;
-
-/* An array of LsResize: the reallocs that have begun and not ended. */
+/* The descriptors (guint64) of the threads whose realloc has begun and not ended. */
 GArray *ls_stream_list_resizes(const LsStream *stream);
 
 LsCodeMap *ls_stream_get_code(LsStream *stream);

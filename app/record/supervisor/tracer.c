@@ -38,7 +38,8 @@ char ls_thread_state(pid_t pid, pid_t tid)
     return read_status_line(pid, tid, "State:", line, sizeof line) ? line[sizeof "State:"] : (char)'X';
 }
 
-long ls_thread_status(pid_t pid, pid_t tid, const char *label)
+/* A number from the thread's status file in /proc, or -1. `label` includes the colon. */
+static long read_status_number(pid_t pid, pid_t tid, const char *label)
 {
     char line[128];
     return read_status_line(pid, tid, label, line, sizeof line) ? strtol(line + strlen(label), NULL, 10) : -1;
@@ -81,7 +82,7 @@ static int seize(pid_t tid)
     }
     if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0) {
         int error = errno;
-        long tracer = ls_thread_status(order.pid, tid, "TracerPid:");
+        long tracer = read_status_number(order.pid, tid, "TracerPid:");
         if (has_ended(tid))
             return 0;
         /* We still have it if it would not stop the time before. */
@@ -99,7 +100,7 @@ int ls_tracer_advance(void)
     if (n_awaited)
         return EINPROGRESS;
     /* The list in /proc can skip a thread while another ends, so the kernel's count has the last word. */
-    long before = ls_thread_status(order.pid, order.pid, "Threads:");
+    long before = read_status_number(order.pid, order.pid, "Threads:");
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", order.pid);
     DIR *tasks = opendir(path);

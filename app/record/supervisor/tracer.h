@@ -26,9 +26,6 @@ bool ls_tracer_release(void);
 /* The letter from /proc, or 'X' if the thread is gone. */
 char ls_thread_state(pid_t pid, pid_t tid);
 
-/* A number from the thread's status file in /proc, or -1. `label` includes the colon. */
-long ls_thread_status(pid_t pid, pid_t tid, const char *label);
-
 /* In registers-x86_64.c. */
 void ls_registers_describe(const LsOrder *order, LsStoppedThread *thread);
 
