@@ -15,7 +15,8 @@ typedef struct {
     char **command;
     char *directory;    /* or NULL for ours */
     char **environment; /* NAME=value, added to ours; or NULL */
-    int terminal_fd;    /* the slave side of a terminal to run it in, which stays the caller's; -1 for our stdio */
+    int terminal_fd; /* the slave side of a terminal to run it in, which stays the caller's; -1 for our stdio
+                      */
 
     LsProfile profile;
     guint rate;

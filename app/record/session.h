@@ -25,20 +25,22 @@ LsSession *ls_session_start(const LsRunOptions *options, GError **error);
 
 gboolean ls_session_is_finished(LsSession *session);
 
-/* An array of LsProcessStatus, in the order of their ids. */
+/* An array of LsProcessStatus, in the order of their ids. A forked child that only went on to exec, and lost
+ * nothing, drops out of it. */
 GArray *ls_session_get_statuses(LsSession *session);
 
-/* NULL if there is no such process. */
+/* NULL if there is no such process, or no longer. */
 char **ls_session_get_command(LsSession *session, guint32 process_id);
 
 /* Blocks. */
 LsSnapshot *ls_session_snapshot(LsSession *session);
 
 /* Blocks until the result is in. A check that could not see everything still succeeds, and says so itself;
- * this fails only if there is nothing to check. */
+ * this fails only if the process has ended, or the run has no leak checks. */
 gboolean ls_session_check(LsSession *session, guint32 process_id, gboolean find_holders, GError **error);
 
-/* From 0 to 1 while a check runs, and negative otherwise. */
+/* The share of a running check that is done, or a negative number. Only reading is measured, which takes it
+ * to one half. */
 double ls_session_get_check_progress(LsSession *session);
 
 /* Blocks. Checks, sends SIGTERM, and sends SIGKILL to whatever is left some seconds later. */
@@ -51,12 +53,14 @@ void ls_session_send_signal(LsSession *session, int signal_number);
  * included. */
 gboolean ls_session_shared_signal(LsSession *session, int signal_number);
 
+/* Lets the process run on unrecorded. What was recorded of it stays. */
 void ls_session_detach(LsSession *session, guint32 process_id);
 
 /* While paused, allocations add to no counter but the live ones, which checks rely on. */
 void ls_session_set_paused(LsSession *session, gboolean paused);
 
-/* Blocks. Zeroes the counters of what was ever allocated or sampled, and lowers the peak to what is live. */
+/* Blocks. Zeroes the counters of what was ever allocated, sampled or accessed, and lowers the peak to what is
+ * live. */
 void ls_session_reset_counters(LsSession *session);
 
 /* Blocks. Checks, and makes that check the start from which growth is measured. While a mark is set, one
