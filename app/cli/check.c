@@ -1,6 +1,4 @@
 /* leakscope-cli check */
-#include "config.h"
-
 #include "cli/cli.h"
 #include "model/outcome.h"
 #include "record/control.h"

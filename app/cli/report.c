@@ -1,6 +1,4 @@
 /* leakscope-cli report */
-#include "config.h"
-
 #include "cli/cli.h"
 #include "model/outcome.h"
 #include "report/capture.h"

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "cli/watch.h"
 
 #include "cli/cli.h"

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "model/access.h"
 
 #include "model/stack-sums.h"

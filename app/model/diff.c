@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "model/diff.h"
 
 #include "error.h"

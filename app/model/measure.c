@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "model/measure.h"
 
 #include <glib/gi18n.h>

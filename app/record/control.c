@@ -1,7 +1,5 @@
 /* Each Leakscope listens on an abstract socket named for its process id. Anybody can reach or take such a
  * name, so only the peer's credentials count. */
-#include "config.h"
-
 #include "record/control.h"
 
 #include "error.h"

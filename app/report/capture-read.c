@@ -1,6 +1,4 @@
 /* Reads a capture, and trusts nothing in it. After the first failure every read does nothing. */
-#include "config.h"
-
 #include "report/capture.h"
 
 #include "error.h"

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "report/diff-text.h"
 
 #include "report/output.h"

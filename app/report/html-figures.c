@@ -1,10 +1,7 @@
 /* The web page's pictures and trees. Coordinates are whole numbers, since the locale's decimal sign may be a
  * comma. */
-#include "config.h"
-
 #include "model/flame-layout.h"
 #include "report/html.h"
-#include "report/page.h"
 #include "report/text-safe.h"
 
 #include <glib/gi18n.h>

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "report/output.h"
 
 #include "error.h"

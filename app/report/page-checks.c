@@ -1,6 +1,4 @@
 /* The parts of a page that come from leak checks: totals, leaks, growth and retained sizes. */
-#include "config.h"
-
 #include "model/outcome.h"
 #include "report/page.h"
 #include "report/text-safe.h"

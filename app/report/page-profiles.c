@@ -1,7 +1,5 @@
 /* The parts of a page that come from counters: resident memory, sites, samples and accesses; and its last
  * part, on missing symbols. */
-#include "config.h"
-
 #include "model/access.h"
 #include "model/call-tree.h"
 #include "report/page.h"

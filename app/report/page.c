@@ -1,6 +1,4 @@
 /* Chooses which processes a page tells of, and in how much detail. */
-#include "config.h"
-
 #include "report/page.h"
 
 #include "model/outcome.h"

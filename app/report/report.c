@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "report/report.h"
 
 #include "error.h"

@@ -1,5 +1,3 @@
-#include "config.h"
-
 #include "report/text-safe.h"
 
 #include <glib/gi18n.h>

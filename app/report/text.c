@@ -1,12 +1,9 @@
 /* The look of the text report: short enough for a terminal, and plain enough for a log. */
-#include "config.h"
-
 #include "report/page.h"
 #include "report/report.h"
 #include "report/text-safe.h"
 
 #include <glib/gi18n.h>
-#include <stdlib.h>
 
 enum {
     MOST_COLUMNS = 8,

@@ -3,7 +3,6 @@
 #include "large-array.h"
 
 #include <glib/gi18n.h>
-#include <string.h>
 
 typedef enum {
     UNSEEN,
