@@ -1,4 +1,4 @@
-scratch = static_library('scratch', 'scratch.c', c_args: test_c_args, dependencies: support_dep)
+commands = static_library('commands', 'commands.c', c_args: test_c_args, dependencies: support_dep)
 
 cli_tests = [
   'check',
@@ -18,7 +18,7 @@ foreach name : cli_tests
     'test-' + name, 'test-' + name + '.c',
     c_args: test_c_args + window_define,
     dependencies: support_dep,
-    link_with: scratch,
+    link_with: commands,
   )
   test(name, program, env: test_env, depends: cli_depends, protocol: 'tap', suite: 'cli', timeout: 300)
 endforeach

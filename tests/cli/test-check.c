@@ -1,5 +1,5 @@
 /* Checks while the program runs: `check`, --check-every, and daemons. */
-#include "scratch.h"
+#include "commands.h"
 
 #include <signal.h>
 
@@ -16,7 +16,7 @@ static char *order(CliRun *run, const char *word)
 
 static void test_check_now(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autoptr(CliRun) run = cli_start(NULL, ARGS("./orders"));
     g_autofree char *pid = order(run, "grow");
     g_autoptr(CliRun) clean = cli_call(ARGS("check", "--holders", pid));
@@ -49,7 +49,7 @@ static void test_check_by_another_user(void)
         g_test_skip("Only root can become another user");
         return;
     }
-    scratch_build_orders();
+    build_orders();
     g_autoptr(CliRun) run = cli_start(NULL, ARGS("./orders"));
     g_autofree char *pid = order(run, "lose");
     /* Through a descriptor, since the other user may not be let into the build folder. */
@@ -63,7 +63,7 @@ static void test_check_by_another_user(void)
 
 static void test_daemon(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autoptr(CliRun) run = cli_start(NULL, ARGS("./orders", "daemon"));
     g_autofree char *pid = order(run, "lose");
     cli_wait_for(run, "Waiting for 1 process that it left: ./orders daemon");
@@ -79,7 +79,7 @@ static void test_daemon(void)
 
 static void test_schedule_leaves_evidence(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autoptr(CliRun) run =
         cli_start(ARGS("--check-every", "0.2", "--output", "a"), ARGS("./orders", "lose"));
     cli_wait_for(run, "46 bytes lost");
@@ -93,7 +93,7 @@ static void test_schedule_leaves_evidence(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     scratch_add_test("/check/check-now", test_check_now);
     scratch_add_test("/check/check-of-a-stranger", test_check_of_a_stranger);
     scratch_add_test("/check/check-by-another-user", test_check_by_another_user);

@@ -1,5 +1,5 @@
 /* The CLI in other languages: people get their own, and programs get the same as ever. */
-#include "scratch.h"
+#include "commands.h"
 
 /* Compiles the locale, which the system need not have, and runs ./orders in it. */
 static char *run_in_locale(const char *locale, const char *options)
@@ -13,7 +13,7 @@ static char *run_in_locale(const char *locale, const char *options)
 
 static void test_german(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autofree char *report = run_in_locale("de_DE", "");
     cli_assert_contains(report, "Speicher ging verloren: 46 ");
     cli_assert_contains(report, " in 2 Blöcken, aus lose (orders.c:12).");
@@ -21,7 +21,7 @@ static void test_german(void)
 
 static void test_spanish(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autofree char *report = run_in_locale("es_ES", "");
     cli_assert_contains(report, "Se perdió memoria: 46 ");
     cli_assert_contains(report, " en 2 bloques, de lose (orders.c:12).");
@@ -33,7 +33,7 @@ static void test_spanish(void)
 /* Both locales have a decimal comma, and group digits with points. */
 static void assert_json_is_the_same(const char *locale)
 {
-    scratch_build_orders();
+    build_orders();
     g_free(run_in_locale(locale, "--output run.leakscope"));
     g_autofree char *plain = scratch_shell(0, DATA_OF_JSON);
     g_assert_true(g_regex_match_simple("\"end_time\":[0-9]+\\.[0-9]+,", plain, 0, 0));
@@ -49,7 +49,7 @@ static void test_json(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     scratch_add_test("/locales/german", test_german);
     scratch_add_test("/locales/spanish", test_spanish);
     scratch_add_test("/locales/json", test_json);

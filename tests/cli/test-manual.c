@@ -1,5 +1,5 @@
 /* The man pages and the completion keep up with the commands. */
-#include "scratch.h"
+#include "commands.h"
 
 #define DATA "\"$G_TEST_SRCDIR\"/../data/"
 
@@ -69,7 +69,7 @@ static void test_completion(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     scratch_add_test("/manual/pages-are-valid", test_pages_are_valid);
     scratch_add_test("/manual/pages-list-every-option", test_pages_list_every_option);
     scratch_add_test("/manual/completion", test_completion);

@@ -1,6 +1,6 @@
 /* `report` and `diff` on made-up captures. */
+#include "commands.h"
 #include "report/capture.h"
-#include "scratch.h"
 #include "support/made-up.h"
 
 #define SAMPLE "sample.leakscope"
@@ -193,7 +193,7 @@ static void test_diff(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     scratch_add_test("/report/json", test_json);
     scratch_add_test("/report/format-1-opens", test_format_1_opens);
     scratch_add_test("/report/html", test_html);

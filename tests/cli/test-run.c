@@ -1,5 +1,5 @@
 /* `run`: its outputs, exit statuses and signals. */
-#include "scratch.h"
+#include "commands.h"
 
 #include <signal.h>
 
@@ -13,7 +13,7 @@ static void assert_status(const char *const *options, const char *const *command
 
 static void test_leak(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autoptr(CliRun) run =
         cli_run(ARGS("--output", "a.leakscope"), ARGS("./orders", "lose", "--output", "--"));
     cli_assert_status(run, 23);
@@ -30,7 +30,7 @@ static void test_leak(void)
 
 static void test_exit_statuses(void)
 {
-    scratch_build_orders();
+    build_orders();
     assert_status(NULL, ARGS("./orders", "grow"), 0);
     assert_status(NULL, ARGS("./orders", "lose", "fail"), 7);
     assert_status(NULL, ARGS("./orders", "kill"), 128 + SIGKILL);
@@ -44,7 +44,7 @@ static void test_exit_statuses(void)
 
 static void test_refusals_come_before_the_run(void)
 {
-    scratch_build_orders();
+    build_orders();
     scratch_write("bad.supp", "leak:fine\nnonsense\n");
     const struct {
         const char *option, *value, *words;
@@ -73,7 +73,7 @@ static void test_refusals_come_before_the_run(void)
 
 static void test_process_id_in_names(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autoptr(CliRun) run =
         cli_run(ARGS("--output", "%p-%%p.leakscope", "--report", "%p.html"), ARGS("./orders"));
     g_autofree char *script = g_strdup_printf("pid=%ld; head -1 $pid.html; test -s $pid-%%p.leakscope",
@@ -83,7 +83,7 @@ static void test_process_id_in_names(void)
 
 static void test_signals_are_passed_on(void)
 {
-    scratch_build_orders();
+    build_orders();
     const int numbers[] = {SIGTERM, SIGHUP, SIGINT};
     for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++) {
         signal(numbers[i], SIG_DFL); /* a shell starts background jobs with SIGINT ignored */
@@ -130,7 +130,7 @@ static char *press_in_terminal(const char *orders, const char *cue, const char *
 
 static void test_keys_of_the_terminal(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autofree char *interrupted = press_in_terminal("lose", "lose: done", "\\003", 128 + SIGINT);
     cli_assert_contains(interrupted, "killed by SIGINT");
     g_autofree char *quit = press_in_terminal("lose", "lose: done", "\\034", 128 + SIGQUIT);
@@ -149,7 +149,7 @@ static void test_ignored_signals_are_inherited(void)
 
 static void test_valgrind_xml_agrees_with_memcheck(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_autofree char *out = scratch_shell(
         0, "valgrind --xml=yes --xml-file=theirs.xml --show-leak-kinds=definite,indirect ./orders lose more "
            ">&2 &&"
@@ -163,7 +163,7 @@ static void test_valgrind_xml_agrees_with_memcheck(void)
 
 static void test_diff_survives_a_rebuild(void)
 {
-    scratch_build_orders();
+    build_orders();
     assert_status(ARGS("--output", "old"), ARGS("./orders", "lose"), 23);
     g_free(scratch_shell(
         0, "sed -i '1i static volatile int shift;' orders.c && cc -g -O0 -no-pie orders.c -o orders"));
@@ -176,7 +176,7 @@ static void test_diff_survives_a_rebuild(void)
 
 static void test_symbols_later(void)
 {
-    scratch_build_orders();
+    build_orders();
     g_free(scratch_shell(0, "mkdir debug && objcopy --only-keep-debug orders debug/a.debug && strip orders"));
     g_autoptr(CliRun) run = cli_run(ARGS("--output", "a"), ARGS("./orders", "lose"));
     cli_assert_leak(run->process, "lost", 40, 1, NULL, NULL, 0);
@@ -187,7 +187,7 @@ static void test_symbols_later(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     scratch_add_test("/run/leak", test_leak);
     scratch_add_test("/run/exit-statuses", test_exit_statuses);
     scratch_add_test("/run/refusals-come-before-the-run", test_refusals_come_before_the_run);

@@ -2,19 +2,6 @@
 
 #include "proc-files.h"
 
-char *run_alone(const char *const *command)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GSubprocess) program = g_subprocess_newv(command, G_SUBPROCESS_FLAGS_STDOUT_PIPE, &error);
-    g_assert_no_error(error);
-    g_autoptr(GBytes) out = NULL;
-    g_assert_true(g_subprocess_communicate(program, NULL, NULL, &out, NULL, NULL));
-    g_assert_cmpint(g_subprocess_get_status(program), ==, 0);
-    gsize size = 0;
-    const char *text = g_bytes_get_data(out, &size);
-    return g_strndup(size ? text : "", size);
-}
-
 void assert_lost_only(JsonObject *process, int bytes)
 {
     cli_assert_total(process, "lost", bytes, 1);
@@ -27,7 +14,7 @@ void assert_lost_only(JsonObject *process, int bytes)
 
 CliRun *run_unnoticed(const char *const *options, const char *const *command)
 {
-    g_autofree char *expected = run_alone(command);
+    g_autofree char *expected = scratch_spawn(0, command);
     CliRun *run = cli_run(options, command);
     cli_assert_status(run, 23);
     g_assert_cmpstr(run->out, ==, expected);

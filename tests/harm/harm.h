@@ -1,7 +1,7 @@
 /* What the tests of this folder share. */
 #pragma once
 
-#include "support/cli-run.h"
+#include "support/scratch.h"
 
 /* As in programs/common.h. */
 enum { LOST_BYTES = 77 };
@@ -12,9 +12,6 @@ enum { LOST_BYTES = 77 };
 #define AWAIT(condition)                                                                                     \
     for (gint64 deadline = g_get_monotonic_time() + 100 * G_TIME_SPAN_SECOND; !(condition); g_usleep(1000))  \
     g_assert_cmpint(g_get_monotonic_time(), <, deadline)
-
-/* Runs a command without Leakscope. Asserts that it succeeds, and returns its stdout. */
-char *run_alone(const char *const *command);
 
 /* The process was checked to its end, and lost one block of that size in lose(), and nothing else. */
 void assert_lost_only(JsonObject *process, int bytes);

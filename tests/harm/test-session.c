@@ -157,7 +157,7 @@ static void test_stranger(void)
     *strstr(run.screen->str, "\nready") = '\0';
     cli_assert_contains(run.screen->str, LS_SOCKET_VARIABLE);
     g_autofree char *script = g_strconcat(run.screen->str, "\nexec \"$0\" word", NULL);
-    g_autofree char *out = run_alone(ARGS("sh", "-c", script, PROGRAM("echo")));
+    g_autofree char *out = scratch_spawn(0, ARGS("sh", "-c", script, PROGRAM("echo")));
     g_assert_cmpstr(out, ==, "[word]\n");
     g_autoptr(GArray) statuses = ls_session_get_statuses(run.session);
     g_assert_cmpuint(statuses->len, ==, 1);

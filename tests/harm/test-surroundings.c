@@ -1,5 +1,4 @@
 /* The app is paused or killed; the terminal; other users and install folders. */
-#include "cli/scratch.h"
 #include "harm.h"
 
 #include "proc-files.h"
@@ -180,7 +179,7 @@ static void test_helper_unreadable(void)
 
 int main(int argc, char **argv)
 {
-    scratch_init(&argc, &argv);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/surroundings/app-killed", NULL, test_app_killed);
     g_test_add_data_func("/surroundings/app-killed-in-check", "--check-every", test_app_killed);
     g_test_add_func("/surroundings/app-paused-briefly", test_app_paused_briefly);

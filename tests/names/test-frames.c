@@ -123,23 +123,23 @@ static void test_skip(gconstpointer unused)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    workshop_add("/frames/debug-link", test_debug_link, NULL);
-    workshop_add("/frames/system-build-id", test_system_build_id, NULL);
-    workshop_add("/frames/relative-source", test_relative_source, NULL);
-    workshop_add("/frames/stripped", test_stripped, NULL);
-    workshop_add(
+    scratch_add_data_test("/frames/debug-link", test_debug_link, NULL);
+    scratch_add_data_test("/frames/system-build-id", test_system_build_id, NULL);
+    scratch_add_data_test("/frames/relative-source", test_relative_source, NULL);
+    scratch_add_data_test("/frames/stripped", test_stripped, NULL);
+    scratch_add_data_test(
         "/frames/debug-dir/build-id", test_debug_dir,
         "mkdir -p debug/.build-id/ab; objcopy --only-keep-debug full debug/.build-id/ab/cdef12.debug");
-    workshop_add("/frames/debug-dir/unstripped-copy", test_debug_dir,
-                 "mkdir -p debug/1.4/bin; mv full debug/1.4/bin");
-    workshop_add("/frames/plugins/with-build-id", test_plugins, "-Wl,--build-id");
-    workshop_add("/frames/plugins/without-build-id", test_plugins, "-Wl,--build-id=none");
-    workshop_add("/frames/recursion", test_recursion, NULL);
-    workshop_add("/frames/deleted-while-running", test_changed_while_running, "rm p");
-    workshop_add("/frames/rebuilt-while-running", test_changed_while_running,
-                 "gcc -g -DLOSE=other \"$PROGRAMS/waiter.c\" -o p");
-    workshop_add("/frames/rust/debug", test_rust, "");
-    workshop_add("/frames/rust/optimized-v0", test_rust, "-O -C symbol-mangling-version=v0");
-    workshop_add("/frames/skip", test_skip, NULL);
+    scratch_add_data_test("/frames/debug-dir/unstripped-copy", test_debug_dir,
+                          "mkdir -p debug/1.4/bin; mv full debug/1.4/bin");
+    scratch_add_data_test("/frames/plugins/with-build-id", test_plugins, "-Wl,--build-id");
+    scratch_add_data_test("/frames/plugins/without-build-id", test_plugins, "-Wl,--build-id=none");
+    scratch_add_data_test("/frames/recursion", test_recursion, NULL);
+    scratch_add_data_test("/frames/deleted-while-running", test_changed_while_running, "rm p");
+    scratch_add_data_test("/frames/rebuilt-while-running", test_changed_while_running,
+                          "gcc -g -DLOSE=other \"$PROGRAMS/waiter.c\" -o p");
+    scratch_add_data_test("/frames/rust/debug", test_rust, "");
+    scratch_add_data_test("/frames/rust/optimized-v0", test_rust, "-O -C symbol-mangling-version=v0");
+    scratch_add_data_test("/frames/skip", test_skip, NULL);
     return g_test_run();
 }

@@ -83,13 +83,13 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(refusals); i++) {
         g_autofree char *path = g_strconcat("/refusals/", refusals[i].name, NULL);
-        workshop_add(path, test_refusal, &refusals[i]);
+        scratch_add_data_test(path, test_refusal, &refusals[i]);
     }
-    workshop_add("/accepted/gcc-ubsan", test_accepted, "gcc -fsanitize=undefined" SOURCE);
-    workshop_add("/accepted/clang-ubsan", test_accepted, "clang -fsanitize=undefined" SOURCE);
-    workshop_add("/accepted/memprof-without-runtime", test_accepted,
-                 "clang -c -fmemory-profile -mllvm -memprof-use-callbacks" SOURCE ".o;"
-                 "clang -rdynamic p.o \"$PROGRAMS/memprof-stub.c\" -o p");
-    workshop_add("/search-path", test_search_path, NULL);
+    scratch_add_data_test("/accepted/gcc-ubsan", test_accepted, "gcc -fsanitize=undefined" SOURCE);
+    scratch_add_data_test("/accepted/clang-ubsan", test_accepted, "clang -fsanitize=undefined" SOURCE);
+    scratch_add_data_test("/accepted/memprof-without-runtime", test_accepted,
+                          "clang -c -fmemory-profile -mllvm -memprof-use-callbacks" SOURCE ".o;"
+                          "clang -rdynamic p.o \"$PROGRAMS/memprof-stub.c\" -o p");
+    scratch_add_data_test("/search-path", test_search_path, NULL);
     return g_test_run();
 }

@@ -64,16 +64,16 @@ static void test_default_list(gconstpointer unused)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    workshop_add("/suppressed/sanitizer-syntax", test_hides_one_leak, "leak:^greet$\r\n");
-    workshop_add("/suppressed/valgrind-syntax", test_hides_one_leak,
-                 "{\ngreeting\nMemcheck:Leak\nfun:malloc\nobj:/usr/lib*/libc.so*\nfun:greet\n}\n"
-                 "{\nother kind\nMemcheck:Leak\nmatch-leak-kinds: possible\n...\nfun:parse\n}\n");
-    workshop_add("/suppressed/what-it-holds", test_hides_what_it_holds, NULL);
-    workshop_add("/suppressed/written-by-valgrind/c", test_written_by_valgrind, BUILD);
-    workshop_add("/suppressed/written-by-valgrind/stripped", test_written_by_valgrind, BUILD " -s");
-    workshop_add("/suppressed/written-by-valgrind/c++", test_written_by_valgrind,
-                 "g++ -O2 -g \"$PROGRAMS/leaks.cpp\" -o p");
-    workshop_add("/suppressed/default-list", test_default_list, NULL);
-    workshop_add("/suppressed/bad-line", test_bad_line, NULL);
+    scratch_add_data_test("/suppressed/sanitizer-syntax", test_hides_one_leak, "leak:^greet$\r\n");
+    scratch_add_data_test("/suppressed/valgrind-syntax", test_hides_one_leak,
+                          "{\ngreeting\nMemcheck:Leak\nfun:malloc\nobj:/usr/lib*/libc.so*\nfun:greet\n}\n"
+                          "{\nother kind\nMemcheck:Leak\nmatch-leak-kinds: possible\n...\nfun:parse\n}\n");
+    scratch_add_data_test("/suppressed/what-it-holds", test_hides_what_it_holds, NULL);
+    scratch_add_data_test("/suppressed/written-by-valgrind/c", test_written_by_valgrind, BUILD);
+    scratch_add_data_test("/suppressed/written-by-valgrind/stripped", test_written_by_valgrind, BUILD " -s");
+    scratch_add_data_test("/suppressed/written-by-valgrind/c++", test_written_by_valgrind,
+                          "g++ -O2 -g \"$PROGRAMS/leaks.cpp\" -o p");
+    scratch_add_data_test("/suppressed/default-list", test_default_list, NULL);
+    scratch_add_data_test("/suppressed/bad-line", test_bad_line, NULL);
     return g_test_run();
 }

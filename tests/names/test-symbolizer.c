@@ -187,14 +187,14 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(fates); i++) {
         g_autofree char *path = g_strconcat("/symbolizer/file/", fates[i].name, NULL);
-        workshop_add(path, test_fate, &fates[i]);
+        scratch_add_data_test(path, test_fate, &fates[i]);
     }
-    workshop_add("/symbolizer/emptied-after-reading", test_emptied_after_reading, NULL);
-    workshop_add("/symbolizer/build-id-in-memory", test_build_id_in_memory, NULL);
-    workshop_add("/symbolizer/numbers", test_numbers, NULL);
-    workshop_add("/symbolizer/variables", test_variables, NULL);
-    workshop_add("/symbolizer/many-modules", test_many_modules, NULL);
-    workshop_add("/symbolizer/public-alias", test_public_alias, NULL);
+    scratch_add_data_test("/symbolizer/emptied-after-reading", test_emptied_after_reading, NULL);
+    scratch_add_data_test("/symbolizer/build-id-in-memory", test_build_id_in_memory, NULL);
+    scratch_add_data_test("/symbolizer/numbers", test_numbers, NULL);
+    scratch_add_data_test("/symbolizer/variables", test_variables, NULL);
+    scratch_add_data_test("/symbolizer/many-modules", test_many_modules, NULL);
+    scratch_add_data_test("/symbolizer/public-alias", test_public_alias, NULL);
     g_test_add_func("/symbolizer/range-index", test_range_index);
     return g_test_run();
 }

@@ -126,7 +126,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(toolchains); i++) {
         g_autofree char *path = g_strconcat("/toolchains/", toolchains[i].name, NULL);
-        workshop_add(path, test_toolchain, &toolchains[i]);
+        scratch_add_data_test(path, test_toolchain, &toolchains[i]);
     }
     return g_test_run();
 }

@@ -1,10 +1,7 @@
-/* Tests that build their own programs, each in a temporary working folder. */
+/* Tests that build their own programs, from the sources in programs/. */
 #pragma once
 
-#include <glib.h>
-
-/* `data` is passed to `test`, and stays the caller's. */
-void workshop_add(const char *path, GTestDataFunc test, gconstpointer data);
+#include "support/scratch.h"
 
 /* Runs a shell command that must succeed, with $PROGRAMS naming the sources' folder. Returns its output. */
 char *workshop_output(const char *format, ...) G_GNUC_PRINTF(1, 2);

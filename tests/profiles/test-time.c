@@ -1,8 +1,6 @@
 /* The programs measure their work by their own CPU clocks, so these counts do not depend on the machine's
  * load. */
-#include "support/cli-run.h"
-
-#include <glib/gstdio.h>
+#include "support/scratch.h"
 
 static CliRun *profile(const char *kind, const char *rate, const char *program)
 {
@@ -104,11 +102,8 @@ static void test_real_program(void)
 static void test_web_page(void)
 {
     const char *program = PROGRAMS "threads";
-    g_autofree char *path = NULL, *page = NULL;
-    g_close(g_file_open_tmp("XXXXXX.html", &path, NULL), NULL);
-    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "cycles", "--report", path), ARGS(program));
-    g_assert_true(g_file_get_contents(path, &page, NULL, NULL));
-    g_unlink(path);
+    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "cycles", "--report", "page.html"), ARGS(program));
+    g_autofree char *page = scratch_read("page.html");
     cli_assert_contains(page, "Samples: flame graph");
     g_assert_null(strstr(page, "Timeline"));
 }
@@ -136,7 +131,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/time/anywhere/cycles", "cycles", test_signal_lands_anywhere);
     g_test_add_data_func("/time/anywhere/time", "time", test_signal_lands_anywhere);
     g_test_add_func("/time/real-program", test_real_program);
-    g_test_add_func("/time/web-page", test_web_page);
+    scratch_add_test("/time/web-page", test_web_page);
     g_test_add_func("/time/bad-choices", test_bad_choices);
     return g_test_run();
 }

@@ -4,6 +4,7 @@ support_sources = files(
   'made-up-heap.c',
   'made-up-sample.c',
   'made-up.c',
+  'scratch.c',
 )
 support_deps = [app_dep, dependency('json-glib-1.0')]
 support_dep = declare_dependency(
