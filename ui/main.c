@@ -1,11 +1,10 @@
 #include "application.h"
 #include "config.h"
+#include "model/outcome.h"
 #include "paths.h"
 #include "toolkit.h"
 
 #include <glib/gi18n.h>
-
-enum { EXIT_REFUSED = 125 };
 
 int main(int argc, char **argv)
 {
@@ -15,7 +14,7 @@ int main(int argc, char **argv)
     g_autoptr(LsCommandLine) command_line = ls_command_line_parse(argv, &error);
     if (!command_line) {
         g_printerr("%s: %s\n", PACKAGE, error->message);
-        return EXIT_REFUSED;
+        return LS_EXIT_FAILED;
     }
     if (command_line->show_version) {
         g_print("%s %s\n", PACKAGE, PACKAGE_VERSION);
@@ -24,7 +23,7 @@ int main(int argc, char **argv)
     if (!gtk_init_check(NULL, NULL)) {
         g_printerr("%s: %s\n", PACKAGE,
                    _("There is no display. Use “leakscope-cli run -- PROGRAM” without one."));
-        return EXIT_REFUSED;
+        return LS_EXIT_FAILED;
     }
     ls_toolkit_prepare();
     g_autoptr(LsApplication) application = ls_application_new(command_line);

@@ -9,7 +9,7 @@
 
 #include <glib/gi18n.h>
 
-const LsPage ls_pages[] = {
+const LsWindowPage ls_pages[] = {
     {"leaks", N_("Leaks"), ls_leaks_page_new, LS_PAGE_MEMORY | LS_PAGE_CHECKS | LS_PAGE_SEARCH},
     {"heap", N_("Heap"), ls_heap_page_new, LS_PAGE_MEMORY | LS_PAGE_SAMPLED | LS_PAGE_SEARCH},
     {"timeline", N_("Timeline"), ls_timeline_page_new, LS_PAGE_MEMORY | LS_PAGE_SEARCH},

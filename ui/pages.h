@@ -16,7 +16,7 @@ typedef struct {
     const char *title; /* untranslated */
     GtkWidget *(*create)(LsState *state);
     LsPageFlags flags;
-} LsPage;
+} LsWindowPage;
 
 /* In the order of the switcher, and ended by an entry with no name. */
-extern const LsPage ls_pages[];
+extern const LsWindowPage ls_pages[];

@@ -1,6 +1,7 @@
 #include "settings.h"
 
 #include "config.h"
+#include "model/outcome.h"
 #include "paths.h"
 
 #include <glib/gi18n.h>
@@ -16,7 +17,7 @@ static GSettingsSchema *find_schema(void)
         source ? g_settings_schema_source_lookup(source, LS_APPLICATION_ID, FALSE) : NULL;
     if (!schema) {
         g_printerr(_("Leakscope’s settings schema is missing. Run “glib-compile-schemas %s”.\n"), folder);
-        exit(125);
+        exit(LS_EXIT_FAILED);
     }
     return schema;
 }

@@ -51,3 +51,11 @@ const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack)
     g_autoptr(GPtrArray) frames = ls_subject_frames(subject, stack);
     return g_ptr_array_index(frames, ls_blame_find_site(subject->blame, frames));
 }
+
+gboolean ls_subject_knows_chain(const LsSubject *subject, const LsChain *chain)
+{
+    for (guint i = 0; i < chain->steps->len; i++)
+        if (g_array_index(chain->steps, LsHolder, i).stack >= subject->process->stacks->len)
+            return FALSE;
+    return TRUE;
+}

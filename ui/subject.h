@@ -27,3 +27,6 @@ GPtrArray *ls_subject_frames(const LsSubject *subject, LsStackId stack);
 
 /* The frame that a stack is named for. */
 const LsFrame *ls_subject_site(const LsSubject *subject, LsStackId stack);
+
+/* A session's answer can come before the snapshot that has its stacks. */
+gboolean ls_subject_knows_chain(const LsSubject *subject, const LsChain *chain);

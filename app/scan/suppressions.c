@@ -65,6 +65,12 @@ void ls_suppressions_add_defaults(LsSuppressions *suppressions)
 gboolean ls_suppressions_add_text(LsSuppressions *suppressions, const char *path, const char *text,
                                   gsize length, GError **error)
 {
+    if (length > LS_LARGEST_SUPPRESSION_FILE) {
+        g_autofree char *name = g_filename_display_name(path);
+        g_set_error(error, LS_ERROR, LS_ERROR_INVALID_INPUT,
+                    _("“%s” is larger than 8 MiB, the limit for a file of suppressions."), name);
+        return FALSE;
+    }
     GPtrArray *rules = ls_rules_read(path, text, length, error);
     if (!rules)
         return FALSE;
@@ -81,15 +87,11 @@ gboolean ls_suppressions_add_file(LsSuppressions *suppressions, const char *path
     int failure = !file || ferror(file) ? errno : 0;
     g_clear_pointer(&file, fclose);
 
-    g_autofree char *name = g_filename_display_name(path);
-    if (failure)
-        g_set_error(error, LS_ERROR, LS_ERROR_INVALID_INPUT, _("Cannot read the suppressions in “%s”: %s."),
-                    name, g_strerror(failure));
-    else if (length > LS_LARGEST_SUPPRESSION_FILE)
-        g_set_error(error, LS_ERROR, LS_ERROR_INVALID_INPUT,
-                    _("“%s” is larger than 8 MiB, the limit for a file of suppressions."), name);
-    else
+    if (!failure)
         return ls_suppressions_add_text(suppressions, path, text, length, error);
+    g_autofree char *name = g_filename_display_name(path);
+    g_set_error(error, LS_ERROR, LS_ERROR_INVALID_INPUT, _("Cannot read the suppressions in “%s”: %s."), name,
+                g_strerror(failure));
     return FALSE;
 }
 

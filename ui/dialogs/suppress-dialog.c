@@ -24,22 +24,8 @@ G_DEFINE_FINAL_TYPE(LsSuppressDialog, ls_suppress_dialog, GTK_TYPE_DIALOG)
 /* A file with one bad line would stop every later run, so the whole of it is tried before it is written. */
 static gboolean try_rules(const char *text, const char *path, GError **error)
 {
-    g_autoptr(GFileIOStream) stream = NULL;
-    g_autoptr(GFile) trial = g_file_new_tmp(NULL, &stream, error);
-    if (!trial)
-        return FALSE;
-    const char *trial_path = g_file_peek_path(trial);
-    g_autoptr(LsSuppressions) suppressions = ls_suppressions_new();
-    g_autoptr(GError) failure = NULL;
-    gboolean good = g_file_set_contents(trial_path, text, -1, &failure) &&
-                    ls_suppressions_add_file(suppressions, trial_path, &failure);
-    g_unlink(trial_path);
-    if (!good) {
-        g_autoptr(GString) message = g_string_new(failure->message);
-        g_string_replace(message, trial_path, path, 0);
-        g_set_error_literal(error, LS_ERROR, LS_ERROR_INVALID_INPUT, message->str);
-    }
-    return good;
+    g_autoptr(LsSuppressions) trial = ls_suppressions_new();
+    return ls_suppressions_add_text(trial, path, text, strlen(text), error);
 }
 
 static gboolean write_text(FILE *stream, gconstpointer text, GError **error)

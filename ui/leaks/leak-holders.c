@@ -99,15 +99,6 @@ static gpointer find_holders(LsSubject *subject, gpointer input)
     return answer;
 }
 
-static gboolean knows_stacks(const LsSubject *subject, const LsChain *chain)
-{
-    for (guint i = 0; i < chain->steps->len; i++) {
-        if (g_array_index(chain->steps, LsHolder, i).stack >= subject->process->stacks->len)
-            return FALSE;
-    }
-    return TRUE;
-}
-
 static void show_answer(gpointer owner, LsSubject *subject, gpointer result)
 {
     Answer *answer = result;
@@ -115,7 +106,7 @@ static void show_answer(gpointer owner, LsSubject *subject, gpointer result)
     if (problem)
         show_words(owner, problem);
     /* Otherwise a check has overtaken the snapshot, and the next one asks again. */
-    else if (knows_stacks(subject, &answer->chain))
+    else if (ls_subject_knows_chain(subject, &answer->chain))
         show_chain(owner, subject, &answer->chain);
     free_answer(answer);
 }

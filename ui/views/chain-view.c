@@ -125,8 +125,3 @@ static void ls_chain_view_init(LsChainView *self)
     gtk_list_box_set_selection_mode(GTK_LIST_BOX(self), GTK_SELECTION_NONE);
     atk_object_set_name(gtk_widget_get_accessible(GTK_WIDGET(self)), _("Chain of holders"));
 }
-
-GtkWidget *ls_chain_view_new(void)
-{
-    return g_object_new(LS_TYPE_CHAIN_VIEW, NULL);
-}

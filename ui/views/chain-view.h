@@ -11,8 +11,6 @@
 #define LS_TYPE_CHAIN_VIEW (ls_chain_view_get_type())
 G_DECLARE_FINAL_TYPE(LsChainView, ls_chain_view, LS, CHAIN_VIEW, GtkListBox)
 
-GtkWidget *ls_chain_view_new(void);
-
 /* Keeps neither argument. Showing the same steps again leaves the focus where it is. */
 void ls_chain_view_show(LsChainView *self, const LsSubject *subject, const LsChain *chain);
 

@@ -43,19 +43,10 @@ static void show_chain(LsHoldersPane *self, const LsChain *chain, const char *ag
     gtk_stack_set_visible_child(GTK_STACK(self), self->known);
 }
 
-/* The answer can come before the snapshot that has its stacks. */
-static gboolean knows_stacks(const LsSubject *subject, const LsChain *chain)
-{
-    for (guint i = 0; i < chain->steps->len; i++)
-        if (g_array_index(chain->steps, LsHolder, i).stack >= subject->process->stacks->len)
-            return FALSE;
-    return TRUE;
-}
-
 static gboolean show_block_chain(LsHoldersPane *self)
 {
     if (!self->address || self->address != self->asked_address || !self->block_chain.steps ||
-        !knows_stacks(self->subject, &self->block_chain))
+        !ls_subject_knows_chain(self->subject, &self->block_chain))
         return FALSE;
     g_autofree char *age =
         g_strdup_printf(_("The holders of the block at %#lx"), (unsigned long)self->asked_address);

@@ -40,8 +40,3 @@ static void ls_empty_state_init(LsEmptyState *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
 }
-
-GtkWidget *ls_empty_state_new(void)
-{
-    return g_object_new(LS_TYPE_EMPTY_STATE, NULL);
-}

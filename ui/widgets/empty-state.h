@@ -6,8 +6,6 @@
 #define LS_TYPE_EMPTY_STATE (ls_empty_state_get_type())
 G_DECLARE_FINAL_TYPE(LsEmptyState, ls_empty_state, LS, EMPTY_STATE, GtkBox)
 
-GtkWidget *ls_empty_state_new(void);
-
 /* Plain UTF-8 text. `icon_name` and `description` may be NULL. */
 void ls_empty_state_set(LsEmptyState *self, const char *icon_name, const char *title,
                         const char *description);

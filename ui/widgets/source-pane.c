@@ -325,8 +325,3 @@ static void ls_source_pane_init(LsSourcePane *self)
                             G_CONNECT_SWAPPED);
     ls_source_pane_clear(self);
 }
-
-GtkWidget *ls_source_pane_new(void)
-{
-    return g_object_new(LS_TYPE_SOURCE_PANE, NULL);
-}

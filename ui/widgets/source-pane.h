@@ -14,8 +14,6 @@ typedef struct {
     char text[24];
 } LsGutterCost;
 
-GtkWidget *ls_source_pane_new(void);
-
 /* `note`, such as "allocated here", may be NULL. Showing the same line again leaves the scroll position
  * alone. */
 void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *frame, const char *note);

@@ -216,8 +216,3 @@ static void ls_stack_pane_init(LsStackPane *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     g_signal_connect_swapped(self->view, "size-allocate", G_CALLBACK(on_view_allocated), self);
 }
-
-GtkWidget *ls_stack_pane_new(void)
-{
-    return g_object_new(LS_TYPE_STACK_PANE, NULL);
-}

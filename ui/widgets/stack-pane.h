@@ -6,8 +6,6 @@
 #define LS_TYPE_STACK_PANE (ls_stack_pane_get_type())
 G_DECLARE_FINAL_TYPE(LsStackPane, ls_stack_pane, LS, STACK_PANE, GtkBox)
 
-GtkWidget *ls_stack_pane_new(void);
-
 /* From now on `source` shows the selected frame, and activating a frame opens the editor. */
 void ls_stack_pane_link(LsStackPane *self, LsSourcePane *source);
 

@@ -4,14 +4,14 @@
 
 #include <glib/gi18n.h>
 
-static gboolean suits(LsWindow *self, const LsPage *page, const LsSnapshot *snapshot)
+static gboolean suits(LsWindow *self, const LsWindowPage *page, const LsSnapshot *snapshot)
 {
     LsPageFlags profile = ls_profile_is_sampled(snapshot->profile) ? LS_PAGE_SAMPLED : LS_PAGE_MEMORY;
     return (page->flags & profile) && (snapshot->leak_check || !(page->flags & LS_PAGE_CHECKS)) &&
            (self->comparing || !(page->flags & LS_PAGE_ON_REQUEST));
 }
 
-static const char *title_of(const LsPage *page, LsProfile profile)
+static const char *title_of(const LsWindowPage *page, LsProfile profile)
 {
     if (!g_str_equal(page->name, "heap") || !ls_profile_is_sampled(profile))
         return _(page->title);
@@ -45,7 +45,7 @@ void ls_window_update_pages(LsWindow *self)
     const LsSubject *subject = ls_state_get_subject(self->state);
     if (!subject)
         return;
-    for (const LsPage *page = ls_pages; page->name; page++) {
+    for (const LsWindowPage *page = ls_pages; page->name; page++) {
         GtkWidget *widget = gtk_stack_get_child_by_name(self->pages, page->name);
         gtk_widget_set_visible(widget, suits(self, page, subject->snapshot));
         set_title(self, widget, title_of(page, subject->snapshot->profile));
@@ -59,7 +59,7 @@ void ls_window_update_pages(LsWindow *self)
 
 gboolean ls_window_page_has_search(LsWindow *self)
 {
-    const LsPage *page = ls_pages;
+    const LsWindowPage *page = ls_pages;
     while (page->name && g_strcmp0(page->name, gtk_stack_get_visible_child_name(self->pages)) != 0)
         page++;
     return (page->flags & LS_PAGE_SEARCH) != 0;
@@ -69,7 +69,7 @@ static void show_page(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     LsWindow *self = data;
     int position = g_variant_get_int32(parameter);
-    for (const LsPage *page = ls_pages; page->name; page++) {
+    for (const LsWindowPage *page = ls_pages; page->name; page++) {
         GtkWidget *widget = gtk_stack_get_child_by_name(self->pages, page->name);
         if (gtk_widget_get_visible(widget) && position-- == 0) {
             gtk_stack_set_visible_child(self->pages, widget);
@@ -96,7 +96,7 @@ void ls_window_add_pages(LsWindow *self)
     static const GActionEntry actions[] = {
         {"page", show_page, "i"}, {"growth", show_growth}, {"compare", compare}};
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
-    for (const LsPage *page = ls_pages; page->name; page++)
+    for (const LsWindowPage *page = ls_pages; page->name; page++)
         gtk_stack_add_titled(self->pages, page->create(self->state), page->name, _(page->title));
     g_signal_connect_swapped(self->pages, "notify::visible-child", G_CALLBACK(ls_window_update), self);
 }

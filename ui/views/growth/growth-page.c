@@ -1,5 +1,6 @@
 #include "views/growth/growth-page.h"
 
+#include "actions.h"
 #include "config.h"
 #include "report/text-safe.h"
 #include "views/growth/growth-tables.h"
@@ -77,10 +78,7 @@ static void explain_no_growth(LsGrowthPage *self, const LsProcess *process, Step
 static char *summarize_growth(const LsProcess *process, Step step)
 {
     guint count = process->growth->len;
-    guint64 bytes = 0;
-    for (guint i = 0; i < count; i++)
-        bytes += g_array_index(process->growth, LsGrowth, i).gain.bytes;
-    g_autofree char *size = ls_format_size(bytes);
+    g_autofree char *size = ls_format_size(ls_process_gain(process));
     if (!count)
         return g_strdup("");
     if (step == STEP_NONE)
@@ -122,12 +120,6 @@ static void show_retained(LsGrowthPage *self, LsSubject *subject)
     ls_row_table_clear(self->retained);
 }
 
-static void enable(LsGrowthPage *self, const char *name, gboolean enabled)
-{
-    g_simple_action_set_enabled(
-        G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self->actions), name)), enabled);
-}
-
 static void refresh(gpointer page)
 {
     LsGrowthPage *self = page;
@@ -138,9 +130,9 @@ static void refresh(gpointer page)
     gboolean busy = ls_inquiry_is_busy(self->inquiry);
     gboolean can_check = ls_state_is_live(self->state) && !busy;
     g_object_set(self->spinner, "active", busy, NULL);
-    enable(self, "mark", can_check);
-    enable(self, "find-holders", can_check);
-    enable(self, "compare", can_check && step != STEP_NONE);
+    ls_action_enable(G_ACTION_MAP(self->actions), "mark", can_check);
+    ls_action_enable(G_ACTION_MAP(self->actions), "find-holders", can_check);
+    ls_action_enable(G_ACTION_MAP(self->actions), "compare", can_check && step != STEP_NONE);
     if (subject && shows_growth(self))
         show_growth(self, subject, step);
     else if (subject)
