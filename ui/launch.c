@@ -41,7 +41,7 @@ void ls_launch_unref(LsLaunch *launch)
 char *ls_command_title(char *const *command)
 {
     g_auto(GStrv) words = g_strdupv((char **)command);
-    if (command[0]) {
+    if (command && command[0]) {
         g_free(words[0]);
         words[0] = g_path_get_basename(command[0]);
     }

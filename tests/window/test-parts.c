@@ -1,6 +1,7 @@
 /* The parts of the window that need no display. */
 #include "command-line.h"
 #include "editor.h"
+#include "launch.h"
 #include "source-excerpt.h"
 #include "support/made-up.h"
 #include "worker.h"
@@ -141,11 +142,20 @@ static void test_state_shows_the_latest_choice(void)
     g_assert_null(snapshot->skip[0]);
 }
 
+static void test_command_title(void)
+{
+    g_autofree char *title = ls_command_title((char *[]){"/opt/bin/server", "two words", NULL});
+    g_assert_cmpstr(title, ==, "server 'two words'");
+    g_autofree char *of_dropped_process = ls_command_title(NULL);
+    g_assert_cmpstr(of_dropped_process, ==, "");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add_func("/editor/arguments", test_editor_arguments);
     g_test_add_func("/command-line/operands", test_command_line);
+    g_test_add_func("/launch/title", test_command_title);
     g_test_add_func("/excerpt/lines", test_excerpt_keeps_the_compilers_lines);
     g_test_add_func("/excerpt/long-file", test_excerpt_of_a_long_file);
     g_test_add_func("/excerpt/folders", test_excerpt_prefers_the_longest_tail);

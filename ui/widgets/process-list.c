@@ -98,7 +98,13 @@ static gboolean update_some_rows(gpointer data)
     const LsSubject *subject = ls_state_get_subject(self->state);
     g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
     guint changed = 0;
+
     self->updating = TRUE;
+    /* The image that a child had between fork and exec drops out of the run. */
+    while (self->rows->len > statuses->len) {
+        gtk_list_store_remove(self->store, &g_array_index(self->rows, Row, self->rows->len - 1).iter);
+        g_array_set_size(self->rows, self->rows->len - 1);
+    }
     for (guint i = 0; subject && i < statuses->len && changed < ROWS_AT_ONCE; i++) {
         const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
         if (i == self->rows->len) {
