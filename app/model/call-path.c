@@ -19,6 +19,11 @@ guint64 ls_function_key(const LsFunctions *functions, guint32 function)
     return ls_key_add_text(key, found->module ? found->module->path : NULL) + found->role;
 }
 
+guint64 ls_line_key(const LsFunctions *functions, const LsFrame *frame)
+{
+    return ls_function_key(functions, ls_functions_of(functions, frame)) + frame->line;
+}
+
 LsCallPath *ls_call_path_for_frame(const LsFrame *frame)
 {
     LsCallPath *path = g_new(LsCallPath, 1);

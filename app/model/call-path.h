@@ -9,6 +9,9 @@ guint64 ls_key_add_text(guint64 key, const char *text);
 /* Unlike a function's index, this is the same in every snapshot of a run. */
 guint64 ls_function_key(const LsFunctions *functions, guint32 function);
 
+/* Likewise for a frame's line of code, wherever it was inlined. */
+guint64 ls_line_key(const LsFunctions *functions, const LsFrame *frame);
+
 typedef enum {
     LS_PATH_ANYWHERE,
     LS_PATH_FROM_OUTERMOST,

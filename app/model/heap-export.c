@@ -1,7 +1,5 @@
 #include "model/heap-export.h"
 
-#include <string.h>
-
 enum { RECENT_COHORTS = 256 };
 
 typedef struct {
@@ -131,51 +129,9 @@ void ls_heap_export(const LsHeap *heap, gboolean is_final, LsProcess *process)
     ls_heap_foreach(heap, export_blocks, &(Export){heap, process, cohort_positions, .last_birth = -1});
 }
 
-static void find_largest(const LsHeap *heap, LsLargestSites *largest)
+LsTimelinePoint ls_heap_take_point(LsHeap *heap)
 {
-    guint64 threshold = 0;
-    largest->count = 0;
-    for (guint32 site = 0; site < heap->sites.sites->len; site++) {
-        guint64 bytes = ls_heap_site(heap, site)->live_bytes;
-        if (bytes <= threshold)
-            continue;
-        largest->count = MIN(largest->count + 1, LS_WATCHED_SITES);
-        guint place = largest->count - 1;
-        for (; place > 0 && ls_heap_site(heap, largest->sites[place - 1])->live_bytes < bytes; place--)
-            largest->sites[place] = largest->sites[place - 1];
-        largest->sites[place] = site;
-        if (largest->count == LS_WATCHED_SITES)
-            threshold = ls_heap_site(heap, largest->sites[LS_WATCHED_SITES - 1])->live_bytes;
-    }
-    largest->time = heap->now;
-}
-
-static gint largest_first(gconstpointer a, gconstpointer b, gpointer unused)
-{
-    guint64 first = ((const LsStackBytes *)a)->bytes, second = ((const LsStackBytes *)b)->bytes;
-    return (first < second) - (first > second);
-}
-
-LsTimelinePoint ls_heap_take_point(LsHeap *heap, LsLargestSites *largest)
-{
-    /* A look at one site takes a few nanoseconds, so this spends about a hundredth of the time. */
-    const double seconds_per_site = 1e-6;
-    if (heap->now - largest->time >= heap->sites.sites->len * seconds_per_site)
-        find_largest(heap, largest);
-
-    LsStackBytes shares[LS_WATCHED_SITES] = {0};
-    for (guint i = 0; i < largest->count; i++) {
-        const LsSite *site = ls_heap_site(heap, largest->sites[i]);
-        LsStackBytes *share = shares;
-        while (share->bytes && share->stack != site->stack)
-            share++;
-        if (site->live_bytes)
-            *share = (LsStackBytes){share->bytes + site->live_bytes, site->stack};
-    }
-    g_qsort_with_data(shares, LS_WATCHED_SITES, sizeof *shares, largest_first, NULL);
-
     LsTimelinePoint point = {heap->now, heap->totals.live_bytes, heap->recent_peak};
-    memcpy(point.top, shares, sizeof point.top);
     heap->recent_peak = heap->totals.live_bytes;
     return point;
 }

@@ -9,14 +9,5 @@ enum { LS_MAX_MAP_RUNS = 1 << 15 };
  * `is_final`, the heap will not change again, and its tables are shared instead of copied. */
 void ls_heap_export(const LsHeap *heap, gboolean is_final, LsProcess *process);
 
-enum { LS_WATCHED_SITES = 4 * LS_TIMELINE_TOP };
-
-/* The sites that held the most when all were last looked at, which is too slow to do for every point. */
-typedef struct {
-    guint32 sites[LS_WATCHED_SITES];
-    guint count;
-    double time;
-} LsLargestSites;
-
-/* Ends the timeline's present interval. The caller adds the resident parts. */
-LsTimelinePoint ls_heap_take_point(LsHeap *heap, LsLargestSites *largest);
+/* Ends the timeline's present interval. The caller adds the shares and the resident parts. */
+LsTimelinePoint ls_heap_take_point(LsHeap *heap);

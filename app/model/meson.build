@@ -20,6 +20,7 @@ app_sources += files(
   'measure.c',
   'outcome.c',
   'range-map.c',
+  'share-ledger.c',
   'snapshot.c',
   'spotlight.c',
   'stack-sums.c',

@@ -91,6 +91,8 @@ typedef struct {
 
 enum { LS_TIMELINE_TOP = 8 };
 
+/* What a line of code held, through all the stacks that are blamed on it. `stack` is one of them, and ends at
+ * that line; its callers stand for nothing. */
 typedef struct {
     guint64 bytes; /* 0 in an unused entry */
     LsStackId stack;

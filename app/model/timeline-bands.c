@@ -57,7 +57,7 @@ static Candidate *candidate_of(Election *election, LsStackId stack)
     Candidate **known = &election->by_frame[ls_functions_frame_index(functions, site)];
     if (*known)
         return *known;
-    Candidate fresh = {ls_function_key(functions, ls_functions_of(functions, site)) + site->line, site};
+    Candidate fresh = {ls_line_key(functions, site), site};
     *known = g_hash_table_lookup(election->by_key, &fresh.key);
     if (!*known) {
         *known = g_memdup2(&fresh, sizeof fresh);
@@ -65,6 +65,16 @@ static Candidate *candidate_of(Election *election, LsStackId stack)
         g_hash_table_add(election->by_key, *known);
     }
     return *known;
+}
+
+const LsFrame *ls_share_site(const LsFunctions *functions, const LsProcess *process,
+                             const LsStackBytes *share)
+{
+    if (!share->bytes)
+        return NULL;
+    LsStackId node = share->stack;
+    const LsFrame *site = ls_functions_trim(functions, process->stacks, LS_TRIM_TO_SITE, &node);
+    return node == share->stack ? site : NULL;
 }
 
 static const LsStackBytes *top_entry(const GArray *timeline, guint index)
@@ -77,7 +87,7 @@ static void rank_candidates(Election *election)
     const GArray *timeline = election->process->timeline, *cohorts = election->process->cohorts;
     for (guint i = 0; i < timeline->len * LS_TIMELINE_TOP; i++) {
         const LsStackBytes *top = top_entry(timeline, i);
-        if (top->bytes)
+        if (ls_share_site(election->functions, election->process, top))
             candidate_of(election, top->stack)->weight += (double)top->bytes * (double)top->bytes;
     }
     for (guint i = 0; i < cohorts->len; i++) {
@@ -93,14 +103,14 @@ static void rank_candidates(Election *election)
         ((Candidate *)election->candidates->pdata[i])->band = MIN(i, LS_MAX_SITE_BANDS);
 }
 
-/* A site had at least what its largest stacks had, and at least what is still live from before. */
+/* A site had at least its share of a point, and at least what is still live from before. */
 static void fill_bands(Election *election, GArray *bands)
 {
     const GArray *timeline = election->process->timeline, *cohorts = election->process->cohorts;
     g_autoptr(GArray) born = new_bands(bands->len, timeline);
     for (guint i = 0; i < timeline->len * LS_TIMELINE_TOP; i++) {
         const LsStackBytes *top = top_entry(timeline, i);
-        if (top->bytes)
+        if (ls_share_site(election->functions, election->process, top))
             bytes_of(bands, candidate_of(election, top->stack)->band)[i / LS_TIMELINE_TOP] += top->bytes;
     }
     for (guint i = 0; i < cohorts->len; i++) {

@@ -12,9 +12,14 @@ typedef struct {
     guint64 *bytes;      /* at each point of the timeline */
 } LsBand;
 
-/* LsBand, from the bottom up: the lines of code that held most over time, and then one for all others. The
- * past is known only by each point's largest stacks and by the blocks that are still live, so what a site
- * held in small stacks and has since freed counts among the others. */
+/* The line that a point's share belongs to. NULL if the share is unused, or if its function has been skipped
+ * since the run: how much each caller had is not known. */
+const LsFrame *ls_share_site(const LsFunctions *functions, const LsProcess *process,
+                             const LsStackBytes *share);
+
+/* LsBand, from the bottom up: the lines of code that held most over time, and then one for all others. Where
+ * a line has no share in a point, only its blocks that are still live are known; the rest counts among the
+ * others. */
 GArray *ls_bands_by_site(const LsFunctions *functions, const LsProcess *process);
 
 /* An LsBand for each LsResidentPart. A point without a measurement repeats the one before. */

@@ -88,6 +88,11 @@ void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point)
     g_array_append_vals(timeline->points, point, 1);
 }
 
+GArray *ls_timeline_get_points(LsTimeline *timeline)
+{
+    return timeline->points;
+}
+
 double ls_timeline_interval(const LsTimeline *timeline)
 {
     const GArray *points = timeline->points;

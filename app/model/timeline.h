@@ -15,6 +15,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsTimeline, ls_timeline_free)
 /* Points come in the order of their times. The first and the latest are always kept as they are. */
 void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point);
 
+/* LsTimelinePoint, for whoever fills in their shares. */
+GArray *ls_timeline_get_points(LsTimeline *timeline);
+
 /* The seconds to leave before the next point: a few milliseconds at first, and at most one second. */
 double ls_timeline_interval(const LsTimeline *timeline);
 

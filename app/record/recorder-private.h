@@ -3,6 +3,7 @@
 
 #include "model/growth.h"
 #include "model/heap-export.h"
+#include "model/share-ledger.h"
 #include "model/timeline.h"
 #include "record/recorder.h"
 #include "record/stream.h"
@@ -23,7 +24,7 @@ struct LsRecorder {
     GMutex model_lock;
     LsStream *stream; /* NULL before and after the recording; changing it takes `state_lock` too */
     LsTimeline *timeline;
-    LsLargestSites largest_sites;
+    LsShareLedger *shares; /* outlives the recording while points await names */
     LsResident resident;
     guint32 threads_live;
     double next_point, next_survey;

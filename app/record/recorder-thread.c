@@ -143,6 +143,8 @@ static void finish(LsRecorder *recorder)
     ls_recorder_lock_model(recorder);
     ls_recorder_export_model(recorder, TRUE, process);
     publish_final(recorder, process, &ls_stream_get_facts(stream)->last_word);
+    if (!ls_share_ledger_awaits_names(recorder->shares))
+        g_clear_pointer(&recorder->shares, ls_share_ledger_free);
     g_mutex_unlock(&recorder->model_lock);
     ls_stream_free(stream);
     g_clear_pointer(&recorder->timeline, ls_timeline_free);
@@ -213,6 +215,8 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
     }
     int file = fcntl(ls_stream_get_file(stream), F_DUPFD_CLOEXEC, 0);
     recorder->timeline = ls_timeline_new();
+    const LsHeap *heap = ls_stream_get_facts(stream)->target.heap;
+    recorder->shares = ls_share_ledger_new(heap->stacks.nodes, heap->sites.sites);
     recorder->growth_tracker = ls_growth_tracker_new();
     recorder->next_survey = ls_run_now(recorder->run) + FIRST_SURVEY_SECONDS;
     recorder->stream = stream;

@@ -5,6 +5,7 @@
 #include "scan/resident.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 #define LEAST_SURVEY_INTERVAL 0.25
 
@@ -43,6 +44,7 @@ static void clear_recorder(gpointer data)
     g_free(recorder->lost_program);
     g_free(recorder->problem);
     g_clear_pointer(&recorder->last_scan, ls_scan_free);
+    g_clear_pointer(&recorder->shares, ls_share_ledger_free);
     g_clear_pointer(&recorder->final, ls_process_unref);
     g_clear_pointer(&recorder->last_accesses, g_array_unref);
     g_ptr_array_unref(recorder->checks);
@@ -118,10 +120,13 @@ void ls_recorder_survey(LsRecorder *recorder)
 
 void ls_recorder_add_point(LsRecorder *recorder)
 {
-    LsTimelinePoint point = ls_heap_take_point(ls_recorder_heap(recorder), &recorder->largest_sites);
+    g_autoptr(LsFunctions) functions = ls_early_naming_ref_latest(recorder->run->naming);
+    LsTimelinePoint point = ls_heap_take_point(ls_recorder_heap(recorder));
     point.resident = recorder->resident;
     ls_timeline_add(recorder->timeline, &point);
-    recorder->next_point = point.time + ls_timeline_interval(recorder->timeline);
+    ls_share_ledger_fill(recorder->shares, functions, ls_timeline_get_points(recorder->timeline));
+    recorder->next_point = point.time + fmax(ls_timeline_interval(recorder->timeline),
+                                             ls_share_ledger_interval(recorder->shares));
 }
 
 void ls_recorder_set_problem(LsRecorder *recorder, const char *problem)
@@ -223,6 +228,17 @@ void ls_recorder_expect_silent_exec(LsRecorder *recorder)
     g_atomic_int_set(&recorder->expects_silent_exec, TRUE);
 }
 
+/* A process may end before its names are known. This is done before anybody sees its final state. */
+static void amend_last_points(LsRecorder *recorder)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->model_lock);
+    g_autoptr(LsShareLedger) shares = g_steal_pointer(&recorder->shares);
+    if (!shares)
+        return;
+    g_autoptr(LsFunctions) functions = ls_early_naming_catch_up(recorder->run->naming);
+    ls_share_ledger_amend(shares, functions, recorder->final->timeline);
+}
+
 LsProcess *ls_recorder_snapshot(LsRecorder *recorder)
 {
     g_autoptr(LsProcess) process = ls_process_new();
@@ -241,6 +257,8 @@ LsProcess *ls_recorder_snapshot(LsRecorder *recorder)
         process->status.heap = ls_recorder_heap(recorder)->totals;
         process->status.samples = ls_stream_get_facts(recorder->stream)->samples;
         ls_recorder_unlock_model(recorder);
+    } else if (result != process) {
+        amend_last_points(recorder);
     }
     return result;
 }

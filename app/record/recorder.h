@@ -1,8 +1,8 @@
 /* Records one process on a thread of its own. Any thread may call any function. */
 #pragma once
 
+#include "record/early-naming.h"
 #include "record/launcher.h"
-#include "symbols/symbolizer.h"
 
 typedef struct LsRecorder LsRecorder;
 
@@ -12,6 +12,7 @@ typedef enum { LS_RECORDER_CHECKED, LS_RECORDER_FINISHED } LsRecorderNews;
 typedef struct {
     LsRunOptions *options;
     LsSymbolizer *symbolizer;
+    LsEarlyNaming *naming;
     LsLauncher *launcher;
     gint64 start; /* by g_get_monotonic_time() */
     gint paused;

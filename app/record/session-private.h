@@ -2,7 +2,6 @@
  * on the session's own thread. */
 #pragma once
 
-#include "record/early-naming.h"
 #include "record/listener.h"
 #include "record/recorder.h"
 #include "record/session.h"
@@ -29,7 +28,6 @@ typedef struct {
 struct _LsSession {
     GObject parent_instance;
     LsRun run;
-    LsEarlyNaming *naming;
     gint64 started;
     char *directory;
     GMainContext *owners_context;

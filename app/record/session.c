@@ -22,7 +22,7 @@ static void ls_session_finalize(GObject *object)
     g_hash_table_unref(session->unfinished);
     g_ptr_array_unref(session->recorders);
     g_clear_pointer(&session->run.launcher, ls_launcher_free);
-    g_clear_pointer(&session->naming, ls_early_naming_stop);
+    g_clear_pointer(&session->run.naming, ls_early_naming_stop);
     ls_symbolizer_free(session->run.symbolizer);
     ls_run_options_free(session->run.options);
     g_atomic_rc_box_release_full(session->self, (GDestroyNotify)g_weak_ref_clear);
@@ -96,8 +96,8 @@ LsSession *ls_session_start(const LsRunOptions *options, GError **error)
     if (!session->listener ||
         !(run->launcher = ls_launcher_start(run->options, ls_listener_get_name(session->listener), error)))
         return NULL;
+    run->naming = ls_early_naming_start(run->symbolizer, (const char *const *)run->options->skip);
     ls_session_begin_following(session);
-    session->naming = ls_early_naming_start(run->symbolizer);
     return g_steal_pointer(&session);
 }
 

@@ -1,6 +1,7 @@
 /* The web page's pictures and trees. Coordinates are whole numbers, since the locale's decimal sign may be a
  * comma. */
 #include "model/flame-layout.h"
+#include "model/timeline-bands.h"
 #include "report/html.h"
 #include "report/text-safe.h"
 
@@ -42,21 +43,60 @@ static void write_axes(const Chart *chart, guint64 most_bytes)
     }
 }
 
-static void write_curve(const Chart *chart, const GArray *timeline, gboolean peaks)
+static void write_point(const Chart *chart, const GArray *timeline, guint index, guint64 bytes)
 {
-    fprintf(chart->out, "\n<polyline class=\"%s\" points=\"", peaks ? "peak" : "live");
-    if (!peaks)
-        fprintf(chart->out, "%d,%d %d,%d ", RIGHT, BOTTOM, LEFT, BOTTOM);
+    fprintf(chart->out, "%d,%d ", chart_x(chart, g_array_index(timeline, LsTimelinePoint, index).time),
+            chart_y(chart, bytes));
+}
+
+static void write_peaks(const Chart *chart, const GArray *timeline)
+{
+    fputs("\n<polyline class=\"peak\" points=\"", chart->out);
     for (guint i = 0; i < timeline->len; i++) {
         const LsTimelinePoint *point = &g_array_index(timeline, LsTimelinePoint, i);
-        guint64 bytes = peaks ? MAX(point->peak_bytes, point->live_bytes) : point->live_bytes;
-        fprintf(chart->out, "%d,%d ", chart_x(chart, point->time), chart_y(chart, bytes));
+        write_point(chart, timeline, i, MAX(point->peak_bytes, point->live_bytes));
     }
     fputs("\"/>", chart->out);
 }
 
-static void write_timeline(FILE *out, const LsProcess *process)
+/* The number in its class. That of all other sites comes after those of the sites. */
+static guint colour_of(const GArray *bands, guint band)
 {
+    return band + 1 < bands->len ? band : LS_MAX_SITE_BANDS;
+}
+
+/* Each is filled down to the axis, and then covered by the one below it. */
+static void write_bands(const Chart *chart, const GArray *timeline, const GArray *bands)
+{
+    for (guint band = bands->len; band-- > 0;) {
+        fprintf(chart->out, "\n<polygon class=\"band%u\" points=\"%d,%d %d,%d ", colour_of(bands, band),
+                RIGHT, BOTTOM, LEFT, BOTTOM);
+        for (guint i = 0; i < timeline->len; i++) {
+            guint64 height = 0;
+            for (guint below = 0; below <= band; below++)
+                height += g_array_index(bands, LsBand, below).bytes[i];
+            write_point(chart, timeline, i, height);
+        }
+        fputs("\"/>", chart->out);
+    }
+}
+
+static void write_legend(const LsReport *report, const GArray *bands)
+{
+    fputs("<ul class=\"legend\">", report->out);
+    for (guint band = 0; band < bands->len; band++) {
+        const LsFrame *site = g_array_index(bands, LsBand, band).site;
+        g_autofree char *name =
+            site ? ls_format_frame(report->symbols, site) : g_strdup(_("All other sites"));
+        g_autofree char *class = g_strdup_printf("class=\"band%u\"", colour_of(bands, band));
+        ls_html_element(report->out, "li", class, name);
+    }
+    fputs("</ul>\n", report->out);
+}
+
+static void write_timeline(const LsReport *report, const LsProcess *process)
+{
+    FILE *out = report->out;
     const GArray *timeline = process->timeline;
     if (timeline->len < 2)
         return;
@@ -70,17 +110,20 @@ static void write_timeline(FILE *out, const LsProcess *process)
     Chart chart = {out, start, MAX(end - start, 1e-6), (double)most_bytes};
 
     ls_html_element(out, "h3", "", _("Timeline"));
-    ls_html_element(out, "p", "class=\"library\"",
-                    _("The area is the live heap, the line its peaks, and each dashed line a check."));
+    ls_html_element(
+        out, "p", "class=\"library\"",
+        _("The areas are the live heap by site, the line its peaks, and each dashed line a check."));
     fprintf(out, "\n<svg role=\"img\" viewBox=\"0 0 %d %d\">", CHART_WIDTH, CHART_HEIGHT);
     write_axes(&chart, most_bytes);
-    write_curve(&chart, timeline, FALSE);
-    write_curve(&chart, timeline, TRUE);
+    g_autoptr(GArray) bands = ls_bands_by_site(report->functions, process);
+    write_bands(&chart, timeline, bands);
+    write_peaks(&chart, timeline);
     for (guint i = 0; i < process->check_marks->len; i++) {
         int x = chart_x(&chart, g_array_index(process->check_marks, LsCheckMark, i).time);
         fprintf(out, "<line class=\"check\" x1=\"%d\" x2=\"%d\" y1=\"%d\" y2=\"%d\"/>", x, x, TOP, BOTTOM);
     }
     fputs("</svg>\n", out);
+    write_legend(report, bands);
 }
 
 typedef struct {
@@ -177,7 +220,7 @@ void ls_html_write_figures(const LsReport *report, const LsProcess *process)
 {
     FILE *out = report->out;
     if (!ls_profile_is_sampled(report->snapshot->profile))
-        write_timeline(out, process);
+        write_timeline(report, process);
 
     LsMeasure measure = choose_measure(report->snapshot, process);
     g_autoptr(LsCallTree) tree =

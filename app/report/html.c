@@ -49,7 +49,13 @@ static const char style_sheet[] =
     "svg { width: 100%; height: auto }\n"
     "svg text { fill: var(--dim); font-size: 12px }\n"
     "svg line { stroke: var(--line) }\n"
-    "svg .live { fill: var(--accent); fill-opacity: .45 }\n"
+    "svg polygon { fill: var(--band) }\n"
+    ".band0 { --band: #7fb2f0 } .band1 { --band: #ffb66b } .band2 { --band: #86d3a0 }\n"
+    ".band3 { --band: #dca0dd } .band4 { --band: #f3dd6d } .band5 { --band: #7fd4da }\n"
+    ".band6 { --band: #f2a0a0 } .band7 { --band: #b5b3b0 }\n"
+    ".legend { columns: 24em; margin-top: 0; padding: 0; list-style: none }\n"
+    ".legend li { margin-bottom: 2px; padding-left: .5em; border-left: 1.2em solid var(--band);\n"
+    "  overflow: hidden; white-space: nowrap; text-overflow: ellipsis }\n"
     "svg .peak { fill: none; stroke: var(--accent) }\n"
     "svg .check { stroke: #e01b24; stroke-dasharray: 4 3 }\n";
 

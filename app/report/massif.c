@@ -1,6 +1,7 @@
 /* Massif's output, which holds one process. Its fixed phrases are matched by tools, so they are not
  * translated. */
 #include "model/call-rows.h"
+#include "model/timeline-bands.h"
 #include "report/text-safe.h"
 #include "report/writers.h"
 
@@ -30,19 +31,24 @@ static guint count_significant(const GPtrArray *rows, guint64 threshold)
     return count;
 }
 
-static void write_label(const LsReport *report, const LsCallRow *row)
+static void write_label(const LsReport *report, const LsFrame *frame)
 {
-    if (!row->frame) {
+    if (!frame) {
         fputs("(heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n", report->out);
         return;
     }
-    const LsFrame *frame = row->frame;
     g_autofree char *function = ls_text_safe(frame->function ? frame->function : "???");
     g_autofree char *place = ls_format_place(report->symbols, frame, !frame->file);
     g_autofree char *label = g_strdup_printf("0x%" G_GINT64_MODIFIER "X: %s (%s%s)",
                                              ls_symbols_location(report->symbols, frame->location)->offset,
                                              function, frame->file ? "" : "in ", *place ? place : "???");
     write_text(report->out, label);
+}
+
+static void write_rest(const LsReport *report, int depth, guint64 bytes, guint n_places)
+{
+    fprintf(report->out, "%*sn0: %" G_GUINT64_FORMAT " in %u %s below massif's threshold (1.00%%)\n", depth,
+            "", bytes, n_places, n_places == 1 ? "place," : "places, all");
 }
 
 static void write_row(const LsReport *report, LsCallRow *row, int depth, guint64 threshold)
@@ -55,7 +61,7 @@ static void write_row(const LsReport *report, LsCallRow *row, int depth, guint64
 
     fprintf(report->out, "%*sn%u: %" G_GUINT64_FORMAT " ", depth, "", n_significant + (n_places > 0),
             row->total);
-    write_label(report, row);
+    write_label(report, row->frame);
     for (guint i = 0; i < children->len; i++) {
         LsCallRow *child = g_ptr_array_index(children, i);
         if (i < n_significant)
@@ -64,8 +70,7 @@ static void write_row(const LsReport *report, LsCallRow *row, int depth, guint64
             unlisted += child->total;
     }
     if (n_places)
-        fprintf(report->out, "%*sn0: %" G_GUINT64_FORMAT " in %u %s below massif's threshold (1.00%%)\n",
-                depth + 1, "", unlisted, n_places, n_places == 1 ? "place," : "places, all");
+        write_rest(report, depth + 1, unlisted, n_places);
 }
 
 static void write_snapshot(Writer *writer, double time, guint64 bytes, const char *tree)
@@ -77,9 +82,10 @@ static void write_snapshot(Writer *writer, double time, guint64 bytes, const cha
             writer->n_snapshots++, (guint64)(writer->time * 1000), bytes, tree);
 }
 
-/* What `costs` leave of `bytes` is added to them, without a stack. */
-static void write_detailed(Writer *writer, double time, guint64 bytes, const char *kind, GArray *costs)
+/* What the measure leaves of `bytes` is added to it, without a stack. */
+static void write_measure(Writer *writer, double time, guint64 bytes, LsMeasure measure)
 {
+    g_autoptr(GArray) costs = ls_measure_costs(writer->process, measure, LS_ALL_THREADS);
     LsStackCost rest = {LS_STACK_ROOT, 0, bytes};
     for (guint i = 0; i < costs->len; i++)
         rest.cost -= MIN(rest.cost, g_array_index(costs, LsStackCost, i).cost);
@@ -87,28 +93,41 @@ static void write_detailed(Writer *writer, double time, guint64 bytes, const cha
     g_autoptr(LsCallTree) tree =
         ls_call_tree_new(writer->report->functions, writer->process->stacks, costs, NULL);
     g_autoptr(LsCallRow) root = ls_call_rows_bottom_up(tree);
-    write_snapshot(writer, time, root->total, kind);
+    write_snapshot(writer, time, root->total, measure == LS_MEASURE_PEAK_BYTES ? "peak" : "detailed");
     write_row(writer->report, root, 0, MAX(root->total / THRESHOLD_DIVISOR, 1));
 }
 
-static void write_measure(Writer *writer, double time, guint64 bytes, LsMeasure measure)
+/* A share is that of all a site's callers together, so the tree ends at the sites. */
+static void write_shares(const Writer *writer, const LsTimelinePoint *point)
 {
-    g_autoptr(GArray) costs = ls_measure_costs(writer->process, measure, LS_ALL_THREADS);
-    write_detailed(writer, time, bytes, measure == LS_MEASURE_PEAK_BYTES ? "peak" : "detailed", costs);
+    const LsReport *report = writer->report;
+    const LsFrame *sites[LS_TIMELINE_TOP];
+    guint64 bytes[LS_TIMELINE_TOP], rest = point->live_bytes;
+    guint n_sites = 0;
+    for (guint i = 0; i < LS_TIMELINE_TOP; i++) {
+        sites[n_sites] = ls_share_site(report->functions, writer->process, &point->top[i]);
+        bytes[n_sites] = MIN(point->top[i].bytes, rest);
+        if (sites[n_sites])
+            rest -= bytes[n_sites++];
+    }
+    fprintf(report->out, "n%u: %" G_GUINT64_FORMAT " ", n_sites + (rest > 0), point->live_bytes);
+    write_label(report, NULL);
+    for (guint i = 0; i < n_sites; i++) {
+        fprintf(report->out, " n0: %" G_GUINT64_FORMAT " ", bytes[i]);
+        write_label(report, sites[i]);
+    }
+    if (rest)
+        fprintf(report->out, " n0: %" G_GUINT64_FORMAT " 0x0: (all other sites)\n", rest);
 }
 
 static void write_point(Writer *writer, guint index)
 {
     const GArray *timeline = writer->process->timeline;
     const LsTimelinePoint *point = &g_array_index(timeline, LsTimelinePoint, index);
-    if ((index + 1) % MAX(DETAILED_EVERY, timeline->len / DETAILED_EVERY)) {
-        write_snapshot(writer, point->time, point->live_bytes, "empty");
-        return;
-    }
-    g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(LsStackCost));
-    for (guint i = 0; i < LS_TIMELINE_TOP && point->top[i].bytes; i++)
-        g_array_append_vals(costs, &(LsStackCost){point->top[i].stack, 0, point->top[i].bytes}, 1);
-    write_detailed(writer, point->time, point->live_bytes, "detailed", costs);
+    gboolean is_detailed = (index + 1) % MAX(DETAILED_EVERY, timeline->len / DETAILED_EVERY) == 0;
+    write_snapshot(writer, point->time, point->live_bytes, is_detailed ? "detailed" : "empty");
+    if (is_detailed)
+        write_shares(writer, point);
 }
 
 /* The user's process with the highest peak. */

@@ -76,6 +76,8 @@ static void test_html(void)
     cli_assert_contains(page, "evil&lt;script&gt;");
     cli_assert_contains(page, "title=\"entry_new (cache.c:19): 12.0 MB (60.6%)\"");
     cli_assert_contains(page, "<polyline");
+    cli_assert_contains(page, "<polygon class=\"band0\"");
+    cli_assert_contains(page, "<li class=\"band0\">entry_new (cache.c:19)</li>");
     g_assert_null(strstr(page, "<script"));
     g_assert_null(strstr(page, "private words"));
 }
@@ -103,6 +105,9 @@ static void test_massif(void)
     cli_assert_contains(out, "100.00% (24,791,416B) (heap allocation functions)");
     cli_assert_contains(out, "(3,000,000B)");
     cli_assert_contains(out, "1}evil<script>");
+    /* Ten of sixty seconds in, a site has its share, and no callers. */
+    g_autofree char *file = scratch_read("massif.out");
+    g_assert_true(g_regex_match_simple("\n n0: 2000000 0x\\w+: entry_new \\(cache.c:19\\)\n", file, 0, 0));
 }
 
 static void test_folded(void)

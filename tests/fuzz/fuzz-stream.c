@@ -92,7 +92,7 @@ static void take_step(Input *input, LsStream *stream, LsHeader *header)
 static void export_heap(LsHeap *heap)
 {
     g_autoptr(LsProcess) process = ls_process_new();
-    LsTimelinePoint point = ls_heap_take_point(heap, &(LsLargestSites){0});
+    LsTimelinePoint point = ls_heap_take_point(heap);
     g_array_append_val(process->timeline, point);
     ls_heap_export(heap, FALSE, process);
     for (guint i = LS_FIRST_STACK; i < process->stacks->len; i++)

@@ -11,6 +11,7 @@ unit_tests = [
   'holders',
   'map-grid',
   'marker',
+  'share-ledger',
   'suppressions',
   'text-report',
   'timeline',

@@ -1,6 +1,10 @@
 /* Exact bytes, blocks, function, file and line for small leaky programs, and the report's counters. */
 #include "verdicts.h"
 
+#include "model/timeline-bands.h"
+#include "report/capture.h"
+#include "support/scratch.h"
+
 static void test_c_leaks(gconstpointer name)
 {
     g_autoptr(CliRun) run = cli_run(NULL, ARGS(program(name)));
@@ -100,6 +104,24 @@ static void test_peak(void)
                         "mem_heap_B=100000000\nmem_heap_extra_B=0\nmem_stacks_B=0\nheap_tree=peak");
 }
 
+static void test_shares_of_a_short_run(void)
+{
+    const char *path = "run.leakscope";
+    g_autoptr(CliRun) run =
+        cli_call(ARGS("run", "--no-leak-check", "--output", path, "--", program("many-callers")));
+    cli_assert_status(run, 0);
+    g_autoptr(LsSnapshot) snapshot = ls_capture_load(path, NULL);
+
+    g_autoptr(LsFunctions) functions = ls_functions_new(snapshot->symbols, NULL);
+    const LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
+    const LsStackBytes *top =
+        g_array_index(process->timeline, LsTimelinePoint, process->timeline->len - 1).top;
+    g_assert_cmpuint(top[0].bytes, ==, 5000);
+    g_assert_cmpstr(ls_share_site(functions, process, &top[0])->function, ==, "descend");
+    g_assert_cmpuint(top[1].bytes, ==, 700);
+    g_assert_cmpstr(ls_share_site(functions, process, &top[1])->function, ==, "main");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -109,5 +131,6 @@ int main(int argc, char **argv)
     g_test_add_func("/basics/counters", test_counters);
     g_test_add_func("/basics/reliability", test_reliability);
     g_test_add_func("/basics/peak", test_peak);
+    scratch_add_test("/basics/shares-of-a-short-run", test_shares_of_a_short_run);
     return g_test_run();
 }

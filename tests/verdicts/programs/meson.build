@@ -56,6 +56,7 @@ program_sources = {
   'lose-and-wait.c': {'optimised': true},
   'lost-in-child.c': {},
   'lsan-check.c': {},
+  'many-callers.c': {},
   'on-joined-stack.c': {},
   'orders.c': {'optimised': true},
   'own-interface.c': {},

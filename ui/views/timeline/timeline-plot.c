@@ -45,7 +45,7 @@ static char *name_band(const LsTimelinePlot *plot, guint band)
     const LsFrame *site = band_at(plot, band)->site;
     if (plot->resident)
         return g_strdup(ls_resident_part_name(band));
-    return site ? ls_format_frame(plot->subject->snapshot->symbols, site) : g_strdup(_("All other stacks"));
+    return site ? ls_format_frame(plot->subject->snapshot->symbols, site) : g_strdup(_("All other sites"));
 }
 
 LsTimelinePlot *ls_timeline_plot_new(LsSubject *subject, gboolean resident)
