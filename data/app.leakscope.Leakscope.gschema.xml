@@ -19,10 +19,10 @@
       <summary>The command that opens a source file</summary>
       <description>%f stands for the file and %l for the line. If it is empty, the default text editor is used.</description>
     </key>
-    <key name="recent-programs" type="a(aayayaayuud)">
+    <key name="recent-programs" type="a(aayayaayuudb)">
       <default>[]</default>
       <summary>The programs that were run last</summary>
-      <description>The command, folder, environment variables, profile, sampling rate and seconds between checks of each, the latest first.</description>
+      <description>The command, folder, environment variables, profile, sampling rate and seconds between checks of each, and whether it is checked for leaks, the latest first.</description>
     </key>
     <key name="window-size" type="(ii)">
       <default>(1180, 720)</default>

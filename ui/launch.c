@@ -6,7 +6,7 @@
 enum { MOST_RECENT = 6 };
 
 #define RECENT_KEY "recent-programs"
-#define LAUNCH_FORMAT "(^aay^ay^aayuud)"
+#define LAUNCH_FORMAT "(^aay^ay^aayuudb)"
 
 LsLaunch *ls_launch_new(char *const *command, const LsRunOptions *defaults)
 {
@@ -17,6 +17,7 @@ LsLaunch *ls_launch_new(char *const *command, const LsRunOptions *defaults)
     launch->profile = defaults ? defaults->profile : LS_PROFILE_MEMORY;
     launch->rate = defaults ? defaults->rate : LS_DEFAULT_RATE;
     launch->check_every = defaults ? defaults->check_every : 0;
+    launch->leak_check = !defaults || defaults->leak_check;
     return launch;
 }
 
@@ -61,7 +62,8 @@ gboolean ls_launch_apply(const LsLaunch *launch, LsRunOptions *options, GError *
     options->environment = g_strv_builder_end(environment);
     options->profile = launch->profile;
     options->rate = launch->rate;
-    options->check_every = options->leak_check ? launch->check_every : 0;
+    options->leak_check = launch->leak_check;
+    options->check_every = launch->leak_check ? launch->check_every : 0;
     options->find_holders = TRUE;
     options->keep_graph = TRUE;
 
@@ -81,7 +83,8 @@ GPtrArray *ls_launch_list_recent(void)
         g_autoptr(LsLaunch) launch = g_rc_box_new0(LsLaunch);
         guint32 profile = 0;
         g_variant_get_child(stored, i, LAUNCH_FORMAT, &launch->command, &launch->directory,
-                            &launch->environment, &profile, &launch->rate, &launch->check_every);
+                            &launch->environment, &profile, &launch->rate, &launch->check_every,
+                            &launch->leak_check);
         launch->profile = profile;
         if (launch->command[0] && profile < LS_N_PROFILES)
             g_ptr_array_add(list, g_steal_pointer(&launch));
@@ -92,14 +95,14 @@ GPtrArray *ls_launch_list_recent(void)
 static void store(GVariantBuilder *list, const LsLaunch *launch)
 {
     g_variant_builder_add(list, LAUNCH_FORMAT, launch->command, launch->directory, launch->environment,
-                          launch->profile, launch->rate, launch->check_every);
+                          launch->profile, launch->rate, launch->check_every, launch->leak_check);
 }
 
 static void rewrite_recent(const LsLaunch *launch, gboolean keep)
 {
     g_autoptr(GPtrArray) recent = ls_launch_list_recent();
     GVariantBuilder list;
-    g_variant_builder_init(&list, G_VARIANT_TYPE("a(aayayaayuud)"));
+    g_variant_builder_init(&list, G_VARIANT_TYPE("a(aayayaayuudb)"));
     if (keep)
         store(&list, launch);
     for (guint i = 0, stored = keep; i < recent->len && stored < MOST_RECENT; i++) {

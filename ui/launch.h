@@ -10,6 +10,7 @@ typedef struct {
     LsProfile profile;
     guint rate;
     double check_every;
+    gboolean leak_check;
 } LsLaunch;
 
 /* In our own folder, and otherwise as in `defaults`, which may be NULL. */

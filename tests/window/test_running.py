@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
 
-from driver import BUILD, LEAKSCOPE, PROGRAMS, WindowTest, is_alive, line_of, main, wait_for
+from driver import BUILD, LEAKSCOPE, PROGRAMS, WindowTest, has_state, is_alive, line_of, main, wait_for
 
 ORDERS = PROGRAMS / 'orders'
 
@@ -156,6 +157,30 @@ class Running(WindowTest):
         app = self.start()
         app.point(app.find('list item', 'orders ring quit'), x=0.1, button=1)
         app.row('Leak tree', 'lose_ring')
+
+    def test_leak_checks_can_be_turned_off_and_stay_off(self):
+        def expect_no_checks(app):
+            app.see('done 1: ring')
+            app.click('Map')
+            app.see('free between blocks')
+            self.assertNotIn('hold back', app.text())
+            self.assertIsNone(app.peek('radio button', 'Leaks'))
+
+        app = self.start()
+        app.click('Run Program…')
+        app.answer_file_dialog('Choose a Program', ORDERS)
+        app.window('Run Program')
+        app.fill('Arguments', 'ring')
+        self.assertTrue(has_state(app.find('check box', 'Check for leaks'), 'checked'))
+        app.click('Check for leaks')
+        app.wait(lambda: not has_state(app.find('spin button', re.compile('')), 'sensitive'), 'no schedule')
+        app.click('Run')
+        expect_no_checks(app)
+
+        wait_for(lambda: self.setting('recent-programs').endswith('false)]'), 'the list to be stored')
+        app = self.start()
+        app.point(app.find('list item', 'orders ring'), x=0.1, button=1)
+        expect_no_checks(app)
 
     def test_a_process_can_be_chosen_stopped_or_detached(self):
         app = self.start('sh', '-c', f'exec 3<&0; "{ORDERS}" name <&3 & "{ORDERS}" ring <&3 & wait')

@@ -15,6 +15,7 @@ struct _LsRunDialog {
     GtkEntry *folder;
     GtkEntry *environment;
     GtkComboBox *profile; /* in the order of LsProfile */
+    GtkToggleButton *leak_check;
     GtkStack *pace;
     GtkSpinButton *rate;
     GtkSpinButton *check_every;
@@ -128,6 +129,7 @@ static LsLaunch *read_launch(LsRunDialog *self, GError **error)
     launch->profile = gtk_combo_box_get_active(self->profile);
     launch->rate = gtk_spin_button_get_value_as_int(self->rate);
     launch->check_every = gtk_spin_button_get_value(self->check_every);
+    launch->leak_check = gtk_toggle_button_get_active(self->leak_check);
     if (!read_folder(self, launch, error) || !read_environment(self, launch, error) ||
         !inspect_program(self, launch, error))
         return NULL;
@@ -183,6 +185,7 @@ static void update(LsRunDialog *self)
 {
     gboolean sampled = ls_profile_is_sampled(gtk_combo_box_get_active(self->profile));
     gtk_stack_set_visible_child_name(self->pace, sampled ? "rate" : "checks");
+    gtk_widget_set_visible(GTK_WIDGET(self->leak_check), !sampled);
     gtk_dialog_set_response_sensitive(GTK_DIALOG(self), GTK_RESPONSE_ACCEPT,
                                       gtk_entry_get_text_length(self->program) > 0);
     gtk_widget_hide(self->problem);
@@ -197,6 +200,7 @@ static void ls_run_dialog_class_init(LsRunDialogClass *class)
     gtk_widget_class_bind_template_child(widget_class, LsRunDialog, folder);
     gtk_widget_class_bind_template_child(widget_class, LsRunDialog, environment);
     gtk_widget_class_bind_template_child(widget_class, LsRunDialog, profile);
+    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, leak_check);
     gtk_widget_class_bind_template_child(widget_class, LsRunDialog, pace);
     gtk_widget_class_bind_template_child(widget_class, LsRunDialog, rate);
     gtk_widget_class_bind_template_child(widget_class, LsRunDialog, check_every);
@@ -227,6 +231,7 @@ void ls_run_dialog_show(GtkWindow *parent, LsLaunch *initial, LsLaunchFunc chose
     set_bytes(self->folder, initial->directory);
     set_words(self->environment, initial->environment);
     gtk_combo_box_set_active(self->profile, (int)initial->profile);
+    gtk_toggle_button_set_active(self->leak_check, initial->leak_check);
     gtk_spin_button_set_value(self->rate, initial->rate);
     gtk_spin_button_set_value(self->check_every, initial->check_every);
     gtk_widget_grab_focus(GTK_WIDGET(program ? self->arguments : self->program));
