@@ -86,7 +86,8 @@ static void widen_or_settle(LsThread *thread)
         bool held_much = quarantine->bytes > LARGEST_HELD_BLOCK;
         ls_quarantine_release_all(thread);
         quarantine->is_steady = true;
-        /* Left in glibc's lists, all those blocks would be handed out in turn, and miss the cache for ever. */
+        /* Left in glibc's lists, all those blocks would be handed out in turn, and miss the cache for ever.
+         */
         if (held_much && trim)
             trim(0);
     }

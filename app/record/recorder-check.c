@@ -210,9 +210,11 @@ static void judge(Job *job, LsCheckFlags flags)
     g_autofree guint8 *verdicts = NULL;
     if (job->scan) {
         ls_scan_link(job->scan);
+        g_atomic_int_set(&recorder->run->check_progress, LS_CHECK_LINKED);
         verdicts = ls_mark_and_sweep(job->scan->graph, job->stacks ? find_suppression : NULL, job,
                                      last_complete_check(recorder), job->check);
         describe_coverage(job);
+        g_atomic_int_set(&recorder->run->check_progress, LS_CHECK_MARKED);
     }
     job->check->seconds = ls_run_now(recorder->run) - job->check->time;
     if (job->scan)

@@ -8,6 +8,8 @@ typedef struct LsRecorder LsRecorder;
 
 typedef enum { LS_RECORDER_CHECKED, LS_RECORDER_FINISHED } LsRecorderNews;
 
+enum { LS_CHECK_LINKED = 1300, LS_CHECK_MARKED = 1600, LS_CHECK_DONE = 2000 };
+
 /* What all recorders of a session share. It outlives them. */
 typedef struct {
     LsRunOptions *options;
@@ -18,7 +20,7 @@ typedef struct {
     gint paused;
     gint n_recording; /* processes */
     gint checks_running;
-    gint check_progress; /* up to 1000 */
+    gint check_progress; /* up to 1000 while it reads, and LS_CHECK_DONE at its end */
 
     /* Called on any thread. */
     void (*tell)(LsRecorder *recorder, LsRecorderNews news, gpointer data);

@@ -215,9 +215,8 @@ gboolean ls_session_mark(LsSession *session, guint32 process_id, GError **error)
 
 double ls_session_get_check_progress(LsSession *session)
 {
-    /* Reading is about half of a check. */
     return g_atomic_int_get(&session->run.checks_running)
-               ? g_atomic_int_get(&session->run.check_progress) / 2000.0
+               ? g_atomic_int_get(&session->run.check_progress) / (double)LS_CHECK_DONE
                : -1;
 }
 

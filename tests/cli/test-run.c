@@ -81,6 +81,19 @@ static void test_process_id_in_names(void)
     assert_prints(script, "<!DOCTYPE html>\n");
 }
 
+static void test_as_mesons_wrapper(void)
+{
+    build_orders();
+    assert_prints(
+        "echo \"project('p')\" >meson.build;"
+        "for order in none lose; do for copy in 1 2; do"
+        "  echo \"test('$order$copy', find_program('orders'), args: '$order')\"; "
+        "done; done >>meson.build; meson setup b >&2;"
+        "meson test -C b --num-processes 4 --wrapper \"'$CLI' run --output '$PWD/%p.leakscope' --\" |"
+        "  awk '/^[1-4].4/ { print $2, $3, $NF ~ /s$/ ? 0 : $NF }' | sort; ls *.leakscope | wc -l",
+        "lose1 FAIL 23\nlose2 FAIL 23\nnone1 OK 0\nnone2 OK 0\n4\n");
+}
+
 static void test_signals_are_passed_on(void)
 {
     build_orders();
@@ -192,6 +205,7 @@ int main(int argc, char **argv)
     scratch_add_test("/run/exit-statuses", test_exit_statuses);
     scratch_add_test("/run/refusals-come-before-the-run", test_refusals_come_before_the_run);
     scratch_add_test("/run/process-id-in-names", test_process_id_in_names);
+    scratch_add_test("/run/as-mesons-wrapper", test_as_mesons_wrapper);
     scratch_add_test("/run/signals-are-passed-on", test_signals_are_passed_on);
     scratch_add_test("/run/group-signal", test_signal_to_the_group_arrives_once);
     scratch_add_test("/run/keys-of-the-terminal", test_keys_of_the_terminal);
