@@ -81,13 +81,6 @@ static void show_selection(LsLeaksPage *self)
     gtk_stack_set_visible_child_name(self->side, detailed ? "details" : "empty");
 }
 
-static void on_selected(LsLeaksPage *self)
-{
-    /* GTK shares out the spare width again only when asked, though a column may have come or grown. */
-    gtk_tree_view_columns_autosize(ls_row_table_get_view(self->table));
-    show_selection(self);
-}
-
 static void show_footer(LsLeaksPage *self, const LsCheck *check)
 {
     g_autofree char *blind_spots = check ? ls_describe_blind_spots(check) : NULL;
@@ -205,7 +198,7 @@ static void ls_leaks_page_class_init(LsLeaksPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, footer);
     gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, totals);
     gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, reliability);
-    gtk_widget_class_bind_template_callback(widget_class, on_selected);
+    gtk_widget_class_bind_template_callback(widget_class, show_selection);
     gtk_widget_class_bind_template_callback(widget_class, on_activated);
 }
 

@@ -122,6 +122,8 @@ static void show_listing(gpointer owner, LsSubject *subject, gpointer result)
     if (self->kind->has_children)
         gtk_tree_view_column_set_fixed_width(gtk_tree_view_get_expander_column(self->view),
                                              self->name_width + INDENT * (int)self->listing->depth);
+    /* GTK shares out the spare width again only when asked, though a column may have come or grown. */
+    gtk_tree_view_columns_autosize(self->view);
     gtk_stack_set_visible_child(GTK_STACK(self),
                                 self->listing->top.children ? self->rows : GTK_WIDGET(self->empty));
     g_signal_emit(self, selected_signal, 0);
