@@ -283,6 +283,11 @@ void ls_session_detach(LsSession *session, guint32 process_id)
     g_hash_table_foreach(session->live, let_go, GUINT_TO_POINTER(process_id));
 }
 
+LsSuppressions *ls_session_get_suppressions(LsSession *session)
+{
+    return session->run.options->suppressions;
+}
+
 void ls_session_set_paused(LsSession *session, gboolean paused)
 {
     g_atomic_int_set(&session->run.paused, paused);

@@ -39,6 +39,9 @@ LsSnapshot *ls_session_snapshot(LsSession *session);
  * this fails only if the process has ended, or the run has no leak checks. */
 gboolean ls_session_check(LsSession *session, guint32 process_id, gboolean find_holders, GError **error);
 
+/* Those of its options. Rules that are added to them count from the next check on. */
+LsSuppressions *ls_session_get_suppressions(LsSession *session);
+
 /* The share of a running check that is done, or a negative number. Only reading is measured, which takes it
  * to one half. */
 double ls_session_get_check_progress(LsSession *session);

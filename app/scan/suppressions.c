@@ -15,6 +15,7 @@
 #define UNKNOWN_FUNCTION "???"
 
 struct LsSuppressions {
+    GRWLock lock; /* over `rules`, which only grows, so that a rule's name stays valid */
     GPtrArray *rules;
     GPtrArray *defaults;
 };
@@ -31,6 +32,7 @@ typedef struct {
 LsSuppressions *ls_suppressions_new(void)
 {
     LsSuppressions *suppressions = g_atomic_rc_box_new0(LsSuppressions);
+    g_rw_lock_init(&suppressions->lock);
     suppressions->rules = ls_rule_array_new();
     suppressions->defaults = ls_rule_array_new();
     return suppressions;
@@ -44,6 +46,7 @@ LsSuppressions *ls_suppressions_ref(LsSuppressions *suppressions)
 static void clear_suppressions(gpointer data)
 {
     LsSuppressions *suppressions = data;
+    g_rw_lock_clear(&suppressions->lock);
     g_ptr_array_unref(suppressions->rules);
     g_ptr_array_unref(suppressions->defaults);
 }
@@ -74,7 +77,9 @@ gboolean ls_suppressions_add_text(LsSuppressions *suppressions, const char *path
     GPtrArray *rules = ls_rules_read(path, text, length, error);
     if (!rules)
         return FALSE;
+    g_rw_lock_writer_lock(&suppressions->lock);
     g_ptr_array_extend_and_steal(suppressions->rules, rules);
+    g_rw_lock_writer_unlock(&suppressions->lock);
     return TRUE;
 }
 
@@ -280,12 +285,14 @@ static guint find_end_of_libraries(const Stack *stack)
     return stack->frames->len;
 }
 
-const char *ls_suppressions_match(const LsSuppressions *suppressions, const LsSymbols *symbols,
+const char *ls_suppressions_match(LsSuppressions *suppressions, const LsSymbols *symbols,
                                   const GPtrArray *frames, LsCall call, LsVerdict verdict)
 {
     Stack stack = {.symbols = symbols, .frames = frames, .end = frames->len, .call = call};
     stack.first = ls_count_operator_new_frames(symbols, frames, &stack.call);
+    g_rw_lock_reader_lock(&suppressions->lock);
     const char *name = find_rule(suppressions->rules, stack, verdict);
+    g_rw_lock_reader_unlock(&suppressions->lock);
     if (name || !suppressions->defaults->len)
         return name;
     /* So that no default rule reaches through the program's own code, whatever gaps it has. */

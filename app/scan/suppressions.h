@@ -1,4 +1,5 @@
-/* Rules that hide known leaks, in LeakSanitizer's or Valgrind's syntax. Threads may share a loaded set. */
+/* Rules that hide known leaks, in LeakSanitizer's or Valgrind's syntax. Threads may share a set, and add
+ * any rules but the defaults while it is in use. */
 #pragma once
 
 #include "model/check.h"
@@ -22,7 +23,7 @@ gboolean ls_suppressions_add_text(LsSuppressions *suppressions, const char *path
 
 /* The name of the first rule that hides a block with this verdict and stack, or NULL. `frames` is as
  * ls_stack_frames() gives it. */
-const char *ls_suppressions_match(const LsSuppressions *suppressions, const LsSymbols *symbols,
+const char *ls_suppressions_match(LsSuppressions *suppressions, const LsSymbols *symbols,
                                   const GPtrArray *frames, LsCall call, LsVerdict verdict);
 
 /* The text of a rule that hides this leak and little else, ready to append to a file. */

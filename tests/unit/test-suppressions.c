@@ -30,7 +30,7 @@ static Stack make_stack(const char *text)
     return (Stack){snapshot, ls_stack_frames(snapshot->symbols, process->stacks, stack)};
 }
 
-static gboolean set_hides(const LsSuppressions *set, const char *stack_text, LsCall call, LsVerdict verdict)
+static gboolean set_hides(LsSuppressions *set, const char *stack_text, LsCall call, LsVerdict verdict)
 {
     g_auto(Stack) stack = make_stack(stack_text);
     return ls_suppressions_match(set, stack.snapshot->symbols, stack.frames, call, verdict) != NULL;

@@ -94,6 +94,23 @@ class Leaks(WindowTest):
         self.assertEqual(names(app), ['lose_name', 'Suppressed'])
         app.see('Suppressed: 80 bytes in 2 blocks')
 
+    def test_a_suppression_counts_at_the_next_check(self):
+        app = self.checked('name', 'ring')
+        app.point(app.row('Leak tree', 'lose_ring'), button=3)
+        app.click('Suppress…')
+        app.window('Suppress Leak')
+        app.click('Suppress')
+        app.see('suppressed from the next check on')
+        app.click('Check for Leaks')
+        app.see('Suppressed: 80 bytes in 2 blocks')
+        app.wait(lambda: names(app) == ['lose_name', 'Suppressed'])
+
+    def test_the_first_arrow_key_moves_the_cursor(self):
+        app = self.checked('name', 'ring')
+        app.point(app.row('Leak tree', 'lose_name'), button=1)
+        app.key('Down')
+        app.wait(lambda: has_state(app.row('Leak tree', 'lose_ring'), 'selected'))
+
     def test_a_skipped_function_passes_the_blame_at_once(self):
         app = self.checked('wrapped')
         app.row('Leak tree', 'my_alloc')

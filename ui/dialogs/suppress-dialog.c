@@ -17,6 +17,8 @@ struct _LsSuppressDialog {
     GtkTextView *view;
     GtkEntry *file;
     GtkWidget *problem;
+
+    LsState *state; /* the parent's, which outlives the dialog */
 };
 
 G_DEFINE_FINAL_TYPE(LsSuppressDialog, ls_suppress_dialog, GTK_TYPE_DIALOG)
@@ -66,7 +68,9 @@ static gboolean save(LsSuppressDialog *self, GError **error)
     if (!append_rules(rules, path, error))
         return FALSE;
     ls_settings_add("suppression-files", path);
-    return TRUE;
+    LsSession *session = ls_state_get_session(self->state);
+    return !session ||
+           ls_suppressions_add_text(ls_session_get_suppressions(session), path, rules, strlen(rules), error);
 }
 
 static void on_response(LsSuppressDialog *self, int response)
@@ -78,9 +82,11 @@ static void on_response(LsSuppressDialog *self, int response)
             g_object_set(self->problem, "label", text, "visible", TRUE, NULL);
             return;
         }
-        g_action_group_activate_action(
-            G_ACTION_GROUP(gtk_window_get_transient_for(GTK_WINDOW(self))), "notify",
-            g_variant_new_string(_("The leak is suppressed from the next run on.")));
+        const char *notice = ls_state_is_live(self->state)
+                                 ? _("The leak is suppressed from the next check on.")
+                                 : _("The leak is suppressed from the next run on.");
+        g_action_group_activate_action(G_ACTION_GROUP(gtk_window_get_transient_for(GTK_WINDOW(self))),
+                                       "notify", g_variant_new_string(notice));
     }
     gtk_widget_destroy(GTK_WIDGET(self));
 }
@@ -129,12 +135,13 @@ static void ls_suppress_dialog_init(LsSuppressDialog *self)
     ls_text_view_set_up(self->view, _("Rules"));
 }
 
-void ls_suppress_dialog_show(GtkWindow *parent, const char *rules)
+void ls_suppress_dialog_show(GtkWindow *parent, LsState *state, const char *rules)
 {
     LsSuppressDialog *self =
         g_object_new(LS_TYPE_SUPPRESS_DIALOG, "transient-for", parent, "use-header-bar", TRUE, NULL);
     g_autofree char *text = g_utf8_make_valid(rules, -1);
     g_autofree char *path = suggest_file();
+    self->state = state;
     gtk_dialog_add_buttons(GTK_DIALOG(self), _("_Cancel"), GTK_RESPONSE_CANCEL, _("_Suppress"),
                            GTK_RESPONSE_ACCEPT, NULL);
     gtk_dialog_set_default_response(GTK_DIALOG(self), GTK_RESPONSE_ACCEPT);

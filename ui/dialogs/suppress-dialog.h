@@ -1,9 +1,9 @@
-/* Shows the rules that would hide some leaks, and appends them to a suppression file. */
+/* Shows the rules that would hide some leaks, and adds them to a suppression file and to the run. */
 #pragma once
 
-#include <gtk/gtk.h>
+#include "state.h"
 
 #define LS_TYPE_SUPPRESS_DIALOG (ls_suppress_dialog_get_type())
 G_DECLARE_FINAL_TYPE(LsSuppressDialog, ls_suppress_dialog, LS, SUPPRESS_DIALOG, GtkDialog)
 
-void ls_suppress_dialog_show(GtkWindow *parent, const char *rules);
+void ls_suppress_dialog_show(GtkWindow *parent, LsState *state, const char *rules);

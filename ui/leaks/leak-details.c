@@ -29,6 +29,7 @@ struct _LsLeakDetails {
     LsLeakHolders *holders;
     GMenuModel *menu;
 
+    LsState *state;
     GSimpleActionGroup *actions;
     const LsLeakItem *item;
     guint index; /* into the item's leaks */
@@ -189,11 +190,13 @@ static void suppress(GSimpleAction *action, GVariant *parameter, gpointer self)
             g_string_append(rules, rule);
     }
     append_left_out(rules, item);
-    ls_suppress_dialog_show(GTK_WINDOW(gtk_widget_get_toplevel(self)), rules->str);
+    ls_suppress_dialog_show(GTK_WINDOW(gtk_widget_get_toplevel(self)), LS_LEAK_DETAILS(self)->state,
+                            rules->str);
 }
 
 void ls_leak_details_set_state(LsLeakDetails *self, LsState *state)
 {
+    self->state = state;
     ls_block_list_set_state(self->blocks, state);
     ls_leak_holders_set_state(self->holders, state);
 }
