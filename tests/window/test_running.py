@@ -109,6 +109,22 @@ class Running(WindowTest):
         app.program_pid(other_than=second)
         self.assertFalse(is_alive(second))
 
+    def test_the_run_that_was_replaced_can_be_brought_back(self):
+        app = self.start(ORDERS)
+        first = app.program_pid()
+        app.order('name', 1)
+        app.click('Run Again')
+        app.program_pid(other_than=first)
+        app.see('Not checked yet')
+        app.click('Run another program')
+        app.click('Show the Previous Run')
+        app.window('Previous Run')
+        app.row('Leak tree', 'lose_name', '3.0 kB')
+        app.key('ctrl+s')
+        app.answer_file_dialog('Save Results', self.folder / 'previous.txt')
+        app.see('Saved')
+        self.assertIn('lose_name', (self.folder / 'previous.txt').read_text())
+
     def test_closing_asks_and_stops_the_program(self):
         app = self.start(ORDERS)
         pid = app.program_pid()

@@ -13,9 +13,9 @@ typedef struct {
     char *path;
     LsSnapshot *snapshot;
     GError *error;
+    LsSession *session; /* to take the snapshot from */
 
     /* only when saving */
-    LsSession *session;
     char **skip;
     int format;
     LsWindowFunc proceed;
@@ -52,19 +52,32 @@ static gboolean has_something_to_lose(LsWindow *self)
     return self->launch && (!self->saved || ls_window_has_detached(self));
 }
 
-LsWindow *ls_window_find_room(LsWindow *self)
+static LsWindow *open_window(LsWindow *self)
 {
-    if (!self->opening && !has_something_to_lose(self))
-        return self;
     LsWindow *other = ls_window_new(ls_window_get_application(self));
     gtk_window_present(GTK_WINDOW(other));
     return other;
+}
+
+LsWindow *ls_window_find_room(LsWindow *self)
+{
+    return self->opening || has_something_to_lose(self) ? open_window(self) : self;
 }
 
 static void load(gpointer data)
 {
     Transfer *transfer = data;
     transfer->snapshot = ls_capture_load(transfer->path, &transfer->error);
+}
+
+static void show_snapshot(LsWindow *self, LsSnapshot *snapshot, const char *path)
+{
+    ls_window_end_session(self);
+    g_clear_pointer(&self->launch, ls_launch_unref);
+    g_free(self->capture_path);
+    self->capture_path = g_strdup(path);
+    self->page_chosen = FALSE;
+    ls_state_show_capture(self->state, snapshot);
 }
 
 static void on_loaded(gpointer data)
@@ -74,16 +87,10 @@ static void on_loaded(gpointer data)
     if (!self->state)
         return;
     self->opening = FALSE;
-    if (transfer->snapshot) {
-        ls_window_end_session(self);
-        g_clear_pointer(&self->launch, ls_launch_unref);
-        g_free(self->capture_path);
-        self->capture_path = g_steal_pointer(&transfer->path);
-        self->page_chosen = FALSE;
-        ls_state_show_capture(self->state, transfer->snapshot);
-    } else {
+    if (transfer->snapshot)
+        show_snapshot(self, transfer->snapshot, transfer->path);
+    else
         ls_show_error(GTK_WIDGET(self), _("Could not open the capture"), transfer->error->message);
-    }
     ls_window_update(self);
 }
 
@@ -103,6 +110,44 @@ static void on_capture_chosen(GtkWindow *self, const char *path, gpointer unused
 static void open_capture(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     ls_ask_for_capture(self, on_capture_chosen, NULL);
+}
+
+static void take_snapshot(gpointer data)
+{
+    Transfer *transfer = data;
+    g_autoptr(LsSession) session = g_steal_pointer(&transfer->session);
+    transfer->snapshot = ls_session_snapshot(session);
+}
+
+static void on_kept(gpointer data)
+{
+    g_autoptr(Transfer) transfer = data;
+    LsWindow *self = transfer->window;
+    if (!self->state)
+        return;
+    if (!self->previous)
+        ls_window_notify(self, _("The previous run is kept in the menu beside Run Again."));
+    g_clear_pointer(&self->previous, ls_snapshot_unref);
+    self->previous = g_steal_pointer(&transfer->snapshot);
+    ls_window_update(self);
+}
+
+void ls_window_keep_run(LsWindow *self)
+{
+    LsSession *session = ls_state_get_session(self->state);
+    if (!session)
+        return;
+    Transfer *transfer = new_transfer(self, NULL);
+    transfer->session = g_object_ref(session);
+    ls_in_background(take_snapshot, on_kept, transfer);
+}
+
+static void open_previous(GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+    LsWindow *self = data;
+    LsWindow *other = open_window(self);
+    show_snapshot(other, self->previous, _("Previous Run"));
+    ls_window_update(other);
 }
 
 /* A dropped program is not run unasked. */
@@ -217,7 +262,8 @@ void ls_window_confirm_loss(LsWindow *self, const char *title, const char *disca
 
 void ls_window_add_file_actions(LsWindow *self)
 {
-    static const GActionEntry actions[] = {{"open", open_capture}, {"save", save}};
+    static const GActionEntry actions[] = {
+        {"open", open_capture}, {"open-previous", open_previous}, {"save", save}};
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     gtk_drag_dest_set(GTK_WIDGET(self), GTK_DEST_DEFAULT_ALL, NULL, 0, GDK_ACTION_COPY);
     gtk_drag_dest_add_uri_targets(GTK_WIDGET(self));

@@ -33,6 +33,7 @@ struct _LsWindow {
     LsState *state;   /* NULL once the window is destroyed */
     LsLaunch *launch; /* NULL unless it shows a run */
     char *capture_path;
+    LsSnapshot *previous; /* of the run that was last replaced, or NULL */
     gboolean page_chosen; /* for this run or capture */
     gboolean comparing;
     gboolean opening;
@@ -68,6 +69,9 @@ void ls_window_add_file_actions(LsWindow *self);
 
 /* `self`, or a new window if `self` holds anything that would be lost. */
 LsWindow *ls_window_find_room(LsWindow *self);
+
+/* Makes the finished run, if there is one, the previous run. */
+void ls_window_keep_run(LsWindow *self);
 
 /* Calls `proceed` once the user has saved the run's results, or has agreed to lose them. */
 void ls_window_confirm_loss(LsWindow *self, const char *title, const char *discard_label,

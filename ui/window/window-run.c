@@ -7,7 +7,8 @@
 
 #include <glib/gi18n.h>
 
-/* Running again is the whole point of a short run, so only a longer one is worth a question. */
+/* A replaced run can be brought back until the next one is replaced, so only a long one is worth a question.
+ */
 enum { CHEAP_RUN_SECONDS = 60 };
 
 typedef struct {
@@ -93,6 +94,7 @@ static void start(LsWindow *self, LsLaunch *launch)
         ls_show_error(GTK_WIDGET(self), _("Could not run the program"), error->message);
         return;
     }
+    ls_window_keep_run(self);
     ls_window_end_session(self);
     g_autoptr(LsLaunch) old = g_steal_pointer(&self->launch);
     self->page_chosen &= old && old->profile == launch->profile;
@@ -118,7 +120,7 @@ static gboolean is_cheap_to_repeat(LsWindow *self)
 void ls_window_run(LsWindow *self, LsLaunch *launch)
 {
     gboolean repeats = self->launch && g_str_equal(self->launch->command[0], launch->command[0]) &&
-                       !ls_window_is_running(self) && is_cheap_to_repeat(self);
+                       !self->opening && !ls_window_is_running(self) && is_cheap_to_repeat(self);
     start(repeats ? self : ls_window_find_room(self), launch);
 }
 

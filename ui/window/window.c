@@ -31,7 +31,8 @@ static void update_actions(LsWindow *self)
     const LsSubject *subject = ls_state_get_subject(self->state);
     GActionMap *actions = G_ACTION_MAP(self);
     gboolean running = ls_window_is_running(self) && !self->stopping;
-    ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished);
+    ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished && !self->opening);
+    ls_action_enable(actions, "open-previous", self->previous != NULL);
     ls_action_enable(actions, "stop", running);
     ls_action_enable(actions, "check", running && !self->checking && makes_checks(self));
     ls_action_enable(actions, "pause", running);
@@ -206,6 +207,7 @@ static void destroy(GtkWidget *widget)
     }
     g_clear_pointer(&self->launch, ls_launch_unref);
     g_clear_pointer(&self->capture_path, g_free);
+    g_clear_pointer(&self->previous, ls_snapshot_unref);
     g_clear_handle_id(&self->notice_timer, g_source_remove);
     GTK_WIDGET_CLASS(ls_window_parent_class)->destroy(widget);
 }
