@@ -9,6 +9,7 @@ typedef enum {
     LS_PAGE_CHECKS = 1 << 2,     /* hidden when the run makes no leak checks */
     LS_PAGE_ON_REQUEST = 1 << 3, /* hidden until the user asks for it */
     LS_PAGE_SEARCH = 1 << 4,     /* heeds the state's search text */
+    LS_PAGE_RECORDED = 1 << 5,   /* hidden for a process of which nothing was recorded */
 } LsPageFlags;
 
 typedef struct {

@@ -20,7 +20,8 @@ static gboolean focus_a_cell(GSignalInvocationHint *hint, guint n_values, const 
 void ls_toolkit_prepare(void)
 {
     g_autoptr(GTypeClass) tree_view = g_type_class_ref(GTK_TYPE_TREE_VIEW);
-    g_signal_add_emission_hook(g_signal_lookup("move-cursor", GTK_TYPE_TREE_VIEW), 0, focus_a_cell, NULL, NULL);
+    g_signal_add_emission_hook(g_signal_lookup("move-cursor", GTK_TYPE_TREE_VIEW), 0, focus_a_cell, NULL,
+                               NULL);
 
     /* The first call makes GIO lose any tables of content types that it has loaded. Left to a file dialog, it
      * would come after the icons have had them loaded. */

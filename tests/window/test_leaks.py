@@ -169,6 +169,16 @@ class Leaks(WindowTest):
         app.row('Leak tree', 'lose_name copy')
         app.see('Build all of copy with -g')
 
+    def test_a_process_that_was_not_recorded_says_why_on_every_page(self):
+        self.build_copy('orders.c', '-static')
+        app = self.start('sh', '-c', 'exec ./copy quit')
+        app.see('This process could not be checked')
+        app.see('statically linked')
+        self.assertIsNone(app.peek('radio button', 'Timeline'))
+        app.click('Heap')
+        app.see('This process was not recorded')
+        app.see('statically linked')
+
     def test_each_way_to_end_has_its_words(self):
         self.start(ORDERS, 'quit').see('No leaks\n')
         app = self.start(ORDERS, 'name', 'crash')

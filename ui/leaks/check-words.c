@@ -7,8 +7,8 @@
 static void explain_no_check(LsEmptyState *empty, const LsProcess *process, gboolean live)
 {
     if (process->problem) {
-        g_autofree char *problem = ls_text_safe(process->problem);
-        ls_empty_state_set(empty, "dialog-warning-symbolic", _("This process could not be checked"), problem);
+        ls_empty_state_set(empty, "dialog-warning-symbolic", _("This process could not be checked"),
+                           _("The line above gives the reason."));
         return;
     }
     const char *reason = _("It ended before it could be checked.");

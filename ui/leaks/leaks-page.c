@@ -49,8 +49,7 @@ static void explain(LsLeaksPage *self, const LsSubject *subject, const LsLeakIte
                            _("A suppression rule, or the program itself, asked not to count these blocks. "
                              "The rows inside say where they were allocated."));
     else if (lost || (!group && gtk_widget_get_visible(GTK_WIDGET(self->table))))
-        ls_empty_state_set(self->empty, NULL,
-                           *ls_state_get_search(self->state) ? "" : _("Listing the leaks…"), NULL);
+        ls_empty_state_set(self->empty, NULL, _("Listing the leaks…"), NULL);
     else
         ls_explain_no_leaks(self->empty, subject, ls_state_is_live(self->state));
 }
@@ -78,6 +77,9 @@ static void show_selection(LsLeaksPage *self)
     ls_leak_details_show(self->details, detailed ? item : NULL);
     if (!detailed)
         explain(self, subject, item);
+    /* A search without a match is explained by the table, across the page. */
+    gtk_widget_set_visible(GTK_WIDGET(self->side), item || !*ls_state_get_search(self->state) ||
+                                                       !gtk_widget_get_visible(GTK_WIDGET(self->table)));
     gtk_stack_set_visible_child_name(self->side, detailed ? "details" : "empty");
 }
 

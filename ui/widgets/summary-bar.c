@@ -120,7 +120,7 @@ static char *describe_problem(const LsSubject *subject)
 {
     const LsProcess *process = subject->process;
     int signal = process->status.state == LS_PROCESS_KILLED ? process->status.status : 0;
-    if (process->problem && subject->diagnosis->kind != LS_DIAGNOSIS_NOT_RECORDED)
+    if (process->problem)
         return ls_text_safe(process->problem);
     if (signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGILL || signal == SIGFPE)
         return g_strdup_printf(_("The program crashed (%s). These are the results up to that moment."),

@@ -4,8 +4,11 @@
 
 #include <glib/gi18n.h>
 
-static gboolean suits(LsWindow *self, const LsWindowPage *page, const LsSnapshot *snapshot)
+static gboolean suits(LsWindow *self, const LsWindowPage *page, const LsSubject *subject)
 {
+    const LsSnapshot *snapshot = subject->snapshot;
+    if (page->flags & LS_PAGE_RECORDED && subject->process->problem && !subject->process->sites->len)
+        return FALSE;
     LsPageFlags profile = ls_profile_is_sampled(snapshot->profile) ? LS_PAGE_SAMPLED : LS_PAGE_MEMORY;
     return (page->flags & profile) && (snapshot->leak_check || !(page->flags & LS_PAGE_CHECKS)) &&
            (self->comparing || !(page->flags & LS_PAGE_ON_REQUEST));
@@ -47,7 +50,7 @@ void ls_window_update_pages(LsWindow *self)
         return;
     for (const LsWindowPage *page = ls_pages; page->name; page++) {
         GtkWidget *widget = gtk_stack_get_child_by_name(self->pages, page->name);
-        gtk_widget_set_visible(widget, suits(self, page, subject->snapshot));
+        gtk_widget_set_visible(widget, suits(self, page, subject));
         set_title(self, widget, title_of(page, subject->snapshot->profile));
     }
     GtkWidget *answer = gtk_stack_get_child_by_name(self->pages, page_with_answer(subject));
