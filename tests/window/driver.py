@@ -76,6 +76,12 @@ def is_alive(pid):
     return False
 
 
+def session_of(pid):
+    with contextlib.suppress(ProcessLookupError):
+        return os.getsid(pid)
+    return None
+
+
 class App:
     """One running Leakscope."""
 
@@ -87,7 +93,8 @@ class App:
     def connect(self):
         def find_root():
             roots = children(Atspi.get_desktop(0))
-            return next((root for root in roots if root.get_process_id() == self.process.pid), None)
+            ours = (root for root in roots if session_of(root.get_process_id()) == self.process.pid)
+            return next(ours, None)
         self.root = self.wait(find_root, 'the application')
         self.window('')
 
