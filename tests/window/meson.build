@@ -3,6 +3,7 @@ system_python = find_program('/usr/bin/python3', 'python3')
 
 window_programs = [
   leakscope,
+  leakscope_cli,
   profiled_programs,
   executable('drag-source', 'programs/drag-source.c', c_args: test_c_args, dependencies: dependency('gtk+-3.0')),
   executable('hoard', 'programs/hoard.c', override_options: ['optimization=0', 'debug=true']),
@@ -19,6 +20,7 @@ window_tests = [
   'data',
   'files',
   'heap',
+  'itself',
   'leaks',
   'memory_views',
   'profiles',

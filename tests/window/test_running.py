@@ -218,6 +218,8 @@ class Running(WindowTest):
         self.write('wrapper', '#!/bin/sh\nperl -e \'$x = "a" x 9e6; sleep\'\nexit\n').chmod(0o755)
         app = self.start('./wrapper')
         app.wait(lambda: 'MB in' in app.text(), 'the heap of perl')
+        app.click('Stop')
+        app.see('killed by SIGTERM')
 
     def test_the_command_line_can_ask_for_a_check(self):
         app = self.start(ORDERS, 'name')
