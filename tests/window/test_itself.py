@@ -15,7 +15,7 @@ class Itself(ViewTest):
         status = app.wait_for_exit()
         report = (self.folder / 'itself.txt').read_text()
         self.assertEqual(status, 0, report)
-        self.assertRegex(report, r'^No leaks: \d{5,} blocks were examined')
+        self.assertRegex(report, r'Lost +0 bytes +0\n')
 
     def visit_heap(self, app, function):
         app.click('Heap')
