@@ -2,10 +2,11 @@
 
 #include "symbols/symbolizer.h"
 
-static gboolean has_nothing_to_report(const LsDiagnosis *diagnosis, const LsProcess *process)
+static gboolean has_nothing_to_report(const LsSnapshot *snapshot, const LsDiagnosis *diagnosis,
+                                      const LsProcess *process)
 {
     if (diagnosis->kind == LS_DIAGNOSIS_NOT_CHECKED)
-        return process->status.state == LS_PROCESS_RUNNING;
+        return !snapshot->leak_check || process->status.state == LS_PROCESS_RUNNING;
     return diagnosis->kind >= LS_DIAGNOSIS_NO_LEAKS;
 }
 
@@ -18,7 +19,7 @@ const LsProcess *ls_spotlight(const LsSnapshot *snapshot, const LsBlame *blame)
 {
     g_autoptr(LsDiagnosis) gravest = ls_diagnose_snapshot(snapshot, blame);
     const LsProcess *chosen = ls_snapshot_find_process(snapshot, gravest->process_id);
-    if (!has_nothing_to_report(gravest, chosen) || !chosen->executable ||
+    if (!has_nothing_to_report(snapshot, gravest, chosen) || !chosen->executable ||
         !ls_path_is_system(chosen->executable))
         return chosen;
     for (guint i = 0; i < snapshot->processes->len; i++) {

@@ -13,6 +13,7 @@ unit_tests = [
   'marker',
   'share-ledger',
   'suppressions',
+  'spotlight',
   'text-report',
   'timeline',
   'timeline-bands',
