@@ -277,7 +277,7 @@ static const char *explain_refusal(int error)
             "later.");
     case EPIPE:
         return _(
-            "Leakscope's supervisor process was killed, so the program could not be stopped. Run it again.");
+            "Leakscope’s supervisor process was killed, so the program could not be stopped. Run it again.");
     default:
         return _(
             "The system refused to let Leakscope stop the program with ptrace. That happens if the program "

@@ -130,7 +130,7 @@ static void describe_coverage(const Job *job)
         g_autofree char *size = g_format_size(check->bytes_unreadable);
         g_ptr_array_add(
             check->blind_spots,
-            g_strdup_printf(_("%s of the program's memory could not be read. A block that is held only "
+            g_strdup_printf(_("%s of the program’s memory could not be read. A block that is held only "
                               "from there shows as lost."),
                             size));
     }

@@ -34,8 +34,8 @@ static const char *find_problem(const LsRecorder *recorder)
                  "signals (ulimit -i).");
     case LS_TROUBLE_NO_BLOCK_SIZES:
         return _(
-            "The program's allocator has no malloc_usable_size, which an access profile needs. Run it with "
-            "glibc's allocator.");
+            "The program’s allocator has no malloc_usable_size, which an access profile needs. Run it with "
+            "glibc’s allocator.");
     default:
         return garbled;
     }

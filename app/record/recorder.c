@@ -279,7 +279,7 @@ GBytes *ls_recorder_read_block(LsRecorder *recorder, guint64 address, gsize leng
     g_autoptr(LsProcessMemory) memory = ls_process_memory_open(pid, ls_find_live_thread(pid), NULL);
     if (!memory || !ls_recorder_lock_model(recorder)) {
         g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
-                            _("The program's memory can no longer be read."));
+                            _("The program’s memory can no longer be read."));
         return NULL;
     }
     ls_recorder_catch_up(recorder);

@@ -56,7 +56,7 @@ static void bury(LsLiveProcess *process, LsProcessState state, int status)
     if (!process->has_greeted)
         ls_recorder_set_problem(
             process->recorder,
-            _("The program ended before Leakscope's helper could start in it. See whether it "
+            _("The program ended before Leakscope’s helper could start in it. See whether it "
               "starts without Leakscope, and whether it is linked against glibc."));
     ls_recorder_end(process->recorder, state, status);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
@@ -315,7 +315,7 @@ static gboolean on_news(int socket, GIOCondition condition, gpointer data)
         session->has_descendants = FALSE;
         if (program) {
             ls_recorder_set_problem(program->recorder,
-                                    _("Leakscope's supervisor process was killed, so the program "
+                                    _("Leakscope’s supervisor process was killed, so the program "
                                       "could no longer be followed. Run it again."));
             end_program(session, LS_PROCESS_DETACHED, 0);
             detach_all(session);
@@ -340,7 +340,7 @@ static gboolean on_recorder_finished(gpointer data)
         note_unrecorded(session, (LsProcessStatus){.parent_pid = status.pid}, lost,
                         _("It could not reach Leakscope, so it was not recorded. That happens in a network "
                           "namespace, in a chroot, with no descriptor to spare, or as a user who cannot read "
-                          "Leakscope's files. Start Leakscope inside that setting instead."));
+                          "Leakscope’s files. Start Leakscope inside that setting instead."));
     /* The copy that a fork makes only in order to exec says nothing that its successor does not. */
     gboolean is_noise = status.forked && status.state == LS_PROCESS_REPLACED && !status.lost_bytes &&
                         !ls_recorder_has_problem(recorder);

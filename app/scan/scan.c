@@ -48,7 +48,7 @@ LsScan *ls_scan_read(const LsTarget *target, GArray *threads, const LsAsker *ask
     if (!memory) {
         g_set_error(
             error, LS_ERROR, LS_ERROR_FAILED,
-            _("The program's memory could not be read (%s). Run it as the same user as Leakscope, with "
+            _("The program’s memory could not be read (%s). Run it as the same user as Leakscope, with "
               "/proc mounted."),
             cause->message);
         return NULL;

@@ -69,7 +69,7 @@ const char *ls_wait_sampler_get_problem(const LsWaitSampler *sampler)
     if (!sampler->was_refused)
         return NULL;
     return _(
-        "The system would not show where the program's threads wait, so that time is missing. Allow ptrace, "
+        "The system would not show where the program’s threads wait, so that time is missing. Allow ptrace, "
         "run Leakscope with the CAP_SYS_PTRACE capability, or use the cycles profile.");
 }
 

@@ -27,7 +27,7 @@ struct _LsComparePage {
     LsState *state;
     LsWorker *load_worker, *diff_worker, *entry_worker;
     LsSubject *baseline; /* it outlives the run, so that the next can be compared with it too */
-    char *baseline_name;
+    char *baseline_name; /* of its capture, or NULL for a kept run */
     guint64 shown_id;
 };
 
@@ -137,6 +137,13 @@ static void show_comparison(gpointer owner, LsSubject *subject, gpointer result)
     gtk_widget_set_sensitive(self->switcher, TRUE);
 }
 
+static char *describe_direction(const char *capture, gboolean swapped)
+{
+    if (!capture)
+        return g_strdup(swapped ? _("From this run to the kept run") : _("From the kept run to this run"));
+    return g_strdup_printf(swapped ? _("From this run to %s") : _("From %s to this run"), capture);
+}
+
 static void refresh(gpointer page)
 {
     LsComparePage *self = page;
@@ -149,8 +156,7 @@ static void refresh(gpointer page)
                   "change the program, and run it again."));
         return;
     }
-    g_autofree char *label =
-        g_strdup_printf(swapped ? _("From this run to %s") : _("From %s to this run"), self->baseline_name);
+    g_autofree char *label = describe_direction(self->baseline_name, swapped);
     gtk_label_set_text(self->baseline_label, label);
     if (ls_state_get_subject(self->state))
         ls_worker_request(self->diff_worker, pack((Parcel){g_strdup(ls_state_get_search(self->state)),
@@ -171,7 +177,7 @@ static void set_baseline(LsComparePage *self, LsSubject *subject, char *name)
 static void keep_this_run(LsComparePage *self)
 {
     if (ls_state_get_subject(self->state))
-        set_baseline(self, ls_state_get_subject(self->state), g_strdup(_("the kept run")));
+        set_baseline(self, ls_state_get_subject(self->state), NULL);
 }
 
 static gpointer load(LsSubject *subject, gpointer path)
