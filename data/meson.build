@@ -27,7 +27,13 @@ if get_option('gui')
     install: true,
     install_dir: datadir / 'metainfo',
   )
-  install_data(application_id + '.xml', install_dir: datadir / 'mime' / 'packages')
+  mime_type = i18n.merge_file(
+    input: application_id + '.xml',
+    output: application_id + '.xml',
+    po_dir: '../po',
+    install: true,
+    install_dir: datadir / 'mime' / 'packages',
+  )
   install_subdir('icons', install_dir: datadir / 'icons' / 'hicolor', strip_directory: true)
 
   gnome.post_install(

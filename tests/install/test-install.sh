@@ -24,3 +24,7 @@ rm -r build checkout
 "$(dirname "$0")/check-cli.sh" "$work/my prefix/bin/leakscope-cli"
 mv "my prefix" moved
 "$(dirname "$0")/check-cli.sh" "$work/moved/bin/leakscope-cli"
+
+localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
+help=$(LOCPATH=$work LC_ALL=de_DE.UTF-8 moved/bin/leakscope-cli --help)
+[[ $help == *'auf Lecks prüfen'* ]]

@@ -2,8 +2,12 @@
 system_python = find_program('/usr/bin/python3', 'python3')
 
 window_programs = [
+  catalogues,
+  desktop_file,
   leakscope,
   leakscope_cli,
+  metainfo,
+  mime_type,
   profiled_programs,
   executable('drag-source', 'programs/drag-source.c', c_args: test_c_args, dependencies: dependency('gtk+-3.0')),
   executable('hoard', 'programs/hoard.c', override_options: ['optimization=0', 'debug=true']),

@@ -33,6 +33,19 @@ class Data(WindowTest):
         complaints = [line for line in report.splitlines() if line.startswith(('E:', 'W:'))]
         self.assertEqual([line for line in complaints if 'url-homepage-missing' not in line], [])
 
+    def test_the_translations_are_merged(self):
+        for suffix, text in (('desktop', 'GenericName[de]=Speicherleck-Detektor'),
+                             ('metainfo.xml', '<summary xml:lang="es">Encuentre la memoria'),
+                             ('xml', '<comment xml:lang="de">Leakscope-Aufzeichnung')):
+            self.assertIn(text, (BUILD / 'data' / f'{ID}.{suffix}').read_text())
+
+    def test_the_window_is_translated(self):
+        self.run_tool('localedef', '-i', 'es_ES', '-f', 'UTF-8', self.folder / 'es_ES.UTF-8')
+        app = self.start(PROGRAMS / 'orders', 'name', 'quit', LOCPATH=str(self.folder), LC_ALL='es_ES.UTF-8')
+        app.see('Se perdió memoria')
+        app.row('Árbol de fugas', 'lose_name')
+        app.click('Retenido por')
+
     def test_the_schema(self):
         self.assertEqual(self.run_tool('glib-compile-schemas', '--strict', '--dry-run', DATA), '')
 
@@ -45,7 +58,7 @@ class Data(WindowTest):
     def test_a_capture_is_known_by_its_contents(self):
         packages = self.folder / '.data' / 'mime' / 'packages'
         packages.mkdir(parents=True)
-        shutil.copy(DATA / f'{ID}.xml', packages)
+        shutil.copy(BUILD / 'data' / f'{ID}.xml', packages)
         self.run_tool('update-mime-database', packages.parent)
         self.run_tool(PROGRAMS / 'make-capture', 'memory', self.folder / 'nameless')
         info = self.run_tool('gio', 'info', '-a', 'standard::content-type', self.folder / 'nameless')
