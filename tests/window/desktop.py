@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pathlib
 import signal
 import subprocess
 import tempfile
@@ -24,8 +25,15 @@ def wait_for(condition, what, patience=PATIENCE):
 
 
 def end_group(process):
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGTERM)
+    """A program outlives the window by design, in the group of its supervisor, so that is ended too."""
+    children = []
+    if process.poll() is None:
+        for listing in pathlib.Path(f'/proc/{process.pid}/task').glob('*/children'):
+            with contextlib.suppress(OSError):
+                children += map(int, listing.read_text().split())
+    for group in (process.pid, *children):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(group, signal.SIGTERM)
     process.wait()
     if process.stdout:
         process.stdout.close()
