@@ -13,7 +13,7 @@ void ls_access_add(LsAccess *sum, const LsAccess *part)
     sum->untouched_blocks += part->untouched_blocks;
 }
 
-static void add_site(LsSite *sum, const LsSite *part)
+void ls_site_add(LsSite *sum, const LsSite *part)
 {
     sum->allocations += part->allocations;
     sum->bytes += part->bytes;
@@ -43,7 +43,7 @@ guint ls_stack_sums_visit(const LsProcess *process, LsMeasure measure, LsStackSu
             continue;
         LsStackSum sum = {.site.stack = stack, .has_access = has_access};
         for (guint32 site = first[stack]; site; site = next[site]) {
-            add_site(&sum.site, &g_array_index(sites, LsSite, site - 1));
+            ls_site_add(&sum.site, &g_array_index(sites, LsSite, site - 1));
             if (has_access)
                 ls_access_add(&sum.access, &g_array_index(process->accesses, LsAccess, site - 1));
         }

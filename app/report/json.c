@@ -6,6 +6,7 @@
 #include "model/outcome.h"
 #include "model/stack-sums.h"
 #include "report/json-stream.h"
+#include "report/site-choice.h"
 #include "report/writers.h"
 
 enum { JSON_FORMAT = 1 };
@@ -182,20 +183,39 @@ static void write_use(Writer *writer, const LsStackSum *sum)
     ls_json_close(json, '}');
 }
 
-static void write_site(const LsStackSum *sum, gpointer data)
+static void write_counters(Writer *writer, const LsSite *site)
 {
-    Writer *writer = data;
     LsJson *json = &writer->json;
     gboolean sampled = ls_profile_is_sampled(writer->report->snapshot->profile);
-    ls_json_open(json, NULL, '{');
     if (sampled)
-        ls_json_count(json, "samples", sum->site.samples);
-    ls_json_count(json, "allocations", sampled ? 0 : sum->site.allocations);
-    ls_json_count(json, "bytes", sum->site.bytes);
-    ls_json_count(json, "temporaries", sum->site.temporaries);
-    ls_json_count(json, "live_bytes", sum->site.live_bytes);
-    ls_json_count(json, "live_blocks", sum->site.live_blocks);
-    ls_json_count(json, "peak_bytes", sum->site.peak_bytes);
+        ls_json_count(json, "samples", site->samples);
+    ls_json_count(json, "allocations", sampled ? 0 : site->allocations);
+    ls_json_count(json, "bytes", site->bytes);
+    ls_json_count(json, "temporaries", site->temporaries);
+    ls_json_count(json, "live_bytes", site->live_bytes);
+    ls_json_count(json, "live_blocks", site->live_blocks);
+    ls_json_count(json, "peak_bytes", site->peak_bytes);
+}
+
+typedef struct {
+    Writer *writer;
+    const guint8 *chosen;
+    guint n_omitted;
+    LsSite omitted;
+} SiteList;
+
+static void write_site(const LsStackSum *sum, gpointer data)
+{
+    SiteList *list = data;
+    if (!list->chosen[sum->site.stack]) {
+        ls_site_add(&list->omitted, &sum->site);
+        list->n_omitted++;
+        return;
+    }
+    Writer *writer = list->writer;
+    LsJson *json = &writer->json;
+    ls_json_open(json, NULL, '{');
+    write_counters(writer, &sum->site);
     if (sum->has_access)
         write_use(writer, sum);
     else
@@ -207,9 +227,17 @@ static void write_site(const LsStackSum *sum, gpointer data)
 /* Returns how many stacks they have. */
 static guint write_sites(Writer *writer, const char *key, LsMeasure measure)
 {
+    g_autofree guint8 *chosen = ls_choose_sites(writer->process, measure);
+    SiteList list = {writer, chosen};
     ls_json_open(&writer->json, key, '[');
-    guint n_stacks = ls_stack_sums_visit(writer->process, measure, write_site, writer);
+    guint n_stacks = ls_stack_sums_visit(writer->process, measure, write_site, &list);
     ls_json_close(&writer->json, ']');
+
+    g_autofree char *rest = g_strconcat(key, "_omitted", NULL);
+    ls_json_open(&writer->json, rest, '{');
+    ls_json_count(&writer->json, "stacks", list.n_omitted);
+    write_counters(writer, &list.omitted);
+    ls_json_close(&writer->json, '}');
     return n_stacks;
 }
 

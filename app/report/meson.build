@@ -16,6 +16,7 @@ app_sources += files(
   'page-profiles.c',
   'page.c',
   'report.c',
+  'site-choice.c',
   'text-safe.c',
   'text.c',
   'valgrind-xml.c',

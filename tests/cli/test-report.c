@@ -12,6 +12,24 @@ static void save(LsSnapshot *snapshot, const char *name)
     ls_snapshot_unref(snapshot);
 }
 
+static void test_json_of_very_many_stacks(void)
+{
+    LsSnapshot *snapshot = made_up_large(15);
+    LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
+    made_up_site(process, made_up_stack(snapshot, process, "main > largest"), 1 << 30, 1);
+    gint64 n_sites = process->sites->len, bytes = (gint64)process->status.heap.live_bytes;
+    save(snapshot, SAMPLE);
+    g_autoptr(CliRun) run = cli_call(ARGS("report", "--format", "json", SAMPLE));
+    JsonArray *listed = json_object_get_array_member(run->process, "sites");
+    for (guint i = 0; i < json_array_get_length(listed); i++)
+        bytes -= cli_int(json_array_get_object_element(listed, i), "live_bytes");
+    g_assert_cmpint(cli_int(run->process, "sites_omitted.stacks"), >, 0);
+    g_assert_cmpint(cli_int(run->process, "sites_omitted.stacks"), ==,
+                    n_sites - json_array_get_length(listed));
+    g_assert_cmpint(cli_int(run->process, "sites_omitted.live_bytes"), ==, bytes);
+    g_assert_nonnull(cli_search(run->process, "sites", "site.function", "largest"));
+}
+
 static void test_json(void)
 {
     save(made_up_sample(LS_PROFILE_MEMORY), SAMPLE);
@@ -200,6 +218,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     scratch_add_test("/report/json", test_json);
+    scratch_add_test("/report/json-of-very-many-stacks", test_json_of_very_many_stacks);
     scratch_add_test("/report/format-1-opens", test_format_1_opens);
     scratch_add_test("/report/html", test_html);
     scratch_add_test("/report/valgrind-xml", test_valgrind_xml);

@@ -1,0 +1,61 @@
+#include "report/site-choice.h"
+
+#include "model/stack-sums.h"
+
+typedef struct {
+    float share;
+    LsStackId stack;
+} Candidate;
+
+typedef struct {
+    const LsProcess *process;
+    guint64 accesses;
+    GArray *candidates;
+} Choice;
+
+static float share_of(guint64 part, guint64 whole)
+{
+    return (float)part / (float)MAX(whole, 1);
+}
+
+static void add_candidate(const LsStackSum *sum, gpointer data)
+{
+    const Choice *choice = data;
+    const LsProcessStatus *status = &choice->process->status;
+    const float shares[] = {
+        share_of(sum->site.allocations, status->heap.allocations + status->samples),
+        share_of(sum->site.bytes, status->heap.bytes),
+        share_of(sum->site.live_bytes, status->heap.live_bytes),
+        share_of(sum->site.peak_bytes, status->heap.peak_bytes),
+        share_of(sum->has_access ? sum->access.accesses : 0, choice->accesses),
+    };
+    Candidate candidate = {0, sum->site.stack};
+    for (gsize i = 0; i < G_N_ELEMENTS(shares); i++)
+        candidate.share = MAX(candidate.share, shares[i]);
+    g_array_append_val(choice->candidates, candidate);
+}
+
+static gint largest_first(gconstpointer one, gconstpointer other)
+{
+    const Candidate *a = one, *b = other;
+    return (a->share < b->share) - (a->share > b->share);
+}
+
+guint8 *ls_choose_sites(const LsProcess *process, LsMeasure measure)
+{
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    Choice choice = {process, 0, candidates};
+    for (guint i = 0; i < process->accesses->len; i++)
+        choice.accesses += g_array_index(process->accesses, LsAccess, i).accesses;
+    ls_stack_sums_visit(process, measure, add_candidate, &choice);
+    g_array_sort(candidates, largest_first);
+
+    guint8 *chosen = g_new0(guint8, process->stacks->len);
+    for (guint i = 0, n_frames = 0; i < candidates->len && n_frames < LS_MOST_LISTED_FRAMES; i++) {
+        LsStackId stack = g_array_index(candidates, Candidate, i).stack;
+        chosen[stack] = TRUE;
+        for (; stack >= LS_FIRST_STACK; stack = g_array_index(process->stacks, LsStackNode, stack).parent)
+            n_frames++;
+    }
+    return chosen;
+}
