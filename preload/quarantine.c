@@ -17,12 +17,10 @@ enum {
 };
 
 int ls_perturb_byte;
-static int (*trim)(size_t);
 static _Atomic long opening_bytes_left = OPENING_BYTES;
 
 void ls_quarantine_prepare(void)
 {
-    trim = ls_real.is_glibc ? ls_module_export(&ls_real.libc, "malloc_trim") : NULL;
     const char *perturb = secure_getenv("MALLOC_PERTURB_");
     ls_perturb_byte = perturb && ls_real.is_glibc ? (int)strtol(perturb, NULL, 0) & 0xff : 0;
 }
@@ -86,10 +84,10 @@ static void widen_or_settle(LsThread *thread)
         bool held_much = quarantine->bytes > LARGEST_HELD_BLOCK;
         ls_quarantine_release_all(thread);
         quarantine->is_steady = true;
-        /* Left in glibc's lists, all those blocks would be handed out in turn, and miss the cache for ever.
-         */
-        if (held_much && trim)
-            trim(0);
+        /* Left in glibc's fast lists, all those blocks would be handed out in turn, and miss the cache for
+         * ever. A request too large for its cache makes it merge them. */
+        if (held_much && ls_real.is_glibc)
+            ls_real.free(ls_real.malloc(LS_PAGE_SIZE));
     }
 }
 
