@@ -103,6 +103,8 @@ static void add_each(const char *group, const char *const *names, GTestDataFunc 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    /* Meson lists the folder of every library here, which would find a plugin without its RUNPATH. */
+    g_unsetenv("LD_LIBRARY_PATH");
     add_each("",
              ARGS("descriptors", "failures", "handlers", "library-locks", "loader-error", "loader-lock",
                   "origin", "second-wait", "small-stacks", "unwinding"),
