@@ -25,6 +25,7 @@ class Files(WindowTest):
     def test_each_process_of_a_capture_has_its_own_result(self):
         app = self.start(self.capture())
         app.click('Processes')
+        app.row('Process list', '4002', 'not checked')
         app.select('Process list', '4002')
         app.see('The check is incomplete')
         app.select('Process list', 'SIGSEGV')

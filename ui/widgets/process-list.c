@@ -25,6 +25,7 @@ enum { ROWS_AT_ONCE = 150 };
 typedef struct {
     GtkTreeIter iter;
     LsProcessStatus status;
+    gboolean is_incomplete; /* its last check */
 } Row;
 
 struct _LsProcessList {
@@ -49,8 +50,8 @@ static void set_row(LsProcessList *self, Row *row, const LsProcessStatus *status
     g_autofree char *tooltip = g_markup_escape_text(whole, -1);
     g_autofree char *state = ls_format_process_state(status);
     g_autofree char *peak = ls_format_size(status->heap.peak_bytes);
-    g_autofree char *lost =
-        status->n_checks > 0 ? ls_format_size(status->lost_bytes) : g_strdup(_("not checked"));
+    gboolean has_verdict = status->lost_bytes > 0 || (status->n_checks > 0 && !row->is_incomplete);
+    g_autofree char *lost = has_verdict ? ls_format_size(status->lost_bytes) : g_strdup(_("not checked"));
     row->status = *status;
     gtk_list_store_set(self->store, &row->iter, COLUMN_ID, status->id, COLUMN_PID, status->pid,
                        COLUMN_COMMAND, command, COLUMN_STATE, state, COLUMN_PEAK, peak, COLUMN_PEAK_BYTES,
@@ -62,6 +63,15 @@ static gboolean differs(const LsProcessStatus *a, const LsProcessStatus *b)
 {
     return a->id != b->id || a->state != b->state || a->status != b->status || a->n_checks != b->n_checks ||
            a->heap.peak_bytes != b->heap.peak_bytes;
+}
+
+/* The snapshot may lag behind the statuses, and then the next one tells. */
+static gboolean has_incomplete_check(const LsSnapshot *snapshot, guint index, const LsProcessStatus *status)
+{
+    const LsProcess *process = index < snapshot->processes->len ? snapshot->processes->pdata[index] : NULL;
+    const LsCheck *check =
+        process && process->status.id == status->id ? ls_process_last_check(process) : NULL;
+    return check && !check->complete;
 }
 
 static void show_choice(LsProcessList *self, const Row *row)
@@ -112,7 +122,9 @@ static gboolean update_some_rows(gpointer data)
             gtk_list_store_append(self->store, &g_array_index(self->rows, Row, i).iter);
         }
         Row *row = &g_array_index(self->rows, Row, i);
-        if (differs(&row->status, status)) {
+        gboolean is_incomplete = has_incomplete_check(subject->snapshot, i, status);
+        if (differs(&row->status, status) || row->is_incomplete != is_incomplete) {
+            row->is_incomplete = is_incomplete;
             set_row(self, row, status);
             changed++;
         }
