@@ -71,8 +71,8 @@ static void test_rust_leaks(void)
     }
     g_autoptr(CliRun) run = cli_run(NULL, ARGS(program("forget")));
     cli_assert_total(run->process, "lost", 440, 2);
-    cli_assert_leak(run->process, "lost", 40, 1, "forget::forget", "forget.rs", 8);
-    cli_assert_leak(run->process, "lost", 400, 1, "forget::forget", "forget.rs", 9);
+    cli_assert_leak(run->process, "lost", 40, 1, "forget::forget", "forget.rs", 7);
+    cli_assert_leak(run->process, "lost", 400, 1, "forget::forget", "forget.rs", 8);
 }
 
 static gint64 sum_of(JsonObject *from, const char *array, const char *key, gint64 *largest)

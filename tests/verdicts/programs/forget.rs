@@ -1,5 +1,4 @@
 // Forgets a box and a vector, and keeps a string. test-basics.c knows the lines.
-use std::hint::black_box;
 
 static mut KEPT: Option<String> = None;
 
@@ -12,4 +11,10 @@ fn forget() {
 fn main() {
     unsafe { KEPT = Some(black_box("kept").to_string()) };
     forget();
+}
+
+// Debian 12's Rust does not have std::hint::black_box yet.
+fn black_box<T>(value: T) -> T {
+    let value = std::mem::ManuallyDrop::new(value);
+    unsafe { std::ptr::read_volatile(&*value) }
 }
