@@ -57,8 +57,8 @@ static void compare_with_reference(const Toolchain *toolchain)
     g_autofree char *calls =
         workshop_output("objdump -d -j .text p | awk '/>:$/ { own = $2 !~ /^<(_start>|__)/ }"
                         " own && /\\tcall/ { print \"0x\" $1 }' | tr -d : | tee calls");
-    workshop_run(
-        "llvm-symbolizer --no-demangle --basenames --obj=p <calls | sed -E 's/:[0-9]+$//' >expected");
+    /* Its --basenames leaves a name whole if the compiler stored it with its folders. */
+    workshop_run("llvm-symbolizer --no-demangle --obj=p <calls | sed -E 's/:[0-9]+$//; s|.*/||' >expected");
     if (toolchain->afterwards)
         workshop_run("%s", toolchain->afterwards);
 
