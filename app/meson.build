@@ -11,12 +11,18 @@ if get_option('sanitize').length() > 0
   app_deps += declare_dependency(compile_args: sanitizer_args, link_args: sanitizer_args)
 endif
 
-app_sources = files('error.c', 'large-array.c', 'paths.c', 'proc-files.c')
-subdir('model')
+app_sources = []
+subdir('base')
+subdir('symbols')
+subdir('process')
+subdir('heap')
+subdir('snapshot')
+subdir('scan')
+subdir('graph')
+subdir('suppress')
+subdir('analysis')
 subdir('record')
 subdir('report')
-subdir('scan')
-subdir('symbols')
 
 app_include = [top_include, include_directories('.')]
 app_library = static_library(

@@ -1,31 +1,31 @@
-# libunwind is opened at run time; see decoder-x86_64.c.
+# libunwind is opened at run time; see arch/x86_64/decoder.c.
 libunwind_headers = dependency('libunwind-generic').partial_dependency(compile_args: true, includes: true)
 
 preload_sources = files(
-  'connection.c',
-  'counter-space.c',
-  'decoder-x86_64.c',
-  'dynamic.c',
-  'hooks-allocators.c',
-  'hooks-exec.c',
-  'hooks-exit.c',
-  'hooks-malloc.c',
-  'hooks-map.c',
-  'hooks-new.c',
-  'hooks-shell.c',
-  'hooks-signal.c',
-  'hooks-thread.c',
-  'machine-x86_64.c',
-  'quarantine.c',
-  'real.c',
-  'requests.c',
-  'ring.c',
-  'rules.c',
-  'stack-ids.c',
-  'stack-x86_64.c',
+  'arch/x86_64/decoder.c',
+  'arch/x86_64/machine.c',
+  'arch/x86_64/stack.c',
+  'hooks/allocators.c',
+  'hooks/dynamic.c',
+  'hooks/exec.c',
+  'hooks/exit.c',
+  'hooks/malloc.c',
+  'hooks/map.c',
+  'hooks/new.c',
+  'hooks/quarantine.c',
+  'hooks/real.c',
+  'hooks/requests.c',
+  'hooks/shell.c',
+  'hooks/signal.c',
+  'hooks/thread.c',
+  'profiles/counter-space.c',
   'start.c',
   'system.c',
-  'thread.c',
+  'transport/connection.c',
+  'transport/ring.c',
+  'transport/thread.c',
+  'unwind/rules.c',
+  'unwind/stack-ids.c',
 )
 preload_c_args = strict_warnings + ['-U_FILE_OFFSET_BITS', '-fasynchronous-unwind-tables', '-fno-plt']
 preload_settings = {
@@ -38,25 +38,25 @@ preload_settings = {
   'install_dir': private_libdir,
 }
 
-# See variant.h.
+# See profiles/variant.h.
 preload_library = shared_module(
   'leakscope-preload', preload_sources,
   c_args: preload_c_args,
   kwargs: preload_settings,
 )
 preload_time_library = shared_module(
-  'leakscope-preload-time', preload_sources, 'sampler.c',
+  'leakscope-preload-time', preload_sources, 'profiles/sampler.c',
   c_args: preload_c_args + ['-DLS_SAMPLES=1'],
   kwargs: preload_settings,
 )
 preload_access_library = shared_module(
-  'leakscope-preload-access', preload_sources, 'counters.c', 'hooks-string.c',
+  'leakscope-preload-access', preload_sources, 'profiles/counters.c', 'profiles/string-hooks.c',
   c_args: preload_c_args + ['-DLS_COUNTS=1'],
   kwargs: preload_settings,
 )
 
 access_runtime = shared_library(
-  'leakscope-access', 'access-runtime.c',
+  'leakscope-access', 'profiles/access-runtime.c',
   c_args: strict_warnings,
   link_args: ['-Wl,-z,initfirst', '-Wl,-z,nodelete'],
   gnu_symbol_visibility: 'hidden',

@@ -1,6 +1,6 @@
 /* What happens when the helper is loaded, and around each fork. */
-#include "decoder.h"
-#include "hooks.h"
+#include "hooks/hooks.h"
+#include "unwind/decoder.h"
 
 #include <errno.h>
 

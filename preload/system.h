@@ -2,8 +2,8 @@
  * and between fork and exec. None of them touches errno. */
 #pragma once
 
-#include "machine-x86_64.h"
-#include "variant.h"
+#include "arch/x86_64/machine.h"
+#include "profiles/variant.h"
 
 #include <stddef.h>
 #include <sys/syscall.h>

@@ -1,7 +1,7 @@
 #include "editor.h"
 
+#include "base/error.h"
 #include "dialogs/message.h"
-#include "error.h"
 #include "settings.h"
 
 #include <glib/gi18n.h>

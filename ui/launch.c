@@ -1,6 +1,6 @@
 #include "launch.h"
 
-#include "report/text-safe.h"
+#include "base/text-safe.h"
 #include "settings.h"
 
 enum { MOST_RECENT = 6 };

@@ -1,7 +1,7 @@
+#include "analysis/outcome.h"
 #include "application.h"
+#include "base/paths.h"
 #include "config.h"
-#include "model/outcome.h"
-#include "paths.h"
 #include "toolkit.h"
 
 #include <glib/gi18n.h>

@@ -17,24 +17,25 @@ ui_sources = files(
   'dialogs/suppress-dialog.c',
   'editor.c',
   'launch.c',
-  'leaks/block-list.c',
-  'leaks/check-words.c',
-  'leaks/leak-details.c',
-  'leaks/leak-holders.c',
-  'leaks/leak-rows.c',
-  'leaks/leaks-page.c',
-  'pages.c',
   'settings.c',
   'shortcuts.c',
   'source-excerpt.c',
   'state.c',
   'subject.c',
   'toolkit.c',
+  'widgets/chain-view.c',
   'widgets/cost-renderer.c',
+  'widgets/drawing.c',
   'widgets/empty-state.c',
+  'widgets/history-renderer.c',
   'widgets/process-list.c',
+  'widgets/row-columns.c',
+  'widgets/row-listing.c',
+  'widgets/row-store.c',
+  'widgets/row-table.c',
   'widgets/source-gutter.c',
   'widgets/source-pane.c',
+  'widgets/split.c',
   'widgets/stack-pane.c',
   'widgets/summary-bar.c',
   'widgets/terminal-pane.c',
@@ -52,7 +53,7 @@ ui_sources += gnome.compile_resources(
   c_name: 'ls_ui',
   source_dir: '../data',
 )
-subdir('views')
+subdir('pages')
 
 ui_include = include_directories('.')
 ui_library = static_library(

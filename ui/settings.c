@@ -1,8 +1,8 @@
 #include "settings.h"
 
+#include "analysis/outcome.h"
+#include "base/paths.h"
 #include "config.h"
-#include "model/outcome.h"
-#include "paths.h"
 
 #include <glib/gi18n.h>
 

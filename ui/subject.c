@@ -1,6 +1,6 @@
 #include "subject.h"
 
-#include "model/spotlight.h"
+#include "analysis/spotlight.h"
 
 LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id)
 {

@@ -2,8 +2,8 @@
  * widget keeps a reference for as long as it points into the snapshot. */
 #pragma once
 
-#include "model/diagnosis.h"
-#include "model/functions.h"
+#include "analysis/diagnosis.h"
+#include "analysis/functions.h"
 
 typedef struct {
     LsSnapshot *snapshot;

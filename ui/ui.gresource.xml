@@ -5,24 +5,24 @@
     <file>dialogs/preferences-dialog.ui</file>
     <file>dialogs/run-dialog.ui</file>
     <file>dialogs/suppress-dialog.ui</file>
-    <file>leaks/block-list.ui</file>
-    <file>leaks/leak-details.ui</file>
-    <file>leaks/leak-holders.ui</file>
-    <file>leaks/leaks-page.ui</file>
-    <file>views/compare/compare-page.ui</file>
-    <file>views/details.ui</file>
-    <file>views/growth/growth-page.ui</file>
-    <file>views/heap/flame-graph.ui</file>
-    <file>views/heap/function-list.ui</file>
-    <file>views/heap/heap-filter.ui</file>
-    <file>views/heap/heap-page.ui</file>
-    <file>views/holders-pane.ui</file>
-    <file>views/map/map-page.ui</file>
-    <file>views/map/map-view.ui</file>
-    <file>views/row-table.ui</file>
-    <file>views/timeline/timeline-page.ui</file>
+    <file>pages/compare/compare-page.ui</file>
+    <file>pages/details.ui</file>
+    <file>pages/growth/growth-page.ui</file>
+    <file>pages/heap/flame-graph.ui</file>
+    <file>pages/heap/function-list.ui</file>
+    <file>pages/heap/heap-filter.ui</file>
+    <file>pages/heap/heap-page.ui</file>
+    <file>pages/holders-pane.ui</file>
+    <file>pages/leaks/block-list.ui</file>
+    <file>pages/leaks/leak-details.ui</file>
+    <file>pages/leaks/leak-holders.ui</file>
+    <file>pages/leaks/leaks-page.ui</file>
+    <file>pages/map/map-page.ui</file>
+    <file>pages/map/map-view.ui</file>
+    <file>pages/timeline/timeline-page.ui</file>
     <file>widgets/empty-state.ui</file>
     <file>widgets/process-list.ui</file>
+    <file>widgets/row-table.ui</file>
     <file>widgets/source-pane.ui</file>
     <file>widgets/stack-pane.ui</file>
     <file>widgets/summary-bar.ui</file>

@@ -1,6 +1,6 @@
 /* leakscope-cli check */
+#include "analysis/outcome.h"
 #include "cli/cli.h"
-#include "model/outcome.h"
 #include "record/control.h"
 
 #include <glib/gi18n.h>

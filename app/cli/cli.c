@@ -2,9 +2,9 @@
 
 #include "cli/cli.h"
 
-#include "error.h"
-#include "model/outcome.h"
-#include "report/text-safe.h"
+#include "analysis/outcome.h"
+#include "base/error.h"
+#include "base/text-safe.h"
 
 #include <glib/gi18n.h>
 #include <sys/stat.h>

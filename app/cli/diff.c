@@ -1,8 +1,8 @@
 /* leakscope-cli diff */
+#include "analysis/outcome.h"
 #include "cli/cli.h"
-#include "model/outcome.h"
-#include "report/capture.h"
 #include "report/diff-text.h"
+#include "snapshot/capture.h"
 
 #include <glib/gi18n.h>
 

@@ -1,8 +1,8 @@
 #include "config.h"
 
+#include "analysis/outcome.h"
+#include "base/paths.h"
 #include "cli/cli.h"
-#include "model/outcome.h"
-#include "paths.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* leakscope-cli report */
+#include "analysis/outcome.h"
 #include "cli/cli.h"
-#include "model/outcome.h"
-#include "report/capture.h"
+#include "snapshot/capture.h"
 #include "symbols/symbolizer.h"
 
 #include <glib/gi18n.h>

@@ -1,13 +1,13 @@
 /* leakscope-cli run */
 #include "config.h"
 
+#include "analysis/outcome.h"
+#include "base/error.h"
 #include "cli/cli.h"
 #include "cli/watch.h"
-#include "error.h"
-#include "model/outcome.h"
 #include "record/control.h"
 #include "record/option-group.h"
-#include "report/capture.h"
+#include "snapshot/capture.h"
 
 #include <glib/gi18n.h>
 

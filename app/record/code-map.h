@@ -1,7 +1,7 @@
 /* Turns one process's return addresses into locations, by the modules that are loaded at the time. */
 #pragma once
 
-#include "scan/mappings.h"
+#include "process/mappings.h"
 #include "scan/target.h"
 #include "symbols/symbolizer.h"
 

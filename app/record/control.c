@@ -2,9 +2,9 @@
  * name, so only the peer's credentials count. */
 #include "record/control.h"
 
-#include "error.h"
-#include "proc-files.h"
-#include "report/capture.h"
+#include "base/error.h"
+#include "process/proc-files.h"
+#include "snapshot/capture.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>

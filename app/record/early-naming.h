@@ -2,7 +2,7 @@
  * is left to do when a report is wanted. Any thread may ask for the names. */
 #pragma once
 
-#include "model/functions.h"
+#include "analysis/functions.h"
 #include "symbols/symbolizer.h"
 
 typedef struct LsEarlyNaming LsEarlyNaming;

@@ -1,11 +1,11 @@
 #include "record/launcher.h"
 
+#include "base/error.h"
+#include "base/paths.h"
 #include "config.h"
-#include "error.h"
-#include "paths.h"
-#include "proc-files.h"
+#include "process/proc-files.h"
+#include "process/process-memory.h"
 #include "record/program-file.h"
-#include "scan/process-memory.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "record/option-group.h"
 
-#include "report/text-safe.h"
+#include "base/text-safe.h"
 
 #include <glib/gi18n.h>
 

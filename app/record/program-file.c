@@ -1,6 +1,6 @@
 #include "record/program-file.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "symbols/elf-file.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* A leak check from end to end: stop, read, resume, link, mark, explain, publish. */
 #include "record/recorder-private.h"
 
-#include "error.h"
-#include "proc-files.h"
-#include "scan/holders.h"
-#include "scan/marker.h"
+#include "base/error.h"
+#include "graph/holders.h"
+#include "graph/marker.h"
+#include "process/proc-files.h"
 #include "scan/root-names.h"
 
 #include <glib/gi18n.h>

@@ -1,13 +1,13 @@
 /* What the recorder's files share. Locks are taken in the order below. */
 #pragma once
 
-#include "model/growth.h"
-#include "model/heap-export.h"
-#include "model/share-ledger.h"
-#include "model/timeline.h"
+#include "analysis/growth.h"
+#include "analysis/share-ledger.h"
+#include "heap/timeline.h"
 #include "record/recorder.h"
 #include "record/stream.h"
 #include "scan/scan.h"
+#include "snapshot/heap-export.h"
 
 struct LsRecorder {
     LsRun *run;

@@ -1,7 +1,7 @@
 /* Brings samples and accesses into a snapshot. The counters of live blocks are read out of the process. */
 #include "record/recorder-private.h"
 
-#include "proc-files.h"
+#include "process/proc-files.h"
 
 enum { WINDOW_COUNTERS = 2048 };
 

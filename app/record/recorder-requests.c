@@ -1,7 +1,7 @@
 /* Answers a thread of the program that waits for us: it wants a check or its stack, or is about to end. */
 #include "record/recorder-private.h"
 
-#include "report/text-safe.h"
+#include "base/text-safe.h"
 
 static char *describe_stack(LsRecorder *recorder, LsStackId stack)
 {

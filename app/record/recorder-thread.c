@@ -1,7 +1,7 @@
 /* A recorder's own thread: reads the stream until the process ends, and then publishes its final state. */
 #include "record/recorder-private.h"
 
-#include "proc-files.h"
+#include "process/proc-files.h"
 #include "record/waits/wait-sampler.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* What to run, and how to record it. */
 #pragma once
 
-#include "model/snapshot.h"
-#include "scan/suppressions.h"
+#include "snapshot/snapshot.h"
+#include "suppress/suppressions.h"
 
 enum {
     LS_DEFAULT_MAX_DEPTH = 1024,

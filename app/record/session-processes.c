@@ -1,11 +1,11 @@
 /* Follows the program through fork and exec, and decides when the run is over. */
 #include "record/session-private.h"
 
-#include "error.h"
-#include "proc-files.h"
+#include "base/error.h"
+#include "process/proc-files.h"
+#include "process/process-memory.h"
 #include "record/bystander.h"
 #include "record/program-file.h"
-#include "scan/process-memory.h"
 
 #include <glib-unix.h>
 #include <glib/gi18n.h>

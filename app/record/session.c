@@ -1,6 +1,6 @@
 #include "record/session-private.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <glib/gi18n.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 #include "record/stream-private.h"
 
-#include "error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

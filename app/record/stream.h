@@ -3,7 +3,7 @@
  * otherwise. */
 #pragma once
 
-#include "model/access-ledger.h"
+#include "heap/access-ledger.h"
 #include "record/code-map.h"
 
 #define LS_NO_SITE G_MAXUINT32

@@ -1,8 +1,8 @@
 #include "report/diff-text.h"
 
-#include "report/output.h"
+#include "base/output.h"
+#include "base/text-safe.h"
 #include "report/page.h"
-#include "report/text-safe.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* The comparison of two runs, in the manner of the text report. */
 #pragma once
 
-#include "model/diff.h"
+#include "analysis/diff.h"
 
 #include <stdio.h>
 

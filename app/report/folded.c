@@ -1,7 +1,7 @@
 /* Collapsed stacks: "outer;inner cost" on each line, and nothing else, since flame graph tools know no
  * comments. */
-#include "model/stack-sums.h"
-#include "report/text-safe.h"
+#include "analysis/stack-sums.h"
+#include "base/text-safe.h"
 #include "report/writers.h"
 
 typedef struct {

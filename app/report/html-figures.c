@@ -1,9 +1,9 @@
 /* The web page's pictures and trees. Coordinates are whole numbers, since the locale's decimal sign may be a
  * comma. */
-#include "model/flame-layout.h"
-#include "model/timeline-bands.h"
+#include "analysis/flame-layout.h"
+#include "analysis/timeline-bands.h"
+#include "base/text-safe.h"
 #include "report/html.h"
-#include "report/text-safe.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* The parts of the web page that text has no counterpart for. */
 #pragma once
 
-#include "model/measure.h"
+#include "analysis/measure.h"
 #include "report/writers.h"
 
 /* Writes <tag>text</tag>. `attributes` is markup, and may be empty. */

@@ -1,10 +1,10 @@
 /* The JSON report, whose keys docs/formats.md lists. */
 #include "config.h"
 
-#include "model/access.h"
-#include "model/call-tree.h"
-#include "model/outcome.h"
-#include "model/stack-sums.h"
+#include "analysis/access.h"
+#include "analysis/call-tree.h"
+#include "analysis/outcome.h"
+#include "analysis/stack-sums.h"
 #include "report/json-stream.h"
 #include "report/site-choice.h"
 #include "report/writers.h"

@@ -1,8 +1,8 @@
 /* Massif's output, which holds one process. Its fixed phrases are matched by tools, so they are not
  * translated. */
-#include "model/call-rows.h"
-#include "model/timeline-bands.h"
-#include "report/text-safe.h"
+#include "analysis/call-rows.h"
+#include "analysis/timeline-bands.h"
+#include "base/text-safe.h"
 #include "report/writers.h"
 
 /* As Massif's own defaults have it: branches under 1% are merged, and every tenth snapshot has a tree. */

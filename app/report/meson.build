@@ -1,9 +1,4 @@
 app_sources += files(
-  'capture-describe.c',
-  'capture-read.c',
-  'capture-restore.c',
-  'capture-validate.c',
-  'capture-write.c',
   'diff-text.c',
   'folded.c',
   'html-figures.c',
@@ -11,13 +6,11 @@ app_sources += files(
   'json-stream.c',
   'json.c',
   'massif.c',
-  'output.c',
   'page-checks.c',
   'page-profiles.c',
   'page.c',
   'report.c',
   'site-choice.c',
-  'text-safe.c',
   'text.c',
   'valgrind-xml.c',
 )

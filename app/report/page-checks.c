@@ -1,7 +1,7 @@
 /* The parts of a page that come from leak checks: totals, leaks, growth and retained sizes. */
-#include "model/outcome.h"
+#include "analysis/outcome.h"
+#include "base/text-safe.h"
 #include "report/page.h"
-#include "report/text-safe.h"
 
 #include <glib/gi18n.h>
 

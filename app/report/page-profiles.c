@@ -1,9 +1,9 @@
 /* The parts of a page that come from counters: resident memory, sites, samples and accesses; and its last
  * part, on missing symbols. */
-#include "model/access.h"
-#include "model/call-tree.h"
+#include "analysis/access.h"
+#include "analysis/call-tree.h"
+#include "base/text-safe.h"
 #include "report/page.h"
-#include "report/text-safe.h"
 
 #include <glib/gi18n.h>
 

@@ -1,8 +1,8 @@
 /* Chooses which processes a page tells of, and in how much detail. */
 #include "report/page.h"
 
-#include "model/outcome.h"
-#include "report/text-safe.h"
+#include "analysis/outcome.h"
+#include "base/text-safe.h"
 
 #include <glib/gi18n.h>
 

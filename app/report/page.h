@@ -2,7 +2,7 @@
  * Every string that reaches a style is safe text, and still needs escaping for markup. */
 #pragma once
 
-#include "model/measure.h"
+#include "analysis/measure.h"
 #include "report/writers.h"
 
 typedef struct {

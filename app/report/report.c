@@ -1,7 +1,7 @@
 #include "report/report.h"
 
-#include "error.h"
-#include "report/text-safe.h"
+#include "base/error.h"
+#include "base/text-safe.h"
 #include "report/writers.h"
 
 #include <glib/gi18n.h>

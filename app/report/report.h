@@ -1,8 +1,8 @@
 /* Writes a snapshot for people or for other tools. Writing blocks, and any thread may do it. */
 #pragma once
 
-#include "model/snapshot.h"
-#include "report/output.h"
+#include "base/output.h"
+#include "snapshot/snapshot.h"
 
 typedef enum {
     LS_FORMAT_TEXT,

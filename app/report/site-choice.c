@@ -1,6 +1,6 @@
 #include "report/site-choice.h"
 
-#include "model/stack-sums.h"
+#include "analysis/stack-sums.h"
 
 typedef struct {
     float share;

@@ -2,7 +2,7 @@
  * a hundred frames, which would come to gigabytes. */
 #pragma once
 
-#include "model/measure.h"
+#include "analysis/measure.h"
 
 enum { LS_MOST_LISTED_FRAMES = 500000 };
 

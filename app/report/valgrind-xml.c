@@ -2,8 +2,8 @@
  * protocol knows one process, so the leaks of all but bystanders come as the first one's. */
 #include "config.h"
 
-#include "model/outcome.h"
-#include "report/text-safe.h"
+#include "analysis/outcome.h"
+#include "base/text-safe.h"
 #include "report/writers.h"
 #include "symbols/demangle.h"
 

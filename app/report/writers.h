@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "model/diagnosis.h"
-#include "model/functions.h"
+#include "analysis/diagnosis.h"
+#include "analysis/functions.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "scan/areas.h"
 
-#include "scan/glibc-layout.h"
+#include "process/glibc-layout.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * use, so this paints address ranges over each other, from the vaguest knowledge to the surest. */
 #pragma once
 
-#include "scan/mappings.h"
+#include "process/mappings.h"
 #include "scan/target.h"
 
 typedef enum {

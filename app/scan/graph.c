@@ -1,6 +1,6 @@
 #include "scan/graph.h"
 
-#include "large-array.h"
+#include "base/large-array.h"
 
 LsGraph *ls_graph_new(guint32 n_blocks)
 {

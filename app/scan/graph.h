@@ -2,7 +2,7 @@
  * whatever works on it can be tested on made-up heaps. */
 #pragma once
 
-#include "model/check.h"
+#include "snapshot/check.h"
 
 /* An edge is the index of the block that it points into, with this bit set if it points into the block's
  * middle in a way that no known idiom explains. */

@@ -1,6 +1,6 @@
 #include "scan/resident.h"
 
-#include "proc-files.h"
+#include "process/proc-files.h"
 #include "scan/areas.h"
 
 static const LsResidentPart part_of_area[] = {

@@ -1,5 +1,5 @@
 /* Lists the live blocks, and reads them on all cores, keeping the words that may point into blocks. */
-#include "large-array.h"
+#include "base/large-array.h"
 #include "scan/idioms.h"
 #include "scan/scan-private.h"
 

@@ -1,6 +1,6 @@
 /* Finds the block that each kept word points into. The program is running again by now. */
-#include "large-array.h"
-#include "scan/glibc-layout.h"
+#include "base/large-array.h"
+#include "process/glibc-layout.h"
 #include "scan/idioms.h"
 #include "scan/scan-private.h"
 

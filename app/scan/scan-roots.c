@@ -1,7 +1,7 @@
 /* Reads the roots: registers, and all memory that the program has written and that is not known to be dead,
  * the allocator's, the helper's or a block. What is in doubt is a root, since that can only hide a leak. */
-#include "proc-files.h"
-#include "scan/glibc-layout.h"
+#include "process/glibc-layout.h"
+#include "process/proc-files.h"
 #include "scan/scan-private.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "scan/scan-private.h"
 
-#include "error.h"
-#include "proc-files.h"
+#include "base/error.h"
+#include "process/proc-files.h"
 #include "scan/idle-frames.h"
 
 #include <glib/gi18n.h>

@@ -1,10 +1,10 @@
 /* Builds the pointer graph of a stopped process. Only reading needs it stopped; linking comes after. */
 #pragma once
 
+#include "process/stack-frames.h"
 #include "record/supervisor/protocol.h"
 #include "scan/areas.h"
 #include "scan/graph.h"
-#include "scan/stack-frames.h"
 
 /* The thread that asked for the check, and its state as the program left it. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* What the recorder has learned about a process, beyond its heap, that a look at its memory needs. */
 #pragma once
 
-#include "model/heap.h"
+#include "heap/heap.h"
 #include "preload/protocol.h"
 
 typedef struct {

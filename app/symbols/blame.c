@@ -1,6 +1,6 @@
 #include "symbols/blame.h"
 
-#include "error.h"
+#include "base/error.h"
 #include "symbols/demangle.h"
 #include "symbols/symbolizer.h"
 #include "symbols/wrappers.h"

@@ -1,7 +1,7 @@
 #include "symbols/debug-info.h"
 
+#include "base/range-index.h"
 #include "symbols/line-program.h"
-#include "symbols/range-index.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>

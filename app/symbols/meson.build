@@ -17,7 +17,6 @@ app_sources += files(
   'line-program.c',
   'module-names.c',
   'object-file.c',
-  'range-index.c',
   'symbolizer.c',
   'symbols.c',
   'wrappers.c',

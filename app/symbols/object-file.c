@@ -1,7 +1,7 @@
 #include "symbols/object-file.h"
 
+#include "base/range-index.h"
 #include "config.h" /* bfd.h wants PACKAGE */
-#include "symbols/range-index.h"
 
 #include <bfd.h>
 #include <unistd.h>

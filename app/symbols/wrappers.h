@@ -1,7 +1,7 @@
 /* The well-known functions that only pass an allocation on. */
 #pragma once
 
-#include "model/check.h"
+#include "snapshot/check.h"
 #include "symbols/symbols.h"
 
 gboolean ls_frame_is_known_wrapper(const LsFrame *frame);

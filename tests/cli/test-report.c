@@ -1,6 +1,6 @@
 /* `report` and `diff` on made-up captures. */
 #include "commands.h"
-#include "report/capture.h"
+#include "snapshot/capture.h"
 #include "support/made-up.h"
 
 #define SAMPLE "sample.leakscope"

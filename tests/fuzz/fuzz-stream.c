@@ -3,8 +3,8 @@
  * The input plays a program that writes to the memory it shares with the app. Each step is a byte that
  * chooses the action and the slot, and then the action's own bytes. Most words are short, so that events
  * meet. */
-#include "model/heap-export.h"
 #include "record/stream.h"
+#include "snapshot/heap-export.h"
 
 #include <sys/mman.h>
 

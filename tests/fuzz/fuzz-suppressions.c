@@ -1,7 +1,7 @@
 /* Any bytes are either refused with a message, or give rules that can be matched. Any bytes as a function's
  * name give a written rule that hides that function's leak. */
-#include "scan/suppressions.h"
 #include "support/made-up.h"
+#include "suppress/suppressions.h"
 
 int LLVMFuzzerTestOneInput(const guint8 *data, gsize size);
 

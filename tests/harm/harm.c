@@ -1,6 +1,6 @@
 #include "harm.h"
 
-#include "proc-files.h"
+#include "process/proc-files.h"
 
 void assert_lost_only(JsonObject *process, int bytes)
 {

@@ -1,8 +1,8 @@
 /* What the window does to a run: check, pause, reset, detach and stop. */
 #include "harm.h"
 
+#include "process/process-memory.h"
 #include "record/session.h"
-#include "scan/process-memory.h"
 
 #include <fcntl.h>
 #include <pty.h>

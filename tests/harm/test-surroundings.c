@@ -1,7 +1,7 @@
 /* The app is paused or killed; the terminal; other users and install folders. */
 #include "harm.h"
 
-#include "proc-files.h"
+#include "process/proc-files.h"
 
 #include <fcntl.h>
 #include <pty.h>

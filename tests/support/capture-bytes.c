@@ -1,9 +1,9 @@
 #include "support/capture-bytes.h"
 
-#include "model/leak-tree.h"
-#include "report/capture-format.h"
-#include "report/capture.h"
+#include "analysis/leak-tree.h"
 #include "report/diff-text.h"
+#include "snapshot/capture-format.h"
+#include "snapshot/capture.h"
 
 #include <zstd.h>
 

@@ -1,7 +1,7 @@
 #include "support/made-up-heap.h"
 
-#include "large-array.h"
-#include "scan/dominators.h"
+#include "base/large-array.h"
+#include "graph/dominators.h"
 
 struct MadeUpHeap {
     GArray *blocks, *stacks;

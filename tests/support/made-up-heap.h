@@ -1,7 +1,7 @@
 /* Builds pointer graphs by hand or at random. */
 #pragma once
 
-#include "scan/holders.h"
+#include "graph/holders.h"
 
 typedef struct MadeUpHeap MadeUpHeap;
 

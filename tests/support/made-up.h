@@ -6,7 +6,7 @@
  * system's. A first frame of "..." makes a cut stack. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "snapshot/snapshot.h"
 
 /* A finished memory profile with leak checks, and no process yet. */
 LsSnapshot *made_up_snapshot(void);

@@ -17,7 +17,7 @@ XGETTEXT = ['xgettext', '--output=-', *os.environ['XGETTEXT_ARGUMENTS'].split()]
 ADDED_LABELS = {
     'ui/dialogs/run-dialog.ui': ['_Cancel', '_Run'],
     'ui/dialogs/suppress-dialog.ui': ['_Cancel', '_Suppress'],
-    'ui/views/heap/heap-filter.ui': ['_Filter'],
+    'ui/pages/heap/heap-filter.ui': ['_Filter'],
 }
 DIALOGS_IN_C = [
     ['_Cancel', '_Add'],

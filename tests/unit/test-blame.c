@@ -1,4 +1,4 @@
-#include "error.h"
+#include "base/error.h"
 #include "support/made-up.h"
 #include "symbols/blame.h"
 #include "symbols/demangle.h"

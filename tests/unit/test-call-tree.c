@@ -1,5 +1,5 @@
-#include "model/access.h"
-#include "model/leak-tree.h"
+#include "analysis/access.h"
+#include "analysis/leak-tree.h"
 #include "support/made-up.h"
 
 #define LIBC "@?@/usr/lib/libc.so.6"

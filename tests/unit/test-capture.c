@@ -1,5 +1,5 @@
-#include "error.h"
-#include "report/capture-format.h"
+#include "base/error.h"
+#include "snapshot/capture-format.h"
 #include "support/capture-bytes.h"
 #include "support/made-up.h"
 

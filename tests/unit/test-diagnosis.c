@@ -1,4 +1,4 @@
-#include "model/diagnosis.h"
+#include "analysis/diagnosis.h"
 #include "support/made-up.h"
 
 #include <signal.h>

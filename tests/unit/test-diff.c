@@ -1,4 +1,4 @@
-#include "model/diff.h"
+#include "analysis/diff.h"
 #include "support/made-up.h"
 
 typedef struct {

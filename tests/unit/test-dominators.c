@@ -1,4 +1,4 @@
-#include "scan/dominators.h"
+#include "graph/dominators.h"
 
 enum { MOST_NODES = 48 };
 

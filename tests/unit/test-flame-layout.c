@@ -1,5 +1,5 @@
 /* Flame graphs, and the paths that lead from their boxes to whole stacks. */
-#include "model/flame-layout.h"
+#include "analysis/flame-layout.h"
 #include "support/made-up.h"
 
 typedef struct {

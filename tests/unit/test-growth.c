@@ -1,5 +1,5 @@
-#include "model/growth.h"
-#include "scan/marker.h"
+#include "analysis/growth.h"
+#include "graph/marker.h"
 #include "support/made-up-heap.h"
 
 enum { STEADY_STACK = 2, STACK = 3, LOST_STACK = 4 };

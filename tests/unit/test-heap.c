@@ -1,5 +1,5 @@
 /* Holds the heap model's tables against naive ones, on seeded random events. */
-#include "model/heap-export.h"
+#include "snapshot/heap-export.h"
 
 enum { N_PLACES = 4000, N_SITES = 7, N_STEPS = 200000 };
 

@@ -1,5 +1,5 @@
-#include "scan/marker.h"
-#include "scan/retained.h"
+#include "graph/marker.h"
+#include "graph/retained.h"
 #include "support/made-up-heap.h"
 
 static LsCheck *check_graph(const LsGraph *graph)

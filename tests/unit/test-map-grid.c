@@ -1,4 +1,4 @@
-#include "model/map-grid.h"
+#include "analysis/map-grid.h"
 
 #define MIB ((guint64)1 << 20)
 

@@ -1,4 +1,4 @@
-#include "scan/marker.h"
+#include "graph/marker.h"
 #include "support/made-up-heap.h"
 
 enum { MOST_BLOCKS = 60, SUPPRESSED_STACK = 9 };

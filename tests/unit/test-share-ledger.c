@@ -1,5 +1,5 @@
-#include "model/share-ledger.h"
-#include "model/timeline-bands.h"
+#include "analysis/share-ledger.h"
+#include "analysis/timeline-bands.h"
 #include "support/made-up.h"
 
 typedef struct {

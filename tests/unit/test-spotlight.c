@@ -1,4 +1,4 @@
-#include "model/spotlight.h"
+#include "analysis/spotlight.h"
 #include "support/made-up.h"
 
 static void test_program_before_its_wrapper(gconstpointer leak_check)

@@ -1,7 +1,7 @@
-#include "error.h"
-#include "scan/suppression-reader.h"
-#include "scan/suppressions.h"
+#include "base/error.h"
 #include "support/made-up.h"
+#include "suppress/suppression-reader.h"
+#include "suppress/suppressions.h"
 
 #define SERVER                                                                                               \
     "main@/src/main.c:9 > serve@/src/server.c:77 > parse@/src/http.c:118 > "                                 \

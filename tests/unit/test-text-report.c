@@ -1,5 +1,5 @@
-#include "model/outcome.h"
-#include "report/text-safe.h"
+#include "analysis/outcome.h"
+#include "base/text-safe.h"
 #include "support/capture-bytes.h"
 #include "support/cli-run.h"
 #include "support/made-up.h"

@@ -1,4 +1,4 @@
-#include "model/timeline-bands.h"
+#include "analysis/timeline-bands.h"
 #include "support/made-up.h"
 
 #include <math.h>

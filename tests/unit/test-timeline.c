@@ -1,4 +1,4 @@
-#include "model/timeline.h"
+#include "heap/timeline.h"
 
 #define WEEK (7 * 24 * 3600.0)
 

@@ -1,8 +1,8 @@
 /* Exact bytes, blocks, function, file and line for small leaky programs, and the report's counters. */
 #include "verdicts.h"
 
-#include "model/timeline-bands.h"
-#include "report/capture.h"
+#include "analysis/timeline-bands.h"
+#include "snapshot/capture.h"
 #include "support/scratch.h"
 
 static void test_c_leaks(gconstpointer name)

@@ -1,5 +1,5 @@
 /* The helper's stacks against libunwind's own, and the options that change the walk. */
-#include "report/capture.h"
+#include "snapshot/capture.h"
 #include "verdicts.h"
 
 #include <glib/gstdio.h>

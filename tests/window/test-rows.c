@@ -1,6 +1,6 @@
 /* The rows of the views' tables, which need no display. Item n has the key and value n, and the items at the
  * top whose number is even have children. */
-#include "views/row-store.h"
+#include "widgets/row-store.h"
 
 enum { CHILD = 100000 };
 

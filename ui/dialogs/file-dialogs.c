@@ -1,6 +1,6 @@
 #include "dialogs/file-dialogs.h"
 
-#include "report/capture.h"
+#include "snapshot/capture.h"
 
 #include <glib/gi18n.h>
 

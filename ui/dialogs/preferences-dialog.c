@@ -4,8 +4,8 @@
 #include "dialogs/file-dialogs.h"
 #include "dialogs/message.h"
 #include "dialogs/setting-list.h"
-#include "scan/suppressions.h"
 #include "settings.h"
+#include "suppress/suppressions.h"
 
 #include <glib/gi18n.h>
 

@@ -1,8 +1,8 @@
 #include "dialogs/run-dialog.h"
 
+#include "base/error.h"
 #include "config.h"
 #include "dialogs/file-dialogs.h"
-#include "error.h"
 #include "record/program-file.h"
 #include "symbols/symbolizer.h"
 

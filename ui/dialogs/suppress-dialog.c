@@ -1,11 +1,11 @@
 #include "dialogs/suppress-dialog.h"
 
+#include "base/error.h"
+#include "base/output.h"
 #include "config.h"
 #include "dialogs/file-dialogs.h"
-#include "error.h"
-#include "report/output.h"
-#include "scan/suppressions.h"
 #include "settings.h"
+#include "suppress/suppressions.h"
 #include "widgets/text-view.h"
 
 #include <glib/gi18n.h>

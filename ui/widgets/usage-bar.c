@@ -1,6 +1,6 @@
 #include "widgets/usage-bar.h"
 
-#include "report/text-safe.h"
+#include "base/text-safe.h"
 
 #include <glib/gi18n.h>
 

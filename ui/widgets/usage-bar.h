@@ -1,7 +1,7 @@
 /* The heap at a glance: what is in use, the hatched part of it that is lost, and a mark at the peak. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "snapshot/snapshot.h"
 
 #include <gtk/gtk.h>
 

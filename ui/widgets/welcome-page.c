@@ -1,8 +1,8 @@
 #include "widgets/welcome-page.h"
 
+#include "base/text-safe.h"
 #include "config.h"
 #include "launch.h"
-#include "report/text-safe.h"
 #include "settings.h"
 
 #include <glib/gi18n.h>

@@ -3,8 +3,8 @@
 #include "background.h"
 #include "dialogs/file-dialogs.h"
 #include "dialogs/message.h"
-#include "report/capture.h"
 #include "settings.h"
+#include "snapshot/capture.h"
 
 #include <glib/gi18n.h>
 

@@ -1,6 +1,6 @@
 #include "window/window-private.h"
 
-#include "pages.h"
+#include "pages/pages.h"
 
 #include <glib/gi18n.h>
 

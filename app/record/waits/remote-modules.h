@@ -1,8 +1,8 @@
 /* The modules of a running process and their unwind tables, as seen from outside. */
 #pragma once
 
+#include "process/process-memory.h"
 #include "record/code-map.h"
-#include "scan/process-memory.h"
 
 #include <elfutils/libdw.h>
 

@@ -1,6 +1,6 @@
 #include "record/waits/wait-sampler.h"
 
-#include "proc-files.h"
+#include "process/proc-files.h"
 #include "record/waits/remote-stack.h"
 
 #include <glib/gi18n.h>

@@ -1,5 +1,5 @@
 /* make-capture memory|time|cycles|access|LEVELS FILE: saves a made-up run, or a large one. */
-#include "report/capture.h"
+#include "snapshot/capture.h"
 #include "support/made-up.h"
 
 int main(int argc, char **argv)

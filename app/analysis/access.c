@@ -1,0 +1,91 @@
+#include "analysis/access.h"
+
+#include "analysis/stack-sums.h"
+
+#include <glib/gi18n.h>
+
+enum { WORD_BYTES = 8 };
+
+LsUse ls_access_judge(const LsAccess *access, gboolean instrumented)
+{
+    if (access->accesses && access->accesses >= access->bytes / WORD_BYTES)
+        return LS_USE_HOT;
+    if (!instrumented)
+        return LS_USE_UNKNOWN;
+    return access->accesses ? LS_USE_COLD : LS_USE_UNTOUCHED;
+}
+
+/* What a system library allocates, as stdio does its buffers, it mostly uses itself, and it is not
+ * instrumented. */
+static gboolean is_programs_own(const LsFunctions *functions, const LsProcess *process, LsStackId stack)
+{
+    const LsFrame *frame = ls_functions_trim(functions, process->stacks, LS_TRIM_WRAPPERS, &stack);
+    const LsModule *module = ls_frame_module(functions->symbols, frame);
+    return module && !module->system;
+}
+
+LsStackUse ls_access_describe(const LsFunctions *functions, const LsProcess *process, LsStackId stack,
+                              const LsAccess *access)
+{
+    gboolean is_seen = process->instrumented && access->blocks && is_programs_own(functions, process, stack);
+    return (LsStackUse){
+        .stack = stack,
+        .access = *access,
+        .per_byte = access->bytes ? (double)access->accesses / (double)access->bytes : 0,
+        .mean_lifetime = access->blocks ? access->total_lifetime / (double)access->blocks : 0,
+        .use = ls_access_judge(access, is_seen),
+    };
+}
+
+static int compare_uses(gconstpointer one, gconstpointer other)
+{
+    const LsStackUse *a = one, *b = other;
+    return (a->access.bytes < b->access.bytes) - (a->access.bytes > b->access.bytes);
+}
+
+typedef struct {
+    GArray *list;
+    const LsFunctions *functions;
+    const LsProcess *process;
+} Listing;
+
+static void add_use(const LsStackSum *sum, gpointer data)
+{
+    Listing *listing = data;
+    LsStackUse use = ls_access_describe(listing->functions, listing->process, sum->site.stack, &sum->access);
+    if (use.access.blocks)
+        g_array_append_val(listing->list, use);
+}
+
+GArray *ls_access_list(const LsFunctions *functions, const LsProcess *process)
+{
+    Listing listing = {g_array_new(FALSE, TRUE, sizeof(LsStackUse)), functions, process};
+    if (process->accesses->len)
+        ls_stack_sums_visit(process, LS_MEASURE_ACCESSES, add_use, &listing);
+    g_array_sort(listing.list, compare_uses);
+    return listing.list;
+}
+
+const char *ls_use_key(LsUse use)
+{
+    static const char *const keys[] = {"hot", "cold", "untouched", "unknown"};
+    return keys[use];
+}
+
+const char *ls_use_name(LsUse use)
+{
+    static const char *const names[] = {N_("hot"), N_("cold"), N_("never touched"), N_("use unknown")};
+    return _(names[use]);
+}
+
+const char *ls_access_explain(const LsProcess *process)
+{
+    if (process->instrumented)
+        return _(
+            "Every load and store of instrumented code is counted, and so are memcpy, memmove and memset. "
+            "What other libraries and the kernel read or write is not.");
+    return _(
+        "The program is not instrumented, so only accesses through memcpy, memmove and memset are counted. "
+        "To count every load and store, build it with clang and the flags that "
+        "“pkg-config --cflags --libs leakscope-access” prints.");
+}

@@ -1,0 +1,260 @@
+#include "analysis/diff.h"
+
+#include "analysis/functions.h"
+#include "analysis/outcome.h"
+#include "base/error.h"
+#include "base/text-safe.h"
+
+#include <glib/gi18n.h>
+
+typedef struct {
+    LsDiffEntry entry;
+    guint64 weight; /* of the stack that `entry` shows */
+} Match;
+
+/* One of the two runs, while it is added. */
+typedef struct {
+    const LsSnapshot *snapshot;
+    gboolean is_new;
+    LsFunctions *functions;
+    GHashTable *leaks, *sites; /* Match, by key */
+} Pass;
+
+/* An offset changes with every build, so code without a name goes by its module. */
+static char *match_name(const LsSymbols *symbols, const LsFrame *frame)
+{
+    const LsModule *module = ls_frame_module(symbols, frame);
+    if (frame->function)
+        return g_strdup(frame->function);
+    return module ? g_path_get_basename(module->path) : g_strdup("?");
+}
+
+/* The names from the site outwards, each once, since the depth of a recursion may differ from run to run.
+ * Libraries, which differ from machine to machine, count only where the site is in one. */
+static char *path_key(const Pass *pass, const LsProcess *process, LsStackId stack)
+{
+    const LsBlame *blame = pass->functions->blame;
+    g_autoptr(GPtrArray) frames = ls_stack_frames(pass->snapshot->symbols, process->stacks, stack);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint site = ls_blame_find_site(blame, frames);
+    LsFrameRole role = ls_blame_role(blame, g_ptr_array_index(frames, site));
+    GString *key = g_string_new(NULL);
+    for (guint i = site; i < frames->len; i++) {
+        const LsFrame *frame = g_ptr_array_index(frames, i);
+        if (ls_blame_role(blame, frame) != role)
+            continue;
+        char *name = match_name(pass->snapshot->symbols, frame);
+        if (g_hash_table_add(seen, name))
+            g_string_append_printf(key, "%s\n", name);
+    }
+    return g_string_free(key, FALSE);
+}
+
+static Match *find_match(GHashTable *matches, const char *key)
+{
+    Match *match = g_hash_table_lookup(matches, key);
+    if (!match) {
+        match = g_new0(Match, 1);
+        match->entry.change = LS_CHANGE_SAME;
+        g_hash_table_insert(matches, g_strdup(key), match);
+    }
+    return match;
+}
+
+/* Returns the match's side for this pass, and lets the stack stand for the match if it is the heaviest yet.
+ */
+static LsDiffSide *offer_stack(const Pass *pass, Match *match, const LsProcess *process, LsStackId stack,
+                               guint64 weight)
+{
+    LsDiffEntry *entry = &match->entry;
+    if (entry->snapshot != pass->snapshot || weight > match->weight) {
+        match->weight = weight;
+        entry->snapshot = pass->snapshot;
+        entry->process = process;
+        entry->stack = stack;
+        entry->site = ls_functions_site(pass->functions, process->stacks, stack);
+    }
+    return pass->is_new ? &entry->after : &entry->before;
+}
+
+static void add_leaks(const Pass *pass, const LsProcess *process)
+{
+    const LsCheck *check = ls_process_last_check(process);
+    for (guint i = 0; check && i < check->leaks->len; i++) {
+        const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
+        if (leak->verdict != LS_VERDICT_LOST)
+            continue;
+        g_autofree char *key = path_key(pass, process, leak->stack);
+        LsDiffSide *side =
+            offer_stack(pass, find_match(pass->leaks, key), process, leak->stack, ls_leak_total(leak).bytes);
+        ls_amount_add(&side->lost, ls_leak_total(leak));
+    }
+}
+
+/* `by_function` spares millions of sites a look-up by name. */
+static void add_sites(const Pass *pass, const LsProcess *process, Match **by_function)
+{
+    for (guint i = 0; i < process->sites->len; i++) {
+        const LsSite *site = &g_array_index(process->sites, LsSite, i);
+        const LsFrame *frame = ls_functions_site(pass->functions, process->stacks, site->stack);
+        Match **match = &by_function[ls_functions_of(pass->functions, frame)];
+        if (!*match) {
+            g_autofree char *key = match_name(pass->snapshot->symbols, frame);
+            *match = find_match(pass->sites, key);
+        }
+        LsDiffSide *side = offer_stack(pass, *match, process, site->stack, site->bytes);
+        side->peak_bytes += site->peak_bytes;
+        side->allocations += site->allocations;
+        side->allocated_bytes += site->bytes;
+    }
+}
+
+static void add_run(LsDiff *diff, gboolean is_new, GHashTable *leaks, GHashTable *sites)
+{
+    const LsSnapshot *snapshot = is_new ? diff->new_run : diff->old_run;
+    g_autoptr(LsFunctions) functions =
+        ls_functions_new(snapshot->symbols, (const char *const *)diff->new_run->skip);
+    g_autofree Match **by_function = g_new0(Match *, functions->list->len + 1);
+    Pass pass = {snapshot, is_new, functions, leaks, sites};
+    LsDiffSide *total = is_new ? &diff->after : &diff->before;
+    gboolean *checked = is_new ? &diff->new_checked : &diff->old_checked;
+    *checked = ls_snapshot_has_checks(snapshot);
+    for (guint i = 0; i < snapshot->processes->len; i++) {
+        const LsProcess *process = g_ptr_array_index(snapshot->processes, i);
+        if (process->status.bystander)
+            continue;
+        *checked &= ls_process_is_fully_checked(process);
+        ls_amount_add(&total->lost, ls_process_lost(process));
+        total->peak_bytes += process->status.heap.peak_bytes;
+        total->allocations += process->status.heap.allocations;
+        total->allocated_bytes += process->status.heap.bytes;
+        add_leaks(&pass, process);
+        add_sites(&pass, process, by_function);
+    }
+}
+
+static LsChange judge(LsAmount before, LsAmount after)
+{
+    if (!before.blocks || !after.blocks)
+        return after.blocks ? LS_CHANGE_NEW : LS_CHANGE_FIXED;
+    if (before.bytes != after.bytes)
+        return after.bytes > before.bytes ? LS_CHANGE_GROWN : LS_CHANGE_SHRUNK;
+    return after.blocks > before.blocks ? LS_CHANGE_GROWN : LS_CHANGE_SAME;
+}
+
+static guint64 distance(guint64 a, guint64 b)
+{
+    return a > b ? a - b : b - a;
+}
+
+static int compare_entries(gconstpointer one, gconstpointer other)
+{
+    const LsDiffEntry *a = one, *b = other;
+    if (a->change != b->change)
+        return a->change < b->change ? -1 : 1;
+    const guint64 sizes[][2] = {
+        {distance(a->before.lost.bytes, a->after.lost.bytes),
+         distance(b->before.lost.bytes, b->after.lost.bytes)},
+        {a->after.lost.bytes, b->after.lost.bytes},
+        {distance(a->before.peak_bytes, a->after.peak_bytes),
+         distance(b->before.peak_bytes, b->after.peak_bytes)},
+        {distance(a->before.allocations, a->after.allocations),
+         distance(b->before.allocations, b->after.allocations)},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        if (sizes[i][0] != sizes[i][1])
+            return sizes[i][0] > sizes[i][1] ? -1 : 1;
+    }
+    return strcmp(a->function, b->function);
+}
+
+static GArray *list_matches(LsDiff *diff, GHashTable *matches, gboolean of_leaks)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(LsDiffEntry));
+    GHashTableIter iter;
+    gpointer match = NULL;
+    for (g_hash_table_iter_init(&iter, matches); g_hash_table_iter_next(&iter, NULL, &match);) {
+        LsDiffEntry entry = ((Match *)match)->entry;
+        if (of_leaks) {
+            entry.change = judge(entry.before.lost, entry.after.lost);
+            if (!diff->new_checked && (entry.change == LS_CHANGE_FIXED || entry.change == LS_CHANGE_SHRUNK))
+                continue;
+            diff->n_leaks[entry.change]++;
+        } else if (memcmp(&entry.before, &entry.after, sizeof entry.before) == 0) {
+            continue;
+        }
+        g_autofree char *label = ls_frame_label(entry.snapshot->symbols, entry.site);
+        entry.function = g_string_chunk_insert_const(diff->names, label);
+        g_array_append_val(list, entry);
+    }
+    g_array_sort(list, compare_entries);
+    return list;
+}
+
+LsDiff *ls_diff_new(LsSnapshot *old_run, LsSnapshot *new_run, GError **error)
+{
+    if (ls_profile_is_sampled(old_run->profile) || ls_profile_is_sampled(new_run->profile)) {
+        g_set_error_literal(error, LS_ERROR, LS_ERROR_INVALID_INPUT,
+                            _("A profile of time has no memory to compare. Choose two memory profiles."));
+        return NULL;
+    }
+    LsDiff *diff = g_new0(LsDiff, 1);
+    diff->old_run = ls_snapshot_ref(old_run);
+    diff->new_run = ls_snapshot_ref(new_run);
+    diff->names = g_string_chunk_new(4096);
+    g_autoptr(GHashTable) leaks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    add_run(diff, FALSE, leaks, sites);
+    add_run(diff, TRUE, leaks, sites);
+    diff->leaks = list_matches(diff, leaks, TRUE);
+    diff->sites = list_matches(diff, sites, FALSE);
+    return diff;
+}
+
+void ls_diff_free(LsDiff *diff)
+{
+    g_array_unref(diff->leaks);
+    g_array_unref(diff->sites);
+    g_string_chunk_free(diff->names);
+    ls_snapshot_unref(diff->old_run);
+    ls_snapshot_unref(diff->new_run);
+    g_free(diff);
+}
+
+gboolean ls_diff_is_worse(const LsDiff *diff)
+{
+    return diff->n_leaks[LS_CHANGE_NEW] || diff->n_leaks[LS_CHANGE_GROWN];
+}
+
+char *ls_diff_summary(const LsDiff *diff)
+{
+    guint n_worse = diff->n_leaks[LS_CHANGE_NEW] + diff->n_leaks[LS_CHANGE_GROWN];
+    guint n_fixed = diff->n_leaks[LS_CHANGE_FIXED];
+    if (n_worse && !diff->old_checked)
+        return g_strdup(_("The old run was not fully checked, so the leaks that look new may be old."));
+    if (n_worse) {
+        guint64 bytes = 0;
+        for (guint i = 0; i < n_worse; i++) {
+            const LsDiffEntry *entry = &g_array_index(diff->leaks, LsDiffEntry, i);
+            bytes += entry->after.lost.bytes - entry->before.lost.bytes;
+        }
+        g_autofree char *size = ls_format_size(bytes);
+        return g_strdup_printf(ngettext("%u leak is new or has grown, by %s.",
+                                        "%u leaks are new or have grown, by %s.", n_worse),
+                               n_worse, size);
+    }
+    if (!diff->new_checked)
+        return g_strdup(_("The new run was not fully checked, so it may have new leaks."));
+    if (n_fixed)
+        return g_strdup_printf(ngettext("No leak is new or has grown, and %u is fixed.",
+                                        "No leak is new or has grown, and %u are fixed.", n_fixed),
+                               n_fixed);
+    return g_strdup(_("No leak is new or has grown."));
+}
+
+const char *ls_change_name(LsChange change)
+{
+    static const char *const names[LS_N_CHANGES] = {N_("New"), N_("Grown"), N_("Shrunk"), N_("Fixed"),
+                                                    N_("Unchanged")};
+    return _(names[change]);
+}

@@ -1,0 +1,192 @@
+#include "analysis/functions.h"
+
+/* With this many in a row, the first cannot be the helper of a wrapper further out. */
+enum { LIBRARY_FRAMES_THAT_MATTER = 5 };
+
+static guint hash_function(gconstpointer key)
+{
+    return g_str_hash(((const LsFunction *)key)->name);
+}
+
+static gboolean same_function(gconstpointer one, gconstpointer other)
+{
+    const LsFunction *a = one, *b = other;
+    return a->module == b->module && a->role == b->role && g_str_equal(a->name, b->name) &&
+           g_strcmp0(a->file, b->file) == 0;
+}
+
+static LsFunction describe(LsFunctions *functions, const LsFrame *frame)
+{
+    LsFunction function = {frame->function, frame->file, ls_frame_module(functions->symbols, frame),
+                           ls_blame_role(functions->blame, frame)};
+    if (!function.name) {
+        g_autofree char *label = ls_frame_label(functions->symbols, frame);
+        function.name = g_string_chunk_insert(functions->labels, label);
+    }
+    return function;
+}
+
+LsFunctions *ls_functions_new(LsSymbols *symbols, const char *const *skip)
+{
+    guint n_frames = symbols->frames->len;
+    LsFunctions *functions = g_atomic_rc_box_new0(LsFunctions);
+    functions->symbols = ls_symbols_ref(symbols);
+    functions->blame = ls_blame_new(symbols, skip);
+    functions->of_frame = g_new(guint32, n_frames);
+    functions->labels = g_string_chunk_new(4096);
+    /* Sized so that it never moves: the table's keys point into it. */
+    functions->list = g_array_sized_new(FALSE, FALSE, sizeof(LsFunction), n_frames);
+
+    g_autoptr(GHashTable) known = g_hash_table_new(hash_function, same_function);
+    for (guint i = 0; i < n_frames; i++) {
+        LsFunction function = describe(functions, ls_symbols_frame(symbols, i));
+        const LsFunction *found = g_hash_table_lookup(known, &function);
+        if (!found) {
+            g_array_append_val(functions->list, function);
+            functions->has_own |= function.role == LS_FRAME_OWN;
+            found = ls_functions_get(functions, functions->list->len - 1);
+            g_hash_table_add(known, (gpointer)found);
+        }
+        functions->of_frame[i] = (guint32)(found - ls_functions_get(functions, 0));
+    }
+    return functions;
+}
+
+LsFunctions *ls_functions_ref(LsFunctions *functions)
+{
+    return g_atomic_rc_box_acquire(functions);
+}
+
+static void clear_functions(gpointer data)
+{
+    LsFunctions *functions = data;
+    g_array_unref(functions->list);
+    g_free(functions->of_frame);
+    g_string_chunk_free(functions->labels);
+    ls_blame_free(functions->blame);
+    ls_symbols_unref(functions->symbols);
+}
+
+void ls_functions_unref(LsFunctions *functions)
+{
+    g_atomic_rc_box_release_full(functions, clear_functions);
+}
+
+/* A place in a stack. */
+typedef struct {
+    LsStackId node;
+    guint32 frame;
+} Cursor;
+
+static Cursor enter_node(const LsFunctions *functions, const GArray *stacks, LsStackId node)
+{
+    guint32 location = g_array_index(stacks, LsStackNode, node).location;
+    return (Cursor){node, ls_symbols_location(functions->symbols, location)->first_frame};
+}
+
+/* FALSE at the outermost frame, where the cursor stays. */
+static gboolean step_out(const LsFunctions *functions, const GArray *stacks, Cursor *cursor)
+{
+    const LsStackNode *node = &g_array_index(stacks, LsStackNode, cursor->node);
+    const LsLocation *location = ls_symbols_location(functions->symbols, node->location);
+    if (cursor->frame + 1 < location->first_frame + location->n_frames)
+        cursor->frame++;
+    else if (node->parent >= LS_FIRST_STACK)
+        *cursor = enter_node(functions, stacks, node->parent);
+    else
+        return FALSE;
+    return TRUE;
+}
+
+static LsFrameRole role_at(const LsFunctions *functions, Cursor cursor)
+{
+    return ls_functions_get(functions, functions->of_frame[cursor.frame])->role;
+}
+
+/* Lets the blame choose among the innermost `count` frames, none of which is the user's own. */
+static Cursor skip_wrappers(const LsFunctions *functions, const GArray *stacks, Cursor innermost, guint count)
+{
+    g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(count);
+    for (Cursor cursor = innermost; frames->len < count; step_out(functions, stacks, &cursor))
+        g_ptr_array_add(frames, (gpointer)ls_symbols_frame(functions->symbols, cursor.frame));
+    for (guint skipped = ls_blame_find_site(functions->blame, frames); skipped > 0; skipped--)
+        step_out(functions, stacks, &innermost);
+    return innermost;
+}
+
+static Cursor find_trimmed(const LsFunctions *functions, const GArray *stacks, LsTrim trim, Cursor innermost)
+{
+    /* Stacks are deep and many, so the walk ends as soon as the rest cannot matter. */
+    gboolean seeks_own = trim == LS_TRIM_TO_SITE && functions->has_own;
+    Cursor cursor = innermost;
+    guint n_foreign = 0, n_in_a_row = 0;
+    gboolean only_wrappers = TRUE;
+    LsFrameRole role = role_at(functions, cursor);
+    while (role != LS_FRAME_OWN) {
+        if (n_in_a_row < LIBRARY_FRAMES_THAT_MATTER) {
+            n_foreign++;
+            n_in_a_row = role == LS_FRAME_LIBRARY ? n_in_a_row + 1 : 0;
+            only_wrappers &= role == LS_FRAME_WRAPPER;
+        } else if (!seeks_own) {
+            break;
+        }
+        if (!step_out(functions, stacks, &cursor))
+            break;
+        role = role_at(functions, cursor);
+    }
+    if (role == LS_FRAME_OWN && (seeks_own || only_wrappers))
+        return cursor;
+    Cursor library = skip_wrappers(functions, stacks, innermost, n_foreign);
+    return role == LS_FRAME_OWN && role_at(functions, library) == LS_FRAME_WRAPPER ? cursor : library;
+}
+
+const LsFrame *ls_functions_trim(const LsFunctions *functions, const GArray *stacks, LsTrim trim,
+                                 LsStackId *stack)
+{
+    Cursor cursor = enter_node(functions, stacks, *stack);
+    if (trim != LS_TRIM_NOTHING)
+        cursor = find_trimmed(functions, stacks, trim, cursor);
+    *stack = cursor.node;
+    return ls_symbols_frame(functions->symbols, cursor.frame);
+}
+
+const LsFrame *ls_functions_site(const LsFunctions *functions, const GArray *stacks, LsStackId stack)
+{
+    return ls_functions_trim(functions, stacks, LS_TRIM_TO_SITE, &stack);
+}
+
+static gboolean contains(const char *raw, const char *folded_needle)
+{
+    if (!raw)
+        return FALSE;
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    g_autofree char *folded = g_utf8_casefold(valid, -1);
+    return strstr(folded, folded_needle) != NULL;
+}
+
+static gboolean function_matches(const LsFunction *function, LsFilterField field, const char *needle)
+{
+    gboolean anywhere = field == LS_FILTER_ANYWHERE;
+    return ((anywhere || field == LS_FILTER_FUNCTION) && contains(function->name, needle)) ||
+           ((anywhere || field == LS_FILTER_FILE) && contains(function->file, needle)) ||
+           ((anywhere || field == LS_FILTER_MODULE) && function->module &&
+            contains(function->module->path, needle));
+}
+
+guint8 *ls_functions_match(const LsFunctions *functions, const char *filter, LsFilterField field)
+{
+    g_autofree char *valid = g_utf8_make_valid(filter, -1);
+    g_autofree char *needle = g_utf8_casefold(valid, -1);
+    guint8 *matches = g_new0(guint8, functions->list->len + 1);
+    for (guint i = 0; i < functions->list->len; i++)
+        matches[i] = function_matches(ls_functions_get(functions, i), field, needle);
+    return matches;
+}
+
+gboolean ls_functions_match_any(const LsFunctions *functions, const guint8 *matches, const GPtrArray *frames)
+{
+    for (guint i = 0; i < frames->len; i++)
+        if (matches[ls_functions_of(functions, frames->pdata[i])])
+            return TRUE;
+    return FALSE;
+}

@@ -1,0 +1,37 @@
+/* Whether a run passes, for the exit status and for reports. */
+#pragma once
+
+#include "snapshot/snapshot.h"
+
+enum {
+    LS_EXIT_LOST = 23,
+    LS_EXIT_FAILED = 125,
+    LS_EXIT_NOT_RUNNABLE = 126,
+    LS_EXIT_NOT_FOUND = 127,
+};
+
+/* By the last check, indirectly lost blocks included. */
+LsAmount ls_process_lost(const LsProcess *process);
+
+/* Whether a process that is known to have lost nothing can be believed: it was recorded, and checked in full
+ * as it ended, or last of all if it still runs. */
+gboolean ls_process_is_fully_checked(const LsProcess *process);
+
+/* Whether less is known of it than the run asked for. With checks off, not being checked is no cause. */
+gboolean ls_process_is_in_doubt(const LsSnapshot *snapshot, const LsProcess *process);
+
+/* Translated sentences that say why it is not fully checked; NULL if it is. Raw bytes. */
+char *ls_process_explain_doubt(const LsSnapshot *snapshot, const LsProcess *process);
+
+typedef struct {
+    const char *name; /* of the rule; the check's own string */
+    LsAmount amount;
+} LsSuppressed;
+
+/* LsSuppressed: how much each rule hid in these checks, largest first. */
+GArray *ls_checks_list_suppressed(const LsCheck *const *checks, guint n_checks);
+
+gboolean ls_snapshot_has_checks(const LsSnapshot *snapshot);
+
+/* LS_EXIT_LOST, LS_EXIT_FAILED or 0, whatever the program's own status. Bystanders do not count. */
+int ls_snapshot_judge(const LsSnapshot *snapshot);

@@ -1,0 +1,9 @@
+app_sources += files(
+  'error.c',
+  'large-array.c',
+  'output.c',
+  'paths.c',
+  'range-index.c',
+  'range-map.c',
+  'text-safe.c',
+)

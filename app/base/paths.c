@@ -1,0 +1,53 @@
+#include "base/paths.h"
+
+#include "config.h"
+
+#include <glib/gi18n.h>
+#include <locale.h>
+
+static char *find_build_folder(const char *start)
+{
+    g_autofree char *folder = g_strdup(start);
+    while (!g_str_equal(folder, "/")) {
+        g_autofree char *marker = g_build_filename(folder, "preload", "libleakscope-preload.so", NULL);
+        if (g_file_test(marker, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&folder);
+        g_autofree char *child = folder;
+        folder = g_path_get_dirname(child);
+    }
+    return NULL;
+}
+
+static char *relocate(const char *actual_bindir, const char *installed)
+{
+    g_autoptr(GString) path = g_string_new(actual_bindir);
+    g_autofree char *common = g_strdup(LS_BINDIR "/");
+    while (!g_str_has_prefix(installed, common)) {
+        common[strlen(common) - 1] = '\0';
+        strrchr(common, '/')[1] = '\0';
+        g_string_append(path, "/..");
+    }
+    return g_canonicalize_filename(installed + strlen(common), path->str);
+}
+
+char *ls_own_path(const char *in_build, const char *installed)
+{
+    g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
+    if (!executable)
+        return g_strdup(installed);
+    g_autofree char *folder = g_path_get_dirname(executable);
+    g_autofree char *relocated = relocate(folder, installed);
+    if (g_file_test(relocated, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&relocated);
+    g_autofree char *build = find_build_folder(folder);
+    return build ? g_build_filename(build, in_build, NULL) : g_strdup(installed);
+}
+
+void ls_init_locale(void)
+{
+    g_autofree char *translations = ls_own_path("po", LS_LOCALEDIR);
+    setlocale(LC_ALL, "");
+    bindtextdomain(GETTEXT_PACKAGE, translations);
+    bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
+    textdomain(GETTEXT_PACKAGE);
+}

@@ -1,0 +1,34 @@
+/* The shortest ways to all blocks, as a tree that is numbered breadth first, so that whatever works on it
+ * reads memory in order. Node 0 is above everything; then come the named roots, and then the blocks.
+ *
+ * Holders are taken in ranks: global and thread-local variables, the program's mappings, stacks, registers,
+ * interior pointers, and lost blocks. A pointer to what an earlier rank holds is left out. It is usually a
+ * cursor or a stale copy, and would hide the owner. */
+#pragma once
+
+#include "graph/dominators.h"
+#include "graph/holders.h"
+
+typedef struct {
+    GArray *roots; /* LsHolder, of node 1 and on */
+    guint32 first_block;
+    guint32 first_unheld; /* from here on no root holds them, and a group's head has the parent 0 */
+    guint32 n_nodes;
+
+    /* By node. Only `parents` means anything before `first_block`. */
+    guint32 *parents;
+    guint32 *blocks;
+    LsStackId *stacks;
+    guint64 *sizes;
+
+    GArray *links;     /* LsLink: the other pointers between nodes before `first_unheld` */
+    GHashTable *rings; /* a lost head's node -> the deepest node that points back at it */
+} LsHolderTree;
+
+LsHolderTree *ls_holder_tree_new(const LsGraph *graph, const guint8 *verdicts, LsNameRootFunc name_root,
+                                 gpointer data);
+void ls_holder_tree_free(LsHolderTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsHolderTree, ls_holder_tree_free)
+
+/* A copy of the root at `node`, whose name the caller frees. */
+LsHolder ls_holder_tree_copy_root(const LsHolderTree *tree, guint32 node);

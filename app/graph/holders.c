@@ -1,0 +1,116 @@
+#include "graph/holders.h"
+
+#include "base/large-array.h"
+#include "graph/chains.h"
+#include "graph/marker.h"
+#include "graph/retained.h"
+
+/* A route stands for all ways from one root through the same stacks, however often. The root's node is in its
+ * top bits, and each stack on the way sets two of the others. */
+typedef guint64 Route;
+enum { ROUTE_STACK_BITS = 40 };
+
+enum { N_CANDIDATES = 8 };
+
+typedef struct {
+    Route route;
+    guint64 votes;   /* bytes, with those of the candidates that it displaced */
+    guint64 bytes;   /* since it was last admitted */
+    guint32 deepest; /* node, or 0 in an unused entry */
+} Candidate;
+
+/* Finds the heaviest routes to one stack's blocks in fixed space, by the "space-saving" method. */
+typedef struct {
+    Candidate candidates[N_CANDIDATES];
+} Ballot;
+
+static Route extend_route(Route route, LsStackId stack)
+{
+    guint64 hash = stack * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
+    return route | (Route)1 << (hash >> 48) % ROUTE_STACK_BITS |
+           (Route)1 << (guint16)(hash >> 32) % ROUTE_STACK_BITS;
+}
+
+static void vote(Ballot *ballot, Route route, guint32 node, guint64 bytes)
+{
+    Candidate *chosen = ballot->candidates;
+    for (Candidate *candidate = chosen; candidate < ballot->candidates + N_CANDIDATES; candidate++) {
+        if (candidate->route == route) {
+            chosen = candidate;
+            break;
+        }
+        if (candidate->votes < chosen->votes)
+            chosen = candidate;
+    }
+    guint64 before = chosen->route == route ? chosen->bytes : 0;
+    *chosen = (Candidate){route, chosen->votes + bytes, before + bytes, node};
+}
+
+/* The deepest block on the winning route, so that a list shows its whole length. */
+static guint32 find_winner(const Ballot *ballot)
+{
+    const Candidate *winner = ballot->candidates;
+    for (guint i = 1; i < N_CANDIDATES; i++)
+        if (ballot->candidates[i].bytes > winner->bytes)
+            winner = &ballot->candidates[i];
+    return winner->deepest;
+}
+
+/* One ballot for each of `sums`. */
+static Ballot *hold_ballots(const LsHolderTree *tree, const GArray *sums)
+{
+    Ballot *ballots = g_new0(Ballot, sums->len);
+    g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < sums->len; i++)
+        g_hash_table_insert(by_stack, GUINT_TO_POINTER(g_array_index(sums, LsStackTotal, i).stack),
+                            &ballots[i]);
+
+    g_autofree Route *routes = ls_large_array_new(tree->n_nodes, sizeof(Route));
+    for (guint32 node = 0; node < tree->first_block; node++)
+        routes[node] = (Route)node << ROUTE_STACK_BITS;
+    Ballot *ballot = NULL;
+    for (guint32 node = tree->first_block; node < tree->n_nodes; node++) {
+        routes[node] = extend_route(routes[tree->parents[node]], tree->stacks[node]);
+        if (!ballot || tree->stacks[node] != tree->stacks[node - 1])
+            ballot = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(tree->stacks[node]));
+        if (ballot)
+            vote(ballot, routes[node], node, MAX(tree->sizes[node], 1));
+    }
+    return ballots;
+}
+
+static int compare_sums(gconstpointer first, gconstpointer second)
+{
+    const LsStackTotal *a = first, *b = second;
+    return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+}
+
+void ls_find_holders(const LsGraph *graph, const guint8 *verdicts, LsNameRootFunc name_root, gpointer data,
+                     LsCheck *check)
+{
+    g_autoptr(LsHolderTree) tree = ls_holder_tree_new(graph, verdicts, name_root, data);
+    ls_find_retained(tree, check->retained);
+
+    g_autoptr(GArray) sums = ls_graph_sum_by_stack(graph, verdicts, G_MAXUINT);
+    g_array_sort(sums, compare_sums);
+    g_array_set_size(sums, MIN(sums->len, LS_MAX_CHAINS));
+    g_autofree Ballot *ballots = hold_ballots(tree, sums);
+    g_autoptr(LsChainMaker) maker = ls_chain_maker_new(tree);
+    for (guint i = 0; i < sums->len; i++) {
+        LsChain chain = ls_chain_maker_make(maker, find_winner(&ballots[i]), TRUE);
+        g_array_append_val(check->chains, chain);
+    }
+}
+
+void ls_find_block_holders(const LsGraph *graph, guint32 block, LsNameRootFunc name_root, gpointer data,
+                           LsChain *chain)
+{
+    g_autoptr(LsCheck) unused = ls_check_new();
+    g_autofree guint8 *verdicts = ls_mark_and_sweep(graph, NULL, NULL, NULL, unused);
+    g_autoptr(LsHolderTree) tree = ls_holder_tree_new(graph, verdicts, name_root, data);
+    guint32 node = tree->first_block;
+    while (tree->blocks[node] != block)
+        node++;
+    g_autoptr(LsChainMaker) maker = ls_chain_maker_new(tree);
+    *chain = ls_chain_maker_make(maker, node, FALSE);
+}

@@ -1,0 +1,308 @@
+#include "graph/marker.h"
+
+#include "base/large-array.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+/* What a block is on the way to its verdict. */
+enum {
+    UNREACHED = LS_N_VERDICTS,
+    SEEN,     /* from some unreached block */
+    UNCOUNTED /* indirect, and not yet counted under a head */
+};
+
+#define STATE(state) (1u << (state))
+
+typedef struct {
+    const LsGraph *graph;
+    guint8 *states;
+    guint32 *queue; /* after a flood, the blocks that it took */
+    guint32 queue_length;
+    GArray *suspects; /* the blocks that are not reachable, by address */
+
+    LsSuppressFunc suppress;
+    gpointer suppress_data;
+    GHashTable *rules; /* key_of() -> what `suppress` said */
+
+    LsCheck *check;
+    GHashTable *leak_numbers; /* key_of() -> index into the check's leaks, plus 1 */
+} Marker;
+
+static gpointer key_of(LsStackId stack, LsVerdict verdict)
+{
+    return GSIZE_TO_POINTER((gsize)stack * LS_N_VERDICTS + verdict);
+}
+
+static void add_block(LsAmount *amount, const LsGraphBlock *block)
+{
+    amount->bytes += block->size;
+    amount->blocks++;
+}
+
+static void enqueue(Marker *marker, guint32 block, guint8 state)
+{
+    marker->states[block] = state;
+    marker->queue[marker->queue_length++] = block;
+}
+
+/* Spreads `to` from the queued blocks over all those whose state is among `from`. */
+static void flood(Marker *marker, guint from, guint8 to)
+{
+    const LsGraph *graph = marker->graph;
+    guint8 *states = marker->states;
+    guint32 *queue = marker->queue, tail = marker->queue_length;
+    gboolean only_sure = to == LS_VERDICT_REACHABLE;
+
+    for (guint32 head = 0; head < tail; head++) {
+        ls_graph_prefetch(graph, states, queue, head, tail);
+        guint32 end = graph->first_edge[queue[head] + 1];
+        for (guint32 i = graph->first_edge[queue[head]]; i < end; i++) {
+            guint32 target = ls_edge_target(graph->edges[i]);
+            if ((from & STATE(states[target])) && (!only_sure || ls_edge_is_sure(graph, graph->edges[i]))) {
+                states[target] = to;
+                queue[tail++] = target;
+            }
+        }
+    }
+    marker->queue_length = tail;
+}
+
+static void flood_from(Marker *marker, guint32 block, guint from, guint8 to)
+{
+    marker->queue_length = 0;
+    enqueue(marker, block, to);
+    flood(marker, from, to);
+}
+
+static void enqueue_from_roots(Marker *marker, LsVerdict verdict)
+{
+    const LsGraph *graph = marker->graph;
+    marker->queue_length = 0;
+    for (guint i = 0; i < graph->root_edges->len; i++) {
+        LsEdge edge = g_array_index(graph->root_edges, LsRootEdge, i).edge;
+        if (marker->states[ls_edge_target(edge)] == UNREACHED &&
+            (verdict == LS_VERDICT_POSSIBLE || ls_edge_is_sure(graph, edge)))
+            enqueue(marker, ls_edge_target(edge), verdict);
+    }
+}
+
+static void mark_reachable(Marker *marker)
+{
+    enqueue_from_roots(marker, LS_VERDICT_REACHABLE);
+    flood(marker, STATE(UNREACHED), LS_VERDICT_REACHABLE);
+}
+
+static void mark_possible(Marker *marker)
+{
+    const LsGraph *graph = marker->graph;
+    enqueue_from_roots(marker, LS_VERDICT_POSSIBLE);
+
+    /* Interior edges that matter are rare, so this looks through the edges in order, and not block by block.
+     */
+    guint32 source = 0;
+    for (guint32 i = 0; i < graph->first_edge[graph->n_blocks]; i++) {
+        LsEdge edge = graph->edges[i];
+        if (!(edge & LS_EDGE_INTERIOR) || marker->states[ls_edge_target(edge)] != UNREACHED)
+            continue;
+        while (graph->first_edge[source + 1] <= i)
+            source++;
+        if (marker->states[source] == LS_VERDICT_REACHABLE)
+            enqueue(marker, ls_edge_target(edge), LS_VERDICT_POSSIBLE);
+    }
+    flood(marker, STATE(UNREACHED), LS_VERDICT_POSSIBLE);
+}
+
+/* Only now do the C library's blocks become reachable, so that those that no root reaches hold nothing. */
+static void collect_suspects(Marker *marker)
+{
+    LsAmount reachable = {0};
+    for (guint32 i = 0; i < marker->graph->n_blocks; i++) {
+        const LsGraphBlock *block = &marker->graph->blocks[i];
+        if (block->flags & LS_BLOCK_RUNTIME)
+            marker->states[i] = LS_VERDICT_REACHABLE;
+        if (marker->states[i] == LS_VERDICT_REACHABLE)
+            add_block(&reachable, block);
+        else
+            g_array_append_val(marker->suspects, i);
+    }
+    marker->check->totals[LS_VERDICT_REACHABLE] = reachable;
+}
+
+/* Returns the heads. No flood of the first round starts at a block that an earlier one reached. So a start
+ * that no later start reaches either is held by nothing outside its own ring, and the second round finds
+ * those. */
+static GArray *find_heads(Marker *marker)
+{
+    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint i = 0; i < marker->suspects->len; i++) {
+        guint32 block = g_array_index(marker->suspects, guint32, i);
+        if (marker->states[block] == UNREACHED) {
+            flood_from(marker, block, STATE(UNREACHED), SEEN);
+            g_array_append_val(starts, block);
+        }
+    }
+
+    GArray *heads = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint i = starts->len; i-- > 0;) {
+        guint32 block = g_array_index(starts, guint32, i);
+        if (marker->states[block] == SEEN) {
+            flood_from(marker, block, STATE(SEEN), UNCOUNTED);
+            marker->states[block] = LS_VERDICT_LOST;
+            g_array_append_val(heads, block);
+        }
+    }
+    return heads;
+}
+
+static LsLeak *find_leak(const Marker *marker, LsStackId stack, LsVerdict verdict)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(marker->leak_numbers, key_of(stack, verdict)));
+    return number ? &g_array_index(marker->check->leaks, LsLeak, number - 1) : NULL;
+}
+
+/* Valid until the next call. */
+static LsLeak *leak_of(Marker *marker, guint32 block)
+{
+    LsStackId stack = marker->graph->stacks[block];
+    LsVerdict verdict = marker->states[block];
+    LsLeak *known = find_leak(marker, stack, verdict);
+    if (known)
+        return known;
+
+    GArray *leaks = marker->check->leaks;
+    LsLeak leak = {
+        .verdict = verdict,
+        .stack = stack,
+        .call = marker->graph->blocks[block].call,
+        .blocks = g_array_new(FALSE, FALSE, sizeof(LsListedBlock)),
+    };
+    g_array_append_val(leaks, leak);
+    g_hash_table_insert(marker->leak_numbers, key_of(stack, verdict), GUINT_TO_POINTER(leaks->len));
+    return &g_array_index(leaks, LsLeak, leaks->len - 1);
+}
+
+static const char *find_rule(Marker *marker, guint32 block)
+{
+    const LsGraph *graph = marker->graph;
+    if (graph->blocks[block].flags & LS_BLOCK_IGNORED)
+        return _("ignored by the program");
+    if (!marker->suppress)
+        return NULL;
+
+    LsVerdict verdict = marker->states[block] == UNCOUNTED ? LS_VERDICT_INDIRECT : marker->states[block];
+    gpointer key = key_of(graph->stacks[block], verdict), rule;
+    if (!g_hash_table_lookup_extended(marker->rules, key, NULL, &rule)) {
+        rule = (gpointer)marker->suppress(graph->stacks[block], graph->blocks[block].call, verdict,
+                                          marker->suppress_data);
+        g_hash_table_insert(marker->rules, key, rule);
+    }
+    return rule;
+}
+
+/* All that a suppressed block holds goes with it, so whatever is left still has its head. */
+static void mark_suppressed(Marker *marker)
+{
+    const guint leaked = STATE(LS_VERDICT_LOST) | STATE(UNCOUNTED) | STATE(LS_VERDICT_POSSIBLE);
+    for (guint i = 0; i < marker->suspects->len; i++) {
+        guint32 block = g_array_index(marker->suspects, guint32, i);
+        const char *rule = marker->states[block] == LS_VERDICT_SUPPRESSED ? NULL : find_rule(marker, block);
+        if (!rule)
+            continue;
+        flood_from(marker, block, leaked, LS_VERDICT_SUPPRESSED);
+        for (guint32 taken = 0; taken < marker->queue_length; taken++) {
+            LsLeak *leak = leak_of(marker, marker->queue[taken]);
+            if (!leak->suppression)
+                leak->suppression = g_strdup(rule);
+        }
+    }
+}
+
+/* A block that several heads hold counts under the one with the lowest address. */
+static void count_under_heads(Marker *marker, const GArray *heads)
+{
+    for (guint i = heads->len; i-- > 0;) {
+        guint32 head = g_array_index(heads, guint32, i);
+        if (marker->states[head] != LS_VERDICT_LOST)
+            continue;
+        flood_from(marker, head, STATE(UNCOUNTED), LS_VERDICT_INDIRECT);
+        marker->states[head] = LS_VERDICT_LOST;
+        LsLeak *leak = leak_of(marker, head);
+        for (guint32 taken = 1; taken < marker->queue_length; taken++)
+            add_block(&leak->indirect, &marker->graph->blocks[marker->queue[taken]]);
+    }
+}
+
+static void list_leaks(Marker *marker)
+{
+    for (guint i = 0; i < marker->suspects->len; i++) {
+        guint32 number = g_array_index(marker->suspects, guint32, i);
+        const LsGraphBlock *block = &marker->graph->blocks[number];
+        LsLeak *leak = leak_of(marker, number);
+        add_block(&leak->amount, block);
+        add_block(&marker->check->totals[leak->verdict], block);
+        if (leak->blocks->len < LS_LISTED_BLOCKS) {
+            LsListedBlock listed = {block->address, block->size};
+            g_array_append_val(leak->blocks, listed);
+        }
+    }
+}
+
+static void find_fresh(Marker *marker, const LsCheck *previous)
+{
+    for (guint i = 0; i < marker->check->leaks->len; i++) {
+        LsLeak *leak = &g_array_index(marker->check->leaks, LsLeak, i);
+        leak->fresh = ls_leak_total(leak);
+    }
+    for (guint i = 0; i < previous->leaks->len; i++) {
+        const LsLeak *old = &g_array_index(previous->leaks, LsLeak, i);
+        LsLeak *leak = find_leak(marker, old->stack, old->verdict);
+        if (leak) {
+            leak->fresh.bytes -= MIN(leak->fresh.bytes, ls_leak_total(old).bytes);
+            leak->fresh.blocks -= MIN(leak->fresh.blocks, ls_leak_total(old).blocks);
+        }
+    }
+}
+
+static int compare_leaks(gconstpointer first, gconstpointer second)
+{
+    const LsLeak *a = first, *b = second;
+    guint64 a_bytes = ls_leak_total(a).bytes, b_bytes = ls_leak_total(b).bytes;
+    if (a->verdict != b->verdict)
+        return a->verdict < b->verdict ? -1 : 1;
+    if (a_bytes != b_bytes)
+        return a_bytes > b_bytes ? -1 : 1;
+    return (a->stack > b->stack) - (a->stack < b->stack);
+}
+
+guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointer data,
+                          const LsCheck *previous, LsCheck *check)
+{
+    g_autofree guint32 *queue = ls_large_array_new(graph->n_blocks, sizeof(guint32));
+    g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) leak_numbers = g_hash_table_new(NULL, NULL);
+    Marker marker = {
+        .graph = graph,
+        .states = memset(ls_large_array_new(graph->n_blocks, 1), UNREACHED, graph->n_blocks),
+        .queue = queue,
+        .suspects = suspects,
+        .suppress = suppress,
+        .suppress_data = data,
+        .rules = rules,
+        .check = check,
+        .leak_numbers = leak_numbers,
+    };
+
+    mark_reachable(&marker);
+    mark_possible(&marker);
+    collect_suspects(&marker);
+    g_autoptr(GArray) heads = find_heads(&marker);
+    mark_suppressed(&marker);
+    count_under_heads(&marker, heads);
+    list_leaks(&marker);
+    if (previous)
+        find_fresh(&marker, previous);
+    g_array_sort(check->leaks, compare_leaks);
+    return marker.states;
+}

@@ -1,0 +1,289 @@
+#include "heap/heap.h"
+
+#include <string.h>
+
+LsHeap *ls_heap_new(void)
+{
+    LsHeap *heap = g_new0(LsHeap, 1);
+    heap->blocks = ls_block_table_new();
+    heap->large_blocks = g_hash_table_new(NULL, NULL);
+    heap->pool_blocks = ls_address_tree_new();
+    heap->mappings = ls_range_map_new();
+    ls_stack_tree_init(&heap->stacks);
+    ls_site_table_init(&heap->sites);
+    ls_site_table_init(&heap->mapping_sites);
+    return heap;
+}
+
+void ls_heap_free(LsHeap *heap)
+{
+    ls_block_table_free(heap->blocks);
+    g_hash_table_unref(heap->large_blocks);
+    g_tree_unref(heap->pool_blocks);
+    ls_range_map_free(heap->mappings);
+    ls_stack_tree_clear(&heap->stacks);
+    ls_site_table_clear(&heap->sites);
+    ls_site_table_clear(&heap->mapping_sites);
+    g_free(heap);
+}
+
+/* A site that has not changed since the heap's last peak still holds what it held then, so its share of the
+ * peak need only be noted just before it changes. */
+static inline LsSite *site_to_change(LsHeap *heap, guint32 position)
+{
+    LsSite *site = ls_heap_site(heap, position);
+    if (site->peak_number != heap->peak_number) {
+        site->peak_number = heap->peak_number;
+        site->peak_bytes = site->live_bytes;
+    }
+    return site;
+}
+
+static inline void count_allocated(LsHeap *heap, guint64 size, guint32 position)
+{
+    LsSite *site = site_to_change(heap, position);
+    LsHeapTotals *totals = &heap->totals;
+    site->live_bytes += size;
+    site->live_blocks++;
+    totals->live_bytes += size;
+    totals->live_blocks++;
+    if (G_LIKELY(!heap->paused)) {
+        site->allocations++;
+        site->bytes += size;
+        totals->allocations++;
+        totals->bytes += size;
+        ls_amount_add(&heap->allocated[ls_size_class(size)], (LsAmount){size, 1});
+    }
+    if (totals->live_bytes > heap->recent_peak) {
+        heap->recent_peak = totals->live_bytes;
+        if (totals->live_bytes > totals->peak_bytes) {
+            totals->peak_bytes = totals->live_bytes;
+            totals->peak_time = heap->now;
+            heap->peak_number++;
+        }
+    }
+}
+
+void ls_heap_count_freed(LsHeap *heap, const LsBlock *block, gboolean is_temporary)
+{
+    LsSite *site = site_to_change(heap, block->site);
+    site->live_bytes -= block->size;
+    site->live_blocks--;
+    heap->totals.live_bytes -= block->size;
+    heap->totals.live_blocks--;
+    if (G_LIKELY(!heap->paused)) {
+        site->temporaries += is_temporary && site->temporaries < site->allocations;
+        heap->totals.frees++;
+    }
+}
+
+static inline LsBlock *add_block(LsHeap *heap, guint64 address, guint64 size)
+{
+    gboolean existed;
+    LsBlock *entry = ls_block_table_insert(heap->blocks, address, size, &existed);
+    /* The block that was here went back to the allocator by a way that no hook sees. */
+    if (G_UNLIKELY(existed)) {
+        ls_heap_count_freed(heap, entry, FALSE);
+        g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
+    }
+    if (G_UNLIKELY(size >= LS_LARGE_BLOCK))
+        g_hash_table_add(heap->large_blocks, GSIZE_TO_POINTER(address));
+    return entry;
+}
+
+void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block)
+{
+    *add_block(heap, address, block->size) = *block;
+}
+
+void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 site)
+{
+    LsBlock block = {.size = size, .site = site, .birth = heap->now};
+    *add_block(heap, address, size) = block;
+    count_allocated(heap, size, site);
+}
+
+static void release_pool_blocks_in(LsHeap *heap, guint64 start, guint64 size)
+{
+    GTreeNode *node;
+    while ((node = g_tree_lower_bound(heap->pool_blocks, GSIZE_TO_POINTER(start))) &&
+           GPOINTER_TO_SIZE(g_tree_node_key(node)) - start < size)
+        ls_heap_release_in_pool(heap, GPOINTER_TO_SIZE(g_tree_node_key(node)));
+}
+
+gboolean ls_heap_take_out(LsHeap *heap, guint64 address, LsBlock *block)
+{
+    if (G_UNLIKELY(!ls_block_table_remove(heap->blocks, address, block)))
+        return FALSE;
+    if (G_UNLIKELY(block->size >= LS_LARGE_BLOCK))
+        g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
+    /* A pool that gives up its memory gives up the blocks in it. */
+    if (G_UNLIKELY(heap->has_pools))
+        release_pool_blocks_in(heap, address, block->size);
+    return TRUE;
+}
+
+__attribute__((flatten)) gboolean ls_heap_release(LsHeap *heap, guint64 address, gboolean is_temporary)
+{
+    LsBlock block;
+    if (G_UNLIKELY(!ls_heap_take_out(heap, address, &block)))
+        return FALSE;
+    ls_heap_count_freed(heap, &block, is_temporary);
+    return TRUE;
+}
+
+void ls_heap_allocate_in_pool(LsHeap *heap, guint64 address, guint64 size, guint32 site)
+{
+    release_pool_blocks_in(heap, address, MAX(size, 1));
+    LsBlock block = {.size = size, .site = site, .birth = heap->now};
+    g_tree_insert(heap->pool_blocks, GSIZE_TO_POINTER(address), g_memdup2(&block, sizeof block));
+    heap->has_pools = TRUE;
+    count_allocated(heap, size, site);
+}
+
+void ls_heap_release_in_pool(LsHeap *heap, guint64 address)
+{
+    const LsBlock *block = g_tree_lookup(heap->pool_blocks, GSIZE_TO_POINTER(address));
+    if (block) {
+        ls_heap_count_freed(heap, block, FALSE);
+        g_tree_remove(heap->pool_blocks, GSIZE_TO_POINTER(address));
+    }
+}
+
+LsBlock *ls_heap_find(const LsHeap *heap, guint64 address)
+{
+    LsBlock *block = heap->has_pools ? g_tree_lookup(heap->pool_blocks, GSIZE_TO_POINTER(address)) : NULL;
+    return block ? block : ls_block_table_find(heap->blocks, address);
+}
+
+static gboolean covers(const LsBlock *block, guint64 start, guint64 address)
+{
+    return block && (address == start || address - start < block->size);
+}
+
+static GTreeNode *last_pooled_up_to(const LsHeap *heap, guint64 address)
+{
+    GTreeNode *after = g_tree_upper_bound(heap->pool_blocks, GSIZE_TO_POINTER(address));
+    return after ? g_tree_node_previous(after) : g_tree_node_last(heap->pool_blocks);
+}
+
+LsBlock *ls_heap_find_covering(const LsHeap *heap, guint64 address)
+{
+    GTreeNode *pooled = last_pooled_up_to(heap, address);
+    if (pooled && covers(g_tree_node_value(pooled), GPOINTER_TO_SIZE(g_tree_node_key(pooled)), address))
+        return g_tree_node_value(pooled);
+
+    guint64 start = address;
+    LsBlock *block = ls_block_table_find_below(heap->blocks, &start, LS_LARGE_BLOCK);
+    if (block)
+        return covers(block, start, address) ? block : NULL;
+
+    GHashTableIter large;
+    gpointer key;
+    g_hash_table_iter_init(&large, heap->large_blocks);
+    while (g_hash_table_iter_next(&large, &key, NULL)) {
+        block = ls_block_table_find(heap->blocks, GPOINTER_TO_SIZE(key));
+        if (covers(block, GPOINTER_TO_SIZE(key), address))
+            return block;
+    }
+    return NULL;
+}
+
+typedef struct {
+    LsHeap *heap;
+    guint64 start, end;
+} Unmapping;
+
+static void count_unmapped(const LsValuedRange *part, gpointer data)
+{
+    const Unmapping *unmapping = data;
+    if (part->value == LS_ALLOCATORS_MAPPING)
+        return;
+    LsSite *site = &g_array_index(unmapping->heap->mapping_sites.sites, LsSite, part->value);
+    const LsValuedRange *whole = ls_range_map_find(unmapping->heap->mappings, part->start);
+    site->live_bytes -= part->end - part->start;
+    site->live_blocks += (whole->start < unmapping->start) + (whole->end > unmapping->end) - 1;
+}
+
+void ls_heap_unmap(LsHeap *heap, guint64 start, guint64 end)
+{
+    ls_range_map_foreach(heap->mappings, start, end, count_unmapped, &(Unmapping){heap, start, end});
+    ls_range_map_clear(heap->mappings, start, end);
+    if (heap->has_pools && start < end)
+        release_pool_blocks_in(heap, start, end - start);
+}
+
+void ls_heap_map(LsHeap *heap, guint64 start, guint64 end, guint32 mapping_site)
+{
+    if (start >= end)
+        return;
+    ls_heap_unmap(heap, start, end);
+    ls_range_map_set(heap->mappings, start, end, mapping_site);
+    if (mapping_site == LS_ALLOCATORS_MAPPING)
+        return;
+    LsSite *site = &g_array_index(heap->mapping_sites.sites, LsSite, mapping_site);
+    site->live_bytes += end - start;
+    site->live_blocks++;
+    site->peak_bytes = MAX(site->peak_bytes, site->live_bytes);
+    if (!heap->paused) {
+        site->allocations++;
+        site->bytes += end - start;
+    }
+}
+
+static void reset_sites(GArray *sites)
+{
+    for (guint i = 0; i < sites->len; i++) {
+        LsSite *site = &g_array_index(sites, LsSite, i);
+        site->allocations = site->bytes = site->temporaries = 0;
+        site->peak_bytes = site->live_bytes;
+    }
+}
+
+void ls_heap_reset_counters(LsHeap *heap)
+{
+    reset_sites(heap->sites.sites);
+    reset_sites(heap->mapping_sites.sites);
+    memset(heap->allocated, 0, sizeof heap->allocated);
+    heap->totals = (LsHeapTotals){.live_blocks = heap->totals.live_blocks,
+                                  .live_bytes = heap->totals.live_bytes,
+                                  .peak_bytes = heap->totals.live_bytes,
+                                  .peak_time = heap->now};
+    heap->recent_peak = heap->totals.live_bytes;
+}
+
+typedef struct {
+    GTreeNode *next_pooled;
+    LsVisitBlocks visit;
+    gpointer data;
+} Merge;
+
+static void visit_pooled_below(Merge *merge, guint64 end)
+{
+    for (; merge->next_pooled; merge->next_pooled = g_tree_node_next(merge->next_pooled)) {
+        guint64 address = GPOINTER_TO_SIZE(g_tree_node_key(merge->next_pooled));
+        if (address >= end)
+            break;
+        merge->visit(&address, g_tree_node_value(merge->next_pooled), 1, merge->data);
+    }
+}
+
+static void visit_merged(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
+{
+    Merge *merge = data;
+    for (guint i = 0; i < count; i++) {
+        visit_pooled_below(merge, addresses[i]);
+        merge->visit(&addresses[i], &blocks[i], 1, merge->data);
+    }
+}
+
+void ls_heap_foreach(const LsHeap *heap, LsVisitBlocks visit, gpointer data)
+{
+    Merge merge = {g_tree_node_first(heap->pool_blocks), visit, data};
+    if (!merge.next_pooled) {
+        ls_block_table_foreach(heap->blocks, visit, data);
+        return;
+    }
+    ls_block_table_foreach(heap->blocks, visit_merged, &merge);
+    visit_pooled_below(&merge, G_MAXUINT64);
+}

@@ -1,0 +1,7 @@
+app_sources += files(
+  'access-ledger.c',
+  'block-table.c',
+  'heap.c',
+  'stack-tree.c',
+  'timeline.c',
+)

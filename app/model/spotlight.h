@@ -1,8 +1,0 @@
-/* Which process of a run to show, where only one can be shown at a time. */
-#pragma once
-
-#include "model/diagnosis.h"
-
-/* The one with the gravest diagnosis. If that is a system program with nothing to report, such as the shell
- * of a wrapper script, the process with the largest heap or the most samples takes its place. */
-const LsProcess *ls_spotlight(const LsSnapshot *snapshot, const LsBlame *blame);

@@ -1,0 +1,79 @@
+#include "process/proc-files.h"
+
+#include <string.h>
+
+/* In a stat file, counted from 1. */
+enum { PARENT_FIELD = 4, THREADS_FIELD = 20, ADDRESS_SPACE_FIELD = 23 };
+
+char *ls_proc_path(int pid, int tid, const char *name)
+{
+    return g_strdup_printf("/proc/%d/task/%d/%s", pid, tid, name);
+}
+
+char *ls_read_proc_file(int pid, int tid, const char *name)
+{
+    g_autofree char *path = ls_proc_path(pid, tid, name);
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+/* 0 if the thread is gone. */
+static guint64 stat_field(int pid, int tid, guint number)
+{
+    g_autofree char *text = ls_read_proc_file(pid, tid, "stat");
+    /* The name may hold spaces and brackets. */
+    const char *at = text ? strrchr(text, ')') : NULL;
+    for (guint field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? g_ascii_strtoull(at, NULL, 10) : 0;
+}
+
+int ls_parent_pid(int pid)
+{
+    return (int)stat_field(pid, pid, PARENT_FIELD);
+}
+
+guint ls_count_threads(int pid)
+{
+    return stat_field(pid, pid, THREADS_FIELD);
+}
+
+gboolean ls_thread_is_live(int pid, int tid)
+{
+    return stat_field(pid, tid, ADDRESS_SPACE_FIELD) != 0;
+}
+
+int ls_find_live_thread(int pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+        int tid = (int)g_ascii_strtoll(name, NULL, 10);
+        if (ls_thread_is_live(pid, tid))
+            return tid;
+    }
+    return 0;
+}
+
+char **ls_read_command(int pid, const char *executable)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *text = NULL;
+    gsize length = 0;
+    g_file_get_contents(path, &text, &length, NULL);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (gsize at = 0; at < length; at += strlen(text + at) + 1)
+        g_strv_builder_add(builder, text + at);
+    if (length == 0)
+        g_strv_builder_add(builder, executable);
+    return g_strv_builder_end(builder);
+}
+
+char *ls_read_executable(int pid)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    char *path = g_file_read_link(link, NULL);
+    if (path && g_str_has_suffix(path, " (deleted)"))
+        *strrchr(path, ' ') = '\0';
+    return path;
+}

@@ -1,0 +1,263 @@
+/* All that is known about a run at one moment. The window, the reports and the capture show this and nothing
+ * else. It is immutable once published, so threads may share it.
+ *
+ *   stack    a path in a process's prefix tree of locations
+ *   site     a stack and a thread, with the counters of what was allocated there
+ *   process  one program image: after exec, the same pid is a new process
+ *
+ * Times are seconds since the run began. Text from the program is raw bytes. */
+#pragma once
+
+#include "snapshot/check.h"
+#include "symbols/symbols.h"
+
+typedef enum {
+    LS_PROFILE_MEMORY,
+    LS_PROFILE_TIME,
+    LS_PROFILE_CYCLES,
+    LS_PROFILE_ACCESS,
+    LS_N_PROFILES,
+} LsProfile;
+
+/* The tree's two roots, which have no location. Stacks under the second lack their outer frames. */
+enum { LS_STACK_ROOT, LS_STACK_CUT_ROOT, LS_FIRST_STACK };
+
+/* A parent's number is lower than its children's. */
+typedef struct {
+    LsStackId parent;
+    guint32 location;
+} LsStackNode;
+
+typedef struct {
+    LsStackId stack;
+    guint16 thread; /* index into the process's threads */
+    guint8 call;    /* LsCall */
+    guint8 traits;  /* private to the recorder */
+    union {
+        guint64 allocations;
+        guint64 samples; /* in a time or cycles profile, where the other counters are 0 */
+    };
+    guint64 bytes;       /* ever allocated */
+    guint64 temporaries; /* allocations that their thread freed before it allocated again */
+    guint64 live_bytes;
+    guint64 peak_bytes; /* live when the whole heap was at its peak */
+    guint32 live_blocks;
+    guint32 peak_number; /* private to the recorder */
+} LsSite;
+
+/* What became of one site's blocks, in an access profile. Live blocks count as they are when the run ends. */
+typedef struct {
+    guint64 accesses;
+    guint64 blocks;
+    guint64 bytes;
+    guint64 untouched_blocks;
+    double least_lifetime, total_lifetime, most_lifetime;
+} LsAccess;
+
+enum { LS_MAX_THREAD_LABELS = 256 };
+
+/* The last of LS_MAX_THREAD_LABELS stands for all later threads, and has tid 0. */
+typedef struct {
+    gint32 tid;
+    char name[16];
+} LsThread;
+
+typedef struct {
+    guint64 allocations;
+    guint64 frees;
+    guint64 unknown_frees; /* of blocks that were never seen being allocated */
+    guint64 bytes;         /* ever allocated */
+    guint64 live_blocks;
+    guint64 live_bytes;
+    guint64 peak_bytes;
+    double peak_time;
+} LsHeapTotals;
+
+/* Parts that add up to the resident set. */
+typedef enum {
+    LS_RESIDENT_LIVE_HEAP,
+    LS_RESIDENT_ALLOCATOR, /* free memory that the allocator keeps, and its overhead */
+    LS_RESIDENT_MAPPINGS,  /* the program's own anonymous memory */
+    LS_RESIDENT_FILES,
+    LS_RESIDENT_STACKS,
+    LS_RESIDENT_HELPER,
+    LS_N_RESIDENT_PARTS,
+} LsResidentPart;
+
+typedef struct {
+    guint64 rss_bytes; /* 0 if it was never measured */
+    guint64 parts[LS_N_RESIDENT_PARTS];
+} LsResident;
+
+enum { LS_TIMELINE_TOP = 8 };
+
+/* What a line of code held, through all the stacks that are blamed on it. `stack` is one of them, and ends at
+ * that line; its callers stand for nothing. */
+typedef struct {
+    guint64 bytes; /* 0 in an unused entry */
+    LsStackId stack;
+} LsStackBytes;
+
+typedef struct {
+    double time;
+    guint64 live_bytes;
+    guint64 peak_bytes;                /* the most since the point before */
+    LsStackBytes top[LS_TIMELINE_TOP]; /* the largest shares of live_bytes, largest first */
+    LsResident resident;
+} LsTimelinePoint;
+
+typedef struct {
+    double time;
+    guint64 lost_bytes; /* indirect ones included */
+} LsCheckMark;
+
+/* Live blocks from one stack that were allocated after timeline point `point - 1` and up to `point`. */
+typedef struct {
+    LsStackId stack;
+    guint32 point;
+    LsAmount amount;
+} LsCohort;
+
+/* A stretch of the heap's address space: one block, or in a large heap several neighbours. */
+typedef struct {
+    guint64 address;
+    guint64 length;
+    guint64 used_bytes;
+    guint64 lost_bytes; /* of used_bytes, by the last check */
+    guint32 blocks;
+    LsStackId stack; /* of its largest lost block, or else of its largest block */
+} LsMapRun;
+
+/* Class 0 counts empty blocks, and class n the sizes from 2^(n-1) up to 2^n - 1. */
+enum { LS_N_SIZE_CLASSES = 48 };
+
+typedef struct {
+    LsAmount allocated;
+    LsAmount live;
+} LsSizeClass;
+
+typedef struct {
+    double time;
+    guint64 bytes;
+} LsGrowthPoint;
+
+/* A stack whose live memory keeps rising from check to check. */
+typedef struct {
+    LsStackId stack;
+    LsAmount gain;
+    double bytes_per_second;
+    GArray *history; /* LsGrowthPoint */
+    GArray *held_by; /* LsHolder, the root first; empty if unknown */
+} LsGrowth;
+
+typedef enum {
+    LS_PROCESS_RUNNING,
+    LS_PROCESS_EXITED,   /* `status` is its exit status, or -1 if only its parent learned it */
+    LS_PROCESS_KILLED,   /* `status` is the signal */
+    LS_PROCESS_REPLACED, /* by exec */
+    LS_PROCESS_DETACHED, /* it runs on, unrecorded */
+    LS_N_PROCESS_STATES,
+} LsProcessState;
+
+/* The part of a process that is cheap to learn at any moment. */
+typedef struct {
+    guint32 id; /* unique in the run; the launched program is 1 */
+    gint32 pid;
+    gint32 parent_pid;
+    LsProcessState state;
+    gint32 status;
+    gboolean forked;    /* it began as a copy of its parent, and counts only what it allocated itself */
+    gboolean bystander; /* a system tool that the program merely started: it does not set the exit status */
+    gboolean paused;
+    double start_time;
+    double end_time; /* the present, while it runs */
+    LsHeapTotals heap;
+    guint64 samples;
+    guint32 n_checks;   /* ever made */
+    guint64 lost_bytes; /* by the last check, indirect ones included */
+    guint32 threads_live;
+    guint32 threads_total;
+    LsResident resident;
+} LsProcessStatus;
+
+enum { LS_KEPT_CHECKS = 16 };
+
+typedef struct {
+    LsProcessStatus status;
+    char **command;
+    char *executable;
+    char *problem; /* why it was not recorded, or not to its end, with the remedy; or NULL */
+
+    GArray *stacks;        /* LsStackNode */
+    GArray *threads;       /* LsThread */
+    GArray *sites;         /* LsSite; several share a stack when several threads used it */
+    GArray *mapping_sites; /* LsSite, for the program's own anonymous mmap calls */
+    GArray *accesses;      /* LsAccess, one for each of `sites`; empty outside an access profile */
+    gboolean instrumented; /* accesses count every load and store, and not only libc's memory functions */
+    guint64 stack_table_bytes;
+
+    LsSizeClass size_classes[LS_N_SIZE_CLASSES];
+    GArray *timeline;    /* LsTimelinePoint, oldest first */
+    GArray *check_marks; /* LsCheckMark, oldest first */
+    GArray *cohorts;     /* LsCohort */
+    GArray *map;         /* LsMapRun, by address */
+
+    GPtrArray *checks; /* LsCheck, oldest first: the last LS_KEPT_CHECKS */
+    GArray *growth;    /* LsGrowth, largest gain first */
+} LsProcess;
+
+typedef struct {
+    LsProfile profile;
+    guint32 rate; /* samples per second */
+    gboolean leak_check;
+    gint64 started; /* seconds since the epoch */
+    char *directory;
+    char **skip; /* functions that the user asked not to blame; never NULL */
+
+    gboolean finished;
+    gint32 exit_status; /* of the launched program once it has ended, 128+N for signal N; else 0 */
+
+    LsSymbols *symbols;
+    GPtrArray *processes; /* LsProcess, in the order of their ids; never empty once published */
+} LsSnapshot;
+
+/* The arrays exist from the start, and `stacks` holds the two roots. */
+LsProcess *ls_process_new(void);
+LsProcess *ls_process_ref(LsProcess *process);
+void ls_process_unref(LsProcess *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsProcess, ls_process_unref)
+
+/* An empty array of LsGrowth that frees its elements' contents. */
+GArray *ls_growth_array_new(void);
+
+/* NULL if it was never checked. */
+const LsCheck *ls_process_last_check(const LsProcess *process);
+
+/* The bytes that all its growing stacks have gained. */
+guint64 ls_process_gain(const LsProcess *process);
+
+/* Takes the reference to `symbols`. */
+LsSnapshot *ls_snapshot_new(LsSymbols *symbols);
+LsSnapshot *ls_snapshot_ref(LsSnapshot *snapshot);
+void ls_snapshot_unref(LsSnapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSnapshot, ls_snapshot_unref)
+
+/* The same snapshot, whose processes it shares, with more functions not to blame. */
+LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const *skip);
+
+/* NULL if there is none with that id. */
+const LsProcess *ls_snapshot_find_process(const LsSnapshot *snapshot, guint32 id);
+
+/* The const LsFrame pointers of a stack in `stacks`, innermost first, inlined calls included. A site's stack
+ * always has at least one. */
+GPtrArray *ls_stack_frames(const LsSymbols *symbols, const GArray *stacks, LsStackId stack);
+
+gboolean ls_stack_is_cut(const GArray *stacks, LsStackId stack);
+
+/* The untranslated word that options and files use: "memory", "time" and so on. */
+const char *ls_profile_key(LsProfile profile);
+
+static inline gboolean ls_profile_is_sampled(LsProfile profile)
+{
+    return profile == LS_PROFILE_TIME || profile == LS_PROFILE_CYCLES;
+}

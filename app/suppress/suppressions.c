@@ -1,0 +1,301 @@
+#include "suppress/suppressions.h"
+
+#include "base/error.h"
+#include "suppress/default-suppressions.h"
+#include "suppress/suppression-reader.h"
+#include "symbols/demangle.h"
+#include "symbols/wrappers.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <stdio.h>
+
+/* What a rule that Valgrind wrote calls the module of malloc, and a function without a name. */
+#define ALLOCATOR_MODULE "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so"
+#define UNKNOWN_FUNCTION "???"
+
+struct LsSuppressions {
+    GRWLock lock; /* over `rules`, which only grows, so that a rule's name stays valid */
+    GPtrArray *rules;
+    GPtrArray *defaults;
+};
+
+/* A stack as other tools see it: first one or two frames of the allocator, then ours. */
+typedef struct {
+    const LsSymbols *symbols;
+    const GPtrArray *frames;
+    guint first, end; /* the part of `frames` that may be matched */
+    guint n_allocator_frames;
+    LsCall call;
+} Stack;
+
+LsSuppressions *ls_suppressions_new(void)
+{
+    LsSuppressions *suppressions = g_atomic_rc_box_new0(LsSuppressions);
+    g_rw_lock_init(&suppressions->lock);
+    suppressions->rules = ls_rule_array_new();
+    suppressions->defaults = ls_rule_array_new();
+    return suppressions;
+}
+
+LsSuppressions *ls_suppressions_ref(LsSuppressions *suppressions)
+{
+    return g_atomic_rc_box_acquire(suppressions);
+}
+
+static void clear_suppressions(gpointer data)
+{
+    LsSuppressions *suppressions = data;
+    g_rw_lock_clear(&suppressions->lock);
+    g_ptr_array_unref(suppressions->rules);
+    g_ptr_array_unref(suppressions->defaults);
+}
+
+void ls_suppressions_unref(LsSuppressions *suppressions)
+{
+    g_atomic_rc_box_release_full(suppressions, clear_suppressions);
+}
+
+void ls_suppressions_add_defaults(LsSuppressions *suppressions)
+{
+    g_autoptr(GError) error = NULL;
+    g_ptr_array_unref(suppressions->defaults);
+    suppressions->defaults =
+        ls_rules_read("default.supp", LS_DEFAULT_SUPPRESSIONS, strlen(LS_DEFAULT_SUPPRESSIONS), &error);
+    g_assert_no_error(error);
+}
+
+gboolean ls_suppressions_add_text(LsSuppressions *suppressions, const char *path, const char *text,
+                                  gsize length, GError **error)
+{
+    if (length > LS_LARGEST_SUPPRESSION_FILE) {
+        g_autofree char *name = g_filename_display_name(path);
+        g_set_error(error, LS_ERROR, LS_ERROR_INVALID_INPUT,
+                    _("“%s” is larger than 8 MiB, the limit for a file of suppressions."), name);
+        return FALSE;
+    }
+    GPtrArray *rules = ls_rules_read(path, text, length, error);
+    if (!rules)
+        return FALSE;
+    g_rw_lock_writer_lock(&suppressions->lock);
+    g_ptr_array_extend_and_steal(suppressions->rules, rules);
+    g_rw_lock_writer_unlock(&suppressions->lock);
+    return TRUE;
+}
+
+gboolean ls_suppressions_add_file(LsSuppressions *suppressions, const char *path, GError **error)
+{
+    /* The file may be a pipe or endless, so its size is known only by reading. */
+    g_autofree char *text = g_malloc(LS_LARGEST_SUPPRESSION_FILE + 1);
+    FILE *file = fopen(path, "re");
+    gsize length = file ? fread(text, 1, LS_LARGEST_SUPPRESSION_FILE + 1, file) : 0;
+    int failure = !file || ferror(file) ? errno : 0;
+    g_clear_pointer(&file, fclose);
+
+    if (!failure)
+        return ls_suppressions_add_text(suppressions, path, text, length, error);
+    g_autofree char *name = g_filename_display_name(path);
+    g_set_error(error, LS_ERROR, LS_ERROR_INVALID_INPUT, _("Cannot read the suppressions in “%s”: %s."), name,
+                g_strerror(failure));
+    return FALSE;
+}
+
+/* Only the last "*" is ever tried again, so the time is at most the product of the lengths. GPatternSpec and
+ * fnmatch() both want valid characters, and the latter gives "operator[]" a meaning. */
+static gboolean text_matches(const char *pattern, const char *text)
+{
+    if (!text)
+        return FALSE;
+    const char *after_star = NULL;
+    const char *retry = NULL;
+    while (*text) {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            retry = text;
+        } else if (*pattern == '?' || *pattern == *text) {
+            pattern++;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++retry;
+        } else {
+            return FALSE;
+        }
+    }
+    return pattern[strspn(pattern, "*")] == '\0';
+}
+
+/* Valgrind has one name for all that runs before main. Without symbols, the frame next to main has none. */
+static gboolean is_below_main(const LsFrame *frame, const LsModule *module)
+{
+    if (!frame->function)
+        return module && strstr(module->path, "/libc.so");
+    return g_str_has_prefix(frame->function, "__libc_start_") || g_str_equal(frame->function, "_start");
+}
+
+static gboolean function_matches(const char *pattern, const LsFrame *frame)
+{
+    if (!frame->function)
+        return text_matches(pattern, UNKNOWN_FUNCTION);
+    if (text_matches(pattern, frame->function) || text_matches(pattern, frame->symbol))
+        return TRUE;
+    gsize length = ls_function_name_length(frame->function);
+    g_autofree char *without_parameters = frame->function[length] ? g_strndup(frame->function, length) : NULL;
+    return text_matches(pattern, without_parameters);
+}
+
+/* Valgrind knows an inlined function without its scopes and parameters, or not at all. */
+static gboolean inlined_function_matches(const char *pattern, const char *function)
+{
+    if (g_str_equal(pattern, "UnknownInlinedFun"))
+        return TRUE;
+    if (!function)
+        return FALSE;
+    gsize end = ls_function_name_length(function);
+    gsize start = 0;
+    int depth = 0;
+    for (gsize i = 0; i < end; i++) {
+        depth += (function[i] == '<') - (function[i] == '>');
+        if (function[i] == ':' && depth == 0)
+            start = i + 1;
+    }
+    g_autofree char *bare = start ? g_strndup(function + start, end - start) : NULL;
+    return text_matches(pattern, bare);
+}
+
+/* The loader says /lib where the kernel, and so Valgrind, says /usr/lib. */
+static gboolean module_matches(const char *pattern, const LsModule *module)
+{
+    if (!module)
+        return text_matches(pattern, UNKNOWN_FUNCTION);
+    return text_matches(pattern, module->path) ||
+           (g_str_has_prefix(pattern, "/usr/lib") && text_matches(pattern + strlen("/usr"), module->path));
+}
+
+static gboolean source_matches(const LsRuleStep *step, const LsFrame *frame)
+{
+    if (!frame->file || (step->line && step->line != frame->line))
+        return FALSE;
+    const char *slash = strrchr(frame->file, '/');
+    return text_matches(step->pattern, frame->file) || (slash && text_matches(step->pattern, slash + 1));
+}
+
+static gboolean frame_matches(const LsRuleStep *step, const LsSymbols *symbols, const LsFrame *frame)
+{
+    const LsModule *module = ls_frame_module(symbols, frame);
+    switch (step->kind) {
+    case LS_STEP_FUNCTION:
+        if (g_str_equal(step->pattern, "(below main)"))
+            return is_below_main(frame, module);
+        return function_matches(step->pattern, frame) ||
+               (ls_frame_is_inlined(symbols, frame) &&
+                inlined_function_matches(step->pattern, frame->function));
+    case LS_STEP_MODULE:
+        return module_matches(step->pattern, module);
+    case LS_STEP_SOURCE:
+        return source_matches(step, frame);
+    default:
+        return (frame->function && function_matches(step->pattern, frame)) || source_matches(step, frame) ||
+               (module && module_matches(step->pattern, module));
+    }
+}
+
+/* A kind of call stands for several functions, and a rule may name any of them. */
+static gboolean allocator_matches(const LsRuleStep *step, LsCall call)
+{
+    static const char *const other_names[LS_N_CALLS][5] = {
+        [LS_CALL_REALLOC] = {"reallocarray"},
+        [LS_CALL_ALIGNED] = {"posix_memalign", "aligned_alloc", "valloc", "pvalloc"},
+        [LS_CALL_NEW] = {"operator new", "_ZnwmRKSt9nothrow_t", "_ZnwmSt11align_val_t",
+                         "_ZnwmSt11align_val_tRKSt9nothrow_t"},
+        [LS_CALL_NEW_ARRAY] = {"operator new[]", "_ZnamRKSt9nothrow_t", "_ZnamSt11align_val_t",
+                               "_ZnamSt11align_val_tRKSt9nothrow_t"},
+    };
+    if (step->kind == LS_STEP_MODULE)
+        return text_matches(step->pattern, ALLOCATOR_MODULE);
+    if (step->kind == LS_STEP_SOURCE)
+        return text_matches(step->pattern, "vg_replace_malloc.c");
+    for (const char *const *name = other_names[call]; *name; name++) {
+        if (text_matches(step->pattern, *name))
+            return TRUE;
+    }
+    return text_matches(step->pattern, ls_call_symbol(call));
+}
+
+static gboolean step_matches(const LsRuleStep *step, const Stack *stack, guint depth)
+{
+    if (depth >= stack->n_allocator_frames) {
+        const LsFrame *frame =
+            g_ptr_array_index(stack->frames, stack->first + depth - stack->n_allocator_frames);
+        return frame_matches(step, stack->symbols, frame);
+    }
+    gboolean inner_malloc = stack->call == LS_CALL_REALLOC && depth + 1 < stack->n_allocator_frames;
+    return allocator_matches(step,
+                             inner_malloc && step->kind == LS_STEP_FUNCTION ? LS_CALL_MALLOC : stack->call);
+}
+
+/* As text_matches(), with gaps for stars, and with any outer frames left over. */
+static gboolean steps_match(const GArray *steps, const Stack *stack)
+{
+    guint after_gap = 0;
+    guint retry = 0;
+    for (guint next = 0, depth = 0; next < steps->len;) {
+        const LsRuleStep *step = &g_array_index(steps, LsRuleStep, next);
+        if (step->kind == LS_STEP_GAP) {
+            after_gap = ++next;
+            retry = depth;
+        } else if (depth == stack->n_allocator_frames + stack->end - stack->first) {
+            return FALSE;
+        } else if (step_matches(step, stack, depth)) {
+            next++;
+            depth++;
+        } else if (after_gap) {
+            next = after_gap;
+            depth = ++retry;
+        } else {
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static const char *find_rule(const GPtrArray *rules, Stack stack, LsVerdict verdict)
+{
+    /* Under Valgrind, realloc(NULL) goes on into malloc, and posix_memalign into memalign. */
+    guint most = stack.call == LS_CALL_REALLOC || stack.call == LS_CALL_ALIGNED ? 2 : 1;
+    for (guint i = 0; i < rules->len; i++) {
+        const LsRule *rule = g_ptr_array_index(rules, i);
+        if (!(rule->verdicts & (1U << verdict)))
+            continue;
+        for (stack.n_allocator_frames = 1; stack.n_allocator_frames <= most; stack.n_allocator_frames++) {
+            if (steps_match(rule->steps, &stack))
+                return rule->name;
+        }
+    }
+    return NULL;
+}
+
+static guint find_end_of_libraries(const Stack *stack)
+{
+    for (guint i = stack->first; i < stack->frames->len; i++) {
+        const LsModule *module = ls_frame_module(stack->symbols, g_ptr_array_index(stack->frames, i));
+        if (!module || !module->system || !strstr(module->path, ".so"))
+            return i;
+    }
+    return stack->frames->len;
+}
+
+const char *ls_suppressions_match(LsSuppressions *suppressions, const LsSymbols *symbols,
+                                  const GPtrArray *frames, LsCall call, LsVerdict verdict)
+{
+    Stack stack = {.symbols = symbols, .frames = frames, .end = frames->len, .call = call};
+    stack.first = ls_count_operator_new_frames(symbols, frames, &stack.call);
+    g_rw_lock_reader_lock(&suppressions->lock);
+    const char *name = find_rule(suppressions->rules, stack, verdict);
+    g_rw_lock_reader_unlock(&suppressions->lock);
+    if (name || !suppressions->defaults->len)
+        return name;
+    /* So that no default rule reaches through the program's own code, whatever gaps it has. */
+    stack.end = find_end_of_libraries(&stack);
+    return find_rule(suppressions->defaults, stack, verdict);
+}

@@ -1,0 +1,300 @@
+/* The stack walk. It goes outwards by the table of rules until it meets a frame of the thread's last stack,
+ * and takes the rest from there. That is exact: a walk depends only on the frame that it starts from and the
+ * words that it reads, and all of those are compared first. */
+#include "unwind/stack.h"
+
+#include "hooks/real.h"
+#include "unwind/rules.h"
+
+enum { LONGEST_EXTENSION = 64 << 20 }; /* further below the known part of a stack lies another stack */
+
+typedef enum {
+    WALK_ON,
+    WALK_JOINED, /* the last stack */
+    WALK_AT_ROOT,
+    WALK_AT_DEAD_END, /* code without unwind tables */
+    WALK_BROKE_OFF,   /* for a reason that may not hold next time */
+    WALK_NEEDS_LIBUNWIND,
+} Outcome;
+
+typedef struct {
+    Outcome outcome;
+    uint32_t n_kept; /* of the known frames */
+    uint32_t n_fresh;
+} Walk;
+
+void ls_stack_find_own(LsWalker *walker)
+{
+    /* glibc keeps a thread's descriptor above its stack. The first thread of a forked child may be of either
+     * kind. */
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), descriptor = (uintptr_t)pthread_self();
+    uintptr_t main_top = ls_connection.header->layout.stack_end;
+    bool is_main = here > descriptor && ls_syscall(SYS_gettid) == ls_connection.pid;
+    uintptr_t top = is_main ? main_top : descriptor;
+    walker->own_stack = (LsRange){ls_page_down(top), ls_page_up(top)};
+    walker->own_stack_is_whole = false;
+    walker->n_reusable = 0;
+    /* No stack pointer is above the first frame's, and the first witnesses always agree. */
+    walker->lists->known[0].at.sp = UINTPTR_MAX;
+    for (LsWitness *witness = walker->lists->witnesses; witness < walker->lists->witnesses + LS_WITNESS_GROUP;
+         witness++)
+        witness->address = &witness->value;
+}
+
+void ls_stack_extend_own(LsWalker *walker, uintptr_t sp)
+{
+    LsRange *own = &walker->own_stack;
+    if (walker->own_stack_is_whole || own->start - sp > LONGEST_EXTENSION)
+        return;
+    while (sp < own->start && !walker->own_stack_is_whole) {
+        if (ls_is_readable(own->start - LS_PAGE_SIZE))
+            own->start -= LS_PAGE_SIZE;
+        else
+            walker->own_stack_is_whole = true;
+    }
+}
+
+/* `page` remembers the last good one of a fiber's or a signal stack, whose bounds are unknown. */
+static bool is_readable(const LsWalker *walker, uintptr_t address, uintptr_t *page)
+{
+    if (address % sizeof address != 0)
+        return false;
+    if (ls_range_contains(walker->own_stack, address))
+        return true;
+    if (ls_connection.settings.frame_pointers || (ls_page_down(address) != *page && !ls_is_readable(address)))
+        return false;
+    *page = ls_page_down(address);
+    return true;
+}
+
+/* Where a step finds the caller's registers. A plain rule gives sp itself. */
+typedef struct {
+    uintptr_t sp, pc_address, bp_address;
+} Sources;
+
+static Outcome locate_caller(const LsWalker *walker, LsRule rule, const LsCaller *at, uintptr_t *page,
+                             Sources *sources)
+{
+    const greg_t *interrupted = ((const ucontext_t *)at->sp)->uc_mcontext.gregs;
+    uintptr_t sp = (rule.kind == LS_RULE_FROM_SP ? at->sp : at->bp) + rule.offset;
+    switch (rule.kind) {
+    case LS_RULE_FROM_SP:
+    case LS_RULE_FROM_BP:
+        *sources = (Sources){sp, sp - sizeof sp, sp + rule.bp_offset};
+        /* A chain of frame pointers ends in a null one. */
+        return sp > at->sp ? WALK_ON : at->bp ? WALK_BROKE_OFF : WALK_AT_ROOT;
+    case LS_RULE_REALIGNED:
+        if (!is_readable(walker, sp, page))
+            return WALK_BROKE_OFF;
+        sp = *(const uintptr_t *)sp;
+        *sources = (Sources){sp, sp - sizeof sp, at->bp};
+        return sp > at->sp ? WALK_ON : WALK_BROKE_OFF;
+    case LS_RULE_SIGNAL:
+        if (!is_readable(walker, (uintptr_t)&interrupted[REG_RSP], page))
+            return WALK_BROKE_OFF;
+        *sources = (Sources){interrupted[REG_RSP], (uintptr_t)&interrupted[REG_RIP],
+                             (uintptr_t)&interrupted[REG_RBP]};
+        return WALK_ON;
+    case LS_RULE_OUTERMOST:
+        return WALK_AT_ROOT;
+    case LS_RULE_MISSING:
+        return WALK_AT_DEAD_END;
+    case LS_RULE_UNUSUAL:
+        return WALK_NEEDS_LIBUNWIND;
+    default:
+        return WALK_BROKE_OFF;
+    }
+}
+
+/* The walk's one slow path: any rule, on any stack. */
+LS_SLOW_PATH static Outcome step_carefully(LsWalker *walker, const LsFreshFrame *frame, LsCaller *caller,
+                                           uintptr_t *page)
+{
+    ls_stack_extend_own(walker, frame->at.sp);
+    Sources sources;
+    Outcome outcome = locate_caller(walker, frame->rule, &frame->at, page, &sources);
+    if (outcome != WALK_ON)
+        return outcome;
+    if (!is_readable(walker, sources.pc_address, page) || !is_readable(walker, sources.bp_address, page))
+        return WALK_BROKE_OFF;
+    *caller = (LsCaller){
+        *(const uintptr_t *)sources.pc_address + (frame->rule.kind == LS_RULE_SIGNAL), sources.sp,
+        frame->rule.bp_offset == LS_BP_UNCHANGED ? frame->at.bp : *(const uintptr_t *)sources.bp_address};
+    return WALK_ON;
+}
+
+/* Only in the thread's own stack, as it reads on past a change. */
+LS_INLINE bool all_witnesses_agree(const LsWitness *witnesses, uint32_t count)
+{
+    uintptr_t difference = 0;
+    for (const LsWitness *end = witnesses + count; end > witnesses + LS_WITNESS_GROUP;
+         end -= LS_WITNESS_GROUP) {
+#pragma GCC unroll 4
+        for (int i = 1; i <= LS_WITNESS_GROUP; i++)
+            difference |= *end[-i].address ^ end[-i].value;
+    }
+    return !difference;
+}
+
+/* `twin` if the walk from there on is as it was, or else the first frame beyond the change. Going outwards,
+ * and stopping at the change, this reads only what a full walk would. */
+LS_INLINE const LsKnownFrame *skip_changed(const LsWalkerLists *lists, const LsKnownFrame *twin)
+{
+    uint32_t count = twin->n_witnesses;
+    while (count > LS_WITNESS_GROUP &&
+           *lists->witnesses[count - 1].address == lists->witnesses[count - 1].value)
+        count--;
+    while (count > LS_WITNESS_GROUP && twin->n_witnesses >= count)
+        twin--;
+    return twin;
+}
+
+LS_INLINE Walk walk_by_rules(LsThread *thread, LsCaller at)
+{
+    LsWalker *walker = &thread->walker;
+    LsWalkerLists *lists = walker->lists;
+    const LsKnownFrame *twin = lists->known + walker->n_reusable;
+    LsRuleTable table = ls_rules_table();
+    uint32_t max_depth = ls_connection.settings.max_depth;
+    uintptr_t page = ls_page_down(at.sp - sizeof at.sp);
+    /* Of the memory that needs no test. */
+    uintptr_t top = ls_range_contains(walker->own_stack, at.sp) ? walker->own_stack.end : 0;
+
+    for (uint32_t n = 0;; n++) {
+        while (twin->at.sp < at.sp)
+            twin--;
+        if (twin->at.sp == at.sp && twin->at.pc == at.pc && (!twin->needs_bp || twin->at.bp == at.bp)) {
+            const LsKnownFrame *unchanged = twin;
+            if (!top || !all_witnesses_agree(lists->witnesses, twin->n_witnesses))
+                unchanged = skip_changed(lists, twin);
+            if (unchanged == twin && n + (twin - lists->known) <= max_depth)
+                return (Walk){WALK_JOINED, twin - lists->known, n};
+            twin = unchanged == twin ? lists->known : unchanged;
+        }
+        if (ls_unlikely(n == max_depth || !at.pc))
+            return (Walk){WALK_BROKE_OFF, 0, n};
+
+        LsRule rule = ls_rules_find(thread, table, at.pc);
+        lists->fresh[n] = (LsFreshFrame){at, rule};
+        uintptr_t sp = (rule.kind == LS_RULE_FROM_SP ? at.sp : at.bp) + rule.offset;
+        uintptr_t bp_address = sp + rule.bp_offset;
+        if (ls_likely((rule.kind == LS_RULE_FROM_SP || rule.kind == LS_RULE_FROM_BP) && sp <= top &&
+                      bp_address - at.sp < sp - at.sp && sp > at.sp)) {
+            uintptr_t saved_bp = *(const uintptr_t *)bp_address;
+            at = (LsCaller){((const uintptr_t *)sp)[-1], sp,
+                            rule.bp_offset == LS_BP_UNCHANGED ? at.bp : saved_bp};
+        } else {
+            LsCaller caller;
+            Outcome outcome = step_carefully(walker, &lists->fresh[n], &caller, &page);
+            if (outcome != WALK_ON)
+                return (Walk){outcome, 0, n + 1};
+            at = caller;
+            top = ls_range_contains(walker->own_stack, at.sp) ? walker->own_stack.end : 0;
+        }
+    }
+}
+
+typedef struct {
+    LsFreshFrame *frames;
+    uint32_t count;
+    LsCaller first;
+    bool follows_signal;
+} Collector;
+
+static bool collect_frame(const LsRegisters *registers, void *data)
+{
+    Collector *collector = data;
+    uintptr_t pc = registers->values[LS_REGISTER_PC];
+    LsCaller at = {pc + collector->follows_signal, registers->values[LS_REGISTER_SP]};
+    collector->follows_signal = ls_range_contains(ls_real.libc.range, pc) && ls_is_signal_return(pc);
+    if (collector->count == 0 && (at.sp != collector->first.sp || at.pc != collector->first.pc))
+        return true;
+    if (collector->count == ls_connection.settings.max_depth)
+        return false;
+    collector->frames[collector->count++] = (LsFreshFrame){at, {.kind = LS_RULE_UNUSUAL}};
+    return true;
+}
+
+/* It starts here, where all registers are known, and passes over the helper's frames. */
+LS_SLOW_PATH static Walk walk_with_libunwind(LsThread *thread, LsCaller first, uint32_t n_walked)
+{
+    LsRegisters registers = {0};
+    Collector collector = {.frames = thread->walker.lists->fresh, .first = first};
+    bool reached_end = false;
+    ls_registers_capture(&registers);
+    if (ls_decoder_lock()) {
+        reached_end = ls_decoder_walk(&registers, collect_frame, &collector);
+        ls_decoder_unlock();
+    }
+    if (collector.count == 0)
+        return (Walk){WALK_BROKE_OFF, 0, n_walked};
+    /* Looking up a rule is what announces its module. */
+    for (uint32_t i = 0; i < collector.count; i++)
+        ls_rules_find(thread, ls_rules_table(), collector.frames[i].at.pc);
+    return (Walk){reached_end ? WALK_AT_ROOT : WALK_BROKE_OFF, 0, collector.count};
+}
+
+/* Notes the words that the step from `frame` to its caller read, and that matter. */
+LS_INLINE void add_witnesses(LsWitness *witnesses, LsKnownFrame *frame, LsRule rule)
+{
+    const LsKnownFrame *caller = frame - 1;
+    bool keeps_bp = rule.bp_offset == LS_BP_UNCHANGED;
+    LsWitness *next = witnesses + caller->n_witnesses;
+    next[0] = (LsWitness){(const uintptr_t *)caller->at.sp - 1, caller->at.pc};
+    next[1] = (LsWitness){(const uintptr_t *)(caller->at.sp + rule.bp_offset), caller->at.bp};
+    frame->n_witnesses = caller->n_witnesses + 1 + (caller->needs_bp & !keeps_bp);
+    frame->needs_bp = (rule.kind == LS_RULE_FROM_BP) | (caller->needs_bp & keeps_bp);
+}
+
+/* Appends the fresh frames to the kept ones, and returns the id of the whole. */
+LS_INLINE uint32_t adopt(LsThread *thread, Walk walk)
+{
+    LsWalkerLists *lists = thread->walker.lists;
+    LsKnownFrame *first = lists->known + 1 + walk.n_kept, *end = first + walk.n_fresh, *frame = first;
+    const LsFreshFrame *fresh = lists->fresh + walk.n_fresh;
+    const LsKnownFrame *last_reusable = end - 1;
+    if (walk.n_kept == 0) {
+        lists->known[0].id = lists->known[0].hash =
+            walk.outcome == WALK_AT_ROOT ? LS_ID_ROOT : LS_ID_CUT_ROOT;
+        fresh--;
+        *frame++ =
+            (LsKnownFrame){fresh->at, 0, ls_stack_hash(lists->known[0].hash, fresh->at.pc), LS_WITNESS_GROUP};
+        if (walk.outcome == WALK_BROKE_OFF || fresh->rule.kind == LS_RULE_UNUSUAL)
+            last_reusable = lists->known;
+        first->needs_bp = fresh->rule.kind == LS_RULE_FROM_BP;
+    }
+    for (; frame < end; frame++) {
+        fresh--;
+        frame->at = fresh->at;
+        frame->hash = ls_stack_hash(frame[-1].hash, fresh->at.pc);
+        __builtin_prefetch(&thread->ids.entries[frame->hash & thread->ids.mask]);
+        add_witnesses(lists->witnesses, frame, fresh->rule);
+        /* Those are what the two plain rules read, so a join must not pass a frame with another. */
+        if (ls_unlikely(fresh->rule.kind > LS_RULE_FROM_BP) && last_reusable >= frame)
+            last_reusable = frame - 1;
+    }
+    for (frame = first; frame < end; frame++) {
+        frame->id = ls_stack_ids_probe(&thread->ids, frame->hash, frame[-1].id, frame->at.pc)->id;
+        if (ls_unlikely(!frame->id)) {
+            ls_stack_ids_send(thread, frame, end);
+            break;
+        }
+    }
+    thread->walker.n_reusable = last_reusable - lists->known;
+    return end[-1].id;
+}
+
+uint32_t ls_stack_capture(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp)
+{
+    for (;;) {
+        Walk walk = walk_by_rules(thread, (LsCaller){pc, sp, bp});
+        if (ls_unlikely(walk.outcome == WALK_NEEDS_LIBUNWIND))
+            walk = walk_with_libunwind(thread, (LsCaller){pc, sp, bp}, walk.n_fresh);
+        if (ls_likely(ls_stack_ids_have_room(&thread->ids, walk.n_fresh)))
+            return adopt(thread, walk);
+        if (!ls_stack_ids_make_room(thread)) {
+            ls_connection_give_up(LS_TROUBLE_NO_MEMORY);
+            return LS_ID_CUT_ROOT;
+        }
+    }
+}

@@ -1,0 +1,160 @@
+#include "hooks/dynamic.h"
+
+#include "build-id.h"
+#include "system.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+bool ls_module_find(uintptr_t address, LsLoadedModule *module)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *module = (LsLoadedModule){
+        .range = {(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end},
+        .map = found.dlfo_link_map,
+        .unwind_table = found.dlfo_eh_frame,
+    };
+    return true;
+}
+
+static const Elf64_Phdr *program_headers(const LsLoadedModule *module, size_t *count)
+{
+    *count = 0;
+    /* Where an executable has holes between its segments, the loader gives the range of one segment. */
+    if (module->map == _r_debug.r_map && !module->map->l_name[0] && getauxval(AT_BASE)) {
+        *count = getauxval(AT_PHNUM);
+        return (const Elf64_Phdr *)getauxval(AT_PHDR);
+    }
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)ls_page_down(module->range.start);
+    if (!ls_is_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > LS_PAGE_SIZE)
+        return NULL;
+    *count = header->e_phnum;
+    return (const Elf64_Phdr *)((const char *)header + header->e_phoff);
+}
+
+size_t ls_module_build_id(const LsLoadedModule *module, uint8_t *id, size_t capacity)
+{
+    size_t count;
+    const Elf64_Phdr *segments = program_headers(module, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type != PT_NOTE)
+            continue;
+        size_t length = 0;
+        const uint8_t *found = ls_find_build_id((const uint8_t *)(module->map->l_addr + segments[i].p_vaddr),
+                                                segments[i].p_memsz, segments[i].p_align, &length);
+        if (found && length <= capacity) {
+            memcpy(id, found, length);
+            return length;
+        }
+    }
+    return 0;
+}
+
+static uintptr_t dynamic_value(const struct link_map *map, Elf64_Sxword tag)
+{
+    for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    }
+    return 0;
+}
+
+static void *dynamic_address(const struct link_map *map, Elf64_Sxword tag)
+{
+    /* The loader relocates these entries only where the section is writable. */
+    uintptr_t address = dynamic_value(map, tag);
+    return (void *)(address && address < map->l_addr ? address + map->l_addr : address);
+}
+
+static Elf64_Sym *find_export(const struct link_map *map, const char *name)
+{
+    const uint32_t *table = dynamic_address(map, DT_GNU_HASH);
+    if (!table)
+        return NULL;
+    Elf64_Sym *symbols = dynamic_address(map, DT_SYMTAB);
+    const char *strings = dynamic_address(map, DT_STRTAB);
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; letter++)
+        hash = hash * 33 + (unsigned char)*letter;
+
+    uint32_t n_buckets = table[0], first_hashed = table[1], bloom_words = table[2];
+    const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words;
+    const uint32_t *chain = buckets + n_buckets;
+    for (uint32_t i = buckets[hash % n_buckets]; i; i++) {
+        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(strings + symbols[i].st_name, name) == 0)
+            return &symbols[i];
+        if (chain[i - first_hashed] & 1)
+            break;
+    }
+    return NULL;
+}
+
+void *ls_module_export(const LsLoadedModule *module, const char *name)
+{
+    const Elf64_Sym *symbol = find_export(module->map, name);
+    return symbol ? (void *)(module->map->l_addr + symbol->st_value) : NULL;
+}
+
+static int protection_at(const LsLoadedModule *module, uintptr_t address)
+{
+    size_t count;
+    const Elf64_Phdr *segments = program_headers(module, &count);
+    int protection = PROT_NONE;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t start = module->map->l_addr + segments[i].p_vaddr;
+        uintptr_t end = start + segments[i].p_memsz;
+        if (segments[i].p_type == PT_GNU_RELRO && address >= start && address < ls_page_down(end))
+            return PROT_READ;
+        if (segments[i].p_type == PT_LOAD && address >= start && address < end)
+            protection = PROT_READ | (segments[i].p_flags & PF_W ? PROT_WRITE : 0) |
+                         (segments[i].p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return protection;
+}
+
+static void overwrite(const LsLoadedModule *module, uintptr_t *word, uintptr_t value)
+{
+    uintptr_t page = ls_page_down((uintptr_t)word);
+    int protection = protection_at(module, (uintptr_t)word);
+    if (protection == PROT_NONE || ls_syscall(SYS_mprotect, page, LS_PAGE_SIZE, protection | PROT_WRITE) != 0)
+        return;
+    *word = value;
+    ls_syscall(SYS_mprotect, page, LS_PAGE_SIZE, protection);
+}
+
+void ls_module_redirect_export(const LsLoadedModule *module, const char *name, void *target)
+{
+    Elf64_Sym *symbol = find_export(module->map, name);
+    /* The loader passes over a symbol whose value is 0. */
+    if (symbol)
+        overwrite(module, &symbol->st_value, target ? (uintptr_t)target - module->map->l_addr : 0);
+}
+
+static void rebind(const LsLoadedModule *user, Elf64_Sxword table_tag, Elf64_Sxword size_tag, void *from,
+                   void *to)
+{
+    const Elf64_Rela *relocations = dynamic_address(user->map, table_tag);
+    size_t count = dynamic_value(user->map, size_tag) / sizeof *relocations;
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t *reference = (uintptr_t *)(user->map->l_addr + relocations[i].r_offset);
+        if (ELF64_R_SYM(relocations[i].r_info) && (uintptr_t)reference % sizeof *reference == 0 &&
+            *reference == (uintptr_t)from)
+            overwrite(user, reference, (uintptr_t)to);
+    }
+}
+
+void ls_module_rebind_users(const LsLoadedModule *provider, void *from, void *to)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        LsLoadedModule user;
+        if (map == provider->map || !ls_module_find((uintptr_t)map->l_ld, &user))
+            continue;
+        rebind(&user, DT_RELA, DT_RELASZ, from, to);
+        rebind(&user, DT_JMPREL, DT_PLTRELSZ, from, to);
+    }
+}

@@ -1,0 +1,24 @@
+/* What the hook files offer to start-up and to each other. */
+#pragma once
+
+#include "transport/thread.h"
+
+void ls_malloc_hooks_prepare(void);
+void ls_new_hooks_prepare(void);
+void ls_allocator_hooks_prepare(void);
+void ls_exit_hooks_prepare(void);
+void ls_signal_hooks_prepare(void);
+void ls_string_hooks_prepare(void);
+
+/* Gives the thread a signal stack unless it has its own, so that a stack overflow still gets its check. */
+void ls_signal_offer_stack(void *stack);
+
+/* Has the app act on the process as it was when the program called into libc or the helper. Returns its
+ * answer. */
+uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value);
+
+/* Has the app check the process as it was when a fatal signal came. */
+void ls_request_from_signal(int signal_number, const ucontext_t *context);
+
+/* The end that was announced did not come, so other threads may end the process again. */
+void ls_carry_on(void);

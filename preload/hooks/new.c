@@ -1,0 +1,114 @@
+/* C++'s operators new and delete. The C++ library's own call malloc and free, and need no hook. These are for
+ * jemalloc, tcmalloc and mimalloc, whose operators go straight to their heaps. */
+#include "hooks/hooks.h"
+#include "hooks/recording.h"
+
+#include <stdlib.h>
+
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+/* No operator has more than three arguments, all in registers, so one type serves for passing any of them on.
+ */
+typedef void *(*OperatorFunction)(uintptr_t, uintptr_t, uintptr_t);
+
+static OperatorFunction next_of(LsNext *self)
+{
+    ls_real_resolve();
+    return ls_likely(self->address) ? self->address : ls_real_lookup(self);
+}
+
+static bool is_allocators(OperatorFunction function)
+{
+    return !function || ls_real_is_other_allocator((uintptr_t)function);
+}
+
+LS_INLINE void *new_block(LsCaller caller, LsNext *self, LsHook hook, bool aligned, uintptr_t size,
+                          uintptr_t second, uintptr_t third)
+{
+    OperatorFunction next = next_of(self);
+    if (!is_allocators(next))
+        return next(size, second, third);
+    LsAllocation allocation = ls_allocation_begin(caller);
+    void *block =
+        aligned ? LS_NEXT_NAMED(void *(*)(size_t, size_t), "memalign")(second, size) : ls_real.malloc(size);
+    if (ls_allocation_end(allocation, hook, block, size, 0) || !next)
+        return block;
+    /* The real operator runs the new-handler, and may throw, so the thread is not entered meanwhile. */
+    block = next(size, second, third);
+    return ls_allocation_end(ls_allocation_begin(caller), hook, block, size, 0);
+}
+
+LS_INLINE void delete_block(LsCaller caller, LsNext *self, uintptr_t block, uintptr_t second, uintptr_t third)
+{
+    OperatorFunction next = next_of(self);
+    if (is_allocators(next))
+        ls_free(caller, (void *)block);
+    else
+        next(block, second, third);
+}
+
+#define NEW_OPERATORS(X)                                                                                     \
+    X(_Znwm, LS_HOOK_NEW, false)                                                                             \
+    X(_ZnwmRKSt9nothrow_t, LS_HOOK_NEW, false)                                                               \
+    X(_ZnwmSt11align_val_t, LS_HOOK_NEW, true)                                                               \
+    X(_ZnwmSt11align_val_tRKSt9nothrow_t, LS_HOOK_NEW, true)                                                 \
+    X(_Znam, LS_HOOK_NEW_ARRAY, false)                                                                       \
+    X(_ZnamRKSt9nothrow_t, LS_HOOK_NEW_ARRAY, false)                                                         \
+    X(_ZnamSt11align_val_t, LS_HOOK_NEW_ARRAY, true)                                                         \
+    X(_ZnamSt11align_val_tRKSt9nothrow_t, LS_HOOK_NEW_ARRAY, true)
+
+#define DELETE_OPERATORS(X)                                                                                  \
+    X(_ZdlPv)                                                                                                \
+    X(_ZdlPvm)                                                                                               \
+    X(_ZdlPvRKSt9nothrow_t)                                                                                  \
+    X(_ZdlPvSt11align_val_t)                                                                                 \
+    X(_ZdlPvmSt11align_val_t)                                                                                \
+    X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                                                   \
+    X(_ZdaPv)                                                                                                \
+    X(_ZdaPvm)                                                                                               \
+    X(_ZdaPvRKSt9nothrow_t)                                                                                  \
+    X(_ZdaPvSt11align_val_t)                                                                                 \
+    X(_ZdaPvmSt11align_val_t)                                                                                \
+    X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
+
+#define DEFINE_NEW(name, hook, aligned)                                                                      \
+    static LsNext next##name = {#name};                                                                      \
+    LS_EXPORT void *name(uintptr_t size, uintptr_t second, uintptr_t third)                                  \
+    {                                                                                                        \
+        return new_block(LS_CALLER(), &next##name, hook, aligned, size, second, third);                      \
+    }
+
+#define DEFINE_DELETE(name)                                                                                  \
+    static LsNext next##name = {#name};                                                                      \
+    LS_EXPORT void name(uintptr_t block, uintptr_t second, uintptr_t third)                                  \
+    {                                                                                                        \
+        delete_block(LS_CALLER(), &next##name, block, second, third);                                        \
+    }
+
+#define NEXT_OF(name, ...) &next##name,
+
+NEW_OPERATORS(DEFINE_NEW)
+DELETE_OPERATORS(DEFINE_DELETE)
+
+/* A look-up that fails would allocate its message. */
+static bool has_next(const char *name)
+{
+    for (const struct link_map *map = ls_real.helper.map->l_next; map; map = map->l_next) {
+        if (ls_module_export(&(LsLoadedModule){.map = map}, name))
+            return true;
+    }
+    return false;
+}
+
+/* Where they are not needed, ours are withdrawn: a C program's C++ plugin must find its own library's. */
+void ls_new_hooks_prepare(void)
+{
+    static LsNext *const operators[] = {NEW_OPERATORS(NEXT_OF) DELETE_OPERATORS(NEXT_OF)};
+    for (size_t i = 0; i < sizeof operators / sizeof *operators; i++) {
+        const char *name = operators[i]->name;
+        if (has_next(name))
+            ls_real_lookup(operators[i]);
+        if (ls_real.is_glibc || !ls_module_export(&ls_real.allocator, name))
+            ls_module_redirect_export(&ls_real.helper, name, NULL);
+    }
+}

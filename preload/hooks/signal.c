@@ -1,0 +1,218 @@
+/* Catches the signals that would end the process, for one last check, and hides that from the program. */
+#include "hooks/hooks.h"
+#include "hooks/real.h"
+#include "profiles/sampler.h"
+
+#include <errno.h>
+#include <signal.h>
+
+/* What the program asked for, wherever one of our handlers stands in its place. */
+static struct sigaction wanted[NSIG];
+static LS_THREAD_LOCAL void *offered_stack;
+/* Only a check reads it. The program may leave its only pointer to that block with the kernel. */
+static LS_THREAD_LOCAL void *volatile programs_stack;
+
+static int real_sigaction(int number, const struct sigaction *action, struct sigaction *before)
+{
+    struct sigaction guarded;
+    return LS_NEXT(sigaction)(number, LS_SAMPLES ? ls_sampler_guard_action(action, &guarded) : action,
+                              before);
+}
+
+static bool needs_last_word(void)
+{
+    return ls_connection.settings.leak_check || LS_COUNTS;
+}
+
+static bool is_among(int number, uint64_t set)
+{
+    return number < 64 && set >> number & 1;
+}
+
+static bool is_fatal_by_default(int number)
+{
+    const uint64_t others = 1 << SIGKILL | 1 << SIGSTOP | 1 << SIGCHLD | 1 << SIGCONT | 1 << SIGTSTP |
+                            1 << SIGTTIN | 1 << SIGTTOU | 1 << SIGURG | 1 << SIGWINCH;
+    return !is_among(number, others);
+}
+
+static void stand_guard(int number);
+
+/* With the same sender and cause. */
+static void raise_again(const siginfo_t *info)
+{
+    long pid = ls_syscall(SYS_getpid), tid = ls_syscall(SYS_gettid);
+    if (ls_syscall(SYS_rt_tgsigqueueinfo, pid, tid, info->si_signo, info) != 0)
+        ls_syscall(SYS_tgkill, pid, tid, info->si_signo);
+}
+
+/* In the middle of a realloc, a check could not see the block. A second signal is not kept waiting. */
+static bool defer(const siginfo_t *info)
+{
+    const uint64_t faults =
+        1 << SIGSEGV | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGILL | 1 << SIGTRAP | 1 << SIGABRT | 1U << SIGSYS;
+    LsThread *thread = ls_current_thread;
+    if (!thread->is_resizing || thread->deferred_signal || is_among(info->si_signo, faults))
+        return false;
+    thread->deferred_signal = info->si_signo;
+    thread->deferred_info = *info;
+    return true;
+}
+
+void ls_signal_raise_deferred(LsThread *thread)
+{
+    siginfo_t info = thread->deferred_info;
+    thread->deferred_signal = 0;
+    raise_again(&info);
+}
+
+static void check_and_die(int number, siginfo_t *info, void *context)
+{
+    if (defer(info))
+        return;
+    int saved_errno = errno;
+    ls_request_from_signal(number, context);
+    real_sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    /* It arrives as this handler returns, so a core dump shows the same place and cause. */
+    raise_again(info);
+    /* The first process of a pid namespace is not killed by default. */
+    if (ls_syscall(SYS_getpid) == 1)
+        ls_carry_on();
+    else
+        sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
+    errno = saved_errno;
+}
+
+static bool interrupts_abort(const siginfo_t *info)
+{
+    return info->si_signo == SIGABRT && info->si_code == SI_TKILL && info->si_pid == ls_syscall(SYS_getpid);
+}
+
+/* Its handler often exits, and so must not run in the middle of a realloc. */
+static bool asks_to_end(int number)
+{
+    return is_among(number, 1 << SIGHUP | 1 << SIGINT | 1 << SIGQUIT | 1 << SIGTERM);
+}
+
+/* For those handlers, and the ones after which the default action returns with no call that we could hook. */
+static void relay(int number, siginfo_t *info, void *context)
+{
+    struct sigaction action = wanted[number];
+    /* Another thread has restored the default since the signal came. */
+    if (action.sa_handler == SIG_DFL) {
+        raise_again(info);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        stand_guard(number);
+    else if (defer(info))
+        return;
+    action.sa_sigaction(number, info, context);
+    if (interrupts_abort(info)) {
+        ls_request_from_signal(number, context);
+        ls_carry_on();
+    }
+}
+
+static bool is_stand_in(sighandler_t handler)
+{
+    return (void *)handler == (void *)check_and_die || (void *)handler == (void *)relay;
+}
+
+/* Looks at what is installed now, and puts one of our handlers in its place if that is needed. */
+static void stand_guard(int number)
+{
+    struct sigaction action;
+    if (!is_fatal_by_default(number) || !needs_last_word() || !ls_connection_is_ours() ||
+        real_sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN ||
+        is_stand_in(action.sa_handler))
+        return;
+    struct sigaction ours = action;
+    if (action.sa_handler == SIG_DFL) {
+        ours = (struct sigaction){.sa_sigaction = check_and_die,
+                                  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+        sigfillset(&ours.sa_mask);
+    } else if (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number)) {
+        ours.sa_sigaction = relay;
+        ours.sa_flags |= SA_SIGINFO;
+    } else {
+        return;
+    }
+    wanted[number] = action;
+    real_sigaction(number, &ours, NULL);
+}
+
+LS_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *before)
+{
+    if (real_sigaction(number, action, before) != 0)
+        return -1;
+    if (before && is_stand_in(before->sa_handler))
+        *before = wanted[number];
+    if (action)
+        stand_guard(number);
+    return 0;
+}
+
+static sighandler_t after_simple_install(int number, sighandler_t before)
+{
+    if (before == SIG_ERR)
+        return before;
+    if (is_stand_in(before))
+        before = wanted[number].sa_handler;
+    stand_guard(number);
+    return before;
+}
+
+typedef sighandler_t (*SimpleInstall)(int, sighandler_t);
+
+#define DEFINE_INSTALLER(name)                                                                               \
+    LS_EXPORT sighandler_t hook_##name(int number, sighandler_t handler) __asm__(#name);                     \
+    sighandler_t hook_##name(int number, sighandler_t handler)                                               \
+    {                                                                                                        \
+        return after_simple_install(number, LS_NEXT_NAMED(SimpleInstall, #name)(number, handler));           \
+    }
+
+DEFINE_INSTALLER(signal)
+DEFINE_INSTALLER(bsd_signal)
+DEFINE_INSTALLER(sysv_signal)
+DEFINE_INSTALLER(__sysv_signal)
+DEFINE_INSTALLER(sigset)
+
+void ls_signal_offer_stack(void *stack)
+{
+    stack_t present = {0};
+    if (!(LS_SAMPLES || needs_last_word()) || ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
+        return;
+    /* A forked child starts out with the stack that we gave to its parent. */
+    bool has_own = !(present.ss_flags & SS_DISABLE) && present.ss_sp != offered_stack;
+    if (has_own || ls_syscall(SYS_sigaltstack, &((stack_t){stack, 0, LS_SIGNAL_STACK_SIZE}), NULL) == 0)
+        offered_stack = stack;
+}
+
+LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
+{
+    long error = ls_syscall(SYS_sigaltstack, stack, before);
+    if (error) {
+        errno = (int)-error;
+        return -1;
+    }
+    if (before && offered_stack && before->ss_sp == offered_stack)
+        *before = (stack_t){.ss_flags = SS_DISABLE};
+    if (stack)
+        programs_stack = stack->ss_flags & SS_DISABLE ? NULL : stack->ss_sp;
+    if (LS_SAMPLES && stack)
+        ls_sampler_note_signal_stack(stack);
+    if (stack && !(stack->ss_flags & SS_DISABLE))
+        ls_thread_note_side_stack(LS_CALLER(), stack);
+    else if (stack && offered_stack)
+        ls_signal_offer_stack(offered_stack);
+    return 0;
+}
+
+void ls_signal_hooks_prepare(void)
+{
+    int saved_errno = errno;
+    for (int number = 1; number < NSIG; number++)
+        stand_guard(number);
+    errno = saved_errno;
+}

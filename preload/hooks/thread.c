@@ -1,0 +1,90 @@
+/* Threads and fibers: tells the app where their stacks are, so that it can leave out the dead parts. */
+#include "hooks/real.h"
+#include "profiles/sampler.h"
+#include "transport/ring.h"
+
+#include <threads.h>
+
+typedef void *(*StartFunction)(void *);
+
+/* A thread gets its signal stack when it first enters the helper, and one that never allocates needs it too,
+ * for a stack overflow. Each start function has a prelude of its own, so the argument stays where glibc keeps
+ * it. */
+#define PRELUDES(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+enum { N_PRELUDES = 16 };
+
+static _Atomic StartFunction start_functions[N_PRELUDES];
+
+__attribute__((noinline)) static void enter_once(void)
+{
+    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
+    if (thread)
+        ls_thread_leave(thread);
+}
+
+#define DEFINE_PRELUDE(number)                                                                               \
+    static void *prelude_##number(void *argument)                                                            \
+    {                                                                                                        \
+        enter_once();                                                                                        \
+        return start_functions[number](argument);                                                            \
+    }
+#define NAME_PRELUDE(number) prelude_##number,
+
+PRELUDES(DEFINE_PRELUDE)
+
+static StartFunction with_prelude(StartFunction start)
+{
+    static const StartFunction preludes[N_PRELUDES] = {PRELUDES(NAME_PRELUDE)};
+    for (int i = 0; ls_connection.settings.leak_check && i < N_PRELUDES; i++) {
+        StartFunction known = NULL;
+        if (atomic_compare_exchange_strong(&start_functions[i], &known, start) || known == start)
+            return preludes[i];
+    }
+    return start;
+}
+
+/* The new thread may already have freed `*thread`. The app tests the descriptor before it trusts it. */
+static void report_created(LsCaller caller, const pthread_t *thread)
+{
+    if (ls_is_readable((uintptr_t)thread))
+        ls_ring_report_range(caller, LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
+}
+
+LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                             void *argument)
+{
+    /* Until the thread exists, its argument is only in a descriptor that may look like a dead thread's. */
+    void *volatile held = argument;
+    int error = LS_SAMPLES
+                    ? ls_sampler_create_thread(LS_NEXT(pthread_create), thread, attributes, start, held)
+                    : LS_NEXT(pthread_create)(thread, attributes, with_prelude(start), held);
+    held = NULL;
+    if (!error)
+        report_created(LS_CALLER(), thread);
+    return error;
+}
+
+/* libc starts the thread through a pthread_create that no hook sees. The sampler has a hook of its own. */
+#if !LS_SAMPLES
+LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
+{
+    void *volatile held = argument;
+    int result = LS_NEXT(thrd_create)(thread, start, held);
+    held = NULL;
+    if (result == thrd_success)
+        report_created(LS_CALLER(), thread);
+    return result;
+}
+#endif
+
+LS_EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
+{
+    ls_thread_note_side_stack(LS_CALLER(), &to->uc_stack);
+    return LS_NEXT(swapcontext)(from, to);
+}
+
+LS_EXPORT int setcontext(const ucontext_t *to)
+{
+    ls_thread_note_side_stack(LS_CALLER(), &to->uc_stack);
+    return LS_NEXT(setcontext)(to);
+}

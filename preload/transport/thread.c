@@ -1,0 +1,235 @@
+#include "transport/thread.h"
+
+#include "hooks/hooks.h"
+#include "hooks/quarantine.h"
+#include "hooks/real.h"
+#include "profiles/counters.h"
+#include "profiles/sampler.h"
+#include "transport/ring.h"
+#include "unwind/decoder.h"
+#include "unwind/rules.h"
+#include "unwind/stack.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+
+enum {
+    MAX_NESTING = 8,
+    REUSE_TRIES = 64, /* keeps the start of a thread quick when thousands are alive */
+};
+
+typedef struct {
+    char signal_stack[LS_SIGNAL_STACK_SIZE];
+    LsThread thread;
+    LsWalkerLists walker_lists;
+    LsQuarantineLists quarantine_lists;
+} Workspace;
+
+/* Always entered, so the fast path needs no test for NULL. */
+static LsThread no_thread = {.entered_at = 1};
+
+LS_THREAD_LOCAL LsThread *ls_current_thread = &no_thread;
+LS_THREAD_LOCAL int ls_reporting_pauses;
+static LS_THREAD_LOCAL bool is_in_helper;
+
+static Workspace *workspace_of(LsThread *thread)
+{
+    return (Workspace *)((char *)thread - offsetof(Workspace, thread));
+}
+
+static LsThread *reuse_thread(void)
+{
+    for (int i = 0; ls_connection.next_to_reuse && i < REUSE_TRIES; i++) {
+        LsThread *thread = ls_connection.next_to_reuse = ls_connection.next_to_reuse->next;
+        if (pthread_mutex_trylock(&thread->owner) == EOWNERDEAD) {
+            pthread_mutex_consistent(&thread->owner);
+            return thread;
+        }
+    }
+    return NULL;
+}
+
+static LsThread *new_thread(void)
+{
+    Workspace *workspace = ls_map(sizeof *workspace);
+    LsSlot *slot = workspace ? ls_connection_map_slot() : NULL;
+    if (!slot)
+        return NULL;
+    LsThread *thread = &workspace->thread;
+    thread->connection_number = ls_connection.number;
+    thread->header = ls_connection.header;
+    thread->slot = slot;
+    thread->walker.lists = &workspace->walker_lists;
+    thread->quarantine.lists = &workspace->quarantine_lists;
+    slot->workspace = (LsRange){(uintptr_t)workspace, ls_page_up((uintptr_t)(workspace + 1))};
+    if (!ls_stack_ids_init(thread))
+        return NULL;
+
+    pthread_mutexattr_t robust;
+    pthread_mutexattr_init(&robust);
+    pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&thread->owner, &robust);
+    pthread_mutex_lock(&thread->owner);
+
+    LsThread *before = ls_connection.next_to_reuse;
+    thread->next = before ? before->next : thread;
+    if (before)
+        before->next = thread;
+    ls_connection.next_to_reuse = thread;
+    return thread;
+}
+
+/* Its last user never left it: it jumped out of a signal handler, or was cancelled. */
+static void recover(LsThread *thread)
+{
+    thread->head = thread->slot->head;
+    thread->stamp = 0;
+    thread->generation = 0;
+    thread->entered_at = 0;
+    thread->is_resizing = false;
+    ls_ring_send(thread, LS_EVENT_NOT_RESIZED, 0, NULL, 0);
+}
+
+/* Stores the thread in `place` while signals are still blocked, so that a handler finds it ready. */
+static LsThread *claim_thread(LsThread **place)
+{
+    ls_lock(&ls_connection.slots_lock);
+    LsThread *thread = reuse_thread();
+    if (!thread)
+        thread = new_thread();
+    if (thread) {
+        if (thread->entered_at)
+            recover(thread);
+        thread->nested = NULL;
+        thread->slot->nests_stacks = false;
+        ls_stack_find_own(&thread->walker);
+        LsThreadEvent event = {.tid = ls_syscall(SYS_gettid), .descriptor = pthread_self()};
+        ls_syscall(SYS_prctl, PR_GET_NAME, event.name);
+        ls_ring_send(thread, LS_EVENT_THREAD, 0, &event, sizeof event);
+        if (place == &ls_current_thread)
+            ls_signal_offer_stack(workspace_of(thread)->signal_stack);
+        if (LS_SAMPLES && place == &ls_current_thread)
+            ls_sampler_start(thread);
+        *place = thread;
+    }
+    ls_unlock(&ls_connection.slots_lock);
+    if (!thread)
+        ls_connection_give_up(LS_TROUBLE_NO_MEMORY);
+    return thread;
+}
+
+static bool was_abandoned(const LsThread *thread, uintptr_t sp)
+{
+    LsRange own = thread->walker.own_stack;
+    return sp >= thread->entered_at && ls_range_contains(own, sp) &&
+           ls_range_contains(own, thread->entered_at) && !ls_current_thread->slot->nests_stacks;
+}
+
+static LsThread *first_free_level(uintptr_t pc, uintptr_t sp, LsEntry entry)
+{
+    LsThread *thread = ls_current_thread;
+    for (int level = 0; thread && thread->entered_at; level++) {
+        /* The allocator serves a recorded call with another, such as calloc with malloc. */
+        if (entry == LS_ENTER_TO_ALLOCATE &&
+            (ls_real_is_other_allocator(pc) || ls_range_contains(ls_real.helper.range, pc)))
+            return NULL;
+        if (was_abandoned(thread, sp)) {
+            recover(thread);
+        } else if (level == MAX_NESTING) {
+            ls_connection_give_up(LS_TROUBLE_NESTED_TOO_DEEP);
+            return NULL;
+        } else {
+            thread = thread->nested ? thread->nested : claim_thread(&thread->nested);
+        }
+    }
+    return thread;
+}
+
+static void attach(void)
+{
+    is_in_helper = true;
+    ls_connection_attach();
+    if (LS_COUNTS && ls_connection.state == LS_RECORDING)
+        ls_counters_prepare();
+    ls_counters_introduce();
+    is_in_helper = false;
+    if (ls_connection.state != LS_RECORDING || !claim_thread(&ls_current_thread))
+        return;
+    ls_rules_introduce(ls_current_thread);
+    /* A child inherits the handlers. */
+    if (ls_connection.number == 1)
+        ls_signal_hooks_prepare();
+}
+
+/* This cannot wait for our constructor: other libraries' constructors run first, and they allocate. */
+static void finish_start_up(void)
+{
+    int saved_errno = errno;
+    is_in_helper = true;
+    if (!ls_decoder_load())
+        ls_connection_give_up(LS_TROUBLE_NO_LIBUNWIND);
+    ls_malloc_hooks_prepare();
+    is_in_helper = false;
+    errno = saved_errno;
+}
+
+/* A fatal signal waits until the process can be checked: the app knows of it from its first word. */
+static void without_signals(void (*step)(void))
+{
+    uint64_t mask = ls_signals_block();
+    step();
+    ls_signals_restore(mask);
+}
+
+LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry)
+{
+    ls_real_resolve();
+    /* Our own first call may be what makes another allocator map its records, which must not become roots. */
+    bool allocator_maps = entry == LS_ENTER_TO_REPORT && ls_real_is_other_allocator(pc);
+    if ((is_in_helper && !(allocator_maps && ls_connection.state == LS_RECORDING)) ||
+        ls_connection.state == LS_INERT)
+        return NULL;
+    if (ls_connection.state == LS_UNATTACHED)
+        without_signals(attach);
+    if (ls_connection.state == LS_RECORDING && !ls_decoder_is_loaded() && entry == LS_ENTER_TO_ALLOCATE &&
+        !ls_range_contains(ls_real.loader.range, pc) && !ls_real_is_other_allocator(pc))
+        without_signals(finish_start_up);
+    if (ls_connection.state != LS_RECORDING)
+        return NULL;
+    if (ls_current_thread->connection_number != ls_connection.number && !claim_thread(&ls_current_thread))
+        return NULL;
+
+    LsThread *thread = first_free_level(pc, sp, entry);
+    if (!thread)
+        return NULL;
+    thread->entered_at = sp;
+    atomic_signal_fence(memory_order_seq_cst);
+    uint32_t generation = ls_connection.generation;
+    if (thread->generation != generation)
+        ls_stack_forget(thread);
+    if (ls_decoder_is_loaded())
+        thread->generation = generation;
+    return thread;
+}
+
+void ls_thread_disown_parent(void)
+{
+    for (LsThread *thread = ls_current_thread; thread && thread->slot; thread = thread->nested) {
+        if (thread->entered_at) {
+            ls_cover(thread->header, LS_PAGE_SIZE);
+            ls_cover(thread->slot, sizeof *thread->slot);
+        }
+    }
+    ls_current_thread = &no_thread;
+}
+
+void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack)
+{
+    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_REPORT);
+    if (!thread)
+        return;
+    ls_stack_extend_own(&thread->walker, caller.sp);
+    if (ls_range_contains(thread->walker.own_stack, (uintptr_t)stack->ss_sp))
+        ls_current_thread->slot->nests_stacks = true;
+    ls_thread_leave(thread);
+}

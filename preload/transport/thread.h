@@ -1,0 +1,127 @@
+/* The helper's state for one thread. A hook enters it, sends its events, and leaves it. */
+#pragma once
+
+#include "transport/connection.h"
+#include "unwind/decoder.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+/* A frame of the walk in progress. */
+typedef struct {
+    LsCaller at;
+    LsRule rule;
+} LsFreshFrame;
+
+/* A frame of the last stack. */
+typedef struct {
+    LsCaller at;
+    uint32_t id;
+    uint32_t hash;        /* of the return addresses from the outermost to this one */
+    uint32_t n_witnesses; /* of the walk from here outwards */
+    bool needs_bp;        /* that walk depends on this frame's bp */
+} LsKnownFrame;
+
+/* A word of the stack that a walk depended on. */
+typedef struct {
+    const uintptr_t *address;
+    uintptr_t value;
+} LsWitness;
+
+enum { LS_WITNESS_GROUP = 4 };
+
+/* The lists are outermost first, but for `fresh`. The first two begin with entries that stand for no frame.
+ */
+typedef struct {
+    LsKnownFrame known[1 + LS_DEEPEST_STACK];
+    LsWitness witnesses[LS_WITNESS_GROUP + 2 * LS_DEEPEST_STACK];
+    LsFreshFrame fresh[LS_DEEPEST_STACK];
+} LsWalkerLists;
+
+typedef struct {
+    LsWalkerLists *lists;
+    uint32_t n_reusable; /* of the known frames */
+    LsRange own_stack;   /* the part that is known to be readable */
+    bool own_stack_is_whole;
+} LsWalker;
+
+typedef struct {
+    struct LsStackIdEntry *entries;
+    uint32_t mask;
+    uint32_t next_id;
+} LsStackIds;
+
+enum { LS_QUARANTINE_ENTRIES = 1 << 17, LS_TALLY_BITS = 12 };
+
+typedef struct {
+    uint16_t tallies[1 << LS_TALLY_BITS]; /* of what each place in the program has given up */
+    uintptr_t entries[LS_QUARANTINE_ENTRIES];
+} LsQuarantineLists;
+
+typedef struct {
+    LsQuarantineLists *lists;
+    uint32_t oldest, count;
+    bool is_steady;
+    size_t bytes, allowed_bytes;
+    size_t passed_bytes; /* freed at once, since it was last emptied */
+    uint32_t age;        /* counts the times that it was emptied for that */
+} LsQuarantine;
+
+typedef struct LsThread {
+    uintptr_t entered_at; /* the stack pointer of the hook that is using it, or 0 */
+    uint32_t generation;
+    uint32_t connection_number;
+    LsHeader *header;
+    LsSlot *slot;
+    uint64_t head;  /* the slot's, and the words not yet published */
+    uint64_t limit; /* up to here, it may write without a look at the app */
+    uint64_t stamp;
+    volatile bool is_resizing;
+    volatile int deferred_signal; /* one that may end the process, and came during the resize */
+    LsWalker walker;
+    LsStackIds ids;
+    LsQuarantine quarantine;
+    struct LsSampler *sampler;
+
+    siginfo_t deferred_info;
+    struct LsThread *nested; /* for a signal handler that interrupts a hook */
+    struct LsThread *next;   /* in a ring of all */
+    pthread_mutex_t owner;   /* robust: the kernel marks it when the thread is truly gone */
+} LsThread;
+
+typedef enum {
+    LS_ENTER_TO_ALLOCATE, /* a place where the helper may itself allocate */
+    LS_ENTER_TO_REPORT,
+} LsEntry;
+
+extern LS_THREAD_LOCAL LsThread *ls_current_thread;
+
+/* While it is above 0, the thread's new blocks are not reported. */
+extern LS_THREAD_LOCAL int ls_reporting_pauses;
+
+LS_SLOW_PATH LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry);
+
+/* NULL if this call is not to be recorded. Either way, ls_real is then ready. */
+LS_INLINE LsThread *ls_thread_enter(LsCaller caller, LsEntry entry)
+{
+    LsThread *thread = ls_current_thread;
+    if (ls_unlikely(thread->entered_at || thread->generation != ls_connection.generation))
+        return ls_thread_enter_slowly(caller.pc, caller.sp, entry);
+    thread->entered_at = caller.sp;
+    atomic_signal_fence(memory_order_seq_cst);
+    return thread;
+}
+
+LS_INLINE void ls_thread_leave(LsThread *thread)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->entered_at = 0;
+}
+
+LS_SLOW_PATH void ls_signal_raise_deferred(LsThread *thread);
+
+/* In a new child: lets a hook that was interrupted by the fork run to its end, writing to nowhere. */
+void ls_thread_disown_parent(void);
+
+/* Notes a fiber's or a signal stack, if it lies inside the calling thread's own. */
+void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack);

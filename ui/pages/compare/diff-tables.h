@@ -1,0 +1,20 @@
+/* The kinds of table that compare two runs. Their items are LsDiffEntry. */
+#pragma once
+
+#include "analysis/diff.h"
+#include "subject.h"
+#include "widgets/row-listing.h"
+
+/* The data of both: a comparison that threads may share. */
+typedef struct {
+    LsDiff *diff;
+    LsFunctions *old_functions, *new_functions;
+    guint8 *old_matches, *new_matches; /* for each function; NULL without a filter */
+} LsComparison;
+
+/* Slow. Fails as ls_diff_new() does. */
+LsComparison *ls_comparison_new(LsSubject *old_run, LsSubject *new_run, const char *filter, GError **error);
+LsComparison *ls_comparison_ref(LsComparison *comparison);
+void ls_comparison_unref(LsComparison *comparison);
+
+extern const LsTableKind ls_leak_changes_table, ls_site_changes_table;

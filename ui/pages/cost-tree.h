@@ -1,0 +1,39 @@
+/* A call tree with all that a view needs to show it. Immutable, so threads may share it. */
+#pragma once
+
+#include "analysis/call-tree.h"
+#include "subject.h"
+
+typedef struct {
+    LsMeasure measure;
+    int thread;
+    gboolean fold_libraries;
+    char *filter; /* never NULL */
+    LsFilterField filter_field;
+    gboolean keep_others; /* the tree also has the stacks that do not pass the filter */
+} LsCostQuery;
+
+typedef struct {
+    LsSubject *subject;
+    LsCostQuery query;
+    LsCallTree *tree; /* each tag is a stack */
+    guint64 whole;    /* what per cents refer to: the cost of all threads, before any filter */
+    guint64 matching; /* the cost of the chosen thread's stacks that pass the filter */
+    guint8 *matches;  /* for each function, whether the filter names it; NULL without a filter */
+} LsCostTree;
+
+/* Both are slow. */
+LsCostTree *ls_cost_tree_new(LsSubject *subject, const LsCostQuery *query);
+
+/* Of the live blocks that were allocated in a span of time. `sum` gets their total. */
+LsCostTree *ls_cost_tree_new_for_span(LsSubject *subject, double from, double to, const char *filter,
+                                      LsAmount *sum);
+
+gboolean ls_cost_tree_answers(const LsCostTree *costs, const LsSubject *subject, const LsCostQuery *query);
+
+LsCostTree *ls_cost_tree_ref(LsCostTree *costs);
+void ls_cost_tree_unref(LsCostTree *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCostTree, ls_cost_tree_unref)
+
+/* A size, a count, or the time that samples stand for. */
+char *ls_cost_tree_format(const LsCostTree *costs, guint64 cost);

@@ -1,0 +1,82 @@
+#include "pages/site-list.h"
+
+#include "base/text-safe.h"
+
+#include <glib/gi18n.h>
+
+LsSiteList *ls_site_list_new(LsSubject *subject, const char *filter, LsFilterField filter_field)
+{
+    LsSiteList *list = g_new(LsSiteList, 1);
+    *list = (LsSiteList){ls_subject_ref(subject), g_strdup(filter), filter_field};
+    return list;
+}
+
+GPtrArray *ls_site_list_items(LsSiteList *list,
+                              GArray *(*get)(const LsFunctions *functions, const LsProcess *process))
+{
+    if (!list->items) {
+        list->items = get(list->subject->functions, list->subject->process);
+        if (*list->filter)
+            list->matches = ls_functions_match(list->subject->functions, list->filter, list->filter_field);
+    }
+    return ls_items_of_array(list->items);
+}
+
+void ls_site_list_free(gpointer data)
+{
+    LsSiteList *list = data;
+    g_clear_pointer(&list->items, g_array_unref);
+    g_free(list->matches);
+    g_free(list->filter);
+    ls_subject_unref(list->subject);
+    g_free(list);
+}
+
+guint64 ls_site_list_key(gpointer list, gpointer item)
+{
+    return *(LsStackId *)item;
+}
+
+char *ls_site_list_name(gpointer data, gpointer item)
+{
+    const LsSubject *subject = ((LsSiteList *)data)->subject;
+    const LsFrame *site = ls_functions_site(subject->functions, subject->process->stacks, *(LsStackId *)item);
+    return ls_format_function(subject->snapshot->symbols, site);
+}
+
+char *ls_format_place_and_caller(const LsFunctions *functions, const LsProcess *process, LsStackId stack)
+{
+    g_autoptr(GPtrArray) frames = ls_stack_frames(functions->symbols, process->stacks, stack);
+    guint site = ls_blame_find_site(functions->blame, frames);
+    g_autofree char *place = ls_format_place(functions->symbols, frames->pdata[site], FALSE);
+    if (site + 1 == frames->len || !((const LsFrame *)frames->pdata[site + 1])->function)
+        return g_steal_pointer(&place);
+    g_autofree char *caller = ls_format_function(functions->symbols, frames->pdata[site + 1]);
+    /* Translators: a file and line, and the function that called that code. */
+    return g_strdup_printf(_("%s, from %s"), place, caller);
+}
+
+char *ls_site_list_detail(gpointer data, gpointer item)
+{
+    const LsSubject *subject = ((LsSiteList *)data)->subject;
+    return ls_format_place_and_caller(subject->functions, subject->process, *(LsStackId *)item);
+}
+
+gboolean ls_site_list_matches(gpointer data, gpointer item)
+{
+    const LsSiteList *list = data;
+    if (!list->matches)
+        return TRUE;
+    g_autoptr(GPtrArray) frames = ls_subject_frames(list->subject, *(LsStackId *)item);
+    return ls_functions_match_any(list->subject->functions, list->matches, frames);
+}
+
+void ls_site_list_fill_details(const LsRow *row, LsDetails *details)
+{
+    if (!row) {
+        ls_details_clear(details);
+        return;
+    }
+    const LsSiteList *list = row->listing->source->data;
+    ls_details_show_stack(details, list->subject, *(LsStackId *)row->item, 0);
+}

@@ -1,0 +1,223 @@
+#include "pages/timeline/timeline-page.h"
+
+#include "base/text-safe.h"
+#include "config.h"
+#include "pages/call-tables.h"
+#include "pages/details.h"
+#include "pages/timeline/resident-table.h"
+#include "pages/timeline/timeline-chart.h"
+#include "widgets/row-table.h"
+#include "widgets/split.h"
+#include "worker.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+struct _LsTimelinePage {
+    GtkStack parent_instance;
+    GtkWidget *content;
+    GtkToggleButton *by_site;
+    GtkLabel *summary;
+    GtkPaned *paned, *span_box;
+    LsTimelineChart *chart;
+    GtkStack *lower;
+    LsRowTable *survivors, *parts;
+    LsDetails *details;
+    LsEmptyState *empty;
+
+    LsState *state;
+    LsWorker *plot_worker, *span_worker;
+};
+
+typedef struct {
+    gboolean selected; /* otherwise it is the whole run */
+    double from, to;
+    char *filter;
+    LsCostTree *costs;
+    LsAmount sum;
+} Span;
+
+G_DEFINE_FINAL_TYPE(LsTimelinePage, ls_timeline_page, GTK_TYPE_STACK)
+
+static void free_span(gpointer data)
+{
+    Span *span = data;
+    g_clear_pointer(&span->costs, ls_cost_tree_unref);
+    g_free(span->filter);
+    g_free(span);
+}
+
+static gpointer find_survivors(LsSubject *subject, gpointer input)
+{
+    const Span *asked = input;
+    Span *span = g_new(Span, 1);
+    *span = (Span){asked->selected, asked->from, asked->to};
+    span->costs = ls_cost_tree_new_for_span(subject, span->from, span->to, asked->filter, &span->sum);
+    return span;
+}
+
+static char *describe_span(const Span *span)
+{
+    g_autofree char *amount = ls_format_amount(span->sum);
+    if (!span->selected)
+        return g_strdup_printf(_("Still live: %s. Drag across the chart to choose a span."), amount);
+    g_autofree char *from = ls_format_duration(span->from);
+    g_autofree char *to = ls_format_duration(span->to);
+    return g_strdup_printf(_("Allocated from %s to %s and still live: %s"), from, to, amount);
+}
+
+static void show_survivors(gpointer owner, LsSubject *subject, gpointer result)
+{
+    LsTimelinePage *self = owner;
+    Span *span = result;
+    g_autofree char *title = describe_span(span);
+    gtk_label_set_text(self->summary, title);
+    gtk_widget_set_visible(GTK_WIDGET(self->details), span->costs->matching > 0);
+    LsEmptyState *empty = ls_row_table_get_empty_state(self->survivors);
+    if (span->sum.bytes)
+        ls_empty_state_set(empty, NULL, _("No stack matches"), _("Change the search text."));
+    else if (span->selected)
+        ls_empty_state_set(empty, NULL, _("Nothing is left from this span"),
+                           _("Drag across another span, or click the chart for the whole run."));
+    else
+        ls_empty_state_set(empty, NULL, _("Nothing is live"),
+                           _("The Heap page shows what was live at the peak."));
+    ls_row_table_show(self->survivors, ls_call_table_data(span->costs, LS_NO_FUNCTION));
+    free_span(span);
+}
+
+static void request_span(LsTimelinePage *self)
+{
+    Span span = {0};
+    span.selected = ls_timeline_chart_get_span(self->chart, &span.from, &span.to);
+    if (!span.selected)
+        span = (Span){.from = -INFINITY, .to = INFINITY};
+    if (gtk_toggle_button_get_active(self->by_site)) {
+        span.filter = g_strdup(ls_state_get_search(self->state));
+        ls_worker_request(self->span_worker, g_memdup2(&span, sizeof span));
+    } else {
+        ls_worker_cancel(self->span_worker);
+        ls_row_table_show(self->parts,
+                          ls_resident_table_data(ls_state_get_subject(self->state), span.from, span.to));
+    }
+}
+
+static gpointer make_plot(LsSubject *subject, gpointer resident)
+{
+    return ls_timeline_plot_new(subject, GPOINTER_TO_INT(resident));
+}
+
+static char *describe_bookkeeping(const LsProcess *process)
+{
+    g_autofree char *count = ls_format_count(process->sites->len);
+    g_autofree char *size = ls_format_size(process->stack_table_bytes);
+    return g_strdup_printf(_("Threads: %u live, %u in all. Stored stacks: %s, in %s."),
+                           process->status.threads_live, process->status.threads_total, count, size);
+}
+
+static void show_plot(gpointer owner, LsSubject *subject, gpointer result)
+{
+    LsTimelinePage *self = owner;
+    LsTimelinePlot *plot = result;
+    if (plot->resident) {
+        g_autofree char *summary = describe_bookkeeping(subject->process);
+        gtk_label_set_text(self->summary, plot->most ? summary : _("Resident memory was never measured."));
+    }
+    ls_timeline_chart_show(self->chart, plot);
+}
+
+static void refresh(gpointer page)
+{
+    LsTimelinePage *self = page;
+    if (ls_state_get_subject(self->state)->process->timeline->len < 2) {
+        gboolean live = ls_state_is_live(self->state);
+        ls_empty_state_set(self->empty, "document-open-recent-symbolic",
+                           live ? _("No timeline yet") : _("Too brief for a timeline"),
+                           live ? _("It begins once the program has run for a moment.")
+                                : _("The Heap page shows what this process allocated."));
+        gtk_stack_set_visible_child(GTK_STACK(self), GTK_WIDGET(self->empty));
+        return;
+    }
+    gboolean resident = !gtk_toggle_button_get_active(self->by_site);
+    gtk_stack_set_visible_child(GTK_STACK(self), self->content);
+    gtk_stack_set_visible_child(self->lower, resident ? GTK_WIDGET(self->parts) : GTK_WIDGET(self->span_box));
+    ls_worker_request(self->plot_worker, GINT_TO_POINTER(resident));
+    request_span(self);
+}
+
+static void reset(LsTimelinePage *self)
+{
+    ls_timeline_chart_show(self->chart, NULL);
+    ls_empty_state_set(self->empty, NULL, "", NULL);
+    gtk_stack_set_visible_child(GTK_STACK(self), GTK_WIDGET(self->empty));
+}
+
+static void survivor_selected(LsTimelinePage *self)
+{
+    ls_details_show_row(self->details, ls_row_table_get_selected(self->survivors));
+}
+
+static void open_editor(LsTimelinePage *self)
+{
+    ls_details_open_editor(self->details);
+}
+
+GtkWidget *ls_timeline_page_new(LsState *state)
+{
+    static const LsJob plot_job = {make_plot, show_plot, NULL, (GDestroyNotify)ls_timeline_plot_free};
+    static const LsJob span_job = {find_survivors, show_survivors, free_span, free_span};
+    LsTimelinePage *self = g_object_new(LS_TYPE_TIMELINE_PAGE, NULL);
+    self->state = state;
+    self->plot_worker = ls_worker_new(state, &plot_job, self);
+    self->span_worker = ls_worker_new(state, &span_job, self);
+    ls_row_table_set_up(self->survivors, state, &ls_bottom_up_table, _("Still live"));
+    ls_row_table_set_up(self->parts, state, &ls_resident_table, _("Resident parts"));
+    ls_details_set_up(self->details, state);
+    g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
+    ls_state_watch(state, GTK_WIDGET(self), refresh);
+    reset(self);
+    return GTK_WIDGET(self);
+}
+
+static void dispose(GObject *object)
+{
+    LsTimelinePage *self = LS_TIMELINE_PAGE(object);
+    g_clear_pointer(&self->plot_worker, ls_worker_free);
+    g_clear_pointer(&self->span_worker, ls_worker_free);
+    G_OBJECT_CLASS(ls_timeline_page_parent_class)->dispose(object);
+}
+
+static void ls_timeline_page_class_init(LsTimelinePageClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    g_type_ensure(LS_TYPE_DETAILS);
+    g_type_ensure(LS_TYPE_EMPTY_STATE);
+    g_type_ensure(LS_TYPE_ROW_TABLE);
+    g_type_ensure(LS_TYPE_TIMELINE_CHART);
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                LS_RESOURCES "/pages/timeline/timeline-page.ui");
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, content);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, by_site);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, summary);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, paned);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, span_box);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, chart);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, lower);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, survivors);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, parts);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, details);
+    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, empty);
+    gtk_widget_class_bind_template_callback(widget_class, refresh);
+    gtk_widget_class_bind_template_callback(widget_class, request_span);
+    gtk_widget_class_bind_template_callback(widget_class, survivor_selected);
+    gtk_widget_class_bind_template_callback(widget_class, open_editor);
+}
+
+static void ls_timeline_page_init(LsTimelinePage *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_split(self->paned, GTK_ORIENTATION_VERTICAL, 0.52);
+    ls_split(self->span_box, GTK_ORIENTATION_HORIZONTAL, 0.4);
+    ls_details_set_side_by_side(self->details, TRUE);
+}
