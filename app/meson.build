@@ -11,6 +11,7 @@ if get_option('sanitize').length() > 0
   app_deps += declare_dependency(compile_args: sanitizer_args, link_args: sanitizer_args)
 endif
 
+app_include = [top_include, include_directories('.')]
 app_sources = []
 subdir('base')
 subdir('symbols')
@@ -24,7 +25,6 @@ subdir('analysis')
 subdir('record')
 subdir('report')
 
-app_include = [top_include, include_directories('.')]
 app_library = static_library(
   'leakscope-app', app_sources,
   c_args: strict_warnings,

@@ -1,5 +1,6 @@
 #include "base/paths.h"
 
+#include "base/error.h"
 #include "config.h"
 
 #include <glib/gi18n.h>
@@ -41,6 +42,16 @@ char *ls_own_path(const char *in_build, const char *installed)
         return g_steal_pointer(&relocated);
     g_autofree char *build = find_build_folder(folder);
     return build ? g_build_filename(build, in_build, NULL) : g_strdup(installed);
+}
+
+char *ls_find_own_file(const char *in_build, const char *installed, GError **error)
+{
+    g_autofree char *path = ls_own_path(in_build, installed);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return g_steal_pointer(&path);
+    g_autofree char *shown = g_filename_display_name(path);
+    g_set_error(error, LS_ERROR, LS_ERROR_FAILED, _("%s is missing. Install Leakscope again."), shown);
+    return NULL;
 }
 
 void ls_init_locale(void)

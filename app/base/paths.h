@@ -7,5 +7,8 @@
  * followed relative to the executable, so an installed tree can be moved. */
 char *ls_own_path(const char *in_build, const char *installed);
 
+/* The same, for a file that must be there. */
+char *ls_find_own_file(const char *in_build, const char *installed, GError **error);
+
 /* Sets the locale and binds the translations. Every main() calls this first. */
 void ls_init_locale(void);

@@ -4,4 +4,8 @@ app_sources += files(
   'proc-files.c',
   'process-memory.c',
   'stack-frames-x86_64.c',
+  'supervisor.c',
+  'tracer.c',
 )
+
+subdir('supervisor')

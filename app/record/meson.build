@@ -22,5 +22,3 @@ app_sources += files(
   'waits/remote-stack-x86_64.c',
   'waits/wait-sampler.c',
 )
-
-subdir('supervisor')

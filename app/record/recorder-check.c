@@ -5,6 +5,7 @@
 #include "graph/holders.h"
 #include "graph/marker.h"
 #include "process/proc-files.h"
+#include "process/tracer.h"
 #include "scan/root-names.h"
 
 #include <glib/gi18n.h>
@@ -57,7 +58,7 @@ static gboolean try_to_read(Job *job, GError **error)
     LsStreamFacts *facts = ls_stream_get_facts(recorder->stream);
     ls_recorder_catch_up(recorder);
     g_autoptr(GArray) threads =
-        ls_launcher_stop(recorder->run->launcher, facts->target.pid, &facts->target.layout, error);
+        ls_tracer_stop(recorder->run->supervisor, facts->target.pid, &facts->target.layout, error);
     if (!threads)
         return TRUE;
     double stopped = ls_run_now(recorder->run);
@@ -74,7 +75,7 @@ static gboolean try_to_read(Job *job, GError **error)
     } else {
         read_stopped_process(job, threads, error);
     }
-    LsHold hold = ls_launcher_resume(recorder->run->launcher);
+    LsHold hold = ls_tracer_resume(recorder->run->supervisor);
     job->was_killed = hold == LS_HOLD_KILLED;
     if (hold == LS_HOLD_KILLED && job->scan) {
         g_clear_pointer(&job->scan, ls_scan_free);

@@ -16,6 +16,7 @@ typedef struct {
     LsSymbolizer *symbolizer;
     LsEarlyNaming *naming;
     LsLauncher *launcher;
+    LsSupervisor *supervisor;
     gint64 start; /* by g_get_monotonic_time() */
     gint paused;
     gint n_recording; /* processes */

@@ -96,6 +96,7 @@ LsSession *ls_session_start(const LsRunOptions *options, GError **error)
     if (!session->listener ||
         !(run->launcher = ls_launcher_start(run->options, ls_listener_get_name(session->listener), error)))
         return NULL;
+    run->supervisor = ls_launcher_get_supervisor(run->launcher);
     run->naming = ls_early_naming_start(run->symbolizer, (const char *const *)run->options->skip);
     ls_session_begin_following(session);
     return g_steal_pointer(&session);
@@ -265,7 +266,7 @@ void ls_session_send_signal(LsSession *session, int signal_number)
 
 gboolean ls_session_shared_signal(LsSession *session, int signal_number)
 {
-    return ls_launcher_confirm_signal(session->run.launcher, signal_number);
+    return ls_supervisor_confirm_signal(session->run.supervisor, signal_number);
 }
 
 static void let_go(gpointer pid, gpointer value, gpointer process_id)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "process/stack-frames.h"
-#include "record/supervisor/protocol.h"
+#include "process/supervisor/protocol.h"
 #include "scan/areas.h"
 #include "scan/graph.h"
 

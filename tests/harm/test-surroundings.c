@@ -135,9 +135,9 @@ static void test_terminal(void)
 
 /* Copies the parts that a run needs, as they lie in the build folder. */
 #define COPY_TO(folder)                                                                                      \
-    "here=" folder "; chmod 755 .; mkdir -p \"$here/preload\" \"$here/app/record/supervisor\"; "             \
+    "here=" folder "; chmod 755 .; mkdir -p \"$here/preload\" \"$here/app/process/supervisor\"; "            \
     "(cd '" BUILD_DIR                                                                                        \
-    "' && tar c preload/libleakscope-preload.so app/record/supervisor/leakscope-supervisor) | "              \
+    "' && tar c preload/libleakscope-preload.so app/process/supervisor/leakscope-supervisor) | "             \
     "tar x -C \"$here\"; cp \"$CLI\" '" PROGRAMS_DIR "/echo' '" PROGRAMS_DIR "/untraceable' \"$here\"; "
 
 #define AS_USER "$(test $(id -u) != 0 || echo setpriv --reuid=65534 --regid=65534 --clear-groups) "

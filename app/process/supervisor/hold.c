@@ -1,4 +1,4 @@
-#include "tracer.h"
+#include "process/supervisor/hold.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -66,7 +66,7 @@ static void forget(Thread *thread)
     *thread = threads[--n_threads];
 }
 
-void ls_tracer_begin(const LsOrder *new_order)
+void ls_hold_begin(const LsOrder *new_order)
 {
     order = *new_order;
 }
@@ -95,7 +95,7 @@ static int seize(pid_t tid)
     return 0;
 }
 
-int ls_tracer_advance(void)
+int ls_hold_advance(void)
 {
     if (n_awaited)
         return EINPROGRESS;
@@ -122,7 +122,7 @@ int ls_tracer_advance(void)
     return n_threads ? 0 : ESRCH;
 }
 
-bool ls_tracer_notice(pid_t tid, int status)
+bool ls_hold_notice(pid_t tid, int status)
 {
     Thread *thread = find_thread(tid);
     if (!WIFSTOPPED(status)) {
@@ -141,7 +141,7 @@ bool ls_tracer_notice(pid_t tid, int status)
     return true;
 }
 
-void ls_tracer_forget_ended(void)
+void ls_hold_forget_ended(void)
 {
     for (size_t i = n_threads; i-- > 0;) {
         if (!threads[i].is_stopped && has_ended(threads[i].tid))
@@ -149,18 +149,18 @@ void ls_tracer_forget_ended(void)
     }
 }
 
-uint32_t ls_tracer_count(void)
+uint32_t ls_hold_count(void)
 {
     return n_threads;
 }
 
-void ls_tracer_describe(uint32_t index, LsStoppedThread *thread)
+void ls_hold_describe(uint32_t index, LsStoppedThread *thread)
 {
     thread->tid = threads[index].tid;
     ls_registers_describe(&order, thread);
 }
 
-bool ls_tracer_release(void)
+bool ls_hold_release(void)
 {
     bool all_live = true;
     for (size_t i = 0; i < n_threads; i++) {

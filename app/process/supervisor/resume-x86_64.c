@@ -1,7 +1,7 @@
 /* A ptrace stop interrupts a blocked system call as a signal does. The kernel restarts most by itself. The
  * rest would fail with EINTR or return a short count, which a program without signal handlers never expects.
  */
-#include "tracer.h"
+#include "process/supervisor/hold.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>

@@ -1,5 +1,5 @@
 /* Reads a stopped thread's registers, leaving out those that can hold only leftovers. */
-#include "tracer.h"
+#include "process/supervisor/hold.h"
 
 #include <elf.h>
 #include <string.h>

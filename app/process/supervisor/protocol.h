@@ -4,12 +4,13 @@
  * starts, daemons too, it may stop them where Yama restricts ptrace, and it tells who may connect. As a
  * process of its own, it lets the program go if the app is paused or killed in the middle of a check.
  *
- *   leakscope-supervisor NEWS_FD ORDERS_FD TERMINAL_FD FILE_LIMIT FOLDER FILE ARGV0 [ARG…]
+ *   leakscope-supervisor ORDERS_FD [NEWS_FD TERMINAL_FD FILE_LIMIT FOLDER FILE ARGV0 [ARG…]]
  *
- * Its environment is the program's, with LS_SHIELD before each entry, so that none applies to itself. */
+ * Without a program, it only stops processes. With one, its environment is the program's, with LS_SHIELD
+ * before each entry, so that none applies to itself. */
 #pragma once
 
-#include "../../../preload/protocol.h"
+#include "preload/protocol.h"
 
 #define LS_SHIELD '+'
 
