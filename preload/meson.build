@@ -27,7 +27,14 @@ preload_sources = files(
   'unwind/rules.c',
   'unwind/stack-ids.c',
 )
-preload_c_args = strict_warnings + ['-U_FILE_OFFSET_BITS', '-fasynchronous-unwind-tables', '-fno-plt']
+preload_c_args = strict_warnings + [
+  '-U_FILE_OFFSET_BITS', '-fasynchronous-unwind-tables', '-fno-plt',
+  # The hooks clear a block up to its usable size, which fortified code would abort as an overflow. With -Wp, this
+  # also overrides a distribution's -Wp,-D.
+  '-Wp,-U_FORTIFY_SOURCE',
+  # Link-time optimisation does not see the symbols that top-level assembly defines and calls.
+  '-fno-lto',
+]
 preload_settings = {
   # Lazy binding would run the loader, on the program's stack, in the middle of a hook.
   'link_args': ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,--no-undefined', '-Wl,--hash-style=gnu'],
