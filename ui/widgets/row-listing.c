@@ -93,7 +93,8 @@ static void sort_items(const LsRowSource *source, const LsArrangement *arrangeme
     int column = arrangement->sort_column;
     if (column == LS_UNSORTED)
         return;
-    g_autofree SortKey *keys = g_new0(SortKey, items->len);
+    g_autoptr(GArray) array = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(SortKey)), items->len);
+    SortKey *keys = (SortKey *)array->data;
     for (guint i = 0; i < items->len; i++) {
         keys[i].item = items->pdata[i];
         if (source->kind->columns[column].kind == LS_COLUMN_NAME)
@@ -101,8 +102,7 @@ static void sort_items(const LsRowSource *source, const LsArrangement *arrangeme
         else
             keys[i].value = source->kind->value(source->data, keys[i].item, column);
     }
-    g_qsort_with_data(keys, (int)items->len, sizeof *keys, compare_keys,
-                      GINT_TO_POINTER(arrangement->descending));
+    g_array_sort_with_data(array, compare_keys, GINT_TO_POINTER(arrangement->descending));
     for (guint i = 0; i < items->len; i++) {
         items->pdata[i] = keys[i].item;
         g_free(keys[i].text);
