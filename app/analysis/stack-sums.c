@@ -1,18 +1,5 @@
 #include "analysis/stack-sums.h"
 
-void ls_access_add(LsAccess *sum, const LsAccess *part)
-{
-    if (!part->blocks)
-        return;
-    sum->least_lifetime = sum->blocks ? MIN(sum->least_lifetime, part->least_lifetime) : part->least_lifetime;
-    sum->most_lifetime = MAX(sum->most_lifetime, part->most_lifetime);
-    sum->total_lifetime += part->total_lifetime;
-    sum->accesses += part->accesses;
-    sum->blocks += part->blocks;
-    sum->bytes += part->bytes;
-    sum->untouched_blocks += part->untouched_blocks;
-}
-
 void ls_site_add(LsSite *sum, const LsSite *part)
 {
     sum->allocations += part->allocations;

@@ -14,5 +14,4 @@ typedef void (*LsStackSumFunc)(const LsStackSum *sum, gpointer data);
 /* Visits each stack of ls_measure_sites() once, and returns how many there are. */
 guint ls_stack_sums_visit(const LsProcess *process, LsMeasure measure, LsStackSumFunc visit, gpointer data);
 
-void ls_access_add(LsAccess *sum, const LsAccess *part);
 void ls_site_add(LsSite *sum, const LsSite *part);

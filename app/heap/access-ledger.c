@@ -1,7 +1,5 @@
 #include "heap/access-ledger.h"
 
-#include "analysis/stack-sums.h"
-
 /* What a live block's counts start from. It is kept in a block table of its own, in place of the block. */
 typedef union {
     struct {

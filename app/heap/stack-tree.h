@@ -1,7 +1,7 @@
 /* Builds a process's prefix tree of stacks, and its sites, in the form that a snapshot holds them. */
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "heap/counters.h"
 
 /* A hash table of positions in an array. The keys are read from the array, so an entry takes four bytes.
  *

@@ -128,10 +128,8 @@ void ls_timeline_add_check(LsTimeline *timeline, const LsCheckMark *mark)
     g_array_append_vals(timeline->marks, mark, 1);
 }
 
-void ls_timeline_export(const LsTimeline *timeline, LsProcess *process)
+void ls_timeline_export(const LsTimeline *timeline, GArray *points, GArray *marks)
 {
-    g_array_append_vals(g_array_set_size(process->timeline, 0), timeline->points->data,
-                        timeline->points->len);
-    g_array_append_vals(g_array_set_size(process->check_marks, 0), timeline->marks->data,
-                        timeline->marks->len);
+    g_array_append_vals(g_array_set_size(points, 0), timeline->points->data, timeline->points->len);
+    g_array_append_vals(g_array_set_size(marks, 0), timeline->marks->data, timeline->marks->len);
 }

@@ -2,9 +2,31 @@
  * peak. One thread at a time may use it. */
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "heap/counters.h"
 
-enum { LS_TIMELINE_MAX_POINTS = 1024, LS_TIMELINE_MAX_CHECK_MARKS = 256 };
+enum { LS_TIMELINE_TOP = 8 };
+
+/* What a line of code held, through all the stacks that are blamed on it. `stack` is one of them, and ends at
+ * that line; its callers stand for nothing. */
+typedef struct {
+    guint64 bytes; /* 0 in an unused entry */
+    LsStackId stack;
+} LsStackBytes;
+
+typedef struct {
+    double time;
+    guint64 live_bytes;
+    guint64 peak_bytes;                /* the most since the point before */
+    LsStackBytes top[LS_TIMELINE_TOP]; /* the largest shares of live_bytes, largest first */
+    LsResident resident;
+} LsTimelinePoint;
+
+typedef struct {
+    double time;
+    guint64 lost_bytes; /* indirect ones included */
+} LsCheckMark;
+
+enum { LS_TIMELINE_MAX_POINTS = 1024, LS_TIMELINE_MAX_CHECK_MARKS = 256, LS_KEPT_CHECKS = 16 };
 
 typedef struct LsTimeline LsTimeline;
 
@@ -23,5 +45,5 @@ double ls_timeline_interval(const LsTimeline *timeline);
 
 void ls_timeline_add_check(LsTimeline *timeline, const LsCheckMark *mark);
 
-/* Replaces the process's `timeline` and `check_marks`. */
-void ls_timeline_export(const LsTimeline *timeline, LsProcess *process);
+/* Replaces the contents of these arrays of LsTimelinePoint and LsCheckMark. */
+void ls_timeline_export(const LsTimeline *timeline, GArray *points, GArray *marks);

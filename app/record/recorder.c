@@ -167,7 +167,7 @@ void ls_recorder_export_model(LsRecorder *recorder, gboolean is_final, LsProcess
 {
     const GArray *threads = ls_stream_get_facts(recorder->stream)->threads;
     ls_recorder_add_point(recorder);
-    ls_timeline_export(recorder->timeline, process);
+    ls_timeline_export(recorder->timeline, process->timeline, process->check_marks);
     ls_heap_export(ls_recorder_heap(recorder), is_final, process);
     ls_recorder_export_profile(recorder, is_final, process);
     g_array_append_vals(process->threads, threads->data, threads->len);

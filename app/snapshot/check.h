@@ -1,21 +1,7 @@
 /* The result of one leak check. Immutable once published. */
 #pragma once
 
-#include <glib.h>
-
-/* A stack is the number of its innermost node in its process's stack tree. */
-typedef guint32 LsStackId;
-
-typedef struct {
-    guint64 bytes;
-    guint64 blocks;
-} LsAmount;
-
-static inline void ls_amount_add(LsAmount *sum, LsAmount part)
-{
-    sum->bytes += part.bytes;
-    sum->blocks += part.blocks;
-}
+#include "heap/counters.h"
 
 typedef enum {
     LS_VERDICT_LOST,
@@ -25,19 +11,6 @@ typedef enum {
     LS_VERDICT_SUPPRESSED,
     LS_N_VERDICTS,
 } LsVerdict;
-
-/* The function that the innermost frame of a stack called. Stacks do not include it. */
-typedef enum {
-    LS_CALL_MALLOC,
-    LS_CALL_CALLOC,
-    LS_CALL_REALLOC,
-    LS_CALL_ALIGNED,
-    LS_CALL_NEW,
-    LS_CALL_NEW_ARRAY,
-    LS_CALL_POOL,
-    LS_CALL_MMAP,
-    LS_N_CALLS,
-} LsCall;
 
 enum { LS_LISTED_BLOCKS = 100 };
 

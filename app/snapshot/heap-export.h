@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/heap.h"
+#include "snapshot/snapshot.h"
 
 enum { LS_MAX_MAP_RUNS = 1 << 15 };
 

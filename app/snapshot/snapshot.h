@@ -8,6 +8,7 @@
  * Times are seconds since the run began. Text from the program is raw bytes. */
 #pragma once
 
+#include "heap/timeline.h"
 #include "snapshot/check.h"
 #include "symbols/symbols.h"
 
@@ -18,98 +19,6 @@ typedef enum {
     LS_PROFILE_ACCESS,
     LS_N_PROFILES,
 } LsProfile;
-
-/* The tree's two roots, which have no location. Stacks under the second lack their outer frames. */
-enum { LS_STACK_ROOT, LS_STACK_CUT_ROOT, LS_FIRST_STACK };
-
-/* A parent's number is lower than its children's. */
-typedef struct {
-    LsStackId parent;
-    guint32 location;
-} LsStackNode;
-
-typedef struct {
-    LsStackId stack;
-    guint16 thread; /* index into the process's threads */
-    guint8 call;    /* LsCall */
-    guint8 traits;  /* private to the recorder */
-    union {
-        guint64 allocations;
-        guint64 samples; /* in a time or cycles profile, where the other counters are 0 */
-    };
-    guint64 bytes;       /* ever allocated */
-    guint64 temporaries; /* allocations that their thread freed before it allocated again */
-    guint64 live_bytes;
-    guint64 peak_bytes; /* live when the whole heap was at its peak */
-    guint32 live_blocks;
-    guint32 peak_number; /* private to the recorder */
-} LsSite;
-
-/* What became of one site's blocks, in an access profile. Live blocks count as they are when the run ends. */
-typedef struct {
-    guint64 accesses;
-    guint64 blocks;
-    guint64 bytes;
-    guint64 untouched_blocks;
-    double least_lifetime, total_lifetime, most_lifetime;
-} LsAccess;
-
-enum { LS_MAX_THREAD_LABELS = 256 };
-
-/* The last of LS_MAX_THREAD_LABELS stands for all later threads, and has tid 0. */
-typedef struct {
-    gint32 tid;
-    char name[16];
-} LsThread;
-
-typedef struct {
-    guint64 allocations;
-    guint64 frees;
-    guint64 unknown_frees; /* of blocks that were never seen being allocated */
-    guint64 bytes;         /* ever allocated */
-    guint64 live_blocks;
-    guint64 live_bytes;
-    guint64 peak_bytes;
-    double peak_time;
-} LsHeapTotals;
-
-/* Parts that add up to the resident set. */
-typedef enum {
-    LS_RESIDENT_LIVE_HEAP,
-    LS_RESIDENT_ALLOCATOR, /* free memory that the allocator keeps, and its overhead */
-    LS_RESIDENT_MAPPINGS,  /* the program's own anonymous memory */
-    LS_RESIDENT_FILES,
-    LS_RESIDENT_STACKS,
-    LS_RESIDENT_HELPER,
-    LS_N_RESIDENT_PARTS,
-} LsResidentPart;
-
-typedef struct {
-    guint64 rss_bytes; /* 0 if it was never measured */
-    guint64 parts[LS_N_RESIDENT_PARTS];
-} LsResident;
-
-enum { LS_TIMELINE_TOP = 8 };
-
-/* What a line of code held, through all the stacks that are blamed on it. `stack` is one of them, and ends at
- * that line; its callers stand for nothing. */
-typedef struct {
-    guint64 bytes; /* 0 in an unused entry */
-    LsStackId stack;
-} LsStackBytes;
-
-typedef struct {
-    double time;
-    guint64 live_bytes;
-    guint64 peak_bytes;                /* the most since the point before */
-    LsStackBytes top[LS_TIMELINE_TOP]; /* the largest shares of live_bytes, largest first */
-    LsResident resident;
-} LsTimelinePoint;
-
-typedef struct {
-    double time;
-    guint64 lost_bytes; /* indirect ones included */
-} LsCheckMark;
 
 /* Live blocks from one stack that were allocated after timeline point `point - 1` and up to `point`. */
 typedef struct {
@@ -127,9 +36,6 @@ typedef struct {
     guint32 blocks;
     LsStackId stack; /* of its largest lost block, or else of its largest block */
 } LsMapRun;
-
-/* Class 0 counts empty blocks, and class n the sizes from 2^(n-1) up to 2^n - 1. */
-enum { LS_N_SIZE_CLASSES = 48 };
 
 typedef struct {
     LsAmount allocated;
@@ -179,8 +85,6 @@ typedef struct {
     guint32 threads_total;
     LsResident resident;
 } LsProcessStatus;
-
-enum { LS_KEPT_CHECKS = 16 };
 
 typedef struct {
     LsProcessStatus status;

@@ -1,4 +1,4 @@
-#include "heap/timeline.h"
+#include "snapshot/snapshot.h"
 
 #define WEEK (7 * 24 * 3600.0)
 
@@ -10,8 +10,8 @@ static const LsTimelinePoint *point_at(const LsProcess *process, guint index)
 static LsProcess *export(const LsTimeline *timeline)
 {
     LsProcess *process = ls_process_new();
-    ls_timeline_export(timeline, process);
-    ls_timeline_export(timeline, process);
+    ls_timeline_export(timeline, process->timeline, process->check_marks);
+    ls_timeline_export(timeline, process->timeline, process->check_marks);
     return process;
 }
 
