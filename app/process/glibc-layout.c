@@ -7,7 +7,7 @@
 enum { LARGEST_DESCRIPTOR = 4096 };
 
 typedef struct {
-    const LsProcessMemory *memory;
+    const LsImage *image;
     LsVisitPages visit;
     gpointer data;
 } ArenaSearch;
@@ -18,7 +18,7 @@ static void test_for_arena(LsRange first_page, gpointer data)
     struct {
         guint64 arena, previous, size, usable_size;
     } heap;
-    ls_process_memory_read(search->memory, first_page.start, &heap, sizeof heap);
+    ls_image_read(search->image, first_page.start, &heap, sizeof heap);
     /* An arena's state directly follows the header of its first heap. */
     guint64 arena_offset = heap.arena % ARENA_ALIGNMENT;
     gboolean is_first = heap.arena - arena_offset == first_page.start;
@@ -29,13 +29,13 @@ static void test_for_arena(LsRange first_page, gpointer data)
         search->visit((LsRange){first_page.start, first_page.start + heap.usable_size}, search->data);
 }
 
-void ls_glibc_foreach_arena(const LsProcessMemory *memory, LsRange mapping, LsVisitPages visit, gpointer data)
+void ls_glibc_foreach_arena(const LsImage *image, LsRange mapping, LsVisitPages visit, gpointer data)
 {
-    ArenaSearch search = {memory, visit, data};
+    ArenaSearch search = {image, visit, data};
     for (guint64 at = (mapping.start + ARENA_ALIGNMENT - 1) & -ARENA_ALIGNMENT; at < mapping.end;
          at += ARENA_ALIGNMENT)
-        ls_process_memory_foreach_pages(memory, (LsRange){at, at + LS_PAGE_SIZE}, LS_PAGES_WRITTEN,
-                                        test_for_arena, &search);
+        ls_image_foreach_pages(image, (LsRange){at, at + LS_PAGE_SIZE}, LS_PAGES_WRITTEN, test_for_arena,
+                               &search);
 }
 
 /* The stack's start, size and guard size lie together, at an offset that changes between versions. They are
@@ -54,7 +54,7 @@ static void find_stack(const guint64 *words, gsize count, LsThreadMemory *thread
     }
 }
 
-gboolean ls_glibc_read_thread(const LsProcessMemory *memory, const LsLayout *layout, guint64 descriptor,
+gboolean ls_glibc_read_thread(const LsImage *image, const LsLayout *layout, guint64 descriptor,
                               LsThreadMemory *thread)
 {
     guint64 words[LARGEST_DESCRIPTOR / sizeof(guint64)];
@@ -62,8 +62,7 @@ gboolean ls_glibc_read_thread(const LsProcessMemory *memory, const LsLayout *lay
     gint32 tid;
     /* A descriptor begins with its own address, and has it again as its third word. */
     if (size < 3 * sizeof *words || size > sizeof words || layout->tid_offset > size - sizeof tid ||
-        ls_process_memory_read(memory, descriptor, words, size) || words[0] != descriptor ||
-        words[2] != descriptor)
+        ls_image_read(image, descriptor, words, size) || words[0] != descriptor || words[2] != descriptor)
         return FALSE;
     memcpy(&tid, (const char *)words + layout->tid_offset, sizeof tid);
     /* The word before the result names the thread that joins it, or, if it is detached, the thread itself. */

@@ -1,11 +1,10 @@
 /* Recognises glibc's own structures in another process: malloc's arenas, and threads' descriptors. */
 #pragma once
 
-#include "process/process-memory.h"
+#include "process/image.h"
 
 /* Visits the parts of an anonymous mapping that belong to arenas other than the main one. */
-void ls_glibc_foreach_arena(const LsProcessMemory *memory, LsRange mapping, LsVisitPages visit,
-                            gpointer data);
+void ls_glibc_foreach_arena(const LsImage *image, LsRange mapping, LsVisitPages visit, gpointer data);
 
 /* Whether a pointer this far into a block of that size is malloc's own, to the header of the chunk after it.
  */
@@ -23,5 +22,5 @@ typedef struct {
 } LsThreadMemory;
 
 /* Returns FALSE if `descriptor` no longer is one. */
-gboolean ls_glibc_read_thread(const LsProcessMemory *memory, const LsLayout *layout, guint64 descriptor,
+gboolean ls_glibc_read_thread(const LsImage *image, const LsLayout *layout, guint64 descriptor,
                               LsThreadMemory *thread);

@@ -1,8 +1,10 @@
 app_sources += files(
   'glibc-layout.c',
-  'mappings.c',
+  'image.c',
+  'kernel-pointers.c',
+  'live-image.c',
+  'mapped-modules.c',
   'proc-files.c',
-  'process-memory.c',
   'stack-frames-x86_64.c',
   'supervisor.c',
   'tracer.c',

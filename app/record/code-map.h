@@ -1,8 +1,8 @@
 /* Turns one process's return addresses into locations, by the modules that are loaded at the time. */
 #pragma once
 
-#include "process/mappings.h"
-#include "scan/target.h"
+#include "process/mapped-modules.h"
+#include "record/target.h"
 #include "symbols/symbolizer.h"
 
 #define LS_HELPERS_FRAME G_MAXUINT32

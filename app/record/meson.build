@@ -18,6 +18,7 @@ app_sources += files(
   'stream-events.c',
   'stream-profiles.c',
   'stream.c',
+  'target.c',
   'waits/remote-modules.c',
   'waits/remote-stack-x86_64.c',
   'waits/wait-sampler.c',

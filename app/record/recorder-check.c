@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "graph/holders.h"
 #include "graph/marker.h"
+#include "process/live-image.h"
 #include "process/proc-files.h"
 #include "process/tracer.h"
 #include "scan/root-names.h"
@@ -43,12 +44,15 @@ static gboolean is_resizing(const Job *job, const GArray *threads)
 static void read_stopped_process(Job *job, GArray *threads, GError **error)
 {
     LsRecorder *recorder = job->recorder;
-    LsAsker asker = {0};
+    const LsTarget *target = ls_stream_refresh_target(recorder->stream);
+    g_autoptr(LsHints) hints = ls_target_make_hints(target);
     if (job->request)
-        asker = (LsAsker){job->request->descriptor, job->request->state};
+        hints->asker = (LsAsker){job->request->descriptor, job->request->state};
     job->check->threads_stopped = threads->len;
-    job->scan = ls_scan_read(ls_stream_refresh_target(recorder->stream), threads,
-                             job->request ? &asker : NULL, &recorder->run->check_progress, error);
+    g_autoptr(LsImage) image = ls_live_image_open(target->pid, threads, error);
+    g_autoptr(LsBlockList) blocks = image ? ls_block_list_from_heap(target->heap, error) : NULL;
+    if (blocks)
+        job->scan = ls_scan_read(image, blocks, hints, &recorder->run->check_progress, error);
 }
 
 /* Returns FALSE, with the reason in `error`, if another try may do better. */
@@ -103,8 +107,6 @@ static void read_process(Job *job)
         g_usleep(250UL << tries);
     }
     ls_stream_hold_resizes(stream, FALSE);
-    if (job->scan)
-        ls_scan_note_mappers(job->scan, ls_stream_get_facts(stream)->target.heap);
     if (error)
         add_blind_spot(job, error->message);
     else if (job->scan && job->scan->graph->n_blocks && job->recorder->run->options->suppressions)
@@ -124,7 +126,7 @@ static const char *find_suppression(LsStackId stack, LsCall call, LsVerdict verd
 static void describe_coverage(const Job *job)
 {
     LsCheck *check = job->check;
-    ls_amount_add(&check->totals[LS_VERDICT_REACHABLE], job->scan->in_pools);
+    ls_amount_add(&check->totals[LS_VERDICT_REACHABLE], job->scan->graph->list->in_pools);
     check->bytes_scanned = job->scan->bytes_scanned;
     check->bytes_unreadable = job->scan->bytes_unreadable;
     if (check->bytes_unreadable) {
@@ -154,11 +156,19 @@ static void follow_growth(const Job *job, const guint8 *verdicts, LsCheckFlags f
     job->check->holders_seconds = ls_run_now(recorder->run) - start;
 }
 
+static void clear_lost_flags(const guint64 *addresses, LsBlock *blocks, guint count, gpointer unused)
+{
+    for (guint i = 0; i < count; i++)
+        blocks[i].lost = FALSE;
+}
+
 /* For the map. A block that has been freed since was not lost after all, and its successor is younger. */
 static void flag_lost_blocks(const Job *job, const guint8 *verdicts)
 {
     const LsGraph *graph = job->scan->graph;
     const LsHeap *heap = ls_stream_get_facts(job->recorder->stream)->target.heap;
+    if (job->recorder->checks->len)
+        ls_heap_foreach(heap, clear_lost_flags, NULL);
     for (guint32 i = 0; job->check->totals[LS_VERDICT_LOST].blocks && i < graph->n_blocks; i++) {
         if (verdicts[i] != LS_VERDICT_LOST && verdicts[i] != LS_VERDICT_INDIRECT)
             continue;

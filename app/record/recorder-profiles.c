@@ -1,12 +1,12 @@
 /* Brings samples and accesses into a snapshot. The counters of live blocks are read out of the process. */
 #include "record/recorder-private.h"
 
-#include "process/proc-files.h"
+#include "process/live-image.h"
 
 enum { WINDOW_COUNTERS = 2048 };
 
 typedef struct {
-    LsProcessMemory *memory;
+    LsImage *memory;
     guint64 counters;
     guint64 window_start; /* the address of what `window` holds, or 0 */
     guint64 window[WINDOW_COUNTERS];
@@ -19,8 +19,7 @@ static void add_counters(LsRange range, gpointer data)
     for (guint64 at = range.start; at < range.end; at += sizeof(guint64)) {
         if (at - reader->window_start >= sizeof reader->window) {
             reader->window_start = at & -(guint64)LS_PAGE_SIZE;
-            ls_process_memory_read(reader->memory, reader->window_start, reader->window,
-                                   sizeof reader->window);
+            ls_image_read(reader->memory, reader->window_start, reader->window, sizeof reader->window);
         }
         reader->sum += reader->window[(at - reader->window_start) / sizeof(guint64)];
     }
@@ -35,22 +34,20 @@ static guint64 count_accesses(guint64 address, guint64 size, gpointer data)
     if (size < LS_LARGE_BLOCK)
         add_counters(range, reader);
     else
-        ls_process_memory_foreach_pages(reader->memory, range, LS_PAGES_TOUCHED, add_counters, reader);
+        ls_image_foreach_pages(reader->memory, range, LS_PAGES_TOUCHED, add_counters, reader);
     return reader->sum;
 }
 
 /* NULL if the counters cannot be read. */
-static LsProcessMemory *open_counters(const LsRecorder *recorder)
+static LsImage *open_counters(const LsRecorder *recorder)
 {
     int pid = recorder->status.pid;
-    return ls_stream_get_counters(recorder->stream)
-               ? ls_process_memory_open(pid, ls_find_live_thread(pid), NULL)
-               : NULL;
+    return ls_stream_get_counters(recorder->stream) ? ls_live_image_open(pid, NULL, NULL) : NULL;
 }
 
 static GArray *list_accesses(const LsRecorder *recorder, gboolean with_live_blocks)
 {
-    g_autoptr(LsProcessMemory) memory = with_live_blocks ? open_counters(recorder) : NULL;
+    g_autoptr(LsImage) memory = with_live_blocks ? open_counters(recorder) : NULL;
     Reader reader = {memory, ls_stream_get_counters(recorder->stream)};
     return ls_access_ledger_list(ls_stream_get_facts(recorder->stream)->ledger, g_get_monotonic_time() * 1000,
                                  memory ? count_accesses : NULL, &reader);
@@ -90,7 +87,7 @@ void ls_recorder_reset_profile(LsRecorder *recorder)
     memset(facts->delays, 0, sizeof facts->delays);
     if (!facts->ledger)
         return;
-    g_autoptr(LsProcessMemory) memory = open_counters(recorder);
+    g_autoptr(LsImage) memory = open_counters(recorder);
     Reader reader = {memory, ls_stream_get_counters(recorder->stream)};
     ls_access_ledger_reset(facts->ledger, memory ? count_accesses : NULL, &reader);
 }

@@ -1,6 +1,7 @@
 #include "record/recorder-private.h"
 
 #include "base/error.h"
+#include "process/live-image.h"
 #include "process/proc-files.h"
 #include "scan/resident.h"
 
@@ -108,8 +109,13 @@ void ls_recorder_survey(LsRecorder *recorder)
     double start = ls_run_now(recorder->run);
     LsStreamFacts *facts = ls_stream_get_facts(recorder->stream);
     int pid = facts->target.pid;
-    if (facts->threads->len &&
-        ls_measure_resident(ls_stream_refresh_target(recorder->stream), &recorder->resident)) {
+    g_autoptr(LsImage) image = facts->threads->len ? ls_live_image_open(pid, NULL, NULL) : NULL;
+    g_autoptr(LsHints) hints = ls_target_make_hints(ls_stream_refresh_target(recorder->stream));
+    g_autoptr(GArray) stale = g_array_new(FALSE, FALSE, sizeof(guint64));
+    if (image && ls_measure_resident(image, hints, facts->target.heap, &recorder->resident, stale)) {
+        for (guint i = 0; i < stale->len; i++)
+            g_hash_table_remove(facts->target.descriptors,
+                                GSIZE_TO_POINTER(g_array_index(stale, guint64, i)));
         recorder->threads_live = ls_count_threads(pid);
         refresh_thread_names(pid, facts->threads);
     }
@@ -276,7 +282,7 @@ void ls_recorder_reset_counters(LsRecorder *recorder)
 GBytes *ls_recorder_read_block(LsRecorder *recorder, guint64 address, gsize length, GError **error)
 {
     int pid = ls_recorder_get_status(recorder).pid;
-    g_autoptr(LsProcessMemory) memory = ls_process_memory_open(pid, ls_find_live_thread(pid), NULL);
+    g_autoptr(LsImage) memory = ls_live_image_open(pid, NULL, NULL);
     if (!memory || !ls_recorder_lock_model(recorder)) {
         g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
                             _("The program’s memory can no longer be read."));
@@ -291,6 +297,6 @@ GBytes *ls_recorder_read_block(LsRecorder *recorder, guint64 address, gsize leng
         return NULL;
     }
     guint8 *bytes = g_malloc(size);
-    ls_process_memory_read(memory, address, bytes, size);
+    ls_image_read(memory, address, bytes, size);
     return g_bytes_new_take(bytes, size);
 }

@@ -2,8 +2,8 @@
 #include "record/session-private.h"
 
 #include "base/error.h"
+#include "process/image.h"
 #include "process/proc-files.h"
-#include "process/process-memory.h"
 #include "record/bystander.h"
 #include "record/program-file.h"
 

@@ -2,8 +2,8 @@
  * use, so this paints address ranges over each other, from the vaguest knowledge to the surest. */
 #pragma once
 
-#include "process/mappings.h"
-#include "scan/target.h"
+#include "process/mapped-modules.h"
+#include "scan/hints.h"
 
 typedef enum {
     LS_AREA_MAPPING, /* anonymous, and nobody else's as far as we know */
@@ -21,10 +21,16 @@ typedef struct {
     GArray *mappings; /* LsMapping */
     GArray *modules;  /* LsMappedModule */
     LsRangeMap *kinds;
+    GArray *stale_threads; /* guint64: hinted thread pointers that no longer are any */
 } LsAreas;
 
-/* The stacks of ended threads are painted dead; those of live ones are not yet split. */
-LsAreas *ls_areas_survey(const LsTarget *target, const LsProcessMemory *memory);
+/* Whether any known block lies in the range. */
+typedef gboolean (*LsHasBlocksFunc)(LsRange range, gconstpointer data);
+
+/* The stacks of ended threads are painted dead; those of live ones are not yet split. NULL if the image has
+ * no list of mappings. */
+LsAreas *ls_areas_survey(const LsImage *image, const LsHints *hints, LsHasBlocksFunc has_blocks,
+                         gconstpointer data);
 void ls_areas_free(LsAreas *areas);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsAreas, ls_areas_free)
 

@@ -2,13 +2,11 @@
 
 #include "base/large-array.h"
 
-LsGraph *ls_graph_new(guint32 n_blocks)
+LsGraph *ls_graph_new(const LsBlockList *list)
 {
-    LsGraph *graph = g_new0(LsGraph, 1);
-    graph->n_blocks = n_blocks;
-    graph->blocks = ls_large_array_new(n_blocks, sizeof(LsGraphBlock));
-    graph->stacks = ls_large_array_new(n_blocks, sizeof(LsStackId));
-    graph->first_edge = ls_large_array_new((gsize)n_blocks + 1, sizeof(guint32));
+    LsGraph *graph = g_new(LsGraph, 1);
+    *graph = (LsGraph){ls_block_list_ref(list), list->n_blocks, list->blocks, list->stacks};
+    graph->first_edge = ls_large_array_new((gsize)list->n_blocks + 1, sizeof(guint32));
     graph->roots = g_array_new(FALSE, TRUE, sizeof(LsRoot));
     graph->root_edges = g_array_new(FALSE, TRUE, sizeof(LsRootEdge));
     return graph;
@@ -18,8 +16,7 @@ void ls_graph_free(LsGraph *graph)
 {
     if (!graph)
         return;
-    g_free(graph->blocks);
-    g_free(graph->stacks);
+    ls_block_list_unref(graph->list);
     g_free(graph->first_edge);
     g_free(graph->edges);
     g_array_unref(graph->roots);

@@ -2,12 +2,12 @@
  * whatever works on it can be tested on made-up heaps. */
 #pragma once
 
+#include "scan/block-list.h"
 #include "snapshot/check.h"
 
 /* An edge is the index of the block that it points into, with this bit set if it points into the block's
  * middle in a way that no known idiom explains. */
 #define LS_EDGE_INTERIOR 0x80000000u
-#define LS_NO_BLOCK 0x7fffffffu
 
 typedef guint32 LsEdge;
 
@@ -15,23 +15,6 @@ static inline guint32 ls_edge_target(LsEdge edge)
 {
     return edge & ~LS_EDGE_INTERIOR;
 }
-
-typedef enum {
-    /* The program asked not to hear of it: suppressed with all that it holds, unless reachable. */
-    LS_BLOCK_IGNORED = 1 << 0,
-    /* The C library's own: always counted as reachable, but holds others only if a root does reach it. */
-    LS_BLOCK_RUNTIME = 1 << 1,
-    /* Private to the scan: it is held past a header of unknown length, as a GObject is. */
-    LS_BLOCK_HAS_HEADER = 1 << 2,
-} LsBlockFlags;
-
-typedef struct {
-    guint64 address;
-    guint64 size : 48;
-    guint64 flags : 4; /* LsBlockFlags */
-    guint64 call : 4;  /* LsCall */
-    guint64 idiom : 8; /* private to the scan */
-} LsGraphBlock;
 
 /* A stretch of memory, or a thread's registers, in which every word is a root. */
 typedef struct {
@@ -47,17 +30,19 @@ typedef struct {
 } LsRootEdge;
 
 typedef struct {
-    guint32 n_blocks;
-    LsGraphBlock *blocks; /* by address */
-    LsStackId *stacks;    /* of each block */
-    guint32 *first_edge;  /* block i has edges[first_edge[i]] up to edges[first_edge[i + 1]] */
+    const LsBlockList *list;
+    guint32 n_blocks; /* these three are the list's */
+    const LsGraphBlock *blocks;
+    const LsStackId *stacks;
+
+    guint32 *first_edge; /* block i has edges[first_edge[i]] up to edges[first_edge[i + 1]] */
     LsEdge *edges;
     GArray *roots;      /* LsRoot */
     GArray *root_edges; /* LsRootEdge */
 } LsGraph;
 
-/* The three arrays by block are zeroed. The caller sets `edges` to memory from g_malloc(). */
-LsGraph *ls_graph_new(guint32 n_blocks);
+/* `first_edge` is zeroed. The caller sets `edges` to memory from g_malloc(). */
+LsGraph *ls_graph_new(const LsBlockList *list);
 void ls_graph_free(LsGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsGraph, ls_graph_free)
 

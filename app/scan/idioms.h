@@ -13,7 +13,6 @@ typedef enum {
     LS_IDIOM_AT_64 = 1 << 4,
     LS_IDIOM_PACKED_HEADER = 1 << 5, /* likewise, at an offset that is no whole number of words */
     LS_IDIOM_OBJECT = 1 << 6,        /* it begins with a pointer to a vtable, and may have further bases */
-    LS_IDIOM_OFFSETS = 1 << 7,       /* it refers to its like by their distance from its start */
 } LsIdiom;
 
 enum { LS_LONGEST_HEADER = 32 };

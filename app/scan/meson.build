@@ -1,6 +1,8 @@
 app_sources += files(
   'areas.c',
+  'block-list.c',
   'graph.c',
+  'hints.c',
   'idle-frames.c',
   'resident.c',
   'root-names.c',

@@ -1,6 +1,5 @@
 #include "scan/resident.h"
 
-#include "process/proc-files.h"
 #include "scan/areas.h"
 
 static const LsResidentPart part_of_area[] = {
@@ -12,7 +11,7 @@ static const LsResidentPart part_of_area[] = {
 };
 
 typedef struct {
-    const LsProcessMemory *memory;
+    const LsImage *image;
     const LsMapping *mapping;
     LsResident *resident;
     guint64 unassigned;   /* of the mapping at hand */
@@ -47,8 +46,8 @@ static void count_area(const LsValuedRange *area, gpointer data)
         split->widest = *area;
     }
     guint64 bytes = 0;
-    ls_process_memory_foreach_pages(split->memory, (LsRange){counted.start, counted.end}, LS_PAGES_RESIDENT,
-                                    add_length, &bytes);
+    ls_image_foreach_pages(split->image, (LsRange){counted.start, counted.end}, LS_PAGES_RESIDENT, add_length,
+                           &bytes);
     move_bytes(&split->unassigned, part_for(split, &counted), bytes);
 }
 
@@ -74,19 +73,26 @@ static guint64 paint_large_blocks(const LsHeap *heap, LsAreas *areas)
     return total;
 }
 
-gboolean ls_measure_resident(const LsTarget *target, LsResident *resident)
+static gboolean heap_has_blocks(LsRange range, gconstpointer data)
 {
-    g_autoptr(LsProcessMemory) memory =
-        ls_process_memory_open(target->pid, ls_find_live_thread(target->pid), NULL);
-    if (!memory)
+    guint64 last = range.end - 1;
+    return ls_block_table_find_below(((const LsHeap *)data)->blocks, &last, last - range.start) &&
+           last >= range.start;
+}
+
+gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const LsHeap *heap,
+                             LsResident *resident, GArray *stale_threads)
+{
+    g_autoptr(LsAreas) areas = ls_areas_survey(image, hints, heap_has_blocks, heap);
+    if (!areas)
         return FALSE;
-    g_autoptr(LsAreas) areas = ls_areas_survey(target, memory);
-    guint64 small_bytes = target->heap->totals.live_bytes - paint_large_blocks(target->heap, areas);
+    g_array_append_vals(stale_threads, areas->stale_threads->data, areas->stale_threads->len);
+    guint64 small_bytes = heap->totals.live_bytes - paint_large_blocks(heap, areas);
 
     LsResident measured = {0};
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
-        Split split = {memory, mapping, &measured, mapping->resident_bytes};
+        Split split = {image, mapping, &measured, mapping->resident_bytes};
         if (mapping->resident_bytes)
             ls_range_map_foreach(areas->kinds, mapping->range.start, mapping->range.end, count_area, &split);
         *part_for(&split, &split.widest) += split.unassigned;
@@ -94,8 +100,8 @@ gboolean ls_measure_resident(const LsTarget *target, LsResident *resident)
     }
     guint64 *kept = &measured.parts[LS_RESIDENT_ALLOCATOR];
     /* A forked child's inherited blocks are unknown to us, and must not pass for free memory. */
-    move_bytes(kept, &measured.parts[LS_RESIDENT_LIVE_HEAP], target->forked ? *kept : small_bytes);
-    move_bytes(kept, &measured.parts[LS_RESIDENT_HELPER], target->held_bytes);
+    move_bytes(kept, &measured.parts[LS_RESIDENT_LIVE_HEAP], hints->forked ? *kept : small_bytes);
+    move_bytes(kept, &measured.parts[LS_RESIDENT_HELPER], hints->held_bytes);
     if (measured.rss_bytes)
         *resident = measured;
     return measured.rss_bytes != 0;

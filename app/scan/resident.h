@@ -1,7 +1,11 @@
 /* Splits a running process's resident memory into its parts. */
 #pragma once
 
-#include "scan/target.h"
+#include "heap/heap.h"
+#include "process/image.h"
+#include "scan/hints.h"
 
-/* Returns FALSE if the process is gone or closed to us. */
-gboolean ls_measure_resident(const LsTarget *target, LsResident *resident);
+/* Returns FALSE if the process is gone or closed to us. Appends to `stale_threads` those of the hints' thread
+ * pointers (guint64) that no longer are any. */
+gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const LsHeap *heap,
+                             LsResident *resident, GArray *stale_threads);

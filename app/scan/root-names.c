@@ -142,8 +142,8 @@ static char *name_mapping(LsRootNamer *namer, const LsRoot *root, guint64 source
 {
     if (root->end == 0)
         return g_strdup(_("an epoll instance or a timer"));
-    const LsValuedRange *mapped = ls_range_map_find(namer->scan->mappers, source);
-    if (!mapped)
+    const LsValuedRange *mapped = ls_range_map_find(namer->scan->hints->mappers, source);
+    if (!mapped || mapped->value >= LS_MAPPED_BY_UNKNOWN)
         return g_strdup_printf(_("memory mapped at %p"), GSIZE_TO_POINTER(root->start));
     g_autofree char *function = name_function(namer, mapped->value);
     return g_strdup_printf(_("memory mapped by %s"), function);

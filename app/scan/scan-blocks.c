@@ -1,93 +1,32 @@
-/* Lists the live blocks, and reads them on all cores, keeping the words that may point into blocks. */
+/* Reads the blocks on all cores, keeping the words that may point into blocks. */
 #include "base/large-array.h"
 #include "scan/idioms.h"
 #include "scan/scan-private.h"
 
 enum { BLOCKS_PER_READER = 50000, WINDOW_WORDS = LS_WINDOW_BYTES / sizeof(guint64) };
 
-typedef struct {
-    LsScan *scan;
-    const LsHeap *heap;
-    guint32 count, capacity;
-    guint64 end; /* of the block before */
-} Listing;
-
-/* The block before overlaps the next. Either it is a pool's memory, or its end went back to the allocator
- * unseen. */
-static void make_way(Listing *listing, guint64 address, LsCall call)
+void ls_scan_work_on_shares(const LsScanNotes *notes, GThreadFunc work, gpointer tasks, gsize task_size)
 {
-    LsScan *scan = listing->scan;
-    guint32 last = listing->count - 1;
-    LsGraphBlock *before = &scan->graph->blocks[last];
-    if (call == LS_CALL_POOL && before->call != LS_CALL_POOL) {
-        g_array_append_vals(scan->notes->pools, &(LsRange){before->address, listing->end}, 1);
-        ls_amount_add(&scan->in_pools, (LsAmount){before->size, 1});
-        listing->count--;
-    } else {
-        before->size = MIN(before->size, address - before->address);
-    }
-    if (scan->notes->spare)
-        scan->notes->spare[last] = 0;
-}
-
-static void admit(LsHeapFilter *filter, guint64 start, guint64 end)
-{
-    guint64 last = MIN(end >> LS_GRANULE_BITS, (start >> LS_GRANULE_BITS) + LS_N_GRANULES);
-    for (guint64 granule = start >> LS_GRANULE_BITS; granule <= last; granule++)
-        filter->granules[granule % LS_N_GRANULES] = TRUE;
-}
-
-static void list_blocks(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
-{
-    Listing *listing = data;
-    LsGraph *graph = listing->scan->graph;
-    LsScanNotes *notes = listing->scan->notes;
-    for (guint i = 0; i < count; i++) {
-        const LsSite *site = ls_heap_site(listing->heap, blocks[i].site);
-        if (G_UNLIKELY(addresses[i] < listing->end))
-            make_way(listing, addresses[i], site->call);
-        graph->stacks[listing->count] = site->stack;
-        graph->blocks[listing->count] = (LsGraphBlock){
-            .address = addresses[i],
-            .size = blocks[i].size,
-            .flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
-                     (site->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0) |
-                     (site->traits & LS_TRAIT_HEADERS ? LS_BLOCK_HAS_HEADER : 0),
-            .call = site->call,
-            .idiom = site->traits & LS_TRAIT_OFFSETS ? LS_IDIOM_OFFSETS : 0,
-        };
-        if (G_UNLIKELY(blocks[i].spare)) {
-            if (!notes->spare)
-                notes->spare = ls_large_array_new(listing->capacity, sizeof *notes->spare);
-            notes->spare[listing->count] = blocks[i].spare;
-        }
-        if (G_UNLIKELY(blocks[i].lost))
-            blocks[i].lost = FALSE;
-        listing->end = addresses[i] + blocks[i].size + blocks[i].spare;
-        listing->count++;
-    }
-    admit(&notes->filter, addresses[0], listing->end + 8);
-}
-
-void ls_scan_list_blocks(LsScan *scan, const LsHeap *heap)
-{
-    Listing listing = {scan, heap, .capacity = heap->totals.live_blocks};
-    scan->graph = ls_graph_new(listing.capacity);
-    ls_heap_foreach(heap, list_blocks, &listing);
-    scan->graph->n_blocks = listing.count;
-    scan->notes->filter.lowest = scan->graph->blocks[0].address;
-    scan->notes->filter.span = listing.end + 8 - scan->notes->filter.lowest;
+    g_autoptr(GPtrArray) threads =
+        g_ptr_array_new_with_free_func((GDestroyNotify)(void (*)(void))g_thread_join);
+    for (guint i = 1; i < notes->n_shares; i++)
+        g_ptr_array_add(threads, g_thread_new("scan", work, (char *)tasks + i * task_size));
+    if (notes->n_shares)
+        work(tasks);
 }
 
 typedef struct {
     alignas(128) const LsScan *scan; /* apart from the next reader, as each writes its own for every word */
-    const LsProcessMemory *memory;
+    const LsBlockList *list;
+    guint8 *idioms;
+    const LsImage *image;
     const GArray *constant_data; /* LsRange: where vtables can be */
     LsBlockWords found;
     guint64 *next, *chunk_end;
     guint64 *window;
     guint32 block; /* that is being read */
     guint64 bytes_scanned, bytes_unreadable;
+    gboolean lacks_pages;
     gint *progress; /* NULL in all readers but one */
 } Reader;
 
@@ -105,7 +44,7 @@ static inline void keep_word(Reader *reader, guint64 word)
 
 static inline gboolean is_table_pointer(const Reader *reader, guint64 word)
 {
-    return word >= 0x10000 && word % 8 == 0 && !ls_heap_filter_passes(&reader->scan->notes->filter, word) &&
+    return word >= 0x10000 && word % 8 == 0 && !ls_block_list_may_cover(reader->list, word) &&
            word >> 47 == 0 && ls_ranges_find(reader->constant_data, word);
 }
 
@@ -114,10 +53,11 @@ G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock
 {
     for (gsize i = 0; i < count; i++) {
         guint64 source = address + i * sizeof *words, distant = block->address + (words[i] & ~1UL);
-        if (block->idiom & LS_IDIOM_OBJECT && source != block->address && is_table_pointer(reader, words[i]))
+        if (reader->idioms[reader->block] & LS_IDIOM_OBJECT && source != block->address &&
+            is_table_pointer(reader, words[i]))
             g_array_append_val(reader->found.table_pointers, source);
-        if (block->idiom & LS_IDIOM_OFFSETS && words[i] > 1 &&
-            ls_heap_filter_passes(&reader->scan->notes->filter, distant))
+        if (block->flags & LS_BLOCK_HAS_OFFSETS && words[i] > 1 &&
+            ls_block_list_may_cover(reader->list, distant))
             keep_word(reader, distant | LS_FROM_OFFSET);
     }
 }
@@ -126,30 +66,31 @@ G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock
 static inline __attribute__((always_inline)) void scan_words(Reader *reader, guint64 address,
                                                              const guint64 *words, gsize count)
 {
-    const LsHeapFilter *filter = &reader->scan->notes->filter;
-    LsGraphBlock *block = &reader->scan->graph->blocks[reader->block];
+    const LsBlockList *list = reader->list;
+    const LsGraphBlock *block = &list->blocks[reader->block];
+    guint8 *idioms = &reader->idioms[reader->block];
     if (address == block->address && count)
-        block->idiom |= ls_idioms_of_cookie(words, count, block->size) |
-                        ls_idioms_of_length(words, count, ls_scan_extent(reader->scan, reader->block)) |
-                        (is_table_pointer(reader, words[0]) ? LS_IDIOM_OBJECT : 0);
+        *idioms = ls_idioms_of_cookie(words, count, block->size) |
+                  ls_idioms_of_length(words, count, ls_block_list_extent(list, reader->block)) |
+                  (is_table_pointer(reader, words[0]) ? LS_IDIOM_OBJECT : 0);
     for (gsize i = 0; i < count; i++) {
-        if (ls_heap_filter_passes(filter, words[i]))
+        if (ls_block_list_may_cover(list, words[i]))
             keep_word(reader, words[i]);
     }
-    if (G_UNLIKELY(block->idiom & (LS_IDIOM_OBJECT | LS_IDIOM_OFFSETS)))
+    if (G_UNLIKELY(*idioms & LS_IDIOM_OBJECT || block->flags & LS_BLOCK_HAS_OFFSETS))
         scan_rarer_kinds(reader, block, address, words, count);
     reader->bytes_scanned += count * sizeof *words;
 }
 
-static inline LsRange whole_words_of(const LsScan *scan, guint32 block)
+static inline LsRange whole_words_of(const LsBlockList *list, guint32 block)
 {
-    guint64 address = scan->graph->blocks[block].address, start = (address + 7) & ~7UL;
-    return (LsRange){start, MAX(start, (address + ls_scan_extent(scan, block)) & ~7UL)};
+    guint64 address = list->blocks[block].address, start = (address + 7) & ~7UL;
+    return (LsRange){start, MAX(start, (address + ls_block_list_extent(list, block)) & ~7UL)};
 }
 
 static void fill_window(Reader *reader, guint64 start, guint64 end)
 {
-    reader->bytes_unreadable += ls_process_memory_read(reader->memory, start, reader->window, end - start);
+    reader->bytes_unreadable += ls_image_read(reader->image, start, reader->window, end - start);
 }
 
 static void read_pages_of_block(LsRange range, gpointer data)
@@ -172,7 +113,7 @@ static void read_neighbours(Reader *reader, LsRange run)
 {
     guint32 end_block = reader->block + 1;
     for (; end_block < reader->found.end_block; end_block++) {
-        LsRange next = whole_words_of(reader->scan, end_block);
+        LsRange next = whole_words_of(reader->list, end_block);
         /* A gap of less than a page cannot hide an unmapped one. */
         if (next.start - run.end >= LS_PAGE_SIZE || next.end - run.start > LS_WINDOW_BYTES ||
             may_have_untouched_pages(next))
@@ -181,7 +122,7 @@ static void read_neighbours(Reader *reader, LsRange run)
     }
     fill_window(reader, run.start, run.end);
     for (; reader->block < end_block; reader->block++) {
-        LsRange words = whole_words_of(reader->scan, reader->block);
+        LsRange words = whole_words_of(reader->list, reader->block);
         scan_words(reader, words.start, reader->window + (words.start - run.start) / sizeof(guint64),
                    (words.end - words.start) / sizeof(guint64));
     }
@@ -193,10 +134,10 @@ static gpointer read_share(gpointer data)
     const LsBlockWords *share = &reader->found;
     g_autofree guint64 *window = reader->window = g_new(guint64, WINDOW_WORDS);
     for (reader->block = share->first_block; reader->block < share->end_block;) {
-        LsRange words = whole_words_of(reader->scan, reader->block);
+        LsRange words = whole_words_of(reader->list, reader->block);
         if (may_have_untouched_pages(words)) {
-            ls_process_memory_foreach_pages(reader->memory, words, LS_PAGES_TOUCHED, read_pages_of_block,
-                                            reader);
+            reader->lacks_pages |=
+                !ls_image_foreach_pages(reader->image, words, LS_PAGES_TOUCHED, read_pages_of_block, reader);
             reader->block++;
         } else {
             read_neighbours(reader, words);
@@ -218,11 +159,12 @@ static GArray *list_constant_data(const LsAreas *areas)
     return ranges;
 }
 
-void ls_scan_read_blocks(LsScan *scan, const LsProcessMemory *memory, gint *progress)
+gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
 {
     LsScanNotes *notes = scan->notes;
     guint64 n_blocks = scan->graph->n_blocks;
     g_autoptr(GArray) constant_data = list_constant_data(scan->areas);
+    notes->idioms = ls_large_array_new(n_blocks, 1);
     Reader readers[LS_MAX_READERS];
     guint most = MIN(g_get_num_processors(), LS_MAX_READERS);
     guint count = notes->n_shares = CLAMP(n_blocks / BLOCKS_PER_READER, 1, most);
@@ -230,12 +172,21 @@ void ls_scan_read_blocks(LsScan *scan, const LsProcessMemory *memory, gint *prog
         LsBlockWords share = {n_blocks * i / count, n_blocks * (i + 1) / count,
                               g_ptr_array_new_with_free_func(g_free),
                               .table_pointers = g_array_new(FALSE, FALSE, sizeof(guint64))};
-        readers[i] = (Reader){scan, memory, constant_data, share, .progress = i ? NULL : progress};
+        readers[i] = (Reader){scan,
+                              scan->graph->list,
+                              notes->idioms,
+                              image,
+                              constant_data,
+                              share,
+                              .progress = i ? NULL : progress};
     }
     ls_scan_work_on_shares(notes, read_share, readers, sizeof *readers);
+    gboolean lacks_pages = FALSE;
     for (guint i = 0; i < count; i++) {
         notes->shares[i] = readers[i].found;
         scan->bytes_scanned += readers[i].bytes_scanned;
         scan->bytes_unreadable += readers[i].bytes_unreadable;
+        lacks_pages |= readers[i].lacks_pages;
     }
+    return !lacks_pages;
 }

@@ -24,10 +24,10 @@ typedef struct {
 static guint32 *add_cluster(Finder *finder, guint32 first, guint32 end, guint32 *cells)
 {
     const LsGraphBlock *blocks = finder->scan->graph->blocks;
-    Cluster cluster = {
-        {blocks[first].address,
-         blocks[end - 1].address + MAX(ls_scan_extent(finder->scan, end - 1) + 1, 1 << TAG_BITS)},
-        .first_in_cell = cells};
+    Cluster cluster = {{blocks[first].address,
+                        blocks[end - 1].address +
+                            MAX(ls_block_list_extent(finder->scan->graph->list, end - 1) + 1, 1 << TAG_BITS)},
+                       .first_in_cell = cells};
     guint64 last_offset = cluster.range.end - 1 - cluster.range.start;
     while (last_offset >> cluster.shift > (end - first) / 2)
         cluster.shift++;
@@ -75,12 +75,14 @@ static int compare_words(gconstpointer a, gconstpointer b)
     return (first > second) - (first < second);
 }
 
-static gboolean is_explained(const Finder *finder, const LsGraphBlock *block, guint64 address)
+static gboolean is_explained(const Finder *finder, guint32 target, guint64 address)
 {
-    return block->idiom & ls_idiom_for_offset(address - block->address) ||
+    const LsGraphBlock *block = &finder->scan->graph->blocks[target];
+    guint idioms = finder->scan->notes->idioms[target];
+    return idioms & ls_idiom_for_offset(address - block->address) ||
            (block->flags & LS_BLOCK_HAS_HEADER && address % 8 == 0 &&
             address < block->address + block->size) ||
-           (block->idiom & LS_IDIOM_OBJECT &&
+           (idioms & LS_IDIOM_OBJECT &&
             g_array_binary_search(finder->table_pointers, &address, compare_words, NULL));
 }
 
@@ -100,12 +102,12 @@ static inline LsEdge edge_to(const Finder *finder, const guint32 *cell, guint64 
     guint32 target = low - 1;
     guint64 offset = address - blocks[target].address;
     if (G_UNLIKELY(word & LS_FROM_OFFSET))
-        return offset == 0 && blocks[target].idiom & LS_IDIOM_OFFSETS ? target : LS_NO_BLOCK;
+        return offset == 0 && blocks[target].flags & LS_BLOCK_HAS_OFFSETS ? target : LS_NO_BLOCK;
     if (G_LIKELY(offset >> TAG_BITS == 0))
         return target;
     /* A payload may be empty, so a pointer to it can be the block's end. */
-    guint64 extent = ls_scan_extent(finder->scan, target);
-    if (offset <= extent && is_explained(finder, &blocks[target], address))
+    guint64 extent = ls_block_list_extent(finder->scan->graph->list, target);
+    if (offset <= extent && is_explained(finder, target, address))
         return target;
     return offset < extent ? target | LS_EDGE_INTERIOR : LS_NO_BLOCK;
 }
@@ -194,7 +196,7 @@ static void link_roots(const Finder *finder)
             continue;
         const LsGraphBlock *block = &graph->blocks[ls_edge_target(edges[i])];
         /* A chunk's header overlaps the last bytes of the block before it. */
-        if (ls_range_contains(notes->libc, found.source) &&
+        if (ls_range_contains(finder->scan->hints->layout.libc, found.source) &&
             ls_glibc_is_next_chunk(words[i] - block->address, block->size))
             continue;
         found.edge = edges[i];

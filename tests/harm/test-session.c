@@ -1,7 +1,7 @@
 /* What the window does to a run: check, pause, reset, detach and stop. */
 #include "harm.h"
 
-#include "process/process-memory.h"
+#include "process/live-image.h"
 #include "record/session.h"
 
 #include <fcntl.h>

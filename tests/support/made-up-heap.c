@@ -60,11 +60,11 @@ char *made_up_root_name(const LsRoot *root, guint64 source, gpointer data)
 
 LsGraph *made_up_graph(MadeUpHeap *heap)
 {
-    LsGraph *graph = ls_graph_new(heap->blocks->len);
-    for (guint32 i = 0; i < graph->n_blocks; i++) {
-        graph->blocks[i] = g_array_index(heap->blocks, LsGraphBlock, i);
-        graph->stacks[i] = g_array_index(heap->stacks, LsStackId, i);
-    }
+    g_autoptr(LsBlockList) list = ls_block_list_new(heap->blocks->len);
+    for (guint32 i = 0; i < heap->blocks->len; i++)
+        ls_block_list_add(list, g_array_index(heap->blocks, LsGraphBlock, i),
+                          g_array_index(heap->stacks, LsStackId, i), 0);
+    LsGraph *graph = ls_graph_new(list);
     g_array_append_vals(graph->roots, heap->roots->data, heap->roots->len);
     g_array_append_vals(graph->root_edges, heap->root_edges->data, heap->root_edges->len);
 

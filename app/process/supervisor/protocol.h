@@ -10,6 +10,7 @@
  * before each entry, so that none applies to itself. */
 #pragma once
 
+#include "arch/stopped-thread.h"
 #include "preload/protocol.h"
 
 #define LS_SHIELD '+'
@@ -47,14 +48,3 @@ typedef struct {
                       came. */
     uint32_t n_threads;
 } LsReceipt;
-
-enum { LS_MAX_REGISTER_WORDS = 384 };
-
-typedef struct {
-    int32_t tid;
-    uint32_t n_words;
-    uint64_t pc, sp, frame_pointer;
-    uint64_t descriptor;  /* the thread pointer */
-    uint64_t live_bottom; /* of its stack: sp, or the red zone's end */
-    uint64_t words[LS_MAX_REGISTER_WORDS];
-} LsStoppedThread;

@@ -16,7 +16,7 @@ typedef struct {
 
 struct LsRemoteModules {
     LsCodeMap *code;
-    const LsProcessMemory *memory;
+    const LsImage *memory;
     guint64 n_stacks;
     GArray *mapped;          /* LsMappedModule */
     GArray *opened;          /* Module */
@@ -50,7 +50,7 @@ void ls_remote_modules_free(LsRemoteModules *modules)
     g_free(modules);
 }
 
-void ls_remote_modules_begin(LsRemoteModules *modules, const LsProcessMemory *memory)
+void ls_remote_modules_begin(LsRemoteModules *modules, const LsImage *memory)
 {
     modules->memory = memory;
     modules->n_stacks++;
@@ -63,7 +63,9 @@ gboolean ls_remote_modules_cover(const LsRemoteModules *modules, guint64 address
 
 static void list_again(LsRemoteModules *modules)
 {
-    g_autoptr(GArray) mappings = ls_mappings_read(modules->memory);
+    g_autoptr(GArray) mappings = ls_image_list_mappings(modules->memory);
+    if (!mappings)
+        return;
     g_array_unref(modules->mapped);
     modules->mapped = ls_mappings_find_modules(mappings, modules->memory);
 }
@@ -77,7 +79,7 @@ static Module *find_opened(LsRemoteModules *modules, guint64 address)
         if (module->last_stack == modules->n_stacks)
             return module;
         guint8 head[HEAD_BYTES];
-        ls_process_memory_read(modules->memory, module->range.start, head, sizeof head);
+        ls_image_read(modules->memory, module->range.start, head, sizeof head);
         module->last_stack = modules->n_stacks;
         if (memcmp(head, module->head, sizeof head) == 0)
             return module;
@@ -89,7 +91,7 @@ static Module *find_opened(LsRemoteModules *modules, guint64 address)
 static Module *open_module(LsRemoteModules *modules, const LsMappedModule *mapped)
 {
     Module module = {mapped->range, mapped->bias, .last_stack = modules->n_stacks};
-    ls_process_memory_read(modules->memory, module.range.start, module.head, sizeof module.head);
+    ls_image_read(modules->memory, module.range.start, module.head, sizeof module.head);
     module.file = ls_elf_file_open(mapped->path);
     if (module.file && g_strcmp0(module.file->build_id, mapped->build_id) != 0)
         g_clear_pointer(&module.file, ls_elf_file_free);

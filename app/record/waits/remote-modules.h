@@ -1,7 +1,7 @@
 /* The modules of a running process and their unwind tables, as seen from outside. */
 #pragma once
 
-#include "process/process-memory.h"
+#include "process/image.h"
 #include "record/code-map.h"
 
 #include <elfutils/libdw.h>
@@ -14,7 +14,7 @@ LsRemoteModules *ls_remote_modules_new(LsCodeMap *code);
 void ls_remote_modules_free(LsRemoteModules *modules);
 
 /* Before each stack. The memory serves until the next call. */
-void ls_remote_modules_begin(LsRemoteModules *modules, const LsProcessMemory *memory);
+void ls_remote_modules_begin(LsRemoteModules *modules, const LsImage *memory);
 
 /* Whether an address lies in one of the modules seen so far. */
 gboolean ls_remote_modules_cover(const LsRemoteModules *modules, guint64 address);

@@ -28,7 +28,7 @@ static gboolean knows(const LsRemoteRegisters *registers, guint64 number)
     return number < LS_REMOTE_REGISTERS && registers->known >> number & 1;
 }
 
-gboolean ls_remote_stack_copy(LsRemoteStack *stack, const LsProcessMemory *memory, const char *where)
+gboolean ls_remote_stack_copy(LsRemoteStack *stack, const LsImage *memory, const char *where)
 {
     /* A call's number is followed by all of these, and the -1 of a page fault by the last two. */
     static const guint8 shown[] = {RDI, RSI, RDX, R10, R8, R9, RSP, RIP};
@@ -43,7 +43,7 @@ gboolean ls_remote_stack_copy(LsRemoteStack *stack, const LsProcessMemory *memor
     stack->registers.values[RIP] += !is_in_call;
     stack->copy_start = stack->registers.values[RSP];
     if (stack->copy_start)
-        ls_process_memory_read(memory, stack->copy_start, stack->copy, sizeof stack->copy);
+        ls_image_read(memory, stack->copy_start, stack->copy, sizeof stack->copy);
     return stack->copy_start != 0;
 }
 
@@ -54,7 +54,7 @@ static guint64 load(Walk *walk, guint64 address)
         return walk->stack->copy[(address - walk->stack->copy_start) / WORD];
     if (address - walk->page_start >= sizeof walk->page) {
         walk->page_start = address & -(guint64)LS_PAGE_SIZE;
-        ls_process_memory_read(walk->stack->memory, walk->page_start, walk->page, sizeof walk->page);
+        ls_image_read(walk->stack->memory, walk->page_start, walk->page, sizeof walk->page);
     }
     return walk->page[(address - walk->page_start) / WORD];
 }
@@ -100,7 +100,7 @@ static guint64 measure_frame(const Walk *walk, guint64 function)
     }
     free(rules);
     guint8 code[PROLOGUE_BYTES + 8];
-    ls_process_memory_read(walk->stack->memory, function, code, sizeof code);
+    ls_image_read(walk->stack->memory, function, code, sizeof code);
     for (gsize i = 0; i < MIN(PROLOGUE_BYTES, walk->registers.values[RIP] - function); i++) {
         gint32 wide;
         memcpy(&wide, code + i + 3, sizeof wide);
@@ -117,7 +117,7 @@ static gboolean may_have_grown(const Walk *walk, guint64 function)
 {
     gsize size = MIN(walk->registers.values[RIP] - function, LONGEST_FUNCTION);
     g_autofree guint8 *code = g_malloc(size);
-    ls_process_memory_read(walk->stack->memory, function, code, size);
+    ls_image_read(walk->stack->memory, function, code, size);
     for (gsize i = 0; i + 2 < size; i++) {
         if ((code[i] & 0xfb) == 0x48 && code[i + 1] == 0x29 && (code[i + 2] & 0xc7) == 0xc4)
             return TRUE;
@@ -128,7 +128,7 @@ static gboolean may_have_grown(const Walk *walk, guint64 function)
 static gboolean is_linkage_stub(const Walk *walk, guint64 address)
 {
     guint8 code[8];
-    ls_process_memory_read(walk->stack->memory, address, code, sizeof code);
+    ls_image_read(walk->stack->memory, address, code, sizeof code);
     return memmem(code, sizeof code, "\xff\x25", 2) != NULL; /* jmp *offset(%rip), perhaps after endbr64 */
 }
 
@@ -136,7 +136,7 @@ static gboolean is_linkage_stub(const Walk *walk, guint64 address)
 static gboolean is_signal_return(const Walk *walk, guint64 address)
 {
     guint8 code[9];
-    ls_process_memory_read(walk->stack->memory, address, code, sizeof code);
+    ls_image_read(walk->stack->memory, address, code, sizeof code);
     return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", sizeof code) == 0;
 }
 
@@ -145,7 +145,7 @@ static gboolean follows_call(const Walk *walk, guint64 address, guint64 function
 {
     guint8 code[7];
     if (!ls_remote_modules_cover(walk->modules, address) ||
-        ls_process_memory_read(walk->stack->memory, address - sizeof code, code, sizeof code))
+        ls_image_read(walk->stack->memory, address - sizeof code, code, sizeof code))
         return FALSE;
     gint32 distance;
     memcpy(&distance, code + 3, sizeof distance);

@@ -12,14 +12,14 @@ typedef struct {
 } LsRemoteRegisters;
 
 typedef struct {
-    const LsProcessMemory *memory;
+    const LsImage *memory;
     LsRemoteRegisters registers;
     guint64 copy_start;
     guint64 copy[1024]; /* the innermost frames, which change as soon as the thread wakes */
 } LsRemoteStack;
 
 /* `where` is the text of the thread's "syscall" file in /proc. Returns FALSE unless that shows it blocked. */
-gboolean ls_remote_stack_copy(LsRemoteStack *stack, const LsProcessMemory *memory, const char *where);
+gboolean ls_remote_stack_copy(LsRemoteStack *stack, const LsImage *memory, const char *where);
 
 /* Appends return addresses, innermost first. Returns FALSE if it did not reach the outermost frame. */
 gboolean ls_remote_stack_walk(const LsRemoteStack *stack, LsRemoteModules *modules, guint max_depth,

@@ -1,5 +1,6 @@
 #include "record/waits/wait-sampler.h"
 
+#include "process/live-image.h"
 #include "process/proc-files.h"
 #include "record/waits/remote-stack.h"
 
@@ -36,7 +37,7 @@ struct LsWaitSampler {
     char *folder;
     GHashTable *threads; /* by tid */
     LsRemoteModules *modules;
-    LsProcessMemory *memory; /* by way of `memory_tid` */
+    LsImage *memory; /* by way of `memory_tid` */
     int memory_tid;
     guint64 round;
     double next_round, last_cost;
@@ -60,7 +61,7 @@ void ls_wait_sampler_free(LsWaitSampler *sampler)
     g_free(sampler->folder);
     g_hash_table_unref(sampler->threads);
     ls_remote_modules_free(sampler->modules);
-    g_clear_pointer(&sampler->memory, ls_process_memory_free);
+    g_clear_pointer(&sampler->memory, ls_image_free);
     g_free(sampler);
 }
 
@@ -117,11 +118,11 @@ static Thread *find_thread(LsWaitSampler *sampler, int tid, const Schedule *sche
 }
 
 /* Any thread's id serves, for as long as that thread lives. */
-static const LsProcessMemory *open_memory(LsWaitSampler *sampler, int tid)
+static const LsImage *open_memory(LsWaitSampler *sampler, int tid)
 {
     if (tid != sampler->memory_tid || !sampler->memory) {
-        g_clear_pointer(&sampler->memory, ls_process_memory_free);
-        sampler->memory = ls_process_memory_open(sampler->pid, tid, NULL);
+        g_clear_pointer(&sampler->memory, ls_image_free);
+        sampler->memory = ls_live_image_open(sampler->pid, NULL, NULL);
         sampler->memory_tid = tid;
     }
     return sampler->memory;
@@ -133,8 +134,7 @@ static gboolean find_site(LsWaitSampler *sampler, int tid, Thread *thread, const
     if (thread->site != LS_NO_SITE && schedule->turns == thread->turns_at_site)
         return TRUE;
     g_autofree char *where = read_thread_file(sampler, tid, "syscall");
-    const LsProcessMemory *memory =
-        where && !g_str_has_prefix(where, "running") ? open_memory(sampler, tid) : NULL;
+    const LsImage *memory = where && !g_str_has_prefix(where, "running") ? open_memory(sampler, tid) : NULL;
     LsRemoteStack stack;
     Schedule after;
     if (!memory || !ls_remote_stack_copy(&stack, memory, where) || !read_schedule(sampler, tid, &after))

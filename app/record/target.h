@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heap/heap.h"
-#include "preload/protocol.h"
+#include "scan/hints.h"
 
 typedef struct {
     int pid;
@@ -19,3 +19,6 @@ typedef struct {
     LsRange counters;           /* of accesses; the helper's too, and mostly empty */
     guint64 held_bytes;         /* freed, but held back by the helper */
 } LsTarget;
+
+/* A copy of what a scan needs of it. */
+LsHints *ls_target_make_hints(const LsTarget *target);

@@ -1,0 +1,66 @@
+#include "process/image.h"
+
+static void clear_mapping(gpointer data)
+{
+    g_free(((LsMapping *)data)->name);
+}
+
+GArray *ls_mapping_array_new(void)
+{
+    GArray *mappings = g_array_new(FALSE, TRUE, sizeof(LsMapping));
+    g_array_set_clear_func(mappings, clear_mapping);
+    return mappings;
+}
+
+gconstpointer ls_ranges_find(const GArray *array, guint64 address)
+{
+    gsize element_size = g_array_get_element_size((GArray *)array);
+    for (guint low = 0, high = array->len; low < high;) {
+        guint middle = (low + high) / 2;
+        const LsRange *range = (const LsRange *)(array->data + middle * element_size);
+        if (address < range->start)
+            high = middle;
+        else if (address >= range->end)
+            low = middle + 1;
+        else
+            return range;
+    }
+    return NULL;
+}
+
+static gboolean is_chosen(LsPageFlags page, LsPageChoice choice)
+{
+    if (choice == LS_PAGES_RESIDENT)
+        return (page & LS_PAGE_RESIDENT) != 0;
+    if (!(page & (LS_PAGE_RESIDENT | LS_PAGE_SWAPPED)) || page & LS_PAGE_GUARD)
+        return FALSE;
+    if (choice == LS_PAGES_TOUCHED)
+        return TRUE;
+    return !(page & LS_PAGE_OF_FILE) &&
+           (choice == LS_PAGES_WRITTEN || page & (LS_PAGE_EXCLUSIVE | LS_PAGE_SWAPPED));
+}
+
+gboolean ls_image_foreach_pages(const LsImage *image, LsRange range, LsPageChoice choice, LsVisitPages visit,
+                                gpointer data)
+{
+    guint8 pages[LS_PAGES_AT_ONCE];
+    LsRange run = {0};
+    for (guint64 at = range.start; at < range.end;) {
+        guint64 first = at / LS_PAGE_SIZE;
+        gsize count = MIN(LS_PAGES_AT_ONCE, (range.end - 1) / LS_PAGE_SIZE - first + 1);
+        if (!image->class->describe_pages(image, first, count, pages))
+            return FALSE;
+        for (gsize i = 0; i < count; i++) {
+            guint64 end = MIN((first + i + 1) * LS_PAGE_SIZE, range.end);
+            if (is_chosen(pages[i], choice)) {
+                if (run.end != at && run.end)
+                    visit(run, data);
+                run = (LsRange){run.end == at ? run.start : at, end};
+            }
+            at = end;
+        }
+    }
+    if (run.end)
+        visit(run, data);
+    return TRUE;
+}

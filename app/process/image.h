@@ -1,0 +1,103 @@
+/* An image is a process as something to read: its memory, mappings, pages and stopped threads, and the
+ * pointers that only the kernel holds. Any of these can fail. Threads may share an image. */
+#pragma once
+
+#include "arch/stopped-thread.h"
+#include "preload/protocol.h"
+
+#include <glib.h>
+
+typedef struct {
+    LsRange range;
+    guint64 file_offset;
+    char *name; /* a path, a word in brackets, or empty */
+    gboolean has_file, readable, writable, executable, shared;
+    gboolean is_device; /* reading it may have effects */
+    guint64 resident_bytes;
+    guint64 written_bytes; /* private to it, resident or swapped out */
+} LsMapping;
+
+/* An empty array of LsMapping that owns their names. */
+GArray *ls_mapping_array_new(void);
+
+/* For any array by address whose elements begin with an LsRange: the one that covers `address`, or NULL. */
+gconstpointer ls_ranges_find(const GArray *array, guint64 address);
+
+typedef enum {
+    LS_PAGE_RESIDENT = 1 << 0,
+    LS_PAGE_SWAPPED = 1 << 1,
+    LS_PAGE_OF_FILE = 1 << 2,   /* or of shared memory */
+    LS_PAGE_EXCLUSIVE = 1 << 3, /* no other process maps it */
+    LS_PAGE_GUARD = 1 << 4,     /* it has no contents, and any access faults */
+} LsPageFlags;
+
+typedef struct LsImage LsImage;
+
+/* What each kind of image implements. The functions of the same names below describe them. */
+typedef struct {
+    gsize (*read)(const LsImage *image, guint64 address, gpointer buffer, gsize size);
+    /* Stores the LsPageFlags of up to LS_PAGES_AT_ONCE pages, from the page number `first` on. */
+    gboolean (*describe_pages)(const LsImage *image, guint64 first, gsize count, guint8 *flags);
+    GArray *(*list_mappings)(const LsImage *image);
+    GArray *(*list_kernel_pointers)(const LsImage *image);
+    gboolean (*may_have_children)(const LsImage *image);
+    gboolean (*is_gone)(const LsImage *image);
+    void (*free)(LsImage *image);
+} LsImageClass;
+
+enum { LS_PAGES_AT_ONCE = 2048 };
+
+struct LsImage {
+    const LsImageClass *class;
+    int pid;
+    GArray *threads; /* LsStoppedThread; NULL if the process is running */
+};
+
+static inline void ls_image_free(LsImage *image)
+{
+    image->class->free(image);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsImage, ls_image_free)
+
+/* Reads through protected pages. Returns how many bytes it could not read; those are zeroed. */
+static inline gsize ls_image_read(const LsImage *image, guint64 address, gpointer buffer, gsize size)
+{
+    return image->class->read(image, address, buffer, size);
+}
+
+/* An array of LsMapping, by address; or NULL. */
+static inline GArray *ls_image_list_mappings(const LsImage *image)
+{
+    return image->class->list_mappings(image);
+}
+
+/* An array of guint64, or NULL: what the kernel keeps for the program and hands back with an event. */
+static inline GArray *ls_image_list_kernel_pointers(const LsImage *image)
+{
+    return image->class->list_kernel_pointers(image);
+}
+
+/* Whether a child may share its pages. TRUE when in doubt. */
+static inline gboolean ls_image_may_have_children(const LsImage *image)
+{
+    return image->class->may_have_children(image);
+}
+
+/* Whether the process has ended, which spoils what was being read. */
+static inline gboolean ls_image_is_gone(const LsImage *image)
+{
+    return image->class->is_gone(image);
+}
+
+typedef enum {
+    LS_PAGES_RESIDENT,
+    LS_PAGES_TOUCHED,          /* resident or swapped out */
+    LS_PAGES_WRITTEN,          /* touched, and no longer the same as their file */
+    LS_PAGES_WRITTEN_UNSHARED, /* written since the fork */
+} LsPageChoice;
+
+typedef void (*LsVisitPages)(LsRange range, gpointer data);
+
+/* Visits the parts of `range` that lie in such pages. Returns FALSE if it could not tell for all of them. */
+gboolean ls_image_foreach_pages(const LsImage *image, LsRange range, LsPageChoice choice, LsVisitPages visit,
+                                gpointer data);

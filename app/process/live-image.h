@@ -1,0 +1,13 @@
+/* The image of a live process, by way of /proc. Reading it does not change which pages are resident. */
+#pragma once
+
+#include "process/image.h"
+
+/* `threads` is an array of LsStoppedThread, which is not empty; or NULL if the process is running. */
+LsImage *ls_live_image_open(int pid, GArray *threads, GError **error);
+
+/* Returns how many bytes it has read from `address` on, or 0. Several threads may call it at once. */
+typedef gsize (*LsReadFunc)(guint64 address, gpointer buffer, gsize size, gpointer data);
+
+/* Sets a last resort for memory that the kernel will not let this process read. */
+void ls_live_image_set_fallback(LsImage *image, LsReadFunc read, gpointer data);

@@ -1,0 +1,143 @@
+#include "scan/block-list.h"
+
+#include "base/error.h"
+#include "base/large-array.h"
+#include "preload/protocol.h"
+
+#include <glib/gi18n.h>
+
+LsBlockList *ls_block_list_new(guint32 capacity)
+{
+    LsBlockList *list = g_atomic_rc_box_new0(LsBlockList);
+    list->capacity = capacity;
+    list->blocks = ls_large_array_new(capacity, sizeof *list->blocks);
+    list->stacks = ls_large_array_new(capacity, sizeof *list->stacks);
+    list->pools = g_array_new(FALSE, FALSE, sizeof(LsRange));
+    return list;
+}
+
+const LsBlockList *ls_block_list_ref(const LsBlockList *list)
+{
+    return g_atomic_rc_box_acquire((gpointer)list);
+}
+
+static void clear_list(gpointer data)
+{
+    LsBlockList *list = data;
+    g_free(list->blocks);
+    g_free(list->stacks);
+    g_free(list->spare);
+    g_array_unref(list->pools);
+}
+
+void ls_block_list_unref(const LsBlockList *list)
+{
+    g_atomic_rc_box_release_full((gpointer)list, clear_list);
+}
+
+/* The last block overlaps the next. Either it is a pool's memory, or its end went back to the allocator
+ * unseen. */
+static void resolve_overlap(LsBlockList *list, const LsGraphBlock *next, guint64 end)
+{
+    guint32 last = list->n_blocks - 1;
+    LsGraphBlock *before = &list->blocks[last];
+    if (next->call == LS_CALL_POOL && before->call != LS_CALL_POOL) {
+        g_array_append_vals(list->pools, &(LsRange){before->address, end}, 1);
+        ls_amount_add(&list->in_pools, (LsAmount){before->size, 1});
+        list->n_blocks--;
+    } else {
+        before->size = MIN(before->size, next->address - before->address);
+    }
+    if (list->spare)
+        list->spare[last] = 0;
+}
+
+static inline void append(LsBlockList *list, LsGraphBlock block, LsStackId stack, guint32 spare, guint64 *end)
+{
+    if (G_UNLIKELY(block.address < *end))
+        resolve_overlap(list, &block, *end);
+    if (G_UNLIKELY(spare)) {
+        if (!list->spare)
+            list->spare = ls_large_array_new(list->capacity, sizeof *list->spare);
+        list->spare[list->n_blocks] = spare;
+    }
+    list->stacks[list->n_blocks] = stack;
+    list->blocks[list->n_blocks++] = block;
+    *end = block.address + block.size + spare;
+}
+
+static guint64 end_of_last(const LsBlockList *list)
+{
+    return list->n_blocks ? list->lowest + list->span - sizeof(guint64) : 0;
+}
+
+static void cover(LsBlockList *list, guint64 start, guint64 end)
+{
+    end += sizeof(guint64);
+    list->lowest = list->blocks[0].address;
+    list->span = end - list->lowest;
+    guint64 last = MIN(end >> LS_GRANULE_BITS, (start >> LS_GRANULE_BITS) + LS_N_GRANULES);
+    for (guint64 granule = start >> LS_GRANULE_BITS; granule <= last; granule++)
+        list->granules[granule % LS_N_GRANULES] = TRUE;
+}
+
+void ls_block_list_add(LsBlockList *list, LsGraphBlock block, LsStackId stack, guint32 spare)
+{
+    guint64 end = end_of_last(list);
+    append(list, block, stack, spare, &end);
+    cover(list, block.address, end);
+}
+
+typedef struct {
+    LsBlockList *list;
+    const LsHeap *heap;
+} Listing;
+
+static void list_neighbours(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
+{
+    const Listing *listing = data;
+    guint64 end = end_of_last(listing->list);
+    for (guint i = 0; i < count; i++) {
+        const LsSite *site = ls_heap_site(listing->heap, blocks[i].site);
+        guint flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
+                      (site->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0) |
+                      (site->traits & LS_TRAIT_HEADERS ? LS_BLOCK_HAS_HEADER : 0) |
+                      (site->traits & LS_TRAIT_OFFSETS ? LS_BLOCK_HAS_OFFSETS : 0);
+        append(listing->list, (LsGraphBlock){addresses[i], blocks[i].size, flags, site->call}, site->stack,
+               blocks[i].spare, &end);
+    }
+    cover(listing->list, addresses[0], end);
+}
+
+LsBlockList *ls_block_list_from_heap(const LsHeap *heap, GError **error)
+{
+    if (!ls_check_can_take(heap->totals.live_blocks, 0, error))
+        return NULL;
+    Listing listing = {ls_block_list_new(heap->totals.live_blocks), heap};
+    ls_heap_foreach(heap, list_neighbours, &listing);
+    return listing.list;
+}
+
+guint32 ls_block_list_find_from(const LsBlockList *list, guint64 address)
+{
+    guint32 low = 0, high = list->n_blocks;
+    while (low < high) {
+        guint32 middle = low + (high - low) / 2;
+        if (list->blocks[middle].address + ls_block_list_extent(list, middle) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+gboolean ls_check_can_take(guint64 blocks, guint64 pointers, GError **error)
+{
+    if (blocks < LS_NO_BLOCK && pointers < G_MAXUINT32)
+        return TRUE;
+    g_set_error_literal(
+        error, LS_ERROR, LS_ERROR_FAILED,
+        _("The heap has more than 2 billion blocks or 4 billion pointers, which is the most that a "
+          "check can take. Run the program on a smaller input."));
+    return FALSE;
+}

@@ -1,0 +1,69 @@
+/* The live blocks at one moment, by address. Once it is filled, a list never changes, and threads share it.
+ */
+#pragma once
+
+#include "heap/heap.h"
+
+#define LS_NO_BLOCK 0x7fffffffu
+
+typedef enum {
+    /* The program asked not to hear of it: suppressed with all that it holds, unless reachable. */
+    LS_BLOCK_IGNORED = 1 << 0,
+    /* The C library's own: always counted as reachable, but holds others only if a root does reach it. */
+    LS_BLOCK_RUNTIME = 1 << 1,
+    /* It is held past a header of unknown length, as a GObject is. */
+    LS_BLOCK_HAS_HEADER = 1 << 2,
+    /* It refers to other such blocks by their distance from its start. */
+    LS_BLOCK_HAS_OFFSETS = 1 << 3,
+} LsBlockFlags;
+
+typedef struct {
+    guint64 address;
+    guint64 size : 48;
+    guint64 flags : 8; /* LsBlockFlags */
+    guint64 call : 8;  /* LsCall */
+} LsGraphBlock;
+
+enum { LS_GRANULE_BITS = 20, LS_N_GRANULES = 1 << 16 };
+
+typedef struct {
+    guint32 n_blocks, capacity;
+    LsGraphBlock *blocks;
+    LsStackId *stacks; /* of each block */
+    guint32
+        *spare; /* of each block: the bytes past its size that the program may use. NULL if none has any. */
+    GArray *pools; /* LsRange, by address: blocks that hold a custom pool's blocks, and are not listed */
+    LsAmount in_pools;
+
+    guint64 lowest, span;           /* from the first block to a word past the last */
+    guint8 granules[LS_N_GRANULES]; /* whether a block touches that megabyte, or one that shares its entry */
+} LsBlockList;
+
+/* Fails if there are more blocks than a check can take. */
+LsBlockList *ls_block_list_from_heap(const LsHeap *heap, GError **error);
+
+/* For other sources of blocks. They are added in the order of their addresses, up to `capacity`. */
+LsBlockList *ls_block_list_new(guint32 capacity);
+void ls_block_list_add(LsBlockList *list, LsGraphBlock block, LsStackId stack, guint32 spare);
+
+const LsBlockList *ls_block_list_ref(const LsBlockList *list);
+void ls_block_list_unref(const LsBlockList *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlockList, ls_block_list_unref)
+
+/* The bytes of a block that the program may use. */
+static inline guint64 ls_block_list_extent(const LsBlockList *list, guint32 block)
+{
+    return list->blocks[block].size + (list->spare ? list->spare[block] : 0);
+}
+
+/* A quick test that rules out most words that do not point into a block. */
+static inline gboolean ls_block_list_may_cover(const LsBlockList *list, guint64 word)
+{
+    return word - list->lowest <= list->span && list->granules[(word >> LS_GRANULE_BITS) % LS_N_GRANULES];
+}
+
+/* The first block that ends after `address`, or `n_blocks`. */
+guint32 ls_block_list_find_from(const LsBlockList *list, guint64 address);
+
+/* Sets `error` unless a check can take that many. */
+gboolean ls_check_can_take(guint64 blocks, guint64 pointers, GError **error);

@@ -1,0 +1,32 @@
+#include "scan/hints.h"
+
+LsHints *ls_hints_new(void)
+{
+    LsHints *hints = g_atomic_rc_box_new0(LsHints);
+    hints->thread_pointers = g_array_new(FALSE, FALSE, sizeof(guint64));
+    hints->nesting = g_hash_table_new(NULL, NULL);
+    hints->mappers = ls_range_map_new();
+    hints->declared_roots = ls_range_map_new();
+    hints->helper_ranges = g_array_new(FALSE, FALSE, sizeof(LsRange));
+    return hints;
+}
+
+const LsHints *ls_hints_ref(const LsHints *hints)
+{
+    return g_atomic_rc_box_acquire((gpointer)hints);
+}
+
+static void clear_hints(gpointer data)
+{
+    LsHints *hints = data;
+    g_array_unref(hints->thread_pointers);
+    g_hash_table_unref(hints->nesting);
+    ls_range_map_free(hints->mappers);
+    ls_range_map_free(hints->declared_roots);
+    g_array_unref(hints->helper_ranges);
+}
+
+void ls_hints_unref(const LsHints *hints)
+{
+    g_atomic_rc_box_release_full((gpointer)hints, clear_hints);
+}

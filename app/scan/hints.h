@@ -1,0 +1,37 @@
+/* What the helper knows about its process, and an image does not show. Hints make a scan sharper: with none,
+ * more memory counts as a root. */
+#pragma once
+
+#include "base/range-map.h"
+#include "preload/protocol.h"
+
+/* In place of a location, for a mapping. */
+#define LS_MAPPED_BY_ALLOCATOR G_MAXUINT64
+#define LS_MAPPED_BY_UNKNOWN (G_MAXUINT64 - 1)
+
+/* The thread that asked for the check, and its state as the program left it. */
+typedef struct {
+    guint64 thread_pointer; /* 0 if no thread asked */
+    LsRequestEvent state;
+} LsAsker;
+
+typedef struct {
+    LsLayout layout;
+    gboolean forked, has_forked;
+    LsAsker asker;
+
+    GArray *thread_pointers;    /* guint64: of live and ended threads. Some may no longer be any. */
+    GHashTable *nesting;        /* a set of thread pointers: a side stack has lain inside the thread's own */
+    LsRangeMap *mappers;        /* what was mapped under the helper's eyes, with the location of the call */
+    LsRangeMap *declared_roots; /* through leakscope.h */
+
+    GArray *helper_ranges; /* LsRange: the helper's own memory */
+    LsRange counters;      /* of accesses; the helper's too, and mostly empty */
+    guint64 held_bytes;    /* freed, but held back by the helper */
+} LsHints;
+
+/* Empty ones, to be filled in before they are shared. */
+LsHints *ls_hints_new(void);
+const LsHints *ls_hints_ref(const LsHints *hints);
+void ls_hints_unref(const LsHints *hints);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsHints, ls_hints_unref)
