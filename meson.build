@@ -34,6 +34,10 @@ config.set_quoted('LS_PRIVATE_LIBDIR', get_option('prefix') / private_libdir)
 config.set_quoted('LS_DATADIR', get_option('prefix') / get_option('datadir'))
 config.set_quoted('LS_LOCALEDIR', get_option('prefix') / get_option('localedir'))
 configure_file(output: 'config.h', configuration: config)
+# Apart from config.h, so that a compiler cache can share the other objects between build folders.
+build_folder = configuration_data()
+build_folder.set_quoted('LS_BUILD_FOLDER', meson.project_build_root())
+configure_file(output: 'build-folder.h', configuration: build_folder)
 top_include = include_directories('.')
 
 subdir('preload')

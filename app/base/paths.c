@@ -1,24 +1,13 @@
 #include "base/paths.h"
 
 #include "base/error.h"
+#include "build-folder.h"
 #include "config.h"
 
 #include <glib/gi18n.h>
 #include <locale.h>
 
-static char *find_build_folder(const char *start)
-{
-    g_autofree char *folder = g_strdup(start);
-    while (!g_str_equal(folder, "/")) {
-        g_autofree char *marker = g_build_filename(folder, "preload", "libleakscope-preload.so", NULL);
-        if (g_file_test(marker, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&folder);
-        g_autofree char *child = folder;
-        folder = g_path_get_dirname(child);
-    }
-    return NULL;
-}
-
+/* NULL unless the executable is in a folder that is named like the configured one, such as "bin". */
 static char *relocate(const char *actual_bindir, const char *installed)
 {
     g_autoptr(GString) path = g_string_new(actual_bindir);
@@ -28,9 +17,12 @@ static char *relocate(const char *actual_bindir, const char *installed)
         strrchr(common, '/')[1] = '\0';
         g_string_append(path, "/..");
     }
+    if (!g_str_has_suffix(actual_bindir, &LS_BINDIR[strlen(common) - 1]))
+        return NULL;
     return g_canonicalize_filename(installed + strlen(common), path->str);
 }
 
+/* Nothing is searched for: whoever may write to a folder above ours must not choose what gets preloaded. */
 char *ls_own_path(const char *in_build, const char *installed)
 {
     g_autofree char *executable = g_file_read_link("/proc/self/exe", NULL);
@@ -38,10 +30,11 @@ char *ls_own_path(const char *in_build, const char *installed)
         return g_strdup(installed);
     g_autofree char *folder = g_path_get_dirname(executable);
     g_autofree char *relocated = relocate(folder, installed);
-    if (g_file_test(relocated, G_FILE_TEST_EXISTS))
+    if (relocated && g_file_test(relocated, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&relocated);
-    g_autofree char *build = find_build_folder(folder);
-    return build ? g_build_filename(build, in_build, NULL) : g_strdup(installed);
+    if (g_str_has_prefix(executable, LS_BUILD_FOLDER "/"))
+        return g_build_filename(LS_BUILD_FOLDER, in_build, NULL);
+    return g_strdup(installed);
 }
 
 char *ls_find_own_file(const char *in_build, const char *installed, GError **error)

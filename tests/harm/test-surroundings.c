@@ -1,6 +1,8 @@
 /* The app is paused or killed; the terminal; other users and install folders. */
 #include "harm.h"
 
+#include "config.h"
+
 #include "process/proc-files.h"
 
 #include <fcntl.h>
@@ -133,12 +135,12 @@ static void test_terminal(void)
     close(terminal.master);
 }
 
-/* Copies the parts that a run needs, as they lie in the build folder. */
+/* Installs the parts that a run needs under a folder, with a link to the CLI at its top. */
 #define COPY_TO(folder)                                                                                      \
-    "here=" folder "; chmod 755 .; mkdir -p \"$here/preload\" \"$here/app/process/supervisor\"; "            \
-    "(cd '" BUILD_DIR                                                                                        \
-    "' && tar c preload/libleakscope-preload.so app/process/supervisor/leakscope-supervisor) | "             \
-    "tar x -C \"$here\"; cp \"$CLI\" '" PROGRAMS_DIR "/echo' '" PROGRAMS_DIR "/untraceable' \"$here\"; "
+    "here=" folder "; chmod 755 .; install -Dt \"$here" LS_PRIVATE_LIBDIR "\" '" BUILD_DIR                   \
+    "'/{preload/libleakscope-preload.so,app/process/supervisor/leakscope-supervisor}; "                      \
+    "install -Dt \"$here" LS_BINDIR "\" \"$CLI\"; ln -s '." LS_BINDIR "/leakscope-cli' \"$here\"; "          \
+    "cp '" PROGRAMS_DIR "'/{echo,untraceable} \"$here\"; "
 
 #define AS_USER "$(test $(id -u) != 0 || echo setpriv --reuid=65534 --regid=65534 --clear-groups) "
 
@@ -173,7 +175,7 @@ static void test_helper_unreadable(void)
 {
     assert_script_says(125,
                        COPY_TO("own") "own/leakscope-cli run --no-default-suppressions -- sh -c 'rm "
-                                      "own/preload/*; own/echo' 2>&1",
+                                      "\"own" LS_PRIVATE_LIBDIR "\"/*.so; own/echo' 2>&1",
                        "could not reach Leakscope");
 }
 

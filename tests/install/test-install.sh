@@ -28,3 +28,14 @@ mv "my prefix" moved
 localedef -i de_DE -f UTF-8 ./de_DE.UTF-8
 help=$(LOCPATH=$work LC_ALL=de_DE.UTF-8 moved/bin/leakscope-cli --help)
 [[ $help == *'auf Lecks prüfen'* ]]
+
+# What others may have put in the folders above is never used, be it laid out like a build or like a prefix.
+mkdir -p shared/{copy,preload,app/process/supervisor}
+cp moved/bin/leakscope-cli shared/copy
+find moved -name 'libleakscope-preload.so' -exec cp {} shared/preload \;
+find moved -name leakscope-supervisor -exec cp {} shared/app/process/supervisor \;
+cp -r moved/lib* shared
+status=0
+shared/copy/leakscope-cli run -- true 2>refusal.txt || status=$?
+[[ $status == 125 ]]
+grep 'my prefix.* is missing' refusal.txt
