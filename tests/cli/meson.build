@@ -20,5 +20,6 @@ foreach name : cli_tests
     dependencies: support_dep,
     link_with: commands,
   )
-  test(name, program, env: test_env, depends: cli_depends, protocol: 'tap', suite: 'cli', timeout: 300)
+  test(name, run_cases, args: program, env: test_env, depends: cli_depends, protocol: 'tap',
+       suite: 'cli', timeout: 300)
 endforeach

@@ -12,7 +12,8 @@ endforeach
 foreach name : ['causes', 'holders', 'server']
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: support_dep)
   test(
-    name, program,
+    name, run_cases,
+    args: program,
     env: test_env,
     depends: [growth_programs, leakscope_cli, preload_library, supervisor],
     protocol: 'tap',

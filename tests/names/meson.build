@@ -14,5 +14,5 @@ foreach name : names_tests
     dependencies: support_dep,
     link_with: workshop,
   )
-  test(name, program, env: test_env, protocol: 'tap', suite: 'names', timeout: 300)
+  test(name, run_cases, args: program, env: test_env, protocol: 'tap', suite: 'names', timeout: 300)
 endforeach

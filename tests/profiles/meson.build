@@ -12,7 +12,8 @@ foreach name : profiles_tests
     dependencies: support_dep,
   )
   test(
-    name, program,
+    name, run_cases,
+    args: program,
     env: test_env,
     depends: [profiled_programs, leakscope_cli, preload_library, preload_time_library, preload_access_library, supervisor],
     protocol: 'tap',

@@ -14,3 +14,5 @@ support_dep = declare_dependency(
   dependencies: support_deps,
   include_directories: include_directories('..'),
 )
+
+run_cases = find_program('run-cases')

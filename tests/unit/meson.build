@@ -11,6 +11,7 @@ unit_tests = [
   'holders',
   'map-grid',
   'marker',
+  'run-cases',
   'share-ledger',
   'suppressions',
   'spotlight',
@@ -20,5 +21,5 @@ unit_tests = [
 ]
 foreach name : unit_tests
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: support_dep)
-  test(name, program, env: test_env, protocol: 'tap', suite: 'unit', timeout: 120)
+  test(name, run_cases, args: program, env: test_env, protocol: 'tap', suite: 'unit', timeout: 120)
 endforeach

@@ -27,12 +27,12 @@ verdicts_tests = [
   'unwinding',
 ]
 foreach name : verdicts_tests
-  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: verdicts_dep),
+  test(name, run_cases, args: executable('test-' + name, 'test-' + name + '.c', dependencies: verdicts_dep),
        kwargs: verdicts_settings)
 endforeach
 
 if get_option('gui')
   test('gtk', find_program('xvfb-run'),
-       args: ['-a', executable('test-gtk', 'test-gtk.c', dependencies: verdicts_dep)],
+       args: ['-a', run_cases.full_path(), executable('test-gtk', 'test-gtk.c', dependencies: verdicts_dep)],
        kwargs: verdicts_settings)
 endif

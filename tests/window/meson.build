@@ -17,7 +17,8 @@ window_programs = [
 
 foreach name : ['parts', 'rows']
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: [support_dep, ui_dep])
-  test('window-' + name, program, env: test_env, protocol: 'tap', suite: 'window', timeout: 120)
+  test('window-' + name, run_cases, args: program, env: test_env, protocol: 'tap',
+       suite: 'window', timeout: 120)
 endforeach
 
 window_tests = [
