@@ -4,7 +4,9 @@ libunwind_headers = dependency('libunwind-generic').partial_dependency(compile_a
 preload_sources = files(
   'arch/x86_64/decoder.c',
   'arch/x86_64/machine.c',
+  'arch/x86_64/signal-frame.c',
   'arch/x86_64/stack.c',
+  'arch/x86_64/syscall-entry.c',
   'hooks/allocators.c',
   'hooks/dynamic.c',
   'hooks/exec.c',
@@ -17,6 +19,7 @@ preload_sources = files(
   'hooks/requests.c',
   'hooks/shell.c',
   'hooks/signal.c',
+  'hooks/syscall.c',
   'hooks/thread.c',
   'profiles/counter-space.c',
   'start.c',

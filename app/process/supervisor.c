@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,13 +24,19 @@ struct LsSupervisor {
 /* GIO ignores SIGPIPE, for one. The program is to start as it would have without us. */
 static sigset_t signals_at_default, mask_at_start;
 
+/* libc's functions refuse its own two signals, which posix_spawn leaves ignored unless they are in the set.
+ */
 __attribute__((constructor)) static void remember_start(void)
 {
     sigprocmask(SIG_SETMASK, NULL, &mask_at_start);
     for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&signals_at_default, number);
+        struct {
+            sighandler_t handler;
+            guint64 rest[3];
+        } action;
+        if (syscall(SYS_rt_sigaction, number, NULL, &action, sizeof(guint64)) == 0 &&
+            action.handler != SIG_IGN)
+            signals_at_default.__val[0] |= 1UL << (number - 1);
     }
 }
 

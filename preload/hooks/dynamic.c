@@ -85,19 +85,31 @@ static Elf64_Sym *find_export(const struct link_map *map, const char *name)
     uint32_t n_buckets = table[0], first_hashed = table[1], bloom_words = table[2];
     const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words;
     const uint32_t *chain = buckets + n_buckets;
+    const Elf64_Versym *versions = dynamic_address(map, DT_VERSYM), old_version = 0x8000;
+    Elf64_Sym *found = NULL;
     for (uint32_t i = buckets[hash % n_buckets]; i; i++) {
-        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(strings + symbols[i].st_name, name) == 0)
-            return &symbols[i];
+        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(strings + symbols[i].st_name, name) == 0 &&
+            !(found && versions && versions[i] & old_version))
+            found = &symbols[i];
         if (chain[i - first_hashed] & 1)
             break;
     }
-    return NULL;
+    return found;
 }
 
 void *ls_module_export(const LsLoadedModule *module, const char *name)
 {
     const Elf64_Sym *symbol = find_export(module->map, name);
     return symbol ? (void *)(module->map->l_addr + symbol->st_value) : NULL;
+}
+
+void *ls_module_default_version(const LsLoadedModule *module, const char *name, void *function)
+{
+    const Elf64_Sym *symbol =
+        ls_range_contains(module->range, (uintptr_t)function) ? find_export(module->map, name) : NULL;
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC
+               ? (void *)(module->map->l_addr + symbol->st_value)
+               : function;
 }
 
 static int protection_at(const LsLoadedModule *module, uintptr_t address)

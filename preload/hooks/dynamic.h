@@ -23,6 +23,9 @@ size_t ls_module_build_id(const LsLoadedModule *module, uint8_t *id, size_t capa
 /* What the module itself exports under that name, or NULL. */
 void *ls_module_export(const LsLoadedModule *module, const char *name);
 
+/* If `function` is one of the module's versions of that name, returns the default one; else `function`. */
+void *ls_module_default_version(const LsLoadedModule *module, const char *name, void *function);
+
 /* Makes later look-ups of an export find `target`, or, given NULL, pass over this module. */
 void ls_module_redirect_export(const LsLoadedModule *module, const char *name, void *target);
 

@@ -17,29 +17,40 @@
 
 typedef enum { BY_EXECVE, BY_EXECVPE, BY_EXECVEAT, BY_SPAWN, BY_SPAWNP } Way;
 
+/* pidfd_spawn differs only in what it stores through the first argument. */
+typedef __typeof__(&posix_spawn) SpawnFunction;
+
 typedef struct {
     Way way;
     const char *file;
     char *const *arguments;
     char *const *environment;
     int folder, flags; /* of execveat */
-    pid_t *pid;        /* of the spawns */
+    bool is_bare;      /* through syscall(), which another library's execve may be built on */
+    SpawnFunction spawn;
+    pid_t *child;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
 } Launch;
 
 static int call_next(const Launch *launch, char *const *environment)
 {
+    const char *file = launch->file;
+    char *const *arguments = launch->arguments;
     switch (launch->way) {
     case BY_EXECVE:
-        return LS_NEXT(execve)(launch->file, launch->arguments, environment);
+        return launch->is_bare ? (int)LS_NEXT(syscall)(SYS_execve, file, arguments, environment)
+                               : LS_NEXT(execve)(file, arguments, environment);
     case BY_EXECVPE:
-        return LS_NEXT(execvpe)(launch->file, launch->arguments, environment);
+        return LS_NEXT(execvpe)(file, arguments, environment);
     case BY_EXECVEAT:
-        return LS_NEXT(execveat)(launch->folder, launch->file, launch->arguments, environment, launch->flags);
+        return launch->is_bare
+                   ? (int)LS_NEXT(syscall)(SYS_execveat, launch->folder, file, arguments, environment,
+                                           launch->flags)
+                   : LS_NEXT(execveat)(launch->folder, file, arguments, environment, launch->flags);
     default:
-        return (launch->way == BY_SPAWN ? LS_NEXT(posix_spawn) : LS_NEXT(posix_spawnp))(
-            launch->pid, launch->file, launch->actions, launch->attributes, launch->arguments, environment);
+        return launch->spawn(launch->child, file, launch->actions, launch->attributes, arguments,
+                             environment);
     }
 }
 
@@ -173,6 +184,13 @@ LS_EXPORT int fexecve(int file, char *const arguments[], char *const environment
     return -1;
 }
 
+long ls_exec_by_syscall(long number, int folder, const char *file, char **arguments, char **environment,
+                        int flags)
+{
+    Way way = number == SYS_execve ? BY_EXECVE : BY_EXECVEAT;
+    return launch_program(&(Launch){way, file, arguments, environment, folder, flags, .is_bare = true});
+}
+
 static int launch_listed(Way way, bool has_environment, const char *file, const char *first, va_list rest)
 {
     size_t count = 0;
@@ -203,16 +221,35 @@ DEFINE_LISTED(execl, BY_EXECVE, false)
 DEFINE_LISTED(execle, BY_EXECVE, true)
 DEFINE_LISTED(execlp, BY_EXECVPE, false)
 
-LS_EXPORT int posix_spawn(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
-                          const posix_spawnattr_t *attributes, char *const arguments[],
-                          char *const environment[])
+#define DEFINE_SPAWN(name, way, next)                                                                        \
+    int name(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,                      \
+             const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])        \
+    {                                                                                                        \
+        return launch_program(                                                                               \
+            &(Launch){way, file, arguments, environment, .spawn = (next), child, actions, attributes});      \
+    }
+
+static SpawnFunction next_pidfd_spawn, next_pidfd_spawnp;
+
+// clang-format off
+LS_EXPORT DEFINE_SPAWN(posix_spawn, BY_SPAWN, LS_NEXT(posix_spawn))
+LS_EXPORT DEFINE_SPAWN(posix_spawnp, BY_SPAWNP, LS_NEXT(posix_spawnp))
+static DEFINE_SPAWN(hook_pidfd_spawn, BY_SPAWN, next_pidfd_spawn)
+static DEFINE_SPAWN(hook_pidfd_spawnp, BY_SPAWNP, next_pidfd_spawnp)
+    // clang-format on
+
+    static void splice_in(const char *name, SpawnFunction *next, SpawnFunction hook)
 {
-    return launch_program(&(Launch){BY_SPAWN, file, arguments, environment, 0, 0, pid, actions, attributes});
+    *next = ls_module_export(&ls_real.libc, name);
+    if (*next) {
+        ls_module_redirect_export(&ls_real.libc, name, hook);
+        ls_module_rebind_users(&ls_real.libc, *next, hook);
+    }
 }
 
-LS_EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
-                           const posix_spawnattr_t *attributes, char *const arguments[],
-                           char *const environment[])
+/* These came with glibc 2.39. Exported by the helper, they would seem to be there before that too. */
+void ls_exec_hooks_prepare(void)
 {
-    return launch_program(&(Launch){BY_SPAWNP, file, arguments, environment, 0, 0, pid, actions, attributes});
+    splice_in("pidfd_spawn", &next_pidfd_spawn, hook_pidfd_spawn);
+    splice_in("pidfd_spawnp", &next_pidfd_spawnp, hook_pidfd_spawnp);
 }

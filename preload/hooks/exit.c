@@ -124,14 +124,15 @@ static void at_exit(int status, void *unused)
     announce_exit(status);
 }
 
-LS_EXPORT void _exit(int status)
+void ls_exit_now(int status)
 {
     announce_exit(status);
     for (;;)
         ls_syscall(SYS_exit_group, status);
 }
 
-LS_EXPORT void _Exit(int status) __attribute__((alias("_exit"), nothrow, leaf));
+LS_EXPORT void _exit(int status) __attribute__((alias("ls_exit_now")));
+LS_EXPORT void _Exit(int status) __attribute__((alias("ls_exit_now"), nothrow, leaf));
 
 static int quick_exit_status;
 

@@ -6,6 +6,7 @@
 void ls_malloc_hooks_prepare(void);
 void ls_new_hooks_prepare(void);
 void ls_allocator_hooks_prepare(void);
+void ls_exec_hooks_prepare(void);
 void ls_exit_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
 void ls_string_hooks_prepare(void);
@@ -22,3 +23,13 @@ void ls_request_from_signal(int signal_number, const ucontext_t *context);
 
 /* The end that was announced did not come, so other threads may end the process again. */
 void ls_carry_on(void);
+
+/* The function that serves a call of syscall(), and takes its arguments. */
+void *ls_route_syscall(long number);
+
+/* `number` is SYS_execve or SYS_execveat. */
+long ls_exec_by_syscall(long number, int folder, const char *file, char **arguments, char **environment,
+                        int flags);
+
+/* As _exit. */
+__attribute__((noreturn)) void ls_exit_now(int status);

@@ -16,7 +16,9 @@ LsReal ls_real;
 void *ls_real_lookup(LsNext *next)
 {
     int saved_errno = errno;
-    next->address = dlsym(RTLD_NEXT, next->name);
+    /* Up to glibc 2.35, this gives the oldest version, as of posix_spawn and quick_exit. */
+    void *found = dlsym(RTLD_NEXT, next->name);
+    next->address = ls_module_default_version(&ls_real.libc, next->name, found);
     errno = saved_errno;
     return next->address;
 }

@@ -1,4 +1,5 @@
 /* Catches the signals that would end the process, for one last check, and hides that from the program. */
+#include "arch/x86_64/signal-frame.h"
 #include "hooks/hooks.h"
 #include "hooks/real.h"
 #include "profiles/sampler.h"
@@ -9,6 +10,7 @@
 /* What the program asked for, wherever one of our handlers stands in its place. */
 static struct sigaction wanted[NSIG];
 static LS_THREAD_LOCAL void *offered_stack;
+static bool has_offered_stack; /* to any thread */
 /* Only a check reads it. The program may leave its only pointer to that block with the kernel. */
 static LS_THREAD_LOCAL void *volatile programs_stack;
 
@@ -19,7 +21,7 @@ static int real_sigaction(int number, const struct sigaction *action, struct sig
                               before);
 }
 
-static bool needs_last_word(void)
+static bool is_held_at_end(void)
 {
     return ls_connection.settings.leak_check || LS_COUNTS;
 }
@@ -105,7 +107,7 @@ static void relay(int number, siginfo_t *info, void *context)
     }
     if (action.sa_flags & SA_RESETHAND)
         stand_guard(number);
-    else if (defer(info))
+    else if (asks_to_end(number) && defer(info))
         return;
     action.sa_sigaction(number, info, context);
     if (interrupts_abort(info)) {
@@ -114,27 +116,56 @@ static void relay(int number, siginfo_t *info, void *context)
     }
 }
 
+static void unblock_and_relay(int number, siginfo_t *info, void *context)
+{
+    const struct sigaction *action = &wanted[number];
+    uint64_t itself = action->sa_flags & SA_NODEFER ? 0 : 1UL << (number - 1);
+    ls_signals_restore(((ucontext_t *)context)->uc_sigmask.__val[0] | action->sa_mask.__val[0] | itself);
+    relay(number, info, context);
+}
+
+/* For SA_ONSTACK. Without us, a thread that has set no signal stack would run the handler on its own stack,
+ * which is larger than ours and guarded. Entered with all signals blocked. */
+static void relay_on_right_stack(int number, siginfo_t *info, void *data)
+{
+    ucontext_t *context = data;
+    LsRange ours = {(uintptr_t)offered_stack,
+                    offered_stack ? (uintptr_t)offered_stack + LS_SIGNAL_STACK_SIZE : 0};
+    if (!ls_range_contains(ours, (uintptr_t)context) ||
+        ls_range_contains(ours, ls_interrupted_frame(context).sp)) {
+        unblock_and_relay(number, info, context);
+        return;
+    }
+    ls_signal_frame_move(info, context, unblock_and_relay);
+    /* As the kernel does when a frame does not fit. */
+    check_and_die(SIGSEGV, &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);
+}
+
 static bool is_stand_in(sighandler_t handler)
 {
-    return (void *)handler == (void *)check_and_die || (void *)handler == (void *)relay;
+    return (void *)handler == (void *)check_and_die || (void *)handler == (void *)relay ||
+           (void *)handler == (void *)relay_on_right_stack;
 }
 
 /* Looks at what is installed now, and puts one of our handlers in its place if that is needed. */
 static void stand_guard(int number)
 {
     struct sigaction action;
-    if (!is_fatal_by_default(number) || !needs_last_word() || !ls_connection_is_ours() ||
-        real_sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_IGN ||
-        is_stand_in(action.sa_handler))
+    bool is_watched = is_fatal_by_default(number) && is_held_at_end() && ls_connection_is_ours();
+    if (!(is_watched || has_offered_stack) || real_sigaction(number, NULL, &action) != 0 ||
+        action.sa_handler == SIG_IGN || is_stand_in(action.sa_handler))
         return;
     struct sigaction ours = action;
-    if (action.sa_handler == SIG_DFL) {
-        ours = (struct sigaction){.sa_sigaction = check_and_die,
-                                  .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    ours.sa_flags |= SA_SIGINFO;
+    if (action.sa_handler != SIG_DFL && action.sa_flags & SA_ONSTACK) {
+        ours.sa_sigaction = relay_on_right_stack;
         sigfillset(&ours.sa_mask);
-    } else if (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number)) {
+    } else if (is_watched && action.sa_handler == SIG_DFL) {
+        ours.sa_sigaction = check_and_die;
+        ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+        sigfillset(&ours.sa_mask);
+    } else if (is_watched && (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number))) {
         ours.sa_sigaction = relay;
-        ours.sa_flags |= SA_SIGINFO;
     } else {
         return;
     }
@@ -181,12 +212,14 @@ DEFINE_INSTALLER(sigset)
 void ls_signal_offer_stack(void *stack)
 {
     stack_t present = {0};
-    if (!(LS_SAMPLES || needs_last_word()) || ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
+    if (!(LS_SAMPLES || is_held_at_end()) || ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
         return;
     /* A forked child starts out with the stack that we gave to its parent. */
     bool has_own = !(present.ss_flags & SS_DISABLE) && present.ss_sp != offered_stack;
-    if (has_own || ls_syscall(SYS_sigaltstack, &((stack_t){stack, 0, LS_SIGNAL_STACK_SIZE}), NULL) == 0)
+    if (has_own || ls_syscall(SYS_sigaltstack, &((stack_t){stack, 0, LS_SIGNAL_STACK_SIZE}), NULL) == 0) {
         offered_stack = stack;
+        has_offered_stack = true;
+    }
 }
 
 LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)

@@ -1,6 +1,7 @@
 /* Process trees: each process has its own heap and checks, and the run ends when the program does. */
 #include "harm.h"
 
+#include <dlfcn.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -26,6 +27,14 @@ static void test_empty_environment(gconstpointer way)
     cli_assert_status(run, 23);
     cli_assert_clean(run->process);
     assert_lost_only(only_process_named(run, "echo"), LOST_BYTES);
+}
+
+static void test_pidfd_spawn(gconstpointer way)
+{
+    if (dlsym(RTLD_DEFAULT, way))
+        test_empty_environment(way);
+    else
+        g_test_skip("It needs glibc 2.39");
 }
 
 static void test_unwatchable(gconstpointer way)
@@ -150,12 +159,16 @@ int main(int argc, char **argv)
     g_test_add_data_func("/trees/followed/pipeline", "\"$0\" word | cat", test_followed);
     g_test_add_data_func("/trees/followed/env-i", "env -i \"$0\" word", test_followed);
     g_test_add_data_func("/trees/followed/xargs", "echo word | xargs \"$0\"", test_followed);
-    for (const char *const *way = ARGS("fexecve", "spawn", "fork-exec", "system", "popen"); *way; way++) {
+    for (const char *const *way =
+             ARGS("fexecve", "spawn", "fork-exec", "fork-syscall", "vfork-syscall", "system", "popen");
+         *way; way++) {
         g_autofree char *empty = g_strconcat("/trees/empty-environment/", *way, NULL);
         g_autofree char *unwatchable = g_strconcat("/trees/unwatchable/", *way, NULL);
         g_test_add_data_func(empty, *way, test_empty_environment);
         g_test_add_data_func(unwatchable, *way, test_unwatchable);
     }
+    g_test_add_data_func("/trees/empty-environment/pidfd_spawn", "pidfd_spawn", test_pidfd_spawn);
+    g_test_add_data_func("/trees/empty-environment/pidfd_spawnp", "pidfd_spawnp", test_pidfd_spawn);
     g_test_add_func("/trees/unwatchable/script", test_unwatchable_in_script);
     g_test_add_func("/trees/child-cannot-connect", test_child_cannot_connect);
     g_test_add_func("/trees/daemon", test_daemon);

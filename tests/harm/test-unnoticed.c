@@ -92,6 +92,30 @@ static void test_own_preload(gconstpointer library)
     assert_lost_only(only_process_named(run, "handlers"), LOST_BYTES);
 }
 
+static void test_on_stack_sampled(void)
+{
+    g_autoptr(CliRun) run = cli_run(ARGS("--profile", "cycles"), ARGS(PROGRAM("on-stack")));
+    cli_assert_status(run, 0);
+}
+
+static void test_ignored_signals(void)
+{
+    g_autofree char *out =
+        scratch_spawn(0, ARGS(PROGRAM("launch"), "default-signals", cli_path(), "run", "--no-leak-check",
+                              "--", "grep", "SigIgn", "/proc/self/status"));
+    cli_assert_contains(out, "0000000000000000");
+}
+
+/* The old posix_spawn hands a file that is no program to the shell. */
+static void test_default_version(void)
+{
+    g_assert_true(g_file_set_contents_full("text", "true\n", -1, 0, 0755, NULL));
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("env", "LD_PRELOAD=" PROGRAMS_DIR "/libold-dlsym.so",
+                                               PROGRAM("launch"), "spawn", "./text"));
+    cli_assert_status(run, 0);
+    g_assert_cmpstr(run->out, ==, "no program\n");
+}
+
 static void add_each(const char *group, const char *const *names, GTestDataFunc test)
 {
     for (; *names; names++) {
@@ -107,7 +131,7 @@ int main(int argc, char **argv)
     g_unsetenv("LD_LIBRARY_PATH");
     add_each("",
              ARGS("descriptors", "failures", "handlers", "library-locks", "loader-error", "loader-lock",
-                  "origin", "second-wait", "small-stacks", "unwinding"),
+                  "on-stack", "origin", "second-wait", "small-stacks", "unwinding"),
              test_program);
     add_each("generated-code/", ARGS("tables", "frame-pointer"), test_generated_code);
     add_each("wait/", ARGS("sleep", "poll", "epoll_wait", "sigtimedwait", "recv"), test_wait);
@@ -120,6 +144,9 @@ int main(int argc, char **argv)
     g_test_add_func("/unnoticed/children", test_children);
     g_test_add_func("/unnoticed/introspection", test_introspection);
     g_test_add_func("/unnoticed/in-handler", test_in_handler);
+    g_test_add_func("/unnoticed/on-stack-sampled", test_on_stack_sampled);
+    g_test_add_func("/unnoticed/ignored-signals", test_ignored_signals);
+    scratch_add_test("/unnoticed/default-version", test_default_version);
     g_test_add_func("/unnoticed/arguments", test_arguments);
     return g_test_run();
 }

@@ -2,6 +2,7 @@
 #include "common.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 static void *volatile kept;
 
@@ -38,6 +39,10 @@ static void end_by_call(const char *way)
         quick_exit(5);
     if (is(way, "exec"))
         execlp("sh", "sh", "-c", "exit 6", NULL);
+    if (is(way, "syscall-exit"))
+        syscall(SYS_exit_group, 7);
+    if (is(way, "syscall-exec"))
+        syscall(SYS_execve, "/bin/sh", (char *[]){"sh", "-c", "exit 8", NULL}, environ);
     if (is(way, "pthread_exit")) {
         start_thread(outlive_main, (void *)pthread_self());
         pthread_exit(NULL);
@@ -54,7 +59,9 @@ static void end_by_signal(const char *way)
         signal(SIGSEGV, raise_again);
     if (strstr(way, "crash"))
         *(volatile int *)8 = 0; // NOLINT(clang-analyzer-core.NullDereference)
-    if (is(way, "overflow"))
+    if (is(way, "overflow-handled"))
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = _exit, .sa_flags = SA_ONSTACK}, NULL);
+    if (strstr(way, "overflow") == way)
         overflow(NULL);
     if (is(way, "thread-overflow"))
         end_thread(start_thread(overflow, NULL));

@@ -1,8 +1,10 @@
 /* launch WAY PROGRAM [ARG…] */
 #include "common.h"
 
+#include <dlfcn.h>
 #include <spawn.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 int main(int argc, char **argv)
 {
@@ -11,7 +13,22 @@ int main(int argc, char **argv)
     if (is(argv[1], "fexecve"))
         fexecve(open(argv[2], O_RDONLY), argv + 2, empty);
     if (is(argv[1], "spawn"))
-        posix_spawn(&child, argv[2], NULL, NULL, argv + 2, empty);
+        printf("%s",
+               posix_spawn(&child, argv[2], NULL, NULL, argv + 2, empty) == ENOEXEC ? "no program\n" : "");
+    if (strstr(argv[1], "pidfd_spawn")) {
+        int pidfd;
+        __typeof__(&posix_spawn) spawn = dlsym(RTLD_DEFAULT, argv[1]);
+        assert(spawn && spawn(&pidfd, argv[2], NULL, NULL, argv + 2, empty) == 0 && wait(NULL) > 0);
+    }
+    if (is(argv[1], "fork-syscall") && (child = fork()) == 0)
+        syscall(SYS_execveat, AT_FDCWD, argv[2], argv + 2, empty, 0);
+    if (is(argv[1], "vfork-syscall") && (child = vfork()) == 0)
+        syscall(SYS_execve, argv[2], argv + 2, empty); // NOLINT(clang-analyzer-unix.Vfork)
+    if (is(argv[1], "default-signals")) {
+        for (int number = 1; number < NSIG; number++)
+            syscall(SYS_rt_sigaction, number, (long[4]){0}, NULL, sizeof(long));
+        execv(argv[2], argv + 2);
+    }
     if (is(argv[1], "fork-exec") && (child = fork()) == 0)
         execve(argv[2], argv + 2, empty);
     if (is(argv[1], "background") && fork() == 0)

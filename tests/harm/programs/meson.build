@@ -11,6 +11,7 @@ opener_library = shared_library('opener-library', 'opener-library.c', override_o
 harm_programs = [
   inner_plugin,
   shared_module('plugin', 'plugin.c', override_options: as_users_build + ['optimization=0']),
+  shared_module('old-dlsym', 'old-dlsym.c', override_options: as_users_build),
   executable('unwatchable', 'unwatchable.c', link_args: '-static', override_options: as_users_build),
 ]
 
@@ -33,6 +34,7 @@ foreach source : [
   'library-locks.c',
   'loader-error.c',
   'loader-lock.c',
+  'on-stack.c',
   'origin.c',
   'racing.c',
   'resizing.c',

@@ -1,0 +1,30 @@
+/* syscall(), through which a program can end or replace itself past the other hooks. */
+#include "hooks/hooks.h"
+#include "hooks/real.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static long execve_by_syscall(long number, const char *file, char **arguments, char **environment)
+{
+    return ls_exec_by_syscall(number, AT_FDCWD, file, arguments, environment, 0);
+}
+
+static void exit_by_syscall(long number, int status)
+{
+    ls_exit_now(status);
+}
+
+void *ls_route_syscall(long number)
+{
+    switch (number) {
+    case SYS_execve:
+        return execve_by_syscall;
+    case SYS_execveat:
+        return ls_exec_by_syscall;
+    case SYS_exit_group:
+        return exit_by_syscall;
+    default:
+        return LS_NEXT(syscall);
+    }
+}
