@@ -1,4 +1,4 @@
-/* The layout of a capture, which its writer and its reader share. docs/formats.md describes it. */
+/* What the capture's writer and readers share. docs/formats.md describes the file. */
 #pragma once
 
 #include "snapshot/snapshot.h"
@@ -6,86 +6,119 @@
 #define LS_CAPTURE_MAGIC "\x89LSCOPE\n"
 #define LS_CAPTURE_LIMIT (G_GUINT64_CONSTANT(4) * 1000 * 1000 * 1000) /* unpacked bytes */
 
-enum { LS_CAPTURE_VERSION = 1 };
+enum { LS_CAPTURE_VERSION = 2, LS_MOST_ROWS_IN_BATCH = 16384 };
 
+/* Little-endian. */
 typedef struct {
     char magic[8];
     guint32 version;
-    guint32 reserved;
+    guint32 megabytes; /* that the rows take in memory, so that a reader can refuse at once */
     guint64 unpacked_size;
 } LsCaptureHeader;
-
-/* The GVariant types of the description. A string is a "u": 0 for none, else its place among the strings,
- * from 1. */
-#define LS_VARIANT_HOLDER "(uuut)"
-#define LS_VARIANT_CHAIN "(uba" LS_VARIANT_HOLDER ")"
-#define LS_VARIANT_RETAINED "(u" LS_VARIANT_HOLDER "(tt)(tt))"
-#define LS_VARIANT_CHECK "((uuddddbutt)aua(tt)a" LS_VARIANT_CHAIN "a" LS_VARIANT_RETAINED ")"
-#define LS_VARIANT_GROWTH "(u(tt)da(dt)a" LS_VARIANT_HOLDER ")"
-#define LS_VARIANT_STATUS "((uiiuibbbdd)(tttttttd)(tutuu)at)"
-#define LS_VARIANT_PROCESS "(" LS_VARIANT_STATUS "au(uubt)a" LS_VARIANT_CHECK "a" LS_VARIANT_GROWTH ")"
-#define LS_VARIANT_MODULE "(uuxub)"
-#define LS_VARIANT_RUN "((uubxubi)aua" LS_VARIANT_MODULE "a" LS_VARIANT_PROCESS ")"
-#define LS_VARIANT_DESCRIPTION "(aay" LS_VARIANT_RUN ")"
-
-typedef struct {
-    guint32 function, symbol, file;
-    guint32 line;
-    guint32 location;
-} LsFrameRecord;
-
-/* A table of its listed blocks follows each. */
-typedef struct {
-    guint32 verdict;
-    guint32 stack;
-    guint32 call;
-    guint32 suppression;
-    LsAmount amount, indirect, fresh;
-} LsLeakRecord;
-
-/* These are stored as they lie in memory, so a change to any of them is a new version of the format. */
-G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 G_STATIC_ASSERT(sizeof(LsCaptureHeader) == 24);
-G_STATIC_ASSERT(sizeof(LsLocation) == 24);
-G_STATIC_ASSERT(sizeof(LsFrameRecord) == 20);
-G_STATIC_ASSERT(sizeof(LsStackNode) == 8);
-G_STATIC_ASSERT(sizeof(LsThread) == 20);
-G_STATIC_ASSERT(sizeof(LsSite) == 56);
-G_STATIC_ASSERT(sizeof(LsAccess) == 56);
-G_STATIC_ASSERT(sizeof(LsSizeClass) * LS_N_SIZE_CLASSES == 1536);
-G_STATIC_ASSERT(sizeof(LsTimelinePoint) == 208);
-G_STATIC_ASSERT(sizeof(LsCheckMark) == 16);
-G_STATIC_ASSERT(sizeof(LsCohort) == 24);
-G_STATIC_ASSERT(sizeof(LsMapRun) == 40);
-G_STATIC_ASSERT(sizeof(LsLeakRecord) == 64);
-G_STATIC_ASSERT(sizeof(LsListedBlock) == 16);
+
+/* How a column's values are written. The numbers are part of the format. */
+typedef enum {
+    LS_CODING_NUMBER,
+    LS_CODING_SIGNED,
+    LS_CODING_STEP, /* the difference from the row before */
+    LS_CODING_BACK, /* the row's own index less the value */
+    LS_CODING_REAL,
+    LS_CODING_STRING,
+    LS_CODING_STRINGS,
+    LS_CODING_TABLE,
+    LS_N_CODINGS,
+} LsCoding;
+
+/* A string is written as one of these, or as LS_STRING_FIRST plus its index among those written before. */
+enum { LS_STRING_NONE, LS_STRING_NEW, LS_STRING_FIRST };
+
+/* How a struct holds a field. */
+typedef enum {
+    LS_MEMBER_NUMBER,  /* an integer, an enum or a double */
+    LS_MEMBER_STRING,  /* char *, owned */
+    LS_MEMBER_NAME,    /* const char *, kept by the symbols */
+    LS_MEMBER_CHARS,   /* char[16] */
+    LS_MEMBER_STRV,    /* char ** */
+    LS_MEMBER_STRINGS, /* a GPtrArray of strings */
+    LS_MEMBER_ARRAY,   /* a GArray of rows */
+    LS_MEMBER_OBJECTS, /* a GPtrArray of rows */
+    LS_MEMBER_INLINE,  /* a C array of rows */
+} LsMember;
+
+/* What a loaded value must be. */
+typedef enum {
+    LS_RULE_NONE,
+    LS_RULE_TIME,
+    LS_RULE_STACK,         /* one of its process's, with a frame */
+    LS_RULE_STACK_OR_ROOT, /* for a stack that may be absent, which a missing column also gives */
+} LsValueRule;
+
+typedef struct LsTable LsTable;
 
 typedef struct {
-    GHashTable *numbers; /* by string */
-    GPtrArray *list;     /* the snapshot's own strings */
-} LsStringTable;
+    const char *name; /* its tag in the file */
+    gsize offset, size;
+    LsMember member;
+    LsCoding coding;
+    const LsTable *table; /* of a member that has rows */
+    LsValueRule rule;
+    guint32 limit; /* values stay below it; 0 for none */
+} LsField;
 
-guint32 ls_string_table_number(LsStringTable *strings, const char *text);
+struct LsTable {
+    const LsField *fields;
+    guint n_fields;
+    gsize row_size;
+    GArray *(*new_array)(void);   /* for rows that own memory, where the parent's constructor makes none */
+    gpointer (*new_object)(void); /* for LS_MEMBER_OBJECTS */
+};
 
-/* A floating variant of LS_VARIANT_RUN. */
-GVariant *ls_capture_describe(const LsSnapshot *snapshot, LsStringTable *strings);
+/* A capture's body is one row of each, in this order. */
+extern const LsTable ls_symbols_table, ls_run_table;
 
-/* The strings of a capture that is being read. */
+/* NULL if the table has no such field. */
+const LsField *ls_table_find_field(const LsTable *table, const char *name);
+
 typedef struct {
-    const char **list;
-    const char **kept; /* those that the symbols already own */
-    gsize count;
-    guint64 budget;   /* bytes that copies may still take: many records can name one long string */
-    gboolean damaged; /* a number was out of range, or the budget ran out */
-} LsStringSource;
+    char *data;
+    guint count;
+    gsize stride; /* 0 if `data` is an array of pointers to the rows */
+} LsRows;
 
-char *ls_string_source_copy(LsStringSource *strings, guint32 number);
-const char *ls_string_source_keep(LsStringSource *strings, guint32 number, LsSymbols *symbols);
+/* The rows that `field` holds in `parent`. */
+LsRows ls_field_rows(const LsField *field, gconstpointer parent);
 
-/* These make what ls_capture_describe() described, with empty tables. The snapshot has no processes yet. */
-LsSnapshot *ls_capture_restore_run(GVariant *run, LsStringSource *strings);
-LsProcess *ls_capture_restore_process(GVariant *description, LsStringSource *strings);
+static inline LsRows ls_one_row(gconstpointer row)
+{
+    return (LsRows){(char *)row, 1, 1};
+}
 
-/* NULL if every index, enum and time is in range; else the untranslated name of the table where one is not.
+static inline gpointer ls_rows_at(LsRows rows, guint index)
+{
+    return rows.stride ? rows.data + index * rows.stride : ((gpointer *)rows.data)[index];
+}
+
+#define LS_FIELD_VALUE(Type, field, row) (*(Type *)((char *)(row) + (field)->offset))
+
+/* Of a double, its bits. */
+static inline guint64 ls_field_number(const LsField *field, gconstpointer row)
+{
+    guint64 wide = 0;
+    switch (field->size) {
+    case sizeof(guint8):
+        return LS_FIELD_VALUE(const guint8, field, row);
+    case sizeof(guint16):
+        return LS_FIELD_VALUE(const guint16, field, row);
+    case sizeof(guint32):
+        return field->coding == LS_CODING_SIGNED ? (guint64)LS_FIELD_VALUE(const gint32, field, row)
+                                                 : LS_FIELD_VALUE(const guint32, field, row);
+    default:
+        memcpy(&wide, (const char *)row + field->offset, sizeof wide);
+        return wide;
+    }
+}
+
+/* NULL if the snapshot keeps the promises of snapshot.h; else the untranslated name of a part that does not.
  */
 const char *ls_snapshot_find_fault(const LsSnapshot *snapshot);

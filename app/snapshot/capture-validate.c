@@ -1,4 +1,5 @@
-/* Holds a loaded snapshot to the promises of snapshot.h, so that no other code needs to doubt it. */
+/* Holds a loaded snapshot to the promises of snapshot.h, so that no other code needs to doubt it.
+ * What concerns one field alone is a rule in capture-schema.c; what relates several is here. */
 #include "snapshot/capture-format.h"
 
 #include <math.h>
@@ -14,19 +15,13 @@ static gboolean is_time(double seconds)
     return fabs(seconds) <= LONGEST_SECONDS;
 }
 
-static gboolean has_frames(const LsProcess *process, LsStackId stack)
-{
-    return stack >= LS_FIRST_STACK && stack < process->stacks->len;
-}
-
 static gboolean modules_are_valid(const LsSymbols *symbols)
 {
     for (guint n = 0; n < symbols->modules->len; n++) {
         const LsModule *module = &g_array_index(symbols->modules, LsModule, n);
         /* A build id becomes part of a path when debug files are looked for. */
         const char *id = module->build_id ? module->build_id : "";
-        if (!module->path || (guint)module->names > LS_NAMES_MISMATCH ||
-            id[strspn(id, "0123456789abcdefABCDEF")])
+        if (!module->path || id[strspn(id, "0123456789abcdefABCDEF")])
             return FALSE;
     }
     return TRUE;
@@ -69,22 +64,37 @@ static gboolean stacks_are_valid(const LsSymbols *symbols, const GArray *stacks)
     return n_frames <= MOST_FRAMES_IN_TREE;
 }
 
-static gboolean threads_are_valid(const LsProcess *process)
+static gboolean keeps_rule(const LsField *field, gconstpointer row, const LsProcess *process)
 {
-    for (guint n = 0; n < process->threads->len; n++) {
-        const LsThread *thread = &g_array_index(process->threads, LsThread, n);
-        if (!memchr(thread->name, '\0', sizeof thread->name))
-            return FALSE;
+    if (field->rule == LS_RULE_TIME)
+        return is_time(LS_FIELD_VALUE(const double, field, row));
+    guint64 value = ls_field_number(field, row);
+    if (field->limit)
+        return value < field->limit;
+    return (field->rule == LS_RULE_STACK_OR_ROOT || value >= LS_FIRST_STACK) && value < process->stacks->len;
+}
+
+/* The first field that breaks a rule, itself or in its rows; or NULL. */
+static const LsField *find_broken_rule(const LsTable *table, LsRows rows, const LsProcess *process)
+{
+    for (const LsField *field = table->fields; field < table->fields + table->n_fields; field++) {
+        for (guint i = 0; (field->rule || field->limit) && i < rows.count; i++) {
+            if (!keeps_rule(field, ls_rows_at(rows, i), process))
+                return field;
+        }
+        /* A process's rows are tested with that process at hand. */
+        for (guint i = 0; field->table && table != &ls_run_table && i < rows.count; i++) {
+            if (find_broken_rule(field->table, ls_field_rows(field, ls_rows_at(rows, i)), process))
+                return field;
+        }
     }
-    return process->threads->len <= LS_MAX_THREAD_LABELS;
+    return NULL;
 }
 
 static gboolean sites_are_valid(const LsProcess *process, const GArray *sites)
 {
     for (guint n = 0; n < sites->len; n++) {
-        const LsSite *site = &g_array_index(sites, LsSite, n);
-        if (!has_frames(process, site->stack) || site->thread >= process->threads->len ||
-            site->call >= LS_N_CALLS)
+        if (g_array_index(sites, LsSite, n).thread >= process->threads->len)
             return FALSE;
     }
     return TRUE;
@@ -94,8 +104,7 @@ static gboolean accesses_are_valid(const LsProcess *process)
 {
     for (guint n = 0; n < process->accesses->len; n++) {
         const LsAccess *access = &g_array_index(process->accesses, LsAccess, n);
-        if (!is_time(access->least_lifetime) || !is_time(access->most_lifetime) ||
-            !is_time(access->total_lifetime / (double)MAX(access->blocks, 1)))
+        if (!is_time(access->total_lifetime / (double)MAX(access->blocks, 1)))
             return FALSE;
     }
     return process->accesses->len == 0 || process->accesses->len == process->sites->len;
@@ -106,22 +115,13 @@ static gboolean timeline_is_valid(const LsProcess *process)
     for (guint n = 0; n < process->timeline->len; n++) {
         const LsTimelinePoint *point = &g_array_index(process->timeline, LsTimelinePoint, n);
         for (guint i = 0; i < LS_TIMELINE_TOP; i++) {
-            LsStackId stack = point->top[i].stack;
-            if (point->top[i].bytes ? !has_frames(process, stack) : stack >= process->stacks->len)
+            if (point->top[i].bytes && point->top[i].stack < LS_FIRST_STACK)
                 return FALSE;
         }
-        if (!is_time(point->time))
-            return FALSE;
-    }
-    for (guint n = 0; n < process->check_marks->len; n++) {
-        const LsCheckMark *mark = &g_array_index(process->check_marks, LsCheckMark, n);
-        if (!is_time(mark->time))
-            return FALSE;
     }
     /* The newest cohorts may belong to the point that is yet to come. */
     for (guint n = 0; n < process->cohorts->len; n++) {
-        const LsCohort *cohort = &g_array_index(process->cohorts, LsCohort, n);
-        if (!has_frames(process, cohort->stack) || cohort->point > process->timeline->len)
+        if (g_array_index(process->cohorts, LsCohort, n).point > process->timeline->len)
             return FALSE;
     }
     return TRUE;
@@ -131,71 +131,55 @@ static gboolean map_is_valid(const LsProcess *process)
 {
     for (guint n = 0; n < process->map->len; n++) {
         const LsMapRun *run = &g_array_index(process->map, LsMapRun, n);
-        if (!has_frames(process, run->stack) || run->length > G_MAXUINT64 - run->address)
+        if (run->length > G_MAXUINT64 - run->address)
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean holder_is_valid(const LsProcess *process, const LsHolder *holder)
+static gboolean holder_is_valid(const LsHolder *holder)
 {
-    if (holder->kind == LS_HOLDER_BLOCK)
-        return has_frames(process, holder->stack);
-    return (guint)holder->kind < LS_N_HOLDER_KINDS && holder->name && holder->stack < process->stacks->len;
+    return holder->kind == LS_HOLDER_BLOCK ? holder->stack >= LS_FIRST_STACK : holder->name != NULL;
 }
 
-static gboolean holders_are_valid(const LsProcess *process, const GArray *holders)
+static gboolean holders_are_valid(const GArray *holders)
 {
     for (guint n = 0; n < holders->len; n++) {
-        const LsHolder *holder = &g_array_index(holders, LsHolder, n);
-        if (!holder_is_valid(process, holder))
+        if (!holder_is_valid(&g_array_index(holders, LsHolder, n)))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean check_is_valid(const LsProcess *process, const LsCheck *check)
+static gboolean check_is_valid(const LsCheck *check)
 {
     for (guint n = 0; n < check->leaks->len; n++) {
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, n);
-        if ((guint)leak->verdict >= LS_N_VERDICTS || leak->verdict == LS_VERDICT_REACHABLE ||
-            (guint)leak->call >= LS_N_CALLS || !has_frames(process, leak->stack) ||
-            leak->blocks->len > LS_LISTED_BLOCKS)
+        if (leak->verdict == LS_VERDICT_REACHABLE || leak->blocks->len > LS_LISTED_BLOCKS)
             return FALSE;
     }
     for (guint n = 0; n < check->chains->len; n++) {
-        const LsChain *chain = &g_array_index(check->chains, LsChain, n);
-        if (!has_frames(process, chain->stack) || !holders_are_valid(process, chain->steps))
+        if (!holders_are_valid(g_array_index(check->chains, LsChain, n).steps))
             return FALSE;
     }
     for (guint i = 0; i < check->retained->len; i++) {
         const LsRetained *node = &g_array_index(check->retained, LsRetained, i);
-        if ((node->parent != LS_NO_PARENT && node->parent >= i) || !holder_is_valid(process, &node->holder))
+        if ((node->parent != LS_NO_PARENT && node->parent >= i) || !holder_is_valid(&node->holder))
             return FALSE;
     }
-    return (guint)check->trigger < LS_N_TRIGGERS && is_time(check->time) && is_time(check->pause_seconds) &&
-           is_time(check->seconds) && is_time(check->holders_seconds);
-}
-
-static gboolean growth_is_valid(const LsProcess *process, const LsGrowth *growth)
-{
-    for (guint n = 0; n < growth->history->len; n++) {
-        const LsGrowthPoint *point = &g_array_index(growth->history, LsGrowthPoint, n);
-        if (!is_time(point->time))
-            return FALSE;
-    }
-    return has_frames(process, growth->stack) && holders_are_valid(process, growth->held_by) &&
-           growth->bytes_per_second >= 0 && growth->bytes_per_second < (double)G_MAXINT64;
+    return TRUE;
 }
 
 static const char *find_process_fault(const LsSymbols *symbols, const LsProcess *process)
 {
-    const LsProcessStatus *status = &process->status;
-    if ((guint)status->state >= LS_N_PROCESS_STATES || !is_time(status->start_time) ||
-        !is_time(status->end_time) || !is_time(status->heap.peak_time) || !threads_are_valid(process))
-        return "process";
     if (!stacks_are_valid(symbols, process->stacks))
         return "stacks";
+    const LsTable *table = ls_table_find_field(&ls_run_table, "processes")->table;
+    const LsField *broken = find_broken_rule(table, ls_one_row(process), process);
+    if (broken)
+        return broken->table ? broken->name : "process";
+    if (process->threads->len > LS_MAX_THREAD_LABELS || process->checks->len > LS_KEPT_CHECKS)
+        return "process";
     if (!sites_are_valid(process, process->sites) || !sites_are_valid(process, process->mapping_sites) ||
         !accesses_are_valid(process))
         return "sites";
@@ -204,12 +188,13 @@ static const char *find_process_fault(const LsSymbols *symbols, const LsProcess 
     if (!map_is_valid(process))
         return "map";
     for (guint i = 0; i < process->checks->len; i++) {
-        if (!check_is_valid(process, g_ptr_array_index(process->checks, i)))
+        if (!check_is_valid(g_ptr_array_index(process->checks, i)))
             return "checks";
     }
     for (guint n = 0; n < process->growth->len; n++) {
         const LsGrowth *growth = &g_array_index(process->growth, LsGrowth, n);
-        if (!growth_is_valid(process, growth))
+        if (!holders_are_valid(growth->held_by) || !(growth->bytes_per_second >= 0) ||
+            growth->bytes_per_second >= (double)G_MAXINT64)
             return "growth";
     }
     return NULL;
@@ -217,9 +202,10 @@ static const char *find_process_fault(const LsSymbols *symbols, const LsProcess 
 
 const char *ls_snapshot_find_fault(const LsSnapshot *snapshot)
 {
-    if ((guint)snapshot->profile >= LS_N_PROFILES || !snapshot->processes->len)
+    if (find_broken_rule(&ls_run_table, ls_one_row(snapshot), NULL) || !snapshot->processes->len)
         return "run";
-    if (!modules_are_valid(snapshot->symbols) || !locations_are_valid(snapshot->symbols))
+    if (find_broken_rule(&ls_symbols_table, ls_one_row(snapshot->symbols), NULL) ||
+        !modules_are_valid(snapshot->symbols) || !locations_are_valid(snapshot->symbols))
         return "symbols";
     guint32 last_id = 0;
     for (guint i = 0; i < snapshot->processes->len; i++) {

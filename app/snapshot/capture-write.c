@@ -1,4 +1,4 @@
-/* Writes a capture. The tables pass through one small buffer, since they can be most of our memory. */
+/* Writes a capture. The body passes through one small buffer, since the tables can be most of our memory. */
 #include "snapshot/capture.h"
 
 #include "base/error.h"
@@ -6,208 +6,162 @@
 
 #include <zstd.h>
 
-enum { BUFFER_SIZE = 128 * 1024, JOB_SIZE = 1 << 20, COMPRESSION_LEVEL = 1 };
+enum { BUFFER_SIZE = 128 * 1024, LONGEST_NUMBER = 10, COMPRESSION_LEVEL = 1 };
 
 typedef struct {
-    LsStringTable strings;
-    guint64 size;      /* of all that was put */
-    ZSTD_CCtx *packer; /* NULL in the first pass, which only measures and collects the strings */
-    size_t failure;    /* a zstd error code, or 0 */
-    FILE *stream;
+    GHashTable *strings; /* the index of each that was written */
+    guint64 body_bytes, row_bytes;
+    ZSTD_CCtx *packer;
+    size_t failure;     /* a zstd error code, or 0 */
+    GByteArray *packed; /* kept until the header's sizes are known */
     gsize used;
-    guint8 plain[BUFFER_SIZE];
-    guint8 packed[BUFFER_SIZE];
+    guint8 plain[BUFFER_SIZE + LONGEST_NUMBER];
+    guint8 output[BUFFER_SIZE];
 } Writer;
 
 static void pack(Writer *writer, ZSTD_EndDirective directive)
 {
     ZSTD_inBuffer in = {writer->plain, writer->used, 0};
     size_t pending = 1;
-    while (!writer->failure && !ferror(writer->stream) &&
-           (directive == ZSTD_e_end ? pending > 0 : in.pos < in.size)) {
-        ZSTD_outBuffer out = {writer->packed, sizeof writer->packed, 0};
+    while (!writer->failure && (directive == ZSTD_e_end ? pending > 0 : in.pos < in.size)) {
+        ZSTD_outBuffer out = {writer->output, sizeof writer->output, 0};
         pending = ZSTD_compressStream2(writer->packer, &out, &in, directive);
         writer->failure = ZSTD_isError(pending) ? pending : 0;
-        fwrite(out.dst, 1, out.pos, writer->stream);
+        g_byte_array_append(writer->packed, out.dst, out.pos);
     }
+    writer->body_bytes += writer->used;
     writer->used = 0;
 }
 
-static void put_across_buffers(Writer *writer, const guint8 *data, gsize size)
+static void put_bytes(Writer *writer, gconstpointer data, gsize size)
 {
-    while (size) {
-        gsize part = MIN(size, BUFFER_SIZE - writer->used);
-        memcpy(writer->plain + writer->used, data, part);
-        writer->used += part;
-        data += part;
-        size -= part;
-        if (writer->used == BUFFER_SIZE)
+    for (gsize i = 0; i < size; i++) {
+        writer->plain[writer->used++] = ((const guint8 *)data)[i];
+        if (writer->used >= BUFFER_SIZE)
             pack(writer, ZSTD_e_continue);
     }
 }
 
-static inline void put(Writer *writer, gconstpointer data, gsize size)
+/* LEB128. */
+static inline void put_number(Writer *writer, guint64 number)
 {
-    writer->size += size;
-    if (!writer->packer || !size)
+    gsize used = writer->used;
+    for (; number >= 0x80; number >>= 7)
+        writer->plain[used++] = number | 0x80;
+    writer->plain[used++] = number;
+    writer->used = used;
+    if (used >= BUFFER_SIZE)
+        pack(writer, ZSTD_e_continue);
+}
+
+static inline void put_signed(Writer *writer, guint64 number)
+{
+    put_number(writer, number << 1 ^ -(number >> 63));
+}
+
+static void put_string(Writer *writer, const char *text)
+{
+    gpointer index = NULL;
+    if (!text) {
+        put_number(writer, LS_STRING_NONE);
+    } else if (g_hash_table_lookup_extended(writer->strings, text, NULL, &index)) {
+        put_number(writer, LS_STRING_FIRST + GPOINTER_TO_UINT(index));
+    } else {
+        index = GUINT_TO_POINTER(g_hash_table_size(writer->strings));
+        g_hash_table_insert(writer->strings, (gpointer)text, index);
+        put_number(writer, LS_STRING_NEW);
+        put_bytes(writer, text, strlen(text) + 1);
+    }
+}
+
+static void put_strings(Writer *writer, const LsField *field, gconstpointer row)
+{
+    const GPtrArray *list =
+        field->member == LS_MEMBER_STRINGS ? LS_FIELD_VALUE(GPtrArray *, field, row) : NULL;
+    char **texts = field->member == LS_MEMBER_STRV ? LS_FIELD_VALUE(char **, field, row) : NULL;
+    guint count = list ? list->len : texts ? g_strv_length(texts) : 0;
+    put_number(writer, count);
+    for (guint i = 0; i < count; i++)
+        put_string(writer, list ? list->pdata[i] : texts[i]);
+}
+
+static void put_numbers(Writer *writer, LsField field, LsRows rows, guint first, guint end)
+{
+    guint64 previous = 0;
+    for (guint i = first; i < end; i++) {
+        guint64 number = ls_field_number(&field, ls_rows_at(rows, i));
+        if (field.coding == LS_CODING_NUMBER)
+            put_number(writer, number);
+        else if (field.coding == LS_CODING_BACK)
+            put_signed(writer, i - number);
+        else if (field.coding == LS_CODING_REAL)
+            put_bytes(writer, &(guint64){GUINT64_TO_LE(number)}, sizeof number);
+        else
+            put_signed(writer, field.coding == LS_CODING_STEP ? number - previous : number);
+        previous = number;
+    }
+}
+
+static void put_table(Writer *writer, const LsTable *table, LsRows rows);
+
+static void put_column(Writer *writer, const LsField *field, LsRows rows, guint first, guint end)
+{
+    put_string(writer, field->name);
+    put_number(writer, field->coding);
+    if (field->member == LS_MEMBER_NUMBER) {
+        put_numbers(writer, *field, rows, first, end);
         return;
-    if (writer->used + size >= BUFFER_SIZE) {
-        put_across_buffers(writer, data, size);
-        return;
     }
-    memcpy(writer->plain + writer->used, data, size);
-    writer->used += size;
-}
-
-static void put_count(Writer *writer, guint64 count)
-{
-    put(writer, &count, sizeof count);
-}
-
-static void put_table(Writer *writer, GArray *table)
-{
-    put_count(writer, table ? table->len : 0);
-    if (table)
-        put(writer, table->data, (gsize)table->len * g_array_get_element_size(table));
-}
-
-/* Starts a table whose records are put one by one. FALSE in the first pass, which need not look at them. */
-static gboolean begin_table(Writer *writer, GArray *table)
-{
-    if (writer->packer)
-        put_count(writer, table->len);
-    else
-        put_table(writer, table);
-    return writer->packer != NULL;
-}
-
-/* Stacks and sites hold differences, which repeat, and so pack small and fast. */
-static void put_stacks(Writer *writer, GArray *stacks)
-{
-    if (!begin_table(writer, stacks))
-        return;
-    for (LsStackId id = 0; id < stacks->len; id++) {
-        LsStackNode node = g_array_index(stacks, LsStackNode, id);
-        node.parent = id - node.parent;
-        put(writer, &node, sizeof node);
+    for (guint i = first; i < end; i++) {
+        const char *row = ls_rows_at(rows, i);
+        if (field->coding == LS_CODING_TABLE)
+            put_table(writer, field->table, ls_field_rows(field, row));
+        else if (field->coding == LS_CODING_STRINGS)
+            put_strings(writer, field, row);
+        else if (field->member == LS_MEMBER_CHARS)
+            put_string(writer, row + field->offset);
+        else
+            put_string(writer, LS_FIELD_VALUE(char *, field, row));
     }
 }
 
-static void put_sites(Writer *writer, GArray *sites)
+/* In batches, so that the rows stay in the cache from one column to the next. */
+static void put_table(Writer *writer, const LsTable *table, LsRows rows)
 {
-    if (!begin_table(writer, sites))
-        return;
-    for (guint i = 0; i < sites->len; i++) {
-        LsSite site = g_array_index(sites, LsSite, i);
-        site.stack -= i ? g_array_index(sites, LsSite, i - 1).stack : 0;
-        site.traits = 0;
-        site.peak_number = 0;
-        put(writer, &site, sizeof site);
+    for (guint first = 0; first < rows.count; first += LS_MOST_ROWS_IN_BATCH) {
+        guint count = MIN(rows.count - first, LS_MOST_ROWS_IN_BATCH);
+        put_number(writer, count);
+        for (guint i = 0; i < table->n_fields; i++)
+            put_column(writer, &table->fields[i], rows, first, first + count);
+        put_string(writer, NULL);
     }
-}
-
-/* Padding may hold anything that was once in our memory. */
-#define ZERO_PADDING_AFTER(record, field)                                                                    \
-    memset((char *)&(record).field + sizeof(record).field, 0, sizeof(guint32))
-
-static void put_timeline(Writer *writer, GArray *timeline)
-{
-    if (!begin_table(writer, timeline))
-        return;
-    for (guint i = 0; i < timeline->len; i++) {
-        LsTimelinePoint point = g_array_index(timeline, LsTimelinePoint, i);
-        for (guint j = 0; j < LS_TIMELINE_TOP; j++)
-            ZERO_PADDING_AFTER(point.top[j], stack);
-        put(writer, &point, sizeof point);
-    }
-}
-
-static void put_symbols(Writer *writer, const LsSymbols *symbols)
-{
-    put_count(writer, symbols->locations->len);
-    for (guint i = 0; i < symbols->locations->len; i++) {
-        LsLocation location = *ls_symbols_location(symbols, i);
-        ZERO_PADDING_AFTER(location, n_frames);
-        put(writer, &location, sizeof location);
-    }
-    put_count(writer, symbols->frames->len);
-    for (guint i = 0; i < symbols->frames->len; i++) {
-        const LsFrame *frame = ls_symbols_frame(symbols, i);
-        LsFrameRecord record = {.line = frame->line, .location = frame->location};
-        record.function = ls_string_table_number(&writer->strings, frame->function);
-        record.symbol = ls_string_table_number(&writer->strings, frame->symbol);
-        record.file = ls_string_table_number(&writer->strings, frame->file);
-        put(writer, &record, sizeof record);
-    }
-}
-
-static void put_leaks(Writer *writer, const GArray *leaks)
-{
-    put_count(writer, leaks->len);
-    for (guint i = 0; i < leaks->len; i++) {
-        const LsLeak *leak = &g_array_index(leaks, LsLeak, i);
-        guint32 suppression = ls_string_table_number(&writer->strings, leak->suppression);
-        LsLeakRecord record = {leak->verdict, leak->stack,    leak->call, suppression,
-                               leak->amount,  leak->indirect, leak->fresh};
-        put(writer, &record, sizeof record);
-        put_table(writer, leak->blocks);
-    }
-}
-
-static void put_tables(Writer *writer, const LsSnapshot *snapshot)
-{
-    put_symbols(writer, snapshot->symbols);
-    for (guint i = 0; i < snapshot->processes->len; i++) {
-        const LsProcess *process = g_ptr_array_index(snapshot->processes, i);
-        put(writer, process->size_classes, sizeof process->size_classes);
-        put_stacks(writer, process->stacks);
-        put_table(writer, process->threads);
-        put_sites(writer, process->sites);
-        put_sites(writer, process->mapping_sites);
-        put_table(writer, process->accesses);
-        put_timeline(writer, process->timeline);
-        put_table(writer, process->check_marks);
-        put_table(writer, process->cohorts);
-        put_table(writer, process->map);
-        for (guint j = 0; j < process->checks->len; j++)
-            put_leaks(writer, ((const LsCheck *)g_ptr_array_index(process->checks, j))->leaks);
-    }
+    put_number(writer, 0);
+    writer->row_bytes += rows.count * table->row_size;
 }
 
 gboolean ls_capture_write(const LsSnapshot *snapshot, FILE *stream, GError **error)
 {
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) strings = g_ptr_array_new();
+    g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GByteArray) packed = g_byte_array_new();
     g_autofree Writer *writer = g_new0(Writer, 1);
-    writer->strings = (LsStringTable){numbers, strings};
-    writer->stream = stream;
-
-    put_tables(writer, snapshot);
-    GVariant *run = ls_capture_describe(snapshot, &writer->strings);
-    g_autoptr(GVariant) description = g_variant_ref_sink(g_variant_new(
-        "(@aay@*)", g_variant_new_bytestring_array((const char *const *)strings->pdata, strings->len), run));
-    gsize description_size = g_variant_get_size(description);
-
-    LsCaptureHeader header = {LS_CAPTURE_MAGIC, LS_CAPTURE_VERSION, 0,
-                              sizeof(guint64) + description_size + writer->size};
-    fwrite(&header, sizeof header, 1, stream);
+    writer->strings = strings;
+    writer->packed = packed;
     writer->packer = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_checksumFlag, 1);
-    if (writer->size > 8UL * JOB_SIZE) {
-        ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_nbWorkers, 2);
-        ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_jobSize, JOB_SIZE);
-    }
-    put_count(writer, description_size);
-    put(writer, g_variant_get_data(description), description_size);
-    put_tables(writer, snapshot);
+    put_table(writer, &ls_symbols_table, ls_one_row(snapshot->symbols));
+    put_table(writer, &ls_run_table, ls_one_row(snapshot));
     pack(writer, ZSTD_e_end);
     ZSTD_freeCCtx(writer->packer);
-
     if (writer->failure) {
         g_set_error(error, LS_ERROR, LS_ERROR_FAILED, "%s.", ZSTD_getErrorName(writer->failure));
         return FALSE;
     }
+
+    LsCaptureHeader header = {LS_CAPTURE_MAGIC, GUINT32_TO_LE(LS_CAPTURE_VERSION),
+                              GUINT32_TO_LE(writer->row_bytes / 1000000), GUINT64_TO_LE(writer->body_bytes)};
+    fwrite(&header, sizeof header, 1, stream);
+    fwrite(packed->data, 1, packed->len, stream);
     return ls_output_flush(stream, error);
 }
 

@@ -1,7 +1,8 @@
 app_sources += files(
-  'capture-describe.c',
+  'capture-format-1.c',
   'capture-read.c',
-  'capture-restore.c',
+  'capture-reader.c',
+  'capture-schema.c',
   'capture-validate.c',
   'capture-write.c',
   'check.c',

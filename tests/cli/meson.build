@@ -4,6 +4,7 @@ cli_tests = [
   'check',
   'locales',
   'manual',
+  'old-captures',
   'report',
   'run',
 ]

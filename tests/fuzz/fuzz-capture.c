@@ -1,7 +1,9 @@
 /* The capture reader, past its compression, and every report of what it accepts.
  *
  * The first byte chooses a sample's body, and the rest is patches to it: two bytes of offset, a length and
- * that many bytes. With any other first byte, the rest is a whole body. */
+ * that many bytes. With any other first byte, the rest is a whole body, of the current format or of format 1.
+ */
+#include "snapshot/capture-format.h"
 #include "support/capture-bytes.h"
 #include "support/made-up.h"
 
@@ -28,9 +30,9 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
     static GByteArray *samples[LS_N_PROFILES];
     if (size == 0)
         return 0;
-    guint choice = data[0] % (LS_N_PROFILES + 1);
-    if (choice == LS_N_PROFILES) {
-        capture_exercise(data + 1, size - 1);
+    guint choice = data[0] % (LS_N_PROFILES + 2);
+    if (choice >= LS_N_PROFILES) {
+        capture_exercise(choice == LS_N_PROFILES ? LS_CAPTURE_VERSION : 1, data + 1, size - 1);
         return 0;
     }
     if (!samples[choice])
@@ -43,6 +45,6 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         memcpy(body + offset, data + at + PATCH_HEAD, MIN(length, body_size - offset));
         at += PATCH_HEAD + length;
     }
-    capture_exercise(body, body_size);
+    capture_exercise(LS_CAPTURE_VERSION, body, body_size);
     return 0;
 }

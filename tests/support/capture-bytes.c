@@ -35,9 +35,9 @@ GByteArray *capture_unpack(const GByteArray *capture)
     return body;
 }
 
-GByteArray *capture_pack(const guint8 *body, gsize size)
+GByteArray *capture_pack(guint32 version, const guint8 *body, gsize size)
 {
-    LsCaptureHeader header = {LS_CAPTURE_MAGIC, LS_CAPTURE_VERSION, 0, size};
+    LsCaptureHeader header = {LS_CAPTURE_MAGIC, version, 0, size};
     GByteArray *capture = g_byte_array_append(g_byte_array_new(), (const guint8 *)&header, sizeof header);
     g_byte_array_set_size(capture, sizeof header + ZSTD_compressBound(size));
     size_t packed = ZSTD_compress(capture->data + sizeof header, capture->len - sizeof header, body, size, 1);
@@ -79,9 +79,9 @@ static void exercise_diff(LsSnapshot *snapshot)
     fclose(nowhere);
 }
 
-gboolean capture_exercise(const guint8 *body, gsize size)
+gboolean capture_exercise(guint32 version, const guint8 *body, gsize size)
 {
-    g_autoptr(GByteArray) capture = capture_pack(body, size);
+    g_autoptr(GByteArray) capture = capture_pack(version, body, size);
     g_autoptr(GError) error = NULL;
     g_autoptr(LsSnapshot) snapshot = capture_from_bytes(capture->data, capture->len, &error);
     g_assert_true((snapshot == NULL) == (error != NULL));

@@ -8,9 +8,9 @@ LsSnapshot *capture_from_bytes(const guint8 *data, gsize size, GError **error);
 
 /* What lies under the header and the compression; and a whole capture around that. */
 GByteArray *capture_unpack(const GByteArray *capture);
-GByteArray *capture_pack(const guint8 *body, gsize size);
+GByteArray *capture_pack(guint32 version, const guint8 *body, gsize size);
 
 char *report_to_text(const LsSnapshot *snapshot, LsFormat format);
 
 /* Loads a body and, if it is accepted, writes it in every format. Returns whether it was accepted. */
-gboolean capture_exercise(const guint8 *body, gsize size);
+gboolean capture_exercise(guint32 version, const guint8 *body, gsize size);

@@ -94,7 +94,10 @@ static void test_header(void)
     assert_refused(bytes->data, bytes->len, "damaged");
     header->unpacked_size = LS_CAPTURE_LIMIT + 1;
     assert_refused(bytes->data, bytes->len, "the limit is 4.0 GB");
-    header->version = 2;
+    header->unpacked_size = 1;
+    header->megabytes = 4001;
+    assert_refused(bytes->data, bytes->len, "the limit is 4.0 GB");
+    header->version = LS_CAPTURE_VERSION + 1;
     assert_refused(bytes->data, bytes->len, "newer Leakscope");
     header->magic[1] = 'X';
     assert_refused(bytes->data, bytes->len, "not a Leakscope capture");
@@ -144,6 +147,65 @@ static void test_values_out_of_range(void)
     ASSERT_FAULT(g_array_index(process->growth, LsGrowth, 0).stack, beyond, "growth");
 }
 
+/* Bodies by hand, as docs/formats.md describes them. Each begins with an empty table of symbols. */
+#define COLUMN(name, coding) "\1" name "\0" coding
+#define NUMBER "\0"
+#define SIGNED "\1"
+#define REAL "\4"
+#define STRING "\5"
+#define STRINGS "\6"
+#define TABLE "\7"
+#define ONE_ROW(columns) "\1" columns "\0\0"
+#define RUN_WITH(columns) "\0" ONE_ROW(COLUMN("processes", TABLE) ONE_ROW(columns COLUMN("id", NUMBER) "\1"))
+#define PACK(body) capture_pack(LS_CAPTURE_VERSION, (const guint8 *)(body), sizeof(body) - 1)
+
+static void test_missing_columns_are_blank(void)
+{
+    g_autoptr(GByteArray) bytes = PACK(RUN_WITH(COLUMN("pid", SIGNED) "\x90\1" COLUMN("checks", TABLE)
+                                                    ONE_ROW(COLUMN("number", NUMBER) "\3")));
+    g_autoptr(LsSnapshot) snapshot = capture_from_bytes(bytes->data, bytes->len, NULL);
+    const LsProcess *process = first_process(snapshot);
+    g_assert_cmpint(process->status.pid, ==, 72);
+    g_assert_null(process->command[0]);
+    g_assert_cmpuint(ls_process_last_check(process)->number, ==, 3);
+    g_assert_cmpuint(ls_process_last_check(process)->leaks->len, ==, 0);
+    g_free(report_to_text(snapshot, LS_FORMAT_HTML));
+}
+
+static void test_unknown_columns_are_skipped(void)
+{
+    // clang-format off
+    g_autoptr(GByteArray) bytes = PACK(RUN_WITH(
+        COLUMN("types", TABLE) "\2"
+            COLUMN("label", STRING) "\1/bin/tool\0" "\0"
+            COLUMN("weight", REAL) "12345678" "12345678"
+            COLUMN("aliases", STRINGS) "\0" "\2\1x\0\2"
+            COLUMN("members", TABLE) "\0" ONE_ROW(COLUMN("offset", NUMBER) "\xff\x7f") "\0\0"
+        COLUMN("executable", STRING) "\5"));
+    // clang-format on
+    g_autoptr(LsSnapshot) snapshot = capture_from_bytes(bytes->data, bytes->len, NULL);
+    g_assert_cmpstr(first_process(snapshot)->executable, ==, "/bin/tool");
+}
+
+#define ASSERT_BODY_REFUSED(body, words)                                                                     \
+    G_STMT_START                                                                                             \
+    {                                                                                                        \
+        g_autoptr(GByteArray) bytes = PACK(body);                                                            \
+        assert_refused(bytes->data, bytes->len, words);                                                      \
+    }                                                                                                        \
+    G_STMT_END
+
+static void test_malformed_columns(void)
+{
+    ASSERT_BODY_REFUSED(RUN_WITH(COLUMN("command", NUMBER) "\1"), "(column)");
+    ASSERT_BODY_REFUSED(RUN_WITH(COLUMN("new", "\x08")), "(column)");
+    ASSERT_BODY_REFUSED(RUN_WITH(COLUMN("n_checks", NUMBER) "\x80\x80\x80\x80\x10"), "(n_checks)");
+    ASSERT_BODY_REFUSED(RUN_WITH(COLUMN("problem", STRING) "\x7f"), "(strings)");
+    ASSERT_BODY_REFUSED(RUN_WITH(COLUMN("command", STRINGS) "\1\0"), "(command)");
+    ASSERT_BODY_REFUSED(RUN_WITH(COLUMN("size_classes", TABLE) "\x7f" COLUMN("x", NUMBER)), "(size_classes)");
+    ASSERT_BODY_REFUSED(RUN_WITH(COLUMN("sites", TABLE) "\x7f\0\0"), "(table)");
+}
+
 static void test_random_damage(void)
 {
     g_autoptr(LsSnapshot) snapshot = made_up_sample(LS_PROFILE_ACCESS);
@@ -152,10 +214,10 @@ static void test_random_damage(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     guint n_accepted = 0, n_rounds = 300;
     for (guint round = 0; round < n_rounds; round++) {
-        guint8 *byte = &body->data[g_rand_int_range(random, 0, (gint32)body->len / 4)];
+        guint8 *byte = &body->data[g_rand_int_range(random, 0, (gint32)body->len)];
         guint8 flip = g_rand_int_range(random, 1, 256);
         *byte ^= flip;
-        n_accepted += capture_exercise(body->data, body->len);
+        n_accepted += capture_exercise(LS_CAPTURE_VERSION, body->data, body->len);
         *byte ^= flip;
     }
     g_assert_cmpuint(n_accepted, >, 0);
@@ -173,6 +235,9 @@ int main(int argc, char **argv)
     g_test_add_func("/capture/header", test_header);
     g_test_add_func("/capture/checksum", test_checksum);
     g_test_add_func("/capture/values-out-of-range", test_values_out_of_range);
+    g_test_add_func("/capture/missing-columns-are-blank", test_missing_columns_are_blank);
+    g_test_add_func("/capture/unknown-columns-are-skipped", test_unknown_columns_are_skipped);
+    g_test_add_func("/capture/malformed-columns", test_malformed_columns);
     g_test_add_func("/capture/random-damage", test_random_damage);
     return g_test_run();
 }

@@ -1,0 +1,291 @@
+/* The fields that a capture holds. The writer, the readers and the validator all work from these tables.
+ *
+ * To save a new field, add its line. In an older capture it is 0, NULL or an empty array. A released name
+ * keeps its meaning, whatever becomes of the member. */
+#include "snapshot/capture-format.h"
+
+/* Enums are saved as numbers, so new values go after these. */
+G_STATIC_ASSERT(LS_PROFILE_ACCESS == 3 && LS_NAMES_MISMATCH == 4 && LS_PROCESS_DETACHED == 4);
+G_STATIC_ASSERT(LS_CALL_MMAP == 7 && LS_VERDICT_SUPPRESSED == 4 && LS_HOLDER_BLOCK == 6);
+G_STATIC_ASSERT(LS_TRIGGER_SIGNAL == 5);
+
+// clang-format off
+#define MEMBER_OF(value) _Generic(&(value), \
+    guint8 *: LS_MEMBER_NUMBER, guint16 *: LS_MEMBER_NUMBER, guint32 *: LS_MEMBER_NUMBER, \
+    guint64 *: LS_MEMBER_NUMBER, gint32 *: LS_MEMBER_NUMBER, gint64 *: LS_MEMBER_NUMBER, \
+    double *: LS_MEMBER_NUMBER, char **: LS_MEMBER_STRING, const char **: LS_MEMBER_NAME, \
+    char (*)[16]: LS_MEMBER_CHARS, char ***: LS_MEMBER_STRV, GPtrArray **: LS_MEMBER_STRINGS)
+#define CODING_OF(value) _Generic((value), \
+    gint32: LS_CODING_SIGNED, gint64: LS_CODING_SIGNED, double: LS_CODING_REAL, char *: LS_CODING_STRING, \
+    const char *: LS_CODING_STRING, char **: LS_CODING_STRINGS, GPtrArray *: LS_CODING_STRINGS, \
+    default: LS_CODING_NUMBER)
+#define ROWS_OF(value) _Generic((value), \
+    GArray *: LS_MEMBER_ARRAY, GPtrArray *: LS_MEMBER_OBJECTS, default: LS_MEMBER_INLINE)
+// clang-format on
+
+#define IN(Row, member) ((Row *)NULL)->member
+#define PLACE(Row, tag, member) .name = tag, .offset = offsetof(Row, member), .size = sizeof(IN(Row, member))
+#define CODED(Row, tag, field, how, ...)                                                                     \
+    {                                                                                                        \
+        PLACE(Row, tag, field), .member = MEMBER_OF(IN(Row, field)), .coding = (how), __VA_ARGS__            \
+    }
+
+/* A number, a string or a list of strings. `.rule` and `.limit` may follow. */
+#define FIELD(Row, tag, field, ...) CODED(Row, tag, field, CODING_OF(IN(Row, field)), __VA_ARGS__)
+#define TIME(Row, tag, field) FIELD(Row, tag, field, .rule = LS_RULE_TIME)
+#define STACK(Row, tag, field) FIELD(Row, tag, field, .rule = LS_RULE_STACK)
+#define OPTIONAL_STACK(Row, tag, field) FIELD(Row, tag, field, .rule = LS_RULE_STACK_OR_ROOT)
+#define AMOUNT(Row, tag, field) FIELD(Row, tag ".bytes", field.bytes), FIELD(Row, tag ".blocks", field.blocks)
+#define ROWS(Row, tag, field, of)                                                                            \
+    {                                                                                                        \
+        PLACE(Row, tag, field), .member = ROWS_OF(IN(Row, field)), .coding = LS_CODING_TABLE, .table = &(of) \
+    }
+
+#define FIELDS(Row, ...)                                                                                     \
+    .row_size = sizeof(Row), .fields = (const LsField[]){__VA_ARGS__},                                       \
+    .n_fields = sizeof((const LsField[]){__VA_ARGS__}) / sizeof(LsField)
+
+#define RESIDENT(Row, field)                                                                                 \
+    FIELD(Row, "rss", field.rss_bytes), FIELD(Row, "rss.heap", field.parts[LS_RESIDENT_LIVE_HEAP]),          \
+        FIELD(Row, "rss.allocator", field.parts[LS_RESIDENT_ALLOCATOR]),                                     \
+        FIELD(Row, "rss.mappings", field.parts[LS_RESIDENT_MAPPINGS]),                                       \
+        FIELD(Row, "rss.files", field.parts[LS_RESIDENT_FILES]),                                             \
+        FIELD(Row, "rss.stacks", field.parts[LS_RESIDENT_STACKS]),                                           \
+        FIELD(Row, "rss.helper", field.parts[LS_RESIDENT_HELPER])
+
+/* `in` leads from the row to the holder. */
+#define HOLDER(Row, in)                                                                                      \
+    FIELD(Row, "kind", in kind, .limit = LS_N_HOLDER_KINDS), FIELD(Row, "name", in name),                    \
+        OPTIONAL_STACK(Row, "stack", in stack), FIELD(Row, "count", in count)
+
+static gpointer new_check(void)
+{
+    return ls_check_new();
+}
+
+static gpointer new_process(void)
+{
+    return ls_process_new();
+}
+
+// clang-format off
+static const LsTable modules = {FIELDS(LsModule,
+    FIELD(LsModule, "path", path),
+    FIELD(LsModule, "build_id", build_id),
+    FIELD(LsModule, "modified", modified),
+    FIELD(LsModule, "names", names, .limit = LS_NAMES_MISMATCH + 1),
+    FIELD(LsModule, "system", system))};
+
+static const LsTable locations = {FIELDS(LsLocation,
+    FIELD(LsLocation, "offset", offset),
+    FIELD(LsLocation, "module", module),
+    CODED(LsLocation, "first_frame", first_frame, LS_CODING_STEP),
+    FIELD(LsLocation, "n_frames", n_frames))};
+
+static const LsTable frames = {FIELDS(LsFrame,
+    FIELD(LsFrame, "function", function),
+    FIELD(LsFrame, "symbol", symbol),
+    FIELD(LsFrame, "file", file),
+    FIELD(LsFrame, "line", line),
+    CODED(LsFrame, "location", location, LS_CODING_STEP))};
+
+const LsTable ls_symbols_table = {FIELDS(LsSymbols,
+    ROWS(LsSymbols, "modules", modules, modules),
+    ROWS(LsSymbols, "locations", locations, locations),
+    ROWS(LsSymbols, "frames", frames, frames))};
+
+static const LsTable listed_blocks = {FIELDS(LsListedBlock,
+    CODED(LsListedBlock, "address", address, LS_CODING_STEP),
+    FIELD(LsListedBlock, "size", size))};
+
+static const LsTable leaks = {FIELDS(LsLeak,
+    FIELD(LsLeak, "verdict", verdict, .limit = LS_N_VERDICTS),
+    CODED(LsLeak, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK),
+    FIELD(LsLeak, "call", call, .limit = LS_N_CALLS),
+    FIELD(LsLeak, "suppression", suppression),
+    AMOUNT(LsLeak, "own", amount),
+    AMOUNT(LsLeak, "indirect", indirect),
+    AMOUNT(LsLeak, "new", fresh),
+    ROWS(LsLeak, "blocks", blocks, listed_blocks))};
+
+static const LsTable holders = {FIELDS(LsHolder, HOLDER(LsHolder, )), .new_array = ls_holder_array_new};
+
+static const LsTable chains = {FIELDS(LsChain,
+    STACK(LsChain, "stack", stack),
+    FIELD(LsChain, "cycle", cycle),
+    ROWS(LsChain, "holders", steps, holders))};
+
+static const LsTable retained = {FIELDS(LsRetained,
+    FIELD(LsRetained, "parent", parent),
+    HOLDER(LsRetained, holder.),
+    AMOUNT(LsRetained, "own", own),
+    AMOUNT(LsRetained, "retained", retained))};
+
+static const LsTable checks = {.new_object = new_check, FIELDS(LsCheck,
+    FIELD(LsCheck, "number", number),
+    FIELD(LsCheck, "trigger", trigger, .limit = LS_N_TRIGGERS),
+    TIME(LsCheck, "time", time),
+    TIME(LsCheck, "pause_seconds", pause_seconds),
+    TIME(LsCheck, "seconds", seconds),
+    TIME(LsCheck, "holders_seconds", holders_seconds),
+    FIELD(LsCheck, "complete", complete),
+    FIELD(LsCheck, "threads_stopped", threads_stopped),
+    FIELD(LsCheck, "bytes_scanned", bytes_scanned),
+    FIELD(LsCheck, "bytes_unreadable", bytes_unreadable),
+    FIELD(LsCheck, "blind_spots", blind_spots),
+    AMOUNT(LsCheck, "lost", totals[LS_VERDICT_LOST]),
+    AMOUNT(LsCheck, "indirect", totals[LS_VERDICT_INDIRECT]),
+    AMOUNT(LsCheck, "possible", totals[LS_VERDICT_POSSIBLE]),
+    AMOUNT(LsCheck, "reachable", totals[LS_VERDICT_REACHABLE]),
+    AMOUNT(LsCheck, "suppressed", totals[LS_VERDICT_SUPPRESSED]),
+    ROWS(LsCheck, "leaks", leaks, leaks),
+    ROWS(LsCheck, "chains", chains, chains),
+    ROWS(LsCheck, "retained", retained, retained))};
+
+static const LsTable growth_points = {FIELDS(LsGrowthPoint,
+    TIME(LsGrowthPoint, "time", time),
+    FIELD(LsGrowthPoint, "bytes", bytes))};
+
+static const LsTable growth = {FIELDS(LsGrowth,
+    STACK(LsGrowth, "stack", stack),
+    AMOUNT(LsGrowth, "gain", gain),
+    FIELD(LsGrowth, "bytes_per_second", bytes_per_second),
+    ROWS(LsGrowth, "history", history, growth_points),
+    ROWS(LsGrowth, "holders", held_by, holders))};
+
+static const LsTable stacks = {FIELDS(LsStackNode,
+    CODED(LsStackNode, "parent", parent, LS_CODING_BACK),
+    FIELD(LsStackNode, "location", location))};
+
+static const LsTable threads = {FIELDS(LsThread,
+    FIELD(LsThread, "tid", tid),
+    FIELD(LsThread, "name", name))};
+
+static const LsTable sites = {FIELDS(LsSite,
+    CODED(LsSite, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK),
+    FIELD(LsSite, "thread", thread),
+    FIELD(LsSite, "call", call, .limit = LS_N_CALLS),
+    FIELD(LsSite, "count", allocations),
+    FIELD(LsSite, "bytes", bytes),
+    FIELD(LsSite, "temporaries", temporaries),
+    FIELD(LsSite, "live_bytes", live_bytes),
+    FIELD(LsSite, "peak_bytes", peak_bytes),
+    FIELD(LsSite, "live_blocks", live_blocks))};
+
+static const LsTable accesses = {FIELDS(LsAccess,
+    FIELD(LsAccess, "accesses", accesses),
+    FIELD(LsAccess, "blocks", blocks),
+    FIELD(LsAccess, "bytes", bytes),
+    FIELD(LsAccess, "untouched_blocks", untouched_blocks),
+    TIME(LsAccess, "least_lifetime", least_lifetime),
+    FIELD(LsAccess, "total_lifetime", total_lifetime),
+    TIME(LsAccess, "most_lifetime", most_lifetime))};
+
+static const LsTable size_classes = {FIELDS(LsSizeClass,
+    AMOUNT(LsSizeClass, "allocated", allocated),
+    AMOUNT(LsSizeClass, "live", live))};
+
+static const LsTable shares = {FIELDS(LsStackBytes,
+    FIELD(LsStackBytes, "bytes", bytes),
+    OPTIONAL_STACK(LsStackBytes, "stack", stack))};
+
+static const LsTable timeline = {FIELDS(LsTimelinePoint,
+    TIME(LsTimelinePoint, "time", time),
+    FIELD(LsTimelinePoint, "live_bytes", live_bytes),
+    FIELD(LsTimelinePoint, "peak_bytes", peak_bytes),
+    ROWS(LsTimelinePoint, "top", top, shares),
+    RESIDENT(LsTimelinePoint, resident))};
+
+static const LsTable check_marks = {FIELDS(LsCheckMark,
+    TIME(LsCheckMark, "time", time),
+    FIELD(LsCheckMark, "lost_bytes", lost_bytes))};
+
+static const LsTable cohorts = {FIELDS(LsCohort,
+    CODED(LsCohort, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK),
+    FIELD(LsCohort, "point", point),
+    AMOUNT(LsCohort, "live", amount))};
+
+static const LsTable map = {FIELDS(LsMapRun,
+    CODED(LsMapRun, "address", address, LS_CODING_STEP),
+    FIELD(LsMapRun, "length", length),
+    FIELD(LsMapRun, "used_bytes", used_bytes),
+    FIELD(LsMapRun, "lost_bytes", lost_bytes),
+    FIELD(LsMapRun, "blocks", blocks),
+    CODED(LsMapRun, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK))};
+
+static const LsTable processes = {.new_object = new_process, FIELDS(LsProcess,
+    FIELD(LsProcess, "id", status.id),
+    FIELD(LsProcess, "pid", status.pid),
+    FIELD(LsProcess, "parent_pid", status.parent_pid),
+    FIELD(LsProcess, "state", status.state, .limit = LS_N_PROCESS_STATES),
+    FIELD(LsProcess, "status", status.status),
+    FIELD(LsProcess, "forked", status.forked),
+    FIELD(LsProcess, "bystander", status.bystander),
+    FIELD(LsProcess, "paused", status.paused),
+    TIME(LsProcess, "start_time", status.start_time),
+    TIME(LsProcess, "end_time", status.end_time),
+    FIELD(LsProcess, "allocations", status.heap.allocations),
+    FIELD(LsProcess, "frees", status.heap.frees),
+    FIELD(LsProcess, "unknown_frees", status.heap.unknown_frees),
+    FIELD(LsProcess, "bytes", status.heap.bytes),
+    FIELD(LsProcess, "live_blocks", status.heap.live_blocks),
+    FIELD(LsProcess, "live_bytes", status.heap.live_bytes),
+    FIELD(LsProcess, "peak_bytes", status.heap.peak_bytes),
+    TIME(LsProcess, "peak_time", status.heap.peak_time),
+    FIELD(LsProcess, "samples", status.samples),
+    FIELD(LsProcess, "n_checks", status.n_checks),
+    FIELD(LsProcess, "lost_bytes", status.lost_bytes),
+    FIELD(LsProcess, "threads_live", status.threads_live),
+    FIELD(LsProcess, "threads_total", status.threads_total),
+    RESIDENT(LsProcess, status.resident),
+    FIELD(LsProcess, "command", command),
+    FIELD(LsProcess, "executable", executable),
+    FIELD(LsProcess, "problem", problem),
+    FIELD(LsProcess, "instrumented", instrumented),
+    FIELD(LsProcess, "stack_table_bytes", stack_table_bytes),
+    ROWS(LsProcess, "stacks", stacks, stacks),
+    ROWS(LsProcess, "threads", threads, threads),
+    ROWS(LsProcess, "sites", sites, sites),
+    ROWS(LsProcess, "mapping_sites", mapping_sites, sites),
+    ROWS(LsProcess, "accesses", accesses, accesses),
+    ROWS(LsProcess, "size_classes", size_classes, size_classes),
+    ROWS(LsProcess, "timeline", timeline, timeline),
+    ROWS(LsProcess, "check_marks", check_marks, check_marks),
+    ROWS(LsProcess, "cohorts", cohorts, cohorts),
+    ROWS(LsProcess, "map", map, map),
+    ROWS(LsProcess, "checks", checks, checks),
+    ROWS(LsProcess, "growth", growth, growth))};
+
+const LsTable ls_run_table = {FIELDS(LsSnapshot,
+    FIELD(LsSnapshot, "profile", profile, .limit = LS_N_PROFILES),
+    FIELD(LsSnapshot, "rate", rate),
+    FIELD(LsSnapshot, "leak_check", leak_check),
+    FIELD(LsSnapshot, "started", started),
+    FIELD(LsSnapshot, "directory", directory),
+    FIELD(LsSnapshot, "finished", finished),
+    FIELD(LsSnapshot, "exit_status", exit_status),
+    FIELD(LsSnapshot, "skip", skip),
+    ROWS(LsSnapshot, "processes", processes, processes))};
+// clang-format on
+
+const LsField *ls_table_find_field(const LsTable *table, const char *name)
+{
+    for (guint i = 0; i < table->n_fields; i++) {
+        if (g_str_equal(table->fields[i].name, name))
+            return &table->fields[i];
+    }
+    return NULL;
+}
+
+LsRows ls_field_rows(const LsField *field, gconstpointer parent)
+{
+    gsize row_size = field->table->row_size;
+    if (field->member == LS_MEMBER_INLINE)
+        return (LsRows){(char *)parent + field->offset, field->size / row_size, row_size};
+    if (field->member == LS_MEMBER_OBJECTS) {
+        const GPtrArray *objects = LS_FIELD_VALUE(GPtrArray *, field, parent);
+        return (LsRows){(char *)objects->pdata, objects->len, 0};
+    }
+    const GArray *array = LS_FIELD_VALUE(GArray *, field, parent);
+    return array ? (LsRows){array->data, array->len, row_size} : (LsRows){0};
+}
