@@ -25,6 +25,7 @@ preload_sources = files(
   'start.c',
   'system.c',
   'transport/connection.c',
+  'transport/pool.c',
   'transport/ring.c',
   'transport/thread.c',
   'unwind/rules.c',

@@ -124,7 +124,7 @@ typedef struct {
 } LsSlot;
 
 _Static_assert(sizeof(LsHeader) <= LS_PAGE_SIZE, "the header is one page");
-_Static_assert(sizeof(LsSlot) % LS_PAGE_SIZE == 0, "slots are mapped one by one");
+_Static_assert(sizeof(LsSlot) % LS_PAGE_SIZE == 0, "the app maps slots one by one");
 
 /* An event's first word holds its type in 5 bits, a detail in 3, and an operand in 56. */
 typedef enum {

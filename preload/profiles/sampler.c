@@ -138,7 +138,7 @@ static void arm(LsSampler *sampler)
 void ls_sampler_start(LsThread *thread)
 {
     if (!thread->sampler)
-        thread->sampler = ls_map(sizeof *thread->sampler);
+        thread->sampler = ls_pool_take(&ls_connection.pool, sizeof *thread->sampler);
     LsSampler *sampler = thread->sampler;
     if (!sampler) {
         ls_connection_give_up(LS_TROUBLE_NO_MEMORY);

@@ -169,7 +169,8 @@ void ls_connection_attach(void)
     }
     header->layout = ls_real_layout();
     ls_connection.pid = (int)ls_syscall(SYS_getpid);
-    ls_connection.header = ls_connection.last_page = header;
+    ls_connection.header = header;
+    ls_connection.next_slot = (LsSlot *)((char *)header + LS_PAGE_SIZE);
     ls_connection.settings = header->settings;
     ls_connection.state = LS_RECORDING;
     ls_connection_next_generation();
@@ -200,20 +201,30 @@ void ls_connection_give_up(LsTrouble trouble)
     ls_connection_next_generation();
 }
 
-LsSlot *ls_connection_map_slot(void)
+static bool map_slots(uint32_t count)
 {
-    if (ls_connection.n_slots >= LS_MAX_SLOTS)
-        return NULL;
+    size_t size = LS_PAGE_SIZE + count * sizeof(LsSlot);
     /* With an old size of 0, mremap maps the same file again from that page on, and needs no descriptor. */
     long address =
-        ls_syscall(SYS_mremap, ls_connection.last_page, 0, LS_PAGE_SIZE + sizeof(LsSlot), MREMAP_MAYMOVE);
+        ls_syscall(SYS_mremap, (char *)ls_connection.next_slot - LS_PAGE_SIZE, 0, size, MREMAP_MAYMOVE);
     if (ls_syscall_failed(address))
+        return false;
+    ls_syscall(SYS_madvise, address, size, MADV_DONTFORK);
+    ls_connection.next_slot = (LsSlot *)(address + LS_PAGE_SIZE);
+    ls_connection.n_spare_slots = count;
+    return true;
+}
+
+LsSlot *ls_connection_take_slot(void)
+{
+    if (ls_connection.n_slots >= LS_MAX_SLOTS ||
+        !(ls_connection.n_spare_slots || map_slots(1 + ls_pool_growth(ls_connection.n_slots)) ||
+          map_slots(1)))
         return NULL;
-    ls_syscall(SYS_madvise, address, LS_PAGE_SIZE + sizeof(LsSlot), MADV_DONTFORK);
-    ls_connection.last_page = (char *)address + sizeof(LsSlot);
+    ls_connection.n_spare_slots--;
     ls_connection.header->n_slots++;
     ls_connection.n_slots++;
-    return (LsSlot *)(address + LS_PAGE_SIZE);
+    return ls_connection.next_slot++;
 }
 
 void ls_connection_ring_doorbell(LsHeader *header)

@@ -1,7 +1,7 @@
 /* The process's link to the app. */
 #pragma once
 
-#include "system.h"
+#include "transport/pool.h"
 
 typedef enum { LS_UNATTACHED, LS_RECORDING, LS_INERT } LsConnectionState;
 
@@ -20,8 +20,10 @@ typedef struct {
 
     LsLock slots_lock;
     _Atomic uint32_t n_slots; /* trails the header's, which the program may overwrite */
-    void *last_page;          /* of what is mapped of the memory file */
+    LsSlot *next_slot;        /* follows a page of the memory file that is mapped already */
+    uint32_t n_spare_slots;   /* mapped from there on */
     struct LsThread *next_to_reuse;
+    LsPool pool;
 } LsConnection;
 
 extern LsConnection ls_connection;
@@ -40,8 +42,8 @@ void ls_connection_next_generation(void);
 
 void ls_connection_give_up(LsTrouble trouble);
 
-/* Maps the next slot of the memory file. The caller holds `slots_lock`. */
-LsSlot *ls_connection_map_slot(void);
+/* Takes the next slot of the memory file. The caller holds `slots_lock`. */
+LsSlot *ls_connection_take_slot(void);
 
 void ls_connection_ring_doorbell(LsHeader *header);
 

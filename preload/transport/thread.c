@@ -51,8 +51,8 @@ static LsThread *reuse_thread(void)
 
 static LsThread *new_thread(void)
 {
-    Workspace *workspace = ls_map(sizeof *workspace);
-    LsSlot *slot = workspace ? ls_connection_map_slot() : NULL;
+    Workspace *workspace = ls_pool_take(&ls_connection.pool, sizeof *workspace);
+    LsSlot *slot = workspace ? ls_connection_take_slot() : NULL;
     if (!slot)
         return NULL;
     LsThread *thread = &workspace->thread;

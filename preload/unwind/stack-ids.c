@@ -19,7 +19,7 @@ static bool resize(LsThread *thread, uint32_t capacity)
 {
     LsStackIds old = thread->ids;
     LsStackIds resized = {.mask = capacity - 1, .next_id = old.next_id};
-    resized.entries = ls_map(table_bytes(&resized));
+    resized.entries = ls_pool_take(&ls_connection.pool, table_bytes(&resized));
     if (!resized.entries)
         return false;
     for (size_t i = 0; old.entries && i <= old.mask; i++) {
@@ -31,7 +31,7 @@ static bool resize(LsThread *thread, uint32_t capacity)
     thread->slot->stack_ids =
         (LsRange){(uintptr_t)resized.entries, (uintptr_t)resized.entries + table_bytes(&resized)};
     if (old.entries)
-        ls_syscall(SYS_munmap, old.entries, table_bytes(&old));
+        ls_pool_discard(old.entries, table_bytes(&old));
     return true;
 }
 

@@ -131,7 +131,7 @@ int main(int argc, char **argv)
     g_unsetenv("LD_LIBRARY_PATH");
     add_each("",
              ARGS("descriptors", "failures", "handlers", "library-locks", "loader-error", "loader-lock",
-                  "on-stack", "origin", "second-wait", "small-stacks", "unwinding"),
+                  "many-threads", "on-stack", "origin", "second-wait", "small-stacks", "unwinding"),
              test_program);
     add_each("generated-code/", ARGS("tables", "frame-pointer"), test_generated_code);
     add_each("wait/", ARGS("sleep", "poll", "epoll_wait", "sigtimedwait", "recv"), test_wait);

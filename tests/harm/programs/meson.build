@@ -34,6 +34,7 @@ foreach source : [
   'library-locks.c',
   'loader-error.c',
   'loader-lock.c',
+  'many-threads.c',
   'on-stack.c',
   'origin.c',
   'racing.c',
