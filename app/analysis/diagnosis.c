@@ -2,7 +2,7 @@
 
 #include "analysis/culprit.h"
 #include "analysis/swelling.h"
-#include "base/text-safe.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

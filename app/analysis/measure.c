@@ -1,5 +1,7 @@
 #include "analysis/measure.h"
 
+#include "base/text-safe.h"
+
 #include <glib/gi18n.h>
 
 const GArray *ls_measure_sites(const LsProcess *process, LsMeasure measure)
@@ -51,6 +53,11 @@ gboolean ls_measure_is_bytes(LsMeasure measure)
 {
     return measure == LS_MEASURE_LIVE_BYTES || measure == LS_MEASURE_PEAK_BYTES ||
            measure == LS_MEASURE_ALLOCATED_BYTES || measure == LS_MEASURE_MAPPED_BYTES;
+}
+
+char *ls_format_cost(LsMeasure measure, guint64 cost)
+{
+    return ls_measure_is_bytes(measure) ? ls_format_size(cost) : ls_format_count(cost);
 }
 
 const char *ls_measure_name(LsMeasure measure)

@@ -35,5 +35,8 @@ gboolean ls_measure_applies(LsMeasure measure, LsProfile profile);
 
 gboolean ls_measure_is_bytes(LsMeasure measure);
 
+/* A size or a count, as the measure needs. */
+char *ls_format_cost(LsMeasure measure, guint64 cost);
+
 /* Translated, such as "Bytes at the peak". */
 const char *ls_measure_name(LsMeasure measure);

@@ -50,18 +50,6 @@ char *ls_format_count(guint64 count)
     return g_utf8_make_valid(digits, -1);
 }
 
-char *ls_format_amount(LsAmount amount)
-{
-    g_autofree char *size = ls_format_size(amount.bytes);
-    g_autofree char *count = ls_format_count(amount.blocks);
-    return g_strdup_printf(ngettext("%s in %s block", "%s in %s blocks", amount.blocks), size, count);
-}
-
-char *ls_format_cost(LsMeasure measure, guint64 cost)
-{
-    return ls_measure_is_bytes(measure) ? ls_format_size(cost) : ls_format_count(cost);
-}
-
 char *ls_format_share(guint64 part, guint64 whole)
 {
     return g_strdup_printf("%.1f%%", whole ? 100.0 * (double)part / (double)whole : 0);
@@ -98,86 +86,4 @@ char *ls_format_command(char *const *command)
         g_string_append_printf(line, "%s%s", line->len ? " " : "", word);
     }
     return ls_text_safe(line->str);
-}
-
-char *ls_format_function(const LsSymbols *symbols, const LsFrame *frame)
-{
-    g_autofree char *label = ls_frame_label(symbols, frame);
-    return ls_text_safe(label);
-}
-
-char *ls_format_place(const LsSymbols *symbols, const LsFrame *frame, gboolean whole_path)
-{
-    const LsModule *module = ls_frame_module(symbols, frame);
-    if (!frame->file && !module)
-        return g_strdup("");
-    const char *path = frame->file ? frame->file : module->path;
-    g_autofree char *name = whole_path ? g_strdup(path) : g_path_get_basename(path);
-    g_autofree char *place =
-        frame->file && frame->line ? g_strdup_printf("%s:%u", name, frame->line) : g_strdup(name);
-    return ls_text_safe(place);
-}
-
-char *ls_format_frame(const LsSymbols *symbols, const LsFrame *frame)
-{
-    g_autofree char *function = ls_format_function(symbols, frame);
-    if (!frame->file && !frame->function)
-        return g_steal_pointer(&function);
-    g_autofree char *place = ls_format_place(symbols, frame, FALSE);
-    gboolean names_place = g_str_has_prefix(function, place) && function[strlen(place)] == '+';
-    return *place && !names_place ? g_strdup_printf("%s (%s)", function, place) : g_steal_pointer(&function);
-}
-
-char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const LsFrame *site)
-{
-    if (!site)
-        return ls_text_safe(holder->name);
-    g_autofree char *count = ls_format_count(holder->count);
-    g_autofree char *frame = ls_format_frame(symbols, site);
-    return g_strdup_printf(ngettext("%s block from %s", "%s blocks from %s", holder->count), count, frame);
-}
-
-char *ls_format_process_state(const LsProcessStatus *status)
-{
-    switch (status->state) {
-    case LS_PROCESS_RUNNING:
-        return g_strdup(status->paused ? _("running, with the profile paused") : _("running"));
-    case LS_PROCESS_EXITED:
-        return status->status < 0 ? g_strdup(_("exited"))
-                                  : g_strdup_printf(_("exited with status %d"), status->status);
-    case LS_PROCESS_KILLED:
-        if (sigabbrev_np(status->status))
-            return g_strdup_printf(_("killed by SIG%s"), sigabbrev_np(status->status));
-        return g_strdup_printf(_("killed by signal %d"), status->status);
-    case LS_PROCESS_REPLACED:
-        return g_strdup(_("replaced by another program"));
-    default:
-        return g_strdup(_("detached"));
-    }
-}
-
-const char *ls_verdict_name(LsVerdict verdict)
-{
-    static const char *const names[LS_N_VERDICTS] = {
-        N_("Lost"), N_("Indirectly lost"), N_("Possibly lost"), N_("Reachable"), N_("Suppressed"),
-    };
-    return _(names[verdict]);
-}
-
-const char *ls_trigger_name(LsTrigger trigger)
-{
-    static const char *const names[LS_N_TRIGGERS] = {
-        N_("on request"), N_("on schedule"), N_("at the program’s request"),
-        N_("at exit"),    N_("before exec"), N_("at a fatal signal"),
-    };
-    return _(names[trigger]);
-}
-
-const char *ls_resident_part_name(LsResidentPart part)
-{
-    static const char *const names[LS_N_RESIDENT_PARTS] = {
-        N_("Live heap"), N_("Kept by the allocator"), N_("Own mappings"),
-        N_("Files"),     N_("Thread stacks"),         N_("Leakscope’s helper"),
-    };
-    return _(names[part]);
 }

@@ -1,10 +1,10 @@
 #include "cli/watch.h"
 
 #include "analysis/outcome.h"
-#include "base/text-safe.h"
 #include "cli/cli.h"
 #include "process/proc-files.h"
 #include "snapshot/capture.h"
+#include "snapshot/wording.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,9 @@
 #include "report/diff-text.h"
 
+#include "analysis/measure.h"
 #include "base/output.h"
-#include "base/text-safe.h"
 #include "report/page.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

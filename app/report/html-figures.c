@@ -1,9 +1,10 @@
 /* The web page's pictures and trees. Coordinates are whole numbers, since the locale's decimal sign may be a
  * comma. */
 #include "analysis/flame-layout.h"
+#include "analysis/measure.h"
 #include "analysis/timeline-bands.h"
-#include "base/text-safe.h"
 #include "report/html.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

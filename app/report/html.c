@@ -3,8 +3,8 @@
 
 #include "report/html.h"
 
-#include "base/text-safe.h"
 #include "report/page.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>

@@ -1,9 +1,10 @@
 /* Massif's output, which holds one process. Its fixed phrases are matched by tools, so they are not
  * translated. */
 #include "analysis/call-rows.h"
+#include "analysis/measure.h"
 #include "analysis/timeline-bands.h"
-#include "base/text-safe.h"
 #include "report/writers.h"
+#include "snapshot/wording.h"
 
 /* As Massif's own defaults have it: branches under 1% are merged, and every tenth snapshot has a tree. */
 enum { THRESHOLD_DIVISOR = 100, DETAILED_EVERY = 10, MOST_DEPTH = 200 };

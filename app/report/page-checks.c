@@ -1,7 +1,7 @@
 /* The parts of a page that come from leak checks: totals, leaks, growth and retained sizes. */
 #include "analysis/outcome.h"
-#include "base/text-safe.h"
 #include "report/page.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

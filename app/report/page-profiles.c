@@ -2,8 +2,9 @@
  * part, on missing symbols. */
 #include "analysis/access.h"
 #include "analysis/call-tree.h"
-#include "base/text-safe.h"
+#include "analysis/measure.h"
 #include "report/page.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

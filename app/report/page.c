@@ -2,7 +2,7 @@
 #include "report/page.h"
 
 #include "analysis/outcome.h"
-#include "base/text-safe.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

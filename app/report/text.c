@@ -1,7 +1,7 @@
 /* The look of the text report: short enough for a terminal, and plain enough for a log. */
-#include "base/text-safe.h"
 #include "report/page.h"
 #include "report/report.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

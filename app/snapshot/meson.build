@@ -8,4 +8,5 @@ app_sources += files(
   'check.c',
   'heap-export.c',
   'snapshot.c',
+  'wording.c',
 )

@@ -1,5 +1,5 @@
 #include "analysis/outcome.h"
-#include "base/text-safe.h"
+#include "snapshot/wording.h"
 #include "support/capture-bytes.h"
 #include "support/cli-run.h"
 #include "support/made-up.h"

@@ -1,5 +1,6 @@
 #include "pages/cost-tree.h"
 
+#include "analysis/measure.h"
 #include "analysis/timeline-bands.h"
 #include "base/text-safe.h"
 

@@ -1,9 +1,9 @@
 #include "widgets/process-list.h"
 
 #include "background.h"
-#include "base/text-safe.h"
 #include "config.h"
 #include "launch.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

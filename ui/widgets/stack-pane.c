@@ -1,7 +1,7 @@
 #include "widgets/stack-pane.h"
 
-#include "base/text-safe.h"
 #include "config.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

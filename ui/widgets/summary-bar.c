@@ -1,8 +1,8 @@
 #include "widgets/summary-bar.h"
 
-#include "base/text-safe.h"
 #include "config.h"
 #include "launch.h"
+#include "snapshot/wording.h"
 #include "widgets/process-list.h"
 #include "widgets/usage-bar.h"
 

@@ -1,8 +1,8 @@
 #include "pages/compare/diff-tables.h"
 
 #include "analysis/call-path.h"
-#include "base/text-safe.h"
 #include "pages/site-list.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 #include "pages/growth/growth-tables.h"
 
-#include "base/text-safe.h"
 #include "pages/site-list.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

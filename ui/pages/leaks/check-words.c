@@ -1,6 +1,6 @@
 #include "pages/leaks/check-words.h"
 
-#include "base/text-safe.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

@@ -1,9 +1,9 @@
 #include "pages/leaks/leaks-page.h"
 
-#include "base/text-safe.h"
 #include "config.h"
 #include "pages/leaks/check-words.h"
 #include "pages/leaks/leak-details.h"
+#include "snapshot/wording.h"
 #include "widgets/row-table.h"
 
 #include <glib/gi18n.h>

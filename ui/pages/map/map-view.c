@@ -1,8 +1,8 @@
 #include "pages/map/map-view.h"
 
-#include "base/text-safe.h"
 #include "config.h"
 #include "pages/map/map-picture.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

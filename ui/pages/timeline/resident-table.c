@@ -1,7 +1,7 @@
 #include "pages/timeline/resident-table.h"
 
 #include "analysis/timeline-bands.h"
-#include "base/text-safe.h"
+#include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 

@@ -1,11 +1,11 @@
 #include "pages/timeline/timeline-page.h"
 
-#include "base/text-safe.h"
 #include "config.h"
 #include "pages/call-tables.h"
 #include "pages/details.h"
 #include "pages/timeline/resident-table.h"
 #include "pages/timeline/timeline-chart.h"
+#include "snapshot/wording.h"
 #include "widgets/row-table.h"
 #include "widgets/split.h"
 #include "worker.h"
