@@ -14,6 +14,7 @@ endif
 app_include = [top_include, include_directories('.')]
 app_sources = []
 subdir('base')
+subdir('arch')
 subdir('symbols')
 subdir('process')
 subdir('heap')

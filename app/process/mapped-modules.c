@@ -35,6 +35,19 @@ static char *read_build_id(const LsImage *image, guint64 bias, const Elf64_Phdr 
     return id ? ls_build_id_to_text(id, length) : NULL;
 }
 
+static guint read_checksum(const LsImage *image, guint64 start)
+{
+    guint8 head[1024];
+    ls_image_read(image, start, head, sizeof head);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(head, sizeof head);
+    return g_bytes_hash(bytes);
+}
+
+gboolean ls_mapped_module_is_loaded(const LsMappedModule *module, const LsImage *image)
+{
+    return read_checksum(image, module->range.start) == module->checksum;
+}
+
 static gboolean read_module(const LsImage *image, guint64 start, LsMappedModule *module)
 {
     Elf64_Ehdr header;
@@ -50,6 +63,7 @@ static gboolean read_module(const LsImage *image, guint64 start, LsMappedModule 
             linked.end = MAX(linked.end, segments[i].p_vaddr + segments[i].p_memsz);
         }
     }
+    module->checksum = read_checksum(image, start);
     module->bias = start - linked.start;
     module->range = (LsRange){start, (module->bias + linked.end + 7) & ~7UL};
     if (linked.start >= linked.end)

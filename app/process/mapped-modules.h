@@ -8,7 +8,11 @@ typedef struct {
     guint64 bias;  /* run-time address minus link-time address */
     char *path;
     char *build_id; /* hexadecimal, or NULL */
+    guint checksum; /* of its headers and notes in memory */
 } LsMappedModule;
 
 /* An array of LsMappedModule, by address. */
 GArray *ls_mappings_find_modules(const GArray *mappings, const LsImage *image);
+
+/* Returns FALSE if it has since been unloaded, or another has taken its place. */
+gboolean ls_mapped_module_is_loaded(const LsMappedModule *module, const LsImage *image);

@@ -5,9 +5,10 @@ app_sources += files(
   'live-image.c',
   'mapped-modules.c',
   'proc-files.c',
-  'stack-frames-x86_64.c',
   'supervisor.c',
   'tracer.c',
+  'unwind-tables.c',
+  'unwinder.c',
 )
 
 subdir('supervisor')

@@ -46,6 +46,8 @@ gboolean ls_thread_is_live(int pid, int tid)
 
 int ls_find_live_thread(int pid)
 {
+    if (ls_thread_is_live(pid, pid))
+        return pid;
     g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
     g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
     for (const char *name; tasks && (name = g_dir_read_name(tasks));) {

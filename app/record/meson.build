@@ -19,7 +19,6 @@ app_sources += files(
   'stream-profiles.c',
   'stream.c',
   'target.c',
-  'waits/remote-modules.c',
-  'waits/remote-stack-x86_64.c',
+  'waits/blocked-stacks.c',
   'waits/wait-sampler.c',
 )

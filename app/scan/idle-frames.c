@@ -1,8 +1,9 @@
-#include "scan/idle-frames.h"
-
-#include "symbols/elf-file.h"
+/* A thread that waits for input is in frames of libc that overlay the program's dead ones. What libc left
+ * unwritten there may be a stale pointer to a block that has just been lost. */
+#include "scan/scan-private.h"
 
 enum {
+    MOST_FRAMES = 64,
     DEEPEST_WAIT = 4096,  /* bytes of stack */
     LEAST_SCRATCH = 2048, /* scanf moves a long word to the heap, into a block that doubles from this size */
 };
@@ -57,15 +58,14 @@ typedef struct {
 
 typedef struct {
     const LsMappedModule *module;
-    LsElfFile *file;
-    Dwarf_CFI *cfi; /* NULL if the file is not the one that runs */
-    GArray *waits;  /* Wait; NULL until the file is first needed */
+    LsUnwindTables *tables;
+    GArray *waits; /* Wait; NULL until the file is first needed */
 } Libc;
 
 /* The frames of one thread, out to the outermost that is a known wait. */
 typedef struct {
     int tid;
-    LsStackFrames *frames;
+    GArray *frames; /* LsUnwoundFrame */
     guint64 end;
     gboolean scans;
 } Idle;
@@ -74,10 +74,12 @@ static void list_waits(Libc *libc)
 {
     GElf_Shdr header;
     GElf_Sym symbol;
-    Elf_Scn *section = ls_elf_file_find_section(libc->file, ".dynsym");
+    libc->waits = g_array_new(FALSE, FALSE, sizeof(Wait));
+    const LsElfFile *file = ls_unwind_tables_find_file(libc->tables, libc->module->range.start);
+    Elf_Scn *section = file ? ls_elf_file_find_section(file, ".dynsym") : NULL;
     Elf_Data *data = section && gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(libc->file->elf, header.sh_link, symbol.st_name);
+        const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
         gboolean scans = name && g_strv_contains(scanning_waits, name);
         guint64 start = libc->module->bias + symbol.st_value;
         if (scans || (name && g_strv_contains(plain_waits, name)))
@@ -85,29 +87,15 @@ static void list_waits(Libc *libc)
     }
 }
 
-static Dwarf_CFI *find_cfi(guint64 pc, guint64 *bias, gpointer data)
-{
-    Libc *libc = data;
-    if (!ls_range_contains(libc->module->range, pc))
-        return NULL;
-    if (!libc->waits) {
-        libc->waits = g_array_new(FALSE, FALSE, sizeof(Wait));
-        libc->file = ls_elf_file_open_build(libc->module->path, libc->module->build_id);
-        if (libc->file) {
-            libc->cfi = dwarf_getcfi_elf(libc->file->elf);
-            list_waits(libc);
-        }
-    }
-    *bias = libc->module->bias;
-    return libc->cfi;
-}
-
 static void find_idle_frames(Idle *idle, int tid, const LsStackCopy *copy, Libc *libc)
 {
-    g_clear_pointer(&idle->frames, ls_stack_frames_free);
-    *idle = (Idle){tid, ls_stack_frames_unwind(copy, find_cfi, libc)};
-    for (guint i = 0; i < idle->frames->frames->len; i++) {
-        LsStackFrame frame = g_array_index(idle->frames->frames, LsStackFrame, i);
+    g_clear_pointer(&idle->frames, g_array_unref);
+    *idle =
+        (Idle){tid, ls_unwind(libc->tables, copy, (LsUnwindLimits){MOST_FRAMES, libc->module->range}, NULL)};
+    for (guint i = 0; i < idle->frames->len && g_array_index(idle->frames, LsUnwoundFrame, i).end; i++) {
+        LsUnwoundFrame frame = g_array_index(idle->frames, LsUnwoundFrame, i);
+        if (!libc->waits)
+            list_waits(libc);
         for (guint j = 0; j < libc->waits->len; j++) {
             const Wait *wait = &g_array_index(libc->waits, Wait, j);
             if (ls_range_contains(wait->code, frame.pc)) {
@@ -118,25 +106,36 @@ static void find_idle_frames(Idle *idle, int tid, const LsStackCopy *copy, Libc 
     }
 }
 
+static gboolean is_saved_register(const GArray *frames, guint64 address)
+{
+    for (guint i = 0; i < frames->len; i++) {
+        for (guint number = 0; number < LS_N_DWARF_REGISTERS; number++) {
+            if (g_array_index(frames, LsUnwoundFrame, i).slots[number] == address)
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 static gboolean is_leftover(const LsScan *scan, const LsRootEdge *edge, Idle *idle, Libc *libc)
 {
     const LsRoot *root = &g_array_index(scan->graph->roots, LsRoot, edge->root);
     const LsStackCopy *copy = root->kind == LS_HOLDER_STACK
                                   ? g_hash_table_lookup(scan->stack_copies, GINT_TO_POINTER(root->tid))
                                   : NULL;
-    if (!copy || edge->source - copy->sp >= DEEPEST_WAIT)
+    if (!copy || edge->source - copy->registers.values[LS_DWARF_SP] >= DEEPEST_WAIT)
         return FALSE;
     if (idle->tid != root->tid)
         find_idle_frames(idle, root->tid, copy, libc);
     guint64 size = scan->graph->blocks[ls_edge_target(edge->edge)].size;
-    return edge->source < idle->end &&
-           !g_hash_table_contains(idle->frames->slots, GSIZE_TO_POINTER(edge->source)) &&
+    return edge->source < idle->end && !is_saved_register(idle->frames, edge->source) &&
            !(idle->scans && size >= LEAST_SCRATCH && (size & (size - 1)) == 0);
 }
 
-void ls_idle_frames_drop_edges(LsScan *scan, LsRange libc_range)
+void ls_idle_frames_drop_edges(LsScan *scan)
 {
-    Libc libc = {ls_ranges_find(scan->areas->modules, libc_range.start)};
+    g_autoptr(LsUnwindTables) tables = ls_unwind_tables_new(scan->areas->modules);
+    Libc libc = {ls_ranges_find(scan->areas->modules, scan->hints->layout.libc.start), tables};
     if (!libc.module)
         return;
     Idle idle = {0};
@@ -148,8 +147,6 @@ void ls_idle_frames_drop_edges(LsScan *scan, LsRange libc_range)
             g_array_index(edges, LsRootEdge, kept++) = edge;
     }
     g_array_set_size(edges, kept);
-    g_clear_pointer(&idle.frames, ls_stack_frames_free);
+    g_clear_pointer(&idle.frames, g_array_unref);
     g_clear_pointer(&libc.waits, g_array_unref);
-    g_clear_pointer(&libc.cfi, dwarf_cfi_end);
-    g_clear_pointer(&libc.file, ls_elf_file_free);
 }

@@ -1,13 +1,8 @@
 #include "scan/root-names.h"
 
-#include "symbols/elf-file.h"
-
 #include <glib/gi18n.h>
 
-typedef struct {
-    LsElfFile *file; /* NULL if the one that ran is gone */
-    Dwarf_CFI *cfi;  /* or NULL */
-} UnwindTable;
+enum { MOST_FRAMES = 4096 };
 
 struct LsRootNamer {
     const LsScan *scan;
@@ -15,18 +10,9 @@ struct LsRootNamer {
     GHashTable *module_numbers; /* LsMappedModule to the symbolizer's number */
 
     /* Made when the first is needed: */
-    GHashTable *tables; /* LsMappedModule to UnwindTable */
-    GHashTable *stacks; /* a thread's id to LsStackFrames */
+    GHashTable *stacks; /* a thread's id to an array of LsUnwoundFrame */
     LsSymbols *symbols;
 };
-
-static void free_table(gpointer data)
-{
-    UnwindTable *table = data;
-    g_clear_pointer(&table->cfi, dwarf_cfi_end);
-    g_clear_pointer(&table->file, ls_elf_file_free);
-    g_free(table);
-}
 
 LsRootNamer *ls_root_namer_new(const LsScan *scan, LsSymbolizer *symbolizer)
 {
@@ -35,8 +21,7 @@ LsRootNamer *ls_root_namer_new(const LsScan *scan, LsSymbolizer *symbolizer)
         .scan = scan,
         .symbolizer = symbolizer,
         .module_numbers = g_hash_table_new(NULL, NULL),
-        .tables = g_hash_table_new_full(NULL, NULL, NULL, free_table),
-        .stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ls_stack_frames_free),
+        .stacks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
     };
     return namer;
 }
@@ -44,7 +29,6 @@ LsRootNamer *ls_root_namer_new(const LsScan *scan, LsSymbolizer *symbolizer)
 void ls_root_namer_free(LsRootNamer *namer)
 {
     g_hash_table_unref(namer->module_numbers);
-    g_hash_table_unref(namer->tables);
     g_hash_table_unref(namer->stacks);
     g_clear_pointer(&namer->symbols, ls_symbols_unref);
     g_free(namer);
@@ -72,28 +56,10 @@ static char *name_global(LsRootNamer *namer, guint64 source)
     return g_strdup_printf(_("a variable of %s"), file);
 }
 
-static Dwarf_CFI *find_cfi(guint64 pc, guint64 *bias, gpointer data)
+/* The frame lies in a module. */
+static guint32 locate(LsRootNamer *namer, const GArray *frames, guint frame)
 {
-    LsRootNamer *namer = data;
-    const LsMappedModule *module = ls_ranges_find(namer->scan->areas->modules, pc);
-    if (!module)
-        return NULL;
-    UnwindTable *table = g_hash_table_lookup(namer->tables, module);
-    if (!table) {
-        table = g_new0(UnwindTable, 1);
-        table->file = ls_elf_file_open_build(module->path, module->build_id);
-        if (table->file)
-            table->cfi = dwarf_getcfi_elf(table->file->elf);
-        g_hash_table_insert(namer->tables, (gpointer)module, table);
-    }
-    *bias = module->bias;
-    return table->cfi;
-}
-
-/* Only a pc that has call frame information comes here, so it has a module. */
-static guint32 locate(LsRootNamer *namer, const LsStackFrames *stack, guint frame)
-{
-    guint64 pc = g_array_index(stack->frames, LsStackFrame, frame).pc;
+    guint64 pc = g_array_index(frames, LsUnwoundFrame, frame).pc;
     const LsMappedModule *module = ls_ranges_find(namer->scan->areas->modules, pc);
     return ls_symbolizer_add_location(namer->symbolizer, number_of(namer, module), pc - module->bias);
 }
@@ -101,15 +67,37 @@ static guint32 locate(LsRootNamer *namer, const LsStackFrames *stack, guint fram
 /* All at once, as naming each new location by itself would copy the symbols each time. */
 static void unwind_threads(LsRootNamer *namer)
 {
+    g_autoptr(LsUnwindTables) tables = ls_unwind_tables_new(namer->scan->areas->modules);
     GHashTableIter iter;
     gpointer tid, copy;
     g_hash_table_iter_init(&iter, namer->scan->stack_copies);
     while (g_hash_table_iter_next(&iter, &tid, &copy)) {
-        LsStackFrames *stack = ls_stack_frames_unwind(copy, find_cfi, namer);
-        for (guint frame = 0; frame < stack->frames->len; frame++)
-            locate(namer, stack, frame);
-        g_hash_table_insert(namer->stacks, tid, stack);
+        GArray *frames = ls_unwind(tables, copy, (LsUnwindLimits){MOST_FRAMES, .guesses = TRUE}, NULL);
+        guint depth = 0;
+        while (depth < frames->len && g_array_index(frames, LsUnwoundFrame, depth).end &&
+               ls_ranges_find(namer->scan->areas->modules, g_array_index(frames, LsUnwoundFrame, depth).pc))
+            locate(namer, frames, depth++);
+        g_hash_table_insert(namer->stacks, tid, g_array_set_size(frames, depth));
     }
+}
+
+/* The frame whose value is at that address, or -1. A function saves a register because it uses it, so what an
+ * inner frame saved is the value of the nearest outer frame that saved the same register. */
+static int find_owner(const GArray *frames, guint64 address)
+{
+    const LsUnwoundFrame *frame = (const LsUnwoundFrame *)frames->data;
+    guint inner = 0;
+    while (inner < frames->len && address >= frame[inner].end)
+        inner++;
+    if (inner == frames->len)
+        return -1;
+    for (guint number = 0; number < LS_N_DWARF_REGISTERS; number++) {
+        for (guint outer = inner + 1; frame[inner].slots[number] == address && outer < frames->len; outer++) {
+            if (frame[outer].slots[number])
+                return (int)outer;
+        }
+    }
+    return (int)inner;
 }
 
 /* The function whose code it is, whatever was inlined there. */
@@ -128,10 +116,11 @@ static char *name_local(LsRootNamer *namer, int tid, guint64 source)
 {
     if (g_hash_table_size(namer->stacks) == 0)
         unwind_threads(namer);
-    const LsStackFrames *stack = g_hash_table_lookup(namer->stacks, GINT_TO_POINTER(tid));
+    const GArray *stack = g_hash_table_lookup(namer->stacks, GINT_TO_POINTER(tid));
     if (!stack)
         return g_strdup(_("the stack of a thread that has ended"));
-    int frame = ls_stack_frames_find(stack, source);
+    const LsStackCopy *copy = g_hash_table_lookup(namer->scan->stack_copies, GINT_TO_POINTER(tid));
+    int frame = source + LS_RED_ZONE >= copy->registers.values[LS_DWARF_SP] ? find_owner(stack, source) : -1;
     if (frame < 0)
         return g_strdup_printf(_("the stack of thread %d"), tid);
     g_autofree char *function = name_function(namer, locate(namer, stack, frame));

@@ -36,3 +36,6 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
 
 /* In scan-edges.c. */
 void ls_scan_make_edges(LsScan *scan);
+
+/* Drops the root edges from the frames of libc in which a thread waits, apart from saved registers. */
+void ls_idle_frames_drop_edges(LsScan *scan);

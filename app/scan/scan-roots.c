@@ -172,8 +172,13 @@ static void read_threads(Roots *roots)
             thread.pc = asker->state.pc;
             thread.frame_pointer = asker->state.frame_pointer;
         }
+        LsFrameRegisters registers = {0};
+        ls_frame_set(&registers, LS_DWARF_PC, thread.pc);
+        ls_frame_set(&registers, LS_DWARF_SP, thread.sp);
+        if (thread.frame_pointer)
+            ls_frame_set(&registers, LS_DWARF_FP, thread.frame_pointer);
         g_hash_table_insert(roots->scan->stack_copies, GINT_TO_POINTER(thread.tid),
-                            ls_stack_copy_new(thread.pc, thread.sp, thread.frame_pointer));
+                            ls_stack_copy_new(&registers, NULL));
         main_lives |= paint_thread(roots, &thread) || ls_range_contains(main_stack(roots), thread.sp);
         read_registers(roots, &thread, asks ? asker : NULL);
     }

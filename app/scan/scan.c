@@ -1,7 +1,6 @@
 #include "scan/scan-private.h"
 
 #include "base/error.h"
-#include "scan/idle-frames.h"
 
 #include <glib/gi18n.h>
 
@@ -65,7 +64,7 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
 void ls_scan_link(LsScan *scan)
 {
     ls_scan_make_edges(scan);
-    ls_idle_frames_drop_edges(scan, scan->hints->layout.libc);
+    ls_idle_frames_drop_edges(scan);
     g_clear_pointer(&scan->notes, free_notes);
 }
 

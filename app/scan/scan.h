@@ -1,7 +1,7 @@
 /* Builds the pointer graph of a stopped process. Only reading needs it stopped; linking comes after. */
 #pragma once
 
-#include "process/stack-frames.h"
+#include "process/unwinder.h"
 #include "scan/areas.h"
 #include "scan/graph.h"
 

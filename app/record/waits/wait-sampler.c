@@ -2,7 +2,7 @@
 
 #include "process/live-image.h"
 #include "process/proc-files.h"
-#include "record/waits/remote-stack.h"
+#include "record/waits/blocked-stacks.h"
 
 #include <glib/gi18n.h>
 
@@ -36,9 +36,8 @@ struct LsWaitSampler {
     int pid;
     char *folder;
     GHashTable *threads; /* by tid */
-    LsRemoteModules *modules;
-    LsImage *memory; /* by way of `memory_tid` */
-    int memory_tid;
+    LsBlockedStacks stacks;
+    LsImage *image; /* for one round, as it reads by way of a thread that may end */
     guint64 round;
     double next_round, last_cost;
     gboolean was_refused;
@@ -52,7 +51,6 @@ LsWaitSampler *ls_wait_sampler_new(LsStream *stream, const LsRunOptions *options
     sampler->pid = ls_stream_get_facts(stream)->target.pid;
     sampler->folder = g_strdup_printf("/proc/%d/task", sampler->pid);
     sampler->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    sampler->modules = ls_remote_modules_new(ls_stream_get_code(stream));
     return sampler;
 }
 
@@ -60,8 +58,7 @@ void ls_wait_sampler_free(LsWaitSampler *sampler)
 {
     g_free(sampler->folder);
     g_hash_table_unref(sampler->threads);
-    ls_remote_modules_free(sampler->modules);
-    g_clear_pointer(&sampler->memory, ls_image_free);
+    ls_blocked_stacks_clear(&sampler->stacks);
     g_free(sampler);
 }
 
@@ -117,15 +114,21 @@ static Thread *find_thread(LsWaitSampler *sampler, int tid, const Schedule *sche
     return thread;
 }
 
-/* Any thread's id serves, for as long as that thread lives. */
-static const LsImage *open_memory(LsWaitSampler *sampler, int tid)
+/* NULL unless the thread is blocked. */
+static LsStackCopy *copy_stack(LsWaitSampler *sampler, int tid)
 {
-    if (tid != sampler->memory_tid || !sampler->memory) {
-        g_clear_pointer(&sampler->memory, ls_image_free);
-        sampler->memory = ls_live_image_open(sampler->pid, NULL, NULL);
-        sampler->memory_tid = tid;
-    }
-    return sampler->memory;
+    g_autofree char *where = read_thread_file(sampler, tid, "syscall");
+    LsFrameRegisters registers;
+    if (!where || !ls_frame_parse_blocked(&registers, where))
+        return NULL;
+    if (!sampler->image && !(sampler->image = ls_live_image_open(sampler->pid, NULL, NULL)))
+        return NULL;
+    guint8 bytes[8192];
+    guint64 sp = registers.values[LS_DWARF_SP];
+    ls_image_read(sampler->image, sp, bytes, sizeof bytes);
+    LsStackCopy *copy = ls_stack_copy_new(&registers, sampler->image);
+    ls_stack_copy_add(copy, sp, bytes, sizeof bytes);
+    return copy;
 }
 
 /* Returns FALSE unless the thread is blocked. If it wakes too soon to be read, its last site stands. */
@@ -133,16 +136,15 @@ static gboolean find_site(LsWaitSampler *sampler, int tid, Thread *thread, const
 {
     if (thread->site != LS_NO_SITE && schedule->turns == thread->turns_at_site)
         return TRUE;
-    g_autofree char *where = read_thread_file(sampler, tid, "syscall");
-    const LsImage *memory = where && !g_str_has_prefix(where, "running") ? open_memory(sampler, tid) : NULL;
-    LsRemoteStack stack;
+    g_autoptr(LsStackCopy) copy = copy_stack(sampler, tid);
     Schedule after;
-    if (!memory || !ls_remote_stack_copy(&stack, memory, where) || !read_schedule(sampler, tid, &after))
+    if (!copy || !read_schedule(sampler, tid, &after))
         return FALSE;
     if (after.turns == schedule->turns) {
-        g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(guint64));
-        gboolean is_whole =
-            ls_remote_stack_walk(&stack, sampler->modules, sampler->options->max_depth, frames);
+        gboolean is_whole;
+        g_autoptr(GArray) frames =
+            ls_blocked_stacks_unwind(&sampler->stacks, copy, sampler->options->max_depth,
+                                     ls_stream_get_code(sampler->stream), &is_whole);
         thread->site = ls_stream_find_site(sampler->stream, thread->label, frames, !is_whole);
         thread->turns_at_site = schedule->turns;
     }
@@ -190,6 +192,7 @@ static void look_at_all(LsWaitSampler *sampler)
     for (const char *name; tasks && (name = g_dir_read_name(tasks));)
         look_at(sampler, (int)g_ascii_strtoll(name, NULL, 10));
     g_hash_table_foreach_remove(sampler->threads, has_ended, sampler);
+    g_clear_pointer(&sampler->image, ls_image_free);
 }
 
 double ls_wait_sampler_poll(LsWaitSampler *sampler)

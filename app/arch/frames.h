@@ -1,0 +1,46 @@
+/* What unwinding must know of the processor: its registers, and a few of its instructions. */
+#pragma once
+
+#include <glib.h>
+
+/* DWARF's numbers for x86-64. */
+enum { LS_DWARF_FP = 6, LS_DWARF_SP = 7, LS_DWARF_PC = 16, LS_N_DWARF_REGISTERS };
+
+enum {
+    LS_PRESERVED_REGISTERS = 1 << 3 | 1 << LS_DWARF_FP | 15 << 12, /* across a call, as a bit for each */
+    LS_FRAME_ALIGNMENT = 16,
+    LS_RED_ZONE = 128,   /* bytes below the stack pointer that a function may use */
+    LS_LONGEST_CALL = 7, /* bytes */
+    LS_SHORT_CODE = 9,   /* bytes that tell a stub or a signal's return */
+};
+
+typedef struct {
+    guint64 values[LS_N_DWARF_REGISTERS]; /* the pc is within the instruction that the frame is at */
+    guint32 known;                        /* a bit for each */
+} LsFrameRegisters;
+
+static inline void ls_frame_set(LsFrameRegisters *registers, guint number, guint64 value)
+{
+    registers->values[number] = value;
+    registers->known |= 1U << number;
+}
+
+static inline gboolean ls_frame_knows(const LsFrameRegisters *registers, guint64 number)
+{
+    return number < LS_N_DWARF_REGISTERS && registers->known >> number & 1;
+}
+
+/* From the text of a thread's "syscall" file in /proc. Returns FALSE unless that shows it blocked. */
+gboolean ls_frame_parse_blocked(LsFrameRegisters *registers, const char *text);
+
+/* For the code of a function from its start: the bytes that its prologue takes for locals, and whether it may
+ * take more later, as alloca does. */
+guint64 ls_code_measure_locals(const guint8 *code, gsize size);
+gboolean ls_code_may_grow_frame(const guint8 *code, gsize size);
+
+/* For the code that ends at a return address. */
+gboolean ls_code_ends_in_direct_call(const guint8 code[LS_LONGEST_CALL], gint64 *distance);
+gboolean ls_code_ends_in_indirect_call(const guint8 code[LS_LONGEST_CALL]);
+
+gboolean ls_code_is_linkage_stub(const guint8 code[LS_SHORT_CODE]);
+gboolean ls_code_is_signal_return(const guint8 code[LS_SHORT_CODE]);

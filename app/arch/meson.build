@@ -1,0 +1,1 @@
+app_sources += files('x86_64/frames.c')
