@@ -34,6 +34,19 @@ int ls_parent_pid(int pid)
     return (int)stat_field(pid, pid, PARENT_FIELD);
 }
 
+gboolean ls_is_descendant(int pid, int ancestor)
+{
+    /* A process that ends as we pass it breaks the chain, which is whole again by the next try. */
+    for (int tries = 0; tries < 10; tries++) {
+        int above = pid;
+        while (above > 1 && above != ancestor)
+            above = ls_parent_pid(above);
+        if (above)
+            return above == ancestor && pid != ancestor;
+    }
+    return FALSE;
+}
+
 guint ls_count_threads(int pid)
 {
     return stat_field(pid, pid, THREADS_FIELD);

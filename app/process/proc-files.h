@@ -11,6 +11,8 @@ char *ls_read_proc_file(int pid, int tid, const char *name);
 int ls_parent_pid(int pid);
 guint ls_count_threads(int pid);
 
+gboolean ls_is_descendant(int pid, int ancestor);
+
 /* A main thread that has ended is still listed while the others run, but is not live. */
 gboolean ls_thread_is_live(int pid, int tid);
 

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/paths.h"
 #include "config.h"
-#include "process/proc-files.h"
 #include "record/program-file.h"
 
 #include <errno.h>
@@ -12,12 +11,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-struct LsLauncher {
-    LsSupervisor *supervisor;
-    GPid program;
-    int news;
-};
 
 static struct rlimit files_at_start;
 
@@ -104,16 +97,16 @@ static gboolean start_supervisor(LsLauncher *launcher, const char *file, const L
     return launcher->supervisor != NULL;
 }
 
-static gboolean receive(int socket, gpointer message, gsize size)
+gboolean ls_launcher_read_news(LsLauncher *launcher, LsNews *news)
 {
-    return TEMP_FAILURE_RETRY(recv(socket, message, size, 0)) == (gssize)size;
+    return TEMP_FAILURE_RETRY(recv(launcher->news, news, sizeof *news, 0)) == sizeof *news;
 }
 
 static gboolean await_start(LsLauncher *launcher, const char *file, const char *directory, GError **error)
 {
     LsNews news = {LS_NEWS_NO_EXEC, EPIPE};
-    receive(launcher->news, &news, sizeof news);
-    launcher->program = news.value;
+    ls_launcher_read_news(launcher, &news);
+    launcher->pid = news.value;
     if (news.kind == LS_NEWS_STARTED)
         return TRUE;
     g_autofree char *shown = g_filename_display_name(news.kind == LS_NEWS_NO_FOLDER ? directory : file);
@@ -155,42 +148,4 @@ void ls_launcher_free(LsLauncher *launcher)
     close(launcher->news);
     g_clear_pointer(&launcher->supervisor, ls_supervisor_free);
     g_free(launcher);
-}
-
-LsSupervisor *ls_launcher_get_supervisor(const LsLauncher *launcher)
-{
-    return launcher->supervisor;
-}
-
-int ls_launcher_get_program_pid(const LsLauncher *launcher)
-{
-    return launcher->program;
-}
-
-gboolean ls_launcher_is_ancestor_of(const LsLauncher *launcher, int pid)
-{
-    int supervisor = ls_supervisor_get_pid(launcher->supervisor);
-    /* An ancestor that ends as we pass it breaks the chain, which is whole again by the next try. */
-    for (int tries = 0; tries < 10; tries++) {
-        int ancestor = pid;
-        while (ancestor > 1 && ancestor != supervisor)
-            ancestor = ls_parent_pid(ancestor);
-        if (ancestor)
-            return ancestor == supervisor && pid != ancestor;
-    }
-    return FALSE;
-}
-
-int ls_launcher_get_news_fd(const LsLauncher *launcher)
-{
-    return launcher->news;
-}
-
-gboolean ls_launcher_read_news(LsLauncher *launcher, int *wait_status)
-{
-    LsNews news;
-    if (!receive(launcher->news, &news, sizeof news))
-        return FALSE;
-    *wait_status = news.value;
-    return TRUE;
 }

@@ -1,7 +1,7 @@
-/* What session.c, which serves the front ends, shares with session-processes.c, which follows the processes
- * on the session's own thread. */
+/* What the session's files share. */
 #pragma once
 
+#include "record/launcher.h"
 #include "record/listener.h"
 #include "record/recorder.h"
 #include "record/session.h"
@@ -22,12 +22,14 @@ typedef struct {
     GSource *watch;
     LsRecorder *recorder; /* of its latest image */
     gboolean has_greeted;
-    gboolean is_let_go; /* by the user */
+    gboolean is_detached; /* by the user */
 } LsLiveProcess;
 
 struct _LsSession {
     GObject parent_instance;
     LsRun run;
+    LsLauncher *launcher; /* NULL if the main process was started elsewhere */
+    int main_pid;
     gint64 started;
     char *directory;
     GMainContext *owners_context;
@@ -39,28 +41,47 @@ struct _LsSession {
     gint is_closing;
     LsListener *listener;
     guint32 last_id;
-    char *launched; /* the executable of the first process */
-    gboolean has_descendants;
+    char *main_executable;    /* before any exec */
+    gboolean has_descendants; /* that the supervisor still waits for */
     GSource *grace;
     GThread *scheduled_check;
     gint is_checking;
 
     GMutex lock;
-    GPtrArray *recorders;   /* by id */
-    GHashTable *live;       /* pid to LsLiveProcess */
-    GHashTable *unfinished; /* a set of recorders */
+    GPtrArray *recorders; /* by id */
+    GHashTable *live; /* pid to LsLiveProcess. Only the session's thread changes it, and reads it unlocked. */
+    GPtrArray *unfinished; /* of those recorders */
     gboolean is_finished;
     int exit_status;
 };
 
-/* On any thread. The signal follows in the owner's context. */
+/* To set a session up, give it a supervisor, add the main process, and begin following. `admit` says who may
+ * connect. */
+LsSession *ls_session_new(const LsRunOptions *options, GError **error);
+void ls_session_add_main(LsSession *session, int pid, int parent_pid);
+void ls_session_begin_following(LsSession *session, LsAdmitFunc admit);
+
+/* Joins the session's thread, and leaves every process unrecorded. */
+void ls_session_end_following(LsSession *session);
+
+/* On any thread. The callback, or the signal, follows in its own context. */
+void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data);
 void ls_session_emit(LsSession *session, LsSessionSignal signal, guint32 process_id);
+void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session);
 
 /* References to the recorders that have not finished: all, or the one with that id. */
 GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id);
 
-/* Adds the launched process, and starts the session's thread. */
-void ls_session_begin_following(LsSession *session);
-
-/* Joins that thread, and leaves every process unrecorded. */
-void ls_session_end_following(LsSession *session);
+/* The rest is for the session's thread. */
+GSource *ls_session_add_source(const LsSession *session, GSource *source, GSourceFunc callback,
+                               gpointer data);
+gboolean ls_session_answer_greeting(int pid, const LsGreeting *greeting, int *file, gpointer data);
+LsLiveProcess *ls_session_find_live(const LsSession *session, int pid);
+LsLiveProcess *ls_session_add_live(LsSession *session, int pid);
+void ls_session_end_live(LsLiveProcess *process, LsProcessState state, int status);
+void ls_live_process_free(gpointer data);
+void ls_session_add_recorder(LsSession *session, LsRecorder *recorder);
+void ls_session_add_unrecorded(LsSession *session, LsProcessStatus identity, const char *path,
+                               const char *problem);
+void ls_session_detach_all(LsSession *session);
+void ls_session_consider_finishing(LsSession *session);

@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 enum { TERMINATION_GRACE_SECONDS = 5, ENDING_POLL_MICROSECONDS = 10000 };
 
@@ -19,15 +18,18 @@ static void ls_session_finalize(GObject *object)
     if (session->thread)
         ls_session_end_following(session);
     g_clear_pointer(&session->listener, ls_listener_free);
-    g_hash_table_unref(session->unfinished);
+    g_hash_table_unref(session->live);
+    g_main_context_unref(session->context);
+    g_ptr_array_unref(session->unfinished);
     g_ptr_array_unref(session->recorders);
-    g_clear_pointer(&session->run.launcher, ls_launcher_free);
+    g_clear_pointer(&session->launcher, ls_launcher_free);
     g_clear_pointer(&session->run.naming, ls_early_naming_stop);
     ls_symbolizer_free(session->run.symbolizer);
     ls_run_options_free(session->run.options);
     g_atomic_rc_box_release_full(session->self, (GDestroyNotify)g_weak_ref_clear);
     g_main_context_unref(session->owners_context);
     g_free(session->directory);
+    g_free(session->main_executable);
     G_OBJECT_CLASS(ls_session_parent_class)->finalize(object);
 }
 
@@ -46,7 +48,11 @@ static void ls_session_init(LsSession *session)
     g_weak_ref_init(session->self, session);
     session->owners_context = g_main_context_ref_thread_default();
     session->recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
-    session->unfinished = g_hash_table_new(NULL, NULL);
+    session->unfinished = g_ptr_array_new();
+    session->live = g_hash_table_new_full(NULL, NULL, NULL, ls_live_process_free);
+    session->context = g_main_context_new();
+    session->run.tell = ls_session_on_recorder_news;
+    session->run.data = session;
     session->run.symbolizer = ls_symbolizer_new(NULL);
     session->run.start = g_get_monotonic_time();
     session->started = g_get_real_time() / G_USEC_PER_SEC;
@@ -73,16 +79,21 @@ static void free_emission(gpointer data)
     g_free(data);
 }
 
+void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data)
+{
+    g_autoptr(GSource) idle = g_idle_source_new();
+    g_source_set_priority(idle, G_PRIORITY_DEFAULT);
+    g_source_set_callback(idle, callback, data, free_data);
+    g_source_attach(idle, context);
+}
+
 void ls_session_emit(LsSession *session, LsSessionSignal signal, guint32 process_id)
 {
     Emission emission = {g_atomic_rc_box_acquire(session->self), signal, process_id};
-    g_autoptr(GSource) idle = g_idle_source_new();
-    g_source_set_priority(idle, G_PRIORITY_DEFAULT);
-    g_source_set_callback(idle, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
-    g_source_attach(idle, session->owners_context);
+    ls_post(session->owners_context, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
 }
 
-LsSession *ls_session_start(const LsRunOptions *options, GError **error)
+LsSession *ls_session_new(const LsRunOptions *options, GError **error)
 {
     g_autoptr(LsSession) session = g_object_new(LS_TYPE_SESSION, NULL);
     LsRun *run = &session->run;
@@ -91,15 +102,10 @@ LsSession *ls_session_start(const LsRunOptions *options, GError **error)
         ls_symbolizer_group_unnamed_code(run->symbolizer);
     run->options->leak_check &= !ls_profile_is_sampled(options->profile);
     run->options->max_depth = CLAMP(options->max_depth, 1, LS_LARGEST_MAX_DEPTH);
-    session->directory = g_canonicalize_filename(options->directory ? options->directory : ".", NULL);
-    session->listener = ls_listener_new(error);
-    if (!session->listener ||
-        !(run->launcher = ls_launcher_start(run->options, ls_listener_get_name(session->listener), error)))
-        return NULL;
-    run->supervisor = ls_launcher_get_supervisor(run->launcher);
     run->naming = ls_early_naming_start(run->symbolizer, (const char *const *)run->options->skip);
-    ls_session_begin_following(session);
-    return g_steal_pointer(&session);
+    session->directory = g_canonicalize_filename(options->directory ?: ".", NULL);
+    session->listener = ls_listener_new(error);
+    return session->listener ? g_steal_pointer(&session) : NULL;
 }
 
 gboolean ls_session_is_finished(LsSession *session)
@@ -113,7 +119,7 @@ static GPtrArray *list_recorders(LsSession *session)
     return g_ptr_array_copy(session->recorders, (GCopyFunc)(void (*)(void))ls_recorder_ref, NULL);
 }
 
-static gboolean is_meant(LsRecorder *recorder, guint32 process_id)
+static gboolean is_selected(LsRecorder *recorder, guint32 process_id)
 {
     return process_id == LS_ALL_PROCESSES || ls_recorder_get_status(recorder).id == process_id;
 }
@@ -122,11 +128,9 @@ GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id)
 {
     GPtrArray *recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    GHashTableIter unfinished;
-    gpointer recorder;
-    g_hash_table_iter_init(&unfinished, session->unfinished);
-    while (g_hash_table_iter_next(&unfinished, &recorder, NULL)) {
-        if (is_meant(recorder, process_id))
+    for (guint i = 0; i < session->unfinished->len; i++) {
+        LsRecorder *recorder = g_ptr_array_index(session->unfinished, i);
+        if (is_selected(recorder, process_id))
             g_ptr_array_add(recorders, ls_recorder_ref(recorder));
     }
     return recorders;
@@ -135,9 +139,9 @@ GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id)
 static LsRecorder *find_recorder(LsSession *session, guint32 process_id, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    /* Ids rise by at least one from each to the next, so it is here or not far before. */
+    /* Ids ascend from 1 with few gaps, so its index is just below its id. */
     for (guint i = MIN(process_id, session->recorders->len); i-- > 0;) {
-        if (is_meant(g_ptr_array_index(session->recorders, i), process_id))
+        if (is_selected(g_ptr_array_index(session->recorders, i), process_id))
             return ls_recorder_ref(g_ptr_array_index(session->recorders, i));
     }
     g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, _("There is no such process in this run."));
@@ -226,13 +230,11 @@ static guint signal_processes(LsSession *session, guint32 process_id, int signal
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     guint reached = 0;
-    GHashTableIter live;
-    gpointer value;
-    g_hash_table_iter_init(&live, session->live);
-    while (g_hash_table_iter_next(&live, NULL, &value)) {
-        const LsLiveProcess *process = value;
-        if (process->recorder && is_meant(process->recorder, process_id) &&
-            (!process->is_let_go || process_id != LS_ALL_PROCESSES))
+    g_autoptr(GList) live = g_hash_table_get_values(session->live);
+    for (const GList *link = live; link; link = link->next) {
+        const LsLiveProcess *process = link->data;
+        if (process->recorder && is_selected(process->recorder, process_id) &&
+            (!process->is_detached || process_id != LS_ALL_PROCESSES))
             reached += syscall(SYS_pidfd_send_signal, process->pidfd, signal_number, NULL, 0) == 0;
     }
     return reached;
@@ -243,7 +245,7 @@ void ls_session_stop(LsSession *session, guint32 process_id)
     ls_session_check(session, process_id, FALSE, NULL);
     signal_processes(session, process_id, SIGTERM);
     signal_processes(session, process_id, SIGCONT);
-    /* The time that its last check takes is not held against it. */
+    /* Time spent in its last check counts for only a twentieth. */
     for (gint64 waited = 0; waited < (gint64)TERMINATION_GRACE_SECONDS * G_USEC_PER_SEC;) {
         if (!signal_processes(session, process_id, 0))
             return;
@@ -257,8 +259,7 @@ void ls_session_stop(LsSession *session, guint32 process_id)
 void ls_session_send_signal(LsSession *session, int signal_number)
 {
     g_mutex_lock(&session->lock);
-    const LsLiveProcess *program = g_hash_table_lookup(
-        session->live, GINT_TO_POINTER(ls_launcher_get_program_pid(session->run.launcher)));
+    const LsLiveProcess *program = ls_session_find_live(session, session->main_pid);
     guint32 process_id = program ? ls_recorder_get_status(program->recorder).id : LS_ALL_PROCESSES;
     g_mutex_unlock(&session->lock);
     signal_processes(session, process_id, signal_number);
@@ -269,19 +270,17 @@ gboolean ls_session_shared_signal(LsSession *session, int signal_number)
     return ls_supervisor_confirm_signal(session->run.supervisor, signal_number);
 }
 
-static void let_go(gpointer pid, gpointer value, gpointer process_id)
-{
-    LsLiveProcess *process = value;
-    if (process->recorder && is_meant(process->recorder, GPOINTER_TO_UINT(process_id))) {
-        process->is_let_go = TRUE;
-        ls_recorder_end(process->recorder, LS_PROCESS_DETACHED, 0);
-    }
-}
-
 void ls_session_detach(LsSession *session, guint32 process_id)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    g_hash_table_foreach(session->live, let_go, GUINT_TO_POINTER(process_id));
+    g_autoptr(GList) live = g_hash_table_get_values(session->live);
+    for (const GList *link = live; link; link = link->next) {
+        LsLiveProcess *process = link->data;
+        if (process->recorder && is_selected(process->recorder, process_id)) {
+            process->is_detached = TRUE;
+            ls_recorder_end(process->recorder, LS_PROCESS_DETACHED, 0);
+        }
+    }
 }
 
 LsSuppressions *ls_session_get_suppressions(LsSession *session)

@@ -1,0 +1,134 @@
+/* Answers the helpers' greetings, and so follows the program through fork and exec. */
+#include "record/session-private.h"
+
+#include "base/error.h"
+#include "process/proc-files.h"
+#include "record/bystander.h"
+#include "record/program-file.h"
+
+static gboolean is_bystander(const LsSession *session, const char *executable, const char *name,
+                             const LsLiveProcess *before)
+{
+    LsLineage lineage = {(const char *const *)session->run.options->command, session->main_executable,
+                         before && before->recorder ? ls_recorder_get_executable(before->recorder) : NULL};
+    return ls_is_bystander(executable, name, &lineage);
+}
+
+void ls_session_add_main(LsSession *session, int pid, int parent_pid)
+{
+    char **command = session->run.options->command;
+    session->main_pid = pid;
+    session->main_executable = ls_read_executable(pid) ?: g_strdup(command[0]);
+    LsLiveProcess *process = ls_session_add_live(session, pid);
+    LsProcessStatus identity = {++session->last_id, pid, parent_pid,
+                                .bystander =
+                                    is_bystander(session, session->main_executable, command[0], NULL)};
+    process->recorder = ls_recorder_new(&session->run, &identity, command, session->main_executable);
+    ls_session_add_recorder(session, process->recorder);
+}
+
+static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process, gboolean forked)
+{
+    LsProcessStatus identity = {++session->last_id, process->pid, ls_parent_pid(process->pid),
+                                .forked = forked};
+    const LsLiveProcess *parent = forked ? ls_session_find_live(session, identity.parent_pid) : NULL;
+    g_autofree char *executable = ls_read_executable(process->pid);
+    if (!executable)
+        executable =
+            g_strdup(parent ? ls_recorder_get_executable(parent->recorder) : session->main_executable);
+    g_auto(GStrv) command = ls_read_command(process->pid, executable);
+    identity.bystander = parent ? ls_recorder_get_status(parent->recorder).bystander
+                                : is_bystander(session, executable, command[0], process);
+    return ls_recorder_new(&session->run, &identity, command, executable);
+}
+
+static gboolean is_followed(const LsSession *session, int pid, gboolean forked)
+{
+    const LsRunOptions *options = session->run.options;
+    const LsLiveProcess *process = ls_session_find_live(session, pid);
+    if (process && process->is_detached)
+        return FALSE;
+    if (process && !process->has_greeted)
+        return TRUE;
+    return (options->follow_fork || pid == session->main_pid) && (forked || options->follow_exec);
+}
+
+static int start_recording(LsSession *session, int pid, const LsGreeting *greeting)
+{
+    gboolean forked = greeting->kind == LS_GREETING_FORKED;
+    LsLiveProcess *process = ls_session_find_live(session, pid);
+    if (process && process->has_greeted)
+        ls_recorder_end(process->recorder, LS_PROCESS_REPLACED, 0);
+    if (!is_followed(session, pid, forked))
+        return -1;
+    if (!process)
+        process = ls_session_add_live(session, pid);
+
+    const LsRunOptions *options = session->run.options;
+    LsSettings settings = {options->max_depth, options->frame_pointers, options->leak_check,
+                           .rate = options->rate};
+    if (greeting->pid == pid) {
+        settings.app_pid = getpid();
+        settings.app_tid = gettid();
+    }
+    gboolean is_new = process->has_greeted || !process->recorder;
+    g_autoptr(LsRecorder) recorder =
+        is_new ? new_recorder(session, process, forked) : ls_recorder_ref(process->recorder);
+    int file = ls_recorder_start(recorder, &settings);
+    process->has_greeted = TRUE;
+    if (is_new) {
+        g_mutex_lock(&session->lock);
+        g_clear_pointer(&process->recorder, ls_recorder_unref);
+        process->recorder = ls_recorder_ref(recorder);
+        g_mutex_unlock(&session->lock);
+        ls_session_add_recorder(session, recorder);
+    }
+    if (process->pidfd < 0 && pid != session->main_pid)
+        ls_session_end_live(process, LS_PROCESS_EXITED, -1);
+    return file;
+}
+
+/* NULL if there is no such program. */
+static char *find_program(int pid, const LsGreeting *greeting)
+{
+    const char *name = greeting->text, *search_path = name + strlen(name) + 1;
+    if (g_str_has_prefix(search_path, LS_DESCRIPTOR_FOLDER)) {
+        g_autofree char *link =
+            g_strdup_printf("/proc/%d/fd/%s", pid, search_path + strlen(LS_DESCRIPTOR_FOLDER));
+        g_autofree char *opened = g_file_read_link(link, NULL);
+        return opened ? g_build_filename(opened, name, NULL) : NULL;
+    }
+    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", pid), *folder = g_file_read_link(link, NULL);
+    return name[0] ? ls_program_find(name, folder, search_path[0] ? search_path : NULL, NULL) : NULL;
+}
+
+static gboolean should_preload(LsSession *session, int pid, const LsGreeting *greeting)
+{
+    gboolean replaces = greeting->kind == LS_GREETING_WILL_EXEC;
+    const LsLiveProcess *process = ls_session_find_live(session, pid);
+    if ((process && process->is_detached) || !is_followed(session, replaces ? pid : 0, FALSE))
+        return FALSE;
+    g_autofree char *path = find_program(pid, greeting);
+    g_autoptr(GError) error = NULL;
+    if (!path || ls_program_inspect(path, &error) ||
+        !g_error_matches(error, LS_ERROR, LS_ERROR_PROGRAM_UNSUPPORTED))
+        return TRUE;
+    LsProcessStatus identity = {.pid = replaces ? pid : 0,
+                                .parent_pid = replaces ? ls_parent_pid(pid) : pid,
+                                .bystander = is_bystander(session, path, path, replaces ? process : NULL)};
+    ls_session_add_unrecorded(session, identity, path, error->message);
+    return FALSE;
+}
+
+gboolean ls_session_answer_greeting(int pid, const LsGreeting *greeting, int *file, gpointer data)
+{
+    if (greeting->kind == LS_GREETING_STARTED || greeting->kind == LS_GREETING_FORKED) {
+        *file = start_recording(data, pid, greeting);
+        return *file >= 0;
+    }
+    gboolean preloads = should_preload(data, pid, greeting);
+    const LsLiveProcess *process = ls_session_find_live(data, pid);
+    if (!preloads && process && greeting->kind == LS_GREETING_WILL_EXEC)
+        ls_recorder_expect_silent_exec(process->recorder);
+    return preloads;
+}
