@@ -7,6 +7,7 @@ preload_sources = files(
   'arch/x86_64/signal-frame.c',
   'arch/x86_64/stack.c',
   'arch/x86_64/syscall-entry.c',
+  'finisher.c',
   'hooks/allocators.c',
   'hooks/dynamic.c',
   'hooks/exec.c',

@@ -25,7 +25,6 @@ enum {
     LS_RING_WORDS = 1 << 16,
     LS_DEEPEST_STACK = 4096,
     LS_SIGNAL_STACK_SIZE = 256 * 1024, /* at the start of a thread's workspace */
-    LS_VECTOR_FINISHER_OFFSET = 64,    /* of the entry for writev and sendmsg, in ls_transfer_finisher */
     LS_PATIENCE_SECONDS = 10,          /* for an app that shows no sign of life */
 };
 
@@ -51,6 +50,15 @@ static inline int ls_range_contains(LsRange range, uint64_t address)
 {
     return address - range.start < range.end - range.start;
 }
+
+enum { LS_N_CALL_ARGUMENTS = 6 };
+
+/* A system call that a check has interrupted. */
+typedef struct {
+    int64_t number;
+    uint64_t arguments[LS_N_CALL_ARGUMENTS];
+    int64_t result;
+} LsSystemCall;
 
 /* Written by the app before it answers the greeting. */
 typedef struct {

@@ -1,6 +1,7 @@
-/* A thread's state while its process is being read. The supervisor fills it in too, so this needs no GLib. */
+/* What a thread holds outside memory, while it stands still. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { LS_MAX_REGISTER_WORDS = 384 };
@@ -8,9 +9,10 @@ enum { LS_MAX_REGISTER_WORDS = 384 };
 typedef struct {
     int32_t tid;
     uint32_t n_words;
-    uint64_t pc, sp;
-    uint64_t frame_pointer;                /* 0 if it is not known */
-    uint64_t descriptor;                   /* the thread pointer */
-    uint64_t live_bottom;                  /* of its stack: sp, or the red zone's end */
+    uint64_t pc, sp, frame_pointer;
+    uint64_t descriptor;  /* the thread pointer */
+    uint64_t live_bottom; /* of its stack: sp, or the red zone's end */
+    bool lacks_registers; /* it was left asleep: `words` has only its call's arguments, and `frame_pointer` is
+                             0 */
     uint64_t words[LS_MAX_REGISTER_WORDS]; /* the registers that may hold pointers, in any order */
 } LsStoppedThread;

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <glib/gi18n.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -14,6 +15,8 @@
 #include <unistd.h>
 
 #define SUPERVISOR_FILE "leakscope-supervisor"
+
+enum { NUDGE_MS = 100, PATIENCE_MS = 30000 };
 
 struct LsSupervisor {
     GPid pid;
@@ -122,9 +125,22 @@ void ls_supervisor_unlock(LsSupervisor *supervisor)
     g_mutex_unlock(&supervisor->lock);
 }
 
+/* The program waits for this answer, so a supervisor that somebody has stopped is continued. If that does not
+ * help, as under a debugger, it counts as gone from then on. */
+static void await_message(LsSupervisor *supervisor)
+{
+    struct pollfd orders = {supervisor->orders, POLLIN};
+    for (int waited_ms = 0; TEMP_FAILURE_RETRY(poll(&orders, 1, NUDGE_MS)) == 0; waited_ms += NUDGE_MS) {
+        kill(supervisor->pid, SIGCONT);
+        if (waited_ms >= PATIENCE_MS)
+            shutdown(supervisor->orders, SHUT_RDWR);
+    }
+}
+
 gboolean ls_supervisor_receive(LsSupervisor *supervisor, gpointer message, gsize size)
 {
-    return TEMP_FAILURE_RETRY(recv(supervisor->orders, message, size, 0)) == (gssize)size;
+    await_message(supervisor);
+    return recv(supervisor->orders, message, size, MSG_DONTWAIT) == (gssize)size;
 }
 
 LsReceipt ls_supervisor_order(LsSupervisor *supervisor, const LsOrder *order)

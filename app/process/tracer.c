@@ -19,6 +19,9 @@ static const char *explain_refusal(int error)
         return _(
             "A thread would not stop, as it is waiting for a device or for a child of vfork. Check again "
             "later.");
+    case ENOMEM:
+        return _("Leakscope’s supervisor could not start a thread. Raise the limits on processes and memory "
+                 "(ulimit -u, ulimit -v).");
     case EPIPE:
         return _(
             "Leakscope’s supervisor process was killed, so the program could not be stopped. Run it again.");
@@ -30,13 +33,14 @@ static const char *explain_refusal(int error)
     }
 }
 
-GArray *ls_tracer_stop(LsSupervisor *supervisor, int pid, const LsLayout *layout, GError **error)
+GArray *ls_tracer_stop(LsSupervisor *supervisor, int pid, const LsLayout *layout, LsWaking waking,
+                       GError **error)
 {
     ls_supervisor_lock(supervisor);
     LsReceipt receipt = ls_supervisor_order(
-        supervisor, &(LsOrder){LS_ORDER_STOP, pid, layout->libc, layout->transfer_finisher});
+        supervisor, &(LsOrder){LS_ORDER_STOP, pid, waking, layout->libc, layout->transfer_finisher});
     g_autoptr(GArray) threads =
-        g_array_set_size(g_array_new(FALSE, FALSE, sizeof(LsStoppedThread)), receipt.n_threads);
+        g_array_set_size(g_array_new(FALSE, FALSE, sizeof(LsStoppedThread)), receipt.count);
     for (guint i = 0; i < threads->len && !receipt.error; i++) {
         if (!ls_supervisor_receive(supervisor, &g_array_index(threads, LsStoppedThread, i),
                                    sizeof(LsStoppedThread)))
@@ -51,9 +55,28 @@ GArray *ls_tracer_stop(LsSupervisor *supervisor, int pid, const LsLayout *layout
     return NULL;
 }
 
+gsize ls_tracer_read(LsSupervisor *supervisor, guint64 address, gpointer buffer, gsize size)
+{
+    /* The thread that stopped the process has the supervisor's lock, on behalf of all that read it. */
+    static GMutex lock;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    guint32 count =
+        ls_supervisor_order(supervisor, &(LsOrder){LS_ORDER_READ, .range = {address, address + size}}).count;
+    return count && ls_supervisor_receive(supervisor, buffer, count) ? count : 0;
+}
+
 LsHold ls_tracer_resume(LsSupervisor *supervisor)
 {
     LsReceipt receipt = ls_supervisor_order(supervisor, &(LsOrder){LS_ORDER_RESUME});
     ls_supervisor_unlock(supervisor);
-    return receipt.error == 0 ? LS_HOLD_KEPT : receipt.error == ESRCH ? LS_HOLD_KILLED : LS_HOLD_LET_GO;
+    switch (receipt.error) {
+    case 0:
+        return LS_HOLD_KEPT;
+    case ESRCH:
+        return LS_HOLD_KILLED;
+    case EINTR:
+        return LS_HOLD_SPOILED;
+    default:
+        return LS_HOLD_LET_GO;
+    }
 }

@@ -5,9 +5,18 @@
 
 /* Returns an array of LsStoppedThread, never empty. A supervisor holds one process at a time: other callers
  * wait until this thread has called ls_tracer_resume(). */
-GArray *ls_tracer_stop(LsSupervisor *supervisor, int pid, const LsLayout *layout, GError **error);
+GArray *ls_tracer_stop(LsSupervisor *supervisor, int pid, const LsLayout *layout, LsWaking waking,
+                       GError **error);
 
-typedef enum { LS_HOLD_KEPT, LS_HOLD_LET_GO, LS_HOLD_KILLED } LsHold;
+/* Reads the process that is held, protected pages too. Returns how many of the first bytes it got. */
+gsize ls_tracer_read(LsSupervisor *supervisor, guint64 address, gpointer buffer, gsize size);
+
+typedef enum {
+    LS_HOLD_KEPT,
+    LS_HOLD_LET_GO,  /* since we were paused */
+    LS_HOLD_SPOILED, /* by a thread that was left asleep and woke up */
+    LS_HOLD_KILLED,
+} LsHold;
 
 /* Returns whether the process stayed still all the while. */
 LsHold ls_tracer_resume(LsSupervisor *supervisor);

@@ -62,7 +62,8 @@ static gboolean try_to_read(Job *job, GError **error)
     LsStreamFacts *facts = ls_stream_get_facts(recorder->stream);
     ls_recorder_catch_up(recorder);
     g_autoptr(GArray) threads =
-        ls_tracer_stop(recorder->run->supervisor, facts->target.pid, &facts->target.layout, error);
+        ls_tracer_stop(recorder->run->supervisor, facts->target.pid, &facts->target.layout,
+                       ls_trigger_is_final(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_UNKNOWN, error);
     if (!threads)
         return TRUE;
     double stopped = ls_run_now(recorder->run);
@@ -84,7 +85,7 @@ static gboolean try_to_read(Job *job, GError **error)
     if (hold == LS_HOLD_KILLED && job->scan) {
         g_clear_pointer(&job->scan, ls_scan_free);
         obstacle = _("The program was killed during the check.");
-    } else if (hold == LS_HOLD_LET_GO && job->scan) {
+    } else if (hold != LS_HOLD_KEPT && job->scan) {
         g_clear_pointer(&job->scan, ls_scan_free);
         obstacle = _("Leakscope was paused during the check, so the program was let go. Check again.");
         is_lasting = FALSE;

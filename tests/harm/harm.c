@@ -76,3 +76,11 @@ gint64 sum_sites(JsonObject *process, const char *function, const char *counter)
     }
     return sum;
 }
+
+void add_each(const char *group, const char *const *names, GTestDataFunc test)
+{
+    for (; *names; names++) {
+        g_autofree char *path = g_strconcat(group, *names, NULL);
+        g_test_add_data_func(path, *names, test);
+    }
+}

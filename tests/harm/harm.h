@@ -32,3 +32,6 @@ JsonObject *only_process_named(const CliRun *run, const char *name);
 
 /* Adds up a counter of the sites in one function. */
 gint64 sum_sites(JsonObject *process, const char *function, const char *counter);
+
+/* Adds a test for each name, which is also its data and the end of its path. */
+void add_each(const char *group, const char *const *names, GTestDataFunc test);

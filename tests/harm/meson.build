@@ -7,10 +7,12 @@ harm_args = test_c_args + [
 harm = static_library('harm', 'harm.c', c_args: harm_args, dependencies: support_dep)
 
 harm_tests = [
+  'calls',
   'endings',
   'session',
   'stress',
   'surroundings',
+  'tracer',
   'trees',
   'unnoticed',
 ]

@@ -64,6 +64,31 @@ static void test_app_paused_briefly(void)
     g_assert_cmpint(sum_sites(run->process, "churn", "allocations"), ==, 200000);
 }
 
+static void test_supervisor_paused(void)
+{
+    g_autoptr(CliRun) run =
+        cli_start(NULL, ARGS("sh", "-c", "echo ready $$; read l; /bin/true; \"$0\" word", PROGRAM("echo")));
+    int supervisor = ls_parent_pid(await_word(run, "ready"));
+    kill(supervisor, SIGSTOP);
+    AWAIT(state_of(supervisor) == 'T');
+    cli_send(run, "\n");
+    cli_finish(run);
+    cli_assert_status(run, 23);
+    assert_lost_only(only_process_named(run, "echo"), LOST_BYTES);
+}
+
+static void test_both_paused_in_check(void)
+{
+    g_autoptr(CliRun) run = cli_start(ARGS("--check-every", "0.1"), ARGS(PROGRAM("worker"), "64"));
+    int pid = await_word(run, "ready");
+    pause_in_check(run, pid);
+    kill(ls_parent_pid(pid), SIGSTOP);
+    AWAIT(state_of(pid) != 't');
+    g_subprocess_send_signal(run->cli, SIGCONT);
+    cli_finish(run);
+    cli_assert_status(run, 23);
+}
+
 /* One waits for room for its events, and the other for leave to start a child. */
 static void test_app_paused_for_long(void)
 {
@@ -184,6 +209,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/surroundings/app-killed", NULL, test_app_killed);
     g_test_add_data_func("/surroundings/app-killed-in-check", "--check-every", test_app_killed);
+    g_test_add_func("/surroundings/supervisor-paused", test_supervisor_paused);
+    g_test_add_func("/surroundings/both-paused-in-check", test_both_paused_in_check);
     g_test_add_func("/surroundings/app-paused-briefly", test_app_paused_briefly);
     g_test_add_func("/surroundings/app-paused-for-long", test_app_paused_for_long);
     g_test_add_func("/surroundings/terminal", test_terminal);

@@ -67,16 +67,6 @@ static void test_in_handler(void)
     g_assert_cmpint(cli_int(run->process, "heap.live_blocks"), ==, 1);
 }
 
-static void test_wait(gconstpointer call)
-{
-    cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("blocked"), "wait", call)));
-}
-
-static void test_transfer(gconstpointer call)
-{
-    cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("blocked"), "transfer", call)));
-}
-
 static void test_arguments(void)
 {
     cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("echo"), "two words", "", "\xff\xfe", "--help", "$HOME")));
@@ -116,27 +106,17 @@ static void test_default_version(void)
     g_assert_cmpstr(run->out, ==, "no program\n");
 }
 
-static void add_each(const char *group, const char *const *names, GTestDataFunc test)
-{
-    for (; *names; names++) {
-        g_autofree char *path = g_strconcat("/unnoticed/", group, *names, NULL);
-        g_test_add_data_func(path, *names, test);
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     /* Meson lists the folder of every library here, which would find a plugin without its RUNPATH. */
     g_unsetenv("LD_LIBRARY_PATH");
-    add_each("",
+    add_each("/unnoticed/",
              ARGS("descriptors", "failures", "handlers", "library-locks", "loader-error", "loader-lock",
-                  "many-threads", "on-stack", "origin", "second-wait", "small-stacks", "unwinding"),
+                  "many-threads", "on-stack", "origin", "small-stacks", "unwinding"),
              test_program);
-    add_each("generated-code/", ARGS("tables", "frame-pointer"), test_generated_code);
-    add_each("wait/", ARGS("sleep", "poll", "epoll_wait", "sigtimedwait", "recv"), test_wait);
-    add_each("transfer/", ARGS("read", "waitall", "write", "send", "writev", "sendmsg"), test_transfer);
-    add_each("own-preload/",
+    add_each("/unnoticed/generated-code/", ARGS("tables", "frame-pointer"), test_generated_code);
+    add_each("/unnoticed/own-preload/",
              ARGS("libm.so.6", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"),
              test_own_preload);
     g_test_add_func("/unnoticed/early-constructor", test_early_constructor);

@@ -1,53 +1,49 @@
 #include "process/supervisor/hold.h"
 
+#include "process/supervisor/interrupted-calls.h"
+#include "process/supervisor/sleepers.h"
+#include "process/supervisor/thread-status.h"
+
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { MOST_WAKES = 2, SYSCALL_STOP = SIGTRAP | 0x80 };
+
+typedef enum {
+    ASLEEP,
+    INTERRUPTED,
+    STOPPED,
+    /* After the release, a woken sleeper is followed back into its call. Only that tells its next sleep from
+     * a later one at the same place, in which its registers may differ. */
+    RESTARTING,
+    RESTARTED,
+} State;
+
 typedef struct {
     pid_t tid;
-    bool is_stopped;
-    int signal; /* that it was about to take, and must still get */
+    State state;
+    int signal;         /* that it was about to take, and must still get */
+    bool is_job_stop;   /* its process was stopped by a signal, and must stay so */
+    LsSleeper *sleeper; /* if it was found in a sleep that a stop could change */
+    uint64_t switches;  /* of that sleep */
+    bool is_described;  /* `sleeper` has its registers */
 } Thread;
 
 static LsOrder order;
 static Thread *threads;
-static size_t n_threads, capacity, n_awaited;
-
-static bool read_status_line(pid_t pid, pid_t tid, const char *label, char *line, int size)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
-    FILE *status = fopen(path, "re");
-    bool found = false;
-    while (status && !found && fgets(line, size, status))
-        found = strncmp(line, label, strlen(label)) == 0;
-    if (status)
-        fclose(status);
-    return found;
-}
-
-char ls_thread_state(pid_t pid, pid_t tid)
-{
-    char line[128];
-    return read_status_line(pid, tid, "State:", line, sizeof line) ? line[sizeof "State:"] : (char)'X';
-}
-
-/* A number from the thread's status file in /proc, or -1. `label` includes the colon. */
-static long read_status_number(pid_t pid, pid_t tid, const char *label)
-{
-    char line[128];
-    return read_status_line(pid, tid, label, line, sizeof line) ? strtol(line + strlen(label), NULL, 10) : -1;
-}
+static size_t n_threads, capacity;
+static bool is_released, has_lost_thread, has_woken;
 
 static bool has_ended(pid_t tid)
 {
-    char state = ls_thread_state(order.pid, tid);
+    char state = ls_read_thread_status(order.pid, tid).state;
     return state == 'Z' || state == 'X';
 }
 
@@ -60,15 +56,49 @@ static Thread *find_thread(pid_t tid)
     return NULL;
 }
 
+static size_t count_in(State state)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < n_threads; i++)
+        count += threads[i].state == state;
+    return count;
+}
+
 static void forget(Thread *thread)
 {
-    n_awaited -= !thread->is_stopped;
     *thread = threads[--n_threads];
 }
 
 void ls_hold_begin(const LsOrder *new_order)
 {
     order = *new_order;
+    is_released = false;
+    ls_sleepers_prune();
+}
+
+static bool may_stay_asleep(Thread *thread)
+{
+    LsSleep sleep;
+    if (order.waking == LS_WAKE_ALL || !ls_read_sleep(order.pid, thread->tid, &sleep, &thread->switches) ||
+        ls_is_harmless_to_wake(thread->tid, &sleep.call))
+        return false;
+    LsSleeper *sleeper = thread->sleeper = ls_sleepers_get(order.pid, thread->tid);
+    if (!sleeper)
+        return false;
+    if (sleeper->switches == thread->switches && sleeper->registers.sp == sleep.sp)
+        return true;
+    sleeper->switches = 0;
+    sleeper->registers = (LsStoppedThread){thread->tid};
+    return order.waking == LS_WAKE_FEW && sleeper->n_wakes < MOST_WAKES &&
+           ls_tracee_describe_asleep(order.libc, &sleep, &sleeper->registers);
+}
+
+static void make_still(Thread *thread)
+{
+    thread->sleeper = NULL;
+    thread->state = may_stay_asleep(thread) ? ASLEEP : INTERRUPTED;
+    if (thread->state == INTERRUPTED)
+        ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
 }
 
 static int seize(pid_t tid)
@@ -80,71 +110,104 @@ static int seize(pid_t tid)
         threads = grown;
         capacity = 2 * capacity + 16;
     }
-    if (ptrace(PTRACE_SEIZE, tid, 0, 0) != 0) {
+    if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD) != 0) {
         int error = errno;
-        long tracer = read_status_number(order.pid, tid, "TracerPid:");
-        if (has_ended(tid))
-            return 0;
-        /* We still have it if it would not stop the time before. */
-        if (tracer != getpid())
-            return tracer > 0 ? EBUSY : error;
+        bool is_traced = ls_read_thread_status(order.pid, tid).tracer > 0;
+        return has_ended(tid) ? 0 : is_traced ? EBUSY : error;
     }
-    ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-    threads[n_threads++] = (Thread){tid};
-    n_awaited++;
+    threads[n_threads] = (Thread){tid};
+    make_still(&threads[n_threads++]);
     return 0;
 }
 
-int ls_hold_advance(void)
+/* Returns EINPROGRESS if the list may have changed meanwhile. */
+static int seize_new_threads(void)
 {
-    if (n_awaited)
-        return EINPROGRESS;
     /* The list in /proc can skip a thread while another ends, so the kernel's count has the last word. */
-    long before = read_status_number(order.pid, order.pid, "Threads:");
+    long expected = ls_read_thread_status(order.pid, order.pid).n_threads;
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", order.pid);
     DIR *tasks = opendir(path);
     if (!tasks)
         return ESRCH;
     int error = 0;
-    long n_listed = 0;
+    size_t n_known = n_threads;
     for (const struct dirent *task; !error && (task = readdir(tasks));) {
         pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
-        n_listed += tid > 0;
+        expected -= tid > 0;
         if (tid > 0 && !find_thread(tid))
             error = seize(tid);
     }
     closedir(tasks);
-    if (error)
-        return error;
-    if (n_awaited || n_listed < before)
-        return EINPROGRESS;
-    return n_threads ? 0 : ESRCH;
+    return error ? error : expected > 0 || n_threads > n_known ? EINPROGRESS : 0;
+}
+
+static bool still_sleeps(const Thread *thread)
+{
+    LsSleep sleep;
+    uint64_t switches;
+    return ls_read_sleep(order.pid, thread->tid, &sleep, &switches) && switches == thread->switches;
+}
+
+int ls_hold_advance(void)
+{
+    int state = EINPROGRESS;
+    for (int pass = 0; pass < 2 && state == EINPROGRESS && !count_in(INTERRUPTED); pass++) {
+        /* Until the others stopped, they could wake these. */
+        for (size_t i = 0; i < n_threads; i++) {
+            if (threads[i].state == ASLEEP && !still_sleeps(&threads[i]))
+                make_still(&threads[i]);
+        }
+        state = count_in(INTERRUPTED) ? EINPROGRESS : seize_new_threads();
+    }
+    has_lost_thread = has_woken = false;
+    return state == 0 && n_threads == 0 ? ESRCH : state;
+}
+
+static void let_go(Thread *thread)
+{
+    bool restarts = ls_repair_call(thread->tid, order.transfer_finisher, thread->sleeper != NULL);
+    if (restarts && thread->is_described && !thread->signal && !thread->is_job_stop &&
+        ptrace(PTRACE_SYSCALL, thread->tid, 0, 0) == 0) {
+        thread->is_described = false;
+        thread->state = RESTARTING;
+        return;
+    }
+    has_lost_thread |= ptrace(PTRACE_DETACH, thread->tid, 0, (long)thread->signal) != 0;
+    forget(thread);
 }
 
 bool ls_hold_notice(pid_t tid, int status)
 {
     Thread *thread = find_thread(tid);
+    if (!thread)
+        return false;
     if (!WIFSTOPPED(status)) {
-        if (thread)
-            forget(thread);
+        has_lost_thread |= thread->state == STOPPED;
+        has_woken |= thread->state == ASLEEP;
+        forget(thread);
         return false;
     }
-    int signal = status >> 16 == 0 ? WSTOPSIG(status) : 0;
-    if (!thread) {
-        /* It stopped too late for the check that it was seized for, which may have been another process's. */
-        ls_repair_system_call(&(LsOrder){.pid = tid}, tid);
-        return ptrace(PTRACE_DETACH, tid, 0, (long)signal) == 0;
+    bool is_event = status >> 16 != 0, is_in_call = WSTOPSIG(status) == SYSCALL_STOP;
+    thread->signal = is_event || is_in_call ? 0 : WSTOPSIG(status);
+    thread->is_job_stop = is_event && WSTOPSIG(status) != SIGTRAP;
+    /* Detaching at the entry would interrupt the call once more. */
+    if (thread->state == RESTARTING && is_in_call) {
+        thread->state = RESTARTED;
+        ptrace(PTRACE_SYSCALL, tid, 0, 0);
+    } else if (is_released) {
+        let_go(thread);
+    } else {
+        has_woken |= thread->state == ASLEEP;
+        thread->state = STOPPED;
     }
-    n_awaited -= !thread->is_stopped;
-    *thread = (Thread){tid, true, signal};
     return true;
 }
 
 void ls_hold_forget_ended(void)
 {
     for (size_t i = n_threads; i-- > 0;) {
-        if (!threads[i].is_stopped && has_ended(threads[i].tid))
+        if ((threads[i].state == INTERRUPTED || threads[i].state == RESTARTING) && has_ended(threads[i].tid))
             forget(&threads[i]);
     }
 }
@@ -154,21 +217,72 @@ uint32_t ls_hold_count(void)
     return n_threads;
 }
 
-void ls_hold_describe(uint32_t index, LsStoppedThread *thread)
+void ls_hold_describe(uint32_t index, LsStoppedThread *description)
 {
-    thread->tid = threads[index].tid;
-    ls_registers_describe(&order, thread);
+    Thread *thread = &threads[index];
+    if (thread->state == ASLEEP) {
+        *description = thread->sleeper->registers;
+        return;
+    }
+    description->tid = thread->tid;
+    ls_tracee_describe(order.libc, description);
+    if (thread->sleeper) {
+        thread->sleeper->switches = 0;
+        thread->sleeper->registers = *description;
+        thread->is_described = true;
+    }
+}
+
+size_t ls_hold_read(uint64_t address, void *buffer, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/mem", order.pid, threads[0].tid);
+    int memory = open(path, O_RDONLY);
+    ssize_t count = pread(memory, buffer, size, (off_t)address);
+    close(memory);
+    return count > 0 ? count : 0;
+}
+
+bool ls_hold_is_spoiled(void)
+{
+    for (size_t i = 0; i < n_threads && !has_woken; i++)
+        has_woken = threads[i].state == ASLEEP && !still_sleeps(&threads[i]);
+    return has_woken;
 }
 
 bool ls_hold_release(void)
 {
-    bool all_live = true;
-    for (size_t i = 0; i < n_threads; i++) {
-        if (threads[i].is_stopped) {
-            ls_repair_system_call(&order, threads[i].tid);
-            all_live &= ptrace(PTRACE_DETACH, threads[i].tid, 0, (long)threads[i].signal) == 0;
-        }
+    is_released = true;
+    for (size_t i = n_threads; i-- > 0;) {
+        Thread *thread = &threads[i];
+        if (thread->state == STOPPED)
+            let_go(thread);
+        else if (thread->state == ASLEEP)
+            thread->sleeper->n_wakes = has_woken && !still_sleeps(thread) ? thread->sleeper->n_wakes + 1 : 0;
     }
-    n_threads = n_awaited = 0;
-    return all_live;
+    return !has_lost_thread;
+}
+
+bool ls_hold_has_settled(bool is_late)
+{
+    bool has_settled = true;
+    for (size_t i = 0; i < n_threads; i++) {
+        Thread *thread = &threads[i];
+        LsSleep sleep;
+        if (thread->state == RESTARTING)
+            return false;
+        if (thread->state == ASLEEP && !has_woken)
+            continue;
+        /* One that a signal has woken is about to stop, and its call may need repair. */
+        if (!ls_read_sleep(order.pid, thread->tid, &sleep, &thread->switches))
+            has_settled = false;
+        else if (thread->state == RESTARTED)
+            thread->sleeper->switches = thread->switches;
+    }
+    return has_settled || is_late;
+}
+
+void ls_hold_end(void)
+{
+    n_threads = 0;
 }

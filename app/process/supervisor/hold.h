@@ -1,14 +1,17 @@
-/* Stops every thread of one process with ptrace, and lets them go again as if nothing had happened. */
+/* Holds every thread of one process still, and lets them go again as if nothing had happened.
+ *
+ * Threads are stopped with ptrace, but for those that the order leaves asleep. These are traced without a
+ * stop, and the hold is spoiled if one of them wakes. PTRACE_DETACH works only on a stopped thread, so they
+ * stay traced until the thread that calls these functions ends. */
 #pragma once
 
 #include "process/supervisor/protocol.h"
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 void ls_hold_begin(const LsOrder *order);
 
-/* Returns 0 once all threads are stopped, EINPROGRESS while some are awaited, or another errno. */
+/* Returns 0 once all threads are still, EINPROGRESS while some are awaited, or another errno. */
 int ls_hold_advance(void);
 
 /* Takes every stop and end that waitpid reports. Returns whether it was the stop of a traced thread. */
@@ -20,14 +23,17 @@ void ls_hold_forget_ended(void);
 uint32_t ls_hold_count(void);
 void ls_hold_describe(uint32_t index, LsStoppedThread *thread);
 
-/* Returns false if a thread was killed while it was held. */
+/* Reads through protected pages, which some kernels allow to the tracer alone. Returns the bytes read. */
+size_t ls_hold_read(uint64_t address, void *buffer, size_t size);
+
+/* Whether a thread that was left asleep has woken up. */
+bool ls_hold_is_spoiled(void);
+
+/* Lets the stopped threads go. Returns false if a thread was killed while it was held. */
 bool ls_hold_release(void);
 
-/* The letter from /proc, or 'X' if the thread is gone. */
-char ls_thread_state(pid_t pid, pid_t tid);
+/* After the release: whether the threads that are still traced are all asleep. Those that are not may be left
+ * to run, once `is_late`, but for one that is about to stop at the entry of its call. */
+bool ls_hold_has_settled(bool is_late);
 
-/* In registers-x86_64.c. */
-void ls_registers_describe(const LsOrder *order, LsStoppedThread *thread);
-
-/* In resume-x86_64.c: undoes what the stop did to a system call that was in progress. */
-void ls_repair_system_call(const LsOrder *order, pid_t tid);
+void ls_hold_end(void);

@@ -1,10 +1,15 @@
 supervisor = executable(
   'leakscope-supervisor',
+  '../../arch/x86_64/registers.c',
+  '../../arch/x86_64/system-calls.c',
   'hold.c',
+  'interrupted-calls.c',
   'launch.c',
   'main.c',
-  'registers-x86_64.c',
-  'resume-x86_64.c',
+  'orders.c',
+  'sleepers.c',
+  'thread-status.c',
+  dependencies: dependency('threads'),
   include_directories: app_include,
   c_args: strict_warnings,
   # Its environment is not its own, so a sanitizer's settings would not reach it.

@@ -30,21 +30,35 @@ typedef struct {
 
 typedef enum {
     LS_ORDER_STOP,
+    LS_ORDER_READ, /* `range` of the process that is held. The bytes follow the receipt. */
     LS_ORDER_RESUME,
     LS_ORDER_CONFIRM_SIGNAL, /* `pid` is a signal. No error means that the program's process group was sent
                                 it. */
 } LsOrderKind;
 
+/* Which threads a stop wakes. Waking one shows its registers, but may change the outcome of its call. */
+typedef enum {
+    LS_WAKE_FEW,     /* those whose call it cannot change, and those that keep waking by themselves */
+    LS_WAKE_UNKNOWN, /* also those whose registers were not read during their present sleep */
+    LS_WAKE_ALL,
+} LsWaking;
+
+enum { LS_LARGEST_READ = 64 * 1024 };
+
 typedef struct {
     int32_t kind;
     int32_t pid;
+    int32_t waking;
     LsRange libc;
     uint64_t transfer_finisher;
+    LsRange range;
 } LsOrder;
 
-/* Answers an order. After a stop, `n_threads` messages of LsStoppedThread follow. */
+/* Answers an order. Its error is an errno, and some have a meaning of their own:
+ *   EBUSY   another tracer has the process
+ *   EAGAIN  it was let go early, as the app was paused
+ *   EINTR   it was let go early, as a thread that was left asleep woke up */
 typedef struct {
-    int32_t error; /* an errno. EBUSY: another tracer has it. EAGAIN: it had to be let go before the order
-                      came. */
-    uint32_t n_threads;
+    int32_t error;
+    uint32_t count; /* after a stop, of the LsStoppedThread messages that follow; after a read, of bytes */
 } LsReceipt;

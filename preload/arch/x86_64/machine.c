@@ -1,39 +1,15 @@
 #include "arch/x86_64/machine.h"
 
+#include "arch/x86_64/finisher.h"
+
 #include <signal.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-
-enum { RED_ZONE = 128 };
 
 #define BEGIN(name)                                                                                          \
     ".text\n.globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n"
 #define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
 
-/* Sends what a writev or sendmsg has left after `done` bytes, and returns how much that was. It must leave
- * the vector registers alone, as a system call does. */
-__attribute__((used)) static long finish_vectors(long descriptor, const void *data, long third, long call,
-                                                 size_t done)
-{
-    const struct msghdr *message = data;
-    bool is_message = call == SYS_sendmsg;
-    const struct iovec *part = is_message ? message->msg_iov : data;
-    long total = 0;
-    for (size_t left = is_message ? message->msg_iovlen : (size_t)(int)third; left > 0; left--, part++) {
-        size_t skipped = done < part->iov_len ? done : part->iov_len;
-        long size = (long)(part->iov_len - skipped), start = (long)part->iov_base + (long)skipped;
-        done -= skipped;
-        long sent =
-            size ? ls_syscall6(is_message ? SYS_sendto : SYS_write, descriptor, start, size, third, 0, 0) : 0;
-        total += sent > 0 ? sent : 0;
-        if (sent != size)
-            break;
-    }
-    return total;
-}
-
-_Static_assert(LS_VECTOR_FINISHER_OFFSET == 64, "as in the code below");
+_Static_assert(sizeof(LsFinisherFrame) + LS_RED_ZONE == 200, "as in the code below");
 
 // clang-format off
 __asm__(BEGIN("ls_registers_capture")
@@ -65,49 +41,38 @@ __asm__(BEGIN("ls_call_on_stack")
         "ret\n"
         END("ls_call_on_stack"));
 
-/* Entered with the call's registers set for the rest of the transfer, and with four words pushed below the red
- * zone: the bytes done, the first rsi and rdx, and where to go on. A system call may clobber rcx and r11.
- * At the second entry, for writev and sendmsg, the registers are those of the whole call. */
+/* See finisher.h. As a system call does, it leaves the flags and all registers but rax, rcx and r11 alone. */
 __asm__(BEGIN("ls_transfer_finisher")
-        ".cfi_def_cfa_offset 160\n"
+        ".cfi_def_cfa_offset 200\n"
         ".cfi_offset %rip, -136\n"
-        "syscall\n"
-        "1: xor %ecx, %ecx\n"
-        "test %rax, %rax\n"
-        "cmovs %rcx, %rax\n"
-        "add (%rsp), %rax\n"
-        "mov 8(%rsp), %rsi\n"
-        "mov 16(%rsp), %rdx\n"
-        "mov 24(%rsp), %rcx\n"
-        "add $160, %rsp\n"
-        ".cfi_remember_state\n"
+        "jmp 1f\n"
+        "mov 56(%rsp), %rax\n"
+        "jmp 2f\n"
+        "1: mov %rsp, %rdi\n"
+        "pushf\n"
+        ".cfi_adjust_cfa_offset 8\n"
+        "push %rbp\n"
+        "mov %rsp, %rbp\n"
+        ".cfi_def_cfa %rbp, 216\n"
+        ".cfi_offset %rbp, -216\n"
+        "and $-16, %rsp\n"
+        "call ls_finish_transfer\n"
+        "leave\n"
+        ".cfi_def_cfa %rsp, 208\n"
+        ".cfi_restore %rbp\n"
+        "popf\n"
+        ".cfi_adjust_cfa_offset -8\n"
+        "2: mov 8(%rsp), %rdi\n"
+        "mov 16(%rsp), %rsi\n"
+        "mov 24(%rsp), %rdx\n"
+        "mov 32(%rsp), %r10\n"
+        "mov 40(%rsp), %r8\n"
+        "mov 48(%rsp), %r9\n"
+        "mov 64(%rsp), %rcx\n"
+        "lea 200(%rsp), %rsp\n"
         ".cfi_def_cfa_offset 0\n"
         ".cfi_register %rip, %rcx\n"
         "jmp *%rcx\n"
-        ".cfi_restore_state\n"
-        ".org ls_transfer_finisher + 64\n"
-        "mov %rsp, %r11\n"
-        ".cfi_def_cfa_register %r11\n"
-        "push %rbp\n"
-        "mov %rsp, %rbp\n"
-        ".cfi_def_cfa %rbp, 168\n"
-        ".cfi_offset %rbp, -168\n"
-        "and $-16, %rsp\n"
-        "push %rdi\n"
-        "push %r8\n"
-        "push %r9\n"
-        "push %r10\n"
-        "mov %eax, %ecx\n"
-        "mov (%r11), %r8\n"
-        "call finish_vectors\n"
-        "pop %r10\n"
-        "pop %r9\n"
-        "pop %r8\n"
-        "pop %rdi\n"
-        "leave\n"
-        ".cfi_def_cfa %rsp, 160\n"
-        ".cfi_restore %rbp\n"
-        "jmp 1b\n"
         END("ls_transfer_finisher"));
 // clang-format on
 
@@ -147,6 +112,6 @@ LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc)
     const struct _fpx_sw_bytes *extension = (const void *)(vectors + 464);
     bool extended = extension->magic1 == FP_XSTATE_MAGIC1;
     state.registers.end = (uintptr_t)vectors + (extended ? extension->xstate_size : 512);
-    state.stack_pointer -= RED_ZONE;
+    state.stack_pointer -= LS_RED_ZONE;
     return state;
 }

@@ -17,9 +17,9 @@ harm_programs = [
 
 libraries = {'early.c': early_library, 'origin.c': opener_library}
 foreach source : [
-  'blocked.c',
   'children.c',
   'daemon.c',
+  'deny-pidfd-getfd.c',
   'descriptors.c',
   'early.c',
   'echo.c',
@@ -41,12 +41,15 @@ foreach source : [
   'resizing.c',
   'scribbler.c',
   'second-wait.c',
+  'sleeper-x86_64.c',
   'small-stacks.c',
   'stress.c',
   'terminal.c',
   'thread-data.c',
+  'transfers.c',
   'untraceable.c',
   'unwinding.cpp',
+  'waits.c',
   'worker.c',
 ]
   harm_programs += executable(

@@ -1,5 +1,6 @@
-/* Reads a stopped thread's registers, leaving out those that can hold only leftovers. */
-#include "process/supervisor/hold.h"
+#include "arch/tracee.h"
+
+#include "preload/arch/x86_64/finisher.h"
 
 #include <elf.h>
 #include <string.h>
@@ -7,8 +8,9 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/user.h>
+#include <unistd.h>
 
-enum { RED_ZONE = 128, N_SCRATCH = 9, N_ARGUMENTS = 6 };
+enum { N_SCRATCH = 9, ROBUST_LIST_REACH = 2048 };
 
 /* The calls in which programs sit idle have wrappers in libc that keep nothing else in scratch registers. */
 static size_t scratch_registers_in_use(long call)
@@ -29,7 +31,7 @@ static size_t scratch_registers_in_use(long call)
     case SYS_rt_sigtimedwait:
         return 4;
     default:
-        return N_ARGUMENTS;
+        return LS_N_CALL_ARGUMENTS;
     }
 }
 
@@ -48,7 +50,7 @@ static void add_vector_registers(LsStoppedThread *thread)
         thread->n_words += state.iov_len / sizeof(uint64_t);
 }
 
-void ls_registers_describe(const LsOrder *order, LsStoppedThread *thread)
+void ls_tracee_describe(LsRange libc, LsStoppedThread *thread)
 {
     struct user_regs_struct r;
     if (ptrace(PTRACE_GETREGS, thread->tid, 0, &r) != 0)
@@ -63,11 +65,43 @@ void ls_registers_describe(const LsOrder *order, LsStoppedThread *thread)
     add_words(thread, preserved, sizeof preserved / sizeof *preserved);
     /* A caller of libc has nothing in the red zone or in vector registers, and libc keeps nothing there
      * either. */
-    if ((int)r.orig_rax >= 0 && ls_range_contains(order->libc, r.rip)) {
+    if ((int)r.orig_rax >= 0 && ls_range_contains(libc, r.rip)) {
         add_words(thread, scratch, scratch_registers_in_use((int)r.orig_rax));
         return;
     }
-    thread->live_bottom -= RED_ZONE;
+    thread->live_bottom -= LS_RED_ZONE;
     add_words(thread, scratch, N_SCRATCH);
     add_vector_registers(thread);
+}
+
+/* libc registers a list of robust mutexes, whose head lies a little above the thread pointer. The word at the
+ * thread pointer holds its own address, and so does the third. Returns 0 if no such place is found. */
+static uint64_t find_thread_pointer(pid_t tid)
+{
+    uint64_t head = 0, words[ROBUST_LIST_REACH / sizeof(uint64_t)];
+    size_t size;
+    if (syscall(SYS_get_robust_list, tid, &head, &size) != 0 ||
+        process_vm_readv(tid, &(struct iovec){words, sizeof words}, 1,
+                         &(struct iovec){(void *)(head - sizeof words), sizeof words}, 1, 0) != sizeof words)
+        return 0;
+    for (size_t i = sizeof words / sizeof *words - 2; i-- > 0;) {
+        uint64_t address = head - sizeof words + i * sizeof *words;
+        if (words[i] == address && words[i + 2] == address)
+            return address;
+    }
+    return 0;
+}
+
+bool ls_tracee_describe_asleep(LsRange libc, const LsSleep *sleep, LsStoppedThread *thread)
+{
+    bool is_in_libc = ls_range_contains(libc, sleep->pc);
+    thread->pc = sleep->pc;
+    thread->sp = sleep->sp;
+    thread->live_bottom = sleep->sp - (is_in_libc ? 0 : LS_RED_ZONE);
+    thread->descriptor = find_thread_pointer(thread->tid);
+    thread->lacks_registers = true;
+    add_words(thread, &thread->descriptor, 1);
+    add_words(thread, sleep->call.arguments,
+              is_in_libc ? scratch_registers_in_use(sleep->call.number) : LS_N_CALL_ARGUMENTS);
+    return thread->descriptor != 0;
 }
