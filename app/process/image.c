@@ -28,6 +28,33 @@ gconstpointer ls_ranges_find(const GArray *array, guint64 address)
     return NULL;
 }
 
+/* For a page that cannot be read. Linux 6.13 shows a guard page as swapped out, and as nothing more. A page
+ * that really is swapped out can be read unless it is protected, and counts in its mapping's swapped bytes.
+ */
+static gboolean is_guard(const LsImage *image, const GArray *mappings, guint64 address)
+{
+    const LsMapping *mapping = ls_ranges_find(mappings, address);
+    guint8 page;
+    return mapping && image->class->describe_pages(image, address / LS_PAGE_SIZE, 1, &page) &&
+           (page & LS_PAGE_GUARD ||
+            (page & LS_PAGE_SWAPPED && (mapping->readable || !mapping->swapped_bytes)));
+}
+
+gsize ls_image_read_contents(const LsImage *image, const GArray *mappings, guint64 address, gpointer buffer,
+                             gsize size)
+{
+    if (G_LIKELY(!ls_image_read(image, address, buffer, size)))
+        return 0;
+    gsize unreadable = 0;
+    for (gsize done = 0, part; done < size; done += part) {
+        part = MIN(size - done, LS_PAGE_SIZE - (address + done) % LS_PAGE_SIZE);
+        gsize missing = ls_image_read(image, address + done, (char *)buffer + done, part);
+        if (missing && !is_guard(image, mappings, address + done))
+            unreadable += missing;
+    }
+    return unreadable;
+}
+
 static gboolean is_chosen(LsPageFlags page, LsPageChoice choice)
 {
     if (choice == LS_PAGES_RESIDENT)

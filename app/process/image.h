@@ -15,6 +15,7 @@ typedef struct {
     gboolean is_device; /* reading it may have effects */
     guint64 resident_bytes;
     guint64 written_bytes; /* private to it, resident or swapped out */
+    guint64 swapped_bytes;
 } LsMapping;
 
 /* An empty array of LsMapping that owns their names. */
@@ -88,6 +89,11 @@ static inline gboolean ls_image_is_gone(const LsImage *image)
 {
     return image->class->is_gone(image);
 }
+
+/* Like ls_image_read(), but guard pages do not count as unreadable, since they hold nothing. `mappings` are
+ * the image's. */
+gsize ls_image_read_contents(const LsImage *image, const GArray *mappings, guint64 address, gpointer buffer,
+                             gsize size);
 
 typedef enum {
     LS_PAGES_RESIDENT,

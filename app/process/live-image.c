@@ -89,6 +89,8 @@ static void parse_detail(const char *line, LsMapping *mapping)
     else if (line[0] == 'A' || line[0] == 'S' || line[0] == 'P')
         mapping->written_bytes += bytes_after(line, "Anonymous:") + bytes_after(line, "Swap:") +
                                   bytes_after(line, "Private_Hugetlb:");
+    if (line[0] == 'S')
+        mapping->swapped_bytes += bytes_after(line, "Swap:");
     else if (line[0] == 'V')
         mapping->is_device |= strstr(line, " io") || strstr(line, " pf");
 }

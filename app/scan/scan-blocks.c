@@ -90,7 +90,8 @@ static inline LsRange whole_words_of(const LsBlockList *list, guint32 block)
 
 static void fill_window(Reader *reader, guint64 start, guint64 end)
 {
-    reader->bytes_unreadable += ls_image_read(reader->image, start, reader->window, end - start);
+    reader->bytes_unreadable += ls_image_read_contents(reader->image, reader->scan->areas->mappings, start,
+                                                       reader->window, end - start);
 }
 
 static void read_pages_of_block(LsRange range, gpointer data)

@@ -39,7 +39,8 @@ static void read_range(LsRange range, gpointer data)
     guint64 end = range.end & ~7UL;
     for (guint64 at = (range.start + 7) & ~7UL; at < end; at += LS_WINDOW_BYTES) {
         gsize size = MIN(LS_WINDOW_BYTES, end - at);
-        roots->scan->bytes_unreadable += ls_image_read(roots->image, at, roots->window, size);
+        roots->scan->bytes_unreadable +=
+            ls_image_read_contents(roots->image, roots->scan->areas->mappings, at, roots->window, size);
         scan_words(roots, at, roots->window, size / sizeof(guint64));
         if (roots->copy)
             ls_stack_copy_add(roots->copy, at, roots->window, size);

@@ -2,6 +2,7 @@ support_sources = files(
   'capture-bytes.c',
   'cli-run.c',
   'made-up-heap.c',
+  'made-up-image.c',
   'made-up-sample.c',
   'made-up.c',
   'scratch.c',

@@ -11,6 +11,7 @@ unit_tests = [
   'holders',
   'map-grid',
   'marker',
+  'scan',
   'run-cases',
   'share-ledger',
   'suppressions',

@@ -67,6 +67,7 @@ static void test_gobject(void)
 
 static const char *const roots[] = {
     "as-signal-stack",
+    "beyond-guard-page",
     "freed-late",
     "in-epoll",
     "in-fiber/allocated",

@@ -22,6 +22,7 @@ endforeach
 program_sources = {
   'as-signal-stack.c': {},
   'before-top-chunk.c': {},
+  'beyond-guard-page.c': {},
   'big-heap.c': {},
   'c-calls.c': {},
   'cpp-calls.cpp': {},
