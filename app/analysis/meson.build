@@ -14,7 +14,7 @@ app_sources += files(
   'map-grid.c',
   'measure.c',
   'outcome.c',
-  'share-ledger.c',
+  'shares.c',
   'spotlight.c',
   'stack-sums.c',
   'swelling.c',

@@ -9,6 +9,7 @@ enum {
     BRANCH_BITS = 34,
     SPANS_PER_LEAF = 1 << (LEAF_BITS - SPAN_BITS),
     FAN_OUT = 1 << (BRANCH_BITS - LEAF_BITS), /* of the root too */
+    SLICE_BLOCKS = 1 << 16,
     N_CLASSES = 14,
     LARGEST_FIRST_CLASS = 7,
     FIRST_SLAB_BYTES = 16 << 10,
@@ -234,8 +235,10 @@ LsBlock *ls_block_table_find_below(LsBlockTable *table, guint64 *address, guint6
     return NULL;
 }
 
-static void visit_leaf(Span *leaf, guint64 base, LsVisitBlocks visit, gpointer data)
+/* Returns how many blocks it has. */
+static guint visit_leaf(Span *leaf, guint64 base, LsVisitBlocks visit, gpointer data)
 {
+    guint total = 0;
     for (guint64 i = 0; i < SPANS_PER_LEAF; i++) {
         guint64 addresses[64];
         guint count = 0;
@@ -244,15 +247,28 @@ static void visit_leaf(Span *leaf, guint64 base, LsVisitBlocks visit, gpointer d
             addresses[count++] = base + (i << SPAN_BITS) + 8UL * __builtin_ctzll(starts);
         if (count)
             visit(addresses, entries_of(&leaf[i]), count, data);
+        total += count;
     }
+    return total;
+}
+
+guint64 ls_block_table_foreach_from(LsBlockTable *table, guint64 from, LsVisitBlocks visit, gpointer data)
+{
+    guint visited = 0;
+    for (guint64 leaf = from >> LEAF_BITS; leaf < (guint64)FAN_OUT * FAN_OUT; leaf++) {
+        const Branch *branch = table->branches[leaf / FAN_OUT];
+        if (!branch)
+            leaf |= FAN_OUT - 1;
+        else if (visited >= SLICE_BLOCKS)
+            return leaf << LEAF_BITS;
+        else if (branch->leaves[leaf % FAN_OUT])
+            visited += visit_leaf(branch->leaves[leaf % FAN_OUT], leaf << LEAF_BITS, visit, data);
+    }
+    return LS_NO_MORE_BLOCKS;
 }
 
 void ls_block_table_foreach(LsBlockTable *table, LsVisitBlocks visit, gpointer data)
 {
-    for (guint64 i = 0; i < FAN_OUT; i++) {
-        for (guint64 j = 0; table->branches[i] && j < FAN_OUT; j++) {
-            if (table->branches[i]->leaves[j])
-                visit_leaf(table->branches[i]->leaves[j], i << BRANCH_BITS | j << LEAF_BITS, visit, data);
-        }
-    }
+    for (guint64 from = 0; from != LS_NO_MORE_BLOCKS;)
+        from = ls_block_table_foreach_from(table, from, visit, data);
 }

@@ -16,7 +16,6 @@ typedef struct {
     guint64 size : 42;
     guint64 spare : 18; /* bytes past `size` that the program has learned it may use */
     guint64 ignored : 1;
-    guint64 lost : 1; /* by the last check */
     guint32 site;
     float birth; /* seconds */
 } LsBlock;
@@ -49,3 +48,9 @@ typedef void (*LsVisitBlocks)(const guint64 *addresses, LsBlock *blocks, guint c
 
 /* In the order of their addresses. */
 void ls_block_table_foreach(LsBlockTable *table, LsVisitBlocks visit, gpointer data);
+
+#define LS_NO_MORE_BLOCKS G_MAXUINT64
+
+/* Likewise for one slice of the table, of some 100,000 blocks. `from` is 0 at first, and then what the call
+ * before returned, until that is LS_NO_MORE_BLOCKS. The table may change between the calls. */
+guint64 ls_block_table_foreach_from(LsBlockTable *table, guint64 from, LsVisitBlocks visit, gpointer data);

@@ -277,13 +277,25 @@ static void visit_merged(const guint64 *addresses, LsBlock *blocks, guint count,
     }
 }
 
+guint64 ls_heap_foreach_from(const LsHeap *heap, guint64 from, LsVisitBlocks visit, gpointer data)
+{
+    Merge merge = {g_tree_lower_bound(heap->pool_blocks, GSIZE_TO_POINTER(from)), visit, data};
+    if (!merge.next_pooled)
+        return ls_block_table_foreach_from(heap->blocks, from, visit, data);
+    guint64 next = ls_block_table_foreach_from(heap->blocks, from, visit_merged, &merge);
+    visit_pooled_below(&merge, next);
+    return next;
+}
+
 void ls_heap_foreach(const LsHeap *heap, LsVisitBlocks visit, gpointer data)
 {
-    Merge merge = {g_tree_node_first(heap->pool_blocks), visit, data};
-    if (!merge.next_pooled) {
-        ls_block_table_foreach(heap->blocks, visit, data);
-        return;
-    }
-    ls_block_table_foreach(heap->blocks, visit_merged, &merge);
-    visit_pooled_below(&merge, G_MAXUINT64);
+    for (guint64 from = 0; from != LS_NO_MORE_BLOCKS;)
+        from = ls_heap_foreach_from(heap, from, visit, data);
+}
+
+LsTimelinePoint ls_heap_take_point(LsHeap *heap)
+{
+    LsTimelinePoint point = {heap->now, heap->totals.live_bytes, heap->recent_peak};
+    heap->recent_peak = heap->totals.live_bytes;
+    return point;
 }

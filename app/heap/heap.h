@@ -5,6 +5,7 @@
 #include "base/range-map.h"
 #include "heap/block-table.h"
 #include "heap/stack-tree.h"
+#include "heap/timeline.h"
 
 /* What a site's innermost frame tells about its blocks. */
 typedef enum {
@@ -81,3 +82,9 @@ void ls_heap_reset_counters(LsHeap *heap);
 
 /* Every block, pools' too, in the order of their addresses; a pool's memory comes before its blocks. */
 void ls_heap_foreach(const LsHeap *heap, LsVisitBlocks visit, gpointer data);
+
+/* One slice of that, as for ls_block_table_foreach_from(). */
+guint64 ls_heap_foreach_from(const LsHeap *heap, guint64 from, LsVisitBlocks visit, gpointer data);
+
+/* Ends the timeline's present interval. The caller adds the resident parts. */
+LsTimelinePoint ls_heap_take_point(LsHeap *heap);

@@ -1,1 +1,1 @@
-app_sources += files('access-ledger.c', 'block-table.c', 'heap.c', 'stack-tree.c', 'timeline.c', )
+app_sources += files('access-table.c', 'block-table.c', 'heap.c', 'stack-tree.c', 'timeline.c', )

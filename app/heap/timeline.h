@@ -4,10 +4,8 @@
 
 #include "heap/counters.h"
 
-enum { LS_TIMELINE_TOP = 8 };
+enum { LS_TIMELINE_TOP = 8, LS_TIMELINE_STACKS = 512 };
 
-/* What a line of code held, through all the stacks that are blamed on it. `stack` is one of them, and ends at
- * that line; its callers stand for nothing. */
 typedef struct {
     guint64 bytes; /* 0 in an unused entry */
     LsStackId stack;
@@ -16,8 +14,10 @@ typedef struct {
 typedef struct {
     double time;
     guint64 live_bytes;
-    guint64 peak_bytes;                /* the most since the point before */
-    LsStackBytes top[LS_TIMELINE_TOP]; /* the largest shares of live_bytes, largest first */
+    guint64 peak_bytes; /* the most since the point before */
+    /* The lines of code that held the most, largest first, each through all the stacks that are blamed on it.
+     * `stack` is one of those, and ends at that line. */
+    LsStackBytes top[LS_TIMELINE_TOP];
     LsResident resident;
 } LsTimelinePoint;
 
@@ -34,16 +34,17 @@ LsTimeline *ls_timeline_new(void);
 void ls_timeline_free(LsTimeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsTimeline, ls_timeline_free)
 
-/* Points come in the order of their times. The first and the latest are always kept as they are. */
-void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point);
+/* Points come in the order of their times. The first and the latest are always kept as they are. In place of
+ * its `top`, which needs names, it keeps what the stacks of these LsSite hold. */
+void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point, const GArray *sites);
 
-/* LsTimelinePoint, for whoever fills in their shares. */
-GArray *ls_timeline_get_points(LsTimeline *timeline);
-
-/* The seconds to leave before the next point: a few milliseconds at first, and at most one second. */
+/* The seconds to leave before the next point: a few milliseconds at first, and at most one second unless
+ * there are millions of sites. */
 double ls_timeline_interval(const LsTimeline *timeline);
 
-void ls_timeline_add_check(LsTimeline *timeline, const LsCheckMark *mark);
+/* Appends its points to `points`. Returns an array of LsStackBytes for each. Up to LS_TIMELINE_STACKS, those
+ * are exact. Beyond, the large ones still are, and a sample of the others stands for them all. */
+GPtrArray *ls_timeline_export(const LsTimeline *timeline, GArray *points);
 
-/* Replaces the contents of these arrays of LsTimelinePoint and LsCheckMark. */
-void ls_timeline_export(const LsTimeline *timeline, GArray *points, GArray *marks);
+/* Adds to an array of LsCheckMark, which it keeps within LS_TIMELINE_MAX_CHECK_MARKS. */
+void ls_check_marks_add(GArray *marks, LsCheckMark mark);

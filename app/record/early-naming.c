@@ -3,56 +3,33 @@
 /* Most locations turn up early in a run, so the waits double. */
 enum { FIRST_WAIT_MS = 25, LONGEST_WAIT_MS = 800 };
 
-/* Sorting frames into functions starts anew in each round, so it gets only a small part of the time. */
-enum { SORTING_SPACING = 50 };
-
 struct LsEarlyNaming {
     LsSymbolizer *symbolizer;
     const char *const *skip;
     GAsyncQueue *stop;
     GThread *thread;
 
-    GMutex round_lock; /* taken before `lock` */
-    GMutex lock;       /* never held for long */
+    GMutex lock;
     LsFunctions *latest;
 };
 
-LsFunctions *ls_early_naming_ref_latest(LsEarlyNaming *naming)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&naming->lock);
-    return naming->latest ? ls_functions_ref(naming->latest) : NULL;
-}
-
-/* Returns how long the sorting took. */
-static GTimeSpan run_round(LsEarlyNaming *naming)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&naming->round_lock);
-    g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(naming->symbolizer);
-    if (naming->latest && naming->latest->symbols == symbols)
-        return 0;
-    gint64 start = g_get_monotonic_time();
-    LsFunctions *functions = ls_functions_new(symbols, naming->skip);
-    G_GNUC_UNUSED g_autoptr(LsFunctions) outdated = naming->latest;
-    g_mutex_lock(&naming->lock);
-    naming->latest = functions;
-    g_mutex_unlock(&naming->lock);
-    return g_get_monotonic_time() - start;
-}
-
 LsFunctions *ls_early_naming_catch_up(LsEarlyNaming *naming)
 {
-    run_round(naming);
-    return ls_early_naming_ref_latest(naming);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&naming->lock);
+    g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(naming->symbolizer);
+    if (!naming->latest || naming->latest->symbols != symbols) {
+        g_clear_pointer(&naming->latest, ls_functions_unref);
+        naming->latest = ls_functions_new(symbols, naming->skip);
+    }
+    return ls_functions_ref(naming->latest);
 }
 
 static gpointer name_from_time_to_time(gpointer data)
 {
     LsEarlyNaming *naming = data;
-    GTimeSpan wait = FIRST_WAIT_MS * G_TIME_SPAN_MILLISECOND, sorting = 0;
-    while (!g_async_queue_timeout_pop(naming->stop, MAX(wait, SORTING_SPACING * sorting))) {
-        sorting = run_round(naming);
-        wait = MIN(2 * wait, LONGEST_WAIT_MS * G_TIME_SPAN_MILLISECOND);
-    }
+    for (guint64 ms = FIRST_WAIT_MS; !g_async_queue_timeout_pop(naming->stop, ms * G_TIME_SPAN_MILLISECOND);
+         ms = MIN(2 * ms, LONGEST_WAIT_MS))
+        ls_symbols_unref(ls_symbolizer_name_all(naming->symbolizer));
     return NULL;
 }
 

@@ -1,5 +1,4 @@
-/* Names a run's locations while it is still going, so that the timeline can tell its sites apart, and little
- * is left to do when a report is wanted. Any thread may ask for the names. */
+/* Names a run's locations while it is still going, so that little is left to do when a snapshot is wanted. */
 #pragma once
 
 #include "analysis/functions.h"
@@ -11,8 +10,5 @@ typedef struct LsEarlyNaming LsEarlyNaming;
 LsEarlyNaming *ls_early_naming_start(LsSymbolizer *symbolizer, const char *const *skip);
 void ls_early_naming_stop(LsEarlyNaming *naming);
 
-/* What has been named so far, without waiting; NULL at first. */
-LsFunctions *ls_early_naming_ref_latest(LsEarlyNaming *naming);
-
-/* Blocks until all locations so far have names. */
+/* Blocks until all locations so far have names. Any thread may call it. */
 LsFunctions *ls_early_naming_catch_up(LsEarlyNaming *naming);

@@ -1,22 +1,56 @@
-#include "record/recorder-private.h"
+#include "record/recorder.h"
 
+#include "analysis/shares.h"
 #include "base/error.h"
 #include "process/live-image.h"
 #include "process/proc-files.h"
-#include "scan/resident.h"
+#include "record/accesses.h"
+#include "record/reader-export.h"
+#include "record/stack-text.h"
+#include "record/waits/wait-sampler.h"
 
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <math.h>
 
-#define LEAST_SURVEY_INTERVAL 0.25
+#define LONGEST_SLEEP_SECONDS 0.1
 
-/* A survey holds up the events, so it gets a hundredth of the time, and those of all processes a tenth. */
-enum { SURVEY_SPACING = 100, ALL_SURVEYS_SPACING = 10 };
+enum { MOST_TASKS = 256 };
 
-double ls_run_now(const LsRun *run)
-{
-    return (double)(g_get_monotonic_time() - run->start) / G_USEC_PER_SEC;
-}
+/* A task is the work of another thread that calls the reader, such as a check or a snapshot. */
+typedef enum {
+    WAITING, /* for the helper's greeting; there is no reader yet */
+    RECORDING,
+    ENDING,   /* the reader stays until no task is left, and no check begins */
+    CLOSING,  /* no task begins; the final snapshot is being made */
+    FINISHED, /* and the session has been told */
+} Phase;
+
+struct LsRecorder {
+    LsRun *run;
+    char **command;
+    char *executable;
+    char *lost_program;
+    LsChecker *checker;
+    gint expects_silent_exec;
+
+    GMutex lock; /* never held for long */
+    GCond changed;
+    Phase phase;
+    LsReader *reader;
+    guint n_tasks;
+    LsProcessStatus status; /* but for the counters of the reader and the checker */
+    LsProcessState end_state;
+    int end_status;
+    char *problem;
+    LsProcess *final;
+
+    GPtrArray *final_stack_bytes; /* until the first snapshot fills the shares of `final` */
+    gsize final_has_shares;
+};
+
+#define LOCK_UNTIL_RETURN(recorder)                                                                          \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(recorder)->lock)
 
 LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **command,
                             const char *executable)
@@ -25,10 +59,9 @@ LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **
     recorder->run = run;
     recorder->command = g_strdupv(command);
     recorder->executable = g_strdup(executable);
+    recorder->checker = ls_checker_new(run, identity->pid);
     recorder->status = *identity;
-    recorder->status.start_time = recorder->status.end_time = ls_run_now(run);
-    recorder->checks = g_ptr_array_new_with_free_func((GDestroyNotify)ls_check_unref);
-    recorder->growth = ls_growth_array_new();
+    recorder->status.start_time = ls_run_now(run);
     return recorder;
 }
 
@@ -44,12 +77,9 @@ static void clear_recorder(gpointer data)
     g_free(recorder->executable);
     g_free(recorder->lost_program);
     g_free(recorder->problem);
-    g_clear_pointer(&recorder->last_scan, ls_scan_free);
-    g_clear_pointer(&recorder->shares, ls_share_ledger_free);
+    ls_checker_free(recorder->checker);
     g_clear_pointer(&recorder->final, ls_process_unref);
-    g_clear_pointer(&recorder->last_accesses, g_array_unref);
-    g_ptr_array_unref(recorder->checks);
-    g_array_unref(recorder->growth);
+    g_clear_pointer(&recorder->final_stack_bytes, g_ptr_array_unref);
 }
 
 void ls_recorder_unref(LsRecorder *recorder)
@@ -57,155 +87,49 @@ void ls_recorder_unref(LsRecorder *recorder)
     g_atomic_rc_box_release_full(recorder, clear_recorder);
 }
 
-gboolean ls_recorder_lock_model(LsRecorder *recorder)
+/* Returns FALSE unless the phase is from RECORDING up to `last`. */
+static gboolean begin_task(LsRecorder *recorder, Phase last)
 {
-    g_mutex_lock(&recorder->turnstile);
-    g_mutex_lock(&recorder->model_lock);
-    g_mutex_unlock(&recorder->turnstile);
-    if (recorder->stream)
-        return TRUE;
-    g_mutex_unlock(&recorder->model_lock);
-    return FALSE;
+    LOCK_UNTIL_RETURN(recorder);
+    gboolean may_begin = recorder->phase >= RECORDING && recorder->phase <= last;
+    recorder->n_tasks += may_begin;
+    return may_begin;
 }
 
-LsHeap *ls_recorder_heap(const LsRecorder *recorder)
+static void end_task(LsRecorder *recorder)
 {
-    return ls_stream_get_facts(recorder->stream)->target.heap;
-}
-
-void ls_recorder_unlock_model(LsRecorder *recorder)
-{
-    g_mutex_lock(&recorder->state_lock);
-    LsProcessStatus *status = &recorder->status;
-    status->heap = ls_recorder_heap(recorder)->totals;
-    status->samples = ls_stream_get_facts(recorder->stream)->samples;
-    status->resident = recorder->resident;
-    status->threads_live = MAX(recorder->threads_live, 1);
-    status->threads_total = MAX(ls_stream_get_facts(recorder->stream)->threads_total, status->threads_live);
-    g_mutex_unlock(&recorder->state_lock);
-    g_mutex_unlock(&recorder->model_lock);
-}
-
-gboolean ls_recorder_catch_up(LsRecorder *recorder)
-{
-    ls_recorder_heap(recorder)->now = (float)ls_run_now(recorder->run);
-    ls_recorder_heap(recorder)->paused = g_atomic_int_get(&recorder->run->paused);
-    return ls_stream_drain(recorder->stream);
-}
-
-/* Threads are usually named after their first allocation. */
-static void refresh_thread_names(int pid, GArray *threads)
-{
-    for (guint i = 0; i < threads->len; i++) {
-        LsThread *thread = &g_array_index(threads, LsThread, i);
-        g_autofree char *name = thread->tid ? ls_read_proc_file(pid, thread->tid, "comm") : NULL;
-        if (name)
-            strncpy(thread->name, g_strchomp(name), sizeof thread->name - 1);
-    }
-}
-
-void ls_recorder_survey(LsRecorder *recorder)
-{
-    double start = ls_run_now(recorder->run);
-    LsStreamFacts *facts = ls_stream_get_facts(recorder->stream);
-    int pid = facts->target.pid;
-    g_autoptr(LsImage) image = facts->threads->len ? ls_live_image_open(pid, NULL, NULL) : NULL;
-    g_autoptr(LsHints) hints = ls_target_make_hints(ls_stream_refresh_target(recorder->stream));
-    g_autoptr(GArray) stale = g_array_new(FALSE, FALSE, sizeof(guint64));
-    if (image && ls_measure_resident(image, hints, facts->target.heap, &recorder->resident, stale)) {
-        for (guint i = 0; i < stale->len; i++)
-            g_hash_table_remove(facts->target.descriptors,
-                                GSIZE_TO_POINTER(g_array_index(stale, guint64, i)));
-        recorder->threads_live = ls_count_threads(pid);
-        refresh_thread_names(pid, facts->threads);
-    }
-    double end = ls_run_now(recorder->run);
-    int spacing = MAX(SURVEY_SPACING, ALL_SURVEYS_SPACING * g_atomic_int_get(&recorder->run->n_recording));
-    recorder->next_survey = end + MAX(LEAST_SURVEY_INTERVAL, spacing * (end - start));
-}
-
-void ls_recorder_add_point(LsRecorder *recorder)
-{
-    g_autoptr(LsFunctions) functions = ls_early_naming_ref_latest(recorder->run->naming);
-    LsTimelinePoint point = ls_heap_take_point(ls_recorder_heap(recorder));
-    point.resident = recorder->resident;
-    ls_timeline_add(recorder->timeline, &point);
-    ls_share_ledger_fill(recorder->shares, functions, ls_timeline_get_points(recorder->timeline));
-    recorder->next_point = point.time + fmax(ls_timeline_interval(recorder->timeline),
-                                             ls_share_ledger_interval(recorder->shares));
+    LOCK_UNTIL_RETURN(recorder);
+    if (--recorder->n_tasks == 0 && recorder->phase == ENDING)
+        ls_stream_wake(ls_reader_get_stream(recorder->reader));
 }
 
 void ls_recorder_set_problem(LsRecorder *recorder, const char *problem)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
+    LOCK_UNTIL_RETURN(recorder);
     if (!recorder->problem)
         recorder->problem = g_strdup(problem);
 }
 
-gboolean ls_recorder_begin_task(LsRecorder *recorder)
+gboolean ls_recorder_has_problem(LsRecorder *recorder)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
-    if (recorder->is_ending || !recorder->stream)
-        return FALSE;
-    recorder->n_tasks++;
-    return TRUE;
-}
-
-void ls_recorder_end_task(LsRecorder *recorder)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
-    recorder->n_tasks--;
-    g_cond_broadcast(&recorder->state_changed);
-}
-
-void ls_recorder_describe(const LsRecorder *recorder, LsProcess *process)
-{
-    process->status = recorder->status;
-    process->command = g_strdupv(recorder->command);
-    process->executable = g_strdup(recorder->executable);
-    process->problem = g_strdup(recorder->problem);
-    g_ptr_array_extend(process->checks, recorder->checks, (GCopyFunc)(void (*)(void))ls_check_ref, NULL);
-    g_array_unref(process->growth);
-    process->growth = g_array_ref(recorder->growth);
-}
-
-void ls_recorder_export_model(LsRecorder *recorder, gboolean is_final, LsProcess *process)
-{
-    const GArray *threads = ls_stream_get_facts(recorder->stream)->threads;
-    ls_recorder_add_point(recorder);
-    ls_timeline_export(recorder->timeline, process->timeline, process->check_marks);
-    ls_heap_export(ls_recorder_heap(recorder), is_final, process);
-    ls_recorder_export_profile(recorder, is_final, process);
-    g_array_append_vals(process->threads, threads->data, threads->len);
-}
-
-void ls_recorder_join(LsRecorder *recorder)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
-    while (!recorder->is_done)
-        g_cond_wait(&recorder->state_changed, &recorder->state_lock);
-}
-
-void ls_recorder_beat(LsRecorder *recorder)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
-    if (recorder->stream)
-        ls_stream_beat(recorder->stream);
-}
-
-/* With `state_lock` held. */
-static void bring_up_to_now(LsRecorder *recorder)
-{
-    recorder->status.paused = !recorder->is_ending && g_atomic_int_get(&recorder->run->paused);
-    if (!recorder->is_ending)
-        recorder->status.end_time = ls_run_now(recorder->run);
+    LOCK_UNTIL_RETURN(recorder);
+    return recorder->problem != NULL;
 }
 
 LsProcessStatus ls_recorder_get_status(LsRecorder *recorder)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
-    bring_up_to_now(recorder);
-    return recorder->status;
+    LOCK_UNTIL_RETURN(recorder);
+    if (recorder->final)
+        return recorder->final->status;
+    LsProcessStatus status = recorder->status;
+    if (recorder->phase < ENDING) {
+        status.paused = g_atomic_int_get(&recorder->run->paused);
+        status.end_time = ls_run_now(recorder->run);
+    }
+    if (recorder->reader)
+        ls_reader_count(recorder->reader, &status);
+    ls_checker_count(recorder->checker, &status);
+    return status;
 }
 
 const char *const *ls_recorder_get_command(const LsRecorder *recorder)
@@ -218,12 +142,6 @@ const char *ls_recorder_get_executable(const LsRecorder *recorder)
     return recorder->executable;
 }
 
-gboolean ls_recorder_has_problem(LsRecorder *recorder)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->state_lock);
-    return recorder->problem != NULL;
-}
-
 const char *ls_recorder_get_lost_program(const LsRecorder *recorder)
 {
     return recorder->lost_program;
@@ -234,69 +152,365 @@ void ls_recorder_expect_silent_exec(LsRecorder *recorder)
     g_atomic_int_set(&recorder->expects_silent_exec, TRUE);
 }
 
-/* A process may end before its names are known. This is done before anybody sees its final state. */
-static void amend_last_points(LsRecorder *recorder)
+void ls_recorder_beat(LsRecorder *recorder)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->model_lock);
-    g_autoptr(LsShareLedger) shares = g_steal_pointer(&recorder->shares);
-    if (!shares)
+    LOCK_UNTIL_RETURN(recorder);
+    if (recorder->reader)
+        ls_stream_beat(ls_reader_get_stream(recorder->reader));
+}
+
+/* Returns what ls_shares_fill() needs, or NULL if there is no reader. */
+static GPtrArray *fill_process(LsRecorder *recorder, LsReader *reader, gboolean is_final, LsProcess *process)
+{
+    process->status = ls_recorder_get_status(recorder);
+    process->command = g_strdupv(recorder->command);
+    process->executable = g_strdup(recorder->executable);
+    g_mutex_lock(&recorder->lock);
+    process->problem = g_strdup(recorder->problem);
+    g_mutex_unlock(&recorder->lock);
+    /* Before the heap, so that no check can name a stack that the copy lacks. */
+    LsLostBlocks lost = ls_checker_export(recorder->checker, process);
+    G_GNUC_UNUSED g_autoptr(GArray) lost_blocks = lost.blocks;
+    if (!reader)
+        return NULL;
+    GPtrArray *stack_bytes = ls_reader_export(reader, is_final, lost, process);
+    if (recorder->run->options->profile == LS_PROFILE_ACCESS)
+        ls_accesses_export(reader, !is_final || recorder->end_state == LS_PROCESS_DETACHED, process);
+    return stack_bytes;
+}
+
+/* Takes `stack_bytes`, which may be NULL. */
+static void fill_shares(const LsRecorder *recorder, GPtrArray *stack_bytes, LsProcess *process)
+{
+    if (!stack_bytes)
         return;
     g_autoptr(LsFunctions) functions = ls_early_naming_catch_up(recorder->run->naming);
-    ls_share_ledger_amend(shares, functions, recorder->final->timeline);
+    ls_shares_fill(functions, stack_bytes, process);
+    g_ptr_array_unref(stack_bytes);
+}
+
+/* Returns FALSE if the recording has not begun. */
+static gboolean wait_for_final(LsRecorder *recorder)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    while (recorder->phase == CLOSING && !recorder->final)
+        g_cond_wait(&recorder->changed, &recorder->lock);
+    return recorder->final != NULL;
 }
 
 LsProcess *ls_recorder_snapshot(LsRecorder *recorder)
 {
-    g_autoptr(LsProcess) process = ls_process_new();
-    gboolean is_live = ls_recorder_lock_model(recorder);
-    if (is_live) {
-        ls_recorder_catch_up(recorder);
-        ls_recorder_export_model(recorder, FALSE, process);
+    gboolean is_live = begin_task(recorder, ENDING);
+    if (!is_live && wait_for_final(recorder)) {
+        if (g_once_init_enter(&recorder->final_has_shares)) {
+            fill_shares(recorder, g_steal_pointer(&recorder->final_stack_bytes), recorder->final);
+            g_once_init_leave(&recorder->final_has_shares, TRUE);
+        }
+        return ls_process_ref(recorder->final);
     }
-    /* Still under the model's lock, so that no check can name a stack that the copy lacks. */
-    g_mutex_lock(&recorder->state_lock);
-    bring_up_to_now(recorder);
-    ls_recorder_describe(recorder, process);
-    LsProcess *result = ls_process_ref(recorder->final ? recorder->final : process);
-    g_mutex_unlock(&recorder->state_lock);
-    if (is_live) {
-        process->status.heap = ls_recorder_heap(recorder)->totals;
-        process->status.samples = ls_stream_get_facts(recorder->stream)->samples;
-        ls_recorder_unlock_model(recorder);
-    } else if (result != process) {
-        amend_last_points(recorder);
-    }
-    return result;
+    LsProcess *process = ls_process_new();
+    GPtrArray *stack_bytes = fill_process(recorder, is_live ? recorder->reader : NULL, FALSE, process);
+    if (is_live)
+        end_task(recorder);
+    fill_shares(recorder, stack_bytes, process);
+    return process;
+}
+
+static void reset_counters(LsRecording *recording, gpointer unused)
+{
+    ls_heap_reset_counters(recording->heap);
+    recording->facts->samples = 0;
+    memset(recording->facts->delays, 0, sizeof recording->facts->delays);
+    ls_accesses_reset(recording);
 }
 
 void ls_recorder_reset_counters(LsRecorder *recorder)
 {
-    if (!ls_recorder_lock_model(recorder))
+    if (!begin_task(recorder, ENDING))
         return;
-    ls_recorder_catch_up(recorder);
-    ls_heap_reset_counters(ls_recorder_heap(recorder));
-    ls_recorder_reset_profile(recorder);
-    ls_recorder_unlock_model(recorder);
+    ls_reader_call(recorder->reader, reset_counters, NULL);
+    end_task(recorder);
+}
+
+/* Leaves a size of G_MAXUINT64 if there is no such block. */
+static void find_size(LsRecording *recording, gpointer data)
+{
+    LsListedBlock *wanted = data;
+    const LsBlock *block = ls_heap_find(recording->heap, wanted->address);
+    wanted->size = block ? block->size : G_MAXUINT64;
 }
 
 GBytes *ls_recorder_read_block(LsRecorder *recorder, guint64 address, gsize length, GError **error)
 {
-    int pid = ls_recorder_get_status(recorder).pid;
-    g_autoptr(LsImage) memory = ls_live_image_open(pid, NULL, NULL);
-    if (!memory || !ls_recorder_lock_model(recorder)) {
+    g_autoptr(LsImage) memory = ls_live_image_open(recorder->status.pid, NULL, NULL);
+    if (!memory || !begin_task(recorder, ENDING)) {
         g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
                             _("The program’s memory can no longer be read."));
         return NULL;
     }
-    ls_recorder_catch_up(recorder);
-    const LsBlock *block = ls_heap_find(ls_recorder_heap(recorder), address);
-    gsize size = block ? MIN(length, block->size) : 0;
-    ls_recorder_unlock_model(recorder);
-    if (!block) {
+    LsListedBlock block = {address};
+    ls_reader_call(recorder->reader, find_size, &block);
+    end_task(recorder);
+    if (block.size == G_MAXUINT64) {
         g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, _("The block has been freed."));
         return NULL;
     }
+    gsize size = MIN(length, block.size);
     guint8 *bytes = g_malloc(size);
     ls_image_read(memory, address, bytes, size);
     return g_bytes_new_take(bytes, size);
+}
+
+/* Within a task. */
+static LsCheck *make_check(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags flags,
+                           const LsRequest *request)
+{
+    LsRun *run = recorder->run;
+    if (run->options->keep_graph && !ls_recorder_get_status(recorder).bystander)
+        flags |= LS_CHECK_KEEP_GRAPH;
+    LsCheck *check = ls_checker_check(recorder->checker, recorder->reader, trigger, flags, request);
+    if (check)
+        run->tell(recorder, LS_RECORDER_CHECKED, run->data);
+    return check;
+}
+
+gboolean ls_recorder_check(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags flags)
+{
+    if (!begin_task(recorder, RECORDING))
+        return FALSE;
+    g_autoptr(LsCheck) check = make_check(recorder, trigger, flags, NULL);
+    end_task(recorder);
+    return check != NULL;
+}
+
+gboolean ls_recorder_find_holders(LsRecorder *recorder, guint64 address, LsChain *chain, GError **error)
+{
+    return ls_checker_find_holders(recorder->checker, address, chain, error);
+}
+
+static void measure(LsRecording *recording, gpointer unused)
+{
+    ls_recording_measure(recording);
+}
+
+static void answer_request(LsRecorder *recorder, const LsRequest *request)
+{
+    static const LsTrigger triggers[] = {
+        [LS_REQUEST_CHECK] = LS_TRIGGER_PROGRAM,
+        [LS_REQUEST_EXIT] = LS_TRIGGER_EXIT,
+        [LS_REQUEST_EXEC] = LS_TRIGGER_EXEC,
+        [LS_REQUEST_SIGNAL] = LS_TRIGGER_SIGNAL,
+    };
+    const LsRun *run = recorder->run;
+    if (request->kind == LS_REQUEST_NAME_STACK) {
+        g_autofree char *text = ls_describe_stack(recorder->reader, run->symbolizer, request->stack);
+        ls_stream_answer_with_text(request, text);
+        return;
+    }
+    gboolean is_final = request->kind != LS_REQUEST_CHECK;
+    if (is_final && run->options->profile == LS_PROFILE_ACCESS)
+        ls_accesses_keep(recorder->reader);
+    if (run->options->leak_check) {
+        g_autoptr(LsCheck) check = make_check(recorder, triggers[request->kind], 0, request);
+        if (!is_final)
+            ls_stream_answer(request, check && check->totals[LS_VERDICT_LOST].blocks);
+        return;
+    }
+    if (is_final)
+        ls_reader_call(recorder->reader, measure, NULL);
+    ls_stream_answer(request, 0);
+}
+
+typedef struct {
+    LsRecorder *recorder;
+    LsRequest *request;
+} RequestTask;
+
+static gpointer run_request_task(gpointer data)
+{
+    g_autofree RequestTask *task = data;
+    g_autoptr(LsRecorder) recorder = task->recorder;
+    g_autofree LsRequest *request = task->request;
+    answer_request(recorder, request);
+    end_task(recorder);
+    return NULL;
+}
+
+/* Each on a thread of its own, as the program's other threads go on sending events meanwhile. */
+static void start_request_tasks(LsRecorder *recorder, GQueue *requests)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    for (; requests->length && recorder->phase == RECORDING && recorder->n_tasks < MOST_TASKS;
+         recorder->n_tasks++) {
+        RequestTask task = {ls_recorder_ref(recorder), g_queue_pop_head(requests)};
+        g_thread_unref(g_thread_new("request", run_request_task, g_memdup2(&task, sizeof task)));
+    }
+}
+
+static gboolean has_left_silently(LsRecorder *recorder, const LsRecording *recording)
+{
+    if (!g_atomic_int_get(&recorder->expects_silent_exec) ||
+        recording->facts->exit_request.kind != LS_REQUEST_EXEC)
+        return FALSE;
+    int pid = recorder->status.pid;
+    g_autofree char *maps = ls_read_proc_file(pid, ls_find_live_thread(pid), "maps");
+    return maps && maps[0] && !strstr(maps, LS_MEMORY_FILE_NAME);
+}
+
+static Phase get_phase(LsRecorder *recorder)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    return recorder->phase;
+}
+
+/* Returns the recording as soon as the phase is ENDING. */
+static LsRecording *read_until_ending(LsRecorder *recorder)
+{
+    const LsRunOptions *options = recorder->run->options;
+    LsReader *reader = recorder->reader;
+    g_autoptr(LsWaitSampler) waits = options->profile == LS_PROFILE_TIME
+                                         ? ls_wait_sampler_new(ls_reader_get_stream(reader), options)
+                                         : NULL;
+    LsRecording *recording;
+    while (recording = ls_reader_read(reader), get_phase(recorder) == RECORDING) {
+        double now = recording->heap->now;
+        if (now >= recording->next_measurement && recording->facts->exit_request.kind == LS_REQUEST_CHECK)
+            ls_recording_measure(recording);
+        if (now >= recording->next_point)
+            ls_recording_add_point(recording);
+        start_request_tasks(recorder, &recording->facts->requests);
+        if (ls_recording_find_problem(recording))
+            ls_recorder_end(recorder, LS_PROCESS_DETACHED, 0);
+        else if (has_left_silently(recorder, recording))
+            ls_recorder_end(recorder, LS_PROCESS_REPLACED, 0);
+        double sleep = MIN(recording->next_point - now, LONGEST_SLEEP_SECONDS);
+        ls_reader_sleep(reader, waits ? fmin(sleep, ls_wait_sampler_poll(waits)) : sleep);
+    }
+    if (waits && ls_wait_sampler_get_problem(waits))
+        ls_recorder_set_problem(recorder, ls_wait_sampler_get_problem(waits));
+    return recording;
+}
+
+static char *find_lost_program(const LsRecorder *recorder, const LsRecording *recording)
+{
+    const LsRunOptions *options = recorder->run->options;
+    if (recording->facts->is_garbled)
+        return NULL;
+    if (options->follow_fork && ls_stream_has_lost_fork(recording->stream))
+        return g_strdup(recorder->executable);
+    return options->follow_exec ? ls_stream_get_lost_program(recording->stream) : NULL;
+}
+
+/* Returns FALSE while a task is left. */
+static gboolean try_to_close(LsRecorder *recorder)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    if (recorder->n_tasks == 0)
+        recorder->phase = CLOSING;
+    return recorder->phase == CLOSING;
+}
+
+static void apply_exit_request(const LsRequest *request, LsProcessStatus *status)
+{
+    if (request->kind == LS_REQUEST_EXEC) {
+        status->state = LS_PROCESS_REPLACED;
+        status->status = 0;
+    } else if (status->status < 0 && request->kind != LS_REQUEST_CHECK) {
+        status->state = request->kind == LS_REQUEST_SIGNAL ? LS_PROCESS_KILLED : LS_PROCESS_EXITED;
+        status->status = (int)(request->state.value & 0xff);
+    }
+}
+
+/* From CLOSING to FINISHED. `recording` is NULL if there never was one. */
+static void finish(LsRecorder *recorder, const LsRecording *recording)
+{
+    LsProcess *process = ls_process_new();
+    LsProcessStatus *status = &process->status;
+    recorder->final_stack_bytes = fill_process(recorder, recorder->reader, TRUE, process);
+    ls_checker_close(recorder->checker);
+    status->state = recorder->end_state;
+    status->status = recorder->end_status;
+    if (recording)
+        status->end_time = MAX(status->end_time, recording->heap->now);
+    if (recording && status->state != LS_PROCESS_DETACHED)
+        apply_exit_request(&recording->facts->exit_request, status);
+
+    g_mutex_lock(&recorder->lock);
+    recorder->final = process;
+    LsReader *reader = g_steal_pointer(&recorder->reader);
+    g_cond_broadcast(&recorder->changed);
+    g_mutex_unlock(&recorder->lock);
+    g_clear_pointer(&reader, ls_reader_free);
+
+    recorder->run->tell(recorder, LS_RECORDER_FINISHED, recorder->run->data);
+    LOCK_UNTIL_RETURN(recorder);
+    recorder->phase = FINISHED;
+    g_cond_broadcast(&recorder->changed);
+}
+
+static gpointer record(gpointer data)
+{
+    g_autoptr(LsRecorder) recorder = data;
+    g_atomic_int_inc(&recorder->run->n_recording);
+    LsRecording *recording = read_until_ending(recorder);
+    g_atomic_int_add(&recorder->run->n_recording, -1);
+
+    ls_stream_detach(recording->stream);
+    while (ls_reader_read(recorder->reader), !try_to_close(recorder))
+        ls_reader_sleep(recorder->reader, LONGEST_SLEEP_SECONDS);
+    recorder->lost_program = find_lost_program(recorder, recording);
+    const char *problem = ls_recording_find_problem(recording);
+    if (problem) {
+        ls_recorder_set_problem(recorder, problem);
+        /* What it starts from now on goes unrecorded too, so even a shell's trouble puts the result in doubt.
+         */
+        LOCK_UNTIL_RETURN(recorder);
+        recorder->status.bystander = FALSE;
+    }
+    finish(recorder, recording);
+    return NULL;
+}
+
+int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(LsStream) stream =
+        ls_stream_new(recorder->status.pid, recorder->status.forked, recorder->executable, settings,
+                      recorder->run->symbolizer, &error);
+    if (!stream) {
+        ls_recorder_set_problem(recorder, error->message);
+        return -1;
+    }
+    LOCK_UNTIL_RETURN(recorder);
+    if (recorder->phase != WAITING)
+        return -1;
+    int file = fcntl(ls_stream_get_file(stream), F_DUPFD_CLOEXEC, 0);
+    recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream));
+    recorder->phase = RECORDING;
+    g_thread_unref(g_thread_new("recorder", record, ls_recorder_ref(recorder)));
+    return file;
+}
+
+void ls_recorder_end(LsRecorder *recorder, LsProcessState state, int status)
+{
+    g_mutex_lock(&recorder->lock);
+    Phase before = recorder->phase;
+    if (before < ENDING) {
+        recorder->phase = before == WAITING ? CLOSING : ENDING;
+        recorder->end_state = state;
+        recorder->end_status = status;
+        recorder->status.end_time = ls_run_now(recorder->run);
+    }
+    if (before == RECORDING)
+        ls_stream_wake(ls_reader_get_stream(recorder->reader));
+    g_mutex_unlock(&recorder->lock);
+    if (before == WAITING)
+        finish(recorder, NULL);
+}
+
+void ls_recorder_join(LsRecorder *recorder)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    while (recorder->phase != FINISHED)
+        g_cond_wait(&recorder->changed, &recorder->lock);
 }

@@ -1,34 +1,8 @@
-/* Records one process on a thread of its own. Any thread may call any function. */
+/* The life cycle of one process's recording: it joins a reader and a checker. Any thread may call any
+ * function. */
 #pragma once
 
-#include "record/early-naming.h"
-#include "record/launcher.h"
-
-typedef struct LsRecorder LsRecorder;
-
-typedef enum { LS_RECORDER_CHECKED, LS_RECORDER_FINISHED } LsRecorderNews;
-
-enum { LS_CHECK_LINKED = 1300, LS_CHECK_MARKED = 1600, LS_CHECK_DONE = 2000 };
-
-/* What all recorders of a session share. It outlives them. */
-typedef struct {
-    LsRunOptions *options;
-    LsSymbolizer *symbolizer;
-    LsEarlyNaming *naming;
-    LsLauncher *launcher;
-    LsSupervisor *supervisor;
-    gint64 start; /* by g_get_monotonic_time() */
-    gint paused;
-    gint n_recording; /* processes */
-    gint checks_running;
-    gint check_progress; /* up to 1000 while it reads, and LS_CHECK_DONE at its end */
-
-    /* Called on any thread. */
-    void (*tell)(LsRecorder *recorder, LsRecorderNews news, gpointer data);
-    gpointer data;
-} LsRun;
-
-double ls_run_now(const LsRun *run);
+#include "record/checker.h"
 
 /* `identity` gives the id, the pids, and whether it is forked or a bystander. It is not recording yet. */
 LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **command,
@@ -43,7 +17,7 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings);
 /* The first problem is kept. */
 void ls_recorder_set_problem(LsRecorder *recorder, const char *problem);
 
-/* The process is gone, or is to be left alone. With LS_PROCESS_EXITED and a status of -1, its own last word
+/* The process is gone, or is to be left alone. With LS_PROCESS_EXITED and a status of -1, its exit request
  * says how it ended. LS_RECORDER_FINISHED follows. Only the first call counts. */
 void ls_recorder_end(LsRecorder *recorder, LsProcessState state, int status);
 
@@ -70,11 +44,6 @@ LsProcess *ls_recorder_snapshot(LsRecorder *recorder);
 void ls_recorder_reset_counters(LsRecorder *recorder);
 GBytes *ls_recorder_read_block(LsRecorder *recorder, guint64 address, gsize length, GError **error);
 gboolean ls_recorder_find_holders(LsRecorder *recorder, guint64 address, LsChain *chain, GError **error);
-
-typedef enum {
-    LS_CHECK_FIND_HOLDERS = 1 << 0,
-    LS_CHECK_MARK = 1 << 1,
-} LsCheckFlags;
 
 /* Blocks. Returns FALSE if the process has ended or is ending. */
 gboolean ls_recorder_check(LsRecorder *recorder, LsTrigger trigger, LsCheckFlags flags);

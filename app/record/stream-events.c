@@ -65,11 +65,6 @@ G_GNUC_NO_INLINE static guint32 find_site(LsStream *stream, const LsRing *ring, 
     return site.stack < LS_FIRST_STACK ? LS_NO_SITE : ls_site_table_find(table, &site);
 }
 
-guint32 ls_ring_find_site(LsStream *stream, const LsRing *ring, guint64 id)
-{
-    return find_site(stream, ring, &stream->facts.target.heap->sites, id, LS_CALL_MALLOC);
-}
-
 static void end_resize(LsHeap *heap, LsRing *ring, gboolean was_freed)
 {
     if (!ring->resized_address)
@@ -193,7 +188,7 @@ static gboolean queue_request(LsStream *stream, const LsRing *ring, LsRequestKin
             return FALSE;
         request.stack = ring->stacks[state->value].stack;
     } else if (kind != LS_REQUEST_CHECK) {
-        stream->facts.last_word = request;
+        stream->facts.exit_request = request;
     }
     g_queue_push_tail(&stream->facts.requests, g_memdup2(&request, sizeof request));
     return TRUE;
@@ -253,11 +248,23 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         ring->n_requests++;
         return queue_request(stream, ring, ls_event_detail(word), &contents->request);
     case LS_EVENT_CARRY_ON:
-        stream->facts.last_word = (LsRequest){LS_REQUEST_CHECK};
+        stream->facts.exit_request = (LsRequest){LS_REQUEST_CHECK};
         return TRUE;
     default:
         return FALSE;
     }
+}
+
+static gboolean read_sample(LsStream *stream, const LsRing *ring, const LsSampleEvent *sample)
+{
+    guint32 site =
+        find_site(stream, ring, &stream->facts.target.heap->sites, sample->stack_id, LS_CALL_MALLOC);
+    if (site == LS_NO_SITE || sample->weight > G_MAXUINT32)
+        return FALSE;
+    guint64 *delay = &stream->facts.delays[ring->thread];
+    ls_stream_add_samples(stream, site, sample->weight + *delay);
+    *delay = 0;
+    return TRUE;
 }
 
 /* An access profile has two for each block, which is too many to go the way of the rare ones. */
@@ -268,7 +275,10 @@ G_GNUC_NO_INLINE static gboolean read_profile_event(LsStream *stream, LsRing *ri
         return FALSE;
     for (guint64 i = 0; i < count; i++)
         words[i] = next_word(ring);
-    return ls_ring_read_profile_event(stream, ring, ls_event_detail(word), words);
+    if (ls_event_detail(word) == LS_PROFILE_SAMPLE)
+        return read_sample(stream, ring, &(LsSampleEvent){words[0], words[1]});
+    return ls_ring_read_block_event(stream, ring, ls_event_detail(word),
+                                    &(LsBlockEvent){words[0], words[1], words[2]});
 }
 
 G_GNUC_NO_INLINE static gboolean read_rare_event(LsStream *stream, LsRing *ring, guint64 word)

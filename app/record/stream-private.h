@@ -39,17 +39,14 @@ struct LsStream {
     GPtrArray *rings;
     GPtrArray *pending; /* a heap of rings, lowest stamp first */
     LsCodeMap *code;
-    gboolean holds_resizes, is_detached; /* what we last wrote to the header */
+    gboolean holds_resizes; /* what we last wrote to the header */
 };
 
-/* Reads up to the ring's next stamp, or about a batch. Returns FALSE if it met nonsense. */
+/* Reads up to the ring's next stamp, or about a batch. Returns FALSE at an invalid event. */
 gboolean ls_ring_read_run(LsStream *stream, LsRing *ring);
 
 void ls_ring_forget_stacks(LsRing *ring);
 
-/* LS_NO_SITE if there is no such stack id. */
-guint32 ls_ring_find_site(LsStream *stream, const LsRing *ring, guint64 id);
-
-/* Returns FALSE if it is nonsense. */
-gboolean ls_ring_read_profile_event(LsStream *stream, LsRing *ring, LsProfileEventKind kind,
-                                    const guint64 *words);
+/* Returns FALSE if it is invalid. */
+gboolean ls_ring_read_block_event(LsStream *stream, LsRing *ring, LsProfileEventKind kind,
+                                  const LsBlockEvent *event);

@@ -39,50 +39,32 @@ void ls_stream_add_samples(LsStream *stream, guint32 site, guint64 count)
     }
 }
 
-static gboolean read_sample(LsStream *stream, const LsRing *ring, const LsSampleEvent *sample)
+gboolean ls_ring_read_block_event(LsStream *stream, LsRing *ring, LsProfileEventKind kind,
+                                  const LsBlockEvent *event)
 {
-    guint32 site = ls_ring_find_site(stream, ring, sample->stack_id);
-    if (site == LS_NO_SITE || sample->weight > G_MAXUINT32)
-        return FALSE;
-    guint64 *delay = &stream->facts.delays[ring->thread];
-    ls_stream_add_samples(stream, site, sample->weight + *delay);
-    *delay = 0;
-    return TRUE;
-}
-
-static gboolean read_block_event(LsAccessLedger *ledger, LsRing *ring, LsProfileEventKind kind,
-                                 const LsBlockEvent *event)
-{
+    if (!stream->facts.accesses)
+        stream->facts.accesses = ls_access_table_new(stream->facts.target.heap);
+    LsAccessTable *accesses = stream->facts.accesses;
     guint64 address = ~event->inverted_address;
     switch (kind) {
     case LS_PROFILE_BIRTH:
-        ls_access_ledger_begin(ledger, address, event->nanoseconds);
+        ls_access_table_begin(accesses, address, event->nanoseconds);
         return TRUE;
     case LS_PROFILE_DEATH: {
-        LsBlockLife life = ls_access_ledger_take_out(ledger, address, event->nanoseconds, event->accesses);
-        ls_access_ledger_settle(ledger, &life);
+        LsBlockLife life = ls_access_table_take_out(accesses, address, event->nanoseconds, event->accesses);
+        ls_access_table_add_dead(accesses, &life);
         return TRUE;
     }
     case LS_PROFILE_MAYBE_DEATH:
-        ring->resized_life = ls_access_ledger_take_out(ledger, address, event->nanoseconds, event->accesses);
+        ring->resized_life = ls_access_table_take_out(accesses, address, event->nanoseconds, event->accesses);
         return TRUE;
     case LS_PROFILE_DIED:
     case LS_PROFILE_SURVIVED:
-        (kind == LS_PROFILE_DIED ? ls_access_ledger_settle : ls_access_ledger_put_back)(ledger,
+        (kind == LS_PROFILE_DIED ? ls_access_table_add_dead : ls_access_table_put_back)(accesses,
                                                                                         &ring->resized_life);
         ring->resized_life = (LsBlockLife){0};
         return TRUE;
     default:
         return FALSE;
     }
-}
-
-gboolean ls_ring_read_profile_event(LsStream *stream, LsRing *ring, LsProfileEventKind kind,
-                                    const guint64 *words)
-{
-    if (kind == LS_PROFILE_SAMPLE)
-        return read_sample(stream, ring, &(LsSampleEvent){words[0], words[1]});
-    if (!stream->facts.ledger)
-        stream->facts.ledger = ls_access_ledger_new(stream->facts.target.heap);
-    return read_block_event(stream->facts.ledger, ring, kind, &(LsBlockEvent){words[0], words[1], words[2]});
 }

@@ -68,9 +68,7 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
         .forked = forked,
         .heap = ls_heap_new(),
         .descriptors = g_hash_table_new(NULL, NULL),
-        .nesting = g_hash_table_new(NULL, NULL),
         .declared_roots = ls_range_map_new(),
-        .helper_ranges = g_array_new(FALSE, FALSE, sizeof(LsRange)),
     };
     stream->code = ls_code_map_new(symbolizer, &stream->facts.target, executable);
     return stream;
@@ -82,11 +80,9 @@ void ls_stream_free(LsStream *stream)
     ls_code_map_free(stream->code);
     ls_heap_free(target->heap);
     g_hash_table_unref(target->descriptors);
-    g_hash_table_unref(target->nesting);
     ls_range_map_free(target->declared_roots);
-    g_array_unref(target->helper_ranges);
     g_array_unref(stream->facts.threads);
-    g_clear_pointer(&stream->facts.ledger, ls_access_ledger_free);
+    g_clear_pointer(&stream->facts.accesses, ls_access_table_free);
     g_queue_clear_full(&stream->facts.requests, g_free);
     g_ptr_array_unref(stream->pending);
     g_ptr_array_unref(stream->rings);
@@ -219,7 +215,7 @@ static gboolean would_hang_program(const LsStream *stream)
             return TRUE;
     }
     return header->gate != (guint32)stream->holds_resizes ||
-           (!header->recording && !header->trouble && !stream->is_detached);
+           (!header->recording && !header->trouble && !stream->facts.is_detached);
 }
 
 gboolean ls_stream_drain(LsStream *stream)
@@ -231,31 +227,28 @@ gboolean ls_stream_drain(LsStream *stream)
     return TRUE;
 }
 
-static void add_helper_range(LsTarget *target, LsRange range)
+static void add_helper_range(LsHints *hints, LsRange range)
 {
     if (range.start < range.end && range.end - range.start <= G_MAXINT32)
-        g_array_append_val(target->helper_ranges, range);
+        g_array_append_val(hints->helper_ranges, range);
 }
 
-const LsTarget *ls_stream_refresh_target(LsStream *stream)
+LsHints *ls_stream_make_hints(const LsStream *stream)
 {
-    LsTarget *target = &stream->facts.target;
-    target->has_forked = stream->header->has_forked != 0;
-    target->held_bytes = 0;
-    g_hash_table_remove_all(target->nesting);
-    g_array_set_size(target->helper_ranges, 0);
-    add_helper_range(target, stream->header->rule_table);
+    LsHints *hints = ls_target_make_hints(&stream->facts.target);
+    hints->has_forked = stream->header->has_forked != 0;
+    add_helper_range(hints, stream->header->rule_table);
     guint64 counters = ls_stream_get_counters(stream);
-    target->counters = (LsRange){counters, counters ? counters + LS_COUNTER_SPACE_BYTES : 0};
+    hints->counters = (LsRange){counters, counters ? counters + LS_COUNTER_SPACE_BYTES : 0};
     for (guint i = 0; i < stream->rings->len; i++) {
         const LsRing *ring = g_ptr_array_index(stream->rings, i);
-        add_helper_range(target, ring->slot->workspace);
-        add_helper_range(target, ring->slot->stack_ids);
-        target->held_bytes += ring->slot->held_bytes;
+        add_helper_range(hints, ring->slot->workspace);
+        add_helper_range(hints, ring->slot->stack_ids);
+        hints->held_bytes += ring->slot->held_bytes;
         if (ring->slot->nests_stacks)
-            g_hash_table_add(target->nesting, GSIZE_TO_POINTER(ring->descriptor));
+            g_hash_table_add(hints->nesting, GSIZE_TO_POINTER(ring->descriptor));
     }
-    return target;
+    return hints;
 }
 
 GArray *ls_stream_list_resizes(const LsStream *stream)
@@ -285,16 +278,16 @@ gboolean ls_stream_has_lost_fork(const LsStream *stream)
     return stream->header->lost_fork != 0;
 }
 
-guint32 ls_stream_count_rings(const LsStream *stream)
+guint32 ls_stream_get_doorbell(const LsStream *stream)
 {
     return stream->header->doorbell;
 }
 
-void ls_stream_sleep(LsStream *stream, guint32 rings_before, double seconds)
+void ls_stream_sleep(LsStream *stream, guint32 doorbell, double seconds)
 {
     struct timespec timeout = {.tv_nsec = (long)(CLAMP(seconds, 0, 0.999) * 1e9)};
     stream->header->app_asleep = TRUE;
-    syscall(SYS_futex, &stream->header->doorbell, FUTEX_WAIT, rings_before, &timeout, NULL, 0);
+    syscall(SYS_futex, &stream->header->doorbell, FUTEX_WAIT, doorbell, &timeout, NULL, 0);
     stream->header->app_asleep = FALSE;
 }
 
@@ -318,7 +311,7 @@ void ls_stream_hold_resizes(LsStream *stream, gboolean hold)
 
 void ls_stream_detach(LsStream *stream)
 {
-    stream->is_detached = TRUE;
+    stream->facts.is_detached = TRUE;
     stream->header->recording = FALSE;
 }
 

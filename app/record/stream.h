@@ -1,9 +1,9 @@
-/* Reads one process's events from the memory that it shares with us, in an order that respects cause and
- * effect, and folds them into its heap. One thread at a time may use it, except where a function says
+/* The ring decoder: reads one process's events from the memory that it shares with us, in the order of their
+ * stamps, and folds them into its heap. One thread at a time may use it, except where a function says
  * otherwise. */
 #pragma once
 
-#include "heap/access-ledger.h"
+#include "heap/access-table.h"
 #include "record/code-map.h"
 
 #define LS_NO_SITE G_MAXUINT32
@@ -22,14 +22,16 @@ typedef struct {
     LsTarget target;
     GArray *threads; /* LsThread */
     guint32 threads_total;
-    GQueue requests;     /* LsRequest, for the reader to take and free */
-    LsRequest last_word; /* how the process said that it would end; of kind LS_REQUEST_CHECK if it has not */
-    gboolean is_garbled; /* nothing more is read */
+    GQueue requests; /* LsRequest, for the reader to take and free */
+    LsRequest
+        exit_request;     /* how the process said that it would end; of kind LS_REQUEST_CHECK if it has not */
+    gboolean is_garbled;  /* nothing more is read */
+    gboolean is_detached; /* the process sends nothing more */
 
     guint64 samples;
     guint64 delays[LS_MAX_THREAD_LABELS]; /* samples of waiting for a processor, which a thread's next one
                                              takes */
-    LsAccessLedger *ledger;               /* NULL until an access profile's first block */
+    LsAccessTable *accesses;              /* NULL until an access profile's first block */
 } LsStreamFacts;
 
 typedef struct LsStream LsStream;
@@ -47,8 +49,8 @@ LsStreamFacts *ls_stream_get_facts(LsStream *stream);
 /* Reads all that was published before the call. Returns FALSE if there was nothing. */
 gboolean ls_stream_drain(LsStream *stream);
 
-/* The target, with what the helper says of its own memory brought up to date. */
-const LsTarget *ls_stream_refresh_target(LsStream *stream);
+/* A copy of what a scan needs to know besides the blocks. */
+LsHints *ls_stream_make_hints(const LsStream *stream);
 
 /* The descriptors (guint64) of the threads whose realloc has begun and not ended. */
 GArray *ls_stream_list_resizes(const LsStream *stream);
@@ -73,12 +75,15 @@ LsTrouble ls_stream_get_trouble(const LsStream *stream);
 char *ls_stream_get_lost_program(const LsStream *stream);
 gboolean ls_stream_has_lost_fork(const LsStream *stream);
 
-/* Any thread may call these. */
-guint32 ls_stream_count_rings(const LsStream *stream);
-void ls_stream_sleep(LsStream *stream, guint32 rings_before, double seconds);
+/* While they are held, no thread begins a realloc. */
+void ls_stream_hold_resizes(LsStream *stream, gboolean hold);
+
+void ls_stream_detach(LsStream *stream);
+
+/* Any thread may call these. A sleep ends as soon as the doorbell has another value. */
+guint32 ls_stream_get_doorbell(const LsStream *stream);
+void ls_stream_sleep(LsStream *stream, guint32 doorbell, double seconds);
 void ls_stream_wake(LsStream *stream);
 void ls_stream_beat(LsStream *stream);
-void ls_stream_hold_resizes(LsStream *stream, gboolean hold);
-void ls_stream_detach(LsStream *stream);
 void ls_stream_answer(const LsRequest *request, guint32 answer);
 void ls_stream_answer_with_text(const LsRequest *request, const char *text);

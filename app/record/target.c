@@ -28,10 +28,6 @@ LsHints *ls_target_make_hints(const LsTarget *target)
     LsHints *hints = ls_hints_new();
     hints->layout = target->layout;
     hints->forked = target->forked;
-    hints->has_forked = target->has_forked;
-    hints->counters = target->counters;
-    hints->held_bytes = target->held_bytes;
-    g_array_append_vals(hints->helper_ranges, target->helper_ranges->data, target->helper_ranges->len);
     ls_range_map_foreach(target->declared_roots, 0, G_MAXUINT64, copy_range, hints->declared_roots);
     ls_range_map_foreach(target->heap->mappings, 0, G_MAXUINT64, copy_mapper,
                          &(Mappers){hints->mappers, target->heap});
@@ -39,10 +35,7 @@ LsHints *ls_target_make_hints(const LsTarget *target)
     GHashTableIter threads;
     gpointer thread;
     g_hash_table_iter_init(&threads, target->descriptors);
-    while (g_hash_table_iter_next(&threads, &thread, NULL)) {
+    while (g_hash_table_iter_next(&threads, &thread, NULL))
         g_array_append_vals(hints->thread_pointers, &(guint64){GPOINTER_TO_SIZE(thread)}, 1);
-        if (g_hash_table_contains(target->nesting, thread))
-            g_hash_table_add(hints->nesting, thread);
-    }
     return hints;
 }

@@ -1,4 +1,4 @@
-/* What the recorder has learned about a process, beyond its heap, that a look at its memory needs. */
+/* What a process's events have told of its memory. */
 #pragma once
 
 #include "heap/heap.h"
@@ -7,17 +7,11 @@
 typedef struct {
     int pid;
     gboolean forked;
-    gboolean has_forked;
     LsLayout layout;
     LsHeap *heap;
 
-    GHashTable
-        *descriptors;    /* the set of all that threads have had; looks at the process drop the stale ones */
-    GHashTable *nesting; /* the set of those whose thread has had a side stack inside its own */
+    GHashTable *descriptors; /* a set of every thread pointer seen; measuring removes those that are gone */
     LsRangeMap *declared_roots; /* through leakscope.h */
-    GArray *helper_ranges;      /* LsRange */
-    LsRange counters;           /* of accesses; the helper's too, and mostly empty */
-    guint64 held_bytes;         /* freed, but held back by the helper */
 } LsTarget;
 
 /* A copy of what a scan needs of it. */

@@ -2,9 +2,10 @@
 
 enum { RECENT_COHORTS = 256 };
 
-typedef struct {
-    const LsHeap *heap;
+struct LsBlockExport {
     LsProcess *process;
+    LsLostBlocks lost;
+    guint next_lost;
 
     GHashTable *cohort_positions; /* by stack and point; plus one */
     guint32 recent_cohorts[RECENT_COHORTS];
@@ -13,9 +14,21 @@ typedef struct {
 
     guint cell_bits; /* blocks that start in one cell of the address space share a run */
     guint64 best_size;
-} Export;
+};
 
-static guint32 point_of(Export *export, float birth)
+LsBlockExport *ls_block_export_new(LsProcess *process, LsLostBlocks lost)
+{
+    LsBlockExport export = {process, lost, 0, g_hash_table_new(NULL, NULL), .last_birth = -1};
+    return g_memdup2(&export, sizeof export);
+}
+
+void ls_block_export_free(LsBlockExport *export)
+{
+    g_hash_table_unref(export->cohort_positions);
+    g_free(export);
+}
+
+static guint32 point_of(LsBlockExport *export, float birth)
 {
     if (birth == export->last_birth)
         return export->last_point;
@@ -32,7 +45,7 @@ static guint32 point_of(Export *export, float birth)
     return export->last_point = low;
 }
 
-static void add_to_cohort(Export *export, const LsBlock *block, LsStackId stack)
+static void add_to_cohort(LsBlockExport *export, const LsBlock *block, LsStackId stack)
 {
     GArray *cohorts = export->process->cohorts;
     guint32 point = point_of(export, block->birth);
@@ -72,7 +85,7 @@ static inline gboolean merge_run(LsMapRun *run, guint64 *best, const LsMapRun *n
     return TRUE;
 }
 
-static inline void add_run(Export *export, const LsMapRun *run)
+static inline void add_run(LsBlockExport *export, const LsMapRun *run)
 {
     GArray *map = export->process->map;
     if (map->len &&
@@ -82,7 +95,7 @@ static inline void add_run(Export *export, const LsMapRun *run)
     export->best_size = weight_of(run);
 }
 
-static void coarsen_map(Export *export)
+static void coarsen_map(LsBlockExport *export)
 {
     g_autoptr(GArray) fine = export->process->map;
     export->process->map = g_array_new(FALSE, TRUE, sizeof(LsMapRun));
@@ -91,18 +104,52 @@ static void coarsen_map(Export *export)
         add_run(export, &g_array_index(fine, LsMapRun, i));
 }
 
-static void export_blocks(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
+/* Blocks come in the order of their addresses. */
+static inline gboolean is_lost(LsBlockExport *export, guint64 address, const LsBlock *block)
 {
-    Export *export = data;
-    for (guint i = 0; i < count; i++) {
-        guint64 size = blocks[i].size;
-        LsStackId stack = ls_heap_site(export->heap, blocks[i].site)->stack;
-        ls_amount_add(&export->process->size_classes[ls_size_class(size)].live, (LsAmount){size, 1});
-        add_to_cohort(export, &blocks[i], stack);
-        add_run(export, &(LsMapRun){addresses[i], MAX(size, 1), size, blocks[i].lost ? size : 0, 1, stack});
+    for (; export->lost.blocks && export->next_lost < export->lost.blocks->len; export->next_lost++) {
+        const LsListedBlock *lost = &g_array_index(export->lost.blocks, LsListedBlock, export->next_lost);
+        if (lost->address >= address)
+            return lost->address == address && lost->size == block->size && block->birth <= export->lost.time;
     }
+    return FALSE;
+}
+
+static void export_block(LsBlockExport *export, guint64 address, const LsBlock *block)
+{
+    guint64 size = block->size;
+    LsStackId stack = g_array_index(export->process->sites, LsSite, block->site).stack;
+    ls_amount_add(&export->process->size_classes[ls_size_class(size)].live, (LsAmount){size, 1});
+    add_to_cohort(export, block, stack);
+    add_run(export,
+            &(LsMapRun){address, MAX(size, 1), size, is_lost(export, address, block) ? size : 0, 1, stack});
     while (export->process->map->len > LS_MAX_MAP_RUNS)
         coarsen_map(export);
+}
+
+void ls_block_export_add(LsBlockExport *export, const GArray *slice)
+{
+    const LsProcess *process = export->process;
+    double time = g_array_index(process->timeline, LsTimelinePoint, process->timeline->len - 1).time;
+    for (guint i = 0; i < slice->len; i++) {
+        const LsCopiedBlock *copied = &g_array_index(slice, LsCopiedBlock, i);
+        if (copied->block.birth <= time && copied->block.site < process->sites->len)
+            export_block(export, copied->address, &copied->block);
+    }
+}
+
+static void copy_blocks(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
+{
+    GArray *slice = data;
+    guint first = slice->len;
+    g_array_set_size(slice, first + count);
+    for (guint i = 0; i < count; i++)
+        g_array_index(slice, LsCopiedBlock, first + i) = (LsCopiedBlock){addresses[i], blocks[i]};
+}
+
+guint64 ls_heap_copy_slice(const LsHeap *heap, guint64 from, GArray *slice)
+{
+    return ls_heap_foreach_from(heap, from, copy_blocks, slice);
 }
 
 static void replace_array(GArray **place, GArray *source, gboolean share)
@@ -111,7 +158,7 @@ static void replace_array(GArray **place, GArray *source, gboolean share)
     *place = share ? g_array_ref(source) : g_array_copy(source);
 }
 
-void ls_heap_export(const LsHeap *heap, gboolean is_final, LsProcess *process)
+void ls_heap_export_tables(const LsHeap *heap, gboolean is_final, LsProcess *process)
 {
     replace_array(&process->stacks, heap->stacks.nodes, is_final);
     replace_array(&process->sites, heap->sites.sites, is_final);
@@ -124,14 +171,4 @@ void ls_heap_export(const LsHeap *heap, gboolean is_final, LsProcess *process)
     }
     for (guint i = 0; i < LS_N_SIZE_CLASSES; i++)
         process->size_classes[i].allocated = heap->allocated[i];
-
-    g_autoptr(GHashTable) cohort_positions = g_hash_table_new(NULL, NULL);
-    ls_heap_foreach(heap, export_blocks, &(Export){heap, process, cohort_positions, .last_birth = -1});
-}
-
-LsTimelinePoint ls_heap_take_point(LsHeap *heap)
-{
-    LsTimelinePoint point = {heap->now, heap->totals.live_bytes, heap->recent_peak};
-    heap->recent_peak = heap->totals.live_bytes;
-    return point;
 }

@@ -6,9 +6,31 @@
 
 enum { LS_MAX_MAP_RUNS = 1 << 15 };
 
-/* Fills the process's stacks, sites, size classes, cohorts and map; its timeline must be there already. If
- * `is_final`, the heap will not change again, and its tables are shared instead of copied. */
-void ls_heap_export(const LsHeap *heap, gboolean is_final, LsProcess *process);
+/* What a check found lost, directly or not. A block that is younger than the check has only the address in
+ * common. */
+typedef struct {
+    GArray *blocks; /* LsListedBlock, by address; or NULL */
+    float time;     /* by the heap's clock */
+} LsLostBlocks;
 
-/* Ends the timeline's present interval. The caller adds the shares and the resident parts. */
-LsTimelinePoint ls_heap_take_point(LsHeap *heap);
+/* Fills the process's stacks and sites. If `is_final`, the heap will not change again, and its tables are
+ * shared instead of copied. */
+void ls_heap_export_tables(const LsHeap *heap, gboolean is_final, LsProcess *process);
+
+typedef struct {
+    guint64 address;
+    LsBlock block;
+} LsCopiedBlock;
+
+/* Appends one slice of the blocks to an array of LsCopiedBlock, as ls_heap_foreach_from() visits them. */
+guint64 ls_heap_copy_slice(const LsHeap *heap, guint64 from, GArray *slice);
+
+/* Fills a process's size classes, cohorts and map, slice by slice. */
+typedef struct LsBlockExport LsBlockExport;
+
+LsBlockExport *ls_block_export_new(LsProcess *process, LsLostBlocks lost);
+void ls_block_export_free(LsBlockExport *export);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlockExport, ls_block_export_free)
+
+/* The process has its tables and timeline by now. Blocks that are younger than those are left out. */
+void ls_block_export_add(LsBlockExport *export, const GArray *slice);

@@ -54,7 +54,7 @@ static void drain(LsStream *stream)
 {
     LsStreamFacts *facts = ls_stream_get_facts(stream);
     ls_stream_drain(stream);
-    ls_stream_refresh_target(stream);
+    ls_hints_unref(ls_stream_make_hints(stream));
     g_array_unref(ls_stream_list_resizes(stream));
     for (LsRequest *request; (request = g_queue_pop_head(&facts->requests)); g_free(request)) {
         g_assert_cmpuint(request->stack, <, facts->target.heap->stacks.nodes->len);
@@ -94,7 +94,11 @@ static void export_heap(LsHeap *heap)
     g_autoptr(LsProcess) process = ls_process_new();
     LsTimelinePoint point = ls_heap_take_point(heap);
     g_array_append_val(process->timeline, point);
-    ls_heap_export(heap, FALSE, process);
+    ls_heap_export_tables(heap, FALSE, process);
+    g_autoptr(GArray) slice = g_array_new(FALSE, FALSE, sizeof(LsCopiedBlock));
+    g_autoptr(LsBlockExport) blocks = ls_block_export_new(process, (LsLostBlocks){0});
+    ls_heap_copy_slice(heap, 0, slice);
+    ls_block_export_add(blocks, slice);
     for (guint i = LS_FIRST_STACK; i < process->stacks->len; i++)
         g_assert_cmpuint(g_array_index(process->stacks, LsStackNode, i).location, !=, LS_HELPERS_FRAME);
     guint64 live_blocks = 0;

@@ -13,7 +13,7 @@ unit_tests = [
   'marker',
   'scan',
   'run-cases',
-  'share-ledger',
+  'shares',
   'suppressions',
   'spotlight',
   'text-report',

@@ -47,11 +47,17 @@ static void assert_listing(const LsHeap *heap, const Expected *expected)
     g_assert_cmpmem(listed->data, listed->len * sizeof(guint64), wanted->data, wanted->len * sizeof(guint64));
 }
 
-static LsProcess *export(const LsHeap *heap)
+static LsProcess *export(const LsHeap *heap, LsLostBlocks lost)
 {
     LsProcess *process = ls_process_new();
-    g_array_set_size(process->timeline, 1);
-    ls_heap_export(heap, FALSE, process);
+    g_array_append_vals(process->timeline, &(LsTimelinePoint){heap->now}, 1);
+    ls_heap_export_tables(heap, FALSE, process);
+    g_autoptr(LsBlockExport) blocks = ls_block_export_new(process, lost);
+    for (guint64 from = 0; from != LS_NO_MORE_BLOCKS;) {
+        g_autoptr(GArray) slice = g_array_new(FALSE, FALSE, sizeof(LsCopiedBlock));
+        from = ls_heap_copy_slice(heap, from, slice);
+        ls_block_export_add(blocks, slice);
+    }
     return process;
 }
 
@@ -86,7 +92,7 @@ static void test_blocks_and_peak(void)
         if (step % 9973 == 0)
             assert_listing(heap, expected);
     }
-    g_autoptr(LsProcess) process = export(heap);
+    g_autoptr(LsProcess) process = export(heap, (LsLostBlocks){0});
     g_assert_cmpuint(heap->totals.peak_bytes, ==, peak);
     for (guint i = 0; i < N_SITES; i++) {
         g_assert_cmpuint(g_array_index(process->sites, LsSite, i).live_bytes, ==, live[i]);
@@ -101,9 +107,10 @@ static void test_large_heap_has_a_bounded_map(void)
     for (guint64 i = 0; i < count; i++)
         ls_heap_allocate(heap, 0x100000 + 48 * i, 40, 0);
     ls_heap_allocate(heap, 0x100000 + 48 * 1000 + 40, 8, 1);
-    ls_heap_find(heap, 0x100000 + 48 * 1000 + 40)->lost = TRUE;
+    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(LsListedBlock));
+    g_array_append_vals(lost, &(LsListedBlock){0x100000 + 48 * 1000 + 40, 8}, 1);
 
-    g_autoptr(LsProcess) process = export(heap);
+    g_autoptr(LsProcess) process = export(heap, (LsLostBlocks){lost});
     LsAmount used = {0};
     g_assert_cmpuint(process->map->len, <=, LS_MAX_MAP_RUNS);
     for (guint i = 0; i < process->map->len; i++) {
@@ -113,6 +120,21 @@ static void test_large_heap_has_a_bounded_map(void)
     }
     g_assert_cmpuint(used.bytes, ==, 40 * count + 8);
     g_assert_cmpuint(used.blocks, ==, count + 1);
+}
+
+static void test_successor_of_a_lost_block(void)
+{
+    g_autoptr(LsHeap) heap = new_heap_with_sites();
+    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(LsListedBlock));
+    g_array_append_vals(lost, (LsListedBlock[]){{0x1000, 8}, {0x2000, 8}, {0x3000, 8}}, 3);
+    ls_heap_allocate(heap, 0x3000, 8, 0);
+    heap->now = 2;
+    ls_heap_allocate(heap, 0x2000, 8, 0);
+
+    g_autoptr(LsProcess) process = export(heap, (LsLostBlocks){lost, 1});
+    g_assert_cmpuint(process->map->len, ==, 2);
+    g_assert_cmpuint(g_array_index(process->map, LsMapRun, 0).lost_bytes, ==, 0);
+    g_assert_cmpuint(g_array_index(process->map, LsMapRun, 1).lost_bytes, ==, 8);
 }
 
 static void test_stack_tree(void)
@@ -175,5 +197,6 @@ int main(int argc, char **argv)
     g_test_add_func("/heap/bounded-map", test_large_heap_has_a_bounded_map);
     g_test_add_func("/heap/stack-tree", test_stack_tree);
     g_test_add_func("/heap/mappings", test_mappings);
+    g_test_add_func("/heap/successor-of-a-lost-block", test_successor_of_a_lost_block);
     return g_test_run();
 }

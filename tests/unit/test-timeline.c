@@ -7,11 +7,24 @@ static const LsTimelinePoint *point_at(const LsProcess *process, guint index)
     return &g_array_index(process->timeline, LsTimelinePoint, index);
 }
 
+/* One site holds all of it. */
+static void add(LsTimeline *timeline, LsTimelinePoint point)
+{
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(LsSite));
+    g_array_append_vals(sites, &(LsSite){LS_FIRST_STACK, .live_bytes = point.live_bytes}, 1);
+    ls_timeline_add(timeline, &point, sites);
+}
+
 static LsProcess *export(const LsTimeline *timeline)
 {
     LsProcess *process = ls_process_new();
-    ls_timeline_export(timeline, process->timeline, process->check_marks);
-    ls_timeline_export(timeline, process->timeline, process->check_marks);
+    g_autoptr(GPtrArray) stack_bytes = ls_timeline_export(timeline, process->timeline);
+    g_assert_cmpuint(stack_bytes->len, ==, process->timeline->len);
+    for (guint i = 0; i < stack_bytes->len; i++) {
+        const GArray *held = stack_bytes->pdata[i];
+        g_assert_cmpuint(held->len ? g_array_index(held, LsStackBytes, 0).bytes : 0, ==,
+                         point_at(process, i)->live_bytes);
+    }
     return process;
 }
 
@@ -24,7 +37,7 @@ static void test_week_keeps_its_peaks(void)
         point.live_bytes = i == 5000 ? 7777 : i % 100;
         point.peak_bytes = i == 90000 ? 9999 : point.live_bytes;
         point.resident.rss_bytes = i == 5010 ? 8888 : 100;
-        ls_timeline_add(timeline, &point);
+        add(timeline, point);
     }
 
     g_autoptr(LsProcess) process = export(timeline);
@@ -49,19 +62,17 @@ static void test_points_at_one_instant(void)
 {
     g_autoptr(LsTimeline) timeline = ls_timeline_new();
     for (guint i = 0; i < 5000; i++)
-        ls_timeline_add(timeline, &(LsTimelinePoint){.time = 1});
+        add(timeline, (LsTimelinePoint){.time = 1});
     g_autoptr(LsProcess) process = export(timeline);
     g_assert_cmpuint(process->timeline->len, <=, LS_TIMELINE_MAX_POINTS);
 }
 
 static void test_check_marks(void)
 {
-    g_autoptr(LsTimeline) timeline = ls_timeline_new();
+    g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(LsCheckMark));
     for (guint i = 0; i < 100000; i++)
-        ls_timeline_add_check(timeline, &(LsCheckMark){.time = i, .lost_bytes = i == 777 ? 5 : 0});
+        ls_check_marks_add(marks, (LsCheckMark){.time = i, .lost_bytes = i == 777 ? 5 : 0});
 
-    g_autoptr(LsProcess) process = export(timeline);
-    const GArray *marks = process->check_marks;
     g_assert_cmpuint(marks->len, <=, LS_TIMELINE_MAX_CHECK_MARKS);
     g_assert_cmpfloat(g_array_index(marks, LsCheckMark, marks->len - LS_KEPT_CHECKS).time, ==,
                       100000 - LS_KEPT_CHECKS);

@@ -203,7 +203,7 @@ double ls_wait_sampler_poll(LsWaitSampler *sampler)
     const LsStreamFacts *facts = ls_stream_get_facts(sampler->stream);
     double start = seconds_by(CLOCK_THREAD_CPUTIME_ID);
     /* Before its first thread and after its last word, the process waits for us. */
-    if (facts->threads->len && facts->last_word.kind == LS_REQUEST_CHECK)
+    if (facts->threads->len && facts->exit_request.kind == LS_REQUEST_CHECK)
         look_at_all(sampler);
     /* One costly round, in which a module is opened, delays no others. Chance keeps us out of step with
      * loops. */

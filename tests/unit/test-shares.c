@@ -1,25 +1,25 @@
-#include "analysis/share-ledger.h"
+#include "analysis/shares.h"
 #include "analysis/timeline-bands.h"
 #include "support/made-up.h"
 
 typedef struct {
     LsSnapshot *snapshot;
     LsProcess *process;
-    LsShareLedger *ledger;
-    LsFunctions *functions; /* as far as naming has come */
+    LsTimeline *timeline;
+    LsFunctions *functions;
 } Run;
 
 static void set_up(Run *run, gconstpointer unused)
 {
     run->snapshot = made_up_snapshot();
     run->process = made_up_process(run->snapshot, "server");
-    run->ledger = ls_share_ledger_new(run->process->stacks, run->process->sites);
+    run->timeline = ls_timeline_new();
 }
 
 static void tear_down(Run *run, gconstpointer unused)
 {
     g_clear_pointer(&run->functions, ls_functions_unref);
-    ls_share_ledger_free(run->ledger);
+    ls_timeline_free(run->timeline);
     ls_snapshot_unref(run->snapshot);
 }
 
@@ -49,8 +49,14 @@ static void free_all(Run *run)
 static void add_point(Run *run, double time)
 {
     LsTimelinePoint point = {time, run->process->status.heap.live_bytes};
-    g_array_append_val(run->process->timeline, point);
-    ls_share_ledger_fill(run->ledger, run->functions, run->process->timeline);
+    ls_timeline_add(run->timeline, &point, run->process->sites);
+}
+
+static void fill_shares(Run *run)
+{
+    g_autoptr(GPtrArray) stack_bytes = ls_timeline_export(run->timeline, run->process->timeline);
+    name_all(run, NULL);
+    ls_shares_fill(run->functions, stack_bytes, run->process);
 }
 
 static void assert_shares(const Run *run, guint point, const char *expected)
@@ -71,13 +77,12 @@ static void test_stacks_add_up_past_wrappers(Run *run, gconstpointer unused)
     allocate(run, "grow@t.c:7 > g_malloc@?:0@/usr/lib/libglib-2.0.so", 300, 10);
     allocate(run, "grow@t.c:7 > g_realloc@?:0@/usr/lib/libglib-2.0.so", 100, 10);
     allocate(run, "grow@t.c:8 > g_malloc@?:0@/usr/lib/libglib-2.0.so", 50, 10);
-    name_all(run, NULL);
     add_point(run, 1);
     g_array_index(run->process->sites, LsSite, 1).live_bytes = 0;
     add_point(run, 2);
+    fill_shares(run);
     assert_shares(run, 0, "grow:7=4000 load:5=900 grow:8=500");
     assert_shares(run, 1, "grow:7=3990 load:5=900 grow:8=500");
-    g_assert_false(ls_share_ledger_awaits_names(run->ledger));
 }
 
 static void test_only_the_largest_are_kept(Run *run, gconstpointer unused)
@@ -86,8 +91,8 @@ static void test_only_the_largest_are_kept(Run *run, gconstpointer unused)
         g_autofree char *frame = g_strdup_printf("f@f.c:%u", i * 4 % 11 + 1);
         allocate(run, frame, i * 4 % 11 + 1, 1);
     }
-    name_all(run, NULL);
     add_point(run, 1);
+    fill_shares(run);
     assert_shares(run, 0, "f:11=11 f:10=10 f:9=9 f:8=8 f:7=7 f:6=6 f:5=5 f:4=4");
 }
 
@@ -95,20 +100,14 @@ static void test_points_before_their_names(Run *run, gconstpointer unused)
 {
     allocate(run, "first@f.c:1", 20, 10);
     add_point(run, 1);
-    name_all(run, NULL);
     allocate(run, "second@s.c:2", 30, 10);
     add_point(run, 2);
     free_all(run);
     add_point(run, 3);
+    fill_shares(run);
     assert_shares(run, 0, "first:1=200");
-    assert_shares(run, 1, "first:1=200");
-    g_assert_true(ls_share_ledger_awaits_names(run->ledger));
-
-    name_all(run, NULL);
-    ls_share_ledger_amend(run->ledger, run->functions, run->process->timeline);
     assert_shares(run, 1, "second:2=300 first:1=200");
     assert_shares(run, 2, "");
-    g_assert_false(ls_share_ledger_awaits_names(run->ledger));
 }
 
 static void test_skipped_functions(Run *run, gconstpointer unused)
@@ -116,8 +115,8 @@ static void test_skipped_functions(Run *run, gconstpointer unused)
     allocate(run, "fetch@f.c:1 > take@t.c:9", 2, 100);
     allocate(run, "store@s.c:2 > take@t.c:9", 3, 100);
     allocate(run, "other@o.c:3", 1, 50);
-    name_all(run, NULL);
     add_point(run, 1);
+    fill_shares(run);
     assert_shares(run, 0, "take:9=500 other:3=50");
 
     /* The share must not go to the one caller whose stack stands for it. */
@@ -125,17 +124,29 @@ static void test_skipped_functions(Run *run, gconstpointer unused)
     assert_shares(run, 0, "other:3=50");
 }
 
-static void test_a_burst_of_sites_is_spread_over_time(Run *run, gconstpointer unused)
+static void test_many_sites_are_sampled(Run *run, gconstpointer unused)
 {
     LsStackId small = made_up_stack(run->snapshot, run->process, "small@s.c:1");
     for (guint i = 0; i < 100000; i++)
         made_up_site(run->process, small, 1, 1);
     allocate(run, "large@l.c:2", 1, 500);
-    name_all(run, NULL);
     add_point(run, 0);
-    add_point(run, 10);
-    assert_shares(run, 0, "small:1=65536 large:2=500");
-    assert_shares(run, 1, "small:1=100000 large:2=500");
+    fill_shares(run);
+    assert_shares(run, 0, "small:1=100000 large:2=500");
+}
+
+static void test_sampling_keeps_out_of_step(Run *run, gconstpointer unused)
+{
+    LsStackId stacks[] = {made_up_stack(run->snapshot, run->process, "even@e.c:1"),
+                          made_up_stack(run->snapshot, run->process, "odd@o.c:2")};
+    const guint n_sites = 63 * LS_TIMELINE_STACKS;
+    for (guint i = 0; i < n_sites; i++)
+        made_up_site(run->process, stacks[i % 2], 1, 1);
+    add_point(run, 0);
+    fill_shares(run);
+    const LsStackBytes *top = g_array_index(run->process->timeline, LsTimelinePoint, 0).top;
+    g_assert_cmpuint(top[0].bytes + top[1].bytes, ==, n_sites);
+    g_assert_cmpuint(top[0].bytes, <, n_sites * 55 / 100);
 }
 
 static void add_test(const char *path, void (*test)(Run *, gconstpointer))
@@ -146,10 +157,11 @@ static void add_test(const char *path, void (*test)(Run *, gconstpointer))
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    add_test("/share-ledger/past-wrappers", test_stacks_add_up_past_wrappers);
-    add_test("/share-ledger/largest", test_only_the_largest_are_kept);
-    add_test("/share-ledger/before-names", test_points_before_their_names);
-    add_test("/share-ledger/skipped", test_skipped_functions);
-    add_test("/share-ledger/burst", test_a_burst_of_sites_is_spread_over_time);
+    add_test("/shares/past-wrappers", test_stacks_add_up_past_wrappers);
+    add_test("/shares/largest", test_only_the_largest_are_kept);
+    add_test("/shares/before-names", test_points_before_their_names);
+    add_test("/shares/skipped", test_skipped_functions);
+    add_test("/shares/many-sites", test_many_sites_are_sampled);
+    add_test("/shares/out-of-step", test_sampling_keeps_out_of_step);
     return g_test_run();
 }

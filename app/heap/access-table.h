@@ -1,0 +1,45 @@
+/* An access profile's record of when each live block began, and of each site's dead blocks. */
+#pragma once
+
+#include "heap/heap.h"
+
+/* One block, from its birth to its end or to the present. */
+typedef struct {
+    guint64 address; /* 0 if there is no such block */
+    guint64 size;
+    guint32 site, spare;
+    guint64 birth, end; /* nanoseconds */
+    guint64 accesses;
+    guint64 accesses_before_reset;
+} LsBlockLife;
+
+/* Adds it to an array with an LsAccess for each site. */
+void ls_block_life_add_to(const LsBlockLife *life, GArray *by_site);
+
+typedef struct LsAccessTable LsAccessTable;
+
+/* The heap must outlive it. */
+LsAccessTable *ls_access_table_new(const LsHeap *heap);
+void ls_access_table_free(LsAccessTable *table);
+
+/* For a block that the heap has. */
+void ls_access_table_begin(LsAccessTable *table, guint64 address, guint64 birth);
+
+/* Takes out a block that the heap still has. Its life is then added to the dead, or put back once the heap
+ * has it again. */
+LsBlockLife ls_access_table_take_out(LsAccessTable *table, guint64 address, guint64 end, guint64 accesses);
+void ls_access_table_add_dead(LsAccessTable *table, const LsBlockLife *life);
+void ls_access_table_put_back(LsAccessTable *table, const LsBlockLife *life);
+
+/* Gives the accesses to a live block so far. Blocks come in the order of their addresses. */
+typedef guint64 (*LsCountAccesses)(guint64 address, guint64 size, gpointer data);
+
+/* An LsAccess for each of the heap's sites. */
+GArray *ls_access_table_list_dead(const LsAccessTable *table);
+
+/* Appends a slice of the live blocks to `lives`, without their `end` and `accesses`. `from` and the result
+ * are as for ls_block_table_foreach_from(). */
+guint64 ls_access_table_list_live(const LsAccessTable *table, guint64 from, GArray *lives);
+
+/* Forgets the dead blocks, and the accesses so far to the live ones. */
+void ls_access_table_reset(LsAccessTable *table, LsCountAccesses count, gpointer data);

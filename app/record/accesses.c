@@ -1,0 +1,126 @@
+#include "record/accesses.h"
+
+#include "process/live-image.h"
+
+enum { WINDOW_COUNTERS = 2048 };
+
+typedef struct {
+    LsImage *memory;
+    guint64 base;
+    guint64 window_start; /* the address of what `window` holds, or 0 */
+    guint64 window[WINDOW_COUNTERS];
+    guint64 sum;
+} Counters;
+
+static void add_counters(LsRange range, gpointer data)
+{
+    Counters *counters = data;
+    for (guint64 at = range.start; at < range.end; at += sizeof(guint64)) {
+        if (at - counters->window_start >= sizeof counters->window) {
+            counters->window_start = at & -(guint64)LS_PAGE_SIZE;
+            ls_image_read(counters->memory, counters->window_start, counters->window,
+                          sizeof counters->window);
+        }
+        counters->sum += counters->window[(at - counters->window_start) / sizeof(guint64)];
+    }
+}
+
+static guint64 count_accesses(guint64 address, guint64 size, gpointer data)
+{
+    Counters *counters = data;
+    guint64 first = counters->base + address / LS_COUNTED_BYTES * sizeof(guint64);
+    LsRange range = {first, first + ls_counters_of_block(size) * sizeof(guint64)};
+    counters->sum = 0;
+    if (size < LS_LARGE_BLOCK)
+        add_counters(range, counters);
+    else
+        ls_image_foreach_pages(counters->memory, range, LS_PAGES_TOUCHED, add_counters, counters);
+    return counters->sum;
+}
+
+/* Without `memory` if they cannot be read. */
+static void open_counters(const LsRecording *recording, Counters *counters)
+{
+    counters->base = ls_stream_get_counters(recording->stream);
+    counters->memory = counters->base ? ls_live_image_open(recording->facts->target.pid, NULL, NULL) : NULL;
+}
+
+typedef struct {
+    Counters counters;
+    GArray *by_site;
+    GArray *lives; /* LsBlockLife: a slice of the live blocks */
+    guint64 next;  /* the address at which the next slice starts */
+} Listing;
+
+static void copy_dead(LsRecording *recording, gpointer data)
+{
+    Listing *listing = data;
+    if (!recording->facts->accesses)
+        return;
+    listing->by_site = ls_access_table_list_dead(recording->facts->accesses);
+    open_counters(recording, &listing->counters);
+}
+
+static void copy_slice(LsRecording *recording, gpointer data)
+{
+    Listing *listing = data;
+    listing->next = ls_access_table_list_live(recording->facts->accesses, listing->next, listing->lives);
+}
+
+/* An LsAccess for each site, or NULL if no block has been counted. */
+static GArray *list_accesses(LsReader *reader, gboolean with_live_blocks)
+{
+    g_autoptr(GArray) lives = g_array_new(FALSE, FALSE, sizeof(LsBlockLife));
+    Listing listing = {.lives = lives};
+    ls_reader_call(reader, copy_dead, &listing);
+    g_autoptr(LsImage) memory = listing.counters.memory;
+    guint64 now = g_get_monotonic_time() * 1000;
+    while (memory && with_live_blocks && listing.next != LS_NO_MORE_BLOCKS) {
+        ls_reader_call(reader, copy_slice, &listing);
+        for (guint i = 0; i < lives->len; i++) {
+            LsBlockLife *life = &g_array_index(lives, LsBlockLife, i);
+            life->end = now;
+            life->accesses = count_accesses(life->address, life->size + life->spare, &listing.counters);
+            ls_block_life_add_to(life, listing.by_site);
+        }
+        g_array_set_size(lives, 0);
+    }
+    return listing.by_site;
+}
+
+static void copy_kept(LsRecording *recording, gpointer accesses)
+{
+    if (recording->exit_accesses && recording->facts->exit_request.kind != LS_REQUEST_CHECK)
+        *(GArray **)accesses = g_array_copy(recording->exit_accesses);
+}
+
+void ls_accesses_export(LsReader *reader, gboolean with_live_blocks, LsProcess *process)
+{
+    GArray *accesses = NULL;
+    ls_reader_call(reader, copy_kept, (gpointer)&accesses);
+    if (!accesses && !(accesses = list_accesses(reader, with_live_blocks)))
+        return;
+    g_array_unref(process->accesses);
+    process->accesses = g_array_set_size(accesses, process->sites->len);
+}
+
+static void keep(LsRecording *recording, gpointer accesses)
+{
+    g_clear_pointer(&recording->exit_accesses, g_array_unref);
+    recording->exit_accesses = accesses;
+}
+
+void ls_accesses_keep(LsReader *reader)
+{
+    ls_reader_call(reader, keep, list_accesses(reader, TRUE));
+}
+
+void ls_accesses_reset(LsRecording *recording)
+{
+    if (!recording->facts->accesses)
+        return;
+    Counters counters = {0};
+    open_counters(recording, &counters);
+    g_autoptr(LsImage) memory = counters.memory;
+    ls_access_table_reset(recording->facts->accesses, memory ? count_accesses : NULL, &counters);
+}

@@ -1,0 +1,395 @@
+#include "record/checker.h"
+
+#include "analysis/growth.h"
+#include "base/error.h"
+#include "graph/holders.h"
+#include "graph/marker.h"
+#include "process/live-image.h"
+#include "process/proc-files.h"
+#include "process/tracer.h"
+#include "scan/root-names.h"
+
+#include <glib/gi18n.h>
+
+enum { MOST_TRIES = 12 };
+
+struct LsChecker {
+    LsRun *run;
+    int pid;
+
+    GMutex check_lock; /* held throughout a check, and taken before `results_lock` */
+    LsGrowthTracker *growth_tracker;
+    LsScan *last_scan;
+
+    GMutex results_lock;
+    GPtrArray *checks;
+    guint32 n_checks;
+    GArray *marks, *growth;
+    LsLostBlocks lost;
+};
+
+typedef struct {
+    LsChecker *checker;
+    LsReader *reader;
+    const LsRequest *request; /* or NULL */
+    LsCheck *check;
+    gboolean is_ending; /* the process has announced its end, or has been killed or detached */
+    LsLayout layout;
+
+    /* Of one try at reading. */
+    GArray *threads;
+    LsBlockList *blocks;
+    LsHints *hints;
+    float heap_time;
+    GError *error;
+    gboolean may_retry;
+
+    LsScan *scan;
+    guint8 *verdicts;
+    GArray *stacks;     /* a copy, as the reader goes on adding to the tree */
+    LsSymbols *symbols; /* named only if a suppression needs them */
+} Job;
+
+LsChecker *ls_checker_new(LsRun *run, int pid)
+{
+    LsChecker *checker = g_new(LsChecker, 1);
+    *checker = (LsChecker){
+        .run = run,
+        .pid = pid,
+        .growth_tracker = ls_growth_tracker_new(),
+        .checks = g_ptr_array_new_with_free_func((GDestroyNotify)ls_check_unref),
+        .marks = g_array_new(FALSE, FALSE, sizeof(LsCheckMark)),
+        .growth = ls_growth_array_new(),
+    };
+    return checker;
+}
+
+void ls_checker_close(LsChecker *checker)
+{
+    g_clear_pointer(&checker->growth_tracker, ls_growth_tracker_free);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
+    g_clear_pointer(&checker->lost.blocks, g_array_unref);
+}
+
+void ls_checker_free(LsChecker *checker)
+{
+    ls_checker_close(checker);
+    g_clear_pointer(&checker->last_scan, ls_scan_free);
+    g_ptr_array_unref(checker->checks);
+    g_array_unref(checker->marks);
+    g_array_unref(checker->growth);
+    g_free(checker);
+}
+
+static void set_obstacle(Job *job, const char *sentence, gboolean may_retry)
+{
+    g_set_error_literal(&job->error, LS_ERROR, LS_ERROR_FAILED, sentence);
+    job->may_retry = may_retry;
+}
+
+static gboolean is_wanted(const Job *job)
+{
+    return ls_trigger_is_final(job->check->trigger) || !job->is_ending;
+}
+
+static void note_ending(const LsRecording *recording, Job *job)
+{
+    job->is_ending |=
+        recording->facts->exit_request.kind != LS_REQUEST_CHECK || recording->facts->is_detached;
+}
+
+/* This and the other functions that take a recording run on the reader's thread. */
+static void prepare_to_stop(LsRecording *recording, gpointer data)
+{
+    Job *job = data;
+    note_ending(recording, job);
+    if (!is_wanted(job))
+        return;
+    ls_recording_measure(recording);
+    job->layout = recording->facts->target.layout;
+    ls_stream_hold_resizes(recording->stream, TRUE);
+}
+
+/* Whether a thread is in a realloc. Its block is then neither in the table nor in any one place. */
+static gboolean is_resizing(const LsStream *stream, const GArray *threads)
+{
+    g_autoptr(GArray) resizes = ls_stream_list_resizes(stream);
+    for (guint i = 0; i < resizes->len; i++) {
+        for (guint j = 0; j < threads->len; j++) {
+            if (g_array_index(threads, LsStoppedThread, j).descriptor == g_array_index(resizes, guint64, i))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static void copy_blocks(LsRecording *recording, gpointer data)
+{
+    Job *job = data;
+    if (recording->facts->is_detached || ls_recording_find_problem(recording)) {
+        set_obstacle(job, _("The recording broke off before this check."), FALSE);
+    } else if (!job->request && recording->facts->exit_request.kind == LS_REQUEST_EXEC) {
+        set_obstacle(job, _("The program was being replaced by another."), FALSE);
+    } else if (is_resizing(recording->stream, job->threads)) {
+        set_obstacle(job,
+                     _("A thread was interrupted in the middle of realloc, so its block could not be read."),
+                     TRUE);
+    } else {
+        job->check->threads_stopped = job->threads->len;
+        job->blocks = ls_block_list_from_heap(recording->heap, &job->error);
+        job->hints = ls_stream_make_hints(recording->stream);
+        job->heap_time = recording->heap->now;
+    }
+}
+
+static void finish_reading(LsRecording *recording, gpointer data)
+{
+    Job *job = data;
+    ls_stream_hold_resizes(recording->stream, FALSE);
+    note_ending(recording, job);
+    if (job->scan && job->scan->graph->n_blocks && recording->run->options->suppressions)
+        job->stacks = g_array_copy(recording->heap->stacks.nodes);
+}
+
+static void read_stopped_process(Job *job)
+{
+    ls_reader_call(job->reader, copy_blocks, job);
+    g_autoptr(LsBlockList) blocks = g_steal_pointer(&job->blocks);
+    g_autoptr(LsHints) hints = g_steal_pointer(&job->hints);
+    g_autoptr(LsImage) image =
+        blocks ? ls_live_image_open(job->checker->pid, job->threads, &job->error) : NULL;
+    if (!image)
+        return;
+    if (job->request)
+        hints->asker = (LsAsker){job->request->descriptor, job->request->state};
+    job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
+}
+
+static void try_to_read(Job *job)
+{
+    LsRun *run = job->checker->run;
+    g_clear_error(&job->error);
+    job->may_retry = FALSE;
+    job->threads =
+        ls_tracer_stop(run->supervisor, job->checker->pid, &job->layout,
+                       ls_trigger_is_final(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_UNKNOWN, &job->error);
+    if (!job->threads)
+        return;
+    double stopped = ls_run_now(run);
+    read_stopped_process(job);
+    LsHold hold = ls_tracer_resume(run->supervisor);
+    job->check->pause_seconds += ls_run_now(run) - stopped;
+    g_clear_pointer(&job->threads, g_array_unref);
+    job->is_ending |= hold == LS_HOLD_KILLED;
+    if (hold == LS_HOLD_KEPT || !job->scan)
+        return;
+    g_clear_pointer(&job->scan, ls_scan_free);
+    if (hold == LS_HOLD_KILLED)
+        set_obstacle(job, _("The program was killed during the check."), FALSE);
+    else
+        set_obstacle(job, _("Leakscope was paused during the check, so the program was let go. Check again."),
+                     TRUE);
+}
+
+/* Stops, reads and resumes the process, which leaves the job a scan or an error. Returns FALSE if the check
+ * is not wanted after all. */
+static gboolean read_process(Job *job)
+{
+    ls_reader_call(job->reader, prepare_to_stop, job);
+    if (!is_wanted(job))
+        return FALSE;
+    job->check->time = ls_run_now(job->checker->run);
+    try_to_read(job);
+    for (int tries = 1; job->may_retry && tries < MOST_TRIES; tries++) {
+        g_usleep(250UL << tries);
+        try_to_read(job);
+    }
+    ls_reader_call(job->reader, finish_reading, job);
+    job->is_ending |= !job->scan && !ls_find_live_thread(job->checker->pid);
+    return job->scan || is_wanted(job);
+}
+
+static const char *find_suppression(LsStackId stack, LsCall call, LsVerdict verdict, gpointer data)
+{
+    Job *job = data;
+    const LsRun *run = job->checker->run;
+    if (!job->symbols)
+        job->symbols = ls_symbolizer_name_all(run->symbolizer);
+    g_autoptr(GPtrArray) frames = ls_stack_frames(job->symbols, job->stacks, stack);
+    return ls_suppressions_match(run->options->suppressions, job->symbols, frames, call, verdict);
+}
+
+static void describe_coverage(const Job *job)
+{
+    LsCheck *check = job->check;
+    ls_amount_add(&check->totals[LS_VERDICT_REACHABLE], job->scan->graph->list->in_pools);
+    check->bytes_scanned = job->scan->bytes_scanned;
+    check->bytes_unreadable = job->scan->bytes_unreadable;
+    if (check->bytes_unreadable) {
+        g_autofree char *size = g_format_size(check->bytes_unreadable);
+        g_ptr_array_add(
+            check->blind_spots,
+            g_strdup_printf(_("%s of the program’s memory could not be read. A block that is held only "
+                              "from there shows as lost."),
+                            size));
+    }
+}
+
+static const LsCheck *last_complete_check(const LsChecker *checker)
+{
+    for (guint i = checker->checks->len; i-- > 0;) {
+        const LsCheck *check = g_ptr_array_index(checker->checks, i);
+        if (check->complete)
+            return check;
+    }
+    return NULL;
+}
+
+/* Gives the scan's blocks their verdicts. It changes nothing but the job. */
+static void mark(Job *job)
+{
+    LsRun *run = job->checker->run;
+    ls_scan_link(job->scan);
+    g_atomic_int_set(&run->check_progress, LS_CHECK_LINKED);
+    job->verdicts = ls_mark_and_sweep(job->scan->graph, job->stacks ? find_suppression : NULL, job,
+                                      last_complete_check(job->checker), job->check);
+    describe_coverage(job);
+    g_atomic_int_set(&run->check_progress, LS_CHECK_MARKED);
+}
+
+static void follow_growth(const Job *job, LsCheckFlags flags)
+{
+    LsChecker *checker = job->checker;
+    LsGrowthTracker *tracker = checker->growth_tracker;
+    ls_growth_tracker_add_check(tracker, job->check->time, job->scan->graph, job->verdicts);
+    if (flags & LS_CHECK_MARK)
+        ls_growth_tracker_mark(tracker);
+    if (!(flags & LS_CHECK_FIND_HOLDERS || checker->run->options->find_holders ||
+          ls_growth_tracker_has_growth(tracker)))
+        return;
+    double start = ls_run_now(checker->run);
+    g_autoptr(LsRootNamer) namer = ls_root_namer_new(job->scan, checker->run->symbolizer);
+    ls_find_holders(job->scan->graph, job->verdicts, ls_root_namer_name, namer, job->check);
+    ls_growth_tracker_keep_holders(tracker, job->check);
+    job->check->holders_seconds = ls_run_now(checker->run) - start;
+}
+
+static LsLostBlocks list_lost_blocks(const Job *job)
+{
+    const LsGraph *graph = job->scan->graph;
+    LsLostBlocks lost = {g_array_new(FALSE, FALSE, sizeof(LsListedBlock)), job->heap_time};
+    for (guint32 i = 0; job->check->totals[LS_VERDICT_LOST].blocks && i < graph->n_blocks; i++) {
+        if (job->verdicts[i] == LS_VERDICT_LOST || job->verdicts[i] == LS_VERDICT_INDIRECT)
+            g_array_append_vals(lost.blocks,
+                                &(LsListedBlock){graph->blocks[i].address, graph->blocks[i].size}, 1);
+    }
+    return lost;
+}
+
+static void publish(const Job *job)
+{
+    LsChecker *checker = job->checker;
+    LsCheck *check = job->check;
+    if (job->error)
+        g_ptr_array_add(check->blind_spots, g_strdup(job->error->message));
+    check->complete = check->blind_spots->len == 0;
+    GArray *growth = job->scan ? ls_growth_tracker_list(checker->growth_tracker, check) : NULL;
+    LsLostBlocks lost = job->scan ? list_lost_blocks(job) : (LsLostBlocks){0};
+
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
+    if (job->scan) {
+        g_array_unref(checker->growth);
+        g_clear_pointer(&checker->lost.blocks, g_array_unref);
+        checker->growth = growth;
+        checker->lost = lost;
+    }
+    if (checker->checks->len == LS_KEPT_CHECKS)
+        g_ptr_array_remove_index(checker->checks, 0);
+    g_ptr_array_add(checker->checks, ls_check_ref(check));
+    check->number = ++checker->n_checks;
+    ls_check_marks_add(checker->marks, (LsCheckMark){check->time, ls_check_lost(check).bytes});
+}
+
+static gboolean run_check(Job *job, LsCheckFlags flags)
+{
+    if (!read_process(job))
+        return FALSE;
+    if (ls_trigger_is_final(job->check->trigger))
+        ls_stream_answer(job->request, 0);
+    if (job->scan)
+        mark(job);
+    job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
+    if (job->scan)
+        follow_growth(job, flags);
+    publish(job);
+    return TRUE;
+}
+
+/* With a new `check` in it, the job can then read and mark again. */
+static void clear_findings(Job *job)
+{
+    g_clear_pointer(&job->scan, ls_scan_free);
+    g_clear_pointer(&job->verdicts, g_free);
+    g_clear_pointer(&job->stacks, g_array_unref);
+    g_clear_pointer(&job->symbols, ls_symbols_unref);
+    g_clear_error(&job->error);
+}
+
+LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigger, LsCheckFlags flags,
+                          const LsRequest *request)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
+    LsRun *run = checker->run;
+    g_clear_pointer(&checker->last_scan, ls_scan_free);
+    Job job = {checker, reader, request, ls_check_new()};
+    job.check->trigger = trigger;
+    g_atomic_int_set(&run->check_progress, 0);
+    g_atomic_int_inc(&run->checks_running);
+    if (!run_check(&job, flags))
+        g_clear_pointer(&job.check, ls_check_unref);
+    g_atomic_int_add(&run->checks_running, -1);
+    if (flags & LS_CHECK_KEEP_GRAPH)
+        checker->last_scan = g_steal_pointer(&job.scan);
+    clear_findings(&job);
+    return job.check;
+}
+
+static void count_checks(const LsChecker *checker, LsProcessStatus *status)
+{
+    const GArray *marks = checker->marks;
+    status->n_checks = checker->n_checks;
+    status->lost_bytes = marks->len ? g_array_index(marks, LsCheckMark, marks->len - 1).lost_bytes : 0;
+}
+
+void ls_checker_count(LsChecker *checker, LsProcessStatus *status)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
+    count_checks(checker, status);
+}
+
+LsLostBlocks ls_checker_export(LsChecker *checker, LsProcess *process)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
+    count_checks(checker, &process->status);
+    g_ptr_array_extend(process->checks, checker->checks, (GCopyFunc)(void (*)(void))ls_check_ref, NULL);
+    g_array_append_vals(process->check_marks, checker->marks->data, checker->marks->len);
+    g_array_unref(process->growth);
+    process->growth = g_array_ref(checker->growth);
+    return (LsLostBlocks){checker->lost.blocks ? g_array_ref(checker->lost.blocks) : NULL,
+                          checker->lost.time};
+}
+
+gboolean ls_checker_find_holders(LsChecker *checker, guint64 address, LsChain *chain, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
+    const LsScan *scan = checker->last_scan;
+    guint32 block = scan ? ls_graph_find_block(scan->graph, address) : LS_NO_BLOCK;
+    if (block == LS_NO_BLOCK) {
+        g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
+                            _("The last check did not see this block. Check for leaks, and ask again."));
+        return FALSE;
+    }
+    g_autoptr(LsRootNamer) namer = ls_root_namer_new(scan, checker->run->symbolizer);
+    ls_find_block_holders(scan->graph, block, ls_root_namer_name, namer, chain);
+    return TRUE;
+}

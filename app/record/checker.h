@@ -1,0 +1,34 @@
+/* One process's leak checks, and their results. A check runs on the thread that asks for it, on copies that
+ * the reader makes. Any thread may call any function. */
+#pragma once
+
+#include "record/reader.h"
+#include "snapshot/heap-export.h"
+
+typedef enum {
+    LS_CHECK_FIND_HOLDERS = 1 << 0,
+    LS_CHECK_MARK = 1 << 1,
+    LS_CHECK_KEEP_GRAPH = 1 << 2, /* for ls_checker_find_holders() */
+} LsCheckFlags;
+
+typedef struct LsChecker LsChecker;
+
+LsChecker *ls_checker_new(LsRun *run, int pid);
+void ls_checker_free(LsChecker *checker);
+
+/* Blocks. `request` may be NULL; one that announces the process's end is answered as soon as the process has
+ * been read. Returns NULL if no check was made, because the process's last one is at hand. */
+LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigger, LsCheckFlags flags,
+                          const LsRequest *request);
+
+/* Frees what only further checks would need. */
+void ls_checker_close(LsChecker *checker);
+
+/* Fills in the status's counters of checks and lost bytes. */
+void ls_checker_count(LsChecker *checker, LsProcessStatus *status);
+
+/* Does that for the process, and adds its checks and growth. The caller unrefs the array in the result. */
+LsLostBlocks ls_checker_export(LsChecker *checker, LsProcess *process);
+
+/* Blocks while a check runs. */
+gboolean ls_checker_find_holders(LsChecker *checker, guint64 address, LsChain *chain, GError **error);

@@ -1,0 +1,9 @@
+/* Makes a snapshot of a recording, on the caller's thread. The reader only copies. */
+#pragma once
+
+#include "record/reader.h"
+#include "snapshot/heap-export.h"
+
+/* Blocks. Fills in all that the events tell, but for the accesses and the timeline's shares. Returns what
+ * ls_shares_fill() needs for those. */
+GPtrArray *ls_reader_export(LsReader *reader, gboolean is_final, LsLostBlocks lost, LsProcess *process);

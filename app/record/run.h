@@ -1,0 +1,34 @@
+/* What all recorders of a session share. It outlives them. */
+#pragma once
+
+#include "record/early-naming.h"
+#include "record/launcher.h"
+
+typedef struct LsRecorder LsRecorder;
+
+typedef enum { LS_RECORDER_CHECKED, LS_RECORDER_FINISHED } LsRecorderNews;
+
+enum { LS_CHECK_LINKED = 1300, LS_CHECK_MARKED = 1600, LS_CHECK_DONE = 2000 };
+
+typedef struct {
+    LsRunOptions *options;
+    LsSymbolizer *symbolizer;
+    LsEarlyNaming *naming;
+    LsLauncher *launcher;
+    LsSupervisor *supervisor;
+    gint64 start; /* by g_get_monotonic_time() */
+    gint paused;
+    gint n_recording; /* processes */
+    gint checks_running;
+    gint check_progress; /* up to 1000 while it reads, and LS_CHECK_DONE at its end */
+
+    /* Called on any thread. */
+    void (*tell)(LsRecorder *recorder, LsRecorderNews news, gpointer data);
+    gpointer data;
+} LsRun;
+
+/* Seconds since the run began. */
+static inline double ls_run_now(const LsRun *run)
+{
+    return (double)(g_get_monotonic_time() - run->start) / G_USEC_PER_SEC;
+}
