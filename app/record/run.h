@@ -1,8 +1,9 @@
 /* What all recorders of a session share. It outlives them. */
 #pragma once
 
+#include "process/supervisor.h"
 #include "record/early-naming.h"
-#include "record/launcher.h"
+#include "record/run-options.h"
 
 typedef struct LsRecorder LsRecorder;
 
@@ -14,7 +15,6 @@ typedef struct {
     LsRunOptions *options;
     LsSymbolizer *symbolizer;
     LsEarlyNaming *naming;
-    LsLauncher *launcher;
     LsSupervisor *supervisor;
     gint64 start; /* by g_get_monotonic_time() */
     gint paused;

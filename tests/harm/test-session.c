@@ -2,6 +2,7 @@
 #include "harm.h"
 
 #include "process/live-image.h"
+#include "process/proc-files.h"
 #include "record/session.h"
 
 #include <fcntl.h>
@@ -89,6 +90,32 @@ static void test_pause_and_reset(void)
     g_assert_cmpuint(after.allocations, ==, 0);
     g_assert_cmpuint(after.live_bytes, ==, 8 + LOST_BYTES);
     g_assert_cmpuint(after.peak_bytes, ==, 8 + LOST_BYTES);
+}
+
+static gpointer check(gpointer session)
+{
+    return GINT_TO_POINTER(ls_session_check(session, LS_ALL_PROCESSES, FALSE, NULL));
+}
+
+/* The check cannot get past a stopped supervisor. */
+static void test_nothing_waits_for_a_check(void)
+{
+    g_auto(Run) run = start(ARGS(PROGRAM("worker")));
+    int supervisor = ls_parent_pid(run.pid);
+    kill(supervisor, SIGSTOP);
+    AWAIT(state_of(supervisor) == 'T');
+    GThread *checking = g_thread_new("check", check, run.session);
+    AWAIT(ls_session_get_check_progress(run.session) >= 0);
+
+    ls_session_reset_counters(run.session);
+    g_assert_cmpint(write(run.master, "m", 1), ==, 1);
+    AWAIT(shows(&run, "worked m"));
+    g_assert_cmpuint(status_of(&run, 0).heap.allocations, ==, 100000);
+    g_assert_cmpuint(status_of(&run, 0).n_checks, ==, 0);
+
+    kill(supervisor, SIGCONT);
+    g_assert_true(g_thread_join(checking));
+    g_assert_cmpuint(status_of(&run, 0).lost_bytes, ==, LOST_BYTES);
 }
 
 static void test_stop(void)
@@ -187,6 +214,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/session/pause-and-reset", test_pause_and_reset);
+    g_test_add_func("/session/nothing-waits-for-a-check", test_nothing_waits_for_a_check);
     g_test_add_func("/session/stop", test_stop);
     g_test_add_func("/session/stop-stubborn", test_stop_stubborn);
     g_test_add_func("/session/stop-one", test_stop_one);

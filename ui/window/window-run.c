@@ -216,12 +216,25 @@ static void set_paused(GSimpleAction *action, GVariant *paused, gpointer self)
     g_simple_action_set_state(action, paused);
 }
 
-static void reset_counters(GSimpleAction *action, GVariant *parameter, gpointer data)
+static void reset_session(gpointer data)
 {
-    LsWindow *self = data;
-    ls_session_reset_counters(ls_state_get_session(self->state));
-    ls_state_refresh(self->state);
-    ls_window_notify(self, _("The counters and the peak start again from here."));
+    ls_session_reset_counters(((Order *)data)->session);
+}
+
+static void on_reset(gpointer data)
+{
+    Order *order = data;
+    LsWindow *self = order->window;
+    if (self->state && order->session == ls_state_get_session(self->state)) {
+        ls_state_refresh(self->state);
+        ls_window_notify(self, _("The counters and the peak start again from here."));
+    }
+    free_order(order);
+}
+
+static void reset_counters(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    ls_in_background(reset_session, on_reset, new_order(self));
 }
 
 static void fill_recent_menu(LsWindow *self)

@@ -13,7 +13,10 @@ int main(int argc, char **argv)
     lose(LOST_BYTES);
     say("ready");
     for (char order; read(STDIN_FILENO, &order, 1) == 1;) {
-        churn(100000);
+        /* A check holds realloc back from its start. */
+        for (int i = 0; order == 'm' && i < 100000; i++)
+            free(malloc(16));
+        churn(order == 'm' ? 0 : 100000);
         char answer[] = "worked ?\n";
         answer[7] = order;
         assert(write(STDOUT_FILENO, answer, sizeof answer - 1) > 0);
