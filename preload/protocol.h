@@ -10,6 +10,8 @@
  * The program can scribble over all of this, so the app trusts none of it. */
 #pragma once
 
+#include "arch/x86_64/addresses.h"
+
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -20,7 +22,6 @@
 
 enum {
     LS_PROTOCOL_VERSION = 1,
-    LS_PAGE_SIZE = 4096,
     LS_MAX_SLOTS = 1 << 16,
     LS_RING_WORDS = 1 << 16,
     LS_DEEPEST_STACK = 4096,
@@ -254,7 +255,7 @@ typedef struct {
 
 /* The counter of an address is the word number address / LS_COUNTED_BYTES. */
 enum { LS_COUNTED_BYTES = 16 };
-#define LS_COUNTER_SPACE_BYTES ((UINT64_C(1) << 47) / LS_COUNTED_BYTES * sizeof(uint64_t))
+#define LS_COUNTER_SPACE_BYTES ((UINT64_C(1) << LS_ADDRESS_BITS) / LS_COUNTED_BYTES * sizeof(uint64_t))
 
 static inline uint64_t ls_counters_of_block(uint64_t size)
 {

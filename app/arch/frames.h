@@ -1,18 +1,9 @@
 /* What unwinding must know of the processor: its registers, and a few of its instructions. */
 #pragma once
 
+#include "arch/x86_64/abi.h"
+
 #include <glib.h>
-
-/* DWARF's numbers for x86-64. */
-enum { LS_DWARF_FP = 6, LS_DWARF_SP = 7, LS_DWARF_PC = 16, LS_N_DWARF_REGISTERS };
-
-enum {
-    LS_PRESERVED_REGISTERS = 1 << 3 | 1 << LS_DWARF_FP | 15 << 12, /* across a call, as a bit for each */
-    LS_FRAME_ALIGNMENT = 16,
-    LS_RED_ZONE = 128,   /* bytes below the stack pointer that a function may use */
-    LS_LONGEST_CALL = 7, /* bytes */
-    LS_SHORT_CODE = 9,   /* bytes that tell a stub or a signal's return */
-};
 
 typedef struct {
     guint64 values[LS_N_DWARF_REGISTERS]; /* the pc is within the instruction that the frame is at */

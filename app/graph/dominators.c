@@ -27,7 +27,7 @@ typedef struct {
     guint32 parent;
     guint32 semi;
     guint32 ancestor; /* in the forest of finished vertices */
-    guint32 best;     /* the vertex with the lowest `semi` on the way to `ancestor` */
+    guint32 best;     /* the vertex with the lowest `semi` on the path to `ancestor` */
     guint32 bucket;   /* the first of the vertices whose semidominator this is */
     union {
         guint32 next_in_bucket;
@@ -111,7 +111,8 @@ static guint32 *number_depth_first(const Core *core, Vertex *vertices)
     return numbers;
 }
 
-/* The vertex with the lowest semidominator on the way up the forest. Shortens that way; `path` is scratch. */
+/* The vertex with the lowest semidominator among the ancestors of `start`, with path compression. `path` is
+ * scratch space. */
 static guint32 evaluate(Vertex *vertices, guint32 start, guint32 *path)
 {
     if (vertices[start].ancestor == NONE)

@@ -169,7 +169,7 @@ static void search_groups(Search *search, const guint8 *verdicts, LsVerdict of_h
         spread(search, RANK_UNHELD);
         for (guint32 node = tree->n_nodes; node-- > head;) {
             if (points_at(search->graph, tree->blocks[node], block)) {
-                g_hash_table_insert(tree->rings, GUINT_TO_POINTER(head), GUINT_TO_POINTER(node));
+                g_hash_table_insert(tree->cycles, GUINT_TO_POINTER(head), GUINT_TO_POINTER(node));
                 break;
             }
         }
@@ -211,7 +211,7 @@ LsHolderTree *ls_holder_tree_new(const LsGraph *graph, const guint8 *verdicts, L
     for (guint32 node = 0; node < tree->first_block; node++)
         tree->blocks[node] = LS_NO_BLOCK;
     tree->links = g_array_new(FALSE, FALSE, sizeof(LsLink));
-    tree->rings = g_hash_table_new(NULL, NULL);
+    tree->cycles = g_hash_table_new(NULL, NULL);
 
     g_autofree guint8 *ranks = ls_large_array_new(graph->n_blocks, 1);
     g_autoptr(GArray) interior = g_array_new(FALSE, FALSE, sizeof(LsLink));
@@ -239,7 +239,7 @@ void ls_holder_tree_free(LsHolderTree *tree)
     g_free(tree->stacks);
     g_free(tree->sizes);
     g_array_unref(tree->links);
-    g_hash_table_unref(tree->rings);
+    g_hash_table_unref(tree->cycles);
     g_free(tree);
 }
 

@@ -1,7 +1,7 @@
-/* The shortest ways to all blocks, as a tree that is numbered breadth first, so that whatever works on it
+/* The shortest paths to all blocks, as a tree that is numbered breadth first, so that whatever works on it
  * reads memory in order. Node 0 is above everything; then come the named roots, and then the blocks.
  *
- * Holders are taken in ranks: global and thread-local variables, the program's mappings, stacks, registers,
+ * Holders are ranked: global and thread-local variables, the program's mappings, stacks, registers,
  * interior pointers, and lost blocks. A pointer to what an earlier rank holds is left out. It is usually a
  * cursor or a stale copy, and would hide the owner. */
 #pragma once
@@ -21,8 +21,8 @@ typedef struct {
     LsStackId *stacks;
     guint64 *sizes;
 
-    GArray *links;     /* LsLink: the other pointers between nodes before `first_unheld` */
-    GHashTable *rings; /* a lost head's node -> the deepest node that points back at it */
+    GArray *links;      /* LsLink: the other pointers between nodes before `first_unheld` */
+    GHashTable *cycles; /* a lost head's node -> the deepest node that points back at it */
 } LsHolderTree;
 
 LsHolderTree *ls_holder_tree_new(const LsGraph *graph, const guint8 *verdicts, LsNameRootFunc name_root,

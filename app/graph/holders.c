@@ -5,8 +5,8 @@
 #include "graph/marker.h"
 #include "graph/retained.h"
 
-/* A route stands for all ways from one root through the same stacks, however often. The root's node is in its
- * top bits, and each stack on the way sets two of the others. */
+/* A route stands for all paths from one root through the same stacks, however often each recurs. The root's
+ * node is in its top bits, and each stack on the path sets two of the others. */
 typedef guint64 Route;
 enum { ROUTE_STACK_BITS = 40 };
 
@@ -14,7 +14,7 @@ enum { N_CANDIDATES = 8 };
 
 typedef struct {
     Route route;
-    guint64 votes;   /* bytes, with those of the candidates that it displaced */
+    guint64 weight;  /* bytes, with those of the candidates that it displaced */
     guint64 bytes;   /* since it was last admitted */
     guint32 deepest; /* node, or 0 in an unused entry */
 } Candidate;
@@ -22,7 +22,7 @@ typedef struct {
 /* Finds the heaviest routes to one stack's blocks in fixed space, by the "space-saving" method. */
 typedef struct {
     Candidate candidates[N_CANDIDATES];
-} Ballot;
+} RouteCounts;
 
 static Route extend_route(Route route, LsStackId stack)
 {
@@ -31,52 +31,52 @@ static Route extend_route(Route route, LsStackId stack)
            (Route)1 << (guint16)(hash >> 32) % ROUTE_STACK_BITS;
 }
 
-static void vote(Ballot *ballot, Route route, guint32 node, guint64 bytes)
+static void count_block(RouteCounts *tally, Route route, guint32 node, guint64 bytes)
 {
-    Candidate *chosen = ballot->candidates;
-    for (Candidate *candidate = chosen; candidate < ballot->candidates + N_CANDIDATES; candidate++) {
+    Candidate *chosen = tally->candidates;
+    for (Candidate *candidate = chosen; candidate < tally->candidates + N_CANDIDATES; candidate++) {
         if (candidate->route == route) {
             chosen = candidate;
             break;
         }
-        if (candidate->votes < chosen->votes)
+        if (candidate->weight < chosen->weight)
             chosen = candidate;
     }
     guint64 before = chosen->route == route ? chosen->bytes : 0;
-    *chosen = (Candidate){route, chosen->votes + bytes, before + bytes, node};
+    *chosen = (Candidate){route, chosen->weight + bytes, before + bytes, node};
 }
 
-/* The deepest block on the winning route, so that a list shows its whole length. */
-static guint32 find_winner(const Ballot *ballot)
+/* The deepest block on the heaviest route, so that a list shows its whole length. */
+static guint32 find_heaviest(const RouteCounts *tally)
 {
-    const Candidate *winner = ballot->candidates;
+    const Candidate *heaviest = tally->candidates;
     for (guint i = 1; i < N_CANDIDATES; i++)
-        if (ballot->candidates[i].bytes > winner->bytes)
-            winner = &ballot->candidates[i];
-    return winner->deepest;
+        if (tally->candidates[i].bytes > heaviest->bytes)
+            heaviest = &tally->candidates[i];
+    return heaviest->deepest;
 }
 
-/* One ballot for each of `sums`. */
-static Ballot *hold_ballots(const LsHolderTree *tree, const GArray *sums)
+/* One tally for each of `sums`. */
+static RouteCounts *count_routes(const LsHolderTree *tree, const GArray *sums)
 {
-    Ballot *ballots = g_new0(Ballot, sums->len);
+    RouteCounts *tallies = g_new0(RouteCounts, sums->len);
     g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < sums->len; i++)
         g_hash_table_insert(by_stack, GUINT_TO_POINTER(g_array_index(sums, LsStackTotal, i).stack),
-                            &ballots[i]);
+                            &tallies[i]);
 
     g_autofree Route *routes = ls_large_array_new(tree->n_nodes, sizeof(Route));
     for (guint32 node = 0; node < tree->first_block; node++)
         routes[node] = (Route)node << ROUTE_STACK_BITS;
-    Ballot *ballot = NULL;
+    RouteCounts *tally = NULL;
     for (guint32 node = tree->first_block; node < tree->n_nodes; node++) {
         routes[node] = extend_route(routes[tree->parents[node]], tree->stacks[node]);
-        if (!ballot || tree->stacks[node] != tree->stacks[node - 1])
-            ballot = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(tree->stacks[node]));
-        if (ballot)
-            vote(ballot, routes[node], node, MAX(tree->sizes[node], 1));
+        if (!tally || tree->stacks[node] != tree->stacks[node - 1])
+            tally = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(tree->stacks[node]));
+        if (tally)
+            count_block(tally, routes[node], node, MAX(tree->sizes[node], 1));
     }
-    return ballots;
+    return tallies;
 }
 
 static int compare_sums(gconstpointer first, gconstpointer second)
@@ -94,10 +94,10 @@ void ls_find_holders(const LsGraph *graph, const guint8 *verdicts, LsNameRootFun
     g_autoptr(GArray) sums = ls_graph_sum_by_stack(graph, verdicts, G_MAXUINT);
     g_array_sort(sums, compare_sums);
     g_array_set_size(sums, MIN(sums->len, LS_MAX_CHAINS));
-    g_autofree Ballot *ballots = hold_ballots(tree, sums);
+    g_autofree RouteCounts *tallies = count_routes(tree, sums);
     g_autoptr(LsChainMaker) maker = ls_chain_maker_new(tree);
     for (guint i = 0; i < sums->len; i++) {
-        LsChain chain = ls_chain_maker_make(maker, find_winner(&ballots[i]), TRUE);
+        LsChain chain = ls_chain_maker_make(maker, find_heaviest(&tallies[i]), TRUE);
         g_array_append_val(check->chains, chain);
     }
 }

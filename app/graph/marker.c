@@ -5,7 +5,7 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
-/* What a block is on the way to its verdict. */
+/* A block's states before it has its verdict. */
 enum {
     UNREACHED = LS_N_VERDICTS,
     SEEN,     /* from some unreached block */
@@ -129,9 +129,9 @@ static void collect_suspects(Marker *marker)
     marker->check->totals[LS_VERDICT_REACHABLE] = reachable;
 }
 
-/* Returns the heads. No flood of the first round starts at a block that an earlier one reached. So a start
- * that no later start reaches either is held by nothing outside its own ring, and the second round finds
- * those. */
+/* Returns the heads: one block of each strongly connected component that no other lost block points into. The
+ * first pass floods from each block that is not yet seen, so no start is reachable from an earlier one. The
+ * second goes backwards, and keeps the starts that are not reachable from a later one either. */
 static GArray *find_heads(Marker *marker)
 {
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(guint32));

@@ -4,15 +4,14 @@
 
 #include <glib/gi18n.h>
 
-/* Past this many groups, only blocks that retain enough to be sure of a place in the result start new ones.
- */
+/* Past this many groups, a block starts a new one only if it retains enough to be sure to be listed. */
 enum { MANY_GROUPS = 1 << 18 };
 
-/* In a node's group: it counts only in that group's `retained`, as does all below it. */
+/* Set in a node's group number if the node and all below it add only to the group's `retained`. */
 #define UNLISTED 0x80000000u
 
-/* A root's group has the number of its node. As many groups follow for what several roots hold, each for the
- * blocks that one root is nearest to. */
+/* The first groups are the roots, by node. Then each root has a second, for the blocks that several roots
+ * hold and that it is nearest to. */
 typedef struct {
     guint32 parent;
     LsStackId stack;

@@ -7,6 +7,8 @@
  * can be listed in order without sorting. */
 #pragma once
 
+#include "preload/arch/x86_64/addresses.h"
+
 #include <glib.h>
 
 #define LS_LARGEST_BLOCK ((G_GUINT64_CONSTANT(1) << 42) - 1)
@@ -29,7 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlockTable, ls_block_table_free)
 /* No allocator returns any other address. */
 static inline gboolean ls_block_table_accepts(guint64 address)
 {
-    return (address & ~((G_GUINT64_CONSTANT(1) << 47) - 8)) == 0;
+    return (address & ~((G_GUINT64_CONSTANT(1) << LS_ADDRESS_BITS) - 8)) == 0;
 }
 
 /* The entry for the caller to fill, valid until the next change. `existed` tells if it holds a block already.

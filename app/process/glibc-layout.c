@@ -1,5 +1,7 @@
 #include "process/glibc-layout.h"
 
+#include "arch/x86_64/abi.h"
+
 #include <string.h>
 
 #define ARENA_ALIGNMENT (G_GUINT64_CONSTANT(64) << 20)
@@ -60,16 +62,15 @@ gboolean ls_glibc_read_thread(const LsImage *image, const LsLayout *layout, guin
     guint64 words[LARGEST_DESCRIPTOR / sizeof(guint64)];
     gsize size = layout->descriptor_size;
     gint32 tid;
-    /* A descriptor begins with its own address, and has it again as its third word. */
     if (size < 3 * sizeof *words || size > sizeof words || layout->tid_offset > size - sizeof tid ||
-        ls_image_read(image, descriptor, words, size) || words[0] != descriptor || words[2] != descriptor)
+        ls_image_read(image, descriptor, words, size) || !ls_is_thread_pointer(descriptor, words))
         return FALSE;
     memcpy(&tid, (const char *)words + layout->tid_offset, sizeof tid);
     /* The word before the result names the thread that joins it, or, if it is detached, the thread itself. */
     gsize joiner = layout->result_offset / sizeof *words - 1;
     gboolean is_detached = joiner < size / sizeof *words && words[joiner] == descriptor;
     *thread = (LsThreadMemory){
-        .thread_local = {descriptor + size - MAX(layout->static_tls_size, size), descriptor + size},
+        .thread_local = ls_static_tls_range(descriptor, size, MAX(layout->static_tls_size, size)),
         .has_ended = tid <= 0,
         .result_address = tid == 0 && !is_detached ? descriptor + layout->result_offset : 0,
     };

@@ -93,7 +93,7 @@ static inline gboolean read_allocation(LsStream *stream, LsHeap *heap, LsRing *r
         end_resize(heap, ring, TRUE);
     if (G_LIKELY(call != LS_CALL_POOL && ls_block_table_accepts(address)))
         ls_heap_allocate(heap, address, size, site);
-    else if (address >> 47 == 0)
+    else if (address >> LS_ADDRESS_BITS == 0)
         ls_heap_allocate_in_pool(heap, address, size, site);
     else
         return FALSE;

@@ -26,41 +26,41 @@ static LsAreaKind kind_by_name(const LsMapping *mapping)
 
 /* Behind another malloc, glibc's heap may be in use without our seeing its blocks. Then it must stay a root.
  */
-static void paint_glibc_heap(LsRange range, gpointer data)
+static void classify_glibc_heap(LsRange range, gpointer data)
 {
     const Survey *survey = data;
     const LsLayout *layout = &survey->hints->layout;
     if (layout->allocator.start == layout->libc.start || survey->has_blocks(range, survey->blocks))
-        ls_areas_paint(survey->areas, range, LS_AREA_HEAP, 0);
+        ls_areas_set(survey->areas, range, LS_AREA_HEAP, 0);
 }
 
-static void paint_programs_break(const LsValuedRange *mapped, gpointer data)
+static void classify_programs_break(const LsValuedRange *mapped, gpointer data)
 {
     if (mapped->value != LS_MAPPED_BY_ALLOCATOR)
-        ls_areas_paint(data, (LsRange){mapped->start, mapped->end}, LS_AREA_MAPPING, 0);
+        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_MAPPING, 0);
 }
 
-static void paint_allocators_mapping(const LsValuedRange *mapped, gpointer data)
+static void classify_allocators_mapping(const LsValuedRange *mapped, gpointer data)
 {
     if (mapped->value == LS_MAPPED_BY_ALLOCATOR)
-        ls_areas_paint(data, (LsRange){mapped->start, mapped->end}, LS_AREA_HEAP, 0);
+        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_HEAP, 0);
 }
 
-static void paint_heaps(Survey *survey, const LsMapping *mapping)
+static void classify_heaps(Survey *survey, const LsMapping *mapping)
 {
     const LsRangeMap *mapped = survey->hints->mappers;
     LsRange range = mapping->range;
     if (g_str_equal(mapping->name, "[heap]")) {
-        paint_glibc_heap(range, survey);
-        ls_range_map_foreach(mapped, range.start, range.end, paint_programs_break, survey->areas);
+        classify_glibc_heap(range, survey);
+        ls_range_map_foreach(mapped, range.start, range.end, classify_programs_break, survey->areas);
     } else if (mapping->written_bytes) {
-        ls_glibc_foreach_arena(survey->image, range, paint_glibc_heap, survey);
+        ls_glibc_foreach_arena(survey->image, range, classify_glibc_heap, survey);
     }
     if (survey->hints->layout.allocator_is_dedicated)
-        ls_range_map_foreach(mapped, range.start, range.end, paint_allocators_mapping, survey->areas);
+        ls_range_map_foreach(mapped, range.start, range.end, classify_allocators_mapping, survey->areas);
 }
 
-static void paint_modules(const Survey *survey)
+static void classify_modules(const Survey *survey)
 {
     const LsHints *hints = survey->hints;
     for (guint i = 0; i < survey->areas->modules->len; i++) {
@@ -71,11 +71,11 @@ static void paint_modules(const Survey *survey)
         else if (hints->layout.allocator_is_dedicated &&
                  ls_range_contains(range, hints->layout.allocator.start))
             kind = LS_AREA_HEAP;
-        ls_areas_paint(survey->areas, range, kind, 0);
+        ls_areas_set(survey->areas, range, kind, 0);
     }
 }
 
-static void paint_threads_stack(const Survey *survey, guint64 thread_pointer)
+static void classify_threads_stack(const Survey *survey, guint64 thread_pointer)
 {
     LsThreadMemory thread;
     if (!ls_ranges_find(survey->areas->mappings, thread_pointer) ||
@@ -84,10 +84,10 @@ static void paint_threads_stack(const Survey *survey, guint64 thread_pointer)
         return;
     }
     if (thread.is_glibcs) {
-        ls_areas_paint(survey->areas, thread.stack, thread.has_ended ? LS_AREA_DEAD_STACK : LS_AREA_STACK, 0);
+        ls_areas_set(survey->areas, thread.stack, thread.has_ended ? LS_AREA_DEAD_STACK : LS_AREA_STACK, 0);
         if (thread.result_address)
-            ls_areas_paint(survey->areas, (LsRange){thread.result_address, thread.result_address + 8},
-                           LS_AREA_STACK, 0);
+            ls_areas_set(survey->areas, (LsRange){thread.result_address, thread.result_address + 8},
+                         LS_AREA_STACK, 0);
     }
 }
 
@@ -106,17 +106,17 @@ LsAreas *ls_areas_survey(const LsImage *image, const LsHints *hints, LsHasBlocks
     Survey survey = {hints, image, areas, has_blocks, data};
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
-        ls_areas_paint(areas, mapping->range, kind_by_name(mapping), 0);
+        ls_areas_set(areas, mapping->range, kind_by_name(mapping), 0);
         /* The access counters are far too wide to search for arenas. */
         if (!mapping->has_file && !ls_range_contains(hints->counters, mapping->range.start))
-            paint_heaps(&survey, mapping);
+            classify_heaps(&survey, mapping);
     }
-    paint_modules(&survey);
+    classify_modules(&survey);
     for (guint i = 0; i < hints->thread_pointers->len; i++)
-        paint_threads_stack(&survey, g_array_index(hints->thread_pointers, guint64, i));
+        classify_threads_stack(&survey, g_array_index(hints->thread_pointers, guint64, i));
     for (guint i = 0; i < hints->helper_ranges->len; i++)
-        ls_areas_paint(areas, g_array_index(hints->helper_ranges, LsRange, i), LS_AREA_HELPER, 0);
-    ls_areas_paint(areas, hints->counters, LS_AREA_HELPER, 0);
+        ls_areas_set(areas, g_array_index(hints->helper_ranges, LsRange, i), LS_AREA_HELPER, 0);
+    ls_areas_set(areas, hints->counters, LS_AREA_HELPER, 0);
     return areas;
 }
 

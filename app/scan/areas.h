@@ -1,5 +1,6 @@
 /* Says what each address of a process is used for. The kernel merges neighbouring mappings whatever their
- * use, so this paints address ranges over each other, from the vaguest knowledge to the surest. */
+ * use, so address ranges are classified one after another, and a later, more certain kind replaces an earlier
+ * one. */
 #pragma once
 
 #include "process/mapped-modules.h"
@@ -21,20 +22,20 @@ typedef struct {
     GArray *mappings; /* LsMapping */
     GArray *modules;  /* LsMappedModule */
     LsRangeMap *kinds;
-    GArray *stale_threads; /* guint64: hinted thread pointers that no longer are any */
+    GArray *stale_threads; /* guint64: the hints' thread pointers whose memory is unmapped or reused */
 } LsAreas;
 
 /* Whether any known block lies in the range. */
 typedef gboolean (*LsHasBlocksFunc)(LsRange range, gconstpointer data);
 
-/* The stacks of ended threads are painted dead; those of live ones are not yet split. NULL if the image has
+/* The stacks of ended threads are marked dead; those of live ones are not yet split. NULL if the image has
  * no list of mappings. */
 LsAreas *ls_areas_survey(const LsImage *image, const LsHints *hints, LsHasBlocksFunc has_blocks,
                          gconstpointer data);
 void ls_areas_free(LsAreas *areas);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsAreas, ls_areas_free)
 
-static inline void ls_areas_paint(LsAreas *areas, LsRange range, LsAreaKind kind, int tid)
+static inline void ls_areas_set(LsAreas *areas, LsRange range, LsAreaKind kind, int tid)
 {
     ls_range_map_set(areas->kinds, range.start, range.end, (guint64)tid << 8 | kind);
 }

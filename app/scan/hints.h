@@ -20,9 +20,9 @@ typedef struct {
     gboolean forked, has_forked;
     LsAsker asker;
 
-    GArray *thread_pointers;    /* guint64: of live and ended threads. Some may no longer be any. */
-    GHashTable *nesting;        /* a set of thread pointers: a side stack has lain inside the thread's own */
-    LsRangeMap *mappers;        /* what was mapped under the helper's eyes, with the location of the call */
+    GArray *thread_pointers; /* guint64: of live and ended threads. Some may be stale. */
+    GHashTable *nesting;     /* a set of thread pointers: a side stack has lain inside the thread's own */
+    LsRangeMap *mappers;     /* the mappings that the helper saw made, each with the location of the call */
     LsRangeMap *declared_roots; /* through leakscope.h */
 
     GArray *helper_ranges; /* LsRange: the helper's own memory */

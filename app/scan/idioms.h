@@ -1,5 +1,5 @@
 /* Ways in which programs hold a block by a pointer into its middle. The evidence is in the block's first
- * words, so it is noted, in eight bits, while those are at hand. */
+ * words, so it is noted, in eight bits, as they are read. */
 #pragma once
 
 #include <glib.h>

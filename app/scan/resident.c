@@ -14,8 +14,9 @@ typedef struct {
     const LsImage *image;
     const LsMapping *mapping;
     LsResident *resident;
-    guint64 unassigned;   /* of the mapping at hand */
-    LsValuedRange widest; /* of its areas so far, which is left to take the rest */
+    guint64 unassigned; /* resident bytes of the current mapping */
+    LsValuedRange
+        widest; /* of its areas so far. It gets the bytes that are left, which saves counting its pages. */
 } Split;
 
 /* A module's zeroed data has no file behind it. */
@@ -52,7 +53,7 @@ static void count_area(const LsValuedRange *area, gpointer data)
 }
 
 /* Returns their bytes. Unlike small blocks, they may be mostly untouched. */
-static guint64 paint_large_blocks(const LsHeap *heap, LsAreas *areas)
+static guint64 classify_large_blocks(const LsHeap *heap, LsAreas *areas)
 {
     guint64 total = 0;
     GHashTableIter large;
@@ -63,11 +64,11 @@ static guint64 paint_large_blocks(const LsHeap *heap, LsAreas *areas)
         const LsValuedRange *area = ls_range_map_find(areas->kinds, address);
         /* The rest of a block's own mapping is the allocator's overhead. */
         if (area && ls_area_kind(area) == LS_AREA_MAPPING)
-            ls_areas_paint(
+            ls_areas_set(
                 areas,
                 (LsRange){address & -(guint64)LS_PAGE_SIZE, ((address + size - 1) | (LS_PAGE_SIZE - 1)) + 1},
                 LS_AREA_HEAP, 0);
-        ls_areas_paint(areas, (LsRange){address, address + size}, LS_AREA_LARGE_BLOCK, 0);
+        ls_areas_set(areas, (LsRange){address, address + size}, LS_AREA_LARGE_BLOCK, 0);
         total += size;
     }
     return total;
@@ -87,7 +88,7 @@ gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const L
     if (!areas)
         return FALSE;
     g_array_append_vals(stale_threads, areas->stale_threads->data, areas->stale_threads->len);
-    guint64 small_bytes = heap->totals.live_bytes - paint_large_blocks(heap, areas);
+    guint64 small_bytes = heap->totals.live_bytes - classify_large_blocks(heap, areas);
 
     LsResident measured = {0};
     for (guint i = 0; i < areas->mappings->len; i++) {

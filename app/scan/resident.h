@@ -6,6 +6,6 @@
 #include "scan/hints.h"
 
 /* Returns FALSE if the process is gone or closed to us. Appends to `stale_threads` those of the hints' thread
- * pointers (guint64) that no longer are any. */
+ * pointers (guint64) whose memory is unmapped or reused. */
 gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const LsHeap *heap,
                              LsResident *resident, GArray *stale_threads);

@@ -16,7 +16,7 @@ void ls_scan_work_on_shares(const LsScanNotes *notes, GThreadFunc work, gpointer
 }
 
 typedef struct {
-    alignas(128) const LsScan *scan; /* apart from the next reader, as each writes its own for every word */
+    alignas(128) const LsScan *scan; /* no two readers share a cache line */
     const LsBlockList *list;
     guint8 *idioms;
     const LsImage *image;
@@ -45,7 +45,7 @@ static inline void keep_word(Reader *reader, guint64 word)
 static inline gboolean is_table_pointer(const Reader *reader, guint64 word)
 {
     return word >= 0x10000 && word % 8 == 0 && !ls_block_list_may_cover(reader->list, word) &&
-           word >> 47 == 0 && ls_ranges_find(reader->constant_data, word);
+           word >> LS_ADDRESS_BITS == 0 && ls_ranges_find(reader->constant_data, word);
 }
 
 G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock *block, guint64 address,

@@ -8,8 +8,8 @@ typedef struct {
     const LsHints *hints;
     const LsImage *image;
     guint64 *window;
-    LsPageChoice pages; /* of the mapping at hand */
-    LsStackCopy *copy;  /* if the root at hand is a thread's stack */
+    LsPageChoice pages; /* of the current mapping */
+    LsStackCopy *copy;  /* if the current root is a thread's stack */
     gboolean lacks_pages;
 } Roots;
 
@@ -117,7 +117,7 @@ static LsRange main_stack(const Roots *roots)
 }
 
 /* Returns whether it is the thread that has the main stack. */
-static gboolean paint_thread(Roots *roots, const LsStoppedThread *thread)
+static gboolean classify_thread(Roots *roots, const LsStoppedThread *thread)
 {
     LsAreas *areas = roots->scan->areas;
     LsThreadMemory own = {0};
@@ -131,18 +131,18 @@ static gboolean paint_thread(Roots *roots, const LsStoppedThread *thread)
          i++) {
         LsRange workspace = g_array_index(roots->hints->helper_ranges, LsRange, i);
         if (ls_range_contains(workspace, thread->sp)) {
-            ls_areas_paint(areas, (LsRange){thread->live_bottom, workspace.start + LS_SIGNAL_STACK_SIZE},
-                           LS_AREA_STACK, thread->tid);
+            ls_areas_set(areas, (LsRange){thread->live_bottom, workspace.start + LS_SIGNAL_STACK_SIZE},
+                         LS_AREA_STACK, thread->tid);
             break;
         }
     }
-    ls_areas_paint(areas, stack, LS_AREA_STACK, thread->tid);
+    ls_areas_set(areas, stack, LS_AREA_STACK, thread->tid);
     /* On a side stack, the thread's own is suspended at an unknown depth, and all of it counts. */
     if (ls_range_contains(stack, thread->sp) &&
         !g_hash_table_contains(roots->hints->nesting, GSIZE_TO_POINTER(thread->descriptor)))
-        ls_areas_paint(areas, (LsRange){stack.start, thread->live_bottom}, LS_AREA_DEAD_STACK, 0);
+        ls_areas_set(areas, (LsRange){stack.start, thread->live_bottom}, LS_AREA_DEAD_STACK, 0);
     if (is_known)
-        ls_areas_paint(areas, own.thread_local, LS_AREA_THREAD_LOCAL, thread->tid);
+        ls_areas_set(areas, own.thread_local, LS_AREA_THREAD_LOCAL, thread->tid);
     return is_main;
 }
 
@@ -180,12 +180,12 @@ static void read_threads(Roots *roots)
             ls_frame_set(&registers, LS_DWARF_FP, thread.frame_pointer);
         g_hash_table_insert(roots->scan->stack_copies, GINT_TO_POINTER(thread.tid),
                             ls_stack_copy_new(&registers, NULL));
-        main_lives |= paint_thread(roots, &thread) || ls_range_contains(main_stack(roots), thread.sp);
+        main_lives |= classify_thread(roots, &thread) || ls_range_contains(main_stack(roots), thread.sp);
         read_registers(roots, &thread, asks ? asker : NULL);
     }
     if (!main_lives && main_stack(roots).end)
-        ls_areas_paint(roots->scan->areas, (LsRange){main_stack(roots).start, roots->hints->layout.stack_end},
-                       LS_AREA_DEAD_STACK, 0);
+        ls_areas_set(roots->scan->areas, (LsRange){main_stack(roots).start, roots->hints->layout.stack_end},
+                     LS_AREA_DEAD_STACK, 0);
 }
 
 static void read_kernel_pointers(Roots *roots, const GArray *pointers)
