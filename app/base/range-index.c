@@ -63,3 +63,18 @@ gpointer ls_range_index_find(const GArray *index, guint64 address, GCompareFunc 
     }
     return best ? (gpointer)best->value : NULL;
 }
+
+GPtrArray *ls_range_index_find_all(const GArray *index, guint64 address)
+{
+    GPtrArray *values = g_ptr_array_new();
+    guint64 start = 0;
+    for (guint i = count_starts_up_to(index, address); i-- > 0;) {
+        const Range *range = &g_array_index(index, Range, i);
+        if (range->reach <= address || (values->len && range->start != start))
+            break;
+        start = range->start;
+        if (range->end > address)
+            g_ptr_array_add(values, (gpointer)range->value);
+    }
+    return values;
+}

@@ -14,3 +14,6 @@ void ls_range_index_seal(GArray *index);
 /* The value of the covering range that starts last, or NULL. Among ranges with one start, `prefer` (which may
  * be NULL) sorts the best value first; on a tie the one that was added first wins. */
 gpointer ls_range_index_find(const GArray *index, guint64 address, GCompareFunc prefer);
+
+/* The values of all the ranges that ls_range_index_find() chooses from. */
+GPtrArray *ls_range_index_find_all(const GArray *index, guint64 address);

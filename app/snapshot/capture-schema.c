@@ -74,7 +74,8 @@ static const LsTable modules = {FIELDS(LsModule,
     FIELD(LsModule, "build_id", build_id),
     FIELD(LsModule, "modified", modified),
     FIELD(LsModule, "names", names, .limit = LS_NAMES_MISMATCH + 1),
-    FIELD(LsModule, "system", system))};
+    FIELD(LsModule, "system", system),
+    FIELD(LsModule, "real_path", real_path))};
 
 static const LsTable locations = {FIELDS(LsLocation,
     FIELD(LsLocation, "offset", offset),
@@ -87,6 +88,7 @@ static const LsTable frames = {FIELDS(LsFrame,
     FIELD(LsFrame, "symbol", symbol),
     FIELD(LsFrame, "file", file),
     FIELD(LsFrame, "line", line),
+    FIELD(LsFrame, "aliases", aliases),
     CODED(LsFrame, "location", location, LS_CODING_STEP))};
 
 const LsTable ls_symbols_table = {FIELDS(LsSymbols,

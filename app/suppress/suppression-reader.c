@@ -54,8 +54,29 @@ static gboolean fail(Reader *reader, guint line, const char *problem)
     return FALSE;
 }
 
-/* The next line that is neither blank nor a comment, without the space around it; or NULL. */
-static char *next_line(Reader *reader)
+/* "#" is also part of names such as "{lambda()#1}", and of paths such as "/src/C#/a.so". */
+static gboolean starts_comment(const char *line, const char *place)
+{
+    gboolean after_space = place > line && g_ascii_isspace(place[-1]);
+    if (*place != '#')
+        return after_space && g_str_has_prefix(place, "//");
+    if (!after_space && g_ascii_isdigit(place[1]))
+        return FALSE;
+    return !memchr(line, '/', place - line) || !memchr(place, '/', strcspn(place, " \t"));
+}
+
+static char *cut_comment(char *line)
+{
+    char *place = line;
+    while (*place && !starts_comment(line, place))
+        place++;
+    *place = '\0';
+    return g_strchomp(line);
+}
+
+/* The next line that is neither blank nor a comment, without the space around it; or NULL. A rule's name may
+ * be "bug #12", so it keeps what would be a trailing comment. */
+static char *next_line(Reader *reader, gboolean is_name)
 {
     while (*reader->rest && !reader->error) {
         char *line = reader->rest;
@@ -72,7 +93,7 @@ static char *next_line(Reader *reader)
         if (strlen(line) > LS_LONGEST_SUPPRESSION_LINE)
             fail(reader, reader->number, _("The line is longer than 16 KiB. Shorten it with “*”."));
         else if (*line && *line != '#')
-            return line;
+            return is_name ? line : cut_comment(line);
     }
     return NULL;
 }
@@ -246,7 +267,7 @@ static LsRule *read_valgrind_rule(Reader *reader)
     gboolean has_kind = FALSE;
     gboolean about_leaks = FALSE;
     char *line = NULL;
-    while ((line = next_line(reader)) && !g_str_equal(line, "}") && !g_str_equal(line, "{")) {
+    while ((line = next_line(reader, !rule)) && !g_str_equal(line, "}") && !g_str_equal(line, "{")) {
         if (!rule)
             rule = new_rule(line);
         else if (!has_kind)
@@ -270,7 +291,7 @@ GPtrArray *ls_rules_read(const char *path, const char *text, gsize length, GErro
         fail(&reader, 1, _("This is a binary file, or text in UTF-16. Save the rules as UTF-8."));
 
     g_autoptr(GPtrArray) rules = ls_rule_array_new();
-    for (char *line = NULL; (line = next_line(&reader));) {
+    for (char *line = NULL; (line = next_line(&reader, FALSE));) {
         LsRule *rule =
             g_str_equal(line, "{") ? read_valgrind_rule(&reader) : read_sanitizer_rule(&reader, line);
         if (rule)

@@ -6,7 +6,7 @@
 /* A written rule has the frames up to the site, and these many of its callers. */
 enum { WRITTEN_CALLERS = 2, MOST_WRITTEN_BEFORE_SITE = 24 };
 
-/* Bytes that would end or spoil the line become "?", which matches them. */
+/* Bytes that would end the line, or start a comment or a version, become "?", which matches them. */
 static void append_line(GString *text, const char *key, const char *value)
 {
     enum { LONGEST_VALUE = LS_LONGEST_SUPPRESSION_LINE / 2 };
@@ -15,8 +15,8 @@ static void append_line(GString *text, const char *key, const char *value)
     gboolean unicode = length <= LONGEST_VALUE && g_utf8_validate(value, -1, NULL);
     for (gsize i = 0; i < MIN(length, LONGEST_VALUE); i++) {
         gboolean at_end = i == 0 || i + 1 == length;
-        gboolean plain = g_ascii_isprint(value[i]) ? value[i] != '@' && !(at_end && value[i] == ' ')
-                                                   : unicode && !g_ascii_iscntrl(value[i]);
+        gboolean special = strchr("@#", value[i]) || (value[i] == ' ' && (at_end || value[i + 1] == '/'));
+        gboolean plain = g_ascii_isprint(value[i]) ? !special : unicode && !g_ascii_iscntrl(value[i]);
         g_string_append_c(text, plain ? value[i] : '?');
     }
     g_string_append(text, length > LONGEST_VALUE || !length ? "*\n" : "\n");

@@ -27,6 +27,7 @@ typedef struct {
     guint first, end; /* the part of `frames` that may be matched */
     guint n_allocator_frames;
     LsCall call;
+    gboolean may_be_array; /* new[] jumps to new, and leaves no frame of its own */
 } Stack;
 
 LsSuppressions *ls_suppressions_new(void)
@@ -102,13 +103,12 @@ gboolean ls_suppressions_add_file(LsSuppressions *suppressions, const char *path
 
 /* Only the last "*" is ever tried again, so the time is at most the product of the lengths. GPatternSpec and
  * fnmatch() both want valid characters, and the latter gives "operator[]" a meaning. */
-static gboolean text_matches(const char *pattern, const char *text)
+static gboolean bytes_match(const char *pattern, const char *text, gsize length)
 {
-    if (!text)
-        return FALSE;
+    const char *end = text + length;
     const char *after_star = NULL;
     const char *retry = NULL;
-    while (*text) {
+    while (text < end) {
         if (*pattern == '*') {
             after_star = ++pattern;
             retry = text;
@@ -125,12 +125,32 @@ static gboolean text_matches(const char *pattern, const char *text)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
+static gboolean text_matches(const char *pattern, const char *text)
+{
+    return text && bytes_match(pattern, text, strlen(text));
+}
+
+static gboolean is_libc(const LsModule *module)
+{
+    return module && strstr(module->path, "/libc.so");
+}
+
 /* Valgrind has one name for all that runs before main. Without symbols, the frame next to main has none. */
 static gboolean is_below_main(const LsFrame *frame, const LsModule *module)
 {
     if (!frame->function)
-        return module && strstr(module->path, "/libc.so");
+        return is_libc(module);
     return g_str_has_prefix(frame->function, "__libc_start_") || g_str_equal(frame->function, "_start");
+}
+
+/* Valgrind refuses clone3, so under it threads start from clone. Neither that frame nor the next has a name
+ * without libc's debug file. `outer_frames` counts the frames beyond this one. */
+static gboolean thread_start_matches(const char *pattern, const LsFrame *frame, guint outer_frames)
+{
+    if (outer_frames == 1 && !frame->function)
+        return g_str_equal(pattern, "start_thread");
+    return outer_frames == 0 && (!frame->function || g_str_has_suffix(frame->function, "clone3")) &&
+           (g_str_equal(pattern, "clone") || g_str_equal(pattern, "__clone"));
 }
 
 static gboolean function_matches(const char *pattern, const LsFrame *frame)
@@ -140,35 +160,26 @@ static gboolean function_matches(const char *pattern, const LsFrame *frame)
     if (text_matches(pattern, frame->function) || text_matches(pattern, frame->symbol))
         return TRUE;
     gsize length = ls_function_name_length(frame->function);
-    g_autofree char *without_parameters = frame->function[length] ? g_strndup(frame->function, length) : NULL;
-    return text_matches(pattern, without_parameters);
+    return frame->function[length] && bytes_match(pattern, frame->function, length);
 }
 
-/* Valgrind knows an inlined function without its scopes and parameters, or not at all. */
-static gboolean inlined_function_matches(const char *pattern, const char *function)
+static gboolean alias_matches(const char *pattern, const LsFrame *frame)
 {
-    if (g_str_equal(pattern, "UnknownInlinedFun"))
-        return TRUE;
-    if (!function)
-        return FALSE;
-    gsize end = ls_function_name_length(function);
-    gsize start = 0;
-    int depth = 0;
-    for (gsize i = 0; i < end; i++) {
-        depth += (function[i] == '<') - (function[i] == '>');
-        if (function[i] == ':' && depth == 0)
-            start = i + 1;
+    for (const char *alias = frame->aliases; alias && *alias;) {
+        gsize length = strcspn(alias, "\n");
+        if (bytes_match(pattern, alias, length))
+            return TRUE;
+        alias += length + (alias[length] != '\0');
     }
-    g_autofree char *bare = start ? g_strndup(function + start, end - start) : NULL;
-    return text_matches(pattern, bare);
+    return FALSE;
 }
 
-/* The loader says /lib where the kernel, and so Valgrind, says /usr/lib. */
+/* The loader knows a library by its link, /lib/libz.so.1, and Valgrind by its file, /usr/lib/libz.so.1.3. */
 static gboolean module_matches(const char *pattern, const LsModule *module)
 {
     if (!module)
         return text_matches(pattern, UNKNOWN_FUNCTION);
-    return text_matches(pattern, module->path) ||
+    return text_matches(pattern, module->path) || text_matches(pattern, module->real_path) ||
            (g_str_has_prefix(pattern, "/usr/lib") && text_matches(pattern + strlen("/usr"), module->path));
 }
 
@@ -180,16 +191,19 @@ static gboolean source_matches(const LsRuleStep *step, const LsFrame *frame)
     return text_matches(step->pattern, frame->file) || (slash && text_matches(step->pattern, slash + 1));
 }
 
-static gboolean frame_matches(const LsRuleStep *step, const LsSymbols *symbols, const LsFrame *frame)
+static gboolean frame_matches(const LsRuleStep *step, const Stack *stack, guint index)
 {
-    const LsModule *module = ls_frame_module(symbols, frame);
+    const LsFrame *frame = g_ptr_array_index(stack->frames, index);
+    const LsModule *module = ls_frame_module(stack->symbols, frame);
     switch (step->kind) {
     case LS_STEP_FUNCTION:
         if (g_str_equal(step->pattern, "(below main)"))
             return is_below_main(frame, module);
-        return function_matches(step->pattern, frame) ||
-               (ls_frame_is_inlined(symbols, frame) &&
-                inlined_function_matches(step->pattern, frame->function));
+        if (g_str_equal(step->pattern, "UnknownInlinedFun"))
+            return ls_frame_is_inlined(stack->symbols, frame);
+        return function_matches(step->pattern, frame) || alias_matches(step->pattern, frame) ||
+               (stack->frames->len - index <= 2 && is_libc(module) &&
+                thread_start_matches(step->pattern, frame, stack->frames->len - index - 1));
     case LS_STEP_MODULE:
         return module_matches(step->pattern, module);
     case LS_STEP_SOURCE:
@@ -224,17 +238,16 @@ static gboolean allocator_matches(const LsRuleStep *step, LsCall call)
 
 static gboolean step_matches(const LsRuleStep *step, const Stack *stack, guint depth)
 {
-    if (depth >= stack->n_allocator_frames) {
-        const LsFrame *frame =
-            g_ptr_array_index(stack->frames, stack->first + depth - stack->n_allocator_frames);
-        return frame_matches(step, stack->symbols, frame);
-    }
+    if (depth >= stack->n_allocator_frames)
+        return frame_matches(step, stack, stack->first + depth - stack->n_allocator_frames);
+    if (stack->may_be_array && allocator_matches(step, LS_CALL_NEW_ARRAY))
+        return TRUE;
     gboolean inner_malloc = stack->call == LS_CALL_REALLOC && depth + 1 < stack->n_allocator_frames;
     return allocator_matches(step,
                              inner_malloc && step->kind == LS_STEP_FUNCTION ? LS_CALL_MALLOC : stack->call);
 }
 
-/* As text_matches(), with gaps for stars, and with any outer frames left over. */
+/* The algorithm of bytes_match(), with "..." in place of "*". Outer frames may be left over. */
 static gboolean steps_match(const GArray *steps, const Stack *stack)
 {
     guint after_gap = 0;
@@ -290,6 +303,7 @@ const char *ls_suppressions_match(LsSuppressions *suppressions, const LsSymbols 
 {
     Stack stack = {.symbols = symbols, .frames = frames, .end = frames->len, .call = call};
     stack.first = ls_count_operator_new_frames(symbols, frames, &stack.call);
+    stack.may_be_array = stack.first > 0 && call != LS_CALL_NEW;
     g_rw_lock_reader_lock(&suppressions->lock);
     const char *name = find_rule(suppressions->rules, stack, verdict);
     g_rw_lock_reader_unlock(&suppressions->lock);

@@ -1,6 +1,7 @@
 #include "symbols/debug-info.h"
 
 #include "base/range-index.h"
+#include "symbols/dwarf-package.h"
 #include "symbols/line-program.h"
 
 #include <dwarf.h>
@@ -12,12 +13,15 @@ enum { DEEPEST_NESTING = 512 };
 typedef struct {
     Dwarf_Die die;
     GArray *functions;     /* range index of Dwarf_Die; NULL until the first look-up */
+    guint64 base;          /* what the addresses in those DIEs are relative to */
     guint64 discarded_end; /* below this, the lines of discarded functions lie over real ones */
 } Unit;
 
 struct LsDebugInfo {
     LsElfFile *file, *shared_file;
     Dwarf *dwarf, *shared_dwarf;
+    gboolean has_split_units;
+    LsDwarfPackage *package;       /* or NULL */
     const Elf_Data *line_programs; /* or NULL */
     GPtrArray *units;
     GArray *unit_ranges;
@@ -73,13 +77,15 @@ static void read_shared_dwarf(LsDebugInfo *info, LsDebugSearch *search)
 }
 
 /* Returns where the ranges end that the linker discarded, or 0. */
-static guint64 add_ranges(GArray *index, Dwarf_Die *die, gconstpointer value)
+static guint64 add_ranges(GArray *index, Dwarf_Die *die, guint64 unit_base, gconstpointer value)
 {
     guint64 discarded_end = 0;
     Dwarf_Addr base = 0;
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        start += unit_base;
+        end += unit_base;
         if (start >= LS_FIRST_KEPT_ADDRESS)
             ls_range_index_add(index, start, end, value);
         else
@@ -104,15 +110,16 @@ static void index_units(LsDebugInfo *info)
     while (dwarf_get_units(info->dwarf, cu, &cu, NULL, &type, &die, NULL) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
+        info->has_split_units |= type == DW_UT_skeleton;
         Unit *unit = g_new0(Unit, 1);
         unit->die = die;
         g_ptr_array_add(info->units, unit);
-        unit->discarded_end = add_ranges(info->unit_ranges, &unit->die, unit);
+        unit->discarded_end = add_ranges(info->unit_ranges, &unit->die, 0, unit);
     }
     ls_range_index_seal(info->unit_ranges);
 }
 
-LsDebugInfo *ls_debug_info_read(LsElfFile *file, LsDebugSearch *search)
+LsDebugInfo *ls_debug_info_read(LsElfFile *file, const char *module_path, LsDebugSearch *search)
 {
     g_autoptr(LsDebugInfo) info = g_new0(LsDebugInfo, 1);
     info->file = file;
@@ -127,6 +134,9 @@ LsDebugInfo *ls_debug_info_read(LsElfFile *file, LsDebugSearch *search)
     read_shared_dwarf(info, search);
     ls_elf_file_finish_reading(file);
     index_units(info);
+    LsElfFile *package = info->has_split_units ? ls_debug_search_package(search, module_path) : NULL;
+    if (package)
+        info->package = ls_dwarf_package_read(package, file);
     return g_steal_pointer(&info);
 }
 
@@ -136,6 +146,7 @@ void ls_debug_info_free(LsDebugInfo *info)
     g_array_unref(info->unit_ranges);
     g_ptr_array_unref(info->function_dies);
     g_hash_table_unref(info->paths);
+    g_clear_pointer(&info->package, ls_dwarf_package_free);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared_dwarf);
     g_clear_pointer(&info->file, ls_elf_file_free);
@@ -166,7 +177,7 @@ static void index_functions(LsDebugInfo *info, Unit *unit, Dwarf_Die *parent, gu
         if (tag == DW_TAG_subprogram && has_code(&die)) {
             Dwarf_Die *kept = g_memdup2(&die, sizeof die);
             g_ptr_array_add(info->function_dies, kept);
-            guint64 discarded_end = add_ranges(unit->functions, kept, kept);
+            guint64 discarded_end = add_ranges(unit->functions, kept, unit->base, kept);
             unit->discarded_end = MAX(unit->discarded_end, discarded_end);
         }
         if (may_hold_functions(tag))
@@ -179,7 +190,8 @@ static Dwarf_Die *find_function(LsDebugInfo *info, Unit *unit, guint64 address)
     if (!unit->functions) {
         /* With -gsplit-dwarf, the functions are in a unit of another file. */
         Dwarf_Die split = {0};
-        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        if (!info->package || !ls_dwarf_package_find_unit(info->package, &unit->die, &split, &unit->base))
+            dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
         unit->functions = ls_range_index_new();
         index_functions(info, unit, split.addr ? &split : &unit->die, 0);
         ls_range_index_seal(unit->functions);
@@ -257,7 +269,7 @@ static const char *numbered_file(LsDebugInfo *info, Unit *unit, Dwarf_Word numbe
 
 static LsSourcePlace place_of_call(LsDebugInfo *info, Unit *unit, Dwarf_Die *caller, Dwarf_Die *call)
 {
-    LsSourcePlace place = {.symbol = function_symbol(caller)};
+    LsSourcePlace place = {.symbol = function_symbol(caller), .name = string_attribute(caller, DW_AT_name)};
     Dwarf_Word number = 0;
     if (number_attribute(call, DW_AT_call_file, &number))
         place.file = numbered_file(info, unit, number);
@@ -297,11 +309,13 @@ void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places)
     guint first = places->len;
     Dwarf_Die *function = find_function(info, unit, address);
     Dwarf_Die scope = function ? *function : (Dwarf_Die){0};
-    for (Dwarf_Die call; function && find_inlined_call(&scope, address, 0, &call); scope = call) {
+    for (Dwarf_Die call; function && find_inlined_call(&scope, address - unit->base, 0, &call);
+         scope = call) {
         LsSourcePlace caller = place_of_call(info, unit, &scope, &call);
         g_array_insert_val(places, first, caller);
     }
     LsSourcePlace innermost = place_of_address(info, unit, address);
     innermost.symbol = function ? function_symbol(&scope) : NULL;
+    innermost.name = function ? string_attribute(&scope, DW_AT_name) : NULL;
     g_array_insert_val(places, first, innermost);
 }

@@ -8,6 +8,7 @@ typedef struct LsDebugInfo LsDebugInfo;
 /* The strings live as long as the LsDebugInfo. */
 typedef struct {
     const char *symbol; /* as linked, or else as written; or NULL */
+    const char *name;   /* as written, without scopes; or NULL */
     const char *file;   /* or NULL */
     guint32 line;
 } LsSourcePlace;
@@ -15,7 +16,7 @@ typedef struct {
 gboolean ls_debug_info_exists(const LsElfFile *file);
 
 /* Takes `file`, and holds no descriptor afterwards. NULL if it is damaged, or changed while it was read. */
-LsDebugInfo *ls_debug_info_read(LsElfFile *file, LsDebugSearch *search);
+LsDebugInfo *ls_debug_info_read(LsElfFile *file, const char *module_path, LsDebugSearch *search);
 void ls_debug_info_free(LsDebugInfo *info);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsDebugInfo, ls_debug_info_free)
 

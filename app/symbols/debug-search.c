@@ -110,6 +110,17 @@ LsElfFile *ls_debug_search_by_link(LsDebugSearch *search, const char *path, cons
     return NULL;
 }
 
+LsElfFile *ls_debug_search_package(LsDebugSearch *search, const char *path)
+{
+    g_autofree char *module_name = g_path_get_basename(path);
+    g_autofree char *name = g_strconcat(module_name, ".dwp", NULL);
+    g_autoptr(GPtrArray) targets = list_link_targets(search, path, name);
+    LsElfFile *file = NULL;
+    for (guint i = 0; i < targets->len && !file; i++)
+        file = ls_elf_file_open(g_ptr_array_index(targets, i));
+    return file;
+}
+
 LsElfFile *ls_debug_search_shared(LsDebugSearch *search, const LsElfFile *referrer, const char *name,
                                   const char *build_id)
 {

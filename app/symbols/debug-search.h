@@ -17,6 +17,10 @@ LsElfFile *ls_debug_search_by_build_id(LsDebugSearch *search, const char *build_
 LsElfFile *ls_debug_search_by_link(LsDebugSearch *search, const char *path, const char *build_id,
                                    const LsObjectFile *object);
 
+/* The package of the split DWARF of the module at `path`: its name with ".dwp" added, beside it or at the top
+ * of one of the folders; or NULL. */
+LsElfFile *ls_debug_search_package(LsDebugSearch *search, const char *path);
+
 /* The file into which dwz moved what several modules share; or NULL. `name` may be relative to `referrer`. */
 LsElfFile *ls_debug_search_shared(LsDebugSearch *search, const LsElfFile *referrer, const char *name,
                                   const char *build_id);

@@ -13,6 +13,7 @@ app_sources += files(
   'debug-info.c',
   'debug-search.c',
   'demangle.c',
+  'dwarf-package.c',
   'elf-file.c',
   'line-program.c',
   'module-names.c',

@@ -10,6 +10,7 @@ struct LsModuleNames {
     LsObjectFile *object;    /* or NULL */
     LsDebugInfo *info;       /* or NULL */
     GHashTable *functions;   /* a symbol, by its address -> the demangled name in the table */
+    GHashTable *aliases;     /* likewise -> its aliases in the table, or NULL */
     GArray *function_starts; /* or NULL */
 };
 
@@ -28,7 +29,7 @@ static LsElfFile *find_debug_file(const LsModule *module, const LsObjectFile *ob
 }
 
 /* Takes `file`. Symbols that are no better than those at hand are dropped. */
-static void read_file(LsModuleNames *names, LsElfFile *file, LsDebugSearch *search)
+static void read_file(LsModuleNames *names, const LsModule *module, LsElfFile *file, LsDebugSearch *search)
 {
     g_autoptr(LsElfFile) owned = file;
     g_autoptr(LsObjectFile) object = read_object(file);
@@ -39,7 +40,7 @@ static void read_file(LsModuleNames *names, LsElfFile *file, LsDebugSearch *sear
         names->object = g_steal_pointer(&object);
     }
     if (ls_debug_info_exists(file))
-        names->info = ls_debug_info_read(g_steal_pointer(&owned), search);
+        names->info = ls_debug_info_read(g_steal_pointer(&owned), module->real_path ?: module->path, search);
 }
 
 static LsNameQuality judge_quality(const LsModuleNames *names, const LsModule *module)
@@ -56,11 +57,12 @@ LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsD
 {
     LsModuleNames *names = g_new0(LsModuleNames, 1);
     names->functions = g_hash_table_new(NULL, NULL);
+    names->aliases = g_hash_table_new(NULL, NULL);
     if (file)
-        read_file(names, file, search);
+        read_file(names, module, file, search);
     LsElfFile *debug_file = names->info ? NULL : find_debug_file(module, names->object, search);
     if (debug_file)
-        read_file(names, debug_file, search);
+        read_file(names, module, debug_file, search);
     names->quality = judge_quality(names, module);
     return names;
 }
@@ -71,6 +73,7 @@ void ls_module_names_free(LsModuleNames *names)
     g_clear_pointer(&names->info, ls_debug_info_free);
     g_clear_pointer(&names->function_starts, g_array_unref);
     g_hash_table_unref(names->functions);
+    g_hash_table_unref(names->aliases);
     g_free(names);
 }
 
@@ -93,6 +96,17 @@ static const char *keep_function(LsModuleNames *names, LsSymbols *table, const c
         g_hash_table_insert(names->functions, (gpointer)symbol, (gpointer)function);
     }
     return function;
+}
+
+static const char *keep_aliases(LsModuleNames *names, LsSymbols *table, const char *symbol, guint64 offset)
+{
+    gpointer kept = NULL;
+    if (symbol && names->object && !g_hash_table_lookup_extended(names->aliases, symbol, NULL, &kept)) {
+        g_autofree char *aliases = ls_object_file_list_aliases(names->object, offset);
+        kept = (gpointer)ls_symbols_keep_string(table, aliases);
+        g_hash_table_insert(names->aliases, (gpointer)symbol, kept);
+    }
+    return kept;
 }
 
 static const char *name_by_start(const LsModuleNames *names, LsSymbols *table, guint32 module, guint64 offset)
@@ -133,6 +147,8 @@ void ls_module_names_append_location(LsModuleNames *names, LsSymbols *table, gui
             .file = ls_symbols_keep_string(table, place->file),
             .line = place->line,
             .location = table->locations->len,
+            .aliases = i + 1 < places->len ? ls_symbols_keep_string(table, place->name)
+                                           : keep_aliases(names, table, place->symbol, offset),
         };
         g_array_append_val(table->frames, frame);
     }

@@ -139,6 +139,19 @@ const char *ls_object_file_find_variable(const LsObjectFile *object, guint64 add
     return ls_range_index_find(object->variables, address, prefer_public_alias);
 }
 
+char *ls_object_file_list_aliases(const LsObjectFile *object, guint64 address)
+{
+    const char *chosen = ls_object_file_find_function(object, address);
+    g_autoptr(GPtrArray) symbols = ls_range_index_find_all(object->functions, address);
+    GString *aliases = g_string_new(NULL);
+    for (guint i = 0; i < symbols->len; i++) {
+        const char *symbol = g_ptr_array_index(symbols, i);
+        if (!g_str_equal(symbol, chosen))
+            g_string_append_printf(aliases, "%s%s", aliases->len ? "\n" : "", symbol);
+    }
+    return g_string_free(aliases, aliases->len == 0);
+}
+
 guint32 ls_debug_link_checksum(const LsElfFile *file)
 {
     g_autofree guint8 *chunk = g_malloc(CHUNK_BYTES);

@@ -23,5 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsObjectFile, ls_object_file_free)
 const char *ls_object_file_find_function(const LsObjectFile *object, guint64 address);
 const char *ls_object_file_find_variable(const LsObjectFile *object, guint64 address);
 
+/* The other symbols of that function, with newlines between them; or NULL. */
+char *ls_object_file_list_aliases(const LsObjectFile *object, guint64 address);
+
 /* The checksum that a debug link to this file would hold. */
 guint32 ls_debug_link_checksum(const LsElfFile *file);

@@ -69,6 +69,7 @@ static void free_module(gpointer data)
 {
     Module *module = data;
     g_free((char *)module->facts.path);
+    g_free((char *)module->facts.real_path);
     g_free((char *)module->facts.build_id);
     g_hash_table_unref(module->numbers);
     g_clear_pointer(&module->file, ls_elf_file_free);
@@ -147,6 +148,8 @@ static void append_module(LsSymbolizer *symbolizer, const char *path, const char
 {
     Module *module = g_new0(Module, 1);
     module->facts.path = g_strdup(path);
+    g_autofree char *real_path = realpath(path, NULL);
+    module->facts.real_path = g_strcmp0(real_path, path) != 0 ? g_steal_pointer(&real_path) : NULL;
     module->facts.build_id = g_strdup(file ? file->build_id : build_id);
     module->facts.system = is_system_module(path);
     module->numbers = g_hash_table_new(NULL, NULL);
@@ -234,6 +237,7 @@ static LsModuleNames *get_names(LsSymbolizer *symbolizer, guint32 number)
 static void append_facts(LsSymbols *table, LsModule facts)
 {
     facts.path = ls_symbols_keep_string(table, facts.path);
+    facts.real_path = ls_symbols_keep_string(table, facts.real_path);
     facts.build_id = ls_symbols_keep_string(table, facts.build_id);
     g_array_append_val(table->modules, facts);
 }
@@ -297,6 +301,7 @@ static void copy_location(LsSymbols *table, const LsSymbols *from, LsLocation lo
         LsFrame frame = *ls_symbols_frame(from, old_first + i);
         frame.function = ls_symbols_keep_string(table, frame.function);
         frame.symbol = ls_symbols_keep_string(table, frame.symbol);
+        frame.aliases = ls_symbols_keep_string(table, frame.aliases);
         frame.file = ls_symbols_keep_string(table, frame.file);
         g_array_append_val(table->frames, frame);
     }

@@ -24,7 +24,8 @@ typedef struct {
     const char *build_id; /* hexadecimal, or NULL */
     gint64 modified;      /* seconds since the epoch, or 0 */
     LsNameQuality names;
-    gboolean system; /* installed with the system, and so not the user's own code */
+    gboolean system;       /* installed with the system, and so not the user's own code */
+    const char *real_path; /* with symbolic links resolved; NULL if that is `path`, or unknown */
 } LsModule;
 
 typedef struct {
@@ -33,6 +34,9 @@ typedef struct {
     const char *file;     /* or NULL */
     guint32 line;         /* or 0 */
     guint32 location;
+    /* Other symbols at the function's address, with newlines between them; of an inlined function, its name
+     * without scopes. Or NULL. */
+    const char *aliases;
 } LsFrame;
 
 typedef struct {

@@ -6,6 +6,6 @@
 
 gboolean ls_frame_is_known_wrapper(const LsFrame *frame);
 
-/* We see the C++ library's operator new call malloc, whereas other tools replace it. Returns how many of the
- * innermost frames are that operator's, and if there are any, sets `call` to its kind. */
+/* An operator new that the helper does not hook calls malloc, whereas other tools replace it. Returns how
+ * many of the innermost frames are that operator's, and if there are any, sets `call` to its kind. */
 guint ls_count_operator_new_frames(const LsSymbols *symbols, const GPtrArray *frames, LsCall *call);

@@ -1,15 +1,19 @@
-/* C++'s operators new and delete. The C++ library's own call malloc and free, and need no hook. These are for
- * jemalloc, tcmalloc and mimalloc, whose operators go straight to their heaps. */
+/* C++'s operators new and delete. Those of jemalloc, tcmalloc and mimalloc go straight to their heaps. The
+ * C++ library's call malloc and free, but its new[] jumps to new, so only a hook can tell those two apart. */
 #include "hooks/hooks.h"
 #include "hooks/recording.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 /* No operator has more than three arguments, all in registers, so one type serves for passing any of them on.
  */
 typedef void *(*OperatorFunction)(uintptr_t, uintptr_t, uintptr_t);
+
+/* Every operator new is the C++ library's, so calling malloc in its place changes nothing. */
+static bool is_standard_new;
 
 static OperatorFunction next_of(LsNext *self)
 {
@@ -26,7 +30,7 @@ LS_INLINE void *new_block(LsCaller caller, LsNext *self, LsHook hook, bool align
                           uintptr_t second, uintptr_t third)
 {
     OperatorFunction next = next_of(self);
-    if (!is_allocators(next))
+    if (!is_standard_new && !is_allocators(next))
         return next(size, second, third);
     LsAllocation allocation = ls_allocation_begin(caller);
     void *block =
@@ -35,6 +39,8 @@ LS_INLINE void *new_block(LsCaller caller, LsNext *self, LsHook hook, bool align
         return block;
     /* The real operator runs the new-handler, and may throw, so the thread is not entered meanwhile. */
     block = next(size, second, third);
+    if (is_standard_new)
+        return block;
     return ls_allocation_end(ls_allocation_begin(caller), hook, block, size, 0);
 }
 
@@ -100,14 +106,36 @@ static bool has_next(const char *name)
     return false;
 }
 
+static bool is_cpp_library(const char *path)
+{
+    return strstr(path, "/libstdc++.so") || strstr(path, "/libc++.so") || strstr(path, "/libc++abi.so");
+}
+
+static bool is_replaced(const char *name)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        if (map != ls_real.helper.map && ls_module_export(&(LsLoadedModule){.map = map}, name))
+            return !is_cpp_library(map->l_name) && map != ls_real.libc.map;
+    }
+    return true;
+}
+
 /* Where they are not needed, ours are withdrawn: a C program's C++ plugin must find its own library's. */
 void ls_new_hooks_prepare(void)
 {
     static LsNext *const operators[] = {NEW_OPERATORS(NEXT_OF) DELETE_OPERATORS(NEXT_OF)};
-    for (size_t i = 0; i < sizeof operators / sizeof *operators; i++) {
+    enum { N_OPERATORS = sizeof operators / sizeof(LsNext *) };
+    bool is_standard = !is_replaced("malloc") && !is_replaced("aligned_alloc") && !is_replaced("free");
+    for (size_t i = 0; i < N_OPERATORS; i++)
+        is_standard = is_standard && !is_replaced(operators[i]->name);
+    is_standard_new = is_standard;
+
+    for (size_t i = 0; i < N_OPERATORS; i++) {
         const char *name = operators[i]->name;
         if (has_next(name))
             ls_real_lookup(operators[i]);
+        if (is_standard && strncmp(name, "_Zn", strlen("_Zn")) == 0)
+            continue;
         if (ls_real.is_glibc || !ls_module_export(&ls_real.allocator, name))
             ls_module_redirect_export(&ls_real.helper, name, NULL);
     }

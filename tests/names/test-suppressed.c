@@ -3,6 +3,7 @@
 #include "support/cli-run.h"
 
 #define BUILD "gcc -g \"$PROGRAMS/leaks.c\" -o p"
+#define BUILD_VARIETY "g++ -g \"$PROGRAMS/variety.cpp\" -lz -o p"
 
 static CliRun *run_with_rules(const char *rules)
 {
@@ -28,14 +29,57 @@ static void test_hides_what_it_holds(gconstpointer unused)
     cli_assert_total(run->process, "suppressed", 124, 2);
 }
 
+static const struct {
+    const char *name, *build;
+} builds[] = {
+    {"c", BUILD},
+    {"stripped", BUILD " -s"},
+    {"lto", BUILD " -O2 -flto"},
+    {"clang", "clang -O2 -gdwarf-4 \"$PROGRAMS/leaks.c\" -o p"},
+    {"c++", "g++ -O2 -g \"$PROGRAMS/leaks.cpp\" -o p"},
+    {"clang++", "clang++ -O2 -gdwarf-4 \"$PROGRAMS/leaks.cpp\" -o p"},
+    {"variety", BUILD_VARIETY},
+    {"variety-optimised", BUILD_VARIETY " -O2"},
+    {"variety-stripped", BUILD_VARIETY " -s"},
+    {"variety-static-c++", BUILD_VARIETY " -static-libstdc++"},
+    {"rust", "rustc -g \"$PROGRAMS/leaks.rs\" -o p"},
+    {"rust-optimised", "rustc -g -O \"$PROGRAMS/leaks.rs\" -o p"},
+};
+
 static void test_written_by_valgrind(gconstpointer build)
 {
     workshop_run(
-        "%s; valgrind -q --leak-check=full --gen-suppressions=all ./p 2>&1 | grep -v '^[=#]' >my.supp",
+        "%s; valgrind -q --leak-check=full --gen-suppressions=all --num-callers=24 --log-file=log ./p;"
+        "sed -n '/^{$/,/^}$/p' log >my.supp",
         (const char *)build);
+    g_autoptr(CliRun) plain = cli_run(NULL, ARGS("./p"));
+    cli_assert_status(plain, 23);
     g_autoptr(CliRun) run = cli_run(ARGS("--suppressions", "my.supp"), ARGS("./p"));
     cli_assert_status(run, 0);
-    g_assert_cmpint(cli_int(run->process, "checks.-1.totals.suppressed.blocks"), ==, 2);
+    g_assert_cmpint(cli_int(run->process, "checks.-1.totals.suppressed.blocks"), ==,
+                    cli_int(plain->process, "checks.-1.totals.lost.blocks") +
+                        cli_int(plain->process, "checks.-1.totals.indirect.blocks"));
+}
+
+static void test_new_and_new_array(gconstpointer unused)
+{
+    workshop_run(BUILD_VARIETY);
+    g_autoptr(CliRun) array = run_with_rules("{\na\nMemcheck:Leak\nfun:_Znam\nfun:use_new\n}");
+    cli_assert_total(array->process, "suppressed", 101, 1);
+    g_autoptr(CliRun) single = run_with_rules("{\na\nMemcheck:Leak\nfun:_Znwm\nfun:use_new\n}");
+    cli_assert_total(single->process, "suppressed", 8, 1);
+}
+
+/* The program's own operator must still serve new[]. */
+static void test_replaced_new(gconstpointer unused)
+{
+    scratch_write("p.cpp", "#include <cstdlib>\n"
+                           "static int calls;\n"
+                           "void *operator new(std::size_t size) { calls++; return std::malloc(size); }\n"
+                           "int main() { delete[] new char[3]; return calls == 1 ? 0 : 1; }\n");
+    workshop_run("g++ p.cpp -o p");
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("./p"));
+    cli_assert_status(run, 0);
 }
 
 static void test_bad_line(gconstpointer unused)
@@ -69,10 +113,12 @@ int main(int argc, char **argv)
                           "{\ngreeting\nMemcheck:Leak\nfun:malloc\nobj:/usr/lib*/libc.so*\nfun:greet\n}\n"
                           "{\nother kind\nMemcheck:Leak\nmatch-leak-kinds: possible\n...\nfun:parse\n}\n");
     scratch_add_data_test("/suppressed/what-it-holds", test_hides_what_it_holds, NULL);
-    scratch_add_data_test("/suppressed/written-by-valgrind/c", test_written_by_valgrind, BUILD);
-    scratch_add_data_test("/suppressed/written-by-valgrind/stripped", test_written_by_valgrind, BUILD " -s");
-    scratch_add_data_test("/suppressed/written-by-valgrind/c++", test_written_by_valgrind,
-                          "g++ -O2 -g \"$PROGRAMS/leaks.cpp\" -o p");
+    for (gsize i = 0; i < G_N_ELEMENTS(builds); i++) {
+        g_autofree char *path = g_strconcat("/suppressed/written-by-valgrind/", builds[i].name, NULL);
+        scratch_add_data_test(path, test_written_by_valgrind, builds[i].build);
+    }
+    scratch_add_data_test("/suppressed/new-and-new-array", test_new_and_new_array, NULL);
+    scratch_add_data_test("/suppressed/replaced-new", test_replaced_new, NULL);
     scratch_add_data_test("/suppressed/default-list", test_default_list, NULL);
     scratch_add_data_test("/suppressed/bad-line", test_bad_line, NULL);
     return g_test_run();

@@ -11,6 +11,8 @@ typedef struct {
 } Toolchain;
 
 #define DISCARD "-ffunction-sections -Wl,--gc-sections -include \"$PROGRAMS/unused.h\""
+#define OTHER_UNIT "\"$PROGRAMS/relay.c\""
+#define PACKAGE_WITH(tool) tool " -o p.dwp *.dwo; rm *.dwo"
 
 static const Toolchain toolchains[] = {
     {"gcc-O0", "gcc -O0 -gdwarf-5", "leaks.c"},
@@ -21,6 +23,10 @@ static const Toolchain toolchains[] = {
     {"gcc-compressed-gnu", "gcc -O2 -g -gz=zlib-gnu", "leaks.c"},
     {"gcc-lld", "gcc -O2 -g -fuse-ld=lld", "leaks.c"},
     {"gcc-split-dwarf", "gcc -O2 -g -gsplit-dwarf", "leaks.c"},
+    {"gcc-dwp", "gcc -O2 -gdwarf-4 -gsplit-dwarf " OTHER_UNIT, "leaks.c", PACKAGE_WITH("dwp")},
+    {"clang-dwp", "clang -O2 -gdwarf-5 -gsplit-dwarf " OTHER_UNIT, "leaks.c", PACKAGE_WITH("llvm-dwp")},
+    {"g++-dwp", "g++ -O2 -gdwarf-4 -gsplit-dwarf " OTHER_UNIT, "leaks.cpp", PACKAGE_WITH("dwp")},
+    {"clang++-dwp", "clang++ -O2 -g -gsplit-dwarf", "leaks.cpp", PACKAGE_WITH("llvm-dwp")},
     {"gcc-discarded-code", "gcc -O0 -g -gz " DISCARD, "leaks.c"},
     {"clang-discarded-code", "clang -O0 -gdwarf-4 -fuse-ld=lld " DISCARD, "leaks.c"},
     {"clang-O0", "clang -O0 -gdwarf-5", "leaks.c"},

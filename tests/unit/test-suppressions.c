@@ -7,6 +7,7 @@
     "main@/src/main.c:9 > serve@/src/server.c:77 > parse@/src/http.c:118 > "                                 \
     "g_malloc@@/usr/lib/libglib.so.0"
 #define GLIB "@@/usr/lib/libglib-2.0.so.0"
+#define LIBC "@@/usr/lib/libc.so.6"
 #define RULE(lines) "{\nrule\nMemcheck:Leak\n" lines "\n}\n"
 
 typedef struct {
@@ -98,8 +99,32 @@ static void test_operator_new(void)
     g_assert_true(hides(RULE("fun:_Znwm\nfun:f"), single));
     g_assert_true(hides("leak:operator new", single));
     g_assert_false(hides(RULE("fun:malloc\n...\nfun:f"), single));
+    g_assert_true(hides(RULE("fun:_Znam\nfun:f"), single));
     g_assert_true(
         hides(RULE("fun:_Znam\nfun:f"), "f > operator new[](unsigned long) > operator new(unsigned long)"));
+}
+
+static void test_thread_start(void)
+{
+    const char *rule = RULE("fun:malloc\nfun:work\nfun:start_thread\nfun:clone");
+    g_assert_true(hides(rule, "clone3" LIBC " > start_thread" LIBC " > work"));
+    g_assert_true(hides(rule, "?" LIBC " > ?" LIBC " > work"));
+    g_assert_false(hides(rule, "main > ?" LIBC " > ?" LIBC " > work"));
+}
+
+static void test_trailing_comments(void)
+{
+    g_assert_true(hides("leak:parse # see bug 12", SERVER));
+    g_assert_true(hides("leak:^parse$\t#12", SERVER));
+    g_assert_true(hides("leak:parse#theirs", SERVER));
+    g_assert_true(hides("leak:src/http.c // theirs", SERVER));
+    g_assert_true(
+        hides("{ # a\nbug #12\nMemcheck:Leak # b\nmatch-leak-kinds: all # c\nfun:malloc # d\n... # e\n"
+              "src:http.c:118 # f\n} # g",
+              SERVER));
+    g_assert_true(hides("leak:{lambda()#2}", "f()::{lambda()#2}::operator()()"));
+    g_assert_false(hides("leak:{lambda()#2}", "f()::{lambda()#1}::operator()()"));
+    g_assert_true(hides(RULE("...\nobj:/opt/try #2/a.so # mine"), "f@@/opt/try #2/a.so"));
 }
 
 static void test_defaults_spare_callbacks(void)
@@ -247,6 +272,8 @@ int main(int argc, char **argv)
     g_test_add_func("/suppressions/valgrind-frames", test_valgrind_frames);
     g_test_add_func("/suppressions/allocation-function", test_allocation_function);
     g_test_add_func("/suppressions/operator-new", test_operator_new);
+    g_test_add_func("/suppressions/thread-start", test_thread_start);
+    g_test_add_func("/suppressions/trailing-comments", test_trailing_comments);
     g_test_add_func("/suppressions/defaults-spare-callbacks", test_defaults_spare_callbacks);
     g_test_add_func("/suppressions/kinds", test_kinds);
     g_test_add_func("/suppressions/as-people-save-it", test_as_people_save_it);
