@@ -11,7 +11,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MOST_TRIES = 12 };
+enum { MOST_TRIES = 12, TRIES_FOR_EACH_WAKING = 3 };
 
 struct LsChecker {
     LsRun *run;
@@ -35,6 +35,8 @@ typedef struct {
     LsCheck *check;
     gboolean is_ending; /* the process has announced its end, or has been killed or detached */
     LsLayout layout;
+    LsWaking waking;
+    guint n_spoiled; /* tries, by a thread that was left asleep and woke up */
 
     /* Of one try at reading. */
     GArray *threads;
@@ -43,6 +45,7 @@ typedef struct {
     float heap_time;
     GError *error;
     gboolean may_retry;
+    gboolean lacks_registers; /* of a thread that was left asleep */
 
     LsScan *scan;
     guint8 *verdicts;
@@ -151,6 +154,11 @@ static void finish_reading(LsRecording *recording, gpointer data)
         job->stacks = g_array_copy(recording->heap->stacks.nodes);
 }
 
+static gsize read_as_tracer(guint64 address, gpointer buffer, gsize size, gpointer supervisor)
+{
+    return ls_tracer_read(supervisor, address, buffer, size);
+}
+
 static void read_stopped_process(Job *job)
 {
     ls_reader_call(job->reader, copy_blocks, job);
@@ -160,6 +168,7 @@ static void read_stopped_process(Job *job)
         blocks ? ls_live_image_open(job->checker->pid, job->threads, &job->error) : NULL;
     if (!image)
         return;
+    ls_live_image_set_fallback(image, read_as_tracer, job->checker->run->supervisor);
     if (job->request)
         hints->asker = (LsAsker){job->request->descriptor, job->request->state};
     job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
@@ -172,20 +181,27 @@ static void try_to_read(Job *job)
     job->may_retry = FALSE;
     job->threads =
         ls_tracer_stop(run->supervisor, job->checker->pid, &job->layout,
-                       ls_trigger_is_final(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_UNKNOWN, &job->error);
+                       MIN(job->waking + job->n_spoiled / TRIES_FOR_EACH_WAKING, LS_WAKE_ALL), &job->error);
     if (!job->threads)
         return;
     double stopped = ls_run_now(run);
+    job->lacks_registers = FALSE;
+    for (guint i = 0; i < job->threads->len; i++)
+        job->lacks_registers |= g_array_index(job->threads, LsStoppedThread, i).lacks_registers;
     read_stopped_process(job);
     LsHold hold = ls_tracer_resume(run->supervisor);
     job->check->pause_seconds += ls_run_now(run) - stopped;
     g_clear_pointer(&job->threads, g_array_unref);
     job->is_ending |= hold == LS_HOLD_KILLED;
-    if (hold == LS_HOLD_KEPT || !job->scan)
+    job->n_spoiled += hold == LS_HOLD_SPOILED;
+    if (hold == LS_HOLD_KEPT || !(job->scan || hold == LS_HOLD_SPOILED))
         return;
     g_clear_pointer(&job->scan, ls_scan_free);
+    g_clear_error(&job->error);
     if (hold == LS_HOLD_KILLED)
         set_obstacle(job, _("The program was killed during the check."), FALSE);
+    else if (hold == LS_HOLD_SPOILED)
+        set_obstacle(job, _("A thread woke up during the check. Check again."), TRUE);
     else
         set_obstacle(job, _("Leakscope was paused during the check, so the program was let go. Check again."),
                      TRUE);
@@ -198,7 +214,7 @@ static gboolean read_process(Job *job)
     ls_reader_call(job->reader, prepare_to_stop, job);
     if (!is_wanted(job))
         return FALSE;
-    job->check->time = ls_run_now(job->checker->run);
+    job->check->time = job->check->time ?: ls_run_now(job->checker->run);
     try_to_read(job);
     for (int tries = 1; job->may_retry && tries < MOST_TRIES; tries++) {
         g_usleep(250UL << tries);
@@ -310,22 +326,6 @@ static void publish(const Job *job)
     ls_check_marks_add(checker->marks, (LsCheckMark){check->time, ls_check_lost(check).bytes});
 }
 
-static gboolean run_check(Job *job, LsCheckFlags flags)
-{
-    if (!read_process(job))
-        return FALSE;
-    if (ls_trigger_is_final(job->check->trigger))
-        ls_stream_answer(job->request, 0);
-    if (job->scan)
-        mark(job);
-    job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
-    if (job->scan)
-        follow_growth(job, flags);
-    publish(job);
-    return TRUE;
-}
-
-/* With a new `check` in it, the job can then read and mark again. */
 static void clear_findings(Job *job)
 {
     g_clear_pointer(&job->scan, ls_scan_free);
@@ -333,6 +333,53 @@ static void clear_findings(Job *job)
     g_clear_pointer(&job->stacks, g_array_unref);
     g_clear_pointer(&job->symbols, ls_symbols_unref);
     g_clear_error(&job->error);
+}
+
+static gboolean read_and_mark(Job *job)
+{
+    if (!read_process(job))
+        return FALSE;
+    if (ls_trigger_is_final(job->check->trigger))
+        ls_stream_answer(job->request, 0);
+    if (job->scan)
+        mark(job);
+    return TRUE;
+}
+
+/* A register that was not read may hold any block that no earlier check has found lost. */
+static gboolean is_in_doubt(const Job *job)
+{
+    gboolean is_first = !last_complete_check(job->checker);
+    for (guint i = 0; job->lacks_registers && i < job->check->leaks->len; i++) {
+        const LsLeak *leak = &g_array_index(job->check->leaks, LsLeak, i);
+        if (leak->verdict != LS_VERDICT_SUPPRESSED && (is_first || leak->fresh.blocks))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean repeat_with_all_registers(Job *job)
+{
+    g_autoptr(LsCheck) first = job->check;
+    job->check = ls_check_new();
+    job->check->trigger = first->trigger;
+    job->check->time = first->time;
+    job->check->pause_seconds = first->pause_seconds;
+    job->waking = LS_WAKE_UNKNOWN;
+    clear_findings(job);
+    return read_and_mark(job);
+}
+
+static gboolean run_check(Job *job, LsCheckFlags flags)
+{
+    job->waking = ls_trigger_is_final(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_FEW;
+    if (!read_and_mark(job) || (is_in_doubt(job) && !repeat_with_all_registers(job)))
+        return FALSE;
+    job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
+    if (job->scan)
+        follow_growth(job, flags);
+    publish(job);
+    return TRUE;
 }
 
 LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigger, LsCheckFlags flags,
