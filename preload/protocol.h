@@ -16,7 +16,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define LS_SOCKET_VARIABLE "LEAKSCOPE_SOCKET"
+#define LS_SOCKET_VARIABLE                                                                                   \
+    "LEAKSCOPE_SOCKET" /* a path that is also an abstract name; then any seccomp filters */
 #define LS_DESCRIPTOR_FOLDER "/proc/self/fd/" /* with a number, in place of PATH: the file or its folder */
 #define LS_MEMORY_FILE_NAME "leakscope-events"
 
@@ -39,9 +40,32 @@ typedef enum {
 typedef struct {
     uint32_t version;
     uint32_t kind;
-    int32_t pid; /* as the process itself sees it */
+    int32_t pid;     /* as the process itself sees it */
+    uint32_t sender; /* from a forked child, its parent's LsSettings.process_id */
     char text[2 * LS_PAGE_SIZE];
 } LsGreeting;
+
+/* The answer brings the process's memory file and, for a new program, a file that holds the LsMissedList. */
+enum { LS_ANSWER_FILES = 2 };
+
+typedef enum { LS_MISSED_FREE, LS_MISSED_CLAIMED, LS_MISSED_READY } LsMissedState;
+enum { LS_MOST_MISSED = 255, LS_MISSED_PATH_SIZE = 240 };
+
+/* A greeting that could not be delivered, so that a forked child or a new program goes unrecorded. */
+typedef struct {
+    _Atomic uint32_t state;
+    uint32_t kind;
+    uint32_t sender;                /* the process id of the nearest ancestor that was recorded */
+    uint32_t is_filtered;           /* a seccomp filter stood in the way */
+    char path[LS_MISSED_PATH_SIZE]; /* of a new program */
+} LsMissedGreeting;
+
+/* All processes of a run share one. A child inherits the mapping, so it needs no system call to write there.
+ */
+typedef struct {
+    _Atomic uint32_t has_news, has_overflowed;
+    LsMissedGreeting entries[LS_MOST_MISSED];
+} LsMissedList;
 
 typedef struct {
     uint64_t start, end;
@@ -68,6 +92,7 @@ typedef struct {
     uint32_t leak_check;
     int32_t app_pid, app_tid; /* a thread that lives as long as the recording; 0 in another pid namespace */
     uint32_t rate;            /* samples per second */
+    uint32_t process_id;      /* the app's number for this recording */
 } LsSettings;
 
 /* Written by the helper before its first event. */
@@ -91,6 +116,7 @@ typedef enum {
     LS_TROUBLE_OVERWRITTEN,
     LS_TROUBLE_NO_TIMER,
     LS_TROUBLE_NO_BLOCK_SIZES,
+    LS_TROUBLE_SECCOMP,
 } LsTrouble;
 
 typedef struct {
@@ -104,8 +130,6 @@ typedef struct {
     _Atomic uint32_t trouble;   /* why the helper gave up */
     _Atomic uint32_t recording; /* the app clears it to detach */
     _Atomic uint32_t gate;      /* a futex: while it is set, no thread begins a realloc */
-    uint32_t lost_fork;         /* a child could not reach the app */
-    char lost_program[256];     /* the name of a program that had to be started without the helper */
 
     alignas(64) _Atomic uint64_t clock;
 

@@ -9,6 +9,8 @@
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 
+bool (*ls_test_syscall)(const LsSyscall *call);
+
 void *ls_map(size_t size)
 {
     long address = ls_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,

@@ -5,6 +5,7 @@
 #include "arch/x86_64/machine.h"
 #include "profiles/variant.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <sys/syscall.h>
 
@@ -15,10 +16,27 @@
 #define ls_likely(condition) __builtin_expect(!!(condition), 1)
 #define ls_unlikely(condition) __builtin_expect(!!(condition), 0)
 
-#define LS_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                                     \
-    ls_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+typedef struct {
+    long number;
+    long arguments[6];
+} LsSyscall;
+
+/* NULL until the program installs a seccomp filter; see seccomp.h. */
+extern bool (*ls_test_syscall)(const LsSyscall *call);
+
+static inline long ls_syscall_if_allowed(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (ls_unlikely(ls_test_syscall) && !ls_test_syscall(&(LsSyscall){number, {a, b, c, d, e, f}}))
+        return -EPERM;
+    return ls_syscall6(number, a, b, c, d, e, f);
+}
+
+#define LS_SYSCALL_PADDED(function, number, a, b, c, d, e, f, ...)                                           \
+    function(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 /* Returns minus the error number on failure. */
-#define ls_syscall(...) LS_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define ls_syscall(...) LS_SYSCALL_PADDED(ls_syscall_if_allowed, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+/* For a call that the program itself asked for, and that its filters are to judge. */
+#define ls_programs_syscall(...) LS_SYSCALL_PADDED(ls_syscall6, __VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 static inline bool ls_syscall_failed(long result)
 {

@@ -23,3 +23,6 @@ const char *ls_listener_get_name(const LsListener *listener);
 /* The functions run in `context`, on whose thread the listener must then be freed. */
 void ls_listener_serve(LsListener *listener, GMainContext *context, LsAdmitFunc admit, LsGreetFunc greet,
                        gpointer data);
+
+/* An array of the LsMissedGreeting that processes have noted since the last call. */
+GArray *ls_listener_take_missed(LsListener *listener);

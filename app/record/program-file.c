@@ -22,6 +22,7 @@ typedef struct {
     gboolean names_sanitizer; /* which alone is harmless: UBSan leaves malloc alone */
     gboolean defines_memprof;
     gboolean needs_sanitizer;
+    gboolean starts_programs;
 } Linkage;
 
 /* `message` has one %s, for the path. Always returns FALSE. */
@@ -139,6 +140,8 @@ static void read_dynamic_symbols(Elf *elf, Elf_Data *data, size_t strings, Linka
             continue;
         gboolean defined = symbol.st_shndx != SHN_UNDEF;
         linkage->defines_malloc |= defined && g_str_equal(name, "malloc");
+        linkage->starts_programs |= !defined && (strstr(name, "exec") || strstr(name, "spawn") ||
+                                                 g_str_equal(name, "system") || g_str_equal(name, "popen"));
         if (name[0] == '_' && name[1] == '_') {
             linkage->names_sanitizer |= g_str_has_prefix(name, "__sanitizer_");
             linkage->defines_memprof |= defined && g_str_equal(name, "__memprof_init");
@@ -289,4 +292,10 @@ static gboolean inspect(const char *path, guint depth, GError **error)
 gboolean ls_program_inspect(const char *path, GError **error)
 {
     return inspect(path, 0, error);
+}
+
+gboolean ls_program_may_start_others(const char *path)
+{
+    g_autoptr(LsElfFile) file = ls_elf_file_open(path);
+    return !file || read_linkage(file->elf).starts_programs;
 }

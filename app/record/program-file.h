@@ -11,3 +11,6 @@ char *ls_program_find(const char *name, const char *directory, const char *searc
  * program, for one with another C library, and for one with its own malloc linked in; and with
  * LS_ERROR_PROGRAM_NOT_RUNNABLE if its interpreter is missing. */
 gboolean ls_program_inspect(const char *path, GError **error);
+
+/* Goes by the functions that it imports. TRUE for a script. */
+gboolean ls_program_may_start_others(const char *path);

@@ -100,6 +100,10 @@ const char *ls_recording_find_problem(const LsRecording *recording)
     case LS_TROUBLE_NO_TIMER:
         return _("A thread could not be given a timer, so sampling stopped there. Raise the limit on pending "
                  "signals (ulimit -i).");
+    case LS_TROUBLE_SECCOMP:
+        return _(
+            "The program’s seccomp filter forbids system calls that Leakscope’s helper needs, so recording "
+            "stopped there. Run the program without its sandbox.");
     case LS_TROUBLE_NO_BLOCK_SIZES:
         return _(
             "The program’s allocator has no malloc_usable_size, which an access profile needs. Run it with "

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "analysis/outcome.h"
 #include "analysis/shares.h"
 #include "base/error.h"
 #include "process/live-image.h"
@@ -30,7 +31,6 @@ struct LsRecorder {
     LsRun *run;
     char **command;
     char *executable;
-    char *lost_program;
     LsChecker *checker;
     gint expects_silent_exec;
 
@@ -75,7 +75,6 @@ static void clear_recorder(gpointer data)
     LsRecorder *recorder = data;
     g_strfreev(recorder->command);
     g_free(recorder->executable);
-    g_free(recorder->lost_program);
     g_free(recorder->problem);
     ls_checker_free(recorder->checker);
     g_clear_pointer(&recorder->final, ls_process_unref);
@@ -110,10 +109,10 @@ void ls_recorder_set_problem(LsRecorder *recorder, const char *problem)
         recorder->problem = g_strdup(problem);
 }
 
-gboolean ls_recorder_has_problem(LsRecorder *recorder)
+gboolean ls_recorder_is_in_doubt(const LsRecorder *recorder)
 {
-    LOCK_UNTIL_RETURN(recorder);
-    return recorder->problem != NULL;
+    return recorder->run->options->leak_check ? !ls_process_is_fully_checked(recorder->final)
+                                              : recorder->final->problem != NULL;
 }
 
 LsProcessStatus ls_recorder_get_status(LsRecorder *recorder)
@@ -140,11 +139,6 @@ const char *const *ls_recorder_get_command(const LsRecorder *recorder)
 const char *ls_recorder_get_executable(const LsRecorder *recorder)
 {
     return recorder->executable;
-}
-
-const char *ls_recorder_get_lost_program(const LsRecorder *recorder)
-{
-    return recorder->lost_program;
 }
 
 void ls_recorder_expect_silent_exec(LsRecorder *recorder)
@@ -391,16 +385,6 @@ static LsRecording *read_until_ending(LsRecorder *recorder)
     return recording;
 }
 
-static char *find_lost_program(const LsRecorder *recorder, const LsRecording *recording)
-{
-    const LsRunOptions *options = recorder->run->options;
-    if (recording->facts->is_garbled)
-        return NULL;
-    if (options->follow_fork && ls_stream_has_lost_fork(recording->stream))
-        return g_strdup(recorder->executable);
-    return options->follow_exec ? ls_stream_get_lost_program(recording->stream) : NULL;
-}
-
 /* Returns FALSE while a task is left. */
 static gboolean try_to_close(LsRecorder *recorder)
 {
@@ -458,14 +442,13 @@ static gpointer record(gpointer data)
     ls_stream_detach(recording->stream);
     while (ls_reader_read(recorder->reader), !try_to_close(recorder))
         ls_reader_sleep(recorder->reader, LONGEST_SLEEP_SECONDS);
-    recorder->lost_program = find_lost_program(recorder, recording);
     const char *problem = ls_recording_find_problem(recording);
     if (problem) {
         ls_recorder_set_problem(recorder, problem);
-        /* What it starts from now on goes unrecorded too, so even a shell's trouble puts the result in doubt.
-         */
+        /* What it starts from now on goes unseen, so even a shell's trouble puts the result in doubt. Under a
+         * seccomp filter, it still lists what it starts. */
         LOCK_UNTIL_RETURN(recorder);
-        recorder->status.bystander = FALSE;
+        recorder->status.bystander &= ls_stream_get_trouble(recording->stream) == LS_TROUBLE_SECCOMP;
     }
     finish(recorder, recording);
     return NULL;

@@ -30,11 +30,9 @@ void ls_recorder_beat(LsRecorder *recorder);
 LsProcessStatus ls_recorder_get_status(LsRecorder *recorder);
 const char *const *ls_recorder_get_command(const LsRecorder *recorder);
 const char *ls_recorder_get_executable(const LsRecorder *recorder);
-gboolean ls_recorder_has_problem(LsRecorder *recorder);
 
-/* Once it has finished: a program that it started, which was to be recorded but could not reach us; or NULL.
- */
-const char *ls_recorder_get_lost_program(const LsRecorder *recorder);
+/* Once it has finished: whether it may have lost memory unseen. */
+gboolean ls_recorder_is_in_doubt(const LsRecorder *recorder);
 
 /* The process is about to execute a program without the helper, so no greeting will tell of that. */
 void ls_recorder_expect_silent_exec(LsRecorder *recorder);

@@ -6,6 +6,8 @@
 #include "record/bystander.h"
 #include "record/program-file.h"
 
+#include <glib/gi18n.h>
+
 static gboolean is_bystander(const LsSession *session, const char *executable, const char *name,
                              const LsLiveProcess *before)
 {
@@ -27,18 +29,21 @@ void ls_session_add_main(LsSession *session, int pid, int parent_pid)
     ls_session_add_recorder(session, process->recorder);
 }
 
-static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process, gboolean forked)
+static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process, const LsGreeting *greeting)
 {
     LsProcessStatus identity = {++session->last_id, process->pid, ls_parent_pid(process->pid),
-                                .forked = forked};
-    const LsLiveProcess *parent = forked ? ls_session_find_live(session, identity.parent_pid) : NULL;
-    g_autofree char *executable = ls_read_executable(process->pid);
-    if (!executable)
-        executable =
-            g_strdup(parent ? ls_recorder_get_executable(parent->recorder) : session->main_executable);
+                                .forked = greeting->kind == LS_GREETING_FORKED};
+    g_autoptr(LsRecorder) parent =
+        identity.forked ? ls_session_find_recorder(session, greeting->sender, NULL) : NULL;
+    /* Its own command line may be a title by now, which the parent wrote over the arguments. */
+    if (parent) {
+        identity.bystander = ls_recorder_get_status(parent).bystander;
+        return ls_recorder_new(&session->run, &identity, (char **)ls_recorder_get_command(parent),
+                               ls_recorder_get_executable(parent));
+    }
+    g_autofree char *executable = ls_read_executable(process->pid) ?: g_strdup(session->main_executable);
     g_auto(GStrv) command = ls_read_command(process->pid, executable);
-    identity.bystander = parent ? ls_recorder_get_status(parent->recorder).bystander
-                                : is_bystander(session, executable, command[0], process);
+    identity.bystander = is_bystander(session, executable, command[0], process);
     return ls_recorder_new(&session->run, &identity, command, executable);
 }
 
@@ -73,7 +78,8 @@ static int start_recording(LsSession *session, int pid, const LsGreeting *greeti
     }
     gboolean is_new = process->has_greeted || !process->recorder;
     g_autoptr(LsRecorder) recorder =
-        is_new ? new_recorder(session, process, forked) : ls_recorder_ref(process->recorder);
+        is_new ? new_recorder(session, process, greeting) : ls_recorder_ref(process->recorder);
+    settings.process_id = ls_recorder_get_status(recorder).id;
     int file = ls_recorder_start(recorder, &settings);
     process->has_greeted = TRUE;
     if (is_new) {
@@ -131,4 +137,49 @@ gboolean ls_session_answer_greeting(int pid, const LsGreeting *greeting, int *fi
     if (!preloads && process && greeting->kind == LS_GREETING_WILL_EXEC)
         ls_recorder_expect_silent_exec(process->recorder);
     return preloads;
+}
+
+/* What a system tool starts while it is out of our reach is unknown, and could be the user's. A service that
+ * a library keeps outside the folders of commands, such as an image loader, is taken to start nothing of
+ * theirs. */
+static gboolean is_harmless_to_miss(const LsSession *session, const char *path)
+{
+    return is_bystander(session, path, path, NULL) &&
+           (!strstr(path, "bin/") || !ls_program_may_start_others(path));
+}
+
+static void list_one_missed(LsSession *session, const LsMissedGreeting *missed)
+{
+    const LsRunOptions *options = session->run.options;
+    gboolean forked = missed->kind == LS_GREETING_FORKED;
+    g_autoptr(LsRecorder) sender = ls_session_find_recorder(session, missed->sender, NULL);
+    LsProcessStatus ancestor = sender ? ls_recorder_get_status(sender) : (LsProcessStatus){0};
+    const char *path = !forked  ? missed->path
+                       : sender ? ls_recorder_get_executable(sender)
+                                : session->main_executable;
+    LsProcessStatus identity = {.parent_pid = ancestor.pid,
+                                .bystander =
+                                    forked ? ancestor.bystander : is_harmless_to_miss(session, path)};
+    gboolean is_followed =
+        forked ? options->follow_fork
+               : options->follow_exec && (options->follow_fork || missed->kind == LS_GREETING_WILL_EXEC);
+    if (!is_followed || !g_hash_table_add(session->missed, g_strdup_printf("%d%s", identity.bystander, path)))
+        return;
+    ls_session_add_unrecorded(
+        session, identity, path,
+        missed->is_filtered
+            ? _("A seccomp filter forbids the system calls by which it would reach Leakscope, so it was not "
+                "recorded. "
+                "Run the program without its sandbox.")
+            : _("It could not reach Leakscope, so it was not recorded. That happens in a sandbox or a chroot "
+                "that hides "
+                "Leakscope’s files, with no descriptor to spare, or as a user who cannot read those files. "
+                "Start Leakscope inside that setting instead."));
+}
+
+void ls_session_list_missed(LsSession *session)
+{
+    g_autoptr(GArray) missed = session->listener ? ls_listener_take_missed(session->listener) : NULL;
+    for (guint i = 0; missed && i < missed->len; i++)
+        list_one_missed(session, &g_array_index(missed, LsMissedGreeting, i));
 }

@@ -41,6 +41,7 @@ struct _LsSession {
     gint is_closing;
     LsListener *listener;
     guint32 last_id;
+    GHashTable *missed;       /* a set of the paths that are listed as unreachable */
     char *main_executable;    /* before any exec */
     gboolean has_descendants; /* that the supervisor still waits for */
     GSource *grace;
@@ -69,6 +70,9 @@ void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestro
 void ls_session_emit(LsSession *session, LsSessionSignal signal, guint32 process_id);
 void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session);
 
+/* Returns a reference. */
+LsRecorder *ls_session_find_recorder(LsSession *session, guint32 process_id, GError **error);
+
 /* References to the recorders that have not finished: all, or the one with that id. */
 GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id);
 
@@ -76,6 +80,7 @@ GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id);
 GSource *ls_session_add_source(const LsSession *session, GSource *source, GSourceFunc callback,
                                gpointer data);
 gboolean ls_session_answer_greeting(int pid, const LsGreeting *greeting, int *file, gpointer data);
+void ls_session_list_missed(LsSession *session);
 LsLiveProcess *ls_session_find_live(const LsSession *session, int pid);
 LsLiveProcess *ls_session_add_live(LsSession *session, int pid);
 void ls_session_end_live(LsLiveProcess *process, LsProcessState state, int status);

@@ -85,6 +85,7 @@ void ls_session_add_unrecorded(LsSession *session, LsProcessStatus identity, con
 
 void ls_session_detach_all(LsSession *session)
 {
+    ls_session_list_missed(session);
     g_clear_pointer(&session->listener, ls_listener_free);
     g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, LS_ALL_PROCESSES);
     for (guint i = 0; i < recorders->len; i++)
@@ -104,6 +105,7 @@ static gboolean on_grace_over(gpointer data)
 
 void ls_session_consider_finishing(LsSession *session)
 {
+    ls_session_list_missed(session);
     g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, LS_ALL_PROCESSES);
     const LsLiveProcess *program = ls_session_find_live(session, session->main_pid);
     if (session->is_finished || (program && !program->is_detached))
@@ -133,16 +135,9 @@ static gboolean on_recorder_finished(gpointer data)
     LsSession *session = ((Finish *)data)->session;
     LsRecorder *recorder = ((Finish *)data)->recorder;
     LsProcessStatus status = ls_recorder_get_status(recorder);
-    const char *lost = ls_recorder_get_lost_program(recorder);
-    if (lost)
-        ls_session_add_unrecorded(
-            session, (LsProcessStatus){.parent_pid = status.pid}, lost,
-            _("It could not reach Leakscope, so it was not recorded. That happens in a network "
-              "namespace, in a chroot, with no descriptor to spare, or as a user who cannot read "
-              "Leakscope’s files. Start Leakscope inside that setting instead."));
     /* A child that was forked only to call exec is not worth a row of its own. */
     gboolean is_noise = status.forked && status.state == LS_PROCESS_REPLACED && !status.lost_bytes &&
-                        !ls_recorder_has_problem(recorder);
+                        !ls_recorder_is_in_doubt(recorder);
     g_mutex_lock(&session->lock);
     g_ptr_array_remove_fast(session->unfinished, recorder);
     if (is_noise)

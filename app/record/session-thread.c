@@ -36,6 +36,7 @@ static gboolean on_schedule(gpointer data)
 
 static gboolean on_heartbeat(gpointer data)
 {
+    ls_session_list_missed(data);
     g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(data, LS_ALL_PROCESSES);
     for (guint i = 0; i < recorders->len; i++)
         ls_recorder_beat(g_ptr_array_index(recorders, i));

@@ -19,6 +19,7 @@ static void ls_session_finalize(GObject *object)
         ls_session_end_following(session);
     g_clear_pointer(&session->listener, ls_listener_free);
     g_hash_table_unref(session->live);
+    g_hash_table_unref(session->missed);
     g_main_context_unref(session->context);
     g_ptr_array_unref(session->unfinished);
     g_ptr_array_unref(session->recorders);
@@ -50,6 +51,7 @@ static void ls_session_init(LsSession *session)
     session->recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
     session->unfinished = g_ptr_array_new();
     session->live = g_hash_table_new_full(NULL, NULL, NULL, ls_live_process_free);
+    session->missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     session->context = g_main_context_new();
     session->run.tell = ls_session_on_recorder_news;
     session->run.data = session;
@@ -136,7 +138,7 @@ GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id)
     return recorders;
 }
 
-static LsRecorder *find_recorder(LsSession *session, guint32 process_id, GError **error)
+LsRecorder *ls_session_find_recorder(LsSession *session, guint32 process_id, GError **error)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     /* Ids ascend from 1 with few gaps, so its index is just below its id. */
@@ -161,7 +163,7 @@ GArray *ls_session_get_statuses(LsSession *session)
 
 char **ls_session_get_command(LsSession *session, guint32 process_id)
 {
-    g_autoptr(LsRecorder) recorder = find_recorder(session, process_id, NULL);
+    g_autoptr(LsRecorder) recorder = ls_session_find_recorder(session, process_id, NULL);
     return recorder ? g_strdupv((char **)ls_recorder_get_command(recorder)) : NULL;
 }
 
@@ -303,13 +305,13 @@ void ls_session_reset_counters(LsSession *session)
 GBytes *ls_session_read_block(LsSession *session, guint32 process_id, guint64 address, gsize length,
                               GError **error)
 {
-    g_autoptr(LsRecorder) recorder = find_recorder(session, process_id, error);
+    g_autoptr(LsRecorder) recorder = ls_session_find_recorder(session, process_id, error);
     return recorder ? ls_recorder_read_block(recorder, address, length, error) : NULL;
 }
 
 gboolean ls_session_find_holders(LsSession *session, guint32 process_id, guint64 address, LsChain *chain,
                                  GError **error)
 {
-    g_autoptr(LsRecorder) recorder = find_recorder(session, process_id, error);
+    g_autoptr(LsRecorder) recorder = ls_session_find_recorder(session, process_id, error);
     return recorder && ls_recorder_find_holders(recorder, address, chain, error);
 }

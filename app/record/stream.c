@@ -267,17 +267,6 @@ LsTrouble ls_stream_get_trouble(const LsStream *stream)
     return stream->header->trouble;
 }
 
-char *ls_stream_get_lost_program(const LsStream *stream)
-{
-    const LsHeader *header = stream->header;
-    return header->lost_program[0] ? g_strndup(header->lost_program, sizeof header->lost_program) : NULL;
-}
-
-gboolean ls_stream_has_lost_fork(const LsStream *stream)
-{
-    return stream->header->lost_fork != 0;
-}
-
 guint32 ls_stream_get_doorbell(const LsStream *stream)
 {
     return stream->header->doorbell;

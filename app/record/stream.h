@@ -71,10 +71,6 @@ gboolean ls_stream_is_instrumented(const LsStream *stream);
 
 LsTrouble ls_stream_get_trouble(const LsStream *stream);
 
-/* The name of a program that the process started but could not have recorded, or NULL. */
-char *ls_stream_get_lost_program(const LsStream *stream);
-gboolean ls_stream_has_lost_fork(const LsStream *stream);
-
 /* While they are held, no thread begins a realloc. */
 void ls_stream_hold_resizes(LsStream *stream, gboolean hold);
 

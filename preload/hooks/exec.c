@@ -3,6 +3,7 @@
  * so nothing here allocates. */
 #include "hooks/hooks.h"
 #include "hooks/real.h"
+#include "transport/greeting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,7 +107,7 @@ static int launch_with_environment(const Launch *launch, bool with_helper)
     if (write_preload(preload, helper, with_helper, before ? before : ""))
         environment[count++] = preload;
     if (with_helper)
-        environment[count++] = (char *)ls_connection_variable();
+        environment[count++] = (char *)ls_greeting_variable();
     if (with_helper && !value_in(launch->environment, SLICE))
         environment[count++] = (char *)SLICE "always-malloc";
     environment[count] = NULL;
@@ -117,7 +118,7 @@ static int launch_with_environment(const Launch *launch, bool with_helper)
 static bool belongs_to_another_run(const Launch *launch)
 {
     const char *socket = value_in(launch->environment, LS_SOCKET_VARIABLE "=");
-    return socket && strcmp(socket, ls_connection_variable() + sizeof LS_SOCKET_VARIABLE) != 0;
+    return socket && !ls_greeting_names_our_app(socket);
 }
 
 static bool should_preload(const Launch *launch, LsGreetingKind kind)
@@ -137,8 +138,8 @@ static int launch_program(const Launch *launch)
 {
     bool replaces = launch->way < BY_SPAWN;
     /* Shells try each folder of PATH in turn; a miss needs no check. */
-    bool is_miss = launch->way == BY_EXECVE && ls_syscall(SYS_access, launch->file, F_OK) != 0;
-    if (!ls_connection_variable() || is_miss || belongs_to_another_run(launch))
+    bool is_miss = launch->way == BY_EXECVE && ls_syscall(SYS_access, launch->file, F_OK) == -ENOENT;
+    if (!ls_greeting_variable() || is_miss || belongs_to_another_run(launch))
         return call_next(launch, launch->environment);
 
     if (replaces)
@@ -221,9 +222,10 @@ DEFINE_LISTED(execl, BY_EXECVE, false)
 DEFINE_LISTED(execle, BY_EXECVE, true)
 DEFINE_LISTED(execlp, BY_EXECVPE, false)
 
-#define DEFINE_SPAWN(name, way, next)                                                                        \
-    int name(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,                      \
-             const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])        \
+#define DEFINE_SPAWN(linkage, name, way, next)                                                               \
+    linkage int name(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions,              \
+                     const posix_spawnattr_t *attributes, char *const arguments[],                           \
+                     char *const environment[])                                                              \
     {                                                                                                        \
         return launch_program(                                                                               \
             &(Launch){way, file, arguments, environment, .spawn = (next), child, actions, attributes});      \
@@ -231,14 +233,12 @@ DEFINE_LISTED(execlp, BY_EXECVPE, false)
 
 static SpawnFunction next_pidfd_spawn, next_pidfd_spawnp;
 
-// clang-format off
-LS_EXPORT DEFINE_SPAWN(posix_spawn, BY_SPAWN, LS_NEXT(posix_spawn))
-LS_EXPORT DEFINE_SPAWN(posix_spawnp, BY_SPAWNP, LS_NEXT(posix_spawnp))
-static DEFINE_SPAWN(hook_pidfd_spawn, BY_SPAWN, next_pidfd_spawn)
-static DEFINE_SPAWN(hook_pidfd_spawnp, BY_SPAWNP, next_pidfd_spawnp)
-    // clang-format on
+DEFINE_SPAWN(LS_EXPORT, posix_spawn, BY_SPAWN, LS_NEXT(posix_spawn))
+DEFINE_SPAWN(LS_EXPORT, posix_spawnp, BY_SPAWNP, LS_NEXT(posix_spawnp))
+DEFINE_SPAWN(static, hook_pidfd_spawn, BY_SPAWN, next_pidfd_spawn)
+DEFINE_SPAWN(static, hook_pidfd_spawnp, BY_SPAWNP, next_pidfd_spawnp)
 
-    static void splice_in(const char *name, SpawnFunction *next, SpawnFunction hook)
+static void splice_in(const char *name, SpawnFunction *next, SpawnFunction hook)
 {
     *next = ls_module_export(&ls_real.libc, name);
     if (*next) {

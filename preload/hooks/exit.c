@@ -128,7 +128,7 @@ void ls_exit_now(int status)
 {
     announce_exit(status);
     for (;;)
-        ls_syscall(SYS_exit_group, status);
+        ls_programs_syscall(SYS_exit_group, status);
 }
 
 LS_EXPORT void _exit(int status) __attribute__((alias("ls_exit_now")));

@@ -11,6 +11,10 @@ void ls_exit_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
 void ls_string_hooks_prepare(void);
 
+/* Puts back the program's own handlers, and takes the calling thread's signal stack away. */
+void ls_signal_hooks_withdraw(void);
+void ls_signal_hooks_reinstate(void);
+
 /* Gives the thread a signal stack unless it has its own, so that a stack overflow still gets its check. */
 void ls_signal_offer_stack(void *stack);
 
@@ -30,6 +34,9 @@ void *ls_route_syscall(long number);
 /* `number` is SYS_execve or SYS_execveat. */
 long ls_exec_by_syscall(long number, int folder, const char *file, char **arguments, char **environment,
                         int flags);
+
+/* `number` is SYS_seccomp or SYS_prctl. */
+long ls_sandbox_by_syscall(long number, long operation, long b, long c, long d, long e);
 
 /* As _exit. */
 __attribute__((noreturn)) void ls_exit_now(int status);

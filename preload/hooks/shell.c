@@ -2,16 +2,19 @@
  * helper out of its own environment, the command is wrapped in one that puts it back. */
 #include "hooks/real.h"
 #include "transport/connection.h"
+#include "transport/greeting.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { LONGEST_QUOTE = 4, WRAPPER_BYTES = 256 };
 
 typedef struct {
     char *text; /* NULL if the command can run as it is */
     size_t size;
+    char *own_variable; /* the program's entry of the environment, while ours stands in; or NULL */
 } Wrapped;
 
 static char *append_quoted(char *end, const char *text)
@@ -22,28 +25,48 @@ static char *append_quoted(char *end, const char *text)
     return stpcpy(end, "'");
 }
 
+/* Returns the entry that was there, or NULL. */
+static char *swap_variable(const char *replacement)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        char *before = *entry;
+        if (strncmp(before, LS_SOCKET_VARIABLE "=", sizeof LS_SOCKET_VARIABLE) == 0 &&
+            ls_greeting_names_our_app(before + sizeof LS_SOCKET_VARIABLE) &&
+            strcmp(before, replacement) != 0) {
+            *entry = (char *)replacement;
+            return before;
+        }
+    }
+    return NULL;
+}
+
 static Wrapped wrap(const char *command)
 {
     ls_real_resolve();
-    const char *helper = ls_real.helper.map->l_name, *preload = getenv("LD_PRELOAD");
-    if (!command || !ls_connection_variable() ||
-        (getenv(LS_SOCKET_VARIABLE) && preload && strstr(preload, helper)) ||
-        !ls_connection_should_preload(LS_GREETING_WILL_SPAWN, "/bin/sh", ""))
+    if (!ls_greeting_variable())
         return (Wrapped){NULL};
+    const char *helper = ls_real.helper.map->l_name, *preload = getenv("LD_PRELOAD");
+    bool is_wanted = command && ls_connection_should_preload(LS_GREETING_WILL_SPAWN, "/bin/sh", "");
+    /* The shell's helper must learn of the seccomp filters that were installed since our start. */
+    char *own_variable = swap_variable(ls_greeting_variable());
+    if (!is_wanted || (getenv(LS_SOCKET_VARIABLE) && preload && strstr(preload, helper)))
+        return (Wrapped){.own_variable = own_variable};
     size_t size =
-        WRAPPER_BYTES + LONGEST_QUOTE * (strlen(helper) + strlen(ls_connection_variable()) + strlen(command));
+        WRAPPER_BYTES + LONGEST_QUOTE * (strlen(helper) + strlen(ls_greeting_variable()) + strlen(command));
     char *text = ls_map(size), *end = text;
     if (text) {
-        end = append_quoted(stpcpy(end, "export "), ls_connection_variable());
+        end = append_quoted(stpcpy(end, "export "), ls_greeting_variable());
         end = append_quoted(stpcpy(end, " G_SLICE=\"${G_SLICE-always-malloc}\" LD_PRELOAD="), helper);
         end = append_quoted(stpcpy(end, "\"${LD_PRELOAD:+:$LD_PRELOAD}\"; exec /bin/sh -c "), command);
         stpcpy(end, " sh");
     }
-    return (Wrapped){text, size};
+    return (Wrapped){text, size, own_variable};
 }
 
 static void release(Wrapped wrapped)
 {
+    if (wrapped.own_variable)
+        swap_variable(wrapped.own_variable);
     if (wrapped.text)
         ls_syscall(SYS_munmap, wrapped.text, wrapped.size);
 }

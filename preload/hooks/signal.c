@@ -3,6 +3,7 @@
 #include "hooks/hooks.h"
 #include "hooks/real.h"
 #include "profiles/sampler.h"
+#include "seccomp.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -224,7 +225,7 @@ void ls_signal_offer_stack(void *stack)
 
 LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
 {
-    long error = ls_syscall(SYS_sigaltstack, stack, before);
+    long error = ls_programs_syscall(SYS_sigaltstack, stack, before);
     if (error) {
         errno = (int)-error;
         return -1;
@@ -248,4 +249,31 @@ void ls_signal_hooks_prepare(void)
     for (int number = 1; number < NSIG; number++)
         stand_guard(number);
     errno = saved_errno;
+}
+
+void ls_signal_hooks_withdraw(void)
+{
+    int saved_errno = errno;
+    for (int number = 1; number < NSIG && ls_seccomp_permits(LS_NEEDS_RECORDING); number++) {
+        struct sigaction action;
+        if (real_sigaction(number, NULL, &action) == 0 && is_stand_in(action.sa_handler))
+            real_sigaction(number, &wanted[number], NULL);
+    }
+    stack_t present = {0};
+    if (ls_syscall(SYS_sigaltstack, NULL, &present) == 0 && present.ss_sp == offered_stack)
+        ls_syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    has_offered_stack = false;
+    /* With a signal stack of no size, the sampler stops the thread's timer. */
+    if (LS_SAMPLES)
+        ls_sampler_note_signal_stack(&(stack_t){0});
+    errno = saved_errno;
+}
+
+void ls_signal_hooks_reinstate(void)
+{
+    if (offered_stack)
+        ls_signal_offer_stack(offered_stack);
+    if (LS_SAMPLES)
+        ls_sampler_note_signal_stack(&(stack_t){.ss_flags = SS_DISABLE});
+    ls_signal_hooks_prepare();
 }

@@ -1,4 +1,4 @@
-/* syscall(), through which a program can end or replace itself past the other hooks. */
+/* syscall(), through which a program can end, replace or sandbox itself past the other hooks. */
 #include "hooks/hooks.h"
 #include "hooks/real.h"
 
@@ -24,6 +24,9 @@ void *ls_route_syscall(long number)
         return ls_exec_by_syscall;
     case SYS_exit_group:
         return exit_by_syscall;
+    case SYS_prctl:
+    case SYS_seccomp:
+        return ls_sandbox_by_syscall;
     default:
         return LS_NEXT(syscall);
     }

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+bool (*ls_test_syscall)(const LsSyscall *call); /* this library knows of no filter */
+
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #pragma weak leakscope_counters_v1
 

@@ -50,9 +50,6 @@ void ls_connection_ring_doorbell(LsHeader *header);
 /* Waits for the app to move a futex off `value`. Returns false if the recording is over. */
 bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value);
 
-/* The socket's entry for an environment, or NULL if there is no app. */
-const char *ls_connection_variable(void);
-
 /* Asks the app whether a program that is about to be executed can take the helper. If that
  * program could not reach the app, this tells the app so instead. */
 bool ls_connection_should_preload(LsGreetingKind kind, const char *file, const char *search_path);

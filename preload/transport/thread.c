@@ -5,6 +5,7 @@
 #include "hooks/real.h"
 #include "profiles/counters.h"
 #include "profiles/sampler.h"
+#include "seccomp.h"
 #include "transport/ring.h"
 #include "unwind/decoder.h"
 #include "unwind/rules.h"
@@ -93,6 +94,7 @@ static void recover(LsThread *thread)
 /* Stores the thread in `place` while signals are still blocked, so that a handler finds it ready. */
 static LsThread *claim_thread(LsThread **place)
 {
+    ls_seccomp_note_thread();
     ls_lock(&ls_connection.slots_lock);
     LsThread *thread = reuse_thread();
     if (!thread)

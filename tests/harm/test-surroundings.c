@@ -46,8 +46,13 @@ static void test_app_killed(gconstpointer in_check)
     g_subprocess_force_exit(run->cli);
     work(run, 'a');
     int supervisor = ls_parent_pid(pid);
+    g_autofree char *script =
+        g_strdup_printf("grep -z ^LEAKSCOPE_SOCKET= /proc/%d/environ | cut -zd= -f2", pid);
+    g_autofree char *socket = scratch_shell(0, script);
+    g_assert_true(g_file_test(socket, G_FILE_TEST_EXISTS));
     cli_finish(run);
     AWAIT(has_ended(pid) && has_ended(supervisor));
+    g_assert_false(g_file_test(socket, G_FILE_TEST_EXISTS));
 }
 
 static void test_app_paused_briefly(void)
@@ -165,7 +170,7 @@ static void test_terminal(void)
     "here=" folder "; chmod 755 .; install -Dt \"$here" LS_PRIVATE_LIBDIR "\" '" BUILD_DIR                   \
     "'/{preload/libleakscope-preload.so,app/process/supervisor/leakscope-supervisor}; "                      \
     "install -Dt \"$here" LS_BINDIR "\" \"$CLI\"; ln -s '." LS_BINDIR "/leakscope-cli' \"$here\"; "          \
-    "cp '" PROGRAMS_DIR "'/{echo,untraceable} \"$here\"; "
+    "cp '" PROGRAMS_DIR "'/{echo,launch,untraceable} \"$here\"; "
 
 #define AS_USER "$(test $(id -u) != 0 || echo setpriv --reuid=65534 --regid=65534 --clear-groups) "
 
@@ -193,6 +198,11 @@ static void test_ordinary_user(void)
                        "Lost: 77 bytes in 1 block");
     assert_script_says(
         125, AS_USER "own/leakscope-cli run --no-default-suppressions -- own/untraceable undumpable 2>&1",
+        "refused to let Leakscope stop the program");
+    assert_script_says(
+        125,
+        AS_USER
+        "own/leakscope-cli run --no-default-suppressions -- own/launch fork-undumpable /bin/true 2>&1",
         "refused to let Leakscope stop the program");
 }
 

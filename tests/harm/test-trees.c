@@ -59,6 +59,13 @@ static void test_child_cannot_connect(void)
     cli_assert_contains(cli_string(run->json, "processes.1.problem"), "could not reach Leakscope");
 }
 
+static void test_title(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("launch"), "fork-titled"));
+    assert_lost_only(cli_object(run->json, "processes.1"), LOST_BYTES);
+    g_assert_cmpstr(cli_string(run->json, "processes.1.command.0"), ==, PROGRAM("launch"));
+}
+
 static void test_daemon(void)
 {
     g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("daemon")));
@@ -171,6 +178,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/trees/empty-environment/pidfd_spawnp", "pidfd_spawnp", test_pidfd_spawn);
     g_test_add_func("/trees/unwatchable/script", test_unwatchable_in_script);
     g_test_add_func("/trees/child-cannot-connect", test_child_cannot_connect);
+    g_test_add_func("/trees/title", test_title);
     g_test_add_func("/trees/daemon", test_daemon);
     g_test_add_func("/trees/no-follow-fork", test_no_follow_fork);
     g_test_add_func("/trees/no-follow-exec", test_no_follow_exec);

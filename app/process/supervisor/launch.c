@@ -71,6 +71,12 @@ static void limit_files(rlim_t count)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){count, files.rlim_max});
 }
 
+/* The app does so too, unless it is killed. */
+static void remove_socket(void)
+{
+    unlink(getenv(LS_SOCKET_VARIABLE) ?: "");
+}
+
 int ls_launch(char **arguments, const LsInherited *inherited)
 {
     app = getppid();
@@ -81,6 +87,7 @@ int ls_launch(char **arguments, const LsInherited *inherited)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     limit_files(strtoul(arguments[2], NULL, 10));
     launch(arguments[3], arguments[4], arguments + 5, inherited);
+    atexit(remove_socket);
     return news_socket;
 }
 

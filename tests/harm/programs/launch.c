@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -24,6 +25,17 @@ int main(int argc, char **argv)
         syscall(SYS_execveat, AT_FDCWD, argv[2], argv + 2, empty, 0);
     if (is(argv[1], "vfork-syscall") && (child = vfork()) == 0)
         syscall(SYS_execve, argv[2], argv + 2, empty); // NOLINT(clang-analyzer-unix.Vfork)
+    if (is(argv[1], "fork-undumpable") && (child = fork()) == 0) {
+        lose(LOST_BYTES);
+        prctl(PR_SET_DUMPABLE, 0);
+        execv(argv[2], argv + 2);
+    }
+    /* As nginx does. */
+    if (is(argv[1], "fork-titled")) {
+        snprintf(argv[0], strlen(argv[0]), "master /error.log");
+        if ((child = fork()) == 0)
+            lose(LOST_BYTES);
+    }
     if (is(argv[1], "default-signals")) {
         for (int number = 1; number < NSIG; number++)
             syscall(SYS_rt_sigaction, number, (long[4]){0}, NULL, sizeof(long));

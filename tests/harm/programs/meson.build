@@ -26,6 +26,7 @@ foreach source : [
   'ending.c',
   'failures.c',
   'family.c',
+  'filtered.c',
   'generated-x86_64.c',
   'handlers.c',
   'in-handler.c',

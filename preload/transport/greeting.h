@@ -1,0 +1,25 @@
+/* The socket at which a process greets the app, and the list for greetings that cannot be delivered. */
+#pragma once
+
+#include "system.h"
+
+typedef enum { LS_ANSWER_NO, LS_ANSWER_YES, LS_ANSWER_UNREACHABLE, LS_ANSWER_SILENCE } LsAnswer;
+
+/* Reads the environment, once it is there. */
+void ls_greeting_prepare(void);
+
+/* The socket's entry for an environment, or NULL if there is no app. */
+const char *ls_greeting_variable(void);
+
+/* Whether a value of that variable names our app. */
+bool ls_greeting_names_our_app(const char *value);
+
+/* Adds the program's seccomp filters to that entry. */
+void ls_greeting_hand_on_filters(void);
+
+/* `sender` is as in LsGreeting. */
+LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, LsHeader **header);
+LsAnswer ls_greet_for_program(LsGreetingKind kind, const char *file, const char *search_path);
+
+/* Tells the app of a process or program that goes unrecorded. It takes no system call that could fail. */
+void ls_greeting_note_missed(LsGreetingKind kind, uint32_t sender, const char *file, const char *search_path);
