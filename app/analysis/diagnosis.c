@@ -80,7 +80,8 @@ static LsDiagnosis *diagnose_growth(const Case *c, const LsSwelling *swelling)
             held_by = growth->held_by;
     }
 
-    const char *gain = size_text(c, swelling->bytes), *pace = size_text(c, (guint64)rate);
+    const char *gain = size_text(c, swelling->bytes),
+               *pace = size_text(c, (guint64)MIN(rate, (double)G_MAXINT64));
     const char *root = held_by && held_by->len ? g_array_index(held_by, LsHolder, 0).name : NULL;
     char *sentence =
         root ? g_strdup_printf(
@@ -227,12 +228,6 @@ static LsDiagnosis *diagnose_unchecked_end(const Case *c)
                         keep(c, ls_format_duration(c->check->time))));
 }
 
-static void add_totals(LsAmount *sum, const LsCheck *check)
-{
-    for (guint verdict = 0; verdict < LS_N_VERDICTS; verdict++)
-        ls_amount_add(&sum[verdict], check->totals[verdict]);
-}
-
 static char *describe_no_leaks(const LsAmount *totals)
 {
     guint64 examined = totals[LS_VERDICT_REACHABLE].blocks + totals[LS_VERDICT_SUPPRESSED].blocks;
@@ -347,12 +342,16 @@ static guint64 weight_of(const LsSnapshot *snapshot, const LsDiagnosis *diagnosi
 /* With several processes, a sentence must say which it means, or else hold for all. */
 static char *widen(const LsSnapshot *snapshot, const GPtrArray *speakers, const LsDiagnosis *diagnosis)
 {
-    if (diagnosis->kind == LS_DIAGNOSIS_NO_LEAKS) {
-        LsAmount totals[LS_N_VERDICTS] = {{0}};
-        for (guint i = 0; i < speakers->len; i++)
-            add_totals(totals, ls_process_last_check(g_ptr_array_index(speakers, i)));
-        return describe_no_leaks(totals);
+    LsAmount totals[LS_N_VERDICTS] = {{0}};
+    gboolean holds_for_all = diagnosis->kind == LS_DIAGNOSIS_NO_LEAKS;
+    for (guint i = 0; i < speakers->len && holds_for_all; i++) {
+        const LsCheck *check = ls_process_last_check(g_ptr_array_index(speakers, i));
+        holds_for_all = check != NULL;
+        for (guint verdict = 0; check && verdict < LS_N_VERDICTS; verdict++)
+            ls_amount_add(&totals[verdict], check->totals[verdict]);
     }
+    if (holds_for_all)
+        return describe_no_leaks(totals);
     const LsProcess *process = ls_snapshot_find_process(snapshot, diagnosis->process_id);
     g_autofree char *raw =
         g_path_get_basename(process->command && *process->command ? *process->command : "?");

@@ -12,5 +12,9 @@ GByteArray *capture_pack(guint32 version, const guint8 *body, gsize size);
 
 char *report_to_text(const LsSnapshot *snapshot, LsFormat format);
 
-/* Loads a body and, if it is accepted, writes it in every format. Returns whether it was accepted. */
+/* Runs every report and analysis. */
+void exercise_snapshot(LsSnapshot *snapshot);
+void exercise_diff(LsSnapshot *old_run, LsSnapshot *new_run);
+
+/* Loads a body and, if it is accepted, exercises it. Returns whether it was accepted. */
 gboolean capture_exercise(guint32 version, const guint8 *body, gsize size);

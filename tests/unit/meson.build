@@ -10,6 +10,7 @@ unit_tests = [
   'growth',
   'holders',
   'map-grid',
+  'odd-captures',
   'marker',
   'scan',
   'run-cases',
