@@ -41,7 +41,7 @@ void ls_state_show_capture(LsState *state, LsSnapshot *snapshot);
 /* Lets go of the session or capture. */
 void ls_state_clear(LsState *state);
 
-/* Until this is called, the subject is the process of ls_spotlight(). */
+/* Until this is called, the subject is the process of ls_pick_main_process(). */
 void ls_state_choose_process(LsState *state, guint32 process_id);
 
 /* Functions not to blame, besides the snapshot's own. */

@@ -1,6 +1,6 @@
 #include "subject.h"
 
-#include "analysis/spotlight.h"
+#include "analysis/main-process.h"
 
 LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id)
 {
@@ -10,7 +10,7 @@ LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id)
     subject->blame = subject->functions->blame;
     subject->process = ls_snapshot_find_process(snapshot, process_id);
     if (!subject->process)
-        subject->process = ls_spotlight(snapshot, subject->blame);
+        subject->process = ls_pick_main_process(snapshot, subject->blame);
     subject->diagnosis = ls_diagnose_process(snapshot, subject->process, subject->blame);
     return subject;
 }

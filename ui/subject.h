@@ -13,7 +13,7 @@ typedef struct {
     LsDiagnosis *diagnosis; /* of the process */
 } LsSubject;
 
-/* Slow. If no process has that id, it takes that of ls_spotlight(). */
+/* Slow. If no process has that id, it takes that of ls_pick_main_process(). */
 LsSubject *ls_subject_new(LsSnapshot *snapshot, guint32 process_id);
 LsSubject *ls_subject_ref(LsSubject *subject);
 void ls_subject_unref(LsSubject *subject);

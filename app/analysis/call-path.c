@@ -46,7 +46,8 @@ void ls_call_path_free(LsCallPath *path)
     g_free(path);
 }
 
-/* `progress` counts the parts of the path that were met before `step`; its frame is the last part. */
+/* `progress` counts how many of the path's functions were matched before `step`. The path's frame is matched
+ * last. */
 static guint32 advance(const LsCallPath *path, const LsCallTree *tree, guint32 progress, guint32 step)
 {
     if (progress > path->functions->len)

@@ -14,7 +14,7 @@ typedef struct {
     LsCallRow *parent;
     GHashTable *by_function;
     GArray *costliest; /* guint64 for each child: the cost of the member that its frame came from */
-} Litter;
+} Children;
 
 static guint64 member_cost(const LsCallRow *row, Member member)
 {
@@ -82,42 +82,42 @@ void ls_call_row_free(LsCallRow *root)
     }
 }
 
-static void add_to_child(Litter *litter, Member member)
+static void add_to_child(Children *children, Member member)
 {
-    LsCallRow *parent = litter->parent;
+    LsCallRow *parent = children->parent;
     const LsCallTree *tree = parent->tree;
     guint32 function = ls_call_step_function(tree, member.step);
-    LsCallRow *child = g_hash_table_lookup(litter->by_function, &function);
+    LsCallRow *child = g_hash_table_lookup(children->by_function, &function);
     if (!child) {
         child = new_row(parent->tree, parent->bottom_up, function);
         child->parent = parent;
         child->index = parent->children->len;
         g_ptr_array_add(parent->children, child);
-        g_array_set_size(litter->costliest, parent->children->len);
-        g_hash_table_insert(litter->by_function, &child->function, child);
+        g_array_set_size(children->costliest, parent->children->len);
+        g_hash_table_insert(children->by_function, &child->function, child);
     }
     add_member(child, member);
 
-    guint64 *costliest = &g_array_index(litter->costliest, guint64, child->index);
+    guint64 *costliest = &g_array_index(children->costliest, guint64, child->index);
     if (!child->frame || member_cost(child, member) > *costliest) {
         *costliest = member_cost(child, member);
         child->frame = ls_symbols_frame(tree->functions->symbols, tree->steps[member.step].frame);
     }
 }
 
-static void pass_on(Litter *litter, Member member)
+static void add_member_to_children(Children *children, Member member)
 {
-    const LsCallRow *row = litter->parent;
+    const LsCallRow *row = children->parent;
     const LsCallStep *steps = row->tree->steps;
     if (!row->bottom_up) {
         for (guint32 child = steps[member.step].first_child; child; child = steps[child].next_sibling)
-            add_to_child(litter, (Member){.step = child});
+            add_to_child(children, (Member){.step = child});
         return;
     }
     if (row->parent)
         member.step = steps[member.step].parent;
     if (member.step != LS_ROOT_STEP)
-        add_to_child(litter, member);
+        add_to_child(children, member);
 }
 
 static int compare_rows(gconstpointer one, gconstpointer other)
@@ -136,10 +136,10 @@ const GPtrArray *ls_call_row_children(LsCallRow *row)
         return row->children;
     g_autoptr(GHashTable) by_function = g_hash_table_new(g_int_hash, g_int_equal);
     g_autoptr(GArray) costliest = g_array_new(FALSE, TRUE, sizeof(guint64));
-    Litter litter = {row, by_function, costliest};
+    Children children = {row, by_function, costliest};
     row->children = g_ptr_array_new();
     for (guint i = 0; i < row->members->len; i++)
-        pass_on(&litter, g_array_index(row->members, Member, i));
+        add_member_to_children(&children, g_array_index(row->members, Member, i));
 
     g_ptr_array_sort(row->children, compare_rows);
     for (guint i = 0; i < row->children->len; i++)

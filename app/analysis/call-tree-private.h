@@ -6,7 +6,7 @@
 
 #include "analysis/call-tree.h"
 
-/* It has no frame and is nobody's child, so its number also ends a list of siblings. */
+/* The root has no frame. It is never a child, so its number also ends a list of siblings. */
 enum { LS_ROOT_STEP };
 
 typedef struct {

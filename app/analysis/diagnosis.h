@@ -1,11 +1,11 @@
-/* The one plain sentence that every report and the window open with: where the memory went, and who took it.
+/* The one plain sentence that every report and the window open with: where the memory went.
  */
 #pragma once
 
 #include "snapshot/snapshot.h"
 #include "symbols/blame.h"
 
-/* The gravest comes first. Of a run's processes, the gravest speaks for all. */
+/* The most severe comes first. A run gets the most severe diagnosis of its processes. */
 typedef enum {
     LS_DIAGNOSIS_LOST,
     LS_DIAGNOSIS_INCOMPLETE,   /* the last check could not see everything */
@@ -17,7 +17,7 @@ typedef enum {
     LS_DIAGNOSIS_POSSIBLE,    /* only possible leaks */
     LS_DIAGNOSIS_NO_LEAKS,
     LS_DIAGNOSIS_SAMPLES,  /* a time or cycles profile */
-    LS_DIAGNOSIS_ACCESSES, /* an access profile in which nothing graver was found */
+    LS_DIAGNOSIS_ACCESSES, /* an access profile in which nothing worse was found */
     LS_N_DIAGNOSIS_KINDS,
 } LsDiagnosisKind;
 
@@ -26,8 +26,8 @@ typedef struct {
     char *sentence; /* translated plain text in valid UTF-8, on one line, with its full stop */
 
     guint32 process_id;  /* of the process that it speaks of */
-    LsStackId culprit;   /* the stack most to blame, in that process; LS_STACK_ROOT if there is none */
-    const LsFrame *site; /* the frame that the culprit is named for, in the snapshot's symbols; or NULL */
+    LsStackId stack;     /* the stack most to blame, in that process; LS_STACK_ROOT if there is none */
+    const LsFrame *site; /* of that stack, in the snapshot's symbols; or NULL */
     guint64 bytes;       /* the amount that the sentence gives, or 0 */
 } LsDiagnosis;
 

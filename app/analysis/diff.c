@@ -12,7 +12,7 @@ typedef struct {
     guint64 weight; /* of the stack that `entry` shows */
 } Match;
 
-/* One of the two runs, while it is added. */
+/* The state for adding one of the two runs. */
 typedef struct {
     const LsSnapshot *snapshot;
     gboolean is_new;
@@ -20,7 +20,7 @@ typedef struct {
     GHashTable *leaks, *sites; /* Match, by key */
 } Pass;
 
-/* An offset changes with every build, so code without a name goes by its module. */
+/* An offset changes with every build, so code without a name is matched by its module. */
 static char *match_name(const LsSymbols *symbols, const LsFrame *frame)
 {
     const LsModule *module = ls_frame_module(symbols, frame);
@@ -61,7 +61,7 @@ static Match *find_match(GHashTable *matches, const char *key)
     return match;
 }
 
-/* Returns the match's side for this pass, and lets the stack stand for the match if it is the heaviest yet.
+/* Returns the match's side for this pass, and makes the stack the one to show if it is the largest yet.
  */
 static LsDiffSide *offer_stack(const Pass *pass, Match *match, const LsProcess *process, LsStackId stack,
                                guint64 weight)

@@ -1,28 +1,27 @@
 #include "analysis/flame-layout.h"
 
-GArray *ls_flame_trail(const LsFunctions *functions, const LsCallRow *row)
+GArray *ls_flame_path(const LsFunctions *functions, const LsCallRow *row)
 {
-    GArray *trail = g_array_new(FALSE, FALSE, sizeof(guint64));
+    GArray *path = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (; row->parent; row = row->parent) {
         guint64 key = ls_function_key(functions, row->function);
-        g_array_prepend_val(trail, key);
+        g_array_prepend_val(path, key);
     }
-    return trail;
+    return path;
 }
 
-static gboolean is_on_trail(const LsFunctions *functions, const LsCallRow *row, const GArray *trail,
-                            guint depth)
+static gboolean is_on_path(const LsFunctions *functions, const LsCallRow *row, const GArray *path,
+                           guint depth)
 {
-    return depth <= trail->len &&
-           ls_function_key(functions, row->function) == g_array_index(trail, guint64, depth - 1);
+    return depth <= path->len &&
+           ls_function_key(functions, row->function) == g_array_index(path, guint64, depth - 1);
 }
 
-static LsCallRow *next_on_trail(const LsFunctions *functions, LsCallRow *row, const GArray *trail,
-                                guint depth)
+static LsCallRow *next_on_path(const LsFunctions *functions, LsCallRow *row, const GArray *path, guint depth)
 {
     const GPtrArray *children = ls_call_row_children(row);
     for (guint i = 0; i < children->len; i++)
-        if (is_on_trail(functions, children->pdata[i], trail, depth))
+        if (is_on_path(functions, children->pdata[i], path, depth))
             return children->pdata[i];
     return NULL;
 }
@@ -57,7 +56,7 @@ GArray *ls_flame_layout(const LsFunctions *functions, LsCallRow *root, const GAr
 {
     GArray *boxes = g_array_new(FALSE, FALSE, sizeof(LsFlameBox));
     double whole = 1;
-    for (LsCallRow *row = root; row; row = next_on_trail(functions, row, zoom, boxes->len)) {
+    for (LsCallRow *row = root; row; row = next_on_path(functions, row, zoom, boxes->len)) {
         LsFlameBox box = {row, boxes->len, 0, 1};
         g_array_append_val(boxes, box);
         whole = (double)MAX(row->total, 1);
@@ -67,12 +66,12 @@ GArray *ls_flame_layout(const LsFunctions *functions, LsCallRow *root, const GAr
     return boxes;
 }
 
-const LsFlameBox *ls_flame_follow(const LsFunctions *functions, const GArray *boxes, const GArray *trail)
+const LsFlameBox *ls_flame_follow(const LsFunctions *functions, const GArray *boxes, const GArray *path)
 {
     const LsFlameBox *last = &g_array_index(boxes, LsFlameBox, 0);
-    for (guint i = 1; i < boxes->len && last->depth < trail->len; i++) {
+    for (guint i = 1; i < boxes->len && last->depth < path->len; i++) {
         const LsFlameBox *box = &g_array_index(boxes, LsFlameBox, i);
-        if (box->row->parent == last->row && is_on_trail(functions, box->row, trail, box->depth))
+        if (box->row->parent == last->row && is_on_path(functions, box->row, path, box->depth))
             last = box;
     }
     return last;

@@ -1,6 +1,6 @@
 #include "analysis/functions.h"
 
-/* With this many in a row, the first cannot be the helper of a wrapper further out. */
+/* After this many library frames in a row, no wrapper further out can change the site. */
 enum { LIBRARY_FRAMES_THAT_MATTER = 5 };
 
 static guint hash_function(gconstpointer key)
@@ -103,7 +103,7 @@ static LsFrameRole role_at(const LsFunctions *functions, Cursor cursor)
     return ls_functions_get(functions, functions->of_frame[cursor.frame])->role;
 }
 
-/* Lets the blame choose among the innermost `count` frames, none of which is the user's own. */
+/* Lets ls_blame_find_site() choose among the innermost `count` frames, none of which is the user's own. */
 static Cursor skip_wrappers(const LsFunctions *functions, const GArray *stacks, Cursor innermost, guint count)
 {
     g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(count);

@@ -53,7 +53,8 @@ void ls_growth_tracker_free(LsGrowthTracker *tracker)
     g_free(tracker);
 }
 
-/* A level stretch needs only its ends. A full history drops the point whose neighbours are closest in time.
+/* Of a run of equal values, only the ends are kept. A full history drops the point whose neighbours are
+ * closest in time.
  */
 static void add_point(GArray *history, double time, guint64 bytes)
 {
@@ -233,7 +234,7 @@ void ls_growth_tracker_keep_holders(LsGrowthTracker *tracker, const LsCheck *che
     }
 }
 
-/* Whether it was growing until the program began to wind up, and was larger then. */
+/* Whether it was growing until the program began its teardown, and was larger then. */
 static gboolean grew_until_the_end(const LsGrowthTracker *tracker, const Series *series)
 {
     if (!series->earlier_number)

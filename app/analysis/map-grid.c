@@ -129,7 +129,7 @@ static guint first_run_ending_after(const GArray *runs, guint64 address)
 }
 
 /* Where in a run of several blocks the bytes lie is not known, so they are spread evenly. Rounding up keeps a
- * small lost block in sight. */
+ * small lost block visible. */
 static guint64 share_of(guint64 bytes, guint64 overlap, const LsMapRun *run)
 {
     guint64 length = MAX(run->length, 1);

@@ -19,7 +19,7 @@ enum { LS_ALL_THREADS = -1 };
 
 typedef struct {
     LsStackId stack;
-    guint32 tag; /* the maker's own; ls_measure_costs() puts the site's index here */
+    guint32 tag; /* for the caller's use; ls_measure_costs() puts the site's index here */
     guint64 cost;
 } LsStackCost;
 

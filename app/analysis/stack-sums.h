@@ -1,4 +1,4 @@
-/* Merges the sites that share a stack, which is to say the threads that used it. */
+/* Merges the sites that share a stack, one for each thread that used it. */
 #pragma once
 
 #include "analysis/measure.h"

@@ -6,7 +6,7 @@
 typedef struct {
     guint64 key; /* first, for the table that finds it */
     const LsFrame *site;
-    double weight;      /* its bytes squared and added up over time: a brief peak outweighs a long trickle */
+    double weight;      /* its bytes squared and added up over time: so that a brief peak counts */
     double live_bytes;  /* now */
     double live_points; /* the sum of those bytes' ages, in points */
     guint band;
@@ -18,7 +18,7 @@ typedef struct {
     GPtrArray *candidates;
     GHashTable *by_key;
     Candidate **by_frame;
-} Election;
+} Ranking;
 
 static const LsTimelinePoint *point_at(const GArray *timeline, guint index)
 {
@@ -50,19 +50,19 @@ static int compare_candidates(gconstpointer one, gconstpointer other)
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-static Candidate *candidate_of(Election *election, LsStackId stack)
+static Candidate *candidate_of(Ranking *ranking, LsStackId stack)
 {
-    const LsFunctions *functions = election->functions;
-    const LsFrame *site = ls_functions_site(functions, election->process->stacks, stack);
-    Candidate **known = &election->by_frame[ls_functions_frame_index(functions, site)];
+    const LsFunctions *functions = ranking->functions;
+    const LsFrame *site = ls_functions_site(functions, ranking->process->stacks, stack);
+    Candidate **known = &ranking->by_frame[ls_functions_frame_index(functions, site)];
     if (*known)
         return *known;
     Candidate fresh = {ls_line_key(functions, site), site};
-    *known = g_hash_table_lookup(election->by_key, &fresh.key);
+    *known = g_hash_table_lookup(ranking->by_key, &fresh.key);
     if (!*known) {
         *known = g_memdup2(&fresh, sizeof fresh);
-        g_ptr_array_add(election->candidates, *known);
-        g_hash_table_add(election->by_key, *known);
+        g_ptr_array_add(ranking->candidates, *known);
+        g_hash_table_add(ranking->by_key, *known);
     }
     return *known;
 }
@@ -82,41 +82,42 @@ static const LsStackBytes *top_entry(const GArray *timeline, guint index)
     return &point_at(timeline, index / LS_TIMELINE_TOP)->top[index % LS_TIMELINE_TOP];
 }
 
-static void rank_candidates(Election *election)
+static void rank_candidates(Ranking *ranking)
 {
-    const GArray *timeline = election->process->timeline, *cohorts = election->process->cohorts;
+    const GArray *timeline = ranking->process->timeline, *cohorts = ranking->process->cohorts;
     for (guint i = 0; i < timeline->len * LS_TIMELINE_TOP; i++) {
         const LsStackBytes *top = top_entry(timeline, i);
-        if (ls_share_site(election->functions, election->process, top))
-            candidate_of(election, top->stack)->weight += (double)top->bytes * (double)top->bytes;
+        if (ls_share_site(ranking->functions, ranking->process, top))
+            candidate_of(ranking, top->stack)->weight += (double)top->bytes * (double)top->bytes;
     }
     for (guint i = 0; i < cohorts->len; i++) {
         const LsCohort *cohort = &g_array_index(cohorts, LsCohort, i);
-        Candidate *candidate = candidate_of(election, cohort->stack);
+        Candidate *candidate = candidate_of(ranking, cohort->stack);
         candidate->live_bytes += (double)cohort->amount.bytes;
         candidate->live_points +=
             (double)cohort->amount.bytes * (timeline->len - MIN(cohort->point, timeline->len));
         candidate->weight = MAX(candidate->weight, candidate->live_bytes * candidate->live_points);
     }
-    g_ptr_array_sort(election->candidates, compare_candidates);
-    for (guint i = 0; i < election->candidates->len; i++)
-        ((Candidate *)election->candidates->pdata[i])->band = MIN(i, LS_MAX_SITE_BANDS);
+    g_ptr_array_sort(ranking->candidates, compare_candidates);
+    for (guint i = 0; i < ranking->candidates->len; i++)
+        ((Candidate *)ranking->candidates->pdata[i])->band = MIN(i, LS_MAX_SITE_BANDS);
 }
 
-/* A site had at least its share of a point, and at least what is still live from before. */
-static void fill_bands(Election *election, GArray *bands)
+/* A site's bytes at a point are the larger of two lower bounds: its recorded share, and its older blocks that
+ * are still live. */
+static void fill_bands(Ranking *ranking, GArray *bands)
 {
-    const GArray *timeline = election->process->timeline, *cohorts = election->process->cohorts;
-    g_autoptr(GArray) born = new_bands(bands->len, timeline);
+    const GArray *timeline = ranking->process->timeline, *cohorts = ranking->process->cohorts;
+    g_autoptr(GArray) allocated = new_bands(bands->len, timeline);
     for (guint i = 0; i < timeline->len * LS_TIMELINE_TOP; i++) {
         const LsStackBytes *top = top_entry(timeline, i);
-        if (ls_share_site(election->functions, election->process, top))
-            bytes_of(bands, candidate_of(election, top->stack)->band)[i / LS_TIMELINE_TOP] += top->bytes;
+        if (ls_share_site(ranking->functions, ranking->process, top))
+            bytes_of(bands, candidate_of(ranking, top->stack)->band)[i / LS_TIMELINE_TOP] += top->bytes;
     }
     for (guint i = 0; i < cohorts->len; i++) {
         const LsCohort *cohort = &g_array_index(cohorts, LsCohort, i);
         if (cohort->point < timeline->len)
-            bytes_of(born, candidate_of(election, cohort->stack)->band)[cohort->point] +=
+            bytes_of(allocated, candidate_of(ranking, cohort->stack)->band)[cohort->point] +=
                 cohort->amount.bytes;
     }
 
@@ -125,7 +126,7 @@ static void fill_bands(Election *election, GArray *bands)
         guint64 left = point_at(timeline, i)->live_bytes;
         for (guint band = 0; band + 1 < bands->len; band++) {
             guint64 *bytes = &bytes_of(bands, band)[i];
-            survivors[band] += bytes_of(born, band)[i];
+            survivors[band] += bytes_of(allocated, band)[i];
             *bytes = MIN(MAX(*bytes, survivors[band]), left);
             left -= *bytes;
         }
@@ -138,15 +139,15 @@ GArray *ls_bands_by_site(const LsFunctions *functions, const LsProcess *process)
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autofree Candidate **by_frame = g_new0(Candidate *, functions->symbols->frames->len);
-    Election election = {functions, process, candidates, by_key, by_frame};
-    rank_candidates(&election);
+    Ranking ranking = {functions, process, candidates, by_key, by_frame};
+    rank_candidates(&ranking);
 
     GArray *bands = new_bands(MIN(candidates->len, LS_MAX_SITE_BANDS) + 1, process->timeline);
     for (guint i = 0; i + 1 < bands->len; i++) {
         const Candidate *candidate = candidates->pdata[i];
         g_array_index(bands, LsBand, i) = (LsBand){candidate->site, candidate->key, bytes_of(bands, i)};
     }
-    fill_bands(&election, bands);
+    fill_bands(&ranking, bands);
     return bands;
 }
 

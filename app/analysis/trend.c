@@ -7,18 +7,18 @@ enum {
     LEAST_SHARE = 16,
 };
 
-#define NOISE_MEMORY 0.95
+#define NOISE_DECAY 0.95
 
 /* A table that doubles waits twice as long for each rise as for the one before. */
-#define PATIENCE 2.5
+#define WAIT_FACTOR 2.5
 
 LsTrend ls_trend_begin(guint64 value)
 {
     return (LsTrend){.start = value, .value = value, .highest = value, .level = value};
 }
 
-/* A full cache sets small records for ever. They are no larger than its falls, and far smaller than the steps
- * by which it filled. */
+/* A full cache keeps reaching new highs by small amounts, which must not count. They are no larger than its
+ * falls, and far smaller than the rises by which it filled. */
 static gboolean rise_counts(const LsTrend *trend)
 {
     double usual = trend->rises ? (double)(trend->level - trend->start) / trend->rises : 0;
@@ -28,7 +28,7 @@ static gboolean rise_counts(const LsTrend *trend)
 
 gboolean ls_trend_add(LsTrend *trend, guint64 value)
 {
-    trend->noise *= NOISE_MEMORY;
+    trend->noise *= NOISE_DECAY;
     if (value < trend->value)
         trend->noise = MAX(trend->noise, (double)(trend->highest - value));
     trend->streak = value > trend->highest ? trend->streak + 1 : 0;
@@ -60,7 +60,7 @@ gboolean ls_trend_is_rising(const LsTrend *trend, guint n_observations)
     gboolean always_rose = trend->rises >= 2 && trend->rises + 1 == n_observations;
     gboolean often = trend->rises >= FEWEST_RISES || always_rose;
     gboolean much = trend->rises >= SURE_RISES || trend->value - trend->start >= trend->value / LEAST_SHARE;
-    /* A short rest does not end a long climb. */
-    gboolean lately = trend->idle <= PATIENCE * trend->longest_wait || trend->idle <= trend->rises / 4;
+    /* A short pause does not end a long series of rises. */
+    gboolean lately = trend->idle <= WAIT_FACTOR * trend->longest_wait || trend->idle <= trend->rises / 4;
     return often && much && lately;
 }

@@ -1,5 +1,5 @@
-/* Tells a number that keeps rising from one that has settled or only wavers. It counts in observations, not
- * in seconds, and keeps none of them. */
+/* Decides whether a series of values keeps rising, or has settled or only fluctuates. It counts observations,
+ * not seconds, and stores none of them. */
 #pragma once
 
 #include <glib.h>

@@ -17,7 +17,7 @@ static gboolean check_folders(char **folders, GError **error)
     return TRUE;
 }
 
-/* Nobody else has seen the snapshot yet, so it may still change. */
+/* The snapshot is not shared yet, so it may be changed. */
 static void name_again(LsSnapshot *snapshot, char **debug_dirs)
 {
     g_autoptr(LsSymbols) old = snapshot->symbols;

@@ -98,7 +98,7 @@ static gboolean tell_of_daemons(gpointer data)
     guint count = 0;
     for (guint i = statuses->len; i-- > 0;) {
         const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
-        /* One that has gone still counts as running while its last check is worked out. */
+        /* A process that has exited still counts as running while its last check is worked out. */
         if (status->state == LS_PROCESS_RUNNING && ls_find_live_thread(status->pid)) {
             first = status;
             count++;
@@ -142,7 +142,7 @@ static void summarise_process(const LsProcess *process, const LsCheck *check)
                    time, live, resident);
 }
 
-/* The capture comes first, so whoever sees a line can rely on it. */
+/* Saves the capture before it prints, so that a script that sees the line finds the new capture. */
 static gboolean summarise(gpointer data)
 {
     Watch *watch = data;

@@ -60,7 +60,7 @@ static void write_peaks(const Chart *chart, const GArray *timeline)
     fputs("\"/>", chart->out);
 }
 
-/* The number in its class. That of all other sites comes after those of the sites. */
+/* The N of its CSS class bandN. The band of all other sites always has the last. */
 static guint colour_of(const GArray *bands, guint band)
 {
     return band + 1 < bands->len ? band : LS_MAX_SITE_BANDS;
@@ -162,7 +162,7 @@ static void write_flames(const Figure *figure, LsCallTree *tree)
 {
     const LsReport *report = figure->report;
     g_autoptr(LsCallRow) root = ls_call_rows_top_down(tree);
-    g_autoptr(GArray) no_zoom = ls_flame_trail(report->functions, root);
+    g_autoptr(GArray) no_zoom = ls_flame_path(report->functions, root);
     g_autoptr(GArray) boxes = ls_flame_layout(report->functions, root, no_zoom, 1.0 / FLAME_DIVISOR);
     guint depth = MIN(g_array_index(boxes, LsFlameBox, boxes->len - 1).depth, MOST_DEPTH);
     fprintf(report->out, "<div class=\"flames\" style=\"height:%upx\">", depth * FLAME_ROW_PIXELS);

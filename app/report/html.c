@@ -64,13 +64,6 @@ typedef struct {
     guint n_stacks;      /* since the last heading */
 } Html;
 
-void ls_html_element(FILE *out, const char *tag, const char *attributes, const char *raw)
-{
-    fprintf(out, "<%s%s%s>", tag, *attributes ? " " : "", attributes);
-    ls_write_markup(out, raw);
-    fprintf(out, "</%s>", tag);
-}
-
 static void write_heading(LsPage *page, guint level, const char *text)
 {
     ((Html *)page->data)->n_stacks = 0;

@@ -83,7 +83,7 @@ static void write_snapshot(Writer *writer, double time, guint64 bytes, const cha
             writer->n_snapshots++, (guint64)(writer->time * 1000), bytes, tree);
 }
 
-/* What the measure leaves of `bytes` is added to it, without a stack. */
+/* The part of `bytes` that no stack accounts for is added at the root. */
 static void write_measure(Writer *writer, double time, guint64 bytes, LsMeasure measure)
 {
     g_autoptr(GArray) costs = ls_measure_costs(writer->process, measure, LS_ALL_THREADS);

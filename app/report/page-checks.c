@@ -34,7 +34,8 @@ static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, c
                       const GPtrArray *notes)
 {
     g_autoptr(GPtrArray) frames = ls_stack_frames(page->report->symbols, process->stacks, stack);
-    /* Naming a frame notes whether its module lacks lines. Of system libraries, only a site's are missed. */
+    /* Naming a frame adds its module to “Missing symbols” if it lacks lines. A system library is listed only
+     * if it holds a site. */
     for (guint i = 0; i < frames->len; i++) {
         if (ls_blame_role(page->report->functions->blame, g_ptr_array_index(frames, i)) == LS_FRAME_OWN)
             g_free(ls_page_name_frame(page, g_ptr_array_index(frames, i)));
@@ -128,7 +129,7 @@ static void add_totals(LsPage *page, const LsCheck *check)
     guint64 n_blocks = 0;
     g_autoptr(LsTable) table = ls_table_new("lrr", (const char *[]){"", _("Size"), _("Blocks"), NULL});
     for (LsVerdict verdict = 0; verdict < LS_N_VERDICTS; verdict++) {
-        /* A check that was partly blind must not be seen to say that nothing is lost. */
+        /* An incomplete check must not show a row that says that nothing is lost. */
         LsAmount amount = check->totals[verdict];
         n_blocks += amount.blocks;
         if (amount.blocks || (verdict == LS_VERDICT_LOST && check->complete))

@@ -95,10 +95,3 @@ gboolean ls_report_save(const LsSnapshot *snapshot, LsFormat format, const char 
     return ls_format_check_profile(format, snapshot->profile, error) &&
            ls_output_save(path, write_request, &(Request){snapshot, format}, error);
 }
-
-void ls_write_markup(FILE *out, const char *raw)
-{
-    g_autofree char *safe = ls_text_safe(raw);
-    g_autofree char *escaped = g_markup_escape_text(safe, -1);
-    fputs(escaped, out);
-}

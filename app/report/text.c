@@ -109,7 +109,8 @@ void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gbool
     guint site = ls_blame_find_site(report->functions->blame, frames);
     guint length = whole ? frames->len : count_to_main(frames, site);
     guint end = whole ? length : MIN(length, site + 1 + FRAMES_OUTSIDE_SITE);
-    /* Deep in a library, the innermost frames say what the block is, and those by the site who asked for it.
+    /* Deep in a library, the innermost frames say what the block is, and those next to the site say who asked
+     * for it.
      */
     guint omitted = whole || site <= INNERMOST_FRAMES + FRAMES_INSIDE_SITE + 1
                         ? 0

@@ -1,9 +1,10 @@
 /* Memcheck's XML, protocol 4. Its fixed phrases are matched by tools, so they are not translated. The
- * protocol knows one process, so the leaks of all but bystanders come as the first one's. */
+ * protocol knows one process, so the leaks of all but bystanders are given as the first one's. */
 #include "config.h"
 
 #include "analysis/outcome.h"
 #include "base/text-safe.h"
+#include "report/markup.h"
 #include "report/writers.h"
 #include "symbols/demangle.h"
 
@@ -120,7 +121,8 @@ static void write_leaks(Writer *writer, const LsProcess *process, const LsCheck 
         write_leak(writer, process, g_ptr_array_index(leaks, i), i + 1, leaks->len);
 }
 
-/* Tools read a file without errors as a clean run, so a doubt has to be an error. */
+/* Tools read a file without errors as a clean run, so a process that was not fully checked has to be an
+ * error. */
 static void write_doubt(Writer *writer, const LsProcess *process)
 {
     g_autofree char *doubt = ls_process_explain_doubt(writer->report->snapshot, process);

@@ -21,6 +21,3 @@ void ls_write_html(const LsReport *report);
 void ls_write_valgrind_xml(const LsReport *report);
 void ls_write_massif(const LsReport *report);
 void ls_write_folded(const LsReport *report);
-
-/* Writes raw bytes as text that is safe between tags, and in a quoted attribute. */
-void ls_write_markup(FILE *out, const char *raw);

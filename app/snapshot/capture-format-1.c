@@ -72,7 +72,7 @@ static void clear_item(gpointer item)
     g_clear_pointer(&((Item *)item)->records, g_array_unref);
 }
 
-static GArray *parse_layout(const char *kind, const LsTable *table)
+static GArray *parse_layout(const char *kind, const LsSchema *table)
 {
     guint index = 0;
     while (!g_str_equal(layouts[index][0], kind))
@@ -83,7 +83,7 @@ static GArray *parse_layout(const char *kind, const LsTable *table)
     for (char **word = words; *word; word++) {
         char *code = *word;
         const char *name = strsep(&code, ":");
-        Item item = {ls_table_find_field(g_str_equal(name, "modules") ? &ls_symbols_table : table, name),
+        Item item = {ls_schema_find_field(g_str_equal(name, "modules") ? &ls_symbols_schema : table, name),
                      code ? *code : '8'};
         g_assert(item.field || *name == '-');
         item.size = item.code == '*'             ? g_ascii_strtoull(code + 1, NULL, 10)
@@ -124,7 +124,7 @@ static void restore_record(LsCaptureReader *reader, GVariant *record, const GArr
 
 static void restore_array(LsCaptureReader *reader, GVariant *array, const Item *item, gpointer row)
 {
-    if (item->field == ls_table_find_field(&ls_symbols_table, "modules"))
+    if (item->field == ls_schema_find_field(&ls_symbols_schema, "modules"))
         row = reader->symbols;
     g_autoptr(GArray) strings = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (gsize i = 0; i < g_variant_n_children(array) && !reader->error; i++) {
@@ -183,7 +183,7 @@ static void get_description(LsCaptureReader *reader, LsSnapshot *snapshot)
         g_variant_get_child(strings, i, "^ay", &text);
         ls_reader_add_string(reader, text);
     }
-    g_autoptr(GArray) items = parse_layout("run", &ls_run_table);
+    g_autoptr(GArray) items = parse_layout("run", &ls_run_schema);
     restore_record(reader, run, items, snapshot);
 }
 
@@ -226,11 +226,11 @@ static void get_table(LsCaptureReader *reader, const Item *table, gpointer paren
 
 void ls_read_format_1(LsCaptureReader *reader, LsSnapshot *snapshot)
 {
-    const LsTable *processes = ls_table_find_field(&ls_run_table, "processes")->table;
-    g_autoptr(GArray) of_symbols = parse_layout("symbol tables", &ls_symbols_table);
+    const LsSchema *processes = ls_schema_find_field(&ls_run_schema, "processes")->table;
+    g_autoptr(GArray) of_symbols = parse_layout("symbol tables", &ls_symbols_schema);
     g_autoptr(GArray) of_process = parse_layout("process tables", processes);
     g_autoptr(GArray) of_check =
-        parse_layout("check tables", ls_table_find_field(processes, "checks")->table);
+        parse_layout("check tables", ls_schema_find_field(processes, "checks")->table);
     guint32 unused = 0;
     get_description(reader, snapshot);
     get_record(reader, of_symbols, snapshot->symbols, 0, &unused);

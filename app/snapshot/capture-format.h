@@ -54,19 +54,20 @@ typedef enum {
     LS_RULE_STACK_OR_ROOT, /* for a stack that may be absent, which a missing column also gives */
 } LsValueRule;
 
-typedef struct LsTable LsTable;
+/* The fields of a table's rows. */
+typedef struct LsSchema LsSchema;
 
 typedef struct {
     const char *name; /* its tag in the file */
     gsize offset, size;
     LsMember member;
     LsCoding coding;
-    const LsTable *table; /* of a member that has rows */
+    const LsSchema *table; /* of a member that has rows */
     LsValueRule rule;
     guint32 limit; /* values stay below it; 0 for none */
 } LsField;
 
-struct LsTable {
+struct LsSchema {
     const LsField *fields;
     guint n_fields;
     gsize row_size;
@@ -75,10 +76,10 @@ struct LsTable {
 };
 
 /* A capture's body is one row of each, in this order. */
-extern const LsTable ls_symbols_table, ls_run_table;
+extern const LsSchema ls_symbols_schema, ls_run_schema;
 
 /* NULL if the table has no such field. */
-const LsField *ls_table_find_field(const LsTable *table, const char *name);
+const LsField *ls_schema_find_field(const LsSchema *table, const char *name);
 
 typedef struct {
     char *data;

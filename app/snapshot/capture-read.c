@@ -12,7 +12,7 @@ enum { DEEPEST_TABLE = 32 };
 
 /* Rows `first` up to `end` of a table, which is NULL while they are skipped. */
 typedef struct {
-    const LsTable *table;
+    const LsSchema *table;
     LsRows rows;
     guint first, end;
     guint depth;
@@ -90,7 +90,7 @@ static void get_table(LsCaptureReader *reader, const LsField *field, gpointer pa
 /* A column that this version does not know is read in the same way, and dropped. */
 static void get_column(LsCaptureReader *reader, const char *name, Batch batch)
 {
-    const LsField *field = batch.table ? ls_table_find_field(batch.table, name) : NULL;
+    const LsField *field = batch.table ? ls_schema_find_field(batch.table, name) : NULL;
     guint64 coding = get_number(reader);
     /* Each coding of integers serves for any other. */
     if (coding >= LS_N_CODINGS ||
@@ -131,7 +131,7 @@ static void get_table(LsCaptureReader *reader, const LsField *field, gpointer pa
     }
 }
 
-static void get_only_row(LsCaptureReader *reader, const LsTable *table, gpointer row)
+static void get_only_row(LsCaptureReader *reader, const LsSchema *table, gpointer row)
 {
     LsField whole = {"table", .size = table->row_size, .member = LS_MEMBER_INLINE, .table = table};
     get_table(reader, &whole, row, 0);
@@ -145,8 +145,8 @@ LsSnapshot *ls_capture_read(FILE *stream, GError **error)
     if (version == 1) {
         ls_read_format_1(reader, snapshot);
     } else {
-        get_only_row(reader, &ls_symbols_table, snapshot->symbols);
-        get_only_row(reader, &ls_run_table, snapshot);
+        get_only_row(reader, &ls_symbols_schema, snapshot->symbols);
+        get_only_row(reader, &ls_run_schema, snapshot);
     }
     if (!ls_reader_close(reader, error))
         return NULL;

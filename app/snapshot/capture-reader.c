@@ -202,7 +202,7 @@ static void add_empty_list(const LsField *field, gpointer row)
 LsRows ls_reader_add_rows(LsCaptureReader *reader, const LsField *field, gpointer parent, guint first,
                           guint count)
 {
-    const LsTable *table = field->table;
+    const LsSchema *table = field->table;
     if (field->member == LS_MEMBER_INLINE && first + count > field->size / table->row_size)
         ls_reader_refuse(reader, field->name);
     if (!charge(reader, count * table->row_size))

@@ -69,7 +69,7 @@ static gpointer new_process(void)
 }
 
 // clang-format off
-static const LsTable modules = {FIELDS(LsModule,
+static const LsSchema modules = {FIELDS(LsModule,
     FIELD(LsModule, "path", path),
     FIELD(LsModule, "build_id", build_id),
     FIELD(LsModule, "modified", modified),
@@ -77,13 +77,13 @@ static const LsTable modules = {FIELDS(LsModule,
     FIELD(LsModule, "system", system),
     FIELD(LsModule, "real_path", real_path))};
 
-static const LsTable locations = {FIELDS(LsLocation,
+static const LsSchema locations = {FIELDS(LsLocation,
     FIELD(LsLocation, "offset", offset),
     FIELD(LsLocation, "module", module),
     CODED(LsLocation, "first_frame", first_frame, LS_CODING_STEP),
     FIELD(LsLocation, "n_frames", n_frames))};
 
-static const LsTable frames = {FIELDS(LsFrame,
+static const LsSchema frames = {FIELDS(LsFrame,
     FIELD(LsFrame, "function", function),
     FIELD(LsFrame, "symbol", symbol),
     FIELD(LsFrame, "file", file),
@@ -91,16 +91,16 @@ static const LsTable frames = {FIELDS(LsFrame,
     FIELD(LsFrame, "aliases", aliases),
     CODED(LsFrame, "location", location, LS_CODING_STEP))};
 
-const LsTable ls_symbols_table = {FIELDS(LsSymbols,
+const LsSchema ls_symbols_schema = {FIELDS(LsSymbols,
     ROWS(LsSymbols, "modules", modules, modules),
     ROWS(LsSymbols, "locations", locations, locations),
     ROWS(LsSymbols, "frames", frames, frames))};
 
-static const LsTable listed_blocks = {FIELDS(LsListedBlock,
+static const LsSchema listed_blocks = {FIELDS(LsListedBlock,
     CODED(LsListedBlock, "address", address, LS_CODING_STEP),
     FIELD(LsListedBlock, "size", size))};
 
-static const LsTable leaks = {FIELDS(LsLeak,
+static const LsSchema leaks = {FIELDS(LsLeak,
     FIELD(LsLeak, "verdict", verdict, .limit = LS_N_VERDICTS),
     CODED(LsLeak, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK),
     FIELD(LsLeak, "call", call, .limit = LS_N_CALLS),
@@ -110,20 +110,20 @@ static const LsTable leaks = {FIELDS(LsLeak,
     AMOUNT(LsLeak, "new", fresh),
     ROWS(LsLeak, "blocks", blocks, listed_blocks))};
 
-static const LsTable holders = {FIELDS(LsHolder, HOLDER(LsHolder, )), .new_array = ls_holder_array_new};
+static const LsSchema holders = {FIELDS(LsHolder, HOLDER(LsHolder, )), .new_array = ls_holder_array_new};
 
-static const LsTable chains = {FIELDS(LsChain,
+static const LsSchema chains = {FIELDS(LsChain,
     STACK(LsChain, "stack", stack),
     FIELD(LsChain, "cycle", cycle),
     ROWS(LsChain, "holders", steps, holders))};
 
-static const LsTable retained = {FIELDS(LsRetained,
+static const LsSchema retained = {FIELDS(LsRetained,
     FIELD(LsRetained, "parent", parent),
     HOLDER(LsRetained, holder.),
     AMOUNT(LsRetained, "own", own),
     AMOUNT(LsRetained, "retained", retained))};
 
-static const LsTable checks = {.new_object = new_check, FIELDS(LsCheck,
+static const LsSchema checks = {.new_object = new_check, FIELDS(LsCheck,
     FIELD(LsCheck, "number", number),
     FIELD(LsCheck, "trigger", trigger, .limit = LS_N_TRIGGERS),
     TIME(LsCheck, "time", time),
@@ -144,26 +144,26 @@ static const LsTable checks = {.new_object = new_check, FIELDS(LsCheck,
     ROWS(LsCheck, "chains", chains, chains),
     ROWS(LsCheck, "retained", retained, retained))};
 
-static const LsTable growth_points = {FIELDS(LsGrowthPoint,
+static const LsSchema growth_points = {FIELDS(LsGrowthPoint,
     TIME(LsGrowthPoint, "time", time),
     FIELD(LsGrowthPoint, "bytes", bytes))};
 
-static const LsTable growth = {FIELDS(LsGrowth,
+static const LsSchema growth = {FIELDS(LsGrowth,
     STACK(LsGrowth, "stack", stack),
     AMOUNT(LsGrowth, "gain", gain),
     FIELD(LsGrowth, "bytes_per_second", bytes_per_second),
     ROWS(LsGrowth, "history", history, growth_points),
     ROWS(LsGrowth, "holders", held_by, holders))};
 
-static const LsTable stacks = {FIELDS(LsStackNode,
+static const LsSchema stacks = {FIELDS(LsStackNode,
     CODED(LsStackNode, "parent", parent, LS_CODING_BACK),
     FIELD(LsStackNode, "location", location))};
 
-static const LsTable threads = {FIELDS(LsThread,
+static const LsSchema threads = {FIELDS(LsThread,
     FIELD(LsThread, "tid", tid),
     FIELD(LsThread, "name", name))};
 
-static const LsTable sites = {FIELDS(LsSite,
+static const LsSchema sites = {FIELDS(LsSite,
     CODED(LsSite, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK),
     FIELD(LsSite, "thread", thread),
     FIELD(LsSite, "call", call, .limit = LS_N_CALLS),
@@ -174,7 +174,7 @@ static const LsTable sites = {FIELDS(LsSite,
     FIELD(LsSite, "peak_bytes", peak_bytes),
     FIELD(LsSite, "live_blocks", live_blocks))};
 
-static const LsTable accesses = {FIELDS(LsAccess,
+static const LsSchema accesses = {FIELDS(LsAccess,
     FIELD(LsAccess, "accesses", accesses),
     FIELD(LsAccess, "blocks", blocks),
     FIELD(LsAccess, "bytes", bytes),
@@ -183,31 +183,31 @@ static const LsTable accesses = {FIELDS(LsAccess,
     FIELD(LsAccess, "total_lifetime", total_lifetime),
     TIME(LsAccess, "most_lifetime", most_lifetime))};
 
-static const LsTable size_classes = {FIELDS(LsSizeClass,
+static const LsSchema size_classes = {FIELDS(LsSizeClass,
     AMOUNT(LsSizeClass, "allocated", allocated),
     AMOUNT(LsSizeClass, "live", live))};
 
-static const LsTable shares = {FIELDS(LsStackBytes,
+static const LsSchema shares = {FIELDS(LsStackBytes,
     FIELD(LsStackBytes, "bytes", bytes),
     OPTIONAL_STACK(LsStackBytes, "stack", stack))};
 
-static const LsTable timeline = {FIELDS(LsTimelinePoint,
+static const LsSchema timeline = {FIELDS(LsTimelinePoint,
     TIME(LsTimelinePoint, "time", time),
     FIELD(LsTimelinePoint, "live_bytes", live_bytes),
     FIELD(LsTimelinePoint, "peak_bytes", peak_bytes),
     ROWS(LsTimelinePoint, "top", top, shares),
     RESIDENT(LsTimelinePoint, resident))};
 
-static const LsTable check_marks = {FIELDS(LsCheckMark,
+static const LsSchema check_marks = {FIELDS(LsCheckMark,
     TIME(LsCheckMark, "time", time),
     FIELD(LsCheckMark, "lost_bytes", lost_bytes))};
 
-static const LsTable cohorts = {FIELDS(LsCohort,
+static const LsSchema cohorts = {FIELDS(LsCohort,
     CODED(LsCohort, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK),
     FIELD(LsCohort, "point", point),
     AMOUNT(LsCohort, "live", amount))};
 
-static const LsTable map = {FIELDS(LsMapRun,
+static const LsSchema map = {FIELDS(LsMapRun,
     CODED(LsMapRun, "address", address, LS_CODING_STEP),
     FIELD(LsMapRun, "length", length),
     FIELD(LsMapRun, "used_bytes", used_bytes),
@@ -215,7 +215,7 @@ static const LsTable map = {FIELDS(LsMapRun,
     FIELD(LsMapRun, "blocks", blocks),
     CODED(LsMapRun, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK))};
 
-static const LsTable processes = {.new_object = new_process, FIELDS(LsProcess,
+static const LsSchema processes = {.new_object = new_process, FIELDS(LsProcess,
     FIELD(LsProcess, "id", status.id),
     FIELD(LsProcess, "pid", status.pid),
     FIELD(LsProcess, "parent_pid", status.parent_pid),
@@ -258,7 +258,7 @@ static const LsTable processes = {.new_object = new_process, FIELDS(LsProcess,
     ROWS(LsProcess, "checks", checks, checks),
     ROWS(LsProcess, "growth", growth, growth))};
 
-const LsTable ls_run_table = {FIELDS(LsSnapshot,
+const LsSchema ls_run_schema = {FIELDS(LsSnapshot,
     FIELD(LsSnapshot, "profile", profile, .limit = LS_N_PROFILES),
     FIELD(LsSnapshot, "rate", rate),
     FIELD(LsSnapshot, "leak_check", leak_check),
@@ -270,7 +270,7 @@ const LsTable ls_run_table = {FIELDS(LsSnapshot,
     ROWS(LsSnapshot, "processes", processes, processes))};
 // clang-format on
 
-const LsField *ls_table_find_field(const LsTable *table, const char *name)
+const LsField *ls_schema_find_field(const LsSchema *table, const char *name)
 {
     for (guint i = 0; i < table->n_fields; i++) {
         if (g_str_equal(table->fields[i].name, name))

@@ -75,7 +75,7 @@ static gboolean keeps_rule(const LsField *field, gconstpointer row, const LsProc
 }
 
 /* The first field that breaks a rule, itself or in its rows; or NULL. */
-static const LsField *find_broken_rule(const LsTable *table, LsRows rows, const LsProcess *process)
+static const LsField *find_broken_rule(const LsSchema *table, LsRows rows, const LsProcess *process)
 {
     for (const LsField *field = table->fields; field < table->fields + table->n_fields; field++) {
         for (guint i = 0; (field->rule || field->limit) && i < rows.count; i++) {
@@ -83,7 +83,7 @@ static const LsField *find_broken_rule(const LsTable *table, LsRows rows, const 
                 return field;
         }
         /* A process's rows are tested with that process at hand. */
-        for (guint i = 0; field->table && table != &ls_run_table && i < rows.count; i++) {
+        for (guint i = 0; field->table && table != &ls_run_schema && i < rows.count; i++) {
             if (find_broken_rule(field->table, ls_field_rows(field, ls_rows_at(rows, i)), process))
                 return field;
         }
@@ -174,7 +174,7 @@ static const char *find_process_fault(const LsSymbols *symbols, const LsProcess 
 {
     if (!stacks_are_valid(symbols, process->stacks))
         return "stacks";
-    const LsTable *table = ls_table_find_field(&ls_run_table, "processes")->table;
+    const LsSchema *table = ls_schema_find_field(&ls_run_schema, "processes")->table;
     const LsField *broken = find_broken_rule(table, ls_one_row(process), process);
     if (broken)
         return broken->table ? broken->name : "process";
@@ -202,9 +202,9 @@ static const char *find_process_fault(const LsSymbols *symbols, const LsProcess 
 
 const char *ls_snapshot_find_fault(const LsSnapshot *snapshot)
 {
-    if (find_broken_rule(&ls_run_table, ls_one_row(snapshot), NULL) || !snapshot->processes->len)
+    if (find_broken_rule(&ls_run_schema, ls_one_row(snapshot), NULL) || !snapshot->processes->len)
         return "run";
-    if (find_broken_rule(&ls_symbols_table, ls_one_row(snapshot->symbols), NULL) ||
+    if (find_broken_rule(&ls_symbols_schema, ls_one_row(snapshot->symbols), NULL) ||
         !modules_are_valid(snapshot->symbols) || !locations_are_valid(snapshot->symbols))
         return "symbols";
     guint32 last_id = 0;

@@ -102,7 +102,7 @@ static void put_numbers(Writer *writer, LsField field, LsRows rows, guint first,
     }
 }
 
-static void put_table(Writer *writer, const LsTable *table, LsRows rows);
+static void put_table(Writer *writer, const LsSchema *table, LsRows rows);
 
 static void put_column(Writer *writer, const LsField *field, LsRows rows, guint first, guint end)
 {
@@ -126,7 +126,7 @@ static void put_column(Writer *writer, const LsField *field, LsRows rows, guint 
 }
 
 /* In batches, so that the rows stay in the cache from one column to the next. */
-static void put_table(Writer *writer, const LsTable *table, LsRows rows)
+static void put_table(Writer *writer, const LsSchema *table, LsRows rows)
 {
     for (guint first = 0; first < rows.count; first += LS_MOST_ROWS_IN_BATCH) {
         guint count = MIN(rows.count - first, LS_MOST_ROWS_IN_BATCH);
@@ -149,8 +149,8 @@ gboolean ls_capture_write(const LsSnapshot *snapshot, FILE *stream, GError **err
     writer->packer = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(writer->packer, ZSTD_c_checksumFlag, 1);
-    put_table(writer, &ls_symbols_table, ls_one_row(snapshot->symbols));
-    put_table(writer, &ls_run_table, ls_one_row(snapshot));
+    put_table(writer, &ls_symbols_schema, ls_one_row(snapshot->symbols));
+    put_table(writer, &ls_run_schema, ls_one_row(snapshot));
     pack(writer, ZSTD_e_end);
     ZSTD_freeCCtx(writer->packer);
     if (writer->failure) {

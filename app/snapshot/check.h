@@ -56,10 +56,10 @@ typedef struct {
     guint64 count;   /* blocks in a row that this step stands for */
 } LsHolder;
 
-/* The shortest way from a root to a block from `stack`. */
+/* The shortest path of pointers from a root to a block from `stack`. */
 typedef struct {
     LsStackId stack;
-    gboolean cycle; /* no root: the steps are a lost ring, and the last points back at the first */
+    gboolean cycle; /* no root: the steps are a lost cycle, and the last points back at the first */
     GArray *steps;  /* LsHolder: the root first, the block itself last */
 } LsChain;
 

@@ -1,4 +1,4 @@
-/* The parts of a snapshot as text for people, which is safe as that of text-safe.h is. */
+/* The parts of a snapshot as text for people, as safe as that of text-safe.h. */
 #pragma once
 
 #include "base/text-safe.h"

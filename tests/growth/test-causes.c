@@ -1,4 +1,4 @@
-/* One program for each cause of growth, which must get the right sentence and culprit. */
+/* One program for each cause of growth, which must get the right sentence and site. */
 #include "support/cli-run.h"
 
 #define MIB ((gint64)1 << 20)
@@ -8,11 +8,11 @@ static CliRun *run_program(const char *name, const char *argument)
     return cli_run(NULL, ARGS(g_test_get_filename(G_TEST_BUILT, "growth", name, NULL), argument));
 }
 
-static void assert_diagnosis(const CliRun *run, const char *key, const char *words, const char *culprit)
+static void assert_diagnosis(const CliRun *run, const char *key, const char *words, const char *site)
 {
     const char *sentence = cli_string(run->json, "summary");
     cli_assert_contains(sentence, words);
-    cli_assert_contains(sentence, culprit);
+    cli_assert_contains(sentence, site);
     g_assert_cmpstr(cli_string(run->json, "diagnosis"), ==, key);
     g_assert_true(g_str_has_prefix(run->err, sentence));
 }

@@ -2,8 +2,8 @@
 
 #include "analysis/flame-layout.h"
 #include "analysis/leak-tree.h"
+#include "analysis/main-process.h"
 #include "analysis/map-grid.h"
-#include "analysis/spotlight.h"
 #include "analysis/timeline-bands.h"
 #include "report/diff-text.h"
 #include "snapshot/capture-format.h"
@@ -75,8 +75,8 @@ static void exercise_trees(const LsProcess *process, LsFunctions *functions, LsM
     LsCallTreeOptions options = {.fold_libraries = measure % 2};
     g_autoptr(LsCallTree) tree = ls_call_tree_new_for_measure(functions, process, measure, 0, &options);
     g_autoptr(LsCallRow) root = ls_call_rows_top_down(tree);
-    g_autoptr(GArray) trail = ls_flame_trail(functions, root);
-    g_autoptr(GArray) boxes = ls_flame_layout(functions, root, trail, 0.01);
+    g_autoptr(GArray) no_zoom = ls_flame_path(functions, root);
+    g_autoptr(GArray) boxes = ls_flame_layout(functions, root, no_zoom, 0.01);
     g_autoptr(LsCallPath) path = ls_call_path_for_row(ls_flame_trunk_end(boxes)->row);
     ls_call_path_find_costliest(path, tree, &(guint32){0});
     if (!path->frame)
@@ -117,7 +117,7 @@ void exercise_snapshot(LsSnapshot *snapshot)
             g_free(report_to_text(snapshot, format));
     }
     g_autoptr(LsFunctions) functions = ls_functions_new(snapshot->symbols, NULL);
-    g_assert_nonnull(ls_spotlight(snapshot, functions->blame));
+    g_assert_nonnull(ls_pick_main_process(snapshot, functions->blame));
     for (guint i = 0; i < snapshot->processes->len; i++) {
         const LsProcess *process = g_ptr_array_index(snapshot->processes, i);
         exercise_leaks(snapshot, process, functions);

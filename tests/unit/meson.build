@@ -16,7 +16,7 @@ unit_tests = [
   'run-cases',
   'shares',
   'suppressions',
-  'spotlight',
+  'main-process',
   'text-report',
   'timeline',
   'timeline-bands',

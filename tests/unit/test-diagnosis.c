@@ -35,13 +35,13 @@ static LsDiagnosis *diagnose(const LsSnapshot *snapshot)
     return ls_diagnose_snapshot(snapshot, blame);
 }
 
-static void assert_says(const Run *run, const char *key, LsStackId culprit, const char *pattern)
+static void assert_says(const Run *run, const char *key, LsStackId stack, const char *pattern)
 {
     g_autoptr(LsDiagnosis) diagnosis = diagnose(run->snapshot);
     if (!g_pattern_match_simple(pattern, diagnosis->sentence))
         g_assert_cmpstr(diagnosis->sentence, ==, pattern);
     g_assert_cmpstr(ls_diagnosis_key(diagnosis->kind), ==, key);
-    g_assert_cmpuint(diagnosis->culprit, ==, culprit);
+    g_assert_cmpuint(diagnosis->stack, ==, stack);
 }
 
 static LsResident resident(guint64 live, guint64 allocator, guint64 mappings)

@@ -63,7 +63,7 @@ static void assert_boxes(const GArray *boxes, const char *expected)
 
 static void test_whole(Fixture *fixture, gconstpointer unused)
 {
-    g_autoptr(GArray) zoom = ls_flame_trail(fixture->functions, fixture->root);
+    g_autoptr(GArray) zoom = ls_flame_path(fixture->functions, fixture->root);
     g_autoptr(GArray) boxes = ls_flame_layout(fixture->functions, fixture->root, zoom, 0.01);
     assert_boxes(boxes, "1:main@0+100 2:read@0+50 2:write@50+50 3:copy@0+20 3:parse@20+10 3:copy@50+50");
     g_assert_true(ls_flame_box_at(boxes, 3, 0.25)->row == find_row(fixture->root, "main read parse"));
@@ -71,13 +71,13 @@ static void test_whole(Fixture *fixture, gconstpointer unused)
     g_assert_null(ls_flame_box_at(boxes, 3, 0.4));
 
     const LsCallRow *row = find_row(fixture->root, "main write copy");
-    g_autoptr(GArray) trail = ls_flame_trail(fixture->functions, row);
-    g_assert_true(ls_flame_follow(fixture->functions, boxes, trail)->row == row);
+    g_autoptr(GArray) path = ls_flame_path(fixture->functions, row);
+    g_assert_true(ls_flame_follow(fixture->functions, boxes, path)->row == row);
 }
 
 static void test_zoom_as_far_as_it_exists(Fixture *fixture, gconstpointer unused)
 {
-    g_autoptr(GArray) zoom = ls_flame_trail(fixture->functions, find_row(fixture->root, "main read"));
+    g_autoptr(GArray) zoom = ls_flame_path(fixture->functions, find_row(fixture->root, "main read"));
     guint64 gone = 1;
     g_array_append_val(zoom, gone);
     g_autoptr(GArray) boxes = ls_flame_layout(fixture->functions, fixture->root, zoom, 0.01);

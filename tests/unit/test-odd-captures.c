@@ -10,15 +10,15 @@ typedef struct {
 } Slot;
 
 /* Chooses a field first, so that long tables do not take all the changes. */
-static gboolean choose_slot(GRand *random, const LsTable *table, gpointer row, Slot *slot)
+static gboolean choose_slot(GRand *random, const LsSchema *table, gpointer row, Slot *slot)
 {
     *slot = (Slot){&table->fields[g_rand_int_range(random, 0, (gint32)table->n_fields)], row};
     if (!slot->field->table || g_rand_int_range(random, 0, 6) == 0)
         return TRUE;
     LsRows rows = ls_field_rows(slot->field, row);
     guint index = g_rand_boolean(random) ? 0 : g_rand_int(random);
-    index =
-        slot->field->member == LS_MEMBER_OBJECTS && !index && table != &ls_run_table ? rows.count - 1 : index;
+    index = slot->field->member == LS_MEMBER_OBJECTS && !index && table != &ls_run_schema ? rows.count - 1
+                                                                                          : index;
     return rows.count && choose_slot(random, slot->field->table, ls_rows_at(rows, index % rows.count), slot);
 }
 
@@ -71,11 +71,11 @@ static LsSnapshot *change_a_little(GRand *random, LsSnapshot *snapshot, guint *n
     for (int left = g_rand_int_range(random, 1, 4); left > 0;) {
         Slot slot;
         guint where = g_rand_int_range(random, 0, 10);
-        const LsTable *processes = ls_table_find_field(&ls_run_table, "processes")->table;
+        const LsSchema *processes = ls_schema_find_field(&ls_run_schema, "processes")->table;
         guint index = g_rand_boolean(random) ? 0 : g_rand_int(random) % MAX(changed->processes->len, 1);
-        if (where == 0 ? choose_slot(random, &ls_symbols_table, changed->symbols, &slot)
+        if (where == 0 ? choose_slot(random, &ls_symbols_schema, changed->symbols, &slot)
             : where == 1 || !changed->processes->len
-                ? choose_slot(random, &ls_run_table, changed, &slot)
+                ? choose_slot(random, &ls_run_schema, changed, &slot)
                 : choose_slot(random, processes, changed->processes->pdata[index], &slot)) {
             change(random, slot);
             left--;

@@ -19,7 +19,7 @@ struct _LsFlameGraph {
     LsFlameRows *rows; /* the latest, which may not be laid out yet */
     LsFlamePicture *picture;
     const LsFlameBox *selected;
-    GArray *zoom, *selection; /* trails */
+    GArray *zoom, *selection; /* paths */
     double first_scroll;      /* where to scroll once the first picture has its size; or 0 */
 };
 
@@ -92,7 +92,7 @@ static void show_picture(gpointer owner, LsSubject *subject, gpointer result)
     self->first_scroll = 0;
     if (first && trunk->depth > LONGEST_SHOWN_TRUNK) {
         g_array_unref(self->selection);
-        self->selection = ls_flame_trail(functions_of(self), trunk->row);
+        self->selection = ls_flame_path(functions_of(self), trunk->row);
         self->first_scroll = (trunk->depth - 1) * ls_flame_row_height(self->area);
     }
     int depth = (int)g_array_index(boxes, LsFlameBox, boxes->len - 1).depth;
@@ -105,7 +105,7 @@ static void select_box(LsFlameGraph *self, const LsFlameBox *box)
     if (!box)
         return;
     g_array_unref(self->selection);
-    self->selection = ls_flame_trail(functions_of(self), box->row);
+    self->selection = ls_flame_path(functions_of(self), box->row);
     double height = ls_flame_row_height(self->area);
     gtk_adjustment_clamp_page(gtk_scrolled_window_get_vadjustment(self->scroller), box->depth * height,
                               (box->depth + 1) * height);
@@ -117,7 +117,7 @@ static void zoom_to_selection(LsFlameGraph *self)
     if (!self->picture)
         return;
     g_array_unref(self->zoom);
-    self->zoom = ls_flame_trail(functions_of(self), self->selected->row);
+    self->zoom = ls_flame_path(functions_of(self), self->selected->row);
     request_picture(self);
 }
 

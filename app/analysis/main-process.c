@@ -1,4 +1,4 @@
-#include "analysis/spotlight.h"
+#include "analysis/main-process.h"
 
 #include "symbols/symbolizer.h"
 
@@ -15,11 +15,11 @@ static guint64 size_of(const LsProcess *process)
     return process->status.heap.peak_bytes + process->status.samples;
 }
 
-const LsProcess *ls_spotlight(const LsSnapshot *snapshot, const LsBlame *blame)
+const LsProcess *ls_pick_main_process(const LsSnapshot *snapshot, const LsBlame *blame)
 {
-    g_autoptr(LsDiagnosis) gravest = ls_diagnose_snapshot(snapshot, blame);
-    const LsProcess *chosen = ls_snapshot_find_process(snapshot, gravest->process_id);
-    if (!has_nothing_to_report(snapshot, gravest, chosen) || !chosen->executable ||
+    g_autoptr(LsDiagnosis) worst = ls_diagnose_snapshot(snapshot, blame);
+    const LsProcess *chosen = ls_snapshot_find_process(snapshot, worst->process_id);
+    if (!has_nothing_to_report(snapshot, worst, chosen) || !chosen->executable ||
         !ls_path_is_system(chosen->executable))
         return chosen;
     for (guint i = 0; i < snapshot->processes->len; i++) {

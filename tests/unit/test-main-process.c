@@ -1,4 +1,4 @@
-#include "analysis/spotlight.h"
+#include "analysis/main-process.h"
 #include "support/made-up.h"
 
 static void test_program_before_its_wrapper(gconstpointer leak_check)
@@ -15,13 +15,13 @@ static void test_program_before_its_wrapper(gconstpointer leak_check)
         made_up_check(server);
     }
     g_autoptr(LsBlame) blame = ls_blame_new(snapshot->symbols, NULL);
-    g_assert_cmpuint(ls_spotlight(snapshot, blame)->status.id, ==, server->status.id);
+    g_assert_cmpuint(ls_pick_main_process(snapshot, blame)->status.id, ==, server->status.id);
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/spotlight/with-checks", GINT_TO_POINTER(TRUE), test_program_before_its_wrapper);
-    g_test_add_data_func("/spotlight/without-checks", NULL, test_program_before_its_wrapper);
+    g_test_add_data_func("/main-process/with-checks", GINT_TO_POINTER(TRUE), test_program_before_its_wrapper);
+    g_test_add_data_func("/main-process/without-checks", NULL, test_program_before_its_wrapper);
     return g_test_run();
 }

@@ -3,6 +3,6 @@
 
 #include "analysis/diagnosis.h"
 
-/* The one with the gravest diagnosis. If that is a system program with nothing to report, such as the shell
+/* The one with the worst diagnosis. If that is a system program with nothing to report, such as the shell
  * of a wrapper script, the process with the largest heap or the most samples takes its place. */
-const LsProcess *ls_spotlight(const LsSnapshot *snapshot, const LsBlame *blame);
+const LsProcess *ls_pick_main_process(const LsSnapshot *snapshot, const LsBlame *blame);
