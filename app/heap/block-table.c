@@ -155,10 +155,10 @@ static void make_room(LsBlockTable *table, Span *span)
 /* How many blocks of this size fit a span: a fresh heap fills up with one size after another. */
 static guint first_class(guint64 size)
 {
-    guint class = 0;
-    while (class < LARGEST_FIRST_CLASS && capacities[class] * (size + 16) < 1 << SPAN_BITS)
-        class ++;
-    return class;
+    guint first = 0;
+    while (first < LARGEST_FIRST_CLASS && capacities[first] * (size + 16) < 1 << SPAN_BITS)
+        first++;
+    return first;
 }
 
 G_GNUC_NO_INLINE static LsBlock *add_entry(LsBlockTable *table, Span *span, guint64 address, guint64 size)

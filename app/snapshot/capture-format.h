@@ -10,7 +10,7 @@ enum { LS_CAPTURE_VERSION = 2, LS_MOST_ROWS_IN_BATCH = 16384 };
 
 /* Little-endian. */
 typedef struct {
-    char magic[8];
+    char magic[8] __attribute__((nonstring));
     guint32 version;
     guint32 megabytes; /* that the rows take in memory, so that a reader can refuse at once */
     guint64 unpacked_size;

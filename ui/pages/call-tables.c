@@ -129,6 +129,7 @@ static char *call_text(gpointer data, gpointer item, guint column)
     return function_text(data, item, column == TOTAL ? TOTAL : NAME);
 }
 
+// clang-format off
 #define CALLS_TABLE(title, list_func)                                                                        \
     {                                                                                                        \
         .columns =                                                                                           \
@@ -138,6 +139,7 @@ static char *call_text(gpointer data, gpointer item, guint column)
         .key = function_key, .text = call_text, .value = function_value, .free_data = free_data,             \
         .detail = function_detail,                                                                           \
     }
+// clang-format on
 
 const LsTableKind ls_callers_table = CALLS_TABLE(N_("Called By"), list_callers);
 const LsTableKind ls_callees_table = CALLS_TABLE(N_("Calls"), list_callees);
@@ -202,12 +204,14 @@ static const LsColumn bottom_up_columns[] = {
     {N_("Function"), LS_COLUMN_NAME, 14, N_("A row opens into its callers")},
 };
 
+// clang-format off
 #define TREE_TABLE(column_array, list_func, opens)                                                           \
     {                                                                                                        \
         .columns = (column_array), .n_columns = G_N_ELEMENTS(column_array), .sort_column = TOTAL,            \
         .list = (list_func), .key = row_key, .text = row_text, .value = row_value, .free_data = free_data,   \
         .detail = row_detail, .has_children = row_has_children, .whole = whole, .opens_costliest = (opens),  \
     }
+// clang-format on
 
 const LsTableKind ls_top_down_table = TREE_TABLE(cost_columns, list_top_down, TRUE);
 const LsTableKind ls_bottom_up_table = TREE_TABLE(bottom_up_columns, list_bottom_up, FALSE);
