@@ -71,13 +71,18 @@ static void test_killed_in_check(void)
 {
     g_autoptr(CliRun) run = cli_start(ARGS("--check-every", "0.05"), ARGS(PROGRAM("worker"), "64"));
     int pid = await_word(run, "ready");
+    g_autofree char *number = g_strdup_printf("%d", pid);
+    g_autoptr(CliRun) earlier = cli_call(ARGS("check", number));
+    cli_assert_status(earlier, 23);
     AWAIT(state_of(pid) == 't');
     kill(pid, SIGKILL);
     cli_finish(run);
     cli_assert_status(run, 128 + SIGKILL);
     g_assert_false(cli_boolean(run->process, "fully_checked"));
-    if (cli_length(run->process, "checks"))
-        g_assert_cmpint(cli_int(run->process, "checks.-1.totals.lost.bytes"), <=, LOST_BYTES);
+    /* The check that was cut short is dropped, so the last one is whole. */
+    cli_assert_total(run->process, "lost", LOST_BYTES, 1);
+    cli_assert_total(run->process, "indirect", 0, 0);
+    cli_assert_total(run->process, "possible", 0, 0);
 }
 
 static void test_killed(gconstpointer way)

@@ -15,22 +15,32 @@ static void test_stress(gconstpointer data)
     g_ptr_array_foreach(processes, (GFunc)(void (*)(void))cli_assert_clean, NULL);
 }
 
-/* The app may not notice a write that leaves the events plausible, but must come to its end. */
+static void assert_overwriting_noticed(const char *place, const char *seed)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("scribbler"), place, seed));
+    cli_assert_contains(run->out, "survived");
+    cli_assert_status(run, 125);
+    cli_assert_contains(cli_string(run->process, "problem"), "overwrote the memory");
+}
+
 static void test_scribbling(gconstpointer data)
 {
+    const char *places[] = {"header", "slot", "new-events"};
     g_autofree char *seed = g_strdup_printf("%d", GPOINTER_TO_INT(data));
-    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("scribbler"), seed));
-    cli_assert_contains(run->out, "survived");
-    g_assert_nonnull(run->process);
-    g_assert_true(run->status == 0 || run->status == 23 || run->status == 125);
+    assert_overwriting_noticed(places[GPOINTER_TO_INT(data) % G_N_ELEMENTS(places)], seed);
 }
 
 static void test_overwritten(gconstpointer field)
 {
-    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("scribbler"), field));
+    assert_overwriting_noticed(field, "1");
+}
+
+static void test_read_events_overwritten(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("scribbler"), "read-events"));
     cli_assert_contains(run->out, "survived");
-    cli_assert_status(run, 125);
-    cli_assert_contains(cli_string(run->process, "problem"), "overwrote the memory");
+    cli_assert_status(run, 23);
+    assert_lost_only(run->process, LOST_BYTES);
 }
 
 static void add_seeds(const char *name, int count, GTestDataFunc test)
@@ -53,5 +63,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/overwritten/request", "request", test_overwritten);
     g_test_add_data_func("/overwritten/gate", "gate", test_overwritten);
     g_test_add_data_func("/overwritten/recording", "recording", test_overwritten);
+    g_test_add_func("/overwritten/read-events", test_read_events_overwritten);
     return g_test_run();
 }

@@ -1,4 +1,5 @@
-/* scribbler SEED: writes over the memory that the helper shares with the app, as a stray pointer would. */
+/* scribbler PLACE [SEED]: writes over the memory that the helper shares with the app, as a stray pointer
+ * would. */
 #include "common.h"
 
 #include "../../../preload/protocol.h"
@@ -16,17 +17,33 @@ static void *find_shared(size_t least_size)
     return found;
 }
 
-static void scribble(void *start, size_t size, int count)
+static void scribble(void *start, size_t size)
 {
-    const uint32_t telling[] = {0, 1, LS_MAX_SLOTS, UINT32_MAX, (uint32_t)random()};
-    for (int i = 0; i < count; i++)
-        ((volatile uint32_t *)start)[random() % (size / 4)] = telling[random() % 5];
+    for (size_t i = 0; i < size; i++)
+        ((volatile char *)start)[i] = (char)random();
+}
+
+static void publish_garbage(const LsHeader *header, LsSlot *slot)
+{
+    for (uint64_t word = slot->head; word < slot->head + 64; word++)
+        scribble(&slot->ring[word % LS_RING_WORDS], sizeof *slot->ring);
+    slot->head += 64;
+    /* The helper's next events would replace it. */
+    while (header->recording && slot->tail != slot->head)
+        usleep(1000);
+}
+
+static void scribble_on_read_events(LsSlot *slot)
+{
+    lose(LOST_BYTES);
+    leakscope_check_now();
+    assert(slot->tail == slot->head);
+    scribble(slot->ring, sizeof slot->ring);
 }
 
 int main(int argc, char **argv)
 {
-    long seed = strtol(argv[1], NULL, 10);
-    srandom(seed);
+    srandom(argc > 2 ? strtol(argv[2], NULL, 10) : 1);
     LsHeader *header = find_shared(LS_PAGE_SIZE);
     LsSlot *slot = (LsSlot *)((char *)find_shared(LS_PAGE_SIZE + sizeof *slot) + LS_PAGE_SIZE);
     churn(1000);
@@ -40,12 +57,14 @@ int main(int argc, char **argv)
         header->gate = 1;
     else if (is(argv[1], "recording"))
         header->recording = 0;
-    else if (seed % 3 == 0)
-        scribble(header, sizeof *header, 12);
-    else if (seed % 3 == 1)
-        scribble(slot, 192, 8);
+    else if (is(argv[1], "header"))
+        scribble(header, sizeof *header);
+    else if (is(argv[1], "slot"))
+        scribble(slot, offsetof(LsSlot, answer_text));
+    else if (is(argv[1], "new-events"))
+        publish_garbage(header, slot);
     else
-        scribble(slot->ring, slot->head * 8, 8);
+        scribble_on_read_events(slot);
     churn(100000);
     leakscope_check_now();
     say("survived");
