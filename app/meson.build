@@ -13,6 +13,9 @@ endif
 
 app_include = [top_include, include_directories('.')]
 app_sources = []
+if 'thread' in get_option('sanitize')
+  app_sources += files('../tests/support/thread-sanitizer.c')
+endif
 subdir('base')
 subdir('arch')
 subdir('symbols')
