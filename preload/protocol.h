@@ -93,6 +93,7 @@ typedef struct {
     int32_t app_pid, app_tid; /* a thread that lives as long as the recording; 0 in another pid namespace */
     uint32_t rate;            /* samples per second */
     uint32_t process_id;      /* the app's number for this recording */
+    uint32_t max_slots;       /* that the memory file has room for */
 } LsSettings;
 
 /* Written by the helper before its first event. */
@@ -117,6 +118,7 @@ typedef enum {
     LS_TROUBLE_NO_TIMER,
     LS_TROUBLE_NO_BLOCK_SIZES,
     LS_TROUBLE_SECCOMP,
+    LS_TROUBLE_NO_SLOT,
 } LsTrouble;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "analysis/outcome.h"
 #include "application.h"
+#include "base/limits.h"
 #include "base/paths.h"
 #include "config.h"
 #include "toolkit.h"
@@ -9,6 +10,7 @@
 int main(int argc, char **argv)
 {
     ls_init_locale();
+    ls_limits_prepare(LS_EXIT_FAILED);
     g_set_prgname(PACKAGE);
     g_autoptr(GError) error = NULL;
     g_autoptr(LsCommandLine) command_line = ls_command_line_parse(argv, &error);

@@ -1,6 +1,7 @@
 app_sources += files(
   'error.c',
   'large-array.c',
+  'limits.c',
   'output.c',
   'paths.c',
   'range-index.c',

@@ -1,6 +1,7 @@
 #include "config.h"
 
 #include "analysis/outcome.h"
+#include "base/limits.h"
 #include "base/paths.h"
 #include "cli/cli.h"
 
@@ -31,9 +32,8 @@ static void print_usage(FILE *out)
     fprintf(out, "\n%s\n", _("“leakscope-cli COMMAND --help” lists the options of a command."));
 }
 
-int main(int argc, char **argv)
+static int dispatch(int argc, char **argv)
 {
-    ls_init_locale();
     if (argc < 2) {
         print_usage(stderr);
         return LS_EXIT_FAILED;
@@ -57,4 +57,16 @@ int main(int argc, char **argv)
     g_autofree char *message =
         g_strdup_printf(_("“%s” is not a command. Choose run, check, report or diff."), argv[1]);
     return ls_cli_refuse(message);
+}
+
+static gpointer run_command_line(gpointer argv)
+{
+    return GINT_TO_POINTER(dispatch((int)g_strv_length(argv), argv));
+}
+
+int main(int argc, char **argv)
+{
+    ls_init_locale();
+    ls_limits_prepare(LS_EXIT_FAILED);
+    return GPOINTER_TO_INT(ls_call_with_full_stack(run_command_line, argv));
 }

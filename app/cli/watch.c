@@ -50,7 +50,6 @@ static void catch_signals(void)
         sigaction(numbers[i], &action, NULL);
     }
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 static gboolean is_recorded(LsSession *session, pid_t pid)

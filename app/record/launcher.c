@@ -1,6 +1,7 @@
 #include "record/launcher.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/paths.h"
 #include "config.h"
 #include "record/program-file.h"
@@ -8,16 +9,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-static struct rlimit files_at_start;
-
-__attribute__((constructor)) static void remember_start(void)
-{
-    getrlimit(RLIMIT_NOFILE, &files_at_start);
-}
 
 static char *find_helper(LsProfile profile, GError **error)
 {
@@ -86,7 +79,7 @@ static gboolean start_supervisor(LsLauncher *launcher, const char *file, const L
     launcher->news = news[0];
     g_autofree char *news_number = g_strdup_printf("%d", news[1]);
     g_autofree char *terminal = g_strdup_printf("%d", options->terminal_fd);
-    g_autofree char *file_limit = g_strdup_printf("%lu", files_at_start.rlim_cur);
+    g_autofree char *file_limit = g_strdup_printf("%lu", ls_limits_descriptors_at_start());
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, news_number, terminal, file_limit, options->directory ?: "", file, NULL);
     g_strv_builder_addv(builder, (const char **)options->command);
@@ -134,8 +127,6 @@ LsLauncher *ls_launcher_start(const LsRunOptions *options, const char *socket_na
     g_autofree char *preloaded = path_for_loader(helper, options->profile);
     environment = add_helper(environment, preloaded, socket_name);
 
-    /* Each recorded process takes two of our descriptors. */
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files_at_start.rlim_max, files_at_start.rlim_max});
     g_autoptr(LsLauncher) launcher = g_new0(LsLauncher, 1);
     launcher->news = -1;
     if (!start_supervisor(launcher, file, options, environment, error))

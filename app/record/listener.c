@@ -53,7 +53,9 @@ static gboolean create_missed_list(LsListener *listener, GError **error)
     void *list = is_sealed ? mmap(NULL, sizeof(LsMissedList), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                            : MAP_FAILED;
     if (list == MAP_FAILED)
-        g_set_error(error, LS_ERROR, LS_ERROR_FAILED, _("No memory could be shared with the program (%s)."),
+        g_set_error(error, LS_ERROR, LS_ERROR_FAILED,
+                    _("No memory could be shared with the program (%s). Raise the limits on open files and "
+                      "on file size."),
                     g_strerror(errno));
     else
         listener->missed = list;

@@ -92,9 +92,13 @@ const char *ls_recording_find_problem(const LsRecording *recording)
     case LS_TROUBLE_APP_SILENT:
         return _("Leakscope was paused for so long that the program went on without it. Run it again.");
     case LS_TROUBLE_NO_MEMORY:
-        return _("The program had no address space left for recording. Raise its limit (ulimit -v).");
+        return _("No address space was left for recording. Raise the limits on it (ulimit -v and -d).");
+    case LS_TROUBLE_NO_SLOT:
+        return _("The program has more threads at once than Leakscope has room for: 65,536, or one for each "
+                 "600 kB that a file may have (ulimit -f).");
     case LS_TROUBLE_NO_LIBUNWIND:
-        return _("libunwind could not be loaded into the program. Install the libunwind8 package.");
+        return _("libunwind could not be loaded into the program. Install the libunwind8 package, or raise "
+                 "the program’s limits (ulimit -v and -n).");
     case LS_TROUBLE_NESTED_TOO_DEEP:
         return _("Signal handlers interrupted allocations more than 8 deep, so recording stopped there.");
     case LS_TROUBLE_NO_TIMER:

@@ -2,6 +2,7 @@
 #include "record/session-private.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "process/proc-files.h"
 #include "record/bystander.h"
 #include "record/program-file.h"
@@ -66,6 +67,13 @@ static int start_recording(LsSession *session, int pid, const LsGreeting *greeti
         ls_recorder_end(process->recorder, LS_PROCESS_REPLACED, 0);
     if (!is_followed(session, pid, forked))
         return -1;
+    g_autoptr(GError) error = NULL;
+    if (!process && !ls_limits_check_descriptors(LS_SPARE_DESCRIPTORS, &error)) {
+        g_autofree char *executable = ls_read_executable(pid);
+        ls_session_add_unrecorded(session, (LsProcessStatus){.pid = pid, .parent_pid = ls_parent_pid(pid)},
+                                  executable ?: "?", error->message);
+        return -1;
+    }
     if (!process)
         process = ls_session_add_live(session, pid);
 

@@ -6,6 +6,9 @@
 #include "record/recorder.h"
 #include "record/session.h"
 
+/* Kept free for checks, modules and greetings. Each recorded process takes two more. */
+enum { LS_SPARE_DESCRIPTORS = 12 };
+
 typedef enum {
     LS_SESSION_PROCESSES_CHANGED,
     LS_SESSION_CHECKED,

@@ -1,6 +1,7 @@
 #include "record/session-private.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 #include <glib/gi18n.h>
 #include <signal.h>
@@ -97,6 +98,8 @@ void ls_session_emit(LsSession *session, LsSessionSignal signal, guint32 process
 
 LsSession *ls_session_new(const LsRunOptions *options, GError **error)
 {
+    if (!ls_limits_check_descriptors(2 * LS_SPARE_DESCRIPTORS, error))
+        return NULL;
     g_autoptr(LsSession) session = g_object_new(LS_TYPE_SESSION, NULL);
     LsRun *run = &session->run;
     run->options = ls_run_options_copy(options);

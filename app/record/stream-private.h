@@ -36,6 +36,7 @@ struct LsStream {
     LsStreamFacts facts;
     int file;
     LsHeader *header;
+    guint max_slots;
     GPtrArray *rings;
     GPtrArray *pending; /* a heap of rings, lowest stamp first */
     LsCodeMap *code;

@@ -1,6 +1,7 @@
 #include "record/stream-private.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,11 +29,11 @@ static void free_ring(gpointer data)
     g_free(ring);
 }
 
-static LsHeader *create_memory_file(int *file)
+static LsHeader *create_memory_file(guint max_slots, int *file)
 {
     *file = memfd_create(LS_MEMORY_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     /* Sealed, or the program could cut it and make our reads fault. */
-    if (*file < 0 || ftruncate(*file, offset_of_slot(LS_MAX_SLOTS)) != 0 ||
+    if (*file < 0 || ftruncate(*file, offset_of_slot(max_slots)) != 0 ||
         fcntl(*file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
         return MAP_FAILED;
     return mmap(NULL, LS_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0);
@@ -42,7 +43,10 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
                         LsSymbolizer *symbolizer, GError **error)
 {
     int file;
-    LsHeader *header = create_memory_file(&file);
+    /* The limit on file size holds for a memory file too, and for its unused part. */
+    guint max_slots =
+        CLAMP((MAX(ls_limits_file_size(), LS_PAGE_SIZE) - LS_PAGE_SIZE) / sizeof(LsSlot), 1, LS_MAX_SLOTS);
+    LsHeader *header = create_memory_file(max_slots, &file);
     if (header == MAP_FAILED) {
         g_set_error(
             error, LS_ERROR, LS_ERROR_FAILED,
@@ -53,12 +57,14 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
         return NULL;
     }
     header->settings = *settings;
+    header->settings.max_slots = max_slots;
     header->recording = TRUE;
     header->clock = 1;
 
     LsStream *stream = g_new0(LsStream, 1);
     stream->file = file;
     stream->header = header;
+    stream->max_slots = max_slots;
     stream->rings = g_ptr_array_new_with_free_func(free_ring);
     stream->pending = g_ptr_array_new();
     stream->facts.threads = g_array_new(FALSE, TRUE, sizeof(LsThread));
@@ -104,7 +110,7 @@ LsStreamFacts *ls_stream_get_facts(LsStream *stream)
 static gboolean map_new_slots(LsStream *stream)
 {
     guint32 n_slots = stream->header->n_slots;
-    if (n_slots > LS_MAX_SLOTS || n_slots < stream->rings->len)
+    if (n_slots > stream->max_slots || n_slots < stream->rings->len)
         return FALSE;
     if (n_slots && stream->rings->len == 0)
         stream->facts.target.layout = stream->header->layout;
@@ -115,8 +121,10 @@ static gboolean map_new_slots(LsStream *stream)
             return FALSE;
         LsSlot *slot = mmap(NULL, sizeof *slot, PROT_READ | PROT_WRITE, MAP_SHARED, stream->file,
                             offset_of_slot(stream->rings->len));
-        if (slot == MAP_FAILED)
-            return FALSE;
+        if (slot == MAP_FAILED) {
+            stream->header->trouble = LS_TROUBLE_NO_MEMORY;
+            break;
+        }
         LsRing *ring = g_new0(LsRing, 1);
         ring->slot = slot;
         ls_ring_forget_stacks(ring);

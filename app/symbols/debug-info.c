@@ -54,6 +54,9 @@ static Dwarf *read_dwarf(const LsElfFile *file)
 {
     hide_unused_sections(file);
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    /* libdw would exit with status 1, which could be the program's. */
+    if (dwarf)
+        dwarf_new_oom_handler(dwarf, abort);
     if (dwarf && ls_elf_file_has_changed(file))
         g_clear_pointer(&dwarf, dwarf_end);
     return dwarf;

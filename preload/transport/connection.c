@@ -130,9 +130,12 @@ static bool map_slots(uint32_t count)
 
 LsSlot *ls_connection_take_slot(void)
 {
-    if (ls_connection.n_slots >= LS_MAX_SLOTS ||
-        !(ls_connection.n_spare_slots || map_slots(1 + ls_pool_growth(ls_connection.n_slots)) ||
-          map_slots(1)))
+    if (ls_connection.n_slots >= ls_connection.settings.max_slots) {
+        ls_connection_give_up(LS_TROUBLE_NO_SLOT);
+        return NULL;
+    }
+    if (!ls_connection.n_spare_slots && !map_slots(1 + ls_pool_growth(ls_connection.n_slots)) &&
+        !map_slots(1))
         return NULL;
     ls_connection.n_spare_slots--;
     ls_connection.header->n_slots++;

@@ -2,10 +2,14 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 static bool add_chunk(LsPool *pool, size_t size)
 {
-    char *chunk = ls_map(size);
+    /* With the rings, a third here makes about half. The rest of a limited address space is the program's. */
+    struct rlimit space = {RLIM_INFINITY};
+    ls_syscall(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space);
+    char *chunk = !pool->total || pool->total + size <= space.rlim_cur / 3 ? ls_map(size) : NULL;
     if (!chunk)
         return false;
     /* Most of it is never touched. */

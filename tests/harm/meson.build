@@ -9,6 +9,7 @@ harm = static_library('harm', 'harm.c', c_args: harm_args, dependencies: support
 harm_tests = [
   'calls',
   'endings',
+  'limits',
   'sandboxes',
   'session',
   'stress',
