@@ -1,12 +1,13 @@
 /* Under low resource limits, a run ends with a report or with the true cause. */
 #include "harm.h"
 
-/* The status is the last word of what it returns. */
+/* Returns the text report, the JSON one, which lists every process, and last the status. */
 static char *run_limited(const char *limit, const char *command)
 {
-    g_autofree char *script = g_strdup_printf("(ulimit %s; exec \"$CLI\" run -- '" PROGRAMS_DIR
-                                              "'/%s) 2>&1 | cat; echo status ${PIPESTATUS[0]}",
-                                              limit, command);
+    g_autofree char *script =
+        g_strdup_printf("(ulimit %s; exec \"$CLI\" run --format json --report /dev/stdout -- '" PROGRAMS_DIR
+                        "'/%s) 2>&1 | cat; echo status ${PIPESTATUS[0]}",
+                        limit, command);
     return scratch_shell(0, script);
 }
 
