@@ -96,17 +96,51 @@ typedef struct {
     uint32_t max_slots;       /* that the memory file has room for */
 } LsSettings;
 
+/* glibc's struct pthread, which a thread pointer points at. What the helper could not verify is 0. */
+typedef struct {
+    uint64_t first_thread; /* the thread pointer of the one that has the main stack */
+    uint64_t list;         /* the head of the threads that have stacks of glibc's and are not yet joined */
+    uint32_t size;
+    uint32_t static_tls_size; /* the struct included */
+    uint32_t tid_offset;
+    uint32_t link_offset, next_offset; /* of its place in the list, and of the next place within that */
+    uint32_t argument_offset;          /* learned later, when a thread starts */
+} LsThreadLayout;
+
+enum { LS_MAX_ALLOCATOR_MODULES = 3 };
+
 /* Written by the helper before its first event. */
 typedef struct {
     LsRange loader, libc, helper;
     LsRange allocator;  /* the module that provides malloc */
     uint64_t stack_end; /* main's frames lie below, and argv and the environment above */
     uint64_t transfer_finisher;
-    uint32_t descriptor_size; /* of glibc's struct pthread, and offsets into it */
-    uint32_t tid_offset, result_offset;
-    uint32_t static_tls_size;        /* the descriptor included */
-    uint64_t allocator_is_dedicated; /* it is a library that does nothing else, so its data holds no roots */
+    LsRange held_blocks; /* an array of ls_held_block_entry(), and zeroes */
+    /* The libraries that are known to do nothing but allocate, or empty ranges. If there is one, no
+     * allocator's mapping holds roots. */
+    LsRange dedicated[LS_MAX_ALLOCATOR_MODULES];
+    LsThreadLayout threads;
 } LsLayout;
+
+static inline int ls_layout_is_dedicated(const LsLayout *layout, LsRange module)
+{
+    int is_dedicated = 0;
+    for (int i = 0; i < LS_MAX_ALLOCATOR_MODULES; i++)
+        is_dedicated |= layout->dedicated[i].start && ls_range_contains(module, layout->dedicated[i].start);
+    return is_dedicated;
+}
+
+/* A freed block of under 1 MB that the helper holds back: its size and its address, both in words. */
+static inline uint64_t ls_held_block_entry(uint64_t address, uint64_t size)
+{
+    return size / 8 << 47 | address / 8;
+}
+
+static inline LsRange ls_held_block_range(uint64_t entry)
+{
+    uint64_t address = (entry & ((UINT64_C(1) << 47) - 1)) * 8;
+    return (LsRange){address, address + (entry >> 47) * 8};
+}
 
 typedef enum {
     LS_TROUBLE_NONE,
@@ -135,6 +169,8 @@ typedef struct {
 
     alignas(64) _Atomic uint64_t clock;
 
+    alignas(64) _Atomic uint64_t held_bytes; /* freed, but not yet given back to the allocator */
+
     alignas(64) _Atomic uint32_t doorbell; /* a futex */
     _Atomic uint32_t app_asleep;
     _Atomic uint32_t heartbeat;
@@ -142,7 +178,6 @@ typedef struct {
 
 typedef struct {
     alignas(64) _Atomic uint64_t head; /* words ever written */
-    uint64_t held_bytes;               /* freed, but not yet given back to the allocator */
 
     alignas(64) _Atomic uint64_t tail; /* words ever read */
     _Atomic uint32_t progress;         /* a futex: moves when `tail` does and `waiting` is set */
@@ -185,6 +220,8 @@ typedef enum {
     LS_EVENT_REQUEST,        /* LsRequestEvent; detail: LsRequestKind. The thread waits for the answer. */
     LS_EVENT_CARRY_ON,       /* the exec or signal that was announced did not end the process */
     LS_EVENT_PROFILE,        /* detail: LsProfileEventKind */
+    LS_EVENT_FREE_WITHIN, /* LsRange: the block that starts somewhere in it, if any, is about to be freed */
+    LS_EVENT_WILL_REMAP,  /* LsRange: as UNMAP, and a MAP from that range follows */
 } LsEventType;
 
 /* The same numbers as the app's LsCall. */
@@ -235,11 +272,15 @@ typedef struct {
     char path[LS_PAGE_SIZE]; /* empty for the executable */
 } LsModuleEvent;
 
-typedef enum { LS_OWNER_PROGRAM, LS_OWNER_ALLOCATOR } LsMapOwner;
+typedef enum {
+    LS_OWNER_PROGRAM,
+    LS_OWNER_ALLOCATOR,
+    LS_OWNER_AS_BEFORE, /* the range of a WILL_REMAP has stayed */
+} LsMapOwner;
 
 typedef struct {
     LsRange range;
-    LsRange before; /* of an mremap; else empty */
+    uint64_t is_remapped; /* from the range of the last WILL_REMAP */
     uint64_t stack_id;
 } LsMapEvent;
 

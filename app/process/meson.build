@@ -1,5 +1,6 @@
 app_sources += files(
-  'glibc-layout.c',
+  'glibc-heap.c',
+  'glibc-threads.c',
   'image.c',
   'kernel-pointers.c',
   'live-image.c',

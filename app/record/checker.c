@@ -241,6 +241,7 @@ static void describe_coverage(const Job *job)
     ls_amount_add(&check->totals[LS_VERDICT_REACHABLE], job->scan->graph->list->in_pools);
     check->bytes_scanned = job->scan->bytes_scanned;
     check->bytes_unreadable = job->scan->bytes_unreadable;
+    ls_scan_list_doubts(job->scan, check->blind_spots);
     if (check->bytes_unreadable) {
         g_autofree char *size = g_format_size(check->bytes_unreadable);
         g_ptr_array_add(

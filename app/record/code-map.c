@@ -45,7 +45,7 @@ static guint32 traits_of(const LsTarget *target, const char *path, LsRange range
 {
     g_autofree char *name = g_path_get_basename(path);
     if (ls_range_contains(range, target->layout.loader.start) ||
-        (target->layout.allocator_is_dedicated && ls_range_contains(range, target->layout.allocator.start)))
+        ls_layout_is_dedicated(&target->layout, range))
         return LS_TRAIT_RUNTIME;
     if (g_str_has_prefix(name, "libgobject-2.0.so") || g_str_has_prefix(name, "libpango-1.0.so"))
         return LS_TRAIT_HEADERS;

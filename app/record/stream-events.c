@@ -158,17 +158,33 @@ static void change_owner(LsStream *stream, LsRing *ring, const LsThreadEvent *ev
     g_hash_table_add(stream->facts.target.descriptors, GSIZE_TO_POINTER(event->descriptor));
 }
 
+static void begin_remap(LsHeap *heap, LsRing *ring, LsRange range)
+{
+    const LsValuedRange *known = ls_range_map_find(heap->mappings, range.start);
+    ring->remaps_known = known != NULL;
+    ring->remapped_site = known ? known->value : 0;
+    ls_heap_unmap(heap, range.start, range.end);
+}
+
+static void free_within(LsHeap *heap, LsRange range)
+{
+    enum { LARGEST_ALIGNMENT = 32 << 20 };
+    guint64 reach = MIN(range.end - range.start - 1, LARGEST_ALIGNMENT), address = range.start + reach;
+    if (ls_heap_find(heap, range.start))
+        ls_heap_release(heap, range.start, FALSE);
+    else if (ls_block_table_find_below(heap->blocks, &address, reach) && address > range.start)
+        ls_heap_release(heap, address, FALSE);
+}
+
 static gboolean read_mapping(LsStream *stream, const LsRing *ring, const LsMapEvent *event, LsMapOwner owner)
 {
     LsHeap *heap = stream->facts.target.heap;
-    if (event->before.start) {
-        const LsValuedRange *known = ls_range_map_find(heap->mappings, event->before.start);
-        gboolean was_known = known != NULL;
-        ls_heap_unmap(heap, event->before.start, event->before.end);
-        if (!was_known)
-            return TRUE;
+    if (event->is_remapped && !ring->remaps_known) {
+        ls_heap_unmap(heap, event->range.start, event->range.end);
+        return TRUE;
     }
-    guint32 site = LS_ALLOCATORS_MAPPING;
+    guint32 site =
+        owner == LS_OWNER_AS_BEFORE && ring->remaps_known ? ring->remapped_site : LS_ALLOCATORS_MAPPING;
     if (owner == LS_OWNER_PROGRAM &&
         (site = find_site(stream, ring, &heap->mapping_sites, event->stack_id, LS_CALL_MMAP)) == LS_NO_SITE)
         return FALSE;
@@ -228,6 +244,12 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         return read_mapping(stream, ring, &contents->map, ls_event_detail(word));
     case LS_EVENT_UNMAP:
         ls_heap_unmap(target->heap, range.start, range.end);
+        return TRUE;
+    case LS_EVENT_WILL_REMAP:
+        begin_remap(target->heap, ring, range);
+        return TRUE;
+    case LS_EVENT_FREE_WITHIN:
+        free_within(target->heap, range);
         return TRUE;
     case LS_EVENT_IGNORE: {
         LsBlock *block = ls_heap_find_covering(target->heap, range.start);

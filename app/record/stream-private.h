@@ -30,6 +30,9 @@ typedef struct {
     guint64 resized_address; /* or 0 */
     LsBlock resized_block;
     LsBlockLife resized_life; /* in an access profile */
+
+    gboolean remaps_known; /* the range of the last WILL_REMAP was in the heap's mappings, with this site */
+    guint32 remapped_site;
 } LsRing;
 
 struct LsStream {

@@ -245,6 +245,8 @@ LsHints *ls_stream_make_hints(const LsStream *stream)
 {
     LsHints *hints = ls_target_make_hints(&stream->facts.target);
     hints->has_forked = stream->header->has_forked != 0;
+    hints->layout.threads.argument_offset = stream->header->layout.threads.argument_offset;
+    hints->held_bytes = stream->header->held_bytes;
     add_helper_range(hints, stream->header->rule_table);
     guint64 counters = ls_stream_get_counters(stream);
     hints->counters = (LsRange){counters, counters ? counters + LS_COUNTER_SPACE_BYTES : 0};
@@ -252,7 +254,6 @@ LsHints *ls_stream_make_hints(const LsStream *stream)
         const LsRing *ring = g_ptr_array_index(stream->rings, i);
         add_helper_range(hints, ring->slot->workspace);
         add_helper_range(hints, ring->slot->stack_ids);
-        hints->held_bytes += ring->slot->held_bytes;
         if (ring->slot->nests_stacks)
             g_hash_table_add(hints->nesting, GSIZE_TO_POINTER(ring->descriptor));
     }

@@ -1,6 +1,7 @@
 #include "scan/areas.h"
 
-#include "process/glibc-layout.h"
+#include "process/glibc-threads.h"
+#include "scan/heap-areas.h"
 
 #include <string.h>
 
@@ -8,8 +9,6 @@ typedef struct {
     const LsHints *hints;
     const LsImage *image;
     LsAreas *areas;
-    LsHasBlocksFunc has_blocks;
-    gconstpointer blocks;
 } Survey;
 
 static LsAreaKind kind_by_name(const LsMapping *mapping)
@@ -24,42 +23,6 @@ static LsAreaKind kind_by_name(const LsMapping *mapping)
     return mapping->has_file || g_str_has_prefix(mapping->name, "[v") ? LS_AREA_FILE : LS_AREA_MAPPING;
 }
 
-/* Behind another malloc, glibc's heap may be in use without our seeing its blocks. Then it must stay a root.
- */
-static void classify_glibc_heap(LsRange range, gpointer data)
-{
-    const Survey *survey = data;
-    const LsLayout *layout = &survey->hints->layout;
-    if (layout->allocator.start == layout->libc.start || survey->has_blocks(range, survey->blocks))
-        ls_areas_set(survey->areas, range, LS_AREA_HEAP, 0);
-}
-
-static void classify_programs_break(const LsValuedRange *mapped, gpointer data)
-{
-    if (mapped->value != LS_MAPPED_BY_ALLOCATOR)
-        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_MAPPING, 0);
-}
-
-static void classify_allocators_mapping(const LsValuedRange *mapped, gpointer data)
-{
-    if (mapped->value == LS_MAPPED_BY_ALLOCATOR)
-        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_HEAP, 0);
-}
-
-static void classify_heaps(Survey *survey, const LsMapping *mapping)
-{
-    const LsRangeMap *mapped = survey->hints->mappers;
-    LsRange range = mapping->range;
-    if (g_str_equal(mapping->name, "[heap]")) {
-        classify_glibc_heap(range, survey);
-        ls_range_map_foreach(mapped, range.start, range.end, classify_programs_break, survey->areas);
-    } else if (mapping->written_bytes) {
-        ls_glibc_foreach_arena(survey->image, range, classify_glibc_heap, survey);
-    }
-    if (survey->hints->layout.allocator_is_dedicated)
-        ls_range_map_foreach(mapped, range.start, range.end, classify_allocators_mapping, survey->areas);
-}
-
 static void classify_modules(const Survey *survey)
 {
     const LsHints *hints = survey->hints;
@@ -68,26 +31,51 @@ static void classify_modules(const Survey *survey)
         LsAreaKind kind = LS_AREA_MODULE;
         if (ls_range_contains(range, hints->layout.helper.start))
             kind = LS_AREA_HELPER;
-        else if (hints->layout.allocator_is_dedicated &&
-                 ls_range_contains(range, hints->layout.allocator.start))
+        else if (ls_layout_is_dedicated(&hints->layout, range))
             kind = LS_AREA_HEAP;
         ls_areas_set(survey->areas, range, kind, 0);
     }
 }
 
-static void classify_threads_stack(const Survey *survey, guint64 thread_pointer)
+/* What a thread returned is somewhere in its struct pthread. Its argument is there too, but nobody can get
+ * that back. */
+static void classify_result(const Survey *survey, guint64 thread_pointer)
 {
+    const LsThreadLayout *layout = &survey->hints->layout.threads;
+    guint64 argument = thread_pointer + layout->argument_offset;
+    ls_areas_set(survey->areas, (LsRange){thread_pointer, thread_pointer + layout->size}, LS_AREA_STACK, 0);
+    if (layout->argument_offset && layout->argument_offset < layout->size)
+        ls_areas_set(survey->areas, (LsRange){argument, argument + sizeof argument}, LS_AREA_DEAD_STACK, 0);
+}
+
+static void classify_threads_stack(const Survey *survey, guint64 thread_pointer, GHashTable *unjoined)
+{
+    const LsThreadLayout *layout = &survey->hints->layout.threads;
+    LsAreas *areas = survey->areas;
     LsThreadMemory thread;
-    if (!ls_ranges_find(survey->areas->mappings, thread_pointer) ||
-        !ls_glibc_read_thread(survey->image, &survey->hints->layout, thread_pointer, &thread)) {
-        g_array_append_val(survey->areas->stale_threads, thread_pointer);
+    gboolean is_listed = unjoined && g_hash_table_contains(unjoined, GSIZE_TO_POINTER(thread_pointer));
+    if (!ls_ranges_find(areas->mappings, thread_pointer) ||
+        !ls_glibc_read_thread(survey->image, layout, thread_pointer, &thread)) {
+        g_array_append_val(areas->stale_threads, thread_pointer);
+        areas->doubts_threads |= is_listed || !layout->size;
         return;
     }
-    if (thread.is_glibcs) {
-        ls_areas_set(survey->areas, thread.stack, thread.has_ended ? LS_AREA_DEAD_STACK : LS_AREA_STACK, 0);
-        if (thread.result_address)
-            ls_areas_set(survey->areas, (LsRange){thread.result_address, thread.result_address + 8},
-                         LS_AREA_STACK, 0);
+    areas->doubts_threads |= is_listed ? !thread.stack.end : !unjoined;
+    if (!thread.is_glibcs)
+        return;
+    ls_areas_set(areas, thread.stack, thread.has_ended ? LS_AREA_DEAD_STACK : LS_AREA_STACK, 0);
+    if (thread.has_ended && (is_listed || !unjoined))
+        classify_result(survey, thread_pointer);
+}
+
+static void classify_threads_stacks(const Survey *survey)
+{
+    const LsHints *hints = survey->hints;
+    g_autoptr(GHashTable) unjoined = ls_glibc_list_threads(survey->image, &hints->layout.threads);
+    for (guint i = 0; i < hints->thread_pointers->len; i++) {
+        guint64 thread_pointer = g_array_index(hints->thread_pointers, guint64, i);
+        if (thread_pointer != hints->layout.threads.first_thread)
+            classify_threads_stack(survey, thread_pointer, unjoined);
     }
 }
 
@@ -97,23 +85,20 @@ LsAreas *ls_areas_survey(const LsImage *image, const LsHints *hints, LsHasBlocks
     GArray *mappings = ls_image_list_mappings(image);
     if (!mappings)
         return NULL;
-    LsAreas *areas = g_new(LsAreas, 1);
+    LsAreas *areas = g_new0(LsAreas, 1);
     areas->mappings = mappings;
     areas->modules = ls_mappings_find_modules(areas->mappings, image);
     areas->kinds = ls_range_map_new();
     areas->stale_threads = g_array_new(FALSE, FALSE, sizeof(guint64));
 
-    Survey survey = {hints, image, areas, has_blocks, data};
+    Survey survey = {hints, image, areas};
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
         ls_areas_set(areas, mapping->range, kind_by_name(mapping), 0);
-        /* The access counters are far too wide to search for arenas. */
-        if (!mapping->has_file && !ls_range_contains(hints->counters, mapping->range.start))
-            classify_heaps(&survey, mapping);
     }
+    ls_classify_heaps(areas, image, hints, has_blocks, data);
     classify_modules(&survey);
-    for (guint i = 0; i < hints->thread_pointers->len; i++)
-        classify_threads_stack(&survey, g_array_index(hints->thread_pointers, guint64, i));
+    classify_threads_stacks(&survey);
     for (guint i = 0; i < hints->helper_ranges->len; i++)
         ls_areas_set(areas, g_array_index(hints->helper_ranges, LsRange, i), LS_AREA_HELPER, 0);
     ls_areas_set(areas, hints->counters, LS_AREA_HELPER, 0);

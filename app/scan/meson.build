@@ -2,6 +2,7 @@ app_sources += files(
   'areas.c',
   'block-list.c',
   'graph.c',
+  'heap-areas.c',
   'hints.c',
   'idle-frames.c',
   'resident.c',

@@ -1,6 +1,6 @@
 /* Finds the block that each kept word points into. The program is running again by now. */
 #include "base/large-array.h"
-#include "process/glibc-layout.h"
+#include "process/glibc-heap.h"
 #include "scan/idioms.h"
 #include "scan/scan-private.h"
 
@@ -196,7 +196,8 @@ static void link_roots(const Finder *finder)
             continue;
         const LsGraphBlock *block = &graph->blocks[ls_edge_target(edges[i])];
         /* A chunk's header overlaps the last bytes of the block before it. */
-        if (ls_range_contains(finder->scan->hints->layout.libc, found.source) &&
+        if (finder->scan->areas->knows_chunks &&
+            ls_range_contains(finder->scan->hints->layout.libc, found.source) &&
             ls_glibc_is_next_chunk(words[i] - block->address, block->size))
             continue;
         found.edge = edges[i];

@@ -1,6 +1,6 @@
 /* Reads the roots: registers, and all memory that the program has written and that is not known to be dead,
  * the allocator's, the helper's or a block. What is in doubt is a root, since that can only hide a leak. */
-#include "process/glibc-layout.h"
+#include "process/glibc-threads.h"
 #include "scan/scan-private.h"
 
 typedef struct {
@@ -121,7 +121,8 @@ static gboolean classify_thread(Roots *roots, const LsStoppedThread *thread)
 {
     LsAreas *areas = roots->scan->areas;
     LsThreadMemory own = {0};
-    gboolean is_known = ls_glibc_read_thread(roots->image, &roots->hints->layout, thread->descriptor, &own);
+    gboolean is_known =
+        ls_glibc_read_thread(roots->image, &roots->hints->layout.threads, thread->descriptor, &own);
     gboolean is_main = own.stack.end == 0 && thread->tid == roots->image->pid;
     LsRange stack = is_main ? main_stack(roots) : own.stack;
 

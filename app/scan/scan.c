@@ -1,6 +1,7 @@
 #include "scan/scan-private.h"
 
 #include "base/error.h"
+#include "scan/heap-areas.h"
 
 #include <glib/gi18n.h>
 
@@ -30,6 +31,7 @@ static const char *read_image(LsScan *scan, const LsImage *image, gint *progress
         return _("The program’s mappings could not be listed.");
     if (!scan->graph->n_blocks)
         return NULL;
+    ls_verify_heaps(scan->areas, image, scan->hints, scan->graph->list);
     g_autoptr(GArray) kernel_pointers = ls_image_list_kernel_pointers(image);
     if (!kernel_pointers)
         return _("The pointers that the kernel holds for the program could not be listed.");
@@ -59,6 +61,18 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
     for (guint i = 0; i < scan->notes->n_shares; i++)
         pointers += scan->notes->shares[i].n_words;
     return ls_check_can_take(0, pointers, error) ? g_steal_pointer(&scan) : NULL;
+}
+
+void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences)
+{
+    if (scan->areas->doubts_heap)
+        g_ptr_array_add(sentences,
+                        g_strdup(_("This glibc lays out its heap in a way that Leakscope does not know. "
+                                   "Old pointers in its free memory may hide leaks.")));
+    if (scan->areas->doubts_threads && scan->graph->n_blocks)
+        g_ptr_array_add(sentences,
+                        g_strdup(_("This glibc records its threads in a way that Leakscope does not know. "
+                                   "Old pointers on their stacks may hide leaks.")));
 }
 
 void ls_scan_link(LsScan *scan)

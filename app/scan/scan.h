@@ -20,6 +20,9 @@ typedef struct {
 LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHints *hints, gint *progress,
                      GError **error);
 
+/* Adds a translated sentence for each part of glibc that the scan could not verify. */
+void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences);
+
 /* Turns the words that were kept into the graph's edges. */
 void ls_scan_link(LsScan *scan);
 

@@ -1,129 +1,396 @@
-/* The functions that jemalloc, tcmalloc and mimalloc have beside the standard ones. Exporting these would
- * make programs believe that the allocator is present, so they are spliced in only where it is. */
+/* Hooks the functions of known-allocators.h. Exporting them would make programs believe that an allocator is
+ * present, so they are spliced in only where it is. */
 #include "hooks/hooks.h"
+#include "hooks/known-allocators.h"
 #include "hooks/recording.h"
 
-/* None has more than four arguments, all in registers, so one type serves for passing any of them on. */
-#define ARGUMENTS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d
-typedef void *(*Function)(ARGUMENTS);
+#include <stdlib.h>
 
-enum { JEMALLOC_ZEROES = 0x40 };
+/* All arguments are in registers, so one type serves for passing any of them on. */
+#define PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
+typedef void *(*Function)(PARAMETERS);
 
-/* The name, the block's size, and whether it comes with its contents set. */
-#define ALLOCATING(X)                                                                                        \
-    X(mallocx, a, b &JEMALLOC_ZEROES)                                                                        \
-    X(tc_malloc, a, false)                                                                                   \
-    X(tc_malloc_skip_new_handler, a, false)                                                                  \
-    X(tc_calloc, (a) * (b), true)                                                                            \
-    X(tc_memalign, b, false)                                                                                 \
-    X(mi_malloc, a, false)                                                                                   \
-    X(mi_malloc_small, a, false)                                                                             \
-    X(mi_malloc_aligned, a, false)                                                                           \
-    X(mi_mallocn, (a) * (b), false)                                                                          \
-    X(mi_zalloc, a, true)                                                                                    \
-    X(mi_zalloc_small, a, true)                                                                              \
-    X(mi_zalloc_aligned, a, true)                                                                            \
-    X(mi_calloc, (a) * (b), true)                                                                            \
-    X(mi_calloc_aligned, (a) * (b), true)
+typedef struct {
+    Function next;
+    LsUsableSize usable_size; /* of its allocator, which need not be malloc's */
+} Spliced;
 
-/* The name, the new size, and whether the block is gone if the result is null. */
-#define RESIZING(X)                                                                                          \
-    X(rallocx, b, false)                                                                                     \
-    X(tc_realloc, b, b == 0)                                                                                 \
-    X(mi_realloc, b, false)                                                                                  \
-    X(mi_realloc_aligned, b, false)                                                                          \
-    X(mi_reallocn, (b) * (c), false)                                                                         \
-    X(mi_reallocf, b, true)                                                                                  \
-    X(mi_rezalloc, b, false)                                                                                 \
-    X(mi_recalloc, (b) * (c), false)
+#define CALL_PADDED(function, a, b, c, d, e, f, ...)                                                         \
+    function((uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), (uintptr_t)(e), (uintptr_t)(f))
+#define CALL(name, ...) CALL_PADDED(spliced_##name.next, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define PASS_ON(name) CALL(name, a, b, c, d, e, f)
 
-#define FREEING(X)                                                                                           \
-    X(dallocx)                                                                                               \
-    X(tc_free)                                                                                               \
-    X(mi_free)                                                                                               \
-    X(mi_free_aligned)
+#define DECLARE(kind, name, ...) static Spliced spliced_##name;
+#define DECLARE_ALL(stem, usable_size, FUNCTIONS, ...) FUNCTIONS(DECLARE)
+LS_KNOWN_ALLOCATORS(DECLARE_ALL)
 
-/* The name, and that of a function which needs no size, and takes the arguments that follow the size. */
-#define FREEING_SIZED(X)                                                                                     \
-    X(sdallocx, dallocx)                                                                                     \
-    X(tc_free_sized, tc_free)                                                                                \
-    X(mi_free_size, mi_free)                                                                                 \
-    X(mi_free_size_aligned, mi_free_aligned)
+/* The hooks are many, so they share these steps rather than inline them. */
 
-#define ALL(X) ALLOCATING(X) RESIZING(X) FREEING(X) FREEING_SIZED(X) X(xallocx)
-
-#define DECLARE_NEXT(name, ...) static Function next_##name;
-ALL(DECLARE_NEXT)
-
-#define DEFINE_ALLOCATING(name, size, is_set)                                                                \
-    LS_LEAVES_NO_TRACE static void *hook_##name(ARGUMENTS)                                                   \
-    {                                                                                                        \
-        LsAllocation allocation = ls_allocation_begin(LS_CALLER());                                          \
-        return ls_allocation_end(allocation, LS_HOOK_MALLOC, next_##name(a, b, c, d), size,                  \
-                                 (is_set) ? SIZE_MAX : 0);                                                   \
-    }
-ALLOCATING(DEFINE_ALLOCATING)
-
-#define DEFINE_RESIZING(name, size, is_gone)                                                                 \
-    LS_LEAVES_NO_TRACE static void *hook_##name(ARGUMENTS)                                                   \
-    {                                                                                                        \
-        LsAllocation allocation = ls_allocation_begin(LS_CALLER());                                          \
-        size_t kept = ls_resize_begin(allocation, (void *)a);                                                \
-        return ls_resize_end(allocation, next_##name(a, b, c, d), size, kept, is_gone);                      \
-    }
-RESIZING(DEFINE_RESIZING)
-
-/* It resizes in place, and returns the size that it reached. */
-LS_LEAVES_NO_TRACE static void *hook_xallocx(ARGUMENTS)
+LS_SLOW_PATH static LsAllocation begin(uintptr_t pc, uintptr_t sp, uintptr_t bp)
 {
-    LsAllocation allocation = ls_allocation_begin(LS_CALLER());
-    size_t kept = ls_resize_begin(allocation, (void *)a);
-    void *reached = next_xallocx(a, b, c, d);
-    ls_resize_end(allocation, (size_t)reached >= b ? (void *)a : NULL, (size_t)reached, kept, false);
-    return reached;
+    return ls_allocation_begin((LsCaller){pc, sp, bp});
+}
+#define BEGIN_AT(caller) begin((caller).pc, (caller).sp, (caller).bp)
+#define BEGIN() BEGIN_AT(LS_CALLER())
+
+LS_INLINE void clear(LsAllocation allocation, const Spliced *function, void *block, size_t size, size_t kept)
+{
+    if (allocation.thread && block && kept != SIZE_MAX && ls_clears_blocks())
+        ls_clear_new_block(function->usable_size, block, kept < size ? kept : size, size);
+}
+
+LS_SLOW_PATH LS_LEAVES_NO_TRACE static void *end(LsAllocation allocation, const Spliced *function,
+                                                 void *block, size_t size, size_t kept)
+{
+    clear(allocation, function, block, size, kept);
+    return ls_allocation_end(allocation, LS_HOOK_MALLOC, block, size, SIZE_MAX);
+}
+
+LS_SLOW_PATH LS_LEAVES_NO_TRACE static void *end_new(LsAllocation allocation, const Spliced *function,
+                                                     LsHook hook, void *block, size_t size)
+{
+    clear(allocation, function, block, size, 0);
+    return ls_allocation_end(allocation, hook, block, size, SIZE_MAX);
+}
+
+LS_SLOW_PATH static size_t begin_resize(LsAllocation allocation, const Spliced *function, uintptr_t block)
+{
+    if (!ls_resize_begin(allocation, (void *)block))
+        return 0;
+    size_t usable = ls_clears_blocks() ? function->usable_size((void *)block) : 0;
+    return usable ? usable : SIZE_MAX;
+}
+
+LS_SLOW_PATH LS_LEAVES_NO_TRACE static void *end_resize(LsAllocation allocation, const Spliced *function,
+                                                        void *resized, size_t size, size_t kept)
+{
+    clear(allocation, function, resized, size, kept);
+    return ls_resize_end(allocation, resized, size, SIZE_MAX, false);
+}
+
+LS_SLOW_PATH static void *end_freeing_resize(LsAllocation allocation)
+{
+    return ls_resize_end(allocation, NULL, 0, SIZE_MAX, true);
 }
 
 /* The block may belong to a cache or an arena that the program is about to destroy, so it is not held back.
- */
-LS_INLINE void report_free(LsCaller caller, void *block)
+ * The thread stays entered, as the allocator may free it through another of its functions. */
+LS_SLOW_PATH static LsThread *begin_free(uintptr_t pc, uintptr_t sp, uintptr_t block)
 {
-    LsThread *thread = LS_SAMPLES || !block ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    LsThread *thread =
+        LS_SAMPLES || !block ? NULL : ls_thread_enter((LsCaller){pc, sp}, LS_ENTER_TO_ALLOCATE);
     if (thread) {
         if (LS_COUNTS)
-            ls_counters_report(thread, LS_PROFILE_DEATH, block);
-        ls_ring_send_address(thread, LS_EVENT_FREE, block);
+            ls_counters_report(thread, LS_PROFILE_DEATH, (void *)block);
+        ls_ring_send_address(thread, LS_EVENT_FREE, (void *)block);
+    }
+    return thread;
+}
+
+static void leave(LsThread *thread)
+{
+    if (thread)
         ls_thread_leave(thread);
+}
+
+static void release_held_blocks(LsCaller caller)
+{
+    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    if (thread)
+        ls_quarantine_release_all();
+    leave(thread);
+}
+
+/* Its characters are of 16 bits in mimalloc 2, and are wchar_t in later versions. Only the block tells. */
+static size_t wide_string_size(void *block)
+{
+    return spliced_mi_wcsdup.usable_size(block);
+}
+
+#define HOOK(name) LS_LEAVES_NO_TRACE static void *hook_##name(PARAMETERS)
+
+#define DEFINE_ALLOCATES(name, size, is_zeroed)                                                              \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        LsAllocation allocation = BEGIN();                                                                   \
+        return end(allocation, &spliced_##name, LS_WITH_ROOM(PASS_ON(name)), size,                           \
+                   (is_zeroed) ? SIZE_MAX : 0);                                                              \
+    }
+
+#define DEFINE_STORES(name, size, is_filled)                                                                 \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        LsAllocation allocation = BEGIN();                                                                   \
+        void *error = PASS_ON(name);                                                                         \
+        if ((int)(uintptr_t)error == ENOMEM && ls_quarantine_make_room())                                    \
+            error = PASS_ON(name);                                                                           \
+        void *block = (int)(uintptr_t)error ? NULL : *(void **)a;                                            \
+        size_t bytes = block ? (size) : 0;                                                                   \
+        end(allocation, &spliced_##name, block, bytes, (is_filled) ? bytes : 0);                             \
+        return error;                                                                                        \
+    }
+
+#define DEFINE_COPIES(name, size)                                                                            \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        LsAllocation allocation = BEGIN();                                                                   \
+        void *block = LS_WITH_ROOM(PASS_ON(name));                                                           \
+        size_t bytes = block ? (size) : 0;                                                                   \
+        return end(allocation, &spliced_##name, block, bytes, bytes);                                        \
+    }
+
+/* The real function runs the new-handler, and may throw, so the thread is not entered meanwhile. */
+#define DEFINE_NEW(name, hook, size, first_try)                                                              \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        LsAllocation allocation = BEGIN();                                                                   \
+        void *block = end_new(allocation, &spliced_##name, hook, LS_WITH_ROOM(first_try), size);             \
+        if (ls_likely(block))                                                                                \
+            return block;                                                                                    \
+        block = PASS_ON(name);                                                                               \
+        return end_new(BEGIN(), &spliced_##name, hook, block, size);                                         \
+    }
+
+/* One that frees the block when it fails cannot be tried again. */
+#define DEFINE_RESIZES(name, block, size, is_gone)                                                           \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        LsAllocation allocation = BEGIN();                                                                   \
+        size_t kept = begin_resize(allocation, &spliced_##name, block);                                      \
+        void *resized = (is_gone) ? PASS_ON(name) : LS_WITH_ROOM(PASS_ON(name));                             \
+        return !resized && (is_gone) ? end_freeing_resize(allocation)                                        \
+                                     : end_resize(allocation, &spliced_##name, resized, size, kept);         \
+    }
+
+/* For the access profile a small block may have been padded, and then has another size. */
+#define DEFINE_FREES_SIZED(name, without_size)                                                               \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        LsThread *thread = begin_free(LS_CALLER().pc, LS_CALLER().sp, a);                                    \
+        if (LS_COUNTS)                                                                                       \
+            without_size;                                                                                    \
+        else                                                                                                 \
+            PASS_ON(name);                                                                                   \
+        leave(thread);                                                                                       \
+        return NULL;                                                                                         \
+    }
+
+#define DEFINE_FREES(name, ...) DEFINE_FREES_SIZED(name, PASS_ON(name))
+
+#define DEFINE_MEASURES(name, ...)                                                                           \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        return (void *)ls_report_usable_size(LS_CALLER(), (void *)a, (size_t)PASS_ON(name));                 \
+    }
+
+#define DEFINE_COMMANDS(name, may_discard)                                                                   \
+    HOOK(name)                                                                                               \
+    {                                                                                                        \
+        if (may_discard)                                                                                     \
+            release_held_blocks(LS_CALLER());                                                                \
+        return PASS_ON(name);                                                                                \
+    }
+
+#define DEFINE_OTHER(...)
+
+#define DEFINE(kind, name, ...) DEFINE_##kind(name, __VA_ARGS__)
+#define DEFINE_ALL(stem, usable_size, FUNCTIONS, ...) FUNCTIONS(DEFINE)
+LS_KNOWN_ALLOCATORS(DEFINE_ALL)
+
+#define CALL_HOOK(name, ...) CALL_PADDED(hook_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+/* It resizes in place, and returns the size that it reached. */
+HOOK(xallocx)
+{
+    LsAllocation allocation = BEGIN();
+    size_t kept = begin_resize(allocation, &spliced_xallocx, a);
+    void *reached = PASS_ON(xallocx);
+    end_resize(allocation, &spliced_xallocx, (size_t)reached >= b ? (void *)a : NULL, (size_t)reached, kept);
+    return reached;
+}
+
+/* mimalloc's take a block from libc's realpath, and free it where no hook sees. */
+HOOK(mi_realpath)
+{
+    return realpath((const char *)a, (char *)b);
+}
+
+HOOK(mi_heap_realpath)
+{
+    char *path = realpath((const char *)b, (char *)c);
+    if (c || !path)
+        return path;
+    void *copy = CALL_HOOK(mi_heap_strdup, a, path);
+    free(path);
+    return copy;
+}
+
+/* It resizes *a, and returns an error number. */
+HOOK(mi_reallocarr)
+{
+    LsAllocation allocation = BEGIN();
+    size_t kept = begin_resize(allocation, &spliced_mi_reallocarr, a ? *(uintptr_t *)a : 0);
+    void *error = PASS_ON(mi_reallocarr);
+    if ((int)(uintptr_t)error == 0 && !*(void **)a)
+        end_freeing_resize(allocation);
+    else
+        end_resize(allocation, &spliced_mi_reallocarr, (int)(uintptr_t)error ? NULL : *(void **)a, b * c,
+                   kept);
+    return error;
+}
+#define hook_reallocarr hook_mi_reallocarr
+
+/* An exception must not leave a resize half done, so mi_new_n runs the new-handler instead. */
+HOOK(mi_new_reallocn)
+{
+    void *resized;
+    while (!(resized = CALL_HOOK(mi_reallocn, a, b, c)))
+        CALL_HOOK(mi_free, CALL_HOOK(mi_new_n, b, c));
+    return resized;
+}
+
+HOOK(mi_new_realloc)
+{
+    return CALL_HOOK(mi_new_reallocn, a, b, 1);
+}
+
+static Function visit_blocks, visit_heaps;
+
+/* An aligned block lies somewhere within what mimalloc calls the block. */
+static bool report_destroyed_block(const void *heap, const void *area, char *block, size_t size, void *thread)
+{
+    if (block)
+        ls_ring_send(thread, LS_EVENT_FREE_WITHIN, 0, &(LsRange){(uintptr_t)block, (uintptr_t)block + size},
+                     sizeof(LsRange));
+    return true;
+}
+
+static bool report_destroyed_heap(void *heap, void *thread)
+{
+    CALL_PADDED(visit_blocks, heap, true, report_destroyed_block, thread, 0, 0, 0);
+    return true;
+}
+
+static LsThread *begin_destroy(LsCaller caller, uintptr_t heaps)
+{
+    release_held_blocks(caller);
+    return LS_SAMPLES || !heaps || !visit_blocks ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+}
+
+HOOK(mi_heap_destroy)
+{
+    LsThread *thread = begin_destroy(LS_CALLER(), a);
+    if (thread)
+        report_destroyed_heap((void *)a, thread);
+    PASS_ON(mi_heap_destroy);
+    leave(thread);
+    return NULL;
+}
+
+HOOK(mi_subproc_destroy)
+{
+    LsThread *thread = begin_destroy(LS_CALLER(), a);
+    if (thread && visit_heaps)
+        CALL_PADDED(visit_heaps, a, report_destroyed_heap, thread, 0, 0, 0, 0);
+    PASS_ON(mi_subproc_destroy);
+    leave(thread);
+    return NULL;
+}
+
+/* Both call the program back for memory, so the thread is not entered meanwhile. */
+HOOK(_ZN3rml14pool_create_v1ElPKNS_13MemPoolPolicyEPPNS_10MemoryPoolE)
+{
+    void *error = PASS_ON(_ZN3rml14pool_create_v1ElPKNS_13MemPoolPolicyEPPNS_10MemoryPoolE);
+    void *pool = *(void **)c;
+    if (pool)
+        end(BEGIN(), &spliced_scalable_msize, pool, (size_t)CALL(scalable_msize, pool), SIZE_MAX);
+    return error;
+}
+
+HOOK(_ZN3rml12pool_destroyEPNS_10MemoryPoolE)
+{
+    leave(begin_free(LS_CALLER().pc, LS_CALLER().sp, a));
+    return PASS_ON(_ZN3rml12pool_destroyEPNS_10MemoryPoolE);
+}
+
+typedef struct {
+    const char *name;
+    Spliced *spliced;
+    Function hook;
+} Entry;
+
+typedef struct {
+    const char *stem, *usable_size;
+    const Entry *entries; /* up to one without a name */
+    bool works_beside_malloc;
+} Allocator;
+
+#define LIST_ENTRY(kind, name, ...) {#name, &spliced_##name, hook_##name},
+#define LIST_ALLOCATOR(stem, usable_size, FUNCTIONS, works_beside_malloc)                                    \
+    {stem, usable_size, (const Entry[]){FUNCTIONS(LIST_ENTRY){NULL}}, works_beside_malloc},
+static const Allocator allocators[] = {LS_KNOWN_ALLOCATORS(LIST_ALLOCATOR){NULL}};
+
+static const Allocator *allocator_named_by(const struct link_map *map)
+{
+    const char *slash = strrchr(map->l_name, '/'), *name = slash ? slash + 1 : map->l_name;
+    for (const Allocator *allocator = allocators; allocator->stem; allocator++) {
+        if (strstr(name, allocator->stem))
+            return allocator;
+    }
+    return NULL;
+}
+
+static void dedicate(const LsLoadedModule *module)
+{
+    if (ls_real.n_dedicated < LS_MAX_ALLOCATOR_MODULES)
+        ls_real.dedicated[ls_real.n_dedicated++] = *module;
+}
+
+void ls_allocators_find(void)
+{
+    const Allocator *of_malloc = ls_real.is_glibc ? NULL : allocator_named_by(ls_real.allocator.map);
+    if (of_malloc)
+        dedicate(&ls_real.allocator);
+    /* What an unknown malloc maps must stay a root, and the app cannot tell it from another's. */
+    else if (!ls_real.is_glibc)
+        return;
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        const Allocator *allocator = map == ls_real.allocator.map ? NULL : allocator_named_by(map);
+        LsLoadedModule module;
+        /* An access profile asks malloc's allocator for the size of every block. */
+        if (allocator && allocator->works_beside_malloc && (allocator == of_malloc || !LS_COUNTS) &&
+            ls_module_find((uintptr_t)map->l_ld, &module) &&
+            ls_module_export(&module, allocator->usable_size))
+            dedicate(&module);
     }
 }
 
-#define DEFINE_FREEING(name)                                                                                 \
-    static void *hook_##name(ARGUMENTS)                                                                      \
-    {                                                                                                        \
-        report_free(LS_CALLER(), (void *)a);                                                                 \
-        return next_##name(a, b, c, d);                                                                      \
-    }
-FREEING(DEFINE_FREEING)
-
-/* For the access profile, a small block may have been padded. */
-#define DEFINE_FREEING_SIZED(name, unsized)                                                                  \
-    static void *hook_##name(ARGUMENTS)                                                                      \
-    {                                                                                                        \
-        report_free(LS_CALLER(), (void *)a);                                                                 \
-        return LS_COUNTS ? next_##unsized(a, c, d, 0) : next_##name(a, b, c, d);                             \
-    }
-FREEING_SIZED(DEFINE_FREEING_SIZED)
-
-static void splice_in(const char *name, Function *next, Function hook)
+static void splice_into(const LsLoadedModule *module)
 {
-    *next = ls_module_export(&ls_real.allocator, name);
-    if (*next) {
-        ls_module_redirect_export(&ls_real.allocator, name, hook);
-        ls_module_rebind_users(&ls_real.allocator, *next, hook);
+    for (const Allocator *allocator = allocators; allocator->stem; allocator++) {
+        LsUsableSize usable_size = ls_module_export(module, allocator->usable_size);
+        for (const Entry *entry = allocator->entries; usable_size && entry->name; entry++) {
+            Function next = ls_module_export(module, entry->name);
+            if (next && !entry->spliced->next) {
+                *entry->spliced = (Spliced){next, usable_size};
+                ls_module_redirect_export(module, entry->name, entry->hook);
+            }
+        }
     }
 }
 
 void ls_allocator_hooks_prepare(void)
 {
-#define SPLICE_IN(name, ...) splice_in(#name, &next_##name, hook_##name);
-    ALL(SPLICE_IN)
+    /* A library of any name may have a known allocator inside. */
+    if (!ls_real.is_glibc) {
+        visit_blocks = ls_module_export(&ls_real.allocator, "mi_heap_visit_blocks");
+        visit_heaps = ls_module_export(&ls_real.allocator, "mi_subproc_visit_heaps");
+        splice_into(&ls_real.allocator);
+    }
+    for (size_t i = 0; i < ls_real.n_dedicated; i++) {
+        if (ls_real.dedicated[i].map != ls_real.allocator.map) {
+            splice_into(&ls_real.dedicated[i]);
+            ls_module_rebind_users(&ls_real.dedicated[i], ls_real.helper.range);
+        }
+    }
 }

@@ -147,26 +147,40 @@ void ls_module_redirect_export(const LsLoadedModule *module, const char *name, v
         overwrite(module, &symbol->st_value, target ? (uintptr_t)target - module->map->l_addr : 0);
 }
 
-static void rebind(const LsLoadedModule *user, Elf64_Sxword table_tag, Elf64_Sxword size_tag, void *from,
-                   void *to)
+typedef struct {
+    const LsLoadedModule *provider;
+    LsRange targets;
+} Rebinding;
+
+static void rebind(const LsLoadedModule *user, Elf64_Sxword table_tag, Elf64_Sxword size_tag,
+                   const Rebinding *rebinding)
 {
     const Elf64_Rela *relocations = dynamic_address(user->map, table_tag);
+    const Elf64_Sym *symbols = dynamic_address(user->map, DT_SYMTAB);
+    const char *strings = dynamic_address(user->map, DT_STRTAB);
     size_t count = dynamic_value(user->map, size_tag) / sizeof *relocations;
-    for (size_t i = 0; i < count; i++) {
+    /* The relocations that have no symbol come first, and are most. */
+    size_t first = table_tag == DT_RELA ? dynamic_value(user->map, DT_RELACOUNT) : 0;
+    for (size_t i = first; i < count; i++) {
         uintptr_t *reference = (uintptr_t *)(user->map->l_addr + relocations[i].r_offset);
-        if (ELF64_R_SYM(relocations[i].r_info) && (uintptr_t)reference % sizeof *reference == 0 &&
-            *reference == (uintptr_t)from)
-            overwrite(user, reference, (uintptr_t)to);
+        size_t symbol = ELF64_R_SYM(relocations[i].r_info);
+        if (!symbol || (uintptr_t)reference % sizeof *reference != 0 ||
+            !ls_range_contains(rebinding->provider->range, *reference))
+            continue;
+        uintptr_t target =
+            (uintptr_t)ls_module_export(rebinding->provider, strings + symbols[symbol].st_name);
+        if (ls_range_contains(rebinding->targets, target))
+            overwrite(user, reference, target);
     }
 }
 
-void ls_module_rebind_users(const LsLoadedModule *provider, void *from, void *to)
+void ls_module_rebind_users(const LsLoadedModule *provider, LsRange targets)
 {
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         LsLoadedModule user;
         if (map == provider->map || !ls_module_find((uintptr_t)map->l_ld, &user))
             continue;
-        rebind(&user, DT_RELA, DT_RELASZ, from, to);
-        rebind(&user, DT_JMPREL, DT_PLTRELSZ, from, to);
+        rebind(&user, DT_RELA, DT_RELASZ, &(Rebinding){provider, targets});
+        rebind(&user, DT_JMPREL, DT_PLTRELSZ, &(Rebinding){provider, targets});
     }
 }

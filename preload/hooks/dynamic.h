@@ -29,5 +29,6 @@ void *ls_module_default_version(const LsLoadedModule *module, const char *name, 
 /* Makes later look-ups of an export find `target`, or, given NULL, pass over this module. */
 void ls_module_redirect_export(const LsLoadedModule *module, const char *name, void *target);
 
-/* Points every other module's references to `from`, where they are already bound, at `to`. */
-void ls_module_rebind_users(const LsLoadedModule *provider, void *from, void *to);
+/* For the provider's exports that were redirected into `targets`: moves the references of other modules that
+ * were bound before. */
+void ls_module_rebind_users(const LsLoadedModule *provider, LsRange targets);

@@ -243,7 +243,7 @@ static void splice_in(const char *name, SpawnFunction *next, SpawnFunction hook)
     *next = ls_module_export(&ls_real.libc, name);
     if (*next) {
         ls_module_redirect_export(&ls_real.libc, name, hook);
-        ls_module_rebind_users(&ls_real.libc, *next, hook);
+        ls_module_rebind_users(&ls_real.libc, ls_real.helper.range);
     }
 }
 

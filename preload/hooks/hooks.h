@@ -3,6 +3,9 @@
 
 #include "transport/thread.h"
 
+/* Fills ls_real.dedicated, before any allocator maps memory. */
+void ls_allocators_find(void);
+
 void ls_malloc_hooks_prepare(void);
 void ls_new_hooks_prepare(void);
 void ls_allocator_hooks_prepare(void);

@@ -11,7 +11,7 @@
 HOOK void *malloc(size_t size)
 {
     LsAllocation allocation = ls_allocation_begin(LS_CALLER());
-    return ls_allocation_end(allocation, LS_HOOK_MALLOC, ls_real.malloc(size), size, 0);
+    return ls_allocation_end(allocation, LS_HOOK_MALLOC, LS_WITH_ROOM(ls_real.malloc(size)), size, 0);
 }
 
 HOOK void free(void *block)
@@ -22,17 +22,29 @@ HOOK void free(void *block)
 HOOK void *calloc(size_t count, size_t size)
 {
     LsAllocation allocation = ls_allocation_begin(LS_CALLER());
-    return ls_allocation_end(allocation, LS_HOOK_CALLOC, ls_real.calloc(count, size), count * size, SIZE_MAX);
+    return ls_allocation_end(allocation, LS_HOOK_CALLOC, LS_WITH_ROOM(ls_real.calloc(count, size)),
+                             count * size, SIZE_MAX);
+}
+
+/* How many bytes of the resized block will be the program's: all, unless the allocator says otherwise. */
+LS_INLINE size_t kept_by_resize(void *block)
+{
+    size_t usable = ls_clears_blocks() && ls_real_seems_a_block(block) ? ls_real.usable_size(block) : 0;
+    return usable ? usable : SIZE_MAX;
 }
 
 LS_INLINE void *resize(LsCaller caller, void *block, size_t size)
 {
     LsAllocation allocation = ls_allocation_begin(caller);
-    size_t kept = ls_resize_begin(allocation, block);
-    void *resized = kept && kept < size
-                        ? ls_quarantine_grow(allocation.thread, ls_place_of(caller), block, kept, size)
+    size_t kept = ls_resize_begin(allocation, block) ? kept_by_resize(block) : 0;
+    uint32_t place = ls_place_of(caller);
+    void *resized = kept && kept < size && ls_connection.settings.leak_check &&
+                            !ls_quarantine_skips(allocation.thread, place, block)
+                        ? ls_quarantine_grow(allocation.thread, place, block, kept, size)
                         : ls_real.realloc(block, size);
-    return ls_resize_end(allocation, resized, size, kept, size == 0);
+    if (ls_unlikely(!resized) && size && ls_quarantine_make_room())
+        resized = ls_real.realloc(block, size);
+    return ls_resize_end(allocation, resized, size, kept < size ? kept : size, size == 0);
 }
 
 HOOK void *realloc(void *block, size_t size)
@@ -89,19 +101,22 @@ LS_INLINE void *end_aligned(LsAllocation allocation, void *function, void *block
 HOOK void *memalign(size_t alignment, size_t size)
 {
     LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.memalign, next.memalign(alignment, size), size);
+    return end_aligned(allocation, next.memalign, LS_WITH_ROOM(next.memalign(alignment, size)), size);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size)
 {
     LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.aligned_alloc, next.aligned_alloc(alignment, size), size);
+    return end_aligned(allocation, next.aligned_alloc, LS_WITH_ROOM(next.aligned_alloc(alignment, size)),
+                       size);
 }
 
 HOOK int posix_memalign(void **result, size_t alignment, size_t size)
 {
     LsAllocation allocation = begin_aligned(LS_CALLER());
     int error = next.posix_memalign(result, alignment, size);
+    if (error == ENOMEM && ls_quarantine_make_room())
+        error = next.posix_memalign(result, alignment, size);
     end_aligned(allocation, next.posix_memalign, error ? NULL : *result, size);
     return error;
 }
@@ -109,23 +124,19 @@ HOOK int posix_memalign(void **result, size_t alignment, size_t size)
 HOOK void *valloc(size_t size)
 {
     LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.valloc, next.valloc(size), size);
+    return end_aligned(allocation, next.valloc, LS_WITH_ROOM(next.valloc(size)), size);
 }
 
 HOOK void *pvalloc(size_t size)
 {
     LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.pvalloc, next.pvalloc(size), ls_page_up(size));
+    return end_aligned(allocation, next.pvalloc, LS_WITH_ROOM(next.pvalloc(size)), ls_page_up(size));
 }
 
-/* A program that asks may keep pointers in the spare bytes, so the check must read those too. */
-HOOK size_t malloc_usable_size(void *block)
+size_t ls_report_usable_size(LsCaller caller, const void *block, size_t usable)
 {
-    resolve_rarer_functions();
-    size_t usable = next.malloc_usable_size(block);
-    LsThread *thread = block && ls_connection.settings.leak_check
-                           ? ls_thread_enter(LS_CALLER(), LS_ENTER_TO_ALLOCATE)
-                           : NULL;
+    LsThread *thread =
+        block && ls_connection.settings.leak_check ? ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE) : NULL;
     if (thread) {
         ls_ring_reserve(thread, 2);
         ls_ring_stamp(thread);
@@ -137,35 +148,56 @@ HOOK size_t malloc_usable_size(void *block)
     return usable;
 }
 
+HOOK size_t malloc_usable_size(void *block)
+{
+    resolve_rarer_functions();
+    return ls_report_usable_size(LS_CALLER(), block, next.malloc_usable_size(block));
+}
+
 HOOK int malloc_trim(size_t padding)
 {
     resolve_rarer_functions();
     LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_ALLOCATE);
     if (thread) {
-        ls_quarantine_release_all(thread);
+        ls_quarantine_release_all();
         ls_thread_leave(thread);
     }
     return next.malloc_trim(padding);
 }
 
-/* A plugin opened with RTLD_DEEPBIND looks in libc before it looks in us. Hooking dlopen instead would change
- * whose RUNPATH is searched. */
-static void redirect_libc_to_hooks(void)
+/* A plugin opened with RTLD_DEEPBIND looks in the allocator before it looks in us. Hooking dlopen instead
+ * would change whose RUNPATH is searched. The other names are not exported, as not every system has them. */
+static void redirect_allocator_to_hooks(void)
 {
-    static const char *const names[] = {
-        "malloc",        "free",           "calloc", "realloc", "reallocarray",       "memalign",
-        "aligned_alloc", "posix_memalign", "valloc", "pvalloc", "malloc_usable_size",
+    /* A hook, and the names that mean the same. It ignores their further arguments. */
+    static const char *const names[][7] = {
+        {"malloc", "__libc_malloc"},
+        {"calloc", "__libc_calloc"},
+        {"realloc", "__libc_realloc"},
+        {"reallocarray", "__libc_reallocarray"},
+        {"memalign", "__libc_memalign"},
+        {"aligned_alloc"},
+        {"posix_memalign", "__posix_memalign"},
+        {"valloc", "__libc_valloc"},
+        {"pvalloc", "__libc_pvalloc"},
+        {"malloc_usable_size", "malloc_size"},
+        {"free", "__libc_free", "free_sized", "free_aligned_sized", "cfree", "__libc_cfree", "vfree"},
     };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        ls_module_redirect_export(&ls_real.libc, names[i], ls_module_export(&ls_real.helper, names[i]));
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        void *hook = ls_module_export(&ls_real.helper, names[i][0]);
+        for (size_t j = 0; j < sizeof *names / sizeof **names && names[i][j]; j++)
+            ls_module_redirect_export(&ls_real.allocator, names[i][j], hook);
+    }
 }
 
 void ls_malloc_hooks_prepare(void)
 {
     resolve_rarer_functions();
+    ls_clearing_prepare();
     ls_quarantine_prepare();
-    if (ls_real.is_glibc)
-        redirect_libc_to_hooks();
-    else
-        ls_allocator_hooks_prepare();
+    ls_allocator_hooks_prepare();
+    /* An unknown malloc may be built on its own other names. */
+    if (ls_real.is_glibc || ls_real.n_dedicated)
+        redirect_allocator_to_hooks();
+    ls_module_rebind_users(&ls_real.allocator, ls_real.helper.range);
 }

@@ -33,8 +33,8 @@ LS_INLINE void *new_block(LsCaller caller, LsNext *self, LsHook hook, bool align
     if (!is_standard_new && !is_allocators(next))
         return next(size, second, third);
     LsAllocation allocation = ls_allocation_begin(caller);
-    void *block =
-        aligned ? LS_NEXT_NAMED(void *(*)(size_t, size_t), "memalign")(second, size) : ls_real.malloc(size);
+    void *block = LS_WITH_ROOM(aligned ? LS_NEXT_NAMED(void *(*)(size_t, size_t), "memalign")(second, size)
+                                       : ls_real.malloc(size));
     if (ls_allocation_end(allocation, hook, block, size, 0) || !next)
         return block;
     /* The real operator runs the new-handler, and may throw, so the thread is not entered meanwhile. */

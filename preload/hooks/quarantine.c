@@ -1,182 +1,290 @@
+/* Holding every block back would scatter the heap, and make each allocation a cache miss. So there are two
+ * ways:
+ *
+ *   queue   for a long time: all blocks at the start of a process, and later those from places that rarely
+ *           free one
+ *   sample  for a short time: a random few from the busy places, which is enough to show a leak that repeats
+ *
+ * Any thread can empty both when memory runs out. There is no lock: whoever swaps a block out of its entry
+ * frees it. */
 #include "hooks/quarantine.h"
 
-#include <stdlib.h>
+#include "hooks/clearing.h"
 
-/* Holding every block back would make each allocation a cache miss. So the first blocks that a process frees
- * or outgrows are all held, which settles the matter for most tests. After that, only those from places that
- * rarely give one up are held. Busy places cost nothing then, and do not push the others' blocks out. */
+#include <errno.h>
+#include <malloc.h>
+#include <sys/resource.h>
+
 enum {
-    OPENING_BYTES = 16 << 20,
-    ALLOWANCE_STEP = 128 << 10,
+    OPENING_BYTES = 1 << 20,
+    MOST_HELD_BYTES = 16 << 20,
     LARGEST_HELD_BLOCK = (1 << 20) - 1,
+    QUEUE_ENTRIES = 1 << 16,
+    SHARE_OF_LIMIT = 256, /* a memory limit allows one byte in this many to be held */
     BUSY_TALLY = 1024,
     BYTES_PER_TALLY = 16 << 10,
-    AGE_BYTES = 64 << 20, /* a block that was held for ever could keep the heap from shrinking */
+    AGE_BYTES =
+        64 << 20, /* of other frees: a block that was held for ever could keep the heap from shrinking */
     AGES_PER_TALLY = 16,
-    ADDRESS_BITS = 47, /* an entry holds the block's size, in words, above its address */
+
+    SAMPLE_INTERVAL = 32, /* on average */
+    SAMPLE_ENTRIES = 16,
+    N_SAMPLES = 64, /* further threads share them */
+    ALL_ENTRIES = N_SAMPLES * SAMPLE_ENTRIES + QUEUE_ENTRIES,
 };
 
-int ls_perturb_byte;
+/* The samples, and then the queue. */
+static alignas(64) _Atomic uint64_t entries[ALL_ENTRIES];
+
+static struct {
+    alignas(64) _Atomic uint64_t n_added, n_removed;
+    _Atomic long bytes;
+    _Atomic uint64_t passed_bytes; /* an estimate of all that was freed without joining it */
+    _Atomic uint64_t n_added_before_age;
+} queue;
+
+static _Atomic uint16_t tallies[1 << LS_PLACE_BITS]; /* of what each place has freed */
 static _Atomic long opening_bytes_left = OPENING_BYTES;
+static _Atomic uint64_t limits[RLIM_NLIMITS]; /* inverted, so that 0 is no limit */
+static _Atomic long allowed_bytes = MOST_HELD_BYTES;
+
+void ls_quarantine_set_limit(int resource, uint64_t bytes)
+{
+    limits[resource] = ~bytes;
+    uint64_t allowed = MOST_HELD_BYTES;
+    for (int i = 0; i < RLIM_NLIMITS; i++) {
+        if (~limits[i] / SHARE_OF_LIMIT < allowed)
+            allowed = ~limits[i] / SHARE_OF_LIMIT;
+    }
+    allowed_bytes = (long)allowed;
+}
 
 void ls_quarantine_prepare(void)
 {
-    const char *perturb = secure_getenv("MALLOC_PERTURB_");
-    ls_perturb_byte = perturb && ls_real.is_glibc ? (int)strtol(perturb, NULL, 0) & 0xff : 0;
-}
-
-void ls_clear_large(char *start, size_t size)
-{
-    unsigned char resident[256] = {0};
-    uintptr_t at = (uintptr_t)start, end = at + size;
-    while (at < end) {
-        uintptr_t first_page = ls_page_down(at);
-        size_t span = end - first_page < sizeof resident * LS_PAGE_SIZE ? end - first_page
-                                                                        : sizeof resident * LS_PAGE_SIZE;
-        if (ls_syscall(SYS_mincore, first_page, span, resident) != 0)
-            return;
-        for (size_t page = 0; at < first_page + span; page++) {
-            uintptr_t stop = ls_page_down(at) + LS_PAGE_SIZE < end ? ls_page_down(at) + LS_PAGE_SIZE : end;
-            if (resident[page] & 1)
-                memset((void *)at, 0, stop - at);
-            at = stop;
-        }
+    static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    for (size_t i = 0; i < sizeof resources / sizeof *resources; i++) {
+        struct rlimit limit = {RLIM_INFINITY};
+        ls_syscall(SYS_prlimit64, 0, resources[i], NULL, &limit);
+        ls_quarantine_set_limit(resources[i], limit.rlim_cur);
     }
 }
 
-/* glibc marks a freed block in its second word, and so do we, to notice a double free as it would. */
-static uintptr_t *mark_of(void *block)
+LsRange ls_quarantine_list(void)
 {
-    return (uintptr_t *)block + 1;
+    return (LsRange){(uintptr_t)entries, (uintptr_t)(entries + ALL_ENTRIES)};
 }
 
-static uintptr_t held_mark(const void *block)
+static size_t size_of(uint64_t entry)
 {
-    return ~(uintptr_t)block;
+    LsRange range = ls_held_block_range(entry);
+    return range.end - range.start;
 }
 
-static void release_oldest(LsQuarantine *quarantine)
+/* Marks the block as held, and returns its entry. */
+static uint64_t make_entry(void *block, size_t size)
 {
-    uintptr_t entry = quarantine->lists->entries[quarantine->oldest];
-    void *block = (void *)(entry & ((1UL << ADDRESS_BITS) - 1));
-    quarantine->oldest = (quarantine->oldest + 1) % LS_QUARANTINE_ENTRIES;
-    quarantine->count--;
-    quarantine->bytes -= (entry >> ADDRESS_BITS) * sizeof entry;
-    if (ls_real.is_glibc && *mark_of(block) == held_mark(block))
-        *mark_of(block) = 0;
-    ls_real.free(block);
-}
-
-void ls_quarantine_release_all(LsThread *thread)
-{
-    while (thread->quarantine.count)
-        release_oldest(&thread->quarantine);
-    thread->quarantine.oldest = 0;
-    thread->slot->held_bytes = 0;
-}
-
-static void widen_or_settle(LsThread *thread)
-{
-    LsQuarantine *quarantine = &thread->quarantine;
-    quarantine->allowed_bytes += ALLOWANCE_STEP;
-    if (quarantine->count == LS_QUARANTINE_ENTRIES ||
-        atomic_fetch_sub(&opening_bytes_left, ALLOWANCE_STEP) <= 0) {
-        bool held_much = quarantine->bytes > LARGEST_HELD_BLOCK;
-        ls_quarantine_release_all(thread);
-        quarantine->is_steady = true;
-        /* Left in glibc's fast lists, all those blocks would be handed out in turn, and miss the cache for
-         * ever. A request too large for its cache makes it merge them. */
-        if (held_much && ls_real.is_glibc)
-            ls_real.free(ls_real.malloc(LS_PAGE_SIZE));
-    }
-}
-
-LS_SLOW_PATH static void hold(LsThread *thread, void *block, size_t size)
-{
-    LsQuarantine *quarantine = &thread->quarantine;
-    /* A mapping that is no block is a root. */
-    if (ls_real_is_freshly_mapped(block))
-        ls_clear(block, size);
-    else if (ls_perturb_byte)
+    if (ls_perturb_byte)
         memset(block, ls_perturb_byte, size);
     if (ls_real.is_glibc)
-        *mark_of(block) = held_mark(block);
-    while (quarantine->bytes + size > quarantine->allowed_bytes ||
-           quarantine->count == LS_QUARANTINE_ENTRIES) {
-        if (!quarantine->is_steady)
-            widen_or_settle(thread);
-        else if (quarantine->count)
-            release_oldest(quarantine);
-        else
-            break;
+        ((uintptr_t *)block)[1] = ~(uintptr_t)block;
+    return ls_held_block_entry((uintptr_t)block, size);
+}
+
+/* Takes an entry that was swapped out, which may be empty. Returns its size. */
+static size_t release(uint64_t entry)
+{
+    uintptr_t *block = (uintptr_t *)ls_held_block_range(entry).start;
+    if (block) {
+        if (ls_quarantine_holds(block))
+            block[1] = 0;
+        ls_real.free(block);
     }
-    quarantine->lists->entries[(quarantine->oldest + quarantine->count++) % LS_QUARANTINE_ENTRIES] =
-        size / sizeof size << ADDRESS_BITS | (uintptr_t)block;
-    thread->slot->held_bytes = quarantine->bytes += size & -sizeof size;
+    return size_of(entry);
 }
 
-LS_SLOW_PATH static void grow_older(LsThread *thread)
+/* Returns the bytes that it freed. */
+static size_t release_entries(_Atomic uint64_t *first, size_t count)
 {
-    LsQuarantine *quarantine = &thread->quarantine;
-    ls_quarantine_release_all(thread);
-    quarantine->passed_bytes = 0;
-    if (++quarantine->age % AGES_PER_TALLY == 0)
-        memset(quarantine->lists->tallies, 0, sizeof quarantine->lists->tallies);
-}
-
-LS_INLINE bool should_hold(LsThread *thread, uintptr_t place, size_t size)
-{
-    LsQuarantine *quarantine = &thread->quarantine;
-    uint16_t *tally =
-        &quarantine->lists
-             ->tallies[(place + __builtin_clzl(size)) * 0x9e3779b97f4a7c15 >> (64 - LS_TALLY_BITS)];
-    if (ls_unlikely(*tally < BUSY_TALLY || !quarantine->is_steady) && size <= LARGEST_HELD_BLOCK) {
-        *tally += *tally < BUSY_TALLY ? 1 + size / BYTES_PER_TALLY : 0;
-        return true;
+    size_t bytes = 0;
+    ls_connection.n_releasing++;
+    for (size_t i = 0; i < count; i++) {
+        if (first[i])
+            bytes += release(atomic_exchange(&first[i], 0));
     }
-    if (ls_unlikely((quarantine->passed_bytes += size) > AGE_BYTES))
-        grow_older(thread);
-    return false;
+    ls_connection.n_releasing--;
+    return bytes;
 }
 
-static bool is_held(void *block)
+static _Atomic uint64_t *queue_entry(uint64_t number)
 {
-    return ls_real.is_glibc && *mark_of(block) == held_mark(block);
+    return &entries[ALL_ENTRIES - QUEUE_ENTRIES + number % QUEUE_ENTRIES];
 }
 
-/* In a forked child the whole inherited heap is a root, free memory included. */
-LS_INLINE void wipe_in_child(void *block, size_t size)
+static void count_queued(size_t added, size_t removed)
 {
-    if (ls_unlikely(ls_connection.number > 1) && !ls_real_is_freshly_mapped(block))
-        ls_clear(block, size);
+    long bytes = queue.bytes += (long)added - (long)removed;
+    if (ls_connection.header)
+        atomic_store_explicit(&ls_connection.header->held_bytes, bytes, memory_order_relaxed);
 }
 
-void ls_quarantine_free(LsThread *thread, uintptr_t place, void *block)
+/* Returns false if the first `n_added` blocks have all left the queue. */
+static bool release_oldest(uint64_t n_added)
 {
-    /* What is plainly no block goes straight to the allocator, which complains as it would without us. */
-    size_t size = (uintptr_t)block % sizeof size == 0 ? ls_real_usable_size(block) : 0;
-    if (ls_likely(size != 0 && size <= UINT32_MAX)) {
-        if (ls_unlikely(is_held(block))) {
-            ls_quarantine_release_all(thread);
-        } else {
-            wipe_in_child(block, size);
-            if (should_hold(thread, place, size)) {
-                hold(thread, block, size);
-                return;
-            }
-        }
+    uint64_t oldest = queue.n_removed;
+    if (oldest >= n_added)
+        return false;
+    if (atomic_compare_exchange_strong(&queue.n_removed, &oldest, oldest + 1))
+        count_queued(0, release_entries(queue_entry(oldest), 1));
+    return true;
+}
+
+static void release_first(uint64_t n_added)
+{
+    while (release_oldest(n_added))
+        continue;
+}
+
+bool ls_quarantine_release_all(void)
+{
+    bool held_any = queue.bytes > 0 || ls_connection.n_releasing > 0;
+    held_any |= release_entries(entries, ALL_ENTRIES - QUEUE_ENTRIES) > 0;
+    release_first(queue.n_added);
+    /* A slow thread may have filled its entry after the others had passed it. */
+    if (queue.bytes > 0)
+        count_queued(0, release_entries(queue_entry(0), QUEUE_ENTRIES));
+    /* Another thread may be about to free one. The wait is bounded, as that thread may never go on. */
+    for (int milliseconds = 0; ls_connection.n_releasing > 0 && milliseconds < 1000; milliseconds++)
+        ls_futex_wait(&(_Atomic uint32_t){0}, 0, 1);
+    return held_any;
+}
+
+bool ls_quarantine_make_room(void)
+{
+    int saved_errno = errno;
+    bool has_released = ls_quarantine_release_all();
+    /* glibc keeps small free blocks apart, and cannot unmap the memory around them until it merges them. */
+    if (has_released && ls_real.is_glibc)
+        LS_NEXT(malloc_trim)(0);
+    errno = saved_errno;
+    return has_released;
+}
+
+bool ls_quarantine_enter_and_make_room(LsCaller caller)
+{
+    /* The allocator's locks may be held if it is the caller, or if this is a signal handler within a hook. */
+    if (ls_real_is_other_allocator(caller.pc))
+        return false;
+    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_REPORT);
+    if (!thread)
+        return false;
+    bool has_released = thread == ls_current_thread && ls_quarantine_make_room();
+    ls_thread_leave(thread);
+    return has_released;
+}
+
+static void add_to_queue(uint64_t entry)
+{
+    uint64_t number = queue.n_added++;
+    if (number >= QUEUE_ENTRIES)
+        release_first(number - QUEUE_ENTRIES + 1);
+    count_queued(size_of(entry), release(atomic_exchange(queue_entry(number), entry)));
+    while (queue.bytes > allowed_bytes && release_oldest(number))
+        continue;
+}
+
+/* A block leaves the queue once it has been there for a whole age. */
+static void count_passed(LsQuarantine *own, size_t bytes)
+{
+    if ((own->passed_bytes += bytes) < AGE_BYTES / 64)
+        return;
+    uint64_t before = atomic_fetch_add(&queue.passed_bytes, own->passed_bytes);
+    uint64_t age = (before + own->passed_bytes) / AGE_BYTES;
+    own->passed_bytes = 0;
+    if (age == before / AGE_BYTES)
+        return;
+    release_first(atomic_exchange(&queue.n_added_before_age, queue.n_added));
+    for (size_t place = 0; age % AGES_PER_TALLY == 0 && place < 1 << LS_PLACE_BITS; place++)
+        atomic_store_explicit(&tallies[place], 0, memory_order_relaxed);
+}
+
+static void add_to_sample(LsQuarantine *own, uint64_t entry)
+{
+    static _Atomic size_t n_started;
+    if (!own->sample)
+        own->sample = entries + n_started++ % N_SAMPLES * SAMPLE_ENTRIES;
+    own->sampled_bytes += size_of(entry);
+    release(atomic_exchange(&own->sample[own->n_sampled++], entry));
+}
+
+/* A full sample is emptied in a turn of its own. If one block left as another came, the next allocation would
+ * get an address that may have a dangling pointer too. */
+static bool empty_sample_if_full(LsQuarantine *own)
+{
+    if (own->n_sampled < SAMPLE_ENTRIES && (long)own->sampled_bytes <= allowed_bytes / N_SAMPLES)
+        return false;
+    release_entries(own->sample, own->n_sampled);
+    own->n_sampled = own->sampled_bytes = 0;
+    return true;
+}
+
+/* At random, as a fixed interval could keep step with a loop of the program's. */
+static unsigned choose_skips(LsQuarantine *own)
+{
+    own->random = own->random * 6364136223846793005 + 1442695040888963407;
+    return (own->random >> 32) * (2 * SAMPLE_INTERVAL - 1) >> 32;
+}
+
+typedef enum { HOLD_NOT, HOLD_IN_QUEUE, HOLD_IN_SAMPLE } Hold;
+
+static Hold choose_hold(LsQuarantine *own, uint32_t place, const void *block, size_t size)
+{
+    /* The allocator must have the block back to see that it is given up twice. */
+    if (ls_quarantine_holds(block)) {
+        ls_quarantine_release_all();
+        return HOLD_NOT;
     }
-    ls_real.free(block);
+    if (size > LARGEST_HELD_BLOCK || (long)size > allowed_bytes) {
+        count_passed(own, size);
+        return HOLD_NOT;
+    }
+    unsigned tally = atomic_load_explicit(&tallies[place], memory_order_relaxed);
+    if (tally < BUSY_TALLY)
+        atomic_store_explicit(&tallies[place], tally + 1 + size / BYTES_PER_TALLY, memory_order_relaxed);
+    bool is_opening = opening_bytes_left > 0;
+    if (is_opening)
+        opening_bytes_left -= (long)size;
+    if (is_opening || tally < BUSY_TALLY)
+        return HOLD_IN_QUEUE;
+    own->skips[place] = choose_skips(own);
+    count_passed(own, size * SAMPLE_INTERVAL);
+    return empty_sample_if_full(own) ? HOLD_NOT : HOLD_IN_SAMPLE;
 }
 
-void *ls_quarantine_grow(LsThread *thread, uintptr_t place, void *block, size_t usable, size_t size)
+static void give_up(LsQuarantine *own, Hold hold, void *block, size_t size)
 {
-    bool holds = usable <= LARGEST_HELD_BLOCK && !is_held(block) && should_hold(thread, place, usable);
-    void *moved = holds ? ls_real.malloc(size) : NULL;
+    if (hold == HOLD_IN_QUEUE)
+        add_to_queue(make_entry(block, size));
+    else if (hold == HOLD_IN_SAMPLE)
+        add_to_sample(own, make_entry(block, size));
+    else
+        ls_real.free(block);
+}
+
+void ls_quarantine_free(LsThread *thread, uint32_t place, void *block)
+{
+    LsQuarantine *own = &thread->quarantine;
+    size_t size = ls_real_seems_a_block(block) ? ls_real.usable_size(block) : 0;
+    give_up(own, size ? choose_hold(own, place, block, size) : HOLD_NOT, block, size);
+}
+
+void *ls_quarantine_grow(LsThread *thread, uint32_t place, void *block, size_t usable, size_t size)
+{
+    Hold hold = choose_hold(&thread->quarantine, place, block, usable);
+    void *moved = hold == HOLD_NOT ? NULL : ls_real.malloc(size);
     if (!moved)
         return ls_real.realloc(block, size);
     memcpy(moved, block, usable);
-    wipe_in_child(block, usable);
-    hold(thread, block, usable);
+    ls_wipe_in_child(block);
+    give_up(&thread->quarantine, hold, block, usable);
     return moved;
 }

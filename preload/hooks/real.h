@@ -4,14 +4,20 @@
 #include "hooks/dynamic.h"
 #include "system.h"
 
+/* The bytes that an allocator has set aside for a block, or 0 if it cannot say. */
+typedef size_t (*LsUsableSize)(void *block);
+
 typedef struct {
     void *(*malloc)(size_t);
     void *(*calloc)(size_t, size_t);
     void *(*realloc)(void *, size_t);
     void (*free)(void *);
-    size_t (*usable_size)(void *); /* NULL unless the module that provides malloc has one */
+    LsUsableSize usable_size;
+    bool knows_sizes; /* the module that provides malloc also has malloc_usable_size */
     bool is_glibc;
     LsLoadedModule loader, libc, allocator, helper;
+    LsLoadedModule dedicated[LS_MAX_ALLOCATOR_MODULES]; /* as in LsLayout */
+    size_t n_dedicated;
 } LsReal;
 
 extern LsReal ls_real;
@@ -37,7 +43,8 @@ void *ls_real_lookup(LsNext *next);
     })
 #define LS_NEXT(function) LS_NEXT_NAMED(__typeof__(&(function)), #function)
 
-/* The word before one of glibc's blocks: its chunk's size, with flags in the low bits. */
+/* The word before one of glibc's blocks: its chunk's size, with flags in the low bits. That is private, so it
+ * only ever makes the helper leave a block alone. The scan verifies it, and says so if it is wrong. */
 LS_INLINE size_t ls_chunk_header(const void *block)
 {
     /* Hides from the compiler that this reads outside the block. */
@@ -45,25 +52,28 @@ LS_INLINE size_t ls_chunk_header(const void *block)
     return ((const size_t *)block)[-1];
 }
 
-/* The bytes that the allocator set aside for a block, or 0 if it cannot say. */
-LS_INLINE size_t ls_real_usable_size(void *block)
-{
-    if (ls_likely(ls_real.is_glibc)) {
-        /* Its own function also reads the next chunk's header, which is often a cache miss. */
-        size_t header = ls_chunk_header(block);
-        return (header & ~(size_t)7) - (header & 2 ? 16 : 8);
-    }
-    return ls_real.usable_size ? ls_real.usable_size(block) : 0;
-}
-
-LS_INLINE bool ls_real_is_freshly_mapped(void *block)
+/* Whether the block has a mapping of its own, whose new pages are clear. */
+LS_INLINE bool ls_real_seems_mapped(const void *block)
 {
     return ls_real.is_glibc && ls_chunk_header(block) & 2;
+}
+
+/* False for a wild pointer that malloc_usable_size would crash on, where free aborts with a message. */
+LS_INLINE bool ls_real_seems_a_block(const void *block)
+{
+    if ((uintptr_t)block % sizeof(void *) != 0)
+        return false;
+    return !ls_real.is_glibc || ls_chunk_header(block) < 1 << 20 ||
+           ls_is_readable((uintptr_t)block + ls_chunk_header(block) - LS_PAGE_SIZE);
 }
 
 /* Whether code at `pc` belongs to an allocator other than libc's. */
 static inline bool ls_real_is_other_allocator(uintptr_t pc)
 {
+    for (size_t i = 0; i < ls_real.n_dedicated; i++) {
+        if (ls_range_contains(ls_real.dedicated[i].range, pc))
+            return true;
+    }
     return !ls_real.is_glibc && ls_range_contains(ls_real.allocator.range, pc);
 }
 

@@ -1,6 +1,7 @@
 /* The hot path, which every allocation hook is built from. */
 #pragma once
 
+#include "hooks/clearing.h"
 #include "hooks/quarantine.h"
 #include "profiles/counters.h"
 #include "profiles/sampler.h"
@@ -43,8 +44,8 @@ LS_INLINE void *ls_allocation_end(LsAllocation allocation, LsHook hook, void *bl
     if (ls_unlikely(!thread))
         return block;
     if (ls_likely(block)) {
-        if (kept != SIZE_MAX && ls_connection.settings.leak_check)
-            ls_clear_new_block(block, kept, size);
+        if (kept != SIZE_MAX && ls_clears_blocks())
+            ls_clear_new_block(ls_real.usable_size, block, kept, size);
         ls_ring_stamp(thread);
         ls_ring_put(thread, ls_event_word(LS_EVENT_ALLOC, hook, (uintptr_t)block));
         ls_ring_put(thread, size << LS_ID_BITS | allocation.stack_id);
@@ -58,21 +59,20 @@ LS_INLINE void *ls_allocation_end(LsAllocation allocation, LsHook hook, void *bl
     return block;
 }
 
-/* Between the two halves of a resize, the block's contents are in no place that a check knows. Returns how
- * many bytes of the new block will be the program's, as ls_allocation_end() wants it. */
-LS_INLINE size_t ls_resize_begin(LsAllocation allocation, void *block)
+/* Between the two halves of a resize, the block's contents are in no place that a check knows. Returns
+ * whether there is a block and the call is recorded. */
+LS_INLINE bool ls_resize_begin(LsAllocation allocation, void *block)
 {
     LsThread *thread = allocation.thread;
     if (!thread || !block)
-        return 0;
+        return false;
     if (ls_unlikely(thread->header->gate))
         ls_connection_wait(thread->header, &thread->header->gate, true);
     thread->is_resizing = true;
     if (LS_COUNTS)
         ls_counters_report(thread, LS_PROFILE_MAYBE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_RESIZE, block);
-    size_t usable = ls_connection.settings.leak_check ? ls_real_usable_size(block) : 0;
-    return usable ? usable : SIZE_MAX;
+    return true;
 }
 
 /* If `resized` is NULL, the old block was either freed or left as it was. */
@@ -88,12 +88,16 @@ LS_INLINE void *ls_resize_end(LsAllocation allocation, void *resized, size_t siz
                      0);
         ls_ring_reserve(thread, 4);
     }
-    ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept < size ? kept : size);
+    ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept);
     thread->is_resizing = false;
     if (ls_unlikely(thread->deferred_signal))
         ls_signal_raise_deferred(thread);
     return resized;
 }
+
+/* A program that asks may keep pointers in a block's spare bytes, so the check must read those too. Returns
+ * `usable`. */
+size_t ls_report_usable_size(LsCaller caller, const void *block, size_t usable);
 
 LS_INLINE void ls_free(LsCaller caller, void *block)
 {
@@ -111,9 +115,11 @@ LS_INLINE void ls_free(LsCaller caller, void *block)
     if (LS_COUNTS)
         ls_counters_report(thread, LS_PROFILE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_FREE, block);
-    if (ls_connection.settings.leak_check)
-        ls_quarantine_free(thread, ls_place_of(caller), block);
-    else
+    if (ls_connection.settings.leak_check && !ls_quarantine_holds(block))
+        ls_wipe_in_child(block);
+    if (!ls_connection.settings.leak_check || ls_quarantine_skips(thread, ls_place_of(caller), block))
         ls_real.free(block);
+    else
+        ls_quarantine_free(thread, ls_place_of(caller), block);
     ls_thread_leave(thread);
 }

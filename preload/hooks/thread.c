@@ -1,5 +1,7 @@
 /* Threads and fibers: tells the app where their stacks are, so that it can leave out the dead parts. */
+#include "hooks/quarantine.h"
 #include "hooks/real.h"
+#include "hooks/thread-layout.h"
 #include "profiles/sampler.h"
 #include "transport/ring.h"
 
@@ -25,6 +27,7 @@ __attribute__((noinline)) static void enter_once(void)
 #define DEFINE_PRELUDE(number)                                                                               \
     static void *prelude_##number(void *argument)                                                            \
     {                                                                                                        \
+        ls_thread_layout_find_argument(argument);                                                            \
         enter_once();                                                                                        \
         return start_functions[number](argument);                                                            \
     }
@@ -55,9 +58,12 @@ LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 {
     /* Until the thread exists, its argument is only in a descriptor that may look like a dead thread's. */
     void *volatile held = argument;
-    int error = LS_SAMPLES
+    int error, n_retries = 0;
+    do
+        error = LS_SAMPLES
                     ? ls_sampler_create_thread(LS_NEXT(pthread_create), thread, attributes, start, held)
                     : LS_NEXT(pthread_create)(thread, attributes, with_prelude(start), held);
+    while (error == EAGAIN && ls_quarantine_enter_and_make_room(LS_CALLER()) && ++n_retries == 1);
     held = NULL;
     if (!error)
         report_created(LS_CALLER(), thread);
@@ -69,7 +75,11 @@ LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
 {
     void *volatile held = argument;
+    /* A prelude passes on whatever its start function returns. */
+    start = (thrd_start_t)(void (*)(void))with_prelude((StartFunction)(void (*)(void))start);
     int result = LS_NEXT(thrd_create)(thread, start, held);
+    if (result != thrd_success && ls_quarantine_enter_and_make_room(LS_CALLER()))
+        result = LS_NEXT(thrd_create)(thread, start, held);
     held = NULL;
     if (result == thrd_success)
         report_created(LS_CALLER(), thread);

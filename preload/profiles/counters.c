@@ -46,7 +46,7 @@ void ls_counters_prepare(void)
     read_clock = ls_module_export(&ls_real.libc, "clock_gettime");
     if (!ls_counters)
         ls_counters = ls_counter_space_map();
-    if (!ls_counters || !ls_real.usable_size) {
+    if (!ls_counters || !ls_real.knows_sizes) {
         ls_connection_give_up(ls_counters ? LS_TROUBLE_NO_BLOCK_SIZES : LS_TROUBLE_NO_MEMORY);
     } else if (!ls_real.is_glibc) {
         unpadded = ls_real;

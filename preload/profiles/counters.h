@@ -22,6 +22,6 @@ void ls_counters_send(LsThread *thread, LsProfileEventKind kind, uintptr_t disgu
 /* After a new block has been sent and cleared, or before an old one's end is sent. */
 LS_INLINE void ls_counters_report(LsThread *thread, LsProfileEventKind kind, void *block)
 {
-    bool has_size = block && (uintptr_t)block % sizeof(void *) == 0;
-    ls_counters_send(thread, kind, ~(uintptr_t)block, has_size ? ls_real_usable_size(block) : 0);
+    bool has_size = block && ls_real_seems_a_block(block);
+    ls_counters_send(thread, kind, ~(uintptr_t)block, has_size ? ls_real.usable_size(block) : 0);
 }

@@ -18,6 +18,8 @@ typedef struct {
     _Atomic uint32_t ending_thread; /* a futex: the one that is about to end the process, or 0 */
     _Atomic bool end_is_checked;
 
+    alignas(64) _Atomic int n_releasing; /* threads that are freeing a held block */
+
     LsLock slots_lock;
     _Atomic uint32_t n_slots; /* trails the header's, which the program may overwrite */
     LsSlot *next_slot;        /* follows a page of the memory file that is mapped already */

@@ -1,7 +1,6 @@
 #include "transport/thread.h"
 
 #include "hooks/hooks.h"
-#include "hooks/quarantine.h"
 #include "hooks/real.h"
 #include "profiles/counters.h"
 #include "profiles/sampler.h"
@@ -23,7 +22,6 @@ typedef struct {
     char signal_stack[LS_SIGNAL_STACK_SIZE];
     LsThread thread;
     LsWalkerLists walker_lists;
-    LsQuarantineLists quarantine_lists;
 } Workspace;
 
 /* Always entered, so the fast path needs no test for NULL. */
@@ -61,7 +59,6 @@ static LsThread *new_thread(void)
     thread->header = ls_connection.header;
     thread->slot = slot;
     thread->walker.lists = &workspace->walker_lists;
-    thread->quarantine.lists = &workspace->quarantine_lists;
     slot->workspace = (LsRange){(uintptr_t)workspace, ls_page_up((uintptr_t)(workspace + 1))};
     if (!ls_stack_ids_init(thread))
         return NULL;

@@ -51,20 +51,14 @@ typedef struct {
     uint32_t next_id;
 } LsStackIds;
 
-enum { LS_QUARANTINE_ENTRIES = 1 << 17, LS_TALLY_BITS = 12 };
+enum { LS_PLACE_BITS = 12 };
 
 typedef struct {
-    uint16_t tallies[1 << LS_TALLY_BITS]; /* of what each place in the program has given up */
-    uintptr_t entries[LS_QUARANTINE_ENTRIES];
-} LsQuarantineLists;
-
-typedef struct {
-    LsQuarantineLists *lists;
-    uint32_t oldest, count;
-    bool is_steady;
-    size_t bytes, allowed_bytes;
-    size_t passed_bytes; /* freed at once, since it was last emptied */
-    uint32_t age;        /* counts the times that it was emptied for that */
+    _Atomic uint64_t *sample; /* its entries for blocks from busy places */
+    size_t n_sampled, sampled_bytes;
+    size_t passed_bytes; /* not yet added to the process's count */
+    uint64_t random;
+    uint8_t skips[1 << LS_PLACE_BITS]; /* for each place, the blocks to free before another is held back */
 } LsQuarantine;
 
 typedef struct LsThread {
@@ -80,13 +74,13 @@ typedef struct LsThread {
     volatile int deferred_signal; /* one that may end the process, and came during the resize */
     LsWalker walker;
     LsStackIds ids;
-    LsQuarantine quarantine;
     struct LsSampler *sampler;
 
     siginfo_t deferred_info;
     struct LsThread *nested; /* for a signal handler that interrupts a hook */
     struct LsThread *next;   /* in a ring of all */
     pthread_mutex_t owner;   /* robust: the kernel marks it when the thread is truly gone */
+    LsQuarantine quarantine;
 } LsThread;
 
 typedef enum {

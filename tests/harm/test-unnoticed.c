@@ -67,6 +67,17 @@ static void test_in_handler(void)
     g_assert_cmpint(cli_int(run->process, "heap.live_blocks"), ==, 1);
 }
 
+static void test_memory_limit(gconstpointer call)
+{
+    cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("memory-limit"), call)));
+}
+
+static void test_bad_free(gconstpointer how)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("bad-free"), how));
+    cli_assert_status(run, 128 + SIGABRT);
+}
+
 static void test_arguments(void)
 {
     cli_run_free(run_unnoticed(NULL, ARGS(PROGRAM("echo"), "two words", "", "\xff\xfe", "--help", "$HOME")));
@@ -112,13 +123,19 @@ int main(int argc, char **argv)
     /* Meson lists the folder of every library here, which would find a plugin without its RUNPATH. */
     g_unsetenv("LD_LIBRARY_PATH");
     add_each("/unnoticed/",
-             ARGS("descriptors", "failures", "handlers", "library-locks", "loader-error", "loader-lock",
-                  "many-threads", "on-stack", "origin", "small-stacks", "unwinding"),
+             ARGS("descriptors", "every-byte", "failures", "handlers", "library-locks", "loader-error",
+                  "loader-lock", "many-threads", "on-stack", "origin", "small-stacks", "unwinding"),
              test_program);
     add_each("/unnoticed/generated-code/", ARGS("tables", "frame-pointer"), test_generated_code);
     add_each("/unnoticed/own-preload/",
-             ARGS("libm.so.6", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"),
+             ARGS("libm.so.6", "libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so",
+                  "libtbbmalloc_proxy.so.2"),
              test_own_preload);
+    add_each("/unnoticed/memory-limit/",
+             ARGS("malloc", "calloc", "realloc", "posix_memalign", "mmap", "sbrk", "brk", "pthread_create",
+                  "mlockall"),
+             test_memory_limit);
+    add_each("/unnoticed/bad-free/", ARGS("twice", "inside", "resizes"), test_bad_free);
     g_test_add_func("/unnoticed/early-constructor", test_early_constructor);
     g_test_add_func("/unnoticed/thread-data", test_thread_data);
     g_test_add_func("/unnoticed/children", test_children);

@@ -150,7 +150,7 @@ static void test_allocators_memory(Fixture *fixture, gconstpointer unused)
     assert_root(fixture, HEAP + PAGE);
 
     ls_range_map_set(fixture->hints->mappers, MAPPED, MAPPED + PAGE, LS_MAPPED_BY_ALLOCATOR);
-    fixture->hints->layout.allocator_is_dedicated = TRUE;
+    fixture->hints->layout.dedicated[0] = (LsRange){LS_PAGE_SIZE, 2 * LS_PAGE_SIZE};
     assert_no_root(fixture, MAPPED);
     assert_root(fixture, MAPPED + PAGE);
 }

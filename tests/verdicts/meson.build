@@ -20,6 +20,8 @@ verdicts_settings = {
 verdicts_tests = [
   'allocators',
   'basics',
+  'exports',
+  'glibc',
   'header',
   'held',
   'lost',

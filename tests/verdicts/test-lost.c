@@ -53,6 +53,17 @@ static void test_dangling(gconstpointer arguments)
     assert_only_leak(run, 100 * g_ascii_strtoll(arguments, NULL, 10), 100, "lose");
 }
 
+/* One block in 32 is held back there. */
+static void test_dangling_from_busy_place(void)
+{
+    g_autoptr(CliRun) early = run_case("dangling-busy/0");
+    assert_only_leak(early, 10000 * 48, 10000, "lose");
+    g_autoptr(CliRun) late = run_case("dangling-busy/30000");
+    gint64 n_found = cli_int(late->process, "checks.-1.totals.lost.blocks");
+    g_assert_cmpint(n_found, >=, 200);
+    assert_only_leak(late, n_found * 48, n_found, "lose");
+}
+
 static void assert_shape(const char *shape, gint64 head_bytes, gint64 indirect_bytes, gint64 indirect_blocks)
 {
     g_autoptr(CliRun) run = cli_run(NULL, ARGS(program("shapes"), shape));
@@ -105,6 +116,7 @@ static const char *const stale_pointers[] = {
     "in-freed-block/recycled/5000/thread",
     "in-freed-block/recycled/100000",
     "in-freed-block/regrown/64",
+    "in-held-block",
     "on-joined-stack/C11",
     "on-joined-stack/detached",
     "on-joined-stack/joined",
@@ -112,9 +124,19 @@ static const char *const stale_pointers[] = {
 };
 
 static const char *const dangling_pointers[] = {
-    "48/0/0/free",       "48/0/100/free",      "48/30000/0/free",     "5000/0/100/free",
-    "100000/0/0/free",   "150000/0/0/free",    "48/0/0/realloc",      "5000/0/10/realloc",
-    "48/30000/100/free", "48/30000/0/realloc", "100000/30000/0/free", NULL,
+    "48/0/0/free",
+    "48/0/100/free",
+    "48/30000/0/free",
+    "5000/0/100/free",
+    "100000/0/0/free",
+    "150000/0/0/free",
+    "48/0/0/realloc",
+    "5000/0/10/realloc",
+    "48/30000/100/free",
+    "48/30000/1000/free",
+    "48/30000/0/realloc",
+    "100000/30000/0/free",
+    NULL,
 };
 
 int main(int argc, char **argv)
@@ -122,6 +144,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     add_cases("/lost/stale", stale_pointers, test_stale_pointer);
     add_cases("/lost/dangling", dangling_pointers, test_dangling);
+    g_test_add_func("/lost/dangling-from-busy-place", test_dangling_from_busy_place);
     g_test_add_func("/lost/before-top-chunk", test_before_top_chunk);
     g_test_add_func("/lost/in-child", test_lost_in_child);
     g_test_add_func("/lost/perturbed", test_perturbed);

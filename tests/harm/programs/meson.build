@@ -17,6 +17,7 @@ harm_programs = [
 
 libraries = {'early.c': early_library, 'origin.c': opener_library}
 foreach source : [
+  'bad-free.c',
   'children.c',
   'daemon.c',
   'deny-pidfd-getfd.c',
@@ -24,6 +25,7 @@ foreach source : [
   'early.c',
   'echo.c',
   'ending.c',
+  'every-byte.c',
   'failures.c',
   'family.c',
   'filtered.c',
@@ -36,6 +38,7 @@ foreach source : [
   'loader-error.c',
   'loader-lock.c',
   'many-threads.c',
+  'memory-limit.c',
   'on-stack.c',
   'origin.c',
   'racing.c',

@@ -7,7 +7,7 @@ programs_dir = meson.current_build_dir()
 verdict_programs = []
 
 verdict_libraries = {}
-foreach name, needs : {'late-library': [], 'plugin': [], 'unwind-oracle': dependency('libunwind')}
+foreach name, needs : {'late-library': [], 'plugin': [], 'racing-mremap': [], 'unwind-oracle': dependency('libunwind')}
   verdict_libraries += {name: shared_library(
     name, name + '.c',
     name_prefix: '',
@@ -26,18 +26,24 @@ program_sources = {
   'big-heap.c': {},
   'c-calls.c': {},
   'cpp-calls.cpp': {},
+  'dangling-busy.c': {},
   'dangling.c': {},
   'deep-binding.c': {},
+  'destroyed-heap.c': {},
+  'ended-thread.c': {},
   'freed-late.c': {'needs': declare_dependency(link_with: verdict_libraries['late-library'])},
   'glib-calls.c': {'needs': dependency('glib-2.0')},
   'gobject-private.c': {'needs': dependency('gobject-2.0')},
+  'hooked-names.c': {},
   'idioms.cpp': {},
   'in-dead-frames.c': {'optimised': true},
   'in-dynamic-tls.c': {},
   'in-epoll.c': {},
   'in-fiber.c': {},
+  'in-free-memory.c': {},
   'in-freed-block.c': {},
   'in-global.c': {},
+  'in-held-block.c': {},
   'in-inherited-block.c': {},
   'in-key.c': {},
   'in-many-threads.c': {'optimised': true},
@@ -49,6 +55,7 @@ program_sources = {
   'in-signal-stack.c': {},
   'in-spare-bytes.c': {},
   'in-static-tls.c': {},
+  'in-tbb-pool.c': {},
   'in-thread-result.c': {},
   'in-timer.c': {},
   'in-truncated-file.c': {},
@@ -60,13 +67,16 @@ program_sources = {
   'many-callers.c': {},
   'on-joined-stack.c': {},
   'orders.c': {'optimised': true},
+  'own-calls.c': {},
   'own-interface.c': {},
   'recursion.c': {},
+  'remapped.c': {},
   'shapes.c': {},
   'shelf.cpp': {'optimised': true},
   'trading-threads.c': {},
   'two-peaks.c': {},
   'under-fiber.c': {},
+  'unknown-layout.c': {},
   'while-allocating.c': {'optimised': true},
   'winding-paths.c': {'optimised': true},
 }

@@ -1,0 +1,186 @@
+#include "scan/heap-areas.h"
+
+#include "process/glibc-heap.h"
+
+enum { N_PROBES = 16, MOST_HELD_ENTRIES = 1 << 20 };
+
+typedef struct {
+    LsAreas *areas;
+    const LsImage *image;
+    const LsHints *hints;
+    LsHasBlocksFunc has_blocks;
+    gconstpointer blocks;
+} Survey;
+
+static gboolean uses_glibc(const LsLayout *layout)
+{
+    return layout->allocator.start == layout->libc.start;
+}
+
+static gboolean is_anonymous(const LsMapping *mapping)
+{
+    return !mapping->has_file || g_str_has_prefix(mapping->name, "/anon_hugepage");
+}
+
+/* The access counters are far too wide to search. */
+static gboolean may_have_heaps(const Survey *survey, const LsMapping *mapping)
+{
+    return is_anonymous(mapping) && mapping->written_bytes &&
+           !ls_range_contains(survey->hints->counters, mapping->range.start);
+}
+
+static void classify_programs_part(const LsValuedRange *mapped, gpointer data)
+{
+    if (mapped->value != LS_MAPPED_BY_ALLOCATOR)
+        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_MAPPING, 0);
+}
+
+static void classify_allocators_part(const LsValuedRange *mapped, gpointer data)
+{
+    if (mapped->value == LS_MAPPED_BY_ALLOCATOR)
+        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_HEAP, 0);
+}
+
+/* Behind another malloc, glibc's heap may be in use without our seeing its blocks. Then it must stay a root.
+ * What the program has mapped itself is never glibc's, however it looks. */
+static void classify_glibc_heap(LsRange range, gpointer data)
+{
+    const Survey *survey = data;
+    if (!uses_glibc(&survey->hints->layout) && !survey->has_blocks(range, survey->blocks))
+        return;
+    ls_areas_set(survey->areas, range, LS_AREA_HEAP, 0);
+    ls_range_map_foreach(survey->hints->mappers, range.start, range.end, classify_programs_part,
+                         survey->areas);
+}
+
+static void add_unclaimed(const LsValuedRange *area, gpointer data)
+{
+    if (ls_area_kind(area) == LS_AREA_MAPPING || ls_area_kind(area) == LS_AREA_FILE)
+        ls_range_map_set(data, area->start, area->end, 0);
+}
+
+static void remove_range(const LsValuedRange *range, gpointer data)
+{
+    ls_range_map_clear(data, range->start, range->end);
+}
+
+/* Visits the anonymous memory of which neither the owner nor the use is known. */
+static void foreach_unclaimed(const Survey *survey, LsVisitRange visit, gpointer data)
+{
+    g_autoptr(LsRangeMap) unclaimed = ls_range_map_new();
+    for (guint i = 0; i < survey->areas->mappings->len; i++) {
+        const LsMapping *mapping = &g_array_index(survey->areas->mappings, LsMapping, i);
+        if (may_have_heaps(survey, mapping))
+            ls_range_map_foreach(survey->areas->kinds, mapping->range.start, mapping->range.end,
+                                 add_unclaimed, unclaimed);
+    }
+    ls_range_map_foreach(survey->hints->mappers, 0, G_MAXUINT64, remove_range, unclaimed);
+    ls_range_map_foreach(unclaimed, 0, G_MAXUINT64, visit, data);
+}
+
+static void search_for_heaps(const LsValuedRange *range, gpointer data)
+{
+    const Survey *survey = data;
+    ls_glibc_search_for_heaps(survey->image, (LsRange){range->start, range->end}, classify_glibc_heap, data);
+}
+
+/* A held block may have a mapping of its own, which would pass for the program's. */
+static void classify_held_blocks(LsRange part, gpointer data)
+{
+    const Survey *survey = data;
+    g_autofree guint64 *entries = g_malloc(part.end - part.start);
+    ls_image_read(survey->image, part.start, entries, part.end - part.start);
+    for (gsize i = 0; i < (part.end - part.start) / sizeof *entries; i++) {
+        LsRange block = ls_held_block_range(entries[i]);
+        if (block.end - block.start < LS_PAGE_SIZE / 2)
+            continue;
+        const LsValuedRange *area = ls_range_map_find(survey->areas->kinds, block.start);
+        if (area && ls_area_kind(area) == LS_AREA_MAPPING)
+            ls_areas_set(survey->areas, block, LS_AREA_HEAP, 0);
+    }
+}
+
+void ls_classify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints, LsHasBlocksFunc has_blocks,
+                       gconstpointer data)
+{
+    Survey survey = {areas, image, hints, has_blocks, data};
+    gboolean has_break = FALSE;
+    for (guint i = 0; i < areas->mappings->len; i++) {
+        const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
+        if (g_str_equal(mapping->name, "[heap]")) {
+            has_break = TRUE;
+            classify_glibc_heap(mapping->range, &survey);
+        } else if (may_have_heaps(&survey, mapping)) {
+            ls_glibc_foreach_arena(image, mapping->range, classify_glibc_heap, &survey);
+        }
+        if (is_anonymous(mapping) && hints->layout.dedicated[0].start)
+            ls_range_map_foreach(hints->mappers, mapping->range.start, mapping->range.end,
+                                 classify_allocators_part, areas);
+    }
+    if (!has_break && hints->layout.libc.start && uses_glibc(&hints->layout))
+        foreach_unclaimed(&survey, search_for_heaps, &survey);
+    LsRange held = hints->layout.held_blocks;
+    if (image->threads && held.end - held.start <= MOST_HELD_ENTRIES * sizeof(guint64))
+        ls_image_foreach_pages(image, held, LS_PAGES_WRITTEN, classify_held_blocks, &survey);
+}
+
+/* A pool's blocks and another allocator's have no header of glibc's. */
+static gboolean is_glibcs(const Survey *survey, const LsGraphBlock *block)
+{
+    return block->call != LS_CALL_POOL && !ls_range_map_find(survey->hints->mappers, block->address);
+}
+
+/* One block that fits is proof enough: the program may have overwritten the headers of others. */
+static gboolean chunks_fit(const Survey *survey)
+{
+    const LsBlockList *list = survey->blocks;
+    guint n_probed = 0;
+    for (guint32 i = 0; i < list->n_blocks; i += 1 + list->n_blocks / N_PROBES) {
+        const LsGraphBlock *block = &list->blocks[i];
+        if (!is_glibcs(survey, block))
+            continue;
+        if (ls_glibc_read_chunk(survey->image, block->address, block->size) != LS_CHUNK_UNKNOWN)
+            return TRUE;
+        n_probed++;
+    }
+    return n_probed == 0;
+}
+
+typedef struct {
+    const Survey *survey;
+    gboolean found;
+} StraySearch;
+
+static void find_stray_block(const LsValuedRange *range, gpointer data)
+{
+    StraySearch *search = data;
+    const LsBlockList *list = search->survey->blocks;
+    for (guint32 i = ls_block_list_find_from(list, range->start);
+         !search->found && i < list->n_blocks && list->blocks[i].address < range->end; i++) {
+        const LsGraphBlock *block = &list->blocks[i];
+        search->found =
+            block->call != LS_CALL_POOL && block->address >= range->start &&
+            ls_glibc_read_chunk(search->survey->image, block->address, block->size) != LS_CHUNK_MAPPED;
+    }
+}
+
+/* Whether a block has neither a known heap around it nor a mapping of its own. */
+static gboolean has_stray_block(const Survey *survey)
+{
+    StraySearch search = {survey};
+    foreach_unclaimed(survey, find_stray_block, &search);
+    return search.found;
+}
+
+void ls_verify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints, const LsBlockList *blocks)
+{
+    Survey survey = {areas, image, hints, NULL, blocks};
+    if (!hints->layout.libc.start || !uses_glibc(&hints->layout))
+        return;
+    areas->knows_chunks = chunks_fit(&survey);
+    if (areas->knows_chunks && !has_stray_block(&survey))
+        return;
+    if (areas->knows_chunks)
+        foreach_unclaimed(&survey, search_for_heaps, &survey);
+    areas->doubts_heap = !areas->knows_chunks || has_stray_block(&survey);
+}

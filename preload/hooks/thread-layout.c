@@ -1,0 +1,96 @@
+#include "hooks/thread-layout.h"
+
+#include "hooks/real.h"
+#include "transport/connection.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { MOST_EARLY_THREADS = 64, LEAST_ADDRESS = 1 << 16 };
+
+static LsThreadLayout layout;
+
+/* glibc describes a field as its bits, its count and its offset. Returns false unless it has that size. */
+static bool find_field(const char *name, size_t size, uint32_t *offset)
+{
+    const uint32_t *description = ls_module_export(&ls_real.libc, name);
+    if (!description || description[0] != 8 * size)
+        return false;
+    *offset = description[2];
+    return true;
+}
+
+static uintptr_t read_word(uintptr_t address)
+{
+    return address % sizeof address == 0 && ls_is_readable(address) ? *(const uintptr_t *)address : 0;
+}
+
+static bool list_has(uintptr_t head, uint32_t next_offset, uintptr_t link)
+{
+    uintptr_t at = read_word(head + next_offset);
+    for (int i = 0; at && at != head && at != link && i < MOST_EARLY_THREADS; i++)
+        at = read_word(at + next_offset);
+    return at == link;
+}
+
+/* glibc has one list for the threads whose stacks it made, and one for the rest, such as this one. */
+static void find_lists(uintptr_t self)
+{
+    const uintptr_t *loader_data = ls_module_export(&ls_real.libc, "__nptl_rtld_global");
+    const size_t link_size = 2 * sizeof(void *);
+    uint32_t made, rest, link, next;
+    if (loader_data && find_field("_thread_db_rtld_global__dl_stack_used", link_size, &made) &&
+        find_field("_thread_db_rtld_global__dl_stack_user", link_size, &rest) &&
+        find_field("_thread_db_pthread_list", link_size, &link) &&
+        find_field("_thread_db_list_t_next", sizeof(void *), &next) &&
+        list_has(*loader_data + rest, next, self + link)) {
+        layout.list = *loader_data + made;
+        layout.link_offset = link;
+        layout.next_offset = next;
+    }
+}
+
+static void find_layout(void)
+{
+    uintptr_t self = layout.first_thread = (uintptr_t)pthread_self();
+    const uint32_t *size = ls_module_export(&ls_real.libc, "_thread_db_sizeof_pthread");
+    uint32_t tid_offset;
+    if (!size || !find_field("_thread_db_pthread_tid", sizeof(pid_t), &tid_offset) || tid_offset >= *size ||
+        *(const pid_t *)(self + tid_offset) != ls_syscall(SYS_gettid))
+        return;
+    layout.size = *size;
+    layout.tid_offset = tid_offset;
+    find_lists(self);
+
+    size_t tls_size = 0, tls_alignment = 0;
+    void (*get_tls_size)(size_t *, size_t *) = ls_module_export(&ls_real.loader, "_dl_get_tls_static_info");
+    if (get_tls_size)
+        get_tls_size(&tls_size, &tls_alignment);
+    static LS_THREAD_LOCAL char known_variable;
+    if (self + *size - (uintptr_t)&known_variable <= tls_size)
+        layout.static_tls_size = tls_size;
+}
+
+LsThreadLayout ls_thread_layout(void)
+{
+    if (!layout.first_thread)
+        find_layout();
+    return layout;
+}
+
+void ls_thread_layout_find_argument(const void *argument)
+{
+    /* A small number may be there for other reasons. */
+    if (layout.argument_offset || (uintptr_t)argument < LEAST_ADDRESS || !ls_connection.header)
+        return;
+    const void *const *words = (const void *const *)pthread_self();
+    uint32_t offset = 0, n_found = 0;
+    for (uint32_t i = 0; i < layout.size / sizeof *words; i++) {
+        if (words[i] == argument) {
+            offset = i * sizeof *words;
+            n_found++;
+        }
+    }
+    if (n_found == 1)
+        ls_connection.header->layout.threads.argument_offset = layout.argument_offset = offset;
+}
