@@ -85,6 +85,13 @@ typedef struct {
     int64_t result;
 } LsSystemCall;
 
+typedef enum {
+    LS_SANITIZER_SUPPRESSIONS,
+    LS_SANITIZER_OPTIONS,
+    LS_SANITIZER_IS_TURNED_OFF,
+    LS_N_SANITIZER_FUNCTIONS,
+} LsSanitizerFunction;
+
 /* Written by the app before it answers the greeting. */
 typedef struct {
     uint32_t max_depth;
@@ -94,6 +101,7 @@ typedef struct {
     uint32_t rate;            /* samples per second */
     uint32_t process_id;      /* the app's number for this recording */
     uint32_t max_slots;       /* that the memory file has room for */
+    uint64_t sanitizer_functions[LS_N_SANITIZER_FUNCTIONS]; /* link-time addresses in the executable, or 0 */
 } LsSettings;
 
 /* glibc's struct pthread, which a thread pointer points at. What the helper could not verify is 0. */
@@ -285,12 +293,21 @@ typedef struct {
 } LsMapEvent;
 
 typedef enum {
-    LS_REQUEST_CHECK, /* answered with 1 if memory is lost */
+    LS_REQUEST_CHECK, /* `value` is 1 if it is to be the last; answered with 1 if memory is lost */
     LS_REQUEST_EXIT,  /* `value` is the exit status */
     LS_REQUEST_EXEC,
     LS_REQUEST_SIGNAL,     /* `value` is the signal */
     LS_REQUEST_NAME_STACK, /* `value` is the stack's id; answered with the length of `answer_text` */
+    LS_REQUEST_NOTICE,     /* `value` is an LsNotice, and `registers` the memory that it is about */
 } LsRequestKind;
+
+typedef enum {
+    LS_NOTICE_UNLOAD, /* of a module that is about to be unmapped */
+    LS_NOTICE_SANITIZER_RULES,
+    LS_NOTICE_SANITIZER_OPTIONS,
+    LS_NOTICE_SANITIZER_OFF,
+    LS_NOTICE_SANITIZER_ON,
+} LsNotice;
 
 /* The thread's state as the program left it: deeper frames, and its present registers, are the helper's. */
 typedef struct {

@@ -36,6 +36,7 @@ __attribute__((constructor)) static void start(void)
     if (ls_connection.state == LS_RECORDING) {
         ls_exec_hooks_prepare();
         ls_exit_hooks_prepare();
+        ls_sanitizer_prepare();
         pthread_atfork(before_fork, ls_decoder_after_fork, in_child);
     }
     errno = saved_errno;

@@ -23,7 +23,7 @@ typedef struct {
 
     LsSuppressFunc suppress;
     gpointer suppress_data;
-    GHashTable *rules; /* key_of() -> what `suppress` said */
+    GHashTable *rules; /* key_of(), and a bit for orphans -> what `suppress` said */
 
     LsCheck *check;
     GHashTable *leak_numbers; /* key_of() -> index into the check's leaks, plus 1 */
@@ -191,9 +191,11 @@ static const char *find_rule(Marker *marker, guint32 block)
         return NULL;
 
     LsVerdict verdict = marker->states[block] == UNCOUNTED ? LS_VERDICT_INDIRECT : marker->states[block];
-    gpointer key = key_of(graph->stacks[block], verdict), rule;
+    gsize is_orphan = (graph->blocks[block].flags & LS_BLOCK_ORPHANED) != 0;
+    gpointer key = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(key_of(graph->stacks[block], verdict)) * 2 + is_orphan),
+             rule;
     if (!g_hash_table_lookup_extended(marker->rules, key, NULL, &rule)) {
-        rule = (gpointer)marker->suppress(graph->stacks[block], graph->blocks[block].call, verdict,
+        rule = (gpointer)marker->suppress(&graph->blocks[block], graph->stacks[block], verdict,
                                           marker->suppress_data);
         g_hash_table_insert(marker->rules, key, rule);
     }

@@ -4,8 +4,10 @@
 #include "scan/graph.h"
 
 /* The name of the rule that hides blocks from `stack` with this verdict, or NULL. It must outlive the
- * marking. Asked at most once for each stack and verdict, and never about reachable blocks. */
-typedef const char *(*LsSuppressFunc)(LsStackId stack, LsCall call, LsVerdict verdict, gpointer data);
+ * marking. Asked about one block for each stack and verdict, and again about an orphaned one; never about
+ * reachable blocks. */
+typedef const char *(*LsSuppressFunc)(const LsGraphBlock *block, LsStackId stack, LsVerdict verdict,
+                                      gpointer data);
 
 /* Fills the check's `totals` and `leaks`; `previous`, the check before or NULL, tells what is fresh.
  * `suppress` may be NULL. Returns an LsVerdict for each block, to be freed with g_free(). */

@@ -18,6 +18,7 @@ typedef struct {
     guint64 size : 42;
     guint64 spare : 18; /* bytes past `size` that the program has learned it may use */
     guint64 ignored : 1;
+    guint64 orphaned : 1; /* a module's data pointed to it when the module was unloaded */
     guint32 site;
     float birth; /* seconds */
 } LsBlock;

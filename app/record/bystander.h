@@ -9,5 +9,6 @@ typedef struct {
     const char *replaced;       /* the executable that this process had before exec, or NULL */
 } LsLineage;
 
-/* `name` is the process's own first argument. */
+/* `name` is the process's own first argument. A bystander stops being one when the user's code, such as a
+ * plugin, is on one of its stacks. */
 gboolean ls_is_bystander(const char *executable, const char *name, const LsLineage *lineage);

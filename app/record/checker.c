@@ -8,6 +8,7 @@
 #include "process/proc-files.h"
 #include "process/tracer.h"
 #include "scan/root-names.h"
+#include "suppress/leak-filter.h"
 
 #include <glib/gi18n.h>
 
@@ -16,10 +17,12 @@ enum { MOST_TRIES = 12, TRIES_FOR_EACH_WAKING = 3 };
 struct LsChecker {
     LsRun *run;
     int pid;
+    LsProcessRules *rules;
 
     GMutex check_lock; /* held throughout a check, and taken before `results_lock` */
     LsGrowthTracker *growth_tracker;
     LsScan *last_scan;
+    gboolean has_made_last_check; /* at the program's request */
 
     GMutex results_lock;
     GPtrArray *checks;
@@ -49,16 +52,17 @@ typedef struct {
 
     LsScan *scan;
     guint8 *verdicts;
-    GArray *stacks;     /* a copy, as the reader goes on adding to the tree */
-    LsSymbols *symbols; /* named only if a suppression needs them */
+    GArray *stacks; /* a copy, as the reader goes on adding to the tree */
+    gboolean has_own_code;
 } Job;
 
-LsChecker *ls_checker_new(LsRun *run, int pid)
+LsChecker *ls_checker_new(LsRun *run, int pid, LsProcessRules *rules)
 {
     LsChecker *checker = g_new(LsChecker, 1);
     *checker = (LsChecker){
         .run = run,
         .pid = pid,
+        .rules = rules,
         .growth_tracker = ls_growth_tracker_new(),
         .checks = g_ptr_array_new_with_free_func((GDestroyNotify)ls_check_unref),
         .marks = g_array_new(FALSE, FALSE, sizeof(LsCheckMark)),
@@ -150,7 +154,8 @@ static void finish_reading(LsRecording *recording, gpointer data)
     Job *job = data;
     ls_stream_hold_resizes(recording->stream, FALSE);
     note_ending(recording, job);
-    if (job->scan && job->scan->graph->n_blocks && recording->run->options->suppressions)
+    job->has_own_code = ls_code_map_has_own_code(ls_stream_get_code(recording->stream));
+    if (job->scan)
         job->stacks = g_array_copy(recording->heap->stacks.nodes);
 }
 
@@ -225,16 +230,6 @@ static gboolean read_process(Job *job)
     return job->scan || is_wanted(job);
 }
 
-static const char *find_suppression(LsStackId stack, LsCall call, LsVerdict verdict, gpointer data)
-{
-    Job *job = data;
-    const LsRun *run = job->checker->run;
-    if (!job->symbols)
-        job->symbols = ls_symbolizer_name_all(run->symbolizer);
-    g_autoptr(GPtrArray) frames = ls_stack_frames(job->symbols, job->stacks, stack);
-    return ls_suppressions_match(run->options->suppressions, job->symbols, frames, call, verdict);
-}
-
 static void describe_coverage(const Job *job)
 {
     LsCheck *check = job->check;
@@ -268,8 +263,12 @@ static void mark(Job *job)
     LsRun *run = job->checker->run;
     ls_scan_link(job->scan);
     g_atomic_int_set(&run->check_progress, LS_CHECK_LINKED);
-    job->verdicts = ls_mark_and_sweep(job->scan->graph, job->stacks ? find_suppression : NULL, job,
+    g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(
+        &(LsLeakFilterInput){run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks,
+                             job->scan->graph->list, job->has_own_code});
+    job->verdicts = ls_mark_and_sweep(job->scan->graph, ls_leak_filter_match, filter,
                                       last_complete_check(job->checker), job->check);
+    ls_leak_filter_annotate(filter, job->check);
     describe_coverage(job);
     g_atomic_int_set(&run->check_progress, LS_CHECK_MARKED);
 }
@@ -332,7 +331,6 @@ static void clear_findings(Job *job)
     g_clear_pointer(&job->scan, ls_scan_free);
     g_clear_pointer(&job->verdicts, g_free);
     g_clear_pointer(&job->stacks, g_array_unref);
-    g_clear_pointer(&job->symbols, ls_symbols_unref);
     g_clear_error(&job->error);
 }
 
@@ -373,7 +371,9 @@ static gboolean repeat_with_all_registers(Job *job)
 
 static gboolean run_check(Job *job, LsCheckFlags flags)
 {
-    job->waking = ls_trigger_is_final(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_FEW;
+    job->waking = ls_trigger_is_final(job->check->trigger) && job->check->trigger != LS_TRIGGER_PROGRAM_LAST
+                      ? LS_WAKE_ALL
+                      : LS_WAKE_FEW;
     if (!read_and_mark(job) || (is_in_doubt(job) && !repeat_with_all_registers(job)))
         return FALSE;
     job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
@@ -388,6 +388,12 @@ LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigge
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
     LsRun *run = checker->run;
+    if (checker->has_made_last_check) {
+        if (ls_trigger_is_final(trigger))
+            ls_stream_answer(request, 0);
+        return NULL;
+    }
+    checker->has_made_last_check = trigger == LS_TRIGGER_PROGRAM_LAST;
     g_clear_pointer(&checker->last_scan, ls_scan_free);
     Job job = {checker, reader, request, ls_check_new()};
     job.check->trigger = trigger;

@@ -4,6 +4,7 @@
 
 #include "record/reader.h"
 #include "snapshot/heap-export.h"
+#include "suppress/process-rules.h"
 
 typedef enum {
     LS_CHECK_FIND_HOLDERS = 1 << 0,
@@ -13,7 +14,8 @@ typedef enum {
 
 typedef struct LsChecker LsChecker;
 
-LsChecker *ls_checker_new(LsRun *run, int pid);
+/* `rules` must outlive it. */
+LsChecker *ls_checker_new(LsRun *run, int pid, LsProcessRules *rules);
 void ls_checker_free(LsChecker *checker);
 
 /* Blocks. `request` may be NULL; one that announces the process's end is answered as soon as the process has

@@ -20,6 +20,7 @@ struct LsCodeMap {
     LsRangeMap *loaded; /* positions in `modules` */
     LsCodePlace cache[1 << CACHE_BITS];
     gboolean cache_has_loose_code;
+    gboolean has_own_code;
 };
 
 LsCodeMap *ls_code_map_new(LsSymbolizer *symbolizer, LsTarget *target, const char *executable)
@@ -83,6 +84,8 @@ static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *
                      ls_symbolizer_add_module(map->symbolizer, found->path, open_as, found->build_id),
                      traits_of(map->target, found->path, found->range), hash, is_announced};
 
+    map->has_own_code |= is_announced && !ls_module_path_is_system(found->path);
+
     gboolean is_stale = map->cache_has_loose_code;
     ls_range_map_foreach(map->loaded, found->range.start, found->range.end, note_overlap, &is_stale);
     if (is_stale)
@@ -105,6 +108,17 @@ void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *event)
 void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped)
 {
     add_module(map, mapped, mapped->path, FALSE);
+}
+
+gboolean ls_code_map_has_own_code(const LsCodeMap *map)
+{
+    return map->has_own_code;
+}
+
+guint32 ls_code_map_find_module(const LsCodeMap *map, guint64 address)
+{
+    const LsValuedRange *loaded = ls_range_map_find(map->loaded, address);
+    return loaded ? g_array_index(map->modules, Module, loaded->value).number : LS_NO_MODULE;
 }
 
 const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address)

@@ -25,5 +25,11 @@ void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *module);
 /* For a module that was seen from outside, and that the helper may or may not announce. */
 void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped);
 
+/* Whether a module of the user's has been on a stack. */
+gboolean ls_code_map_has_own_code(const LsCodeMap *map);
+
+/* The symbolizer's number, or LS_NO_MODULE. */
+guint32 ls_code_map_find_module(const LsCodeMap *map, guint64 address);
+
 /* Valid until the next call. */
 const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address);

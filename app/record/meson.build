@@ -7,6 +7,8 @@ app_sources += files(
   'early-naming.c',
   'launcher.c',
   'listener.c',
+  'loader-command.c',
+  'notices.c',
   'option-group.c',
   'program-file.c',
   'reader-export.c',

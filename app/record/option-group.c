@@ -155,7 +155,7 @@ GOptionGroup *ls_run_option_group_new(LsRunOptions *options)
         {"suppressions", 0, raw, call, parse_suppressions, N_("Hide the leaks that this file lists"),
          N_("FILE")},
         {"no-default-suppressions", 0, 0, G_OPTION_ARG_NONE, &parse->no_default_suppressions,
-         N_("Show what desktop libraries keep on purpose")},
+         N_("Show what system libraries lose or keep by themselves")},
         {"skip-funcs", 0, raw, call, parse_skip, N_("Blame the caller of this function or /expression/"),
          N_("NAME")},
         {"max-depth", 0, 0, call, parse_max_depth, N_("Keep at most this many frames of a stack"), "N"},

@@ -28,6 +28,7 @@ struct LsReader {
     GThread *owner;
     GQueue calls;
     LsProcessStatus counters;
+    gboolean has_own_code;
 };
 
 /* Threads are usually named after their first allocation. */
@@ -156,6 +157,7 @@ LsRecording *ls_reader_read(LsReader *reader)
 
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
     ls_recording_count(recording, &reader->counters);
+    reader->has_own_code = ls_code_map_has_own_code(ls_stream_get_code(recording->stream));
     for (Call *call; (call = g_queue_pop_head(&calls));) {
         call->is_done = TRUE;
         g_cond_broadcast(&reader->calls_done);
@@ -186,6 +188,7 @@ void ls_reader_call(LsReader *reader, LsReaderFunc func, gpointer data)
 void ls_reader_count(LsReader *reader, LsProcessStatus *status)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
+    status->bystander &= !reader->has_own_code;
     status->heap = reader->counters.heap;
     status->samples = reader->counters.samples;
     status->resident = reader->counters.resident;

@@ -6,6 +6,7 @@
 #include "process/live-image.h"
 #include "process/proc-files.h"
 #include "record/accesses.h"
+#include "record/notices.h"
 #include "record/reader-export.h"
 #include "record/stack-text.h"
 #include "record/waits/wait-sampler.h"
@@ -31,6 +32,7 @@ struct LsRecorder {
     LsRun *run;
     char **command;
     char *executable;
+    LsProcessRules *rules;
     LsChecker *checker;
     gint expects_silent_exec;
 
@@ -59,7 +61,8 @@ LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **
     recorder->run = run;
     recorder->command = g_strdupv(command);
     recorder->executable = g_strdup(executable);
-    recorder->checker = ls_checker_new(run, identity->pid);
+    recorder->rules = ls_process_rules_new(identity->bystander);
+    recorder->checker = ls_checker_new(run, identity->pid, recorder->rules);
     recorder->status = *identity;
     recorder->status.start_time = ls_run_now(run);
     return recorder;
@@ -77,6 +80,7 @@ static void clear_recorder(gpointer data)
     g_free(recorder->executable);
     g_free(recorder->problem);
     ls_checker_free(recorder->checker);
+    ls_process_rules_free(recorder->rules);
     g_clear_pointer(&recorder->final, ls_process_unref);
     g_clear_pointer(&recorder->final_stack_bytes, g_ptr_array_unref);
 }
@@ -134,6 +138,11 @@ LsProcessStatus ls_recorder_get_status(LsRecorder *recorder)
 const char *const *ls_recorder_get_command(const LsRecorder *recorder)
 {
     return (const char *const *)recorder->command;
+}
+
+LsProcessRules *ls_recorder_get_rules(const LsRecorder *recorder)
+{
+    return recorder->rules;
 }
 
 const char *ls_recorder_get_executable(const LsRecorder *recorder)
@@ -301,12 +310,18 @@ static void answer_request(LsRecorder *recorder, const LsRequest *request)
         ls_stream_answer_with_text(request, text);
         return;
     }
+    if (request->kind == LS_REQUEST_NOTICE) {
+        ls_take_notice(recorder->reader, recorder->status.pid, &request->state, recorder->rules);
+        ls_stream_answer(request, 0);
+        return;
+    }
     gboolean is_final = request->kind != LS_REQUEST_CHECK;
+    LsTrigger trigger = !is_final && request->state.value ? LS_TRIGGER_PROGRAM_LAST : triggers[request->kind];
     if (is_final && run->options->profile == LS_PROFILE_ACCESS)
         ls_accesses_keep(recorder->reader);
     if (run->options->leak_check) {
-        g_autoptr(LsCheck) check = make_check(recorder, triggers[request->kind], 0, request);
-        if (!is_final)
+        g_autoptr(LsCheck) check = make_check(recorder, trigger, 0, request);
+        if (!ls_trigger_is_final(trigger))
             ls_stream_answer(request, check && check->totals[LS_VERDICT_LOST].blocks);
         return;
     }

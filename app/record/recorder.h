@@ -29,6 +29,7 @@ void ls_recorder_beat(LsRecorder *recorder);
 
 LsProcessStatus ls_recorder_get_status(LsRecorder *recorder);
 const char *const *ls_recorder_get_command(const LsRecorder *recorder);
+LsProcessRules *ls_recorder_get_rules(const LsRecorder *recorder);
 const char *ls_recorder_get_executable(const LsRecorder *recorder);
 
 /* Once it has finished: whether it may have lost memory unseen. */

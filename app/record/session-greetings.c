@@ -5,6 +5,8 @@
 #include "base/limits.h"
 #include "process/proc-files.h"
 #include "record/bystander.h"
+#include "record/loader-command.h"
+#include "record/notices.h"
 #include "record/program-file.h"
 
 #include <glib/gi18n.h>
@@ -21,7 +23,8 @@ void ls_session_add_main(LsSession *session, int pid, int parent_pid)
 {
     char **command = session->run.options->command;
     session->main_pid = pid;
-    session->main_executable = ls_read_executable(pid) ?: g_strdup(command[0]);
+    g_autofree char *executable = ls_read_executable(pid);
+    session->main_executable = ls_see_through_loader(pid, executable ?: command[0], command);
     LsLiveProcess *process = ls_session_add_live(session, pid);
     LsProcessStatus identity = {++session->last_id, pid, parent_pid,
                                 .bystander =
@@ -39,13 +42,17 @@ static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process
     /* Its own command line may be a title by now, which the parent wrote over the arguments. */
     if (parent) {
         identity.bystander = ls_recorder_get_status(parent).bystander;
-        return ls_recorder_new(&session->run, &identity, (char **)ls_recorder_get_command(parent),
-                               ls_recorder_get_executable(parent));
+        LsRecorder *child =
+            ls_recorder_new(&session->run, &identity, (char **)ls_recorder_get_command(parent),
+                            ls_recorder_get_executable(parent));
+        ls_process_rules_inherit(ls_recorder_get_rules(child), ls_recorder_get_rules(parent));
+        return child;
     }
     g_autofree char *executable = ls_read_executable(process->pid) ?: g_strdup(session->main_executable);
     g_auto(GStrv) command = ls_read_command(process->pid, executable);
-    identity.bystander = is_bystander(session, executable, command[0], process);
-    return ls_recorder_new(&session->run, &identity, command, executable);
+    g_autofree char *program = ls_see_through_loader(process->pid, executable, command);
+    identity.bystander = is_bystander(session, program, command[0], process);
+    return ls_recorder_new(&session->run, &identity, command, program);
 }
 
 static gboolean is_followed(const LsSession *session, int pid, gboolean forked)
@@ -84,6 +91,8 @@ static int start_recording(LsSession *session, int pid, const LsGreeting *greeti
         settings.app_pid = getpid();
         settings.app_tid = gettid();
     }
+    if (options->leak_check && !forked)
+        ls_find_sanitizer_functions(pid, &settings);
     gboolean is_new = process->has_greeted || !process->recorder;
     g_autoptr(LsRecorder) recorder =
         is_new ? new_recorder(session, process, greeting) : ls_recorder_ref(process->recorder);

@@ -197,13 +197,13 @@ static gboolean queue_request(LsStream *stream, const LsRing *ring, LsRequestKin
 {
     LsRequest request = {kind, *state, ring->descriptor, .slot = ring->slot};
     /* A thread has one request at a time. */
-    if (kind > LS_REQUEST_NAME_STACK || stream->facts.requests.length >= stream->rings->len)
+    if (kind > LS_REQUEST_NOTICE || stream->facts.requests.length >= stream->rings->len)
         return FALSE;
     if (kind == LS_REQUEST_NAME_STACK) {
         if (state->value >= ring->n_stacks)
             return FALSE;
         request.stack = ring->stacks[state->value].stack;
-    } else if (kind != LS_REQUEST_CHECK) {
+    } else if (kind != LS_REQUEST_CHECK && kind != LS_REQUEST_NOTICE) {
         stream->facts.exit_request = request;
     }
     g_queue_push_tail(&stream->facts.requests, g_memdup2(&request, sizeof request));

@@ -114,6 +114,7 @@ static void write_leak(Writer *writer, gconstpointer element)
     ls_json_count(json, "indirect_blocks", leak->indirect.blocks);
     write_amount(json, "new", leak->fresh);
     ls_json_string(json, "suppression", leak->suppression);
+    ls_json_string(json, "unloaded_holder", leak->unloaded_holder);
     write_stack(writer, leak->stack);
 }
 
@@ -139,8 +140,8 @@ static void write_retained(Writer *writer, gconstpointer element)
 
 static void write_check(Writer *writer, const LsCheck *check)
 {
-    static const char *const triggers[LS_N_TRIGGERS] = {"user", "schedule", "program",
-                                                        "exit", "exec",     "signal"};
+    static const char *const triggers[LS_N_TRIGGERS] = {"user", "schedule", "program",     "exit",
+                                                        "exec", "signal",   "program-last"};
     LsJson *json = &writer->json;
     ls_json_open(json, NULL, '{');
     ls_json_count(json, "number", check->number);

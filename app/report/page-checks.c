@@ -59,6 +59,8 @@ void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak
         g_autofree char *fresh = ls_format_amount(leak->fresh);
         g_ptr_array_add(notes, g_strdup_printf(_("New since the check before: %s."), fresh));
     }
+    if (leak->unloaded_holder)
+        g_ptr_array_add(notes, ls_explain_unloaded_holder(leak));
     if (leak->suppression) {
         g_autofree char *rule = ls_text_safe(leak->suppression);
         g_ptr_array_add(notes, g_strdup_printf(_("Suppressed by the rule %s."), rule));

@@ -15,6 +15,8 @@ typedef enum {
     LS_BLOCK_HAS_HEADER = 1 << 2,
     /* It refers to other such blocks by their distance from its start. */
     LS_BLOCK_HAS_OFFSETS = 1 << 3,
+    /* A module's data pointed to it when the module was unloaded. */
+    LS_BLOCK_ORPHANED = 1 << 4,
 } LsBlockFlags;
 
 typedef struct {

@@ -11,6 +11,7 @@ static void clear_leak(gpointer data)
 {
     LsLeak *leak = data;
     g_free(leak->suppression);
+    g_free(leak->unloaded_holder);
     g_clear_pointer(&leak->blocks, g_array_unref);
 }
 

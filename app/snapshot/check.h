@@ -25,10 +25,11 @@ typedef struct {
     LsStackId stack;
     LsCall call;
     LsAmount amount;
-    LsAmount indirect; /* what these blocks hold; only lost blocks have any */
-    LsAmount fresh;    /* how far those two rose since the check before; zero in the first check */
-    char *suppression; /* the name of the rule that hid them, or NULL */
-    GArray *blocks;    /* LsListedBlock: the first LS_LISTED_BLOCKS */
+    LsAmount indirect;     /* what these blocks hold; only lost blocks have any */
+    LsAmount fresh;        /* how far those two rose since the check before; zero in the first check */
+    char *suppression;     /* the name of the rule that hid them, or NULL */
+    char *unloaded_holder; /* the path of a module that held such blocks until it was unloaded, or NULL */
+    GArray *blocks;        /* LsListedBlock: the first LS_LISTED_BLOCKS */
 } LsLeak;
 
 /* With what its blocks hold. */
@@ -80,6 +81,7 @@ typedef enum {
     LS_TRIGGER_EXIT,
     LS_TRIGGER_EXEC,
     LS_TRIGGER_SIGNAL,
+    LS_TRIGGER_PROGRAM_LAST, /* it called __lsan_do_leak_check, after which no check is made */
     LS_N_TRIGGERS,
 } LsTrigger;
 
@@ -125,8 +127,9 @@ const char *ls_verdict_key(LsVerdict verdict);
 /* The linker's name for the usual function of that kind, such as "calloc" or "_Znwm". */
 const char *ls_call_symbol(LsCall call);
 
-/* Whether the process was ending when it was checked. */
+/* Whether the process was ending when it was checked, or said that it was. */
 static inline gboolean ls_trigger_is_final(LsTrigger trigger)
 {
-    return trigger == LS_TRIGGER_EXIT || trigger == LS_TRIGGER_EXEC || trigger == LS_TRIGGER_SIGNAL;
+    return trigger == LS_TRIGGER_EXIT || trigger == LS_TRIGGER_EXEC || trigger == LS_TRIGGER_SIGNAL ||
+           trigger == LS_TRIGGER_PROGRAM_LAST;
 }

@@ -76,8 +76,13 @@ const char *ls_verdict_name(LsVerdict verdict)
 const char *ls_trigger_name(LsTrigger trigger)
 {
     static const char *const names[LS_N_TRIGGERS] = {
-        N_("on request"), N_("on schedule"), N_("at the program’s request"),
-        N_("at exit"),    N_("before exec"), N_("at a fatal signal"),
+        N_("on request"),
+        N_("on schedule"),
+        N_("at the program’s request"),
+        N_("at exit"),
+        N_("before exec"),
+        N_("at a fatal signal"),
+        N_("for the last time, at the program’s request"),
     };
     return _(names[trigger]);
 }
@@ -89,4 +94,11 @@ const char *ls_resident_part_name(LsResidentPart part)
         N_("Files"),     N_("Thread stacks"),         N_("Leakscope’s helper"),
     };
     return _(names[part]);
+}
+
+char *ls_explain_unloaded_holder(const LsLeak *leak)
+{
+    g_autofree char *name = g_path_get_basename(leak->unloaded_holder);
+    g_autofree char *safe = ls_text_safe(name);
+    return g_strdup_printf(_("%s held this memory until it was unloaded. Free it before dlclose."), safe);
 }

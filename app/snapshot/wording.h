@@ -26,3 +26,6 @@ char *ls_format_process_state(const LsProcessStatus *status);
 const char *ls_verdict_name(LsVerdict verdict);
 const char *ls_trigger_name(LsTrigger trigger);
 const char *ls_resident_part_name(LsResidentPart part);
+
+/* A sentence, for a leak that has an `unloaded_holder`. */
+char *ls_explain_unloaded_holder(const LsLeak *leak);

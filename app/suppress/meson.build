@@ -1,4 +1,7 @@
 app_sources += files(
+  'leak-filter.c',
+  'library-losses.c',
+  'process-rules.c',
   'suppression-reader.c',
   'suppression-writer.c',
   'suppressions.c',

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "suppress/default-suppressions.h"
+#include "suppress/library-losses.h"
 #include "suppress/suppression-reader.h"
 #include "symbols/demangle.h"
 #include "symbols/wrappers.h"
@@ -64,6 +65,11 @@ void ls_suppressions_add_defaults(LsSuppressions *suppressions)
     suppressions->defaults =
         ls_rules_read("default.supp", LS_DEFAULT_SUPPRESSIONS, strlen(LS_DEFAULT_SUPPRESSIONS), &error);
     g_assert_no_error(error);
+}
+
+gboolean ls_suppressions_have_defaults(const LsSuppressions *suppressions)
+{
+    return suppressions->defaults->len > 0;
 }
 
 gboolean ls_suppressions_add_text(LsSuppressions *suppressions, const char *path, const char *text,
@@ -288,16 +294,6 @@ static const char *find_rule(const GPtrArray *rules, Stack stack, LsVerdict verd
     return NULL;
 }
 
-static guint find_end_of_libraries(const Stack *stack)
-{
-    for (guint i = stack->first; i < stack->frames->len; i++) {
-        const LsModule *module = ls_frame_module(stack->symbols, g_ptr_array_index(stack->frames, i));
-        if (!module || !module->system || !strstr(module->path, ".so"))
-            return i;
-    }
-    return stack->frames->len;
-}
-
 const char *ls_suppressions_match(LsSuppressions *suppressions, const LsSymbols *symbols,
                                   const GPtrArray *frames, LsCall call, LsVerdict verdict)
 {
@@ -307,9 +303,9 @@ const char *ls_suppressions_match(LsSuppressions *suppressions, const LsSymbols 
     g_rw_lock_reader_lock(&suppressions->lock);
     const char *name = find_rule(suppressions->rules, stack, verdict);
     g_rw_lock_reader_unlock(&suppressions->lock);
-    if (name || !suppressions->defaults->len)
+    if (name || !ls_suppressions_have_defaults(suppressions))
         return name;
     /* So that no default rule reaches through the program's own code, whatever gaps it has. */
-    stack.end = find_end_of_libraries(&stack);
+    stack.end = MAX(stack.first, ls_count_library_frames(symbols, frames));
     return find_rule(suppressions->defaults, stack, verdict);
 }

@@ -12,7 +12,9 @@ LsSuppressions *ls_suppressions_ref(LsSuppressions *suppressions);
 void ls_suppressions_unref(LsSuppressions *suppressions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSuppressions, ls_suppressions_unref)
 
+/* With the default list, what is not the user's is hidden too; see leak-filter.h. */
 void ls_suppressions_add_defaults(LsSuppressions *suppressions);
+gboolean ls_suppressions_have_defaults(const LsSuppressions *suppressions);
 
 /* An error names the file and the line, and adds no rule. */
 gboolean ls_suppressions_add_file(LsSuppressions *suppressions, const char *path, GError **error);

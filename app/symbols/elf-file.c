@@ -149,3 +149,41 @@ Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name)
     }
     return NULL;
 }
+
+/* Also gives the section of the table's strings. */
+static Elf_Data *read_table(const LsElfFile *file, const char *name, gsize *strings)
+{
+    Elf_Scn *section = ls_elf_file_find_section(file, name);
+    GElf_Shdr header;
+    if (!section || !gelf_getshdr(section, &header))
+        return NULL;
+    *strings = header.sh_link;
+    return elf_getdata(section, NULL);
+}
+
+guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name)
+{
+    gsize strings = 0;
+    Elf_Data *table = read_table(file, ".symtab", &strings);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            g_strcmp0(elf_strptr(file->elf, strings, symbol.st_name), name) == 0)
+            return symbol.st_value;
+    }
+    return 0;
+}
+
+char *ls_elf_file_list_needed(const LsElfFile *file)
+{
+    GString *names = g_string_new("\n");
+    gsize strings = 0;
+    Elf_Data *table = read_table(file, ".dynamic", &strings);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(table, i, &entry); i++) {
+        const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(file->elf, strings, entry.d_un.d_val) : NULL;
+        if (name)
+            g_string_append_printf(names, "%s\n", name);
+    }
+    return g_string_free(names, FALSE);
+}

@@ -32,6 +32,12 @@ void ls_elf_file_finish_reading(LsElfFile *file);
 /* NULL if there is no section of that name with contents. */
 Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name);
 
+/* The link-time address of a function in the full symbol table, or 0. */
+guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name);
+
+/* The names of the libraries that it is linked against, each between two newlines. */
+char *ls_elf_file_list_needed(const LsElfFile *file);
+
 /* The link-time addresses at which the unwind tables say that functions start, which stripping leaves: an
  * array of guint64, for ls_find_function_start(). */
 GArray *ls_elf_file_list_function_starts(const LsElfFile *file);

@@ -55,7 +55,7 @@ static gboolean is_vdso(const char *path)
     return g_str_equal(path, "[vdso]") || g_str_has_prefix(path, "linux-vdso.so");
 }
 
-static gboolean is_system_module(const char *path)
+gboolean ls_module_path_is_system(const char *path)
 {
     return ls_path_is_system(path) || is_vdso(path) || strstr(path, "/libleakscope-");
 }
@@ -70,6 +70,7 @@ static void free_module(gpointer data)
     Module *module = data;
     g_free((char *)module->facts.path);
     g_free((char *)module->facts.real_path);
+    g_free((char *)module->facts.needed);
     g_free((char *)module->facts.build_id);
     g_hash_table_unref(module->numbers);
     g_clear_pointer(&module->file, ls_elf_file_free);
@@ -151,12 +152,13 @@ static void append_module(LsSymbolizer *symbolizer, const char *path, const char
     g_autofree char *real_path = realpath(path, NULL);
     module->facts.real_path = g_strcmp0(real_path, path) != 0 ? g_steal_pointer(&real_path) : NULL;
     module->facts.build_id = g_strdup(file ? file->build_id : build_id);
-    module->facts.system = is_system_module(path);
+    module->facts.system = ls_module_path_is_system(path);
     module->numbers = g_hash_table_new(NULL, NULL);
     g_ptr_array_add(symbolizer->modules, module);
     if (!file)
         return;
     module->facts.modified = file->status.st_mtime;
+    module->facts.needed = ls_elf_file_list_needed(file);
     module->version = file->status;
     module->file = file;
     if (symbolizer->open_modules->len == symbolizer->most_open)
@@ -238,6 +240,7 @@ static void append_facts(LsSymbols *table, LsModule facts)
 {
     facts.path = ls_symbols_keep_string(table, facts.path);
     facts.real_path = ls_symbols_keep_string(table, facts.real_path);
+    facts.needed = ls_symbols_keep_string(table, facts.needed);
     facts.build_id = ls_symbols_keep_string(table, facts.build_id);
     g_array_append_val(table->modules, facts);
 }

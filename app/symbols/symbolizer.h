@@ -35,3 +35,6 @@ char *ls_symbolizer_name_variable(LsSymbolizer *symbolizer, guint32 module, guin
 LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *debug_dirs);
 
 gboolean ls_path_is_system(const char *path);
+
+/* Also true of the vDSO and of our helper. */
+gboolean ls_module_path_is_system(const char *path);

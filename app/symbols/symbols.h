@@ -26,6 +26,7 @@ typedef struct {
     LsNameQuality names;
     gboolean system;       /* installed with the system, and so not the user's own code */
     const char *real_path; /* with symbolic links resolved; NULL if that is `path`, or unknown */
+    const char *needed;    /* as from ls_elf_file_list_needed(); NULL if unknown, as in a capture */
 } LsModule;
 
 typedef struct {

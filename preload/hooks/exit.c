@@ -67,6 +67,7 @@ uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
 {
     if (!ls_connection_is_ours())
         return 0;
+    ls_sanitizer_before_check();
     /* The frames of exit and of the helper lie where the program's dead frames were, old pointers and all. */
     LsRegisters registers = {0};
     ls_registers_capture(&registers);

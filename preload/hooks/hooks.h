@@ -13,6 +13,10 @@ void ls_exec_hooks_prepare(void);
 void ls_exit_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
 void ls_string_hooks_prepare(void);
+void ls_sanitizer_prepare(void);
+
+/* Asks the program's __lsan_is_turned_off, if it has one. */
+void ls_sanitizer_before_check(void);
 
 /* Puts back the program's own handlers, and takes the calling thread's signal stack away. */
 void ls_signal_hooks_withdraw(void);

@@ -61,7 +61,7 @@ LS_EXPORT LS_LEAVES_NO_TRACE int leakscope_request_v1(int request, const void *a
 // NOLINTBEGIN(bugprone-reserved-identifier)
 LS_EXPORT void __lsan_do_leak_check(void)
 {
-    serve(LS_CALLER(), LEAKSCOPE_CHECK_NOW, NULL, 0);
+    ls_request_from_caller(LS_REQUEST_CHECK, true);
 }
 
 LS_EXPORT int __lsan_do_recoverable_leak_check(void)

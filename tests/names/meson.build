@@ -2,7 +2,9 @@ workshop = static_library('workshop', 'workshop.c', c_args: test_c_args, depende
 
 names_tests = [
   'frames',
+  'owners',
   'refusals',
+  'sanitizer',
   'suppressed',
   'symbolizer',
   'toolchains',

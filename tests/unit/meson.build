@@ -9,6 +9,7 @@ unit_tests = [
   'flame-layout',
   'growth',
   'holders',
+  'library-losses',
   'map-grid',
   'odd-captures',
   'marker',

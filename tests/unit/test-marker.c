@@ -3,7 +3,8 @@
 
 enum { MOST_BLOCKS = 60, SUPPRESSED_STACK = 9 };
 
-static const char *suppress_one_stack(LsStackId stack, LsCall call, LsVerdict verdict, gpointer asked)
+static const char *suppress_one_stack(const LsGraphBlock *block, LsStackId stack, LsVerdict verdict,
+                                      gpointer asked)
 {
     g_assert_cmpint(verdict, !=, LS_VERDICT_REACHABLE);
     g_assert_true(g_hash_table_add(asked, GUINT_TO_POINTER(stack * LS_N_VERDICTS + verdict)));

@@ -74,7 +74,10 @@ static void test_lsan_check(void)
 {
     g_autoptr(CliRun) run = cli_run(NULL, ARGS(program("lsan-check")));
     g_assert_cmpint(cli_int(run->process, "checks.0.totals.lost.bytes"), ==, BLOCK_SIZE);
-    cli_assert_clean(run->process);
+    g_assert_cmpuint(cli_length(run->process, "checks"), ==, 1);
+    g_assert_cmpstr(cli_string(run->process, "checks.0.trigger"), ==, "program-last");
+    g_assert_true(cli_boolean(run->process, "fully_checked"));
+    cli_assert_status(run, 23);
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,4 @@
-/* Hides a block, asks for a check in the way that gives no answer, and then frees the block. */
+/* Hides a block, asks for the last check, and then frees the block. */
 #include "common.h"
 #include "weak-lsan.h"
 

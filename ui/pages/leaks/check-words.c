@@ -109,7 +109,7 @@ char *ls_describe_blind_spots(const LsCheck *check)
     return g_string_free(text, FALSE);
 }
 
-char *ls_describe_leak(const LsLeak *leak)
+static char *describe_amount(const LsLeak *leak)
 {
     g_autofree char *amount = ls_format_amount(leak->amount);
     g_autofree char *indirect = ls_format_amount(leak->indirect);
@@ -123,4 +123,11 @@ char *ls_describe_leak(const LsLeak *leak)
     if (leak->indirect.blocks > 0)
         return g_strdup_printf(_("Lost: %s, and indirectly %s."), amount, indirect);
     return g_strdup_printf(_("Lost: %s."), amount);
+}
+
+char *ls_describe_leak(const LsLeak *leak)
+{
+    g_autofree char *amount = describe_amount(leak);
+    g_autofree char *cause = leak->unloaded_holder ? ls_explain_unloaded_holder(leak) : NULL;
+    return g_strjoin(" ", amount, cause, NULL);
 }
