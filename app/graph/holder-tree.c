@@ -222,6 +222,7 @@ LsHolderTree *ls_holder_tree_new(const LsGraph *graph, const guint8 *verdicts, L
     add_library_blocks(&search, verdicts);
     tree->first_unheld = tree->n_nodes;
     search_groups(&search, verdicts, LS_VERDICT_LOST);
+    search_groups(&search, verdicts, LS_VERDICT_POSSIBLE);
     search_groups(&search, verdicts, LS_VERDICT_SUPPRESSED);
 
     translate_links(tree, graph->n_blocks);

@@ -19,7 +19,7 @@ typedef struct {
     guint8 *states;
     guint32 *queue; /* after a flood, the blocks that it took */
     guint32 queue_length;
-    GArray *suspects; /* the blocks that are not reachable, by address */
+    GArray *suspects; /* the blocks that are not reachable, those first that make the best heads */
 
     LsSuppressFunc suppress;
     gpointer suppress_data;
@@ -113,6 +113,17 @@ static void mark_possible(Marker *marker)
     flood(marker, STATE(UNREACHED), LS_VERDICT_POSSIBLE);
 }
 
+/* Stacks are numbered as they first allocate, and an owner is mostly made before its parts. Unlike the order
+ * of addresses, this is the same for every cycle of a kind, and in every run. */
+static int compare_as_heads(gconstpointer first, gconstpointer second, gpointer data)
+{
+    const LsGraph *graph = data;
+    guint32 a = *(const guint32 *)first, b = *(const guint32 *)second;
+    if (graph->stacks[a] != graph->stacks[b])
+        return graph->stacks[a] < graph->stacks[b] ? -1 : 1;
+    return (graph->blocks[a].size < graph->blocks[b].size) - (graph->blocks[a].size > graph->blocks[b].size);
+}
+
 /* Only now do the C library's blocks become reachable, so that those that no root reaches hold nothing. */
 static void collect_suspects(Marker *marker)
 {
@@ -127,6 +138,7 @@ static void collect_suspects(Marker *marker)
             g_array_append_val(marker->suspects, i);
     }
     marker->check->totals[LS_VERDICT_REACHABLE] = reachable;
+    g_array_sort_with_data(marker->suspects, compare_as_heads, (gpointer)marker->graph);
 }
 
 /* Returns the heads: one block of each strongly connected component that no other lost block points into. The
@@ -153,6 +165,20 @@ static GArray *find_heads(Marker *marker)
         }
     }
     return heads;
+}
+
+/* A request has at most one pointer to blocks of a kind. So a stack's heads may all be the kernel's, unless
+ * they outnumber the requests. */
+static void mark_kernels_blocks(Marker *marker, const GArray *heads)
+{
+    const LsGraph *graph = marker->graph;
+    const guint32 *head = (const guint32 *)heads->data;
+    for (guint first = 0, end = 0; first < heads->len; first = end) {
+        while (end < heads->len && graph->stacks[head[end]] == graph->stacks[head[first]])
+            end++;
+        for (guint i = first; end - first <= graph->n_unseen_requests && i < end; i++)
+            flood_from(marker, head[i], STATE(UNCOUNTED), LS_VERDICT_POSSIBLE);
+    }
 }
 
 static LsLeak *find_leak(const Marker *marker, LsStackId stack, LsVerdict verdict)
@@ -220,7 +246,7 @@ static void mark_suppressed(Marker *marker)
     }
 }
 
-/* A block that several heads hold counts under the one with the lowest address. */
+/* A block that several heads hold counts under the first of them. */
 static void count_under_heads(Marker *marker, const GArray *heads)
 {
     for (guint i = heads->len; i-- > 0;) {
@@ -300,6 +326,7 @@ guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointe
     mark_possible(&marker);
     collect_suspects(&marker);
     g_autoptr(GArray) heads = find_heads(&marker);
+    mark_kernels_blocks(&marker, heads);
     mark_suppressed(&marker);
     count_under_heads(&marker, heads);
     list_leaks(&marker);

@@ -9,7 +9,7 @@
 
 typedef struct {
     LsRange range;
-    guint64 file_offset;
+    guint64 file_offset, inode;
     char *name; /* a path, a word in brackets, or empty */
     gboolean has_file, readable, writable, executable, shared;
     gboolean is_device; /* reading it may have effects */
@@ -34,13 +34,17 @@ typedef enum {
 
 typedef struct LsImage LsImage;
 
+typedef void (*LsVisitBytes)(guint64 address, gconstpointer bytes, gsize size, gpointer data);
+
 /* What each kind of image implements. The functions of the same names below describe them. */
 typedef struct {
     gsize (*read)(const LsImage *image, guint64 address, gpointer buffer, gsize size);
     /* Stores the LsPageFlags of up to LS_PAGES_AT_ONCE pages, from the page number `first` on. */
     gboolean (*describe_pages)(const LsImage *image, guint64 first, gsize count, guint8 *flags);
     GArray *(*list_mappings)(const LsImage *image);
-    GArray *(*list_kernel_pointers)(const LsImage *image);
+    GArray *(*list_kernel_pointers)(const LsImage *image, const GArray *mappings, guint *n_unseen);
+    void (*read_paged_out)(const LsImage *image, const LsMapping *mapping, guint64 *budget,
+                           LsVisitBytes visit, gpointer data);
     gboolean (*may_have_children)(const LsImage *image);
     gboolean (*is_gone)(const LsImage *image);
     void (*free)(LsImage *image);
@@ -72,10 +76,21 @@ static inline GArray *ls_image_list_mappings(const LsImage *image)
     return image->class->list_mappings(image);
 }
 
-/* An array of guint64, or NULL: what the kernel keeps for the program and hands back with an event. */
-static inline GArray *ls_image_list_kernel_pointers(const LsImage *image)
+/* An array of guint64, or NULL: what the kernel keeps for the program and hands back with an event. Adds to
+ * `n_unseen` the requests in progress whose pointers are neither in the array nor in the image's `mappings`.
+ */
+static inline GArray *ls_image_list_kernel_pointers(const LsImage *image, const GArray *mappings,
+                                                    guint *n_unseen)
 {
-    return image->class->list_kernel_pointers(image);
+    return image->class->list_kernel_pointers(image, mappings, n_unseen);
+}
+
+/* Visits a shared mapping's contents, if it may have some in pages that look untouched, and reading them
+ * costs no more than `budget`, in bytes, from which the cost is taken. */
+static inline void ls_image_read_paged_out(const LsImage *image, const LsMapping *mapping, guint64 *budget,
+                                           LsVisitBytes visit, gpointer data)
+{
+    image->class->read_paged_out(image, mapping, budget, visit, data);
 }
 
 /* Whether a child may share its pages. TRUE when in doubt. */

@@ -4,25 +4,67 @@
 
 #include <string.h>
 
-static void add_pointer(GArray *pointers, const char *hexadecimal)
+#define EPOLL "anon_inode:[eventpoll]"
+#define IO_URING "anon_inode:[io_uring]"
+
+static void add_values(GArray *pointers, const char *text, const char *label, guint base)
 {
-    g_array_append_vals(pointers, &(guint64){g_ascii_strtoull(hexadecimal, NULL, 16)}, 1);
+    for (const char *at = text; (at = strstr(at, label));)
+        g_array_append_vals(pointers, &(guint64){g_ascii_strtoull(at += strlen(label), NULL, base)}, 1);
 }
 
-static gboolean add_epoll_data(GArray *pointers, int pid, int tid)
+static guint32 number_after(const char *text, const char *label)
+{
+    const char *at = strstr(text, label);
+    return at ? g_ascii_strtoull(at + strlen(label), NULL, 0) : 0;
+}
+
+/* Older kernels map the queues as a device's memory. */
+static gboolean can_read_queues(const GArray *mappings)
+{
+    for (guint i = 0; i < mappings->len; i++) {
+        const LsMapping *mapping = &g_array_index(mappings, LsMapping, i);
+        if (mapping->is_device && g_str_equal(mapping->name, IO_URING))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* The kernel does not show the pointers of a request in progress. They are only in the submission queue,
+ * until that wraps around. A request may complete any number of times, so the two counts give only an
+ * estimate. */
+static guint count_unseen_requests(const char *text, const GArray *mappings)
+{
+    guint32 submitted = number_after(text, "\nSqHead:"), completed = number_after(text, "\nCqTail:");
+    if (submitted <= number_after(text, "\nSqMask:") + 1 && submitted && can_read_queues(mappings))
+        return 0;
+    guint polling = 0, room = number_after(text, "\nCqMask:") + 1;
+    for (const char *at = text; (at = strstr(at, " op=")); at++)
+        polling++;
+    return MAX(polling, MIN((guint)MAX((gint32)(submitted - completed), 0), room));
+}
+
+static gboolean add_descriptors_data(GArray *pointers, int pid, int tid, const GArray *mappings,
+                                     guint *n_unseen)
 {
     g_autofree char *folder = ls_proc_path(pid, tid, "fd");
     g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
     for (const char *number; descriptors && (number = g_dir_read_name(descriptors));) {
         g_autofree char *path = g_build_filename(folder, number, NULL), *name = g_file_read_link(path, NULL);
-        if (g_strcmp0(name, "anon_inode:[eventpoll]") != 0)
+        gboolean is_epoll = g_strcmp0(name, EPOLL) == 0;
+        if (!is_epoll && g_strcmp0(name, IO_URING) != 0)
             continue;
         g_autofree char *details = g_strconcat("fdinfo/", number, NULL);
         g_autofree char *text = ls_read_proc_file(pid, tid, details);
         if (!text)
             return FALSE;
-        for (const char *at = text; (at = strstr(at, " data:"));)
-            add_pointer(pointers, at += strlen(" data:"));
+        if (is_epoll) {
+            add_values(pointers, text, " data:", 16);
+        } else {
+            add_values(pointers, text, "user_data:", 10); /* in the queues */
+            add_values(pointers, text, "user_data=", 10); /* completions that found no room */
+            *n_unseen += count_unseen_requests(text, mappings);
+        }
     }
     return descriptors != NULL;
 }
@@ -32,12 +74,12 @@ static void add_timer_values(GArray *pointers, int pid, int tid)
 {
     g_autofree char *text = ls_read_proc_file(pid, tid, "../../timers");
     for (const char *at = text; at && (at = strstr(at, "signal:")) && (at = strchr(at, '/'));)
-        add_pointer(pointers, ++at);
+        g_array_append_vals(pointers, &(guint64){g_ascii_strtoull(++at, NULL, 16)}, 1);
 }
 
-GArray *ls_list_kernel_pointers(int pid, int tid)
+GArray *ls_list_kernel_pointers(int pid, int tid, const GArray *mappings, guint *n_unseen)
 {
     g_autoptr(GArray) pointers = g_array_new(FALSE, FALSE, sizeof(guint64));
     add_timer_values(pointers, pid, tid);
-    return add_epoll_data(pointers, pid, tid) ? g_steal_pointer(&pointers) : NULL;
+    return add_descriptors_data(pointers, pid, tid, mappings, n_unseen) ? g_steal_pointer(&pointers) : NULL;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "process/kernel-pointers.h"
 #include "process/proc-files.h"
+#include "process/shared-memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,7 +73,8 @@ static LsMapping parse_heading(char *line)
     mapping.executable = line[3] == 'x';
     mapping.shared = line[4] == 's';
     mapping.file_offset = g_ascii_strtoull(line + 5, &line, 16);
-    mapping.has_file = g_ascii_strtoull(strchr(line + 1, ' '), &line, 10) != 0;
+    mapping.inode = g_ascii_strtoull(strchr(line + 1, ' '), &line, 10);
+    mapping.has_file = mapping.inode != 0;
     mapping.name = g_strdup(line + strspn(line, " "));
     return mapping;
 }
@@ -114,9 +116,16 @@ static GArray *list_mappings(const LsImage *image)
     return mappings;
 }
 
-static GArray *list_kernel_pointers(const LsImage *image)
+static GArray *list_kernel_pointers(const LsImage *image, const GArray *mappings, guint *n_unseen)
 {
-    return ls_list_kernel_pointers(image->pid, ((const LiveImage *)image)->tid);
+    return ls_list_kernel_pointers(image->pid, ((const LiveImage *)image)->tid, mappings, n_unseen);
+}
+
+static void read_paged_out(const LsImage *image, const LsMapping *mapping, guint64 *budget,
+                           LsVisitBytes visit, gpointer data)
+{
+    const LiveImage *live = (const LiveImage *)image;
+    ls_shared_memory_read(live->tid, live->contents, mapping, budget, visit, data);
 }
 
 static gboolean may_have_children(const LsImage *image)
@@ -148,8 +157,8 @@ static void free_image(LsImage *image)
 
 LsImage *ls_live_image_open(int pid, GArray *threads, GError **error)
 {
-    static const LsImageClass class = {read_memory,       describe_pages, list_mappings, list_kernel_pointers,
-                                       may_have_children, is_gone,        free_image};
+    static const LsImageClass class = {read_memory,    describe_pages,    list_mappings, list_kernel_pointers,
+                                       read_paged_out, may_have_children, is_gone,       free_image};
     int tid = threads ? g_array_index(threads, LsStoppedThread, 0).tid : ls_find_live_thread(pid);
     g_autofree char *contents = ls_proc_path(pid, tid, "mem"), *page_map = ls_proc_path(pid, tid, "pagemap");
     LiveImage *live = g_new(LiveImage, 1);

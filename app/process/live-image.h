@@ -1,4 +1,4 @@
-/* The image of a live process, by way of /proc. Reading it does not change which pages are resident. */
+/* The image of a live process, by way of /proc. */
 #pragma once
 
 #include "process/image.h"

@@ -6,6 +6,7 @@ app_sources += files(
   'live-image.c',
   'mapped-modules.c',
   'proc-files.c',
+  'shared-memory.c',
   'supervisor.c',
   'tracer.c',
   'unwind-tables.c',

@@ -48,7 +48,8 @@ static guint32 traits_of(const LsTarget *target, const char *path, LsRange range
     if (ls_range_contains(range, target->layout.loader.start) ||
         ls_layout_is_dedicated(&target->layout, range))
         return LS_TRAIT_RUNTIME;
-    if (g_str_has_prefix(name, "libgobject-2.0.so") || g_str_has_prefix(name, "libpango-1.0.so"))
+    if (g_str_has_prefix(name, "libgobject-2.0.so") || g_str_has_prefix(name, "libpango-1.0.so") ||
+        g_str_has_prefix(name, "python3") || g_str_has_prefix(name, "libpython3"))
         return LS_TRAIT_HEADERS;
     if (g_str_has_prefix(name, "libglib-2.0.so"))
         return LS_TRAIT_WRAPPER;

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/large-array.h"
-#include "preload/protocol.h"
 
 #include <glib/gi18n.h>
 
@@ -68,14 +67,20 @@ static inline void append(LsBlockList *list, LsGraphBlock block, LsStackId stack
 
 static guint64 end_of_last(const LsBlockList *list)
 {
-    return list->n_blocks ? list->lowest + list->span - sizeof(guint64) : 0;
+    return list->n_blocks ? list->regions[1].end - sizeof(guint64) : 0;
 }
 
 static void cover(LsBlockList *list, guint64 start, guint64 end)
 {
     end += sizeof(guint64);
-    list->lowest = list->blocks[0].address;
-    list->span = end - list->lowest;
+    LsRange *low = &list->regions[0], *high = &list->regions[1];
+    if (!high->end) {
+        high->start = start;
+    } else if (start > high->end && (!low->end || start - high->end > high->start - low->end)) {
+        *low = (LsRange){list->blocks[0].address, high->end};
+        high->start = start;
+    }
+    high->end = end;
     guint64 last = MIN(end >> LS_GRANULE_BITS, (start >> LS_GRANULE_BITS) + LS_N_GRANULES);
     for (guint64 granule = start >> LS_GRANULE_BITS; granule <= last; granule++)
         list->granules[granule % LS_N_GRANULES] = TRUE;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "heap/heap.h"
+#include "preload/protocol.h"
 
 #define LS_NO_BLOCK 0x7fffffffu
 
@@ -37,7 +38,7 @@ typedef struct {
     GArray *pools; /* LsRange, by address: blocks that hold a custom pool's blocks, and are not listed */
     LsAmount in_pools;
 
-    guint64 lowest, span;           /* from the first block to a word past the last */
+    LsRange regions[2];             /* cover all blocks and a word past each, and leave out the widest gap */
     guint8 granules[LS_N_GRANULES]; /* whether a block touches that megabyte, or one that shares its entry */
 } LsBlockList;
 
@@ -58,14 +59,27 @@ static inline guint64 ls_block_list_extent(const LsBlockList *list, guint32 bloc
     return list->blocks[block].size + (list->spare ? list->spare[block] : 0);
 }
 
-/* A quick test that rules out most words that do not point into a block. */
+/* Two quick tests that rule out most words that do not point into a block. The first ignores the high bits.
+ */
+static inline gboolean ls_block_list_has_granule(const LsBlockList *list, guint64 word)
+{
+    return list->granules[(word >> LS_GRANULE_BITS) % LS_N_GRANULES];
+}
+
 static inline gboolean ls_block_list_may_cover(const LsBlockList *list, guint64 word)
 {
-    return word - list->lowest <= list->span && list->granules[(word >> LS_GRANULE_BITS) % LS_N_GRANULES];
+    return ls_block_list_has_granule(list, word) &&
+           (ls_range_contains(list->regions[0], word) | ls_range_contains(list->regions[1], word));
 }
 
 /* The first block that ends after `address`, or `n_blocks`. */
 guint32 ls_block_list_find_from(const LsBlockList *list, guint64 address);
+
+static inline gboolean ls_block_list_overlaps(const LsBlockList *list, LsRange range)
+{
+    guint32 block = ls_block_list_find_from(list, range.start);
+    return block < list->n_blocks && list->blocks[block].address < range.end;
+}
 
 /* Sets `error` unless a check can take that many. */
 gboolean ls_check_can_take(guint64 blocks, guint64 pointers, GError **error);

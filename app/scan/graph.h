@@ -6,7 +6,7 @@
 #include "snapshot/check.h"
 
 /* An edge is the index of the block that it points into, with this bit set if it points into the block's
- * middle in a way that no known idiom explains. */
+ * middle or to its end in a way that no known idiom explains, or is disguised. */
 #define LS_EDGE_INTERIOR 0x80000000u
 
 typedef guint32 LsEdge;
@@ -37,8 +37,10 @@ typedef struct {
 
     guint32 *first_edge; /* block i has edges[first_edge[i]] up to edges[first_edge[i + 1]] */
     LsEdge *edges;
-    GArray *roots;      /* LsRoot */
-    GArray *root_edges; /* LsRootEdge */
+    GArray *roots;           /* LsRoot */
+    GArray *root_edges;      /* LsRootEdge */
+    guint n_unseen_requests; /* that the kernel is working on. Each may hold blocks, and it will not say
+                                which. */
 } LsGraph;
 
 /* `first_edge` is zeroed. The caller sets `edges` to memory from g_malloc(). */

@@ -1,5 +1,5 @@
-/* Ways in which programs hold a block by a pointer into its middle. The evidence is in the block's first
- * words, so it is noted, in eight bits, as they are read. */
+/* Ways in which programs hold a block by a pointer into its middle. The evidence is in the block's first or
+ * last words, so it is noted, in eight bits, as they are read. */
 #pragma once
 
 #include <glib.h>
@@ -12,7 +12,8 @@ typedef enum {
     LS_IDIOM_AT_32 = 1 << 3,
     LS_IDIOM_AT_64 = 1 << 4,
     LS_IDIOM_PACKED_HEADER = 1 << 5, /* likewise, at an offset that is no whole number of words */
-    LS_IDIOM_OBJECT = 1 << 6,        /* it begins with a pointer to a vtable, and may have further bases */
+    LS_IDIOM_OBJECT = 1 << 6,        /* it has a vtable and perhaps further bases, or is a C++ exception */
+    LS_IDIOM_HASH_TABLE = 1 << 7,    /* it ends in what may be the control bytes of Rust's HashMap */
 } LsIdiom;
 
 enum { LS_LONGEST_HEADER = 32 };
@@ -52,11 +53,13 @@ static inline guint ls_idioms_of_length(const guint64 *words, gsize n_words, gui
     for (gsize field = 0; field < 2 * MIN(n_words, 3); field++) {
         guint32 length;
         memcpy(&length, (const char *)words + field * sizeof length, sizeof length);
+        if (!length || length > extent)
+            continue;
         guint64 header = extent - length;
         /* GLib's counted boxes pad the payload. */
         if (extent - ((length + 15UL) & ~15UL) == LS_LONGEST_HEADER)
             header = LS_LONGEST_HEADER;
-        if (header > LS_LONGEST_HEADER + 1 || !length)
+        if (header > LS_LONGEST_HEADER + 1)
             continue;
         if (header == 0)
             idioms |= LS_IDIOM_AT_8 | LS_IDIOM_AT_16 | LS_IDIOM_AT_32;
@@ -64,4 +67,30 @@ static inline guint ls_idioms_of_length(const guint64 *words, gsize n_words, gui
             idioms |= ls_idiom_for_offset(header % 8 == 1 ? header - 1 : header);
     }
     return idioms;
+}
+
+/* The C++ runtime keeps an exception after a header, and holds it by the thrown object or by one of two parts
+ * of that header. The unwinder's part begins with a code that names the language. */
+enum { LS_EXCEPTION_RECORD = 16, LS_EXCEPTION_UNWINDER = 96, LS_EXCEPTION_OBJECT = 128 };
+
+static inline gboolean ls_is_exception(const guint64 *words, gsize n_words)
+{
+    return n_words >= LS_EXCEPTION_OBJECT / 8 &&
+           (guint32)words[LS_EXCEPTION_UNWINDER / 8] == ('C' << 24 | '+' << 16 | '+' << 8);
+}
+
+/* A control byte is seven bits of a hash, 0x80 or 0xff. */
+static inline gboolean ls_may_be_control_bytes(guint64 word)
+{
+    const guint64 ones = G_GUINT64_CONSTANT(0x0101010101010101);
+    guint64 special = (word >> 7 & ones) * 0x7f, empty = (word >> 7 & word & ones) * 0x7f;
+    return (word & special) == empty && word >> 32;
+}
+
+/* Such a table is held by its control bytes, which follow the buckets: one for each, and 16 more. */
+static inline gboolean ls_is_hash_tables_middle(guint64 offset, guint64 size)
+{
+    guint64 buckets = size - offset - 16;
+    return buckets >= 4 && buckets <= offset && (buckets & (buckets - 1)) == 0 &&
+           offset % MAX(buckets, 16) == 0;
 }

@@ -5,10 +5,12 @@ app_sources += files(
   'heap-areas.c',
   'hints.c',
   'idle-frames.c',
+  'list-links.c',
   'resident.c',
   'root-names.c',
   'scan-blocks.c',
   'scan-edges.c',
   'scan-roots.c',
   'scan.c',
+  'unaligned.c',
 )

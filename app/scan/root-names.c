@@ -130,7 +130,7 @@ static char *name_local(LsRootNamer *namer, int tid, guint64 source)
 static char *name_mapping(LsRootNamer *namer, const LsRoot *root, guint64 source)
 {
     if (root->end == 0)
-        return g_strdup(_("an epoll instance or a timer"));
+        return g_strdup(_("an epoll instance, an io_uring or a timer"));
     const LsValuedRange *mapped = ls_range_map_find(namer->scan->hints->mappers, source);
     if (!mapped || mapped->value >= LS_MAPPED_BY_UNKNOWN)
         return g_strdup_printf(_("memory mapped at %p"), GSIZE_TO_POINTER(root->start));

@@ -2,8 +2,9 @@
 #include "base/large-array.h"
 #include "scan/idioms.h"
 #include "scan/scan-private.h"
+#include "scan/unaligned.h"
 
-enum { BLOCKS_PER_READER = 50000, WINDOW_WORDS = LS_WINDOW_BYTES / sizeof(guint64) };
+enum { BLOCKS_PER_READER = 50000 };
 
 void ls_scan_work_on_shares(const LsScanNotes *notes, GThreadFunc work, gpointer tasks, gsize task_size)
 {
@@ -22,24 +23,54 @@ typedef struct {
     const LsImage *image;
     const GArray *constant_data; /* LsRange: where vtables can be */
     LsBlockWords found;
-    guint64 *next, *chunk_end;
+    LsKeptWord *next, *chunk_end;
     guint64 *window;
-    guint32 block; /* that is being read */
+    guint32 block;     /* that is being read */
+    GArray *unaligned; /* LsUnalignedWord, in the window */
+    guint next_unaligned;
     guint64 bytes_scanned, bytes_unreadable;
     gboolean lacks_pages;
     gint *progress; /* NULL in all readers but one */
 } Reader;
 
-static inline void keep_word(Reader *reader, guint64 word)
+G_GNUC_NO_INLINE static LsKeptWord *add_chunk(Reader *reader)
 {
-    if (G_UNLIKELY(reader->next == reader->chunk_end)) {
-        reader->next = g_new(guint64, LS_CHUNK_WORDS);
-        reader->chunk_end = reader->next + LS_CHUNK_WORDS;
-        g_ptr_array_add(reader->found.chunks, reader->next);
-    }
+    LsKeptWord *chunk = g_new(LsKeptWord, LS_CHUNK_WORDS);
+    reader->chunk_end = chunk + LS_CHUNK_WORDS;
+    g_ptr_array_add(reader->found.chunks, chunk);
+    return chunk;
+}
+
+static inline void count_words(Reader *reader, guint32 count)
+{
+    reader->found.n_words += count;
+    reader->scan->graph->first_edge[reader->block] += count;
+}
+
+static void keep_word(Reader *reader, LsKeptWord word)
+{
+    if (reader->next == reader->chunk_end)
+        reader->next = add_chunk(reader);
     *reader->next++ = word;
-    reader->found.n_words++;
-    reader->scan->graph->first_edge[reader->block]++;
+    count_words(reader, 1);
+}
+
+/* Like keep_word() for each that passes, with the state in registers. `field` is that of the first. */
+static inline void sift_words(Reader *reader, const guint64 *words, gsize count, guint64 field)
+{
+    const LsBlockList *list = reader->list;
+    LsKeptWord *next = reader->next, kept;
+    guint32 n_kept = 0;
+    for (gsize i = 0; i < count; i++) {
+        if (!ls_sift_word(list, words[i], MIN(field + i, LS_FARTHEST_FIELD), &kept))
+            continue;
+        if (G_UNLIKELY(next == reader->chunk_end))
+            next = add_chunk(reader);
+        *next++ = kept;
+        n_kept++;
+    }
+    reader->next = next;
+    count_words(reader, n_kept);
 }
 
 static inline gboolean is_table_pointer(const Reader *reader, guint64 word)
@@ -48,50 +79,75 @@ static inline gboolean is_table_pointer(const Reader *reader, guint64 word)
            word >> LS_ADDRESS_BITS == 0 && ls_ranges_find(reader->constant_data, word);
 }
 
-G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock *block, guint64 address,
-                                              const guint64 *words, gsize count)
+/* Takes those that begin before `limit`, and keeps those that lie in the block. */
+G_GNUC_NO_INLINE static void keep_unaligned(Reader *reader, LsRange block, guint64 limit)
 {
-    for (gsize i = 0; i < count; i++) {
-        guint64 source = address + i * sizeof *words, distant = block->address + (words[i] & ~1UL);
-        if (reader->idioms[reader->block] & LS_IDIOM_OBJECT && source != block->address &&
-            is_table_pointer(reader, words[i]))
-            g_array_append_val(reader->found.table_pointers, source);
-        if (block->flags & LS_BLOCK_HAS_OFFSETS && words[i] > 1 &&
-            ls_block_list_may_cover(reader->list, distant))
-            keep_word(reader, distant | LS_FROM_OFFSET);
+    for (; reader->next_unaligned < reader->unaligned->len; reader->next_unaligned++) {
+        LsUnalignedWord word = g_array_index(reader->unaligned, LsUnalignedWord, reader->next_unaligned);
+        if (word.source >= limit)
+            break;
+        if (word.source >= block.start && word.source + sizeof word.address <= block.end)
+            keep_word(reader, (LsKeptWord){word.address, .kind = LS_WORD_UNALIGNED});
     }
 }
 
-/* `words` are those of the present block from `address` on. */
-static inline __attribute__((always_inline)) void scan_words(Reader *reader, guint64 address,
-                                                             const guint64 *words, gsize count)
+G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock *block, guint64 address,
+                                              const guint64 *words, gsize count)
+{
+    gboolean is_object = reader->idioms[reader->block] & LS_IDIOM_OBJECT;
+    if (address == block->address && ls_is_exception(words, count)) {
+        const guint64 entries[] = {address + LS_EXCEPTION_RECORD, address + LS_EXCEPTION_UNWINDER,
+                                   address + LS_EXCEPTION_OBJECT};
+        g_array_append_vals(reader->found.entry_points, entries, G_N_ELEMENTS(entries));
+        return;
+    }
+    for (gsize i = 0; i < count; i++) {
+        guint64 source = address + i * sizeof *words, distant = block->address + (words[i] & ~1UL);
+        if (is_object && source != block->address && is_table_pointer(reader, words[i]))
+            g_array_append_val(reader->found.entry_points, source);
+        if (block->flags & LS_BLOCK_HAS_OFFSETS && words[i] > 1 &&
+            ls_block_list_may_cover(reader->list, distant))
+            keep_word(reader, (LsKeptWord){distant, .kind = LS_WORD_DISTANCE});
+    }
+}
+
+/* `words` are those of the present block in `part`. The block may end inside the last. */
+static inline __attribute__((always_inline)) void scan_words(Reader *reader, LsRange part,
+                                                             const guint64 *words)
 {
     const LsBlockList *list = reader->list;
     const LsGraphBlock *block = &list->blocks[reader->block];
     guint8 *idioms = &reader->idioms[reader->block];
-    if (address == block->address && count)
-        *idioms = ls_idioms_of_cookie(words, count, block->size) |
-                  ls_idioms_of_length(words, count, ls_block_list_extent(list, reader->block)) |
-                  (is_table_pointer(reader, words[0]) ? LS_IDIOM_OBJECT : 0);
-    for (gsize i = 0; i < count; i++) {
-        if (ls_block_list_may_cover(list, words[i]))
-            keep_word(reader, words[i]);
-    }
+    guint64 extent = ls_block_list_extent(list, reader->block), end = block->address + extent;
+    gsize count = (MAX(MIN(part.end, end), part.start) - part.start) / sizeof *words;
+    if (part.start == block->address && count)
+        *idioms = ls_idioms_of_cookie(words, count, block->size) | ls_idioms_of_length(words, count, extent) |
+                  (is_table_pointer(reader, words[0]) || ls_is_exception(words, count) ? LS_IDIOM_OBJECT : 0);
+
+    sift_words(reader, words, count, (part.start - block->address) / sizeof *words);
+    if (count && part.end >= end && ls_may_be_control_bytes(words[count - 1]))
+        *idioms |= LS_IDIOM_HASH_TABLE;
+    if (G_UNLIKELY(reader->next_unaligned < reader->unaligned->len))
+        keep_unaligned(reader, (LsRange){block->address, end}, MIN(part.end, end));
     if (G_UNLIKELY(*idioms & LS_IDIOM_OBJECT || block->flags & LS_BLOCK_HAS_OFFSETS))
-        scan_rarer_kinds(reader, block, address, words, count);
+        scan_rarer_kinds(reader, block, part.start, words, count);
     reader->bytes_scanned += count * sizeof *words;
 }
 
-static inline LsRange whole_words_of(const LsBlockList *list, guint32 block)
+/* From its first whole word to the end of its last word. */
+static inline LsRange words_of(const LsBlockList *list, guint32 block)
 {
-    guint64 address = list->blocks[block].address, start = (address + 7) & ~7UL;
-    return (LsRange){start, MAX(start, (address + ls_block_list_extent(list, block)) & ~7UL)};
+    guint64 address = list->blocks[block].address;
+    return (LsRange){(address + 7) & ~7UL, (address + ls_block_list_extent(list, block) + 7) & ~7UL};
 }
 
 static void fill_window(Reader *reader, guint64 start, guint64 end)
 {
     reader->bytes_unreadable += ls_image_read_contents(reader->image, reader->scan->areas->mappings, start,
                                                        reader->window, end - start);
+    ls_find_unaligned(reader->list, start, reader->window, (end - start) / sizeof(guint64),
+                      reader->unaligned);
+    reader->next_unaligned = 0;
 }
 
 static void read_pages_of_block(LsRange range, gpointer data)
@@ -99,8 +155,8 @@ static void read_pages_of_block(LsRange range, gpointer data)
     Reader *reader = data;
     for (guint64 at = range.start; at < range.end; at += LS_WINDOW_BYTES) {
         guint64 end = MIN(at + LS_WINDOW_BYTES, range.end);
-        fill_window(reader, at, end);
-        scan_words(reader, at, reader->window, (end - at) / sizeof(guint64));
+        fill_window(reader, at, MIN(at + LS_WINDOW_ROOM, range.end));
+        scan_words(reader, (LsRange){at, end}, reader->window);
     }
 }
 
@@ -114,7 +170,7 @@ static void read_neighbours(Reader *reader, LsRange run)
 {
     guint32 end_block = reader->block + 1;
     for (; end_block < reader->found.end_block; end_block++) {
-        LsRange next = whole_words_of(reader->list, end_block);
+        LsRange next = words_of(reader->list, end_block);
         /* A gap of less than a page cannot hide an unmapped one. */
         if (next.start - run.end >= LS_PAGE_SIZE || next.end - run.start > LS_WINDOW_BYTES ||
             may_have_untouched_pages(next))
@@ -123,9 +179,8 @@ static void read_neighbours(Reader *reader, LsRange run)
     }
     fill_window(reader, run.start, run.end);
     for (; reader->block < end_block; reader->block++) {
-        LsRange words = whole_words_of(reader->list, reader->block);
-        scan_words(reader, words.start, reader->window + (words.start - run.start) / sizeof(guint64),
-                   (words.end - words.start) / sizeof(guint64));
+        LsRange words = words_of(reader->list, reader->block);
+        scan_words(reader, words, reader->window + (words.start - run.start) / sizeof(guint64));
     }
 }
 
@@ -133,9 +188,10 @@ static gpointer read_share(gpointer data)
 {
     Reader *reader = data;
     const LsBlockWords *share = &reader->found;
-    g_autofree guint64 *window = reader->window = g_new(guint64, WINDOW_WORDS);
+    g_autofree guint64 *window = reader->window = g_malloc(LS_WINDOW_ROOM);
+    g_autoptr(GArray) unaligned = reader->unaligned = g_array_new(FALSE, FALSE, sizeof(LsUnalignedWord));
     for (reader->block = share->first_block; reader->block < share->end_block;) {
-        LsRange words = whole_words_of(reader->list, reader->block);
+        LsRange words = words_of(reader->list, reader->block);
         if (may_have_untouched_pages(words)) {
             reader->lacks_pages |=
                 !ls_image_foreach_pages(reader->image, words, LS_PAGES_TOUCHED, read_pages_of_block, reader);
@@ -172,7 +228,7 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
     for (guint i = 0; i < count; i++) {
         LsBlockWords share = {n_blocks * i / count, n_blocks * (i + 1) / count,
                               g_ptr_array_new_with_free_func(g_free),
-                              .table_pointers = g_array_new(FALSE, FALSE, sizeof(guint64))};
+                              .entry_points = g_array_new(FALSE, FALSE, sizeof(guint64))};
         readers[i] = (Reader){scan,
                               scan->graph->list,
                               notes->idioms,

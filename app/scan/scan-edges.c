@@ -2,7 +2,7 @@
 #include "base/large-array.h"
 #include "process/glibc-heap.h"
 #include "scan/idioms.h"
-#include "scan/scan-private.h"
+#include "scan/list-links.h"
 
 enum { BATCH = 64, WIDEST_GAP = 1 << 20, TAG_BITS = 3 };
 
@@ -18,7 +18,7 @@ typedef struct {
     const LsScan *scan;
     GArray *clusters;
     guint32 *cells;
-    GArray *table_pointers;
+    GArray *entry_points;
 } Finder;
 
 static guint32 *add_cluster(Finder *finder, guint32 first, guint32 end, guint32 *cells)
@@ -80,17 +80,28 @@ static gboolean is_explained(const Finder *finder, guint32 target, guint64 addre
     const LsGraphBlock *block = &finder->scan->graph->blocks[target];
     guint idioms = finder->scan->notes->idioms[target];
     return idioms & ls_idiom_for_offset(address - block->address) ||
+           (idioms & LS_IDIOM_HASH_TABLE &&
+            ls_is_hash_tables_middle(address - block->address, block->size)) ||
            (block->flags & LS_BLOCK_HAS_HEADER && address % 8 == 0 &&
             address < block->address + block->size) ||
            (idioms & LS_IDIOM_OBJECT &&
-            g_array_binary_search(finder->table_pointers, &address, compare_words, NULL));
+            g_array_binary_search(finder->entry_points, &address, compare_words, NULL));
+}
+
+/* Pools, and allocators other than glibc's, put nothing between blocks. A pointer to where the next could
+ * start is more likely one to a block that has been freed, or to the free space. */
+static gboolean may_be_held_by_end(const Finder *finder, const LsGraphBlock *block)
+{
+    const LsLayout *layout = &finder->scan->hints->layout;
+    return block->call != LS_CALL_POOL &&
+           (layout->allocator.start == layout->libc.start || (block->size % 16 && block->size != 8));
 }
 
 /* LS_NO_BLOCK if it points into none. */
-static inline LsEdge edge_to(const Finder *finder, const guint32 *cell, guint64 word)
+static inline LsEdge edge_to(const Finder *finder, const guint32 *cell, LsKeptWord word)
 {
     const LsGraphBlock *blocks = finder->scan->graph->blocks;
-    guint64 address = word & ~LS_FROM_OFFSET;
+    guint64 address = word.address;
     guint32 low = cell[0], high = cell[1];
     while (low < high) {
         guint32 middle = low + (high - low) / 2;
@@ -101,26 +112,32 @@ static inline LsEdge edge_to(const Finder *finder, const guint32 *cell, guint64 
     }
     guint32 target = low - 1;
     guint64 offset = address - blocks[target].address;
-    if (G_UNLIKELY(word & LS_FROM_OFFSET))
+    if (G_UNLIKELY(word.kind == LS_WORD_DISTANCE))
         return offset == 0 && blocks[target].flags & LS_BLOCK_HAS_OFFSETS ? target : LS_NO_BLOCK;
+    /* Other data passes for a disguised pointer more easily, so one counts only if it names the start. */
+    if (G_UNLIKELY(word.kind != LS_WORD_PLAIN))
+        return offset >> (word.kind == LS_WORD_TAGGED ? TAG_BITS : 0) == 0 ? target | LS_EDGE_INTERIOR
+                                                                           : LS_NO_BLOCK;
     if (G_LIKELY(offset >> TAG_BITS == 0))
         return target;
     /* A payload may be empty, so a pointer to it can be the block's end. */
     guint64 extent = ls_block_list_extent(finder->scan->graph->list, target);
     if (offset <= extent && is_explained(finder, target, address))
         return target;
-    return offset < extent ? target | LS_EDGE_INTERIOR : LS_NO_BLOCK;
+    return offset < extent || (offset == extent && may_be_held_by_end(finder, &blocks[target]))
+               ? target | LS_EDGE_INTERIOR
+               : LS_NO_BLOCK;
 }
 
 /* Each look-up misses the cache twice, so a batch takes each step together. */
-static void find_edges(const Finder *finder, const guint64 *words, gsize count, LsEdge *edges)
+static void find_edges(const Finder *finder, const LsKeptWord *words, gsize count, LsEdge *edges)
 {
     const Cluster *recent = &g_array_index(finder->clusters, Cluster, 0);
     for (gsize first = 0; first < count; first += BATCH) {
         const guint32 *cells[BATCH];
         gsize size = MIN(BATCH, count - first);
         for (gsize i = 0; i < size; i++)
-            __builtin_prefetch(cells[i] = cell_of(finder, words[first + i] & ~LS_FROM_OFFSET, &recent));
+            __builtin_prefetch(cells[i] = cell_of(finder, words[first + i].address, &recent));
         for (gsize i = 0; i < size; i++) {
             if (cells[i]) {
                 __builtin_prefetch(&finder->scan->graph->blocks[cells[i][0]]);
@@ -136,6 +153,7 @@ typedef struct {
     const Finder *finder;
     LsBlockWords *share;
     LsEdge *edges;
+    LsListLinks *links;
 } Task;
 
 static gpointer link_share(gpointer data)
@@ -143,8 +161,10 @@ static gpointer link_share(gpointer data)
     const Task *task = data;
     for (guint i = 0; i < task->share->chunks->len; i++) {
         gsize done = (gsize)i * LS_CHUNK_WORDS;
-        g_autofree guint64 *words = g_steal_pointer(&task->share->chunks->pdata[i]);
-        find_edges(task->finder, words, MIN(LS_CHUNK_WORDS, task->share->n_words - done), task->edges + done);
+        g_autofree LsKeptWord *words = g_steal_pointer(&task->share->chunks->pdata[i]);
+        gsize count = MIN(LS_CHUNK_WORDS, task->share->n_words - done);
+        find_edges(task->finder, words, count, task->edges + done);
+        ls_list_links_learn(task->links, words, task->edges + done, count);
     }
     return NULL;
 }
@@ -164,7 +184,7 @@ static void close_gaps(LsGraph *graph)
     graph->first_edge[graph->n_blocks] = written;
 }
 
-static void link_blocks(const Finder *finder)
+static LsListLinks *link_blocks(const Finder *finder)
 {
     LsScanNotes *notes = finder->scan->notes;
     LsGraph *graph = finder->scan->graph;
@@ -175,32 +195,56 @@ static void link_blocks(const Finder *finder)
     graph->edges = ls_large_array_new(n_words, sizeof(LsEdge));
     for (guint i = notes->n_shares; i-- > 0;) {
         n_words -= notes->shares[i].n_words;
-        tasks[i] = (Task){finder, &notes->shares[i], graph->edges + n_words};
+        tasks[i] = (Task){finder, &notes->shares[i], graph->edges + n_words, ls_list_links_new(graph)};
     }
     ls_scan_work_on_shares(notes, link_share, tasks, sizeof *tasks);
+    LsListLinks *links = ls_list_links_new(graph);
+    for (guint i = 0; i < notes->n_shares; i++)
+        ls_list_links_merge(links, tasks[i].links);
+    ls_list_links_settle(links);
     close_gaps(graph);
+    return links;
 }
 
-static void link_roots(const Finder *finder)
+/* malloc points at the header of a chunk, which overlaps or follows the last bytes of the block before it. It
+ * leaves such pointers in dead frames and registers too. */
+static gboolean is_mallocs_own(const LsScan *scan, const LsRootEdge *edge, guint64 offset, guint64 size)
+{
+    LsHolderKind kind = g_array_index(scan->graph->roots, LsRoot, edge->root).kind;
+    return scan->areas->knows_chunks && ls_glibc_is_next_chunk(offset, size) &&
+           (ls_range_contains(scan->hints->layout.libc, edge->source) ||
+            (offset == size && edge->edge & LS_EDGE_INTERIOR &&
+             (kind == LS_HOLDER_STACK || kind == LS_HOLDER_REGISTER)));
+}
+
+/* A stack often has two copies of a pointer side by side, so that proves nothing there. */
+static gboolean has_twin(const LsGraph *graph, const LsKeptWord *words, guint index)
+{
+    const LsRootEdge *edge = &g_array_index(graph->root_edges, LsRootEdge, index);
+    LsHolderKind kind = g_array_index(graph->roots, LsRoot, edge->root).kind;
+    return kind != LS_HOLDER_STACK && kind != LS_HOLDER_REGISTER && index + 1 < graph->root_edges->len &&
+           edge[1].source == edge->source + sizeof *words && words[index + 1].address == words[index].address;
+}
+
+static void link_roots(const Finder *finder, const LsListLinks *links)
 {
     const LsScanNotes *notes = finder->scan->notes;
     LsGraph *graph = finder->scan->graph;
-    const guint64 *words = (const guint64 *)notes->root_words->data;
+    const LsKeptWord *words = (const LsKeptWord *)notes->root_words->data;
     g_autofree LsEdge *edges = g_new(LsEdge, notes->root_words->len);
     if (notes->root_words->len)
         find_edges(finder, words, notes->root_words->len, edges);
     guint kept = 0;
     for (guint i = 0; i < notes->root_words->len; i++) {
         LsRootEdge found = g_array_index(graph->root_edges, LsRootEdge, i);
-        if (edges[i] == LS_NO_BLOCK)
+        if ((found.edge = edges[i]) == LS_NO_BLOCK)
             continue;
-        const LsGraphBlock *block = &graph->blocks[ls_edge_target(edges[i])];
-        /* A chunk's header overlaps the last bytes of the block before it. */
-        if (finder->scan->areas->knows_chunks &&
-            ls_range_contains(finder->scan->hints->layout.libc, found.source) &&
-            ls_glibc_is_next_chunk(words[i] - block->address, block->size))
+        const LsGraphBlock *block = &graph->blocks[ls_edge_target(found.edge)];
+        if (is_mallocs_own(finder->scan, &found, words[i].address - block->address, block->size))
             continue;
-        found.edge = edges[i];
+        if (found.edge & LS_EDGE_INTERIOR &&
+            ls_list_links_explain(links, block, words[i], has_twin(graph, words, i)))
+            found.edge &= ~LS_EDGE_INTERIOR;
         g_array_index(graph->root_edges, LsRootEdge, kept++) = found;
     }
     g_array_set_size(graph->root_edges, kept);
@@ -209,14 +253,14 @@ static void link_roots(const Finder *finder)
 void ls_scan_make_edges(LsScan *scan)
 {
     g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-    g_autoptr(GArray) table_pointers = g_array_new(FALSE, FALSE, sizeof(guint64));
+    g_autoptr(GArray) entry_points = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint i = 0; i < scan->notes->n_shares; i++) {
-        const GArray *found = scan->notes->shares[i].table_pointers;
-        g_array_append_vals(table_pointers, found->data, found->len);
+        const GArray *found = scan->notes->shares[i].entry_points;
+        g_array_append_vals(entry_points, found->data, found->len);
     }
-    Finder finder = {scan, clusters, NULL, table_pointers};
+    Finder finder = {scan, clusters, NULL, entry_points};
     index_blocks(&finder);
-    link_blocks(&finder);
-    link_roots(&finder);
+    g_autoptr(LsListLinks) links = link_blocks(&finder);
+    link_roots(&finder, links);
     g_free(finder.cells);
 }

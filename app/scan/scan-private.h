@@ -5,24 +5,51 @@
 
 enum {
     LS_WINDOW_BYTES = 256 * 1024, /* read at a time: large enough for the call, small enough for the cache */
+    LS_WINDOW_ROOM = LS_WINDOW_BYTES + 8, /* an unaligned pointer may run into the next window */
     LS_CHUNK_WORDS = 1 << 17,
     LS_MAX_READERS = 8,
 };
 
-/* Marks a kept word that was computed from a distance. */
-#define LS_FROM_OFFSET (G_GUINT64_CONSTANT(1) << 63)
+typedef enum {
+    LS_WORD_PLAIN,
+    LS_WORD_DISTANCE,  /* it was added to its block's address */
+    LS_WORD_TAGGED,    /* its high bits were cleared */
+    LS_WORD_UNALIGNED, /* it was put together from two words */
+} LsWordKind;
+
+enum { LS_FARTHEST_FIELD = (1 << 14) - 1 };
+
+/* A word that may point into a block. */
+typedef struct {
+    guint64 address : 48;
+    guint64 field : 14; /* how many words into its own block it lies, up to LS_FARTHEST_FIELD */
+    guint64 kind : 2;   /* LsWordKind */
+} LsKeptWord;
+
+G_STATIC_ASSERT(LS_ADDRESS_BITS <= 48);
+
+/* Returns FALSE for most words that point into no block, with or without a tag in their high bits. */
+static inline gboolean ls_sift_word(const LsBlockList *list, guint64 word, guint field, LsKeptWord *kept)
+{
+    guint64 address = word & ((G_GUINT64_CONSTANT(1) << LS_ADDRESS_BITS) - 1);
+    if (!ls_block_list_has_granule(list, word) || !ls_block_list_may_cover(list, address))
+        return FALSE;
+    *kept = (LsKeptWord){address, field, address == word ? LS_WORD_PLAIN : LS_WORD_TAGGED};
+    return TRUE;
+}
 
 /* What one thread found in its share of the blocks. Until linking, `first_edge` holds each block's count. */
 typedef struct {
     guint32 first_block, end_block;
-    GPtrArray *chunks; /* of LS_CHUNK_WORDS words each; linking frees them as it goes */
+    GPtrArray *chunks; /* of LS_CHUNK_WORDS LsKeptWord each; linking frees them as it goes */
     guint64 n_words;
-    GArray *table_pointers; /* guint64: the addresses at which objects have a further pointer to a vtable */
+    GArray
+        *entry_points; /* guint64: addresses inside objects by which they are held, such as further bases */
 } LsBlockWords;
 
 typedef struct LsScanNotes {
     guint8 *idioms;     /* LsIdiom, of each block */
-    GArray *root_words; /* guint64, one for each root edge */
+    GArray *root_words; /* LsKeptWord, one for each root edge */
     LsBlockWords shares[LS_MAX_READERS];
     guint n_shares;
 } LsScanNotes;

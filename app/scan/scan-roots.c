@@ -2,14 +2,19 @@
  * the allocator's, the helper's or a block. What is in doubt is a root, since that can only hide a leak. */
 #include "process/glibc-threads.h"
 #include "scan/scan-private.h"
+#include "scan/unaligned.h"
+
+enum { MOST_PAGED_OUT = 64 << 20 }; /* bytes. A database may map far more than a pause can take. */
 
 typedef struct {
     LsScan *scan;
     const LsHints *hints;
     const LsImage *image;
     guint64 *window;
-    LsPageChoice pages; /* of the current mapping */
-    LsStackCopy *copy;  /* if the current root is a thread's stack */
+    GArray *unaligned;        /* LsUnalignedWord, in the window */
+    LsPageChoice pages;       /* of the current mapping */
+    LsStackCopy *copy;        /* if the current root is a thread's stack */
+    guint64 paged_out_budget; /* bytes */
     gboolean lacks_pages;
 } Roots;
 
@@ -20,15 +25,29 @@ static void begin_root(Roots *roots, LsHolderKind kind, int tid, LsRange range)
         kind == LS_HOLDER_STACK ? g_hash_table_lookup(roots->scan->stack_copies, GINT_TO_POINTER(tid)) : NULL;
 }
 
-static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsize count)
+static void keep_word(const Roots *roots, guint64 source, LsKeptWord word)
 {
     LsGraph *graph = roots->scan->graph;
+    g_array_append_vals(graph->root_edges, &(LsRootEdge){source, graph->roots->len - 1}, 1);
+    g_array_append_val(roots->scan->notes->root_words, word);
+}
+
+static void scan_unaligned(const Roots *roots, guint64 address, const guint64 *words, gsize count)
+{
+    ls_find_unaligned(roots->scan->graph->list, address, words, count, roots->unaligned);
+    for (guint i = 0; i < roots->unaligned->len; i++) {
+        LsUnalignedWord word = g_array_index(roots->unaligned, LsUnalignedWord, i);
+        keep_word(roots, word.source, (LsKeptWord){word.address, .kind = LS_WORD_UNALIGNED});
+    }
+}
+
+static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsize count)
+{
+    const LsBlockList *list = roots->scan->graph->list;
     for (gsize i = 0; i < count; i++) {
-        if (ls_block_list_may_cover(graph->list, words[i])) {
-            g_array_append_vals(graph->root_edges,
-                                &(LsRootEdge){address + i * sizeof *words, graph->roots->len - 1}, 1);
-            g_array_append_vals(roots->scan->notes->root_words, &words[i], 1);
-        }
+        LsKeptWord kept;
+        if (ls_sift_word(list, words[i], 0, &kept))
+            keep_word(roots, address + i * sizeof *words, kept);
     }
     roots->scan->bytes_scanned += count * sizeof *words;
 }
@@ -38,10 +57,11 @@ static void read_range(LsRange range, gpointer data)
     Roots *roots = data;
     guint64 end = range.end & ~7UL;
     for (guint64 at = (range.start + 7) & ~7UL; at < end; at += LS_WINDOW_BYTES) {
-        gsize size = MIN(LS_WINDOW_BYTES, end - at);
+        gsize size = MIN(LS_WINDOW_BYTES, end - at), room = MIN(LS_WINDOW_ROOM, end - at);
         roots->scan->bytes_unreadable +=
-            ls_image_read_contents(roots->image, roots->scan->areas->mappings, at, roots->window, size);
+            ls_image_read_contents(roots->image, roots->scan->areas->mappings, at, roots->window, room);
         scan_words(roots, at, roots->window, size / sizeof(guint64));
+        scan_unaligned(roots, at, roots->window, room / sizeof(guint64));
         if (roots->copy)
             ls_stack_copy_add(roots->copy, at, roots->window, size);
     }
@@ -92,6 +112,24 @@ static void read_area(const LsValuedRange *area, gpointer data)
     foreach_gap(roots, range, LS_LARGE_BLOCK, read_written_pages);
 }
 
+static void scan_bytes(guint64 address, gconstpointer bytes, gsize size, gpointer roots)
+{
+    scan_words(roots, address, bytes, size / sizeof(guint64));
+    scan_unaligned(roots, address, bytes, size / sizeof(guint64));
+}
+
+/* A page of shared memory keeps its contents when the kernel takes it out of the process, but then looks
+ * untouched. */
+static void read_paged_out(Roots *roots, const LsMapping *mapping)
+{
+    const LsBlockList *list = roots->scan->graph->list;
+    LsAreaKind kind = ls_area_kind(ls_range_map_find(roots->scan->areas->kinds, mapping->range.start));
+    if ((kind != LS_AREA_MAPPING && kind != LS_AREA_FILE) || ls_block_list_overlaps(list, mapping->range))
+        return;
+    begin_root(roots, LS_HOLDER_MAPPING, 0, mapping->range);
+    ls_image_read_paged_out(roots->image, mapping, &roots->paged_out_budget, scan_bytes, roots);
+}
+
 static void read_mappings(Roots *roots)
 {
     const LsAreas *areas = roots->scan->areas;
@@ -107,6 +145,8 @@ static void read_mappings(Roots *roots)
                        : only_since_fork ? LS_PAGES_WRITTEN_UNSHARED
                                          : LS_PAGES_WRITTEN;
         ls_range_map_foreach(areas->kinds, mapping->range.start, mapping->range.end, read_area, roots);
+        if (mapping->shared)
+            read_paged_out(roots, mapping);
     }
 }
 
@@ -226,8 +266,9 @@ static void read_pools(Roots *roots)
 
 gboolean ls_scan_read_roots(LsScan *scan, const LsImage *image, const GArray *kernel_pointers)
 {
-    g_autofree guint64 *window = g_malloc(LS_WINDOW_BYTES);
-    Roots roots = {scan, scan->hints, image, window};
+    g_autofree guint64 *window = g_malloc(LS_WINDOW_ROOM);
+    g_autoptr(GArray) unaligned = g_array_new(FALSE, FALSE, sizeof(LsUnalignedWord));
+    Roots roots = {scan, scan->hints, image, window, unaligned, .paged_out_budget = MOST_PAGED_OUT};
     read_threads(&roots);
     read_mappings(&roots);
     read_pools(&roots);

@@ -9,7 +9,7 @@ static void free_notes(LsScanNotes *notes)
 {
     for (guint i = 0; i < notes->n_shares; i++) {
         g_ptr_array_unref(notes->shares[i].chunks);
-        g_array_unref(notes->shares[i].table_pointers);
+        g_array_unref(notes->shares[i].entry_points);
     }
     g_array_unref(notes->root_words);
     g_free(notes->idioms);
@@ -18,9 +18,7 @@ static void free_notes(LsScanNotes *notes)
 
 static gboolean list_has_blocks(LsRange range, gconstpointer data)
 {
-    const LsBlockList *list = data;
-    guint32 block = ls_block_list_find_from(list, range.start);
-    return block < list->n_blocks && list->blocks[block].address < range.end;
+    return ls_block_list_overlaps(data, range);
 }
 
 /* Returns what went wrong, or NULL. */
@@ -32,7 +30,8 @@ static const char *read_image(LsScan *scan, const LsImage *image, gint *progress
     if (!scan->graph->n_blocks)
         return NULL;
     ls_verify_heaps(scan->areas, image, scan->hints, scan->graph->list);
-    g_autoptr(GArray) kernel_pointers = ls_image_list_kernel_pointers(image);
+    g_autoptr(GArray) kernel_pointers =
+        ls_image_list_kernel_pointers(image, scan->areas->mappings, &scan->graph->n_unseen_requests);
     if (!kernel_pointers)
         return _("The pointers that the kernel holds for the program could not be listed.");
     if (!ls_scan_read_roots(scan, image, kernel_pointers) || !ls_scan_read_blocks(scan, image, progress))
@@ -48,7 +47,7 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
     scan->hints = hints ? ls_hints_ref(hints) : ls_hints_new();
     scan->stack_copies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ls_stack_copy_free);
     scan->notes = g_new0(LsScanNotes, 1);
-    scan->notes->root_words = g_array_new(FALSE, FALSE, sizeof(guint64));
+    scan->notes->root_words = g_array_new(FALSE, FALSE, sizeof(LsKeptWord));
 
     const char *failure = read_image(scan, image, progress);
     if (ls_image_is_gone(image))

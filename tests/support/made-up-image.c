@@ -42,10 +42,21 @@ static GArray *list_mappings(const LsImage *image)
     return made->lacks_mappings ? NULL : g_array_ref(made->mappings);
 }
 
-static GArray *list_kernel_pointers(const LsImage *image)
+static GArray *list_kernel_pointers(const LsImage *image, const GArray *mappings, guint *n_unseen)
 {
     const MadeUpImage *made = (const MadeUpImage *)image;
+    *n_unseen += made->n_unseen_requests;
     return made->lacks_kernel_pointers ? NULL : g_array_ref(made->kernel_pointers);
+}
+
+static void read_paged_out(const LsImage *image, const LsMapping *mapping, guint64 *budget,
+                           LsVisitBytes visit, gpointer data)
+{
+    for (guint64 at = mapping->range.start; at < mapping->range.end; at += LS_PAGE_SIZE) {
+        const Page *page = find_page((const MadeUpImage *)image, at);
+        if (page && !page->flags)
+            visit(at, page->bytes, sizeof page->bytes, data);
+    }
 }
 
 static gboolean may_have_children(const LsImage *image)
@@ -75,6 +86,7 @@ MadeUpImage *made_up_image(void)
         .describe_pages = describe_pages,
         .list_mappings = list_mappings,
         .list_kernel_pointers = list_kernel_pointers,
+        .read_paged_out = read_paged_out,
         .may_have_children = may_have_children,
         .is_gone = is_gone,
         .free = free_image,

@@ -10,6 +10,7 @@ typedef struct {
     GArray *mappings;        /* LsMapping */
     GHashTable *pages;       /* by number; those that are left out are untouched */
     GArray *kernel_pointers; /* guint64 */
+    guint n_unseen_requests;
     gboolean lacks_mappings, lacks_pages, lacks_kernel_pointers, has_children, is_gone;
 } MadeUpImage;
 

@@ -67,13 +67,21 @@ static Set held_by_roots(const LsGraph *graph, gboolean any)
     return spread(graph, set, ~(Set)0, any);
 }
 
+static gboolean comes_before(const LsGraph *graph, guint32 a, guint32 b)
+{
+    if (graph->stacks[a] != graph->stacks[b])
+        return graph->stacks[a] < graph->stacks[b];
+    return graph->blocks[a].size != graph->blocks[b].size ? graph->blocks[a].size > graph->blocks[b].size
+                                                          : a < b;
+}
+
 /* It heads a group if it holds all that hold it, and comes first among them. */
 static gboolean is_head(const LsGraph *graph, guint32 block, Set lost)
 {
     Set held = spread(graph, ONLY(block), lost, TRUE);
     for (guint32 other = 0; other < graph->n_blocks; other++)
         if (lost & ONLY(other) && spread(graph, ONLY(other), lost, TRUE) & ONLY(block) &&
-            (other < block || !(held & ONLY(other))))
+            (comes_before(graph, other, block) || !(held & ONLY(other))))
             return FALSE;
     return TRUE;
 }
@@ -148,6 +156,30 @@ static void test_ring_into_ring(void)
     assert_amount(leak_at(check, 0)->indirect, 230, 5);
     assert_amount(leak_at(check, 1)->amount, 200, 2);
     assert_amount(leak_at(check, 2)->amount, 30, 3);
+}
+
+/* Cycles of one kind, whose blocks lie in either order, and a block that two kinds of head hold. */
+static void test_heads_ignore_addresses(void)
+{
+    for (guint order = 0; order < 2; order++) {
+        MadeUpHeap *heap = made_up_heap();
+        for (guint i = 0; i < 2; i++) {
+            guint32 first = made_up_block(heap, 2 + i, 100 - 90 * i),
+                    second = made_up_block(heap, 3 - i, 10 + 90 * i);
+            made_up_pointer(heap, first, second);
+            made_up_pointer(heap, second, first);
+        }
+        guint32 shared = made_up_block(heap, 6, 1);
+        made_up_pointer(heap, made_up_block(heap, 4 + order, 5), shared);
+        made_up_pointer(heap, made_up_block(heap, 5 - order, 5), shared);
+
+        g_autoptr(LsCheck) check = check_heap(heap, NULL);
+        g_assert_cmpuint(leak_at(check, 0)->stack, ==, 2);
+        assert_amount(leak_at(check, 0)->amount, 200, 2);
+        assert_amount(leak_at(check, 0)->indirect, 20, 2);
+        g_assert_cmpuint(leak_at(check, 1)->stack, ==, 4);
+        assert_amount(leak_at(check, 1)->indirect, 1, 1);
+    }
 }
 
 static void test_million_node_list(void)
@@ -239,5 +271,6 @@ int main(int argc, char **argv)
     g_test_add_func("/marker/fresh-under-an-old-head", test_fresh_under_an_old_head);
     g_test_add_func("/marker/empty-heap", test_empty_heap);
     g_test_add_func("/marker/find-block", test_find_block);
+    g_test_add_func("/marker/heads-ignore-addresses", test_heads_ignore_addresses);
     return g_test_run();
 }

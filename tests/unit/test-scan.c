@@ -1,6 +1,9 @@
 /* What a scan takes for roots and pointers, in made-up images. */
+#include "graph/holders.h"
 #include "graph/marker.h"
 #include "scan/scan.h"
+#include "scan/unaligned.h"
+#include "support/made-up-heap.h"
 #include "support/made-up-image.h"
 
 #define HEAP G_GUINT64_CONSTANT(0x550000000000)
@@ -234,7 +237,7 @@ static void test_unreadable(Fixture *fixture, gconstpointer unused)
 {
     made_up_page(fixture->image, MAPPED, LS_PAGE_RESIDENT, FALSE);
     made_up_page(fixture->image, BLOCK, LS_PAGE_RESIDENT, FALSE);
-    g_assert_cmpuint(count_unreadable(fixture), ==, PAGE + BLOCK_SIZE / 8 * 8UL);
+    g_assert_cmpuint(count_unreadable(fixture), ==, PAGE + (BLOCK_SIZE + 7) / 8 * 8UL);
 }
 
 /* In a root, in a small block and in a large one. Linux 6.13 shows a guard page as merely swapped out. */
@@ -264,6 +267,144 @@ static void test_protected_swapped_page(Fixture *fixture, gconstpointer unused)
     g_assert_cmpuint(count_unreadable(fixture), ==, PAGE);
 }
 
+static void test_paged_out(Fixture *fixture, gconstpointer unused)
+{
+    made_up_page(fixture->image, MAPPED, 0, TRUE);
+    assert_no_root(fixture, MAPPED);
+    fixture->mapped->shared = TRUE;
+    assert_root(fixture, MAPPED);
+}
+
+static void test_unseen_requests(Fixture *fixture, gconstpointer unused)
+{
+    for (guint i = 1; i <= 3; i++)
+        ls_block_list_add(fixture->blocks, (LsGraphBlock){BLOCK + i * 0x100UL, 16}, LS_FIRST_STACK + 1, 0);
+    made_up_store(fixture->image, BLOCK, BLOCK + 0x100);
+    assert_verdicts(fixture, "lill");
+    fixture->image->n_unseen_requests = 1;
+    assert_verdicts(fixture, "ppll");
+
+    g_autoptr(LsScan) scan = scan_image(fixture);
+    LsChain chain;
+    ls_find_block_holders(scan->graph, 1, made_up_root_name, NULL, &chain);
+    g_assert_cmpuint(chain.steps->len, ==, 2);
+    g_array_unref(chain.steps);
+
+    fixture->image->n_unseen_requests = 2;
+    assert_verdicts(fixture, "pppp");
+}
+
+/* At each byte of a root, of a block's end, and of the seam between two reads of a large block. */
+static void test_unaligned(Fixture *fixture, gconstpointer unused)
+{
+    const guint64 small = HEAP + PAGE, large = MAPPED + PAGE, size = 100 * PAGE;
+    add_block(fixture, small, 21);
+    add_block(fixture, large, size);
+    for (guint64 at = large; at < large + size; at += PAGE)
+        made_up_store(fixture->image, at, 0);
+    made_up_store(fixture->image, SP, small);
+    made_up_store(fixture->image, SP + 8, large);
+    for (guint shift = 1; shift < 8; shift++) {
+        assert_with(fixture, MAPPED + shift, BLOCK, "prr");
+        assert_with(fixture, MAPPED + shift, BLOCK + 1, "lrr");
+        assert_with(fixture, small + 8 + shift, BLOCK, shift <= 5 ? "prr" : "lrr");
+        assert_with(fixture, large + 64 * PAGE - shift, BLOCK, "prr");
+    }
+}
+
+/* The search has a shortcut that depends on the blocks' addresses. */
+static void test_unaligned_agrees_with_naive_search(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(LsUnalignedWord));
+    for (guint round = 0; round < 2000; round++) {
+        g_autoptr(LsBlockList) list = ls_block_list_new(4);
+        guint64 address = 0x10000, words[40] = {0};
+        for (gint32 i = g_rand_int_range(random, 1, 5); i > 0; i--) {
+            address += ((guint64)g_rand_int_range(random, 2, 1 << 10) << g_rand_int_range(random, 4, 35));
+            ls_block_list_add(list, (LsGraphBlock){address, 16}, LS_FIRST_STACK, 0);
+            memcpy((char *)words + g_rand_int_range(random, 0, sizeof words - 7), &address, sizeof address);
+        }
+        ls_find_unaligned(list, 0, words, G_N_ELEMENTS(words), found);
+        guint count = 0;
+        for (guint at = 0; at <= sizeof words - sizeof address; at++) {
+            memcpy(&address, (char *)words + at, sizeof address);
+            if (at % sizeof address && ls_block_list_may_cover(list, address)) {
+                g_assert_cmpuint(count, <, found->len);
+                g_assert_cmpuint(g_array_index(found, LsUnalignedWord, count++).source, ==, at);
+            }
+        }
+        g_assert_cmpuint(count, ==, found->len);
+        for (guint32 i = 0; i < list->n_blocks; i++)
+            g_assert_true(ls_block_list_may_cover(list, list->blocks[i].address + 16));
+    }
+}
+
+static void test_tagged(Fixture *fixture, gconstpointer unused)
+{
+    for (guint bit = LS_ADDRESS_BITS; bit < 64; bit++) {
+        guint64 tag = G_GUINT64_CONSTANT(1) << bit;
+        assert_with(fixture, MAPPED, tag | BLOCK | 1, "p");
+        assert_with(fixture, MAPPED, tag | (BLOCK + 8), "l");
+    }
+}
+
+static void test_past_the_end(Fixture *fixture, gconstpointer unused)
+{
+    add_block(fixture, BLOCK + 0x100, 32);
+    assert_with(fixture, SP, BLOCK + BLOCK_SIZE, "pl");
+    assert_with(fixture, MAPPED, BLOCK + BLOCK_SIZE + 1, "ll");
+    assert_with(fixture, MAPPED, BLOCK + 0x120, "lp");
+    assert_with(fixture, SP, BLOCK + 0x120, "lp");
+    fixture->hints->layout.allocator = (LsRange){PAGE, 2 * PAGE};
+    assert_with(fixture, MAPPED, BLOCK + 0x120, "ll");
+    assert_with(fixture, MAPPED, BLOCK + BLOCK_SIZE, "pl");
+    /* Under glibc's malloc, that is also where the next chunk begins. */
+    fixture->hints->layout.libc = fixture->hints->layout.allocator;
+    made_up_store(fixture->image, BLOCK - 8, 96 | 1);
+    made_up_store(fixture->image, BLOCK + 88, 160 | 1);
+    assert_with(fixture, SP, BLOCK + 0x120, "ll");
+    add_block(fixture, BLOCK + 0x120, 32);
+    assert_with(fixture, MAPPED, BLOCK + 0x120, "llr");
+}
+
+/* The list's head lies in a block. Only a pointer to a link holds the list surely. */
+static void test_list_links(Fixture *fixture, gconstpointer unused)
+{
+    const guint64 first = BLOCK + 0x100, second = BLOCK + 0x200;
+    add_block(fixture, first, 64);
+    add_block(fixture, second, 64);
+    made_up_store(fixture->image, MAPPED, BLOCK);
+    assert_with(fixture, BLOCK, first + 40, "rpl");
+    made_up_store(fixture->image, first + 40, second + 40);
+    assert_with(fixture, BLOCK, first + 40, "rrr");
+    assert_with(fixture, BLOCK, first + 24, "rpp");
+    assert_with(fixture, SP, first + 40, "rrr");
+    assert_with(fixture, SP, first + 41, "rpp");
+}
+
+static void test_lone_link(Fixture *fixture, gconstpointer unused)
+{
+    add_block(fixture, BLOCK + 0x100, 64);
+    made_up_store(fixture->image, MAPPED, BLOCK);
+    made_up_store(fixture->image, BLOCK, BLOCK + 0x128);
+    assert_with(fixture, BLOCK + 8, BLOCK + 0x128, "rr");
+    assert_with(fixture, BLOCK + 16, BLOCK + 0x128, "rp");
+}
+
+/* 16 buckets of 24 bytes, and 32 control bytes. */
+static void test_hash_table(Fixture *fixture, gconstpointer unused)
+{
+    const guint64 table = BLOCK + 0x100, control = table + 384;
+    add_block(fixture, table, 384 + 32);
+    assert_with(fixture, MAPPED, control, "lp");
+    made_up_store(fixture->image, control + 24, 0xff12ff80ffff00ff);
+    assert_with(fixture, MAPPED, control, "lr");
+    assert_with(fixture, MAPPED, control - 32, "lp");
+    made_up_store(fixture->image, control + 24, 0xff12ff81ffff00ff);
+    assert_with(fixture, MAPPED, control, "lp");
+}
+
 static void add(const char *path, void (*test)(Fixture *, gconstpointer))
 {
     g_test_add(path, Fixture, NULL, set_up, test, tear_down);
@@ -285,6 +426,15 @@ int main(int argc, char **argv)
     add("/scan/roots/page-states", test_page_states);
     add("/scan/roots/kernel", test_kernel_pointer);
     add("/scan/roots/no-hints", test_no_hints);
+    add("/scan/roots/paged-out", test_paged_out);
+    add("/scan/roots/unseen-requests", test_unseen_requests);
+    add("/scan/pointers/unaligned", test_unaligned);
+    g_test_add_func("/scan/pointers/unaligned-naively", test_unaligned_agrees_with_naive_search);
+    add("/scan/pointers/tagged", test_tagged);
+    add("/scan/pointers/past-the-end", test_past_the_end);
+    add("/scan/pointers/list-links", test_list_links);
+    add("/scan/pointers/lone-link", test_lone_link);
+    add("/scan/pointers/hash-table", test_hash_table);
     add("/scan/failing/image", test_failures);
     add("/scan/failing/pages-of-block", test_pages_of_block_fail);
     add("/scan/failing/memory", test_unreadable);

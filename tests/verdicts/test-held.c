@@ -43,6 +43,67 @@ static void test_interior_pointer(void)
     cli_assert_status(run, 0);
 }
 
+static void assert_only_possible(const CliRun *run)
+{
+    cli_assert_total(run->process, "possible", BLOCK_SIZE, 1);
+    cli_assert_total(run->process, "lost", 0, 0);
+    cli_assert_status(run, 0);
+}
+
+static void test_disguised(gconstpointer kind)
+{
+    g_autoptr(CliRun) held = cli_run(NULL, ARGS(program("disguised"), "held", kind));
+    assert_only_possible(held);
+    g_autoptr(CliRun) dropped = cli_run(NULL, ARGS(program("disguised"), "dropped", kind));
+    assert_verdict(dropped, FALSE);
+}
+
+static void test_io_uring(void)
+{
+    g_autoptr(CliRun) held = cli_run(NULL, ARGS(program("in-io-uring"), "held"));
+    if (held->status == 77) {
+        g_test_skip("io_uring is not allowed here.");
+        return;
+    }
+    assert_only_possible(held);
+    g_autoptr(CliRun) dropped = cli_run(NULL, ARGS(program("in-io-uring"), "dropped"));
+    assert_verdict(dropped, FALSE);
+    g_autoptr(CliRun) repeated = cli_run(NULL, ARGS(program("in-io-uring"), "repeated"));
+    cli_assert_status(repeated, 23);
+}
+
+/* Dropped, the whole structure is one group. */
+static void assert_container(const char *name, const char *kind)
+{
+    g_autoptr(CliRun) held = cli_run(NULL, ARGS(program(name), "held", kind));
+    assert_no_leak(held);
+    g_autoptr(CliRun) dropped = cli_run(NULL, ARGS(program(name), "dropped", kind));
+    g_assert_cmpint(cli_int(dropped->process, "checks.-1.totals.lost.blocks"), ==, 1);
+    cli_assert_total(dropped->process, "possible", 0, 0);
+}
+
+static void test_container(gconstpointer kind)
+{
+    assert_container("containers", kind);
+}
+
+static void test_hash_maps(void)
+{
+    if (g_file_test(program("hash-maps"), G_FILE_TEST_EXISTS))
+        assert_container("hash-maps", NULL);
+    else
+        g_test_skip("rustc is not installed.");
+}
+
+static void test_python_objects(void)
+{
+    g_autoptr(CliRun) run = run_with(
+        "PYTHONMALLOC=malloc",
+        ARGS("/usr/bin/python3", "-c", "import os; kept = [(i, str(i)) for i in range(1000)]; os._exit(0)"));
+    cli_assert_total(run->process, "possible", 0, 0);
+    g_assert_cmpint(cli_int(run->process, "checks.-1.totals.reachable.blocks"), >, 2000);
+}
+
 static void test_inherited_block(gconstpointer grandchild)
 {
     for (gboolean held = FALSE; held <= TRUE; held++) {
@@ -76,6 +137,8 @@ static const char *const roots[] = {
     "in-global",
     "in-key",
     "in-mmap",
+    "in-paged-out/anonymous",
+    "in-paged-out/file",
     "in-protected-block",
     "in-sbrk",
     "in-shared-memory",
@@ -105,6 +168,12 @@ int main(int argc, char **argv)
     for (gsize i = 0; i < G_N_ELEMENTS(idioms); i++)
         add_case("/held/idiom", idioms[i].name, &idioms[i], test_idiom);
     g_test_add_func("/held/idiom/gobject", test_gobject);
+    add_cases("/held/container", ARGS("doubly-linked", "singly-linked", "lone-node", "exception", "caught"),
+              test_container);
+    g_test_add_func("/held/container/hash-maps", test_hash_maps);
+    g_test_add_func("/held/container/python-objects", test_python_objects);
+    add_cases("/held/disguised", ARGS("unaligned", "tagged", "past-the-end"), test_disguised);
+    g_test_add_func("/held/io-uring", test_io_uring);
     g_test_add_func("/held/interior-pointer", test_interior_pointer);
     add_cases("/held/inherited", ARGS("none", "fork", "_Fork"), test_inherited_block);
     return g_test_run();

@@ -25,11 +25,13 @@ program_sources = {
   'beyond-guard-page.c': {},
   'big-heap.c': {},
   'c-calls.c': {},
+  'containers.cpp': {},
   'cpp-calls.cpp': {},
   'dangling-busy.c': {},
   'dangling.c': {},
   'deep-binding.c': {},
   'destroyed-heap.c': {},
+  'disguised.c': {},
   'ended-thread.c': {},
   'freed-late.c': {'needs': declare_dependency(link_with: verdict_libraries['late-library'])},
   'glib-calls.c': {'needs': dependency('glib-2.0')},
@@ -45,9 +47,11 @@ program_sources = {
   'in-global.c': {},
   'in-held-block.c': {},
   'in-inherited-block.c': {},
+  'in-io-uring.c': {},
   'in-key.c': {},
   'in-many-threads.c': {'optimised': true},
   'in-mmap.c': {},
+  'in-paged-out.c': {},
   'in-protected-block.c': {},
   'in-register-x86_64.c': {},
   'in-sbrk.c': {},
@@ -119,12 +123,12 @@ foreach name, traits : request_builds
 endforeach
 
 rustc = find_program('rustc', required: false)
-if rustc.found()
+foreach name : rustc.found() ? ['forget', 'hash-maps'] : []
   verdict_programs += custom_target(
-    'forget',
-    input: 'forget.rs',
-    output: 'forget',
+    name,
+    input: name + '.rs',
+    output: name,
     command: [rustc, '-g', '@INPUT@', '-o', '@OUTPUT@'],
     build_by_default: true,
   )
-endif
+endforeach
