@@ -3,7 +3,6 @@
 #include "config.h"
 #include "record/control.h"
 #include "shortcuts.h"
-#include "window/window.h"
 
 #include <glib/gi18n.h>
 #include <gtksourceview/gtksource.h>
@@ -34,11 +33,6 @@ LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, int
     return session;
 }
 
-static void new_window(GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-    gtk_window_present(GTK_WINDOW(ls_window_new(self)));
-}
-
 /* Each window decides for itself, as it may have something to ask. */
 static void quit(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
@@ -64,7 +58,7 @@ static void load_style(void)
 
 static void startup(GApplication *application)
 {
-    static const GActionEntry actions[] = {{"new-window", new_window}, {"about", about}, {"quit", quit}};
+    static const GActionEntry actions[] = {{"about", about}, {"quit", quit}};
     LsApplication *self = LS_APPLICATION(application);
     G_APPLICATION_CLASS(ls_application_parent_class)->startup(application);
     gtk_source_init();
@@ -86,40 +80,10 @@ static void shut_down(GApplication *application)
     G_APPLICATION_CLASS(ls_application_parent_class)->shutdown(application);
 }
 
-static void open_operands(LsApplication *self, LsWindow *window)
-{
-    char **operands = self->command_line->operands;
-    if (!ls_path_is_capture(operands[0])) {
-        g_autoptr(LsLaunch) launch = ls_application_new_launch(self, operands);
-        ls_window_run(window, launch);
-        return;
-    }
-    for (char **path = operands; *path; path++)
-        ls_window_open_capture(window, *path);
-}
-
-/* A dialog that came before its window would lose the keyboard to it. */
-static gboolean on_first_map(LsWindow *window, GdkEvent *event, LsApplication *self)
-{
-    g_signal_handlers_disconnect_by_func(window, on_first_map, self);
-    open_operands(self, window);
-    return GDK_EVENT_PROPAGATE;
-}
-
-static void activate(GApplication *application)
-{
-    LsApplication *self = LS_APPLICATION(application);
-    LsWindow *window = ls_window_new(self);
-    if (self->command_line->operands[0])
-        g_signal_connect(window, "map-event", G_CALLBACK(on_first_map), self);
-    gtk_window_present(GTK_WINDOW(window));
-}
-
 static void ls_application_class_init(LsApplicationClass *class)
 {
     G_APPLICATION_CLASS(class)->startup = startup;
     G_APPLICATION_CLASS(class)->shutdown = shut_down;
-    G_APPLICATION_CLASS(class)->activate = activate;
 }
 
 static void ls_application_init(LsApplication *self)

@@ -6,19 +6,20 @@ typedef struct {
     void (*work)(gpointer data);
     void (*done)(gpointer data);
     gpointer data;
-} Errand;
+} Call;
 
 static void run(GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
-    const Errand *errand = data;
-    errand->work(errand->data);
+    const Call *call = data;
+    call->work(call->data);
     g_task_return_boolean(task, TRUE);
 }
 
 static void finish(GObject *source, GAsyncResult *result, gpointer application)
 {
-    const Errand *errand = g_task_get_task_data(G_TASK(result));
-    errand->done(errand->data);
+    const Call *call = g_task_get_task_data(G_TASK(result));
+    if (call->done)
+        call->done(call->data);
     if (application)
         g_application_release(application);
 }
@@ -28,8 +29,8 @@ void ls_in_background(void (*work)(gpointer data), void (*done)(gpointer data), 
     GApplication *application = g_application_get_default();
     if (application)
         g_application_hold(application);
-    Errand errand = {work, done, data};
+    Call call = {work, done, data};
     g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, application);
-    g_task_set_task_data(task, g_memdup2(&errand, sizeof errand), g_free);
+    g_task_set_task_data(task, g_memdup2(&call, sizeof call), g_free);
     g_task_run_in_thread(task, run);
 }

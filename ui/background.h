@@ -4,5 +4,5 @@
 #include <glib.h>
 
 /* Calls `work(data)` in a thread, and then `done(data)` in the main thread, which is the place to free `data`
- * and to drop references to widgets. The application does not quit in between. */
+ * and to drop references to widgets. `done` may be NULL. The application does not quit in between. */
 void ls_in_background(void (*work)(gpointer data), void (*done)(gpointer data), gpointer data);

@@ -51,7 +51,7 @@ char *ls_command_title(char *const *command)
 
 gboolean ls_launch_apply(const LsLaunch *launch, LsRunOptions *options, GError **error)
 {
-    /* Whatever terminal we were started from, the program's is ours. */
+    /* The program runs in our own terminal pane, whatever terminal started us. */
     g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
     if (!g_environ_getenv(launch->environment, "TERM"))
         g_strv_builder_add(environment, "TERM=xterm-256color");

@@ -6,6 +6,7 @@ ui_deps = [
 ]
 
 ui_sources = files(
+  'analysis.c',
   'application.c',
   'background.c',
   'command-line.c',
@@ -21,7 +22,6 @@ ui_sources = files(
   'shortcuts.c',
   'source-excerpt.c',
   'state.c',
-  'subject.c',
   'toolkit.c',
   'widgets/chain-view.c',
   'widgets/cost-renderer.c',
@@ -45,6 +45,7 @@ ui_sources = files(
   'window/window-files.c',
   'window/window-pages.c',
   'window/window-run.c',
+  'window/window-status.c',
   'window/window.c',
   'worker.c',
 )

@@ -72,7 +72,7 @@ static GtkWidget *new_window(void)
             gtk_container_add(section, GTK_WIDGET(group));
         }
     }
-    /* This deals the groups into columns, now that they have their heights. */
+    /* This distributes the groups over columns, now that they have their heights. */
     g_object_set(section, "max-height", 16, NULL);
     GtkWidget *window = g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "modal", TRUE, NULL);
     gtk_container_add(GTK_CONTAINER(window), GTK_WIDGET(section));
@@ -82,7 +82,7 @@ static GtkWidget *new_window(void)
 
 void ls_shortcuts_show(GtkWindow *parent)
 {
-    /* Never destroyed: GTK 3 stumbles over that while a screen reader is listening. */
+    /* Never destroyed: GTK 3 fails in that while a screen reader is connected. */
     static GtkWidget *window;
     if (!window)
         window = new_window();

@@ -15,7 +15,7 @@ typedef struct {
     char **skip;
     guint32 process_id;
     gint64 started_us;
-    LsSubject *subject;
+    LsAnalysis *analysis;
 } Load;
 
 struct _LsState {
@@ -23,7 +23,7 @@ struct _LsState {
 
     LsSession *session;
     LsSnapshot *capture;
-    LsSubject *subject;
+    LsAnalysis *analysis;
     guint32 chosen_id; /* 0 until the user chooses */
     char **skip;
     char *search;
@@ -39,13 +39,13 @@ G_DEFINE_FINAL_TYPE(LsState, ls_state, G_TYPE_OBJECT)
 enum { RESET, CHANGED, SEARCH_CHANGED, FAILED, N_SIGNALS };
 static guint signals[N_SIGNALS];
 
-static void load_subject(gpointer data)
+static void load_analysis(gpointer data)
 {
     Load *load = data;
     if (!load->snapshot)
         load->snapshot = ls_session_snapshot(load->session);
     g_autoptr(LsSnapshot) shown = ls_snapshot_with_skip(load->snapshot, (const char *const *)load->skip);
-    load->subject = ls_subject_new(shown, load->process_id);
+    load->analysis = ls_analysis_new(shown, load->process_id);
 }
 
 static gboolean on_timeout(gpointer data)
@@ -56,20 +56,20 @@ static gboolean on_timeout(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-static void publish(LsState *self, LsSubject *subject, gint64 took_ms)
+static void publish(LsState *self, LsAnalysis *analysis, gint64 took_ms)
 {
     self->loading = NULL;
 
-    /* One slow snapshot says little: it may just have met a new library. */
+    /* One slow snapshot does not count: it may just have loaded a new library's symbols. */
     gint64 pause_ms = MAX(SHORTEST_PAUSE_MS, MIN(took_ms, self->last_took_ms) * PAUSE_PER_SNAPSHOT_TIME);
     self->last_took_ms = took_ms;
     if (self->load_again)
         ls_state_refresh(self);
-    else if (self->session && !subject->snapshot->finished)
+    else if (self->session && !analysis->snapshot->finished)
         self->timer = g_timeout_add(pause_ms, on_timeout, self);
 
-    gboolean other = self->subject && self->subject->process->status.id != subject->process->status.id;
-    ls_subject_keep(&self->subject, subject);
+    gboolean other = self->analysis && self->analysis->process->status.id != analysis->process->status.id;
+    ls_analysis_keep(&self->analysis, analysis);
     if (other)
         g_signal_emit(self, signals[RESET], 0);
     g_signal_emit(self, signals[CHANGED], 0);
@@ -79,16 +79,16 @@ static void on_loaded(gpointer data)
 {
     Load *load = data;
     if (load == load->state->loading)
-        publish(load->state, load->subject, (g_get_monotonic_time() - load->started_us) / 1000);
+        publish(load->state, load->analysis, (g_get_monotonic_time() - load->started_us) / 1000);
     g_object_unref(load->state);
     g_clear_object(&load->session);
     ls_snapshot_unref(load->snapshot);
-    ls_subject_unref(load->subject);
+    ls_analysis_unref(load->analysis);
     g_strfreev(load->skip);
     g_free(load);
 }
 
-/* Overtakes any load that is under way. Without `snapshot`, it takes a new one. */
+/* Replaces any load that is under way. Without `snapshot`, it takes a new one. */
 static void start_load(LsState *self, LsSnapshot *snapshot)
 {
     Load *load = g_new0(Load, 1);
@@ -101,7 +101,7 @@ static void start_load(LsState *self, LsSnapshot *snapshot)
 
     g_clear_handle_id(&self->timer, g_source_remove);
     self->loading = load;
-    ls_in_background(load_subject, on_loaded, load);
+    ls_in_background(load_analysis, on_loaded, load);
 }
 
 void ls_state_refresh(LsState *self)
@@ -117,7 +117,7 @@ static void forget(LsState *self)
         g_signal_handlers_disconnect_by_func(self->session, ls_state_refresh, self);
     g_clear_object(&self->session);
     g_clear_pointer(&self->capture, ls_snapshot_unref);
-    g_clear_pointer(&self->subject, ls_subject_unref);
+    g_clear_pointer(&self->analysis, ls_analysis_unref);
     g_clear_handle_id(&self->timer, g_source_remove);
     self->loading = NULL;
     self->chosen_id = 0;
@@ -152,13 +152,13 @@ void ls_state_show_capture(LsState *self, LsSnapshot *snapshot)
 void ls_state_choose_process(LsState *self, guint32 process_id)
 {
     self->chosen_id = process_id;
-    if (!self->subject || !ls_snapshot_find_process(self->subject->snapshot, process_id)) {
+    if (!self->analysis || !ls_snapshot_find_process(self->analysis->snapshot, process_id)) {
         ls_state_refresh(self);
         return;
     }
-    /* The snapshot at hand answers at once. A newer one that was under way is asked for again. */
+    /* The current snapshot is used at once. A newer one that was loading is requested again. */
     self->load_again |= self->loading != NULL;
-    start_load(self, self->subject->snapshot);
+    start_load(self, self->analysis->snapshot);
 }
 
 void ls_state_set_skip(LsState *self, const char *const *skip)
@@ -186,9 +186,9 @@ char **ls_state_get_command(LsState *self, guint32 process_id)
                          : g_strdupv(ls_snapshot_find_process(self->capture, process_id)->command);
 }
 
-LsSubject *ls_state_get_subject(LsState *self)
+LsAnalysis *ls_state_get_analysis(LsState *self)
 {
-    return self->subject;
+    return self->analysis;
 }
 
 LsSession *ls_state_get_session(LsState *self)
@@ -198,7 +198,7 @@ LsSession *ls_state_get_session(LsState *self)
 
 gboolean ls_state_is_live(LsState *self)
 {
-    return self->session && self->subject && self->subject->process->status.state == LS_PROCESS_RUNNING;
+    return self->session && self->analysis && self->analysis->process->status.state == LS_PROCESS_RUNNING;
 }
 
 const char *ls_state_get_search(LsState *self)
@@ -229,7 +229,7 @@ typedef struct {
 
 static void catch_up(Watch *watch)
 {
-    if (watch->behind && watch->state->subject && gtk_widget_get_mapped(watch->page)) {
+    if (watch->behind && watch->state->analysis && gtk_widget_get_mapped(watch->page)) {
         watch->behind = FALSE;
         watch->refresh(watch->page);
     }

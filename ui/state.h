@@ -1,14 +1,14 @@
 /* What a window's pages share. It belongs to the main thread.
  *
  * Signals:
- *   "reset" (void)           another run, capture or process follows: stack numbers and selections are void
- *   "changed" (void)         there is a new subject; about once a second while a program runs
+ *   "reset" (void)           another run, capture or process follows: stack numbers and selections no longer
+ * hold "changed" (void)         there is a new analysis; about once a second while a program runs
  *   "search-changed" (void)
  *   "failed" (const char *title, const char *message)      for the window to show */
 #pragma once
 
+#include "analysis.h"
 #include "record/session.h"
-#include "subject.h"
 
 #include <gtk/gtk.h>
 
@@ -18,7 +18,7 @@ G_DECLARE_FINAL_TYPE(LsState, ls_state, LS, STATE, GObject)
 LsState *ls_state_new(void);
 
 /* NULL until the first snapshot is in. */
-LsSubject *ls_state_get_subject(LsState *state);
+LsAnalysis *ls_state_get_analysis(LsState *state);
 
 /* NULL for a capture. It stays after its run has finished. */
 LsSession *ls_state_get_session(LsState *state);
@@ -27,7 +27,7 @@ LsSession *ls_state_get_session(LsState *state);
 GArray *ls_state_get_statuses(LsState *state);
 char **ls_state_get_command(LsState *state, guint32 process_id);
 
-/* Whether the subject's process is still being recorded. */
+/* Whether the analysis's process is still being recorded. */
 gboolean ls_state_is_live(LsState *state);
 
 /* As typed, and never NULL. */
@@ -41,17 +41,17 @@ void ls_state_show_capture(LsState *state, LsSnapshot *snapshot);
 /* Lets go of the session or capture. */
 void ls_state_clear(LsState *state);
 
-/* Until this is called, the subject is the process of ls_pick_main_process(). */
+/* Until this is called, it shows the process from ls_pick_main_process(). */
 void ls_state_choose_process(LsState *state, guint32 process_id);
 
 /* Functions not to blame, besides the snapshot's own. */
 void ls_state_set_skip(LsState *state, const char *const *skip);
 
-/* Asks for a new subject now. Checks and the end of a process do so by themselves. */
+/* Asks for a new analysis now. Checks and the end of a process do so by themselves. */
 void ls_state_refresh(LsState *state);
 
 void ls_state_fail(LsState *state, const char *title, const GError *error);
 
-/* Calls `refresh(page)` when the subject or the search has changed, but only while there is a subject and
+/* Calls `refresh(page)` when the analysis or the search has changed, but only while there is an analysis and
  * `page` is on screen: a hidden page catches up when it is shown. Ends with the page. */
 void ls_state_watch(LsState *state, GtkWidget *page, void (*refresh)(gpointer page));

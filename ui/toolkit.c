@@ -2,8 +2,8 @@
 
 #include <gtk/gtk.h>
 
-/* While no cell of the cursor's column has the focus, a tree view spends an Up or Down key on giving it to
- * one: the cursor stays, and its path is lost. */
+/* While no cell of the cursor's column has the focus, an Up or Down key only moves the focus to one: the
+ * cursor stays, and its path is lost. */
 static gboolean focus_a_cell(GSignalInvocationHint *hint, guint n_values, const GValue *values,
                              gpointer unused)
 {
@@ -23,7 +23,7 @@ void ls_toolkit_prepare(void)
     g_signal_add_emission_hook(g_signal_lookup("move-cursor", GTK_TYPE_TREE_VIEW), 0, focus_a_cell, NULL,
                                NULL);
 
-    /* The first call makes GIO lose any tables of content types that it has loaded. Left to a file dialog, it
-     * would come after the icons have had them loaded. */
+    /* The first call makes GIO lose any tables of content types that it has loaded. So it is made now, and
+     * not by a file dialog after the icons have loaded them. */
     g_content_type_get_mime_dirs();
 }

@@ -1,4 +1,4 @@
-/* Steers round faults of GTK and GLib. */
+/* Works around bugs in GTK and GLib. */
 #pragma once
 
 /* Call once, before any widget is made. */

@@ -15,7 +15,6 @@
     <file>pages/holders-pane.ui</file>
     <file>pages/leaks/block-list.ui</file>
     <file>pages/leaks/leak-details.ui</file>
-    <file>pages/leaks/leak-holders.ui</file>
     <file>pages/leaks/leaks-page.ui</file>
     <file>pages/map/map-page.ui</file>
     <file>pages/map/map-view.ui</file>

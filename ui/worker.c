@@ -6,7 +6,7 @@ typedef struct {
     const LsJob *job;
     LsWorker *worker; /* NULL once the worker is freed */
     gboolean stale;
-    LsSubject *subject;
+    LsAnalysis *analysis;
     gpointer input;
     gpointer result;
 } Request;
@@ -25,14 +25,14 @@ static void free_request(Request *request)
         request->job->free_result(request->result);
     if (request->input && request->job->free_input)
         request->job->free_input(request->input);
-    g_clear_pointer(&request->subject, ls_subject_unref);
+    g_clear_pointer(&request->analysis, ls_analysis_unref);
     g_free(request);
 }
 
 static void work(gpointer data)
 {
     Request *request = data;
-    request->result = request->job->work(request->subject, request->input);
+    request->result = request->job->work(request->analysis, request->input);
 }
 
 static void start_next(LsWorker *worker);
@@ -45,7 +45,7 @@ static void on_finished(gpointer data)
         worker->running = NULL;
         start_next(worker);
         if (!request->stale)
-            request->job->done(worker->owner, request->subject, g_steal_pointer(&request->result));
+            request->job->done(worker->owner, request->analysis, g_steal_pointer(&request->result));
     }
     free_request(request);
 }
@@ -81,7 +81,7 @@ void ls_worker_request(LsWorker *worker, gpointer input)
     g_clear_pointer(&worker->waiting, free_request);
     worker->waiting = g_new(Request, 1);
     *worker->waiting = (Request){.job = worker->job, .worker = worker, .input = input};
-    ls_subject_keep(&worker->waiting->subject, ls_state_get_subject(worker->state));
+    ls_analysis_keep(&worker->waiting->analysis, ls_state_get_analysis(worker->state));
     start_next(worker);
 }
 

@@ -10,10 +10,10 @@
 typedef struct LsWorker LsWorker;
 
 typedef struct {
-    /* In a thread. `subject` is the state's at the time of the request. */
-    gpointer (*work)(LsSubject *subject, gpointer input);
+    /* In a thread. `analysis` is the state's at the time of the request. */
+    gpointer (*work)(LsAnalysis *analysis, gpointer input);
     /* In the main thread. Takes `result`. */
-    void (*done)(gpointer owner, LsSubject *subject, gpointer result);
+    void (*done)(gpointer owner, LsAnalysis *analysis, gpointer result);
     GDestroyNotify free_input;  /* or NULL */
     GDestroyNotify free_result; /* for a dropped result that is not NULL; or NULL */
 } LsJob;

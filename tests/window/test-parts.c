@@ -94,12 +94,12 @@ static void test_excerpt_prefers_the_longest_tail(void)
     g_assert_null(ls_excerpt_read("/dev/zero", 1, NULL, no_folders));
 }
 
-static gpointer echo(LsSubject *subject, gpointer input)
+static gpointer echo(LsAnalysis *analysis, gpointer input)
 {
     return g_strdup(input);
 }
 
-static void note(gpointer log, LsSubject *subject, gpointer result)
+static void note(gpointer log, LsAnalysis *analysis, gpointer result)
 {
     g_string_append(log, result);
     g_free(result);
@@ -129,16 +129,16 @@ static void test_state_shows_the_latest_choice(void)
     g_autoptr(LsSnapshot) snapshot = made_up_sample(LS_PROFILE_MEMORY);
     g_autoptr(LsState) state = ls_state_new();
     ls_state_show_capture(state, snapshot);
-    while (!ls_state_get_subject(state))
+    while (!ls_state_get_analysis(state))
         g_main_context_iteration(NULL, TRUE);
-    g_assert_cmpuint(ls_state_get_subject(state)->process->status.id, ==, 1);
+    g_assert_cmpuint(ls_state_get_analysis(state)->process->status.id, ==, 1);
 
     ls_state_choose_process(state, 2);
     ls_state_choose_process(state, 4);
     ls_state_set_skip(state, (const char *const[]){"parse_header", NULL});
-    while (!ls_state_get_subject(state)->snapshot->skip[0])
+    while (!ls_state_get_analysis(state)->snapshot->skip[0])
         g_main_context_iteration(NULL, TRUE);
-    g_assert_cmpuint(ls_state_get_subject(state)->process->status.id, ==, 4);
+    g_assert_cmpuint(ls_state_get_analysis(state)->process->status.id, ==, 4);
     g_assert_null(snapshot->skip[0]);
 }
 

@@ -26,7 +26,7 @@ struct _LsRunDialog {
 
 G_DEFINE_FINAL_TYPE(LsRunDialog, ls_run_dialog, GTK_TYPE_DIALOG)
 
-/* An entry holds only UTF-8. The bytes behind it stand for as long as the user leaves it alone. */
+/* An entry holds only UTF-8. The original bytes are used until the user edits it. */
 static void set_bytes(GtkEntry *entry, const char *bytes)
 {
     g_autofree char *text = g_utf8_make_valid(bytes, -1);

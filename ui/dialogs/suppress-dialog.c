@@ -106,7 +106,7 @@ static void browse(GtkWindow *self)
     gtk_file_chooser_set_current_name(chooser, "leaks.supp");
 }
 
-/* The file that was added to last comes last in the preferences. */
+/* The preferences list the most recently used file last. */
 static char *suggest_file(void)
 {
     g_auto(GStrv) files = g_settings_get_strv(ls_settings(), "suppression-files");

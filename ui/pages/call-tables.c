@@ -29,9 +29,9 @@ static void free_data(gpointer pointer)
     g_free(data);
 }
 
-static const LsSubject *subject_of(const Data *data)
+static const LsAnalysis *analysis_of(const Data *data)
 {
-    return data->costs->subject;
+    return data->costs->analysis;
 }
 
 static double whole(gpointer data)
@@ -41,7 +41,7 @@ static double whole(gpointer data)
 
 static guint64 function_key(gpointer data, gpointer item)
 {
-    return ls_function_key(subject_of(data)->functions, ((LsFunctionCost *)item)->function);
+    return ls_function_key(analysis_of(data)->functions, ((LsFunctionCost *)item)->function);
 }
 
 static double function_value(gpointer data, gpointer item, guint column)
@@ -62,13 +62,13 @@ static char *function_text(gpointer data, gpointer item, guint column)
     case SELF:
         return cost->self ? ls_cost_tree_format(costs, cost->self) : g_strdup("");
     default:
-        return ls_format_function(costs->subject->snapshot->symbols, cost->frame);
+        return ls_format_function(costs->analysis->snapshot->symbols, cost->frame);
     }
 }
 
 static char *function_detail(gpointer data, gpointer item)
 {
-    return ls_format_place(subject_of(data)->snapshot->symbols, ((LsFunctionCost *)item)->frame, FALSE);
+    return ls_format_place(analysis_of(data)->snapshot->symbols, ((LsFunctionCost *)item)->frame, FALSE);
 }
 
 static gboolean function_matches(gpointer data, gpointer item)

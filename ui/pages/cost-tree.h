@@ -1,8 +1,8 @@
 /* A call tree with all that a view needs to show it. Immutable, so threads may share it. */
 #pragma once
 
+#include "analysis.h"
 #include "analysis/call-tree.h"
-#include "subject.h"
 
 typedef struct {
     LsMeasure measure;
@@ -14,7 +14,7 @@ typedef struct {
 } LsCostQuery;
 
 typedef struct {
-    LsSubject *subject;
+    LsAnalysis *analysis;
     LsCostQuery query;
     LsCallTree *tree; /* each tag is a stack */
     guint64 whole;    /* what per cents refer to: the cost of all threads, before any filter */
@@ -23,13 +23,13 @@ typedef struct {
 } LsCostTree;
 
 /* Both are slow. */
-LsCostTree *ls_cost_tree_new(LsSubject *subject, const LsCostQuery *query);
+LsCostTree *ls_cost_tree_new(LsAnalysis *analysis, const LsCostQuery *query);
 
 /* Of the live blocks that were allocated in a span of time. `sum` gets their total. */
-LsCostTree *ls_cost_tree_new_for_span(LsSubject *subject, double from, double to, const char *filter,
+LsCostTree *ls_cost_tree_new_for_span(LsAnalysis *analysis, double from, double to, const char *filter,
                                       LsAmount *sum);
 
-gboolean ls_cost_tree_answers(const LsCostTree *costs, const LsSubject *subject, const LsCostQuery *query);
+gboolean ls_cost_tree_answers(const LsCostTree *costs, const LsAnalysis *analysis, const LsCostQuery *query);
 
 LsCostTree *ls_cost_tree_ref(LsCostTree *costs);
 void ls_cost_tree_unref(LsCostTree *costs);

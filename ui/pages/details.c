@@ -18,7 +18,7 @@ struct _LsDetails {
 
     LsDetailsTabs tabs;
     LsWorker *stack_worker, *lines_worker;
-    LsSubject *subject;
+    LsAnalysis *analysis;
     LsCostTree *costs; /* NULL while a plain stack is shown */
     LsStackId shown_stack;
     guint64 shown_id;
@@ -50,7 +50,7 @@ static void free_query(gpointer data)
     g_free(query);
 }
 
-static gpointer find_lines(LsSubject *subject, gpointer input)
+static gpointer find_lines(LsAnalysis *analysis, gpointer input)
 {
     const Query *query = input;
     g_autoptr(GArray) lines = ls_call_tree_list_lines(query->costs->tree, query->file);
@@ -65,7 +65,7 @@ static gpointer find_lines(LsSubject *subject, gpointer input)
     return result;
 }
 
-static void show_lines(gpointer owner, LsSubject *subject, gpointer result)
+static void show_lines(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     g_autoptr(GArray) lines = result;
     ls_source_pane_set_costs(LS_DETAILS(owner)->source, lines);
@@ -95,7 +95,7 @@ static void file_changed(LsDetails *self)
 /* Without the user's own sources, the source pane mostly has just a sentence to show. */
 static void divide(LsDetails *self, GtkOrientation orientation)
 {
-    gboolean sources = !self->subject || ls_symbols_have_own_code(self->subject->snapshot->symbols, TRUE);
+    gboolean sources = !self->analysis || ls_symbols_have_own_code(self->analysis->snapshot->symbols, TRUE);
     ls_split(GTK_PANED(self), orientation, sources ? 0.55 : 0.35);
 }
 
@@ -106,20 +106,20 @@ void ls_details_set_side_by_side(LsDetails *self, gboolean side_by_side)
         divide(self, orientation);
 }
 
-static void show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, guint64 address)
+static void show_stack(LsDetails *self, LsAnalysis *analysis, LsStackId stack, guint64 address)
 {
     LsMeasure measure = self->costs ? self->costs->query.measure : LS_MEASURE_LIVE_BYTES;
     gboolean blocks = measure != LS_MEASURE_SAMPLES && measure != LS_MEASURE_MAPPED_BYTES;
-    ls_subject_keep(&self->subject, subject);
+    ls_analysis_keep(&self->analysis, analysis);
     self->shown_stack = stack;
     divide(self, gtk_orientable_get_orientation(GTK_ORIENTABLE(self)));
     gtk_container_child_set(GTK_CONTAINER(self->tabs_stack), GTK_WIDGET(self->stack), "title",
                             self->costs ? _("Costliest Stack") : _("Stack"), NULL);
-    ls_stack_pane_show(self->stack, subject, stack);
+    ls_stack_pane_show(self->stack, analysis, stack);
     gtk_widget_set_visible(GTK_WIDGET(self->holders), blocks && self->tabs != LS_DETAILS_NO_HOLDERS);
     if (!gtk_stack_get_visible_child(self->tabs_stack))
         gtk_stack_set_visible_child(self->tabs_stack, GTK_WIDGET(self->stack));
-    ls_holders_pane_show(self->holders, subject, stack, address);
+    ls_holders_pane_show(self->holders, analysis, stack, address);
 }
 
 static void free_example(gpointer data)
@@ -128,7 +128,7 @@ static void free_example(gpointer data)
     g_free(data);
 }
 
-static gpointer find_example(LsSubject *subject, gpointer input)
+static gpointer find_example(LsAnalysis *analysis, gpointer input)
 {
     const Query *query = input;
     Example *example = g_new(Example, 1);
@@ -137,24 +137,24 @@ static gpointer find_example(LsSubject *subject, gpointer input)
     return example;
 }
 
-/* The site is selected in its place if only that has source to show. */
+/* Selects the site instead, if the frame has no source file and the site has. */
 static void select_frame(LsDetails *self, const LsFrame *frame)
 {
-    g_autoptr(GPtrArray) frames = ls_subject_frames(self->subject, self->shown_stack);
+    g_autoptr(GPtrArray) frames = ls_analysis_frames(self->analysis, self->shown_stack);
     if (!frames->len)
         return;
-    guint index = ls_blame_find_site(self->subject->blame, frames), found;
+    guint index = ls_blame_find_site(self->analysis->blame, frames), found;
     const LsFrame *site = frames->pdata[index];
     if (frame && (frame->file || !site->file) && g_ptr_array_find(frames, frame, &found))
         index = found;
     ls_stack_pane_select(self->stack, index);
 }
 
-static void show_example(gpointer owner, LsSubject *unused, gpointer result)
+static void show_example(gpointer owner, LsAnalysis *unused, gpointer result)
 {
     LsDetails *self = owner;
     Example *example = result;
-    LsSubject *subject = example->costs->subject;
+    LsAnalysis *analysis = example->costs->analysis;
     gboolean same_row = self->costs && example->id == self->shown_id;
     /* In a running program the costliest stack keeps changing, which must not disturb someone reading it. */
     if (same_row && gtk_container_get_focus_child(GTK_CONTAINER(self)) &&
@@ -165,7 +165,7 @@ static void show_example(gpointer owner, LsSubject *unused, gpointer result)
     g_clear_pointer(&self->costs, ls_cost_tree_unref);
     self->costs = ls_cost_tree_ref(example->costs);
     self->shown_id = example->id;
-    show_stack(self, subject, example->stack, 0);
+    show_stack(self, analysis, example->stack, 0);
     if (moved)
         select_frame(self, example->frame);
     request_lines(self);
@@ -197,12 +197,12 @@ static void forget_call(LsDetails *self)
     request_lines(self);
 }
 
-void ls_details_show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, guint64 address)
+void ls_details_show_stack(LsDetails *self, LsAnalysis *analysis, LsStackId stack, guint64 address)
 {
     if (self->costs)
         ls_stack_pane_clear(self->stack);
     forget_call(self);
-    show_stack(self, subject, stack, address);
+    show_stack(self, analysis, stack, address);
 }
 
 void ls_details_clear(LsDetails *self)
@@ -210,7 +210,7 @@ void ls_details_clear(LsDetails *self)
     if (!self->stack_worker)
         return;
     forget_call(self);
-    g_clear_pointer(&self->subject, ls_subject_unref);
+    g_clear_pointer(&self->analysis, ls_analysis_unref);
     ls_stack_pane_clear(self->stack);
     ls_holders_pane_clear(self->holders);
 }
@@ -224,7 +224,7 @@ void ls_details_open_editor(LsDetails *self)
 
 static void show_holder(LsDetails *self, guint stack)
 {
-    ls_source_pane_show(self->source, self->subject, ls_subject_site(self->subject, stack),
+    ls_source_pane_show(self->source, self->analysis, ls_analysis_site(self->analysis, stack),
                         _("allocated here"));
 }
 
@@ -254,7 +254,7 @@ static void dispose(GObject *object)
     g_clear_pointer(&self->stack_worker, ls_worker_free);
     g_clear_pointer(&self->lines_worker, ls_worker_free);
     g_clear_pointer(&self->costs, ls_cost_tree_unref);
-    g_clear_pointer(&self->subject, ls_subject_unref);
+    g_clear_pointer(&self->analysis, ls_analysis_unref);
     G_OBJECT_CLASS(ls_details_parent_class)->dispose(object);
 }
 

@@ -22,7 +22,7 @@ void ls_details_set_side_by_side(LsDetails *self, gboolean side_by_side);
 void ls_details_set_tabs(LsDetails *self, LsDetailsTabs tabs);
 
 /* `address` is that of one block from the stack, or 0. */
-void ls_details_show_stack(LsDetails *self, LsSubject *subject, LsStackId stack, guint64 address);
+void ls_details_show_stack(LsDetails *self, LsAnalysis *analysis, LsStackId stack, guint64 address);
 
 /* Shows the costliest stack on a path, which it takes, and the cost of each line. `id` tells the selection
  * from others: while it stays the same, so does the frame that the user is looking at. */

@@ -2,7 +2,7 @@
 
 #include "base/text-safe.h"
 #include "config.h"
-#include "pages/inquiry.h"
+#include "pages/check-request.h"
 #include "widgets/chain-view.h"
 #include "widgets/empty-state.h"
 
@@ -10,15 +10,16 @@
 
 struct _LsHoldersPane {
     GtkStack parent_instance;
-    GtkWidget *known, *unknown, *again;
+    GtkWidget *known, *unknown, *footer, *again;
     LsEmptyState *empty;
     LsChainView *chain;
-    GtkLabel *age;
+    GtkLabel *caption, *age;
 
     LsState *state;
-    LsInquiry *inquiry;
+    LsCheckRequest *request;
     GSimpleAction *ask;
-    LsSubject *subject;
+    LsAnalysis *analysis;
+    gboolean of_leak; /* the answer is from the last check, and is given unasked */
     LsStackId stack;
     guint64 address;
     guint64 asked_address;
@@ -38,7 +39,7 @@ static void explain(LsHoldersPane *self, const char *title, const char *descript
 
 static void show_chain(LsHoldersPane *self, const LsChain *chain, const char *age)
 {
-    ls_chain_view_show(self->chain, self->subject, chain);
+    ls_chain_view_show(self->chain, self->analysis, chain);
     gtk_label_set_text(self->age, age);
     gtk_stack_set_visible_child(GTK_STACK(self), self->known);
 }
@@ -46,7 +47,7 @@ static void show_chain(LsHoldersPane *self, const LsChain *chain, const char *ag
 static gboolean show_block_chain(LsHoldersPane *self)
 {
     if (!self->address || self->address != self->asked_address || !self->block_chain.steps ||
-        !ls_subject_knows_chain(self->subject, &self->block_chain))
+        !ls_analysis_knows_chain(self->analysis, &self->block_chain))
         return FALSE;
     g_autofree char *age =
         g_strdup_printf(_("The holders of the block at %#lx"), (unsigned long)self->asked_address);
@@ -56,7 +57,7 @@ static gboolean show_block_chain(LsHoldersPane *self)
 
 static gboolean show_site_chain(LsHoldersPane *self)
 {
-    const LsProcess *process = self->subject->process;
+    const LsProcess *process = self->analysis->process;
     for (guint i = process->checks->len; i-- > 0;) {
         const LsCheck *check = process->checks->pdata[i];
         const LsChain *chain = ls_check_find_chain(check, self->stack);
@@ -80,8 +81,8 @@ static gboolean show_site_chain(LsHoldersPane *self)
 
 static void explain_no_chain(LsHoldersPane *self, gboolean can_ask)
 {
-    const LsCheck *last = ls_process_last_check(self->subject->process);
-    if (!self->subject->snapshot->leak_check)
+    const LsCheck *last = ls_process_last_check(self->analysis->process);
+    if (!self->analysis->snapshot->leak_check)
         explain(self, _("Holders are not known"), _("Run the program with leak checks to find them."), FALSE);
     else if (!(self->address && can_ask) && last && last->chains->len)
         explain(self, _("The last check has no chain for this stack"),
@@ -94,16 +95,16 @@ static void explain_no_chain(LsHoldersPane *self, gboolean can_ask)
 
 static void update(LsHoldersPane *self)
 {
-    gboolean busy = ls_inquiry_is_busy(self->inquiry);
+    gboolean busy = ls_check_request_is_busy(self->request);
     /* After its end, the session still has the pointers of a process's last check. */
     gboolean can_ask =
-        self->subject && self->subject->snapshot->leak_check &&
+        self->analysis && self->analysis->snapshot->leak_check &&
         (ls_state_is_live(self->state) ||
-         (self->address && ls_state_get_session(self->state) && self->subject->process->checks->len));
+         (self->address && ls_state_get_session(self->state) && self->analysis->process->checks->len));
     g_simple_action_set_enabled(self->ask, can_ask && !busy);
     gtk_widget_set_visible(self->again, ls_state_is_live(self->state));
 
-    if (!self->subject)
+    if (!self->analysis)
         explain(self, _("Nothing selected"), NULL, FALSE);
     else if (show_block_chain(self) || (!(self->address && can_ask) && show_site_chain(self)))
         return;
@@ -113,14 +114,70 @@ static void update(LsHoldersPane *self)
         explain_no_chain(self, can_ask);
 }
 
-static void answered(gpointer owner, gboolean succeeded, const LsChain *chain)
+static gboolean has_root(const LsChain *chain)
+{
+    return chain->steps->len > 0 && g_array_index(chain->steps, LsHolder, 0).kind != LS_HOLDER_BLOCK;
+}
+
+static void show_caption(LsHoldersPane *self, const char *text, const LsChain *chain)
+{
+    g_object_set(self->caption, "label", text, "visible", TRUE, NULL);
+    gtk_widget_hide(self->footer);
+    if (chain)
+        ls_chain_view_show(self->chain, self->analysis, chain);
+    else
+        ls_chain_view_clear(self->chain);
+    gtk_stack_set_visible_child(GTK_STACK(self), self->known);
+}
+
+static void show_leak_chain(LsHoldersPane *self, const LsChain *chain)
+{
+    if (chain->cycle)
+        show_caption(self, _("These blocks point to each other in a ring:"), chain);
+    else if (has_root(chain))
+        show_caption(self, _("The shortest chain of pointers that leads to it:"), chain);
+    else if (chain->steps->len > 1)
+        show_caption(self, _("Only other lost blocks point to it:"), chain);
+    else
+        show_caption(
+            self, _("Nothing points to it any more: the last pointer was overwritten, or went out of scope."),
+            NULL);
+}
+
+static void answered(gpointer owner, const GError *error, const LsChain *chain)
 {
     LsHoldersPane *self = owner;
-    if (chain) {
-        self->block_chain = *chain;
-        g_array_ref(chain->steps);
+    if (!self->of_leak) {
+        if (chain)
+            self->block_chain = (LsChain){chain->stack, chain->cycle, g_array_ref(chain->steps)};
+        update(self);
+    } else if (error) {
+        g_autofree char *problem = ls_text_safe(error->message);
+        show_caption(self, problem, NULL);
+    } else if (chain && ls_analysis_knows_chain(self->analysis, chain)) {
+        /* Otherwise a check has overtaken the snapshot, and the next snapshot asks again. */
+        show_leak_chain(self, chain);
     }
-    update(self);
+}
+
+void ls_holders_pane_show_leak(LsHoldersPane *self, LsAnalysis *analysis, const LsLeak *leak, guint64 address)
+{
+    const LsChain *chain = ls_check_find_chain(ls_process_last_check(analysis->process), leak->stack);
+    ls_analysis_keep(&self->analysis, analysis);
+    self->of_leak = TRUE;
+    ls_check_request_cancel(self->request);
+    /* A stack's chain is that of most of its blocks, which need not be the lost ones. */
+    if (!address && chain && leak->verdict == LS_VERDICT_LOST && !has_root(chain)) {
+        show_leak_chain(self, chain);
+    } else if (ls_state_get_session(self->state) && leak->blocks->len > 0) {
+        show_caption(self, _("Looking for pointers…"), NULL);
+        address = address ? address : g_array_index(leak->blocks, LsListedBlock, 0).address;
+        ls_check_request_find_block(self->request, address, FALSE);
+    } else if (chain && leak->verdict != LS_VERDICT_LOST) {
+        show_leak_chain(self, chain);
+    } else {
+        show_caption(self, _("This capture does not say what pointed to these blocks."), NULL);
+    }
 }
 
 static void ask(LsHoldersPane *self)
@@ -128,15 +185,15 @@ static void ask(LsHoldersPane *self)
     g_clear_pointer(&self->block_chain.steps, g_array_unref);
     self->asked_address = self->address;
     if (self->address)
-        ls_inquiry_find_block(self->inquiry, self->address);
+        ls_check_request_find_block(self->request, self->address, TRUE);
     else
-        ls_inquiry_find_holders(self->inquiry);
+        ls_check_request_find_holders(self->request);
     update(self);
 }
 
-void ls_holders_pane_show(LsHoldersPane *self, LsSubject *subject, LsStackId stack, guint64 address)
+void ls_holders_pane_show(LsHoldersPane *self, LsAnalysis *analysis, LsStackId stack, guint64 address)
 {
-    ls_subject_keep(&self->subject, subject);
+    ls_analysis_keep(&self->analysis, analysis);
     if (stack != self->stack)
         self->asked_address = 0;
     self->stack = stack;
@@ -146,13 +203,15 @@ void ls_holders_pane_show(LsHoldersPane *self, LsSubject *subject, LsStackId sta
 
 void ls_holders_pane_clear(LsHoldersPane *self)
 {
+    if (self->of_leak)
+        ls_check_request_cancel(self->request);
     ls_holders_pane_show(self, NULL, LS_STACK_ROOT, 0);
 }
 
 void ls_holders_pane_set_up(LsHoldersPane *self, LsState *state)
 {
     self->state = state;
-    self->inquiry = ls_inquiry_new(state, answered, self);
+    self->request = ls_check_request_new(state, answered, self);
     update(self);
 }
 
@@ -164,8 +223,8 @@ static void pass_on_stack(LsHoldersPane *self, guint stack)
 static void dispose(GObject *object)
 {
     LsHoldersPane *self = LS_HOLDERS_PANE(object);
-    g_clear_pointer(&self->inquiry, ls_inquiry_free);
-    g_clear_pointer(&self->subject, ls_subject_unref);
+    g_clear_pointer(&self->request, ls_check_request_free);
+    g_clear_pointer(&self->analysis, ls_analysis_unref);
     g_clear_pointer(&self->block_chain.steps, g_array_unref);
     g_clear_object(&self->ask);
     G_OBJECT_CLASS(ls_holders_pane_parent_class)->dispose(object);
@@ -182,7 +241,9 @@ static void ls_holders_pane_class_init(LsHoldersPaneClass *class)
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/holders-pane.ui");
     gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, known);
     gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, unknown);
+    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, footer);
     gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, again);
+    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, caption);
     gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, empty);
     gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, chain);
     gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, age);

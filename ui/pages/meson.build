@@ -1,5 +1,6 @@
 ui_sources += files(
   'call-tables.c',
+  'check-request.c',
   'compare/compare-page.c',
   'compare/diff-tables.c',
   'cost-tree.c',
@@ -13,11 +14,9 @@ ui_sources += files(
   'heap/heap-filter.c',
   'heap/heap-page.c',
   'holders-pane.c',
-  'inquiry.c',
   'leaks/block-list.c',
   'leaks/check-words.c',
   'leaks/leak-details.c',
-  'leaks/leak-holders.c',
   'leaks/leak-rows.c',
   'leaks/leaks-page.c',
   'map/map-page.c',

@@ -4,10 +4,10 @@
 
 #include <glib/gi18n.h>
 
-LsSiteList *ls_site_list_new(LsSubject *subject, const char *filter, LsFilterField filter_field)
+LsSiteList *ls_site_list_new(LsAnalysis *analysis, const char *filter, LsFilterField filter_field)
 {
     LsSiteList *list = g_new(LsSiteList, 1);
-    *list = (LsSiteList){ls_subject_ref(subject), g_strdup(filter), filter_field};
+    *list = (LsSiteList){ls_analysis_ref(analysis), g_strdup(filter), filter_field};
     return list;
 }
 
@@ -15,9 +15,9 @@ GPtrArray *ls_site_list_items(LsSiteList *list,
                               GArray *(*get)(const LsFunctions *functions, const LsProcess *process))
 {
     if (!list->items) {
-        list->items = get(list->subject->functions, list->subject->process);
+        list->items = get(list->analysis->functions, list->analysis->process);
         if (*list->filter)
-            list->matches = ls_functions_match(list->subject->functions, list->filter, list->filter_field);
+            list->matches = ls_functions_match(list->analysis->functions, list->filter, list->filter_field);
     }
     return ls_items_of_array(list->items);
 }
@@ -28,7 +28,7 @@ void ls_site_list_free(gpointer data)
     g_clear_pointer(&list->items, g_array_unref);
     g_free(list->matches);
     g_free(list->filter);
-    ls_subject_unref(list->subject);
+    ls_analysis_unref(list->analysis);
     g_free(list);
 }
 
@@ -39,9 +39,10 @@ guint64 ls_site_list_key(gpointer list, gpointer item)
 
 char *ls_site_list_name(gpointer data, gpointer item)
 {
-    const LsSubject *subject = ((LsSiteList *)data)->subject;
-    const LsFrame *site = ls_functions_site(subject->functions, subject->process->stacks, *(LsStackId *)item);
-    return ls_format_function(subject->snapshot->symbols, site);
+    const LsAnalysis *analysis = ((LsSiteList *)data)->analysis;
+    const LsFrame *site =
+        ls_functions_site(analysis->functions, analysis->process->stacks, *(LsStackId *)item);
+    return ls_format_function(analysis->snapshot->symbols, site);
 }
 
 char *ls_format_place_and_caller(const LsFunctions *functions, const LsProcess *process, LsStackId stack)
@@ -58,8 +59,8 @@ char *ls_format_place_and_caller(const LsFunctions *functions, const LsProcess *
 
 char *ls_site_list_detail(gpointer data, gpointer item)
 {
-    const LsSubject *subject = ((LsSiteList *)data)->subject;
-    return ls_format_place_and_caller(subject->functions, subject->process, *(LsStackId *)item);
+    const LsAnalysis *analysis = ((LsSiteList *)data)->analysis;
+    return ls_format_place_and_caller(analysis->functions, analysis->process, *(LsStackId *)item);
 }
 
 gboolean ls_site_list_matches(gpointer data, gpointer item)
@@ -67,8 +68,8 @@ gboolean ls_site_list_matches(gpointer data, gpointer item)
     const LsSiteList *list = data;
     if (!list->matches)
         return TRUE;
-    g_autoptr(GPtrArray) frames = ls_subject_frames(list->subject, *(LsStackId *)item);
-    return ls_functions_match_any(list->subject->functions, list->matches, frames);
+    g_autoptr(GPtrArray) frames = ls_analysis_frames(list->analysis, *(LsStackId *)item);
+    return ls_functions_match_any(list->analysis->functions, list->matches, frames);
 }
 
 void ls_site_list_fill_details(const LsRow *row, LsDetails *details)
@@ -78,5 +79,5 @@ void ls_site_list_fill_details(const LsRow *row, LsDetails *details)
         return;
     }
     const LsSiteList *list = row->listing->source->data;
-    ls_details_show_stack(details, list->subject, *(LsStackId *)row->item, 0);
+    ls_details_show_stack(details, list->analysis, *(LsStackId *)row->item, 0);
 }

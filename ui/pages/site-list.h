@@ -5,7 +5,7 @@
 #include "pages/details.h"
 
 typedef struct {
-    LsSubject *subject;
+    LsAnalysis *analysis;
     char *filter;
     LsFilterField filter_field;
     GArray *items;
@@ -13,7 +13,7 @@ typedef struct {
 } LsSiteList;
 
 /* The table's list() fills it. */
-LsSiteList *ls_site_list_new(LsSubject *subject, const char *filter, LsFilterField filter_field);
+LsSiteList *ls_site_list_new(LsAnalysis *analysis, const char *filter, LsFilterField filter_field);
 
 /* For list(): takes the items from `get`, unless it has them. */
 GPtrArray *ls_site_list_items(LsSiteList *list,

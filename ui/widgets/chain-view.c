@@ -31,7 +31,7 @@ static GArray *new_steps(void)
     return steps;
 }
 
-static GArray *describe_chain(const LsSubject *subject, const LsChain *chain)
+static GArray *describe_chain(const LsAnalysis *analysis, const LsChain *chain)
 {
     GArray *steps = new_steps();
     for (guint i = 0; i < chain->steps->len; i++) {
@@ -41,8 +41,8 @@ static GArray *describe_chain(const LsSubject *subject, const LsChain *chain)
             Step lost = {"✕", g_strdup(_("Nothing points at the first of these, so all are lost"))};
             g_array_append_val(steps, lost);
         }
-        const LsFrame *site = block ? ls_subject_site(subject, holder->stack) : NULL;
-        Step step = {i == 0 ? "●" : "↳", ls_format_holder(subject->snapshot->symbols, holder, site),
+        const LsFrame *site = block ? ls_analysis_site(analysis, holder->stack) : NULL;
+        Step step = {i == 0 ? "●" : "↳", ls_format_holder(analysis->snapshot->symbols, holder, site),
                      block ? holder->stack : LS_STACK_ROOT};
         g_array_append_val(steps, step);
     }
@@ -86,9 +86,9 @@ void ls_chain_view_clear(LsChainView *self)
     g_array_set_size(self->steps, 0);
 }
 
-void ls_chain_view_show(LsChainView *self, const LsSubject *subject, const LsChain *chain)
+void ls_chain_view_show(LsChainView *self, const LsAnalysis *analysis, const LsChain *chain)
 {
-    g_autoptr(GArray) steps = describe_chain(subject, chain);
+    g_autoptr(GArray) steps = describe_chain(analysis, chain);
     if (same_steps(steps, self->steps))
         return;
     ls_chain_view_clear(self);

@@ -4,7 +4,7 @@
  *   "stack-activated" (guint stack)      the user chose a step that is no root */
 #pragma once
 
-#include "subject.h"
+#include "analysis.h"
 
 #include <gtk/gtk.h>
 
@@ -12,6 +12,6 @@
 G_DECLARE_FINAL_TYPE(LsChainView, ls_chain_view, LS, CHAIN_VIEW, GtkListBox)
 
 /* Keeps neither argument. Showing the same steps again leaves the focus where it is. */
-void ls_chain_view_show(LsChainView *self, const LsSubject *subject, const LsChain *chain);
+void ls_chain_view_show(LsChainView *self, const LsAnalysis *analysis, const LsChain *chain);
 
 void ls_chain_view_clear(LsChainView *self);

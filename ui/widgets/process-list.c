@@ -35,7 +35,7 @@ struct _LsProcessList {
     GtkWidget *buttons;
 
     LsState *state;
-    GArray *rows; /* Row, in the order of the statuses */
+    GArray *rows; /* Row, in the call of the statuses */
     gboolean updating;
     guint idle;
 };
@@ -65,7 +65,7 @@ static gboolean differs(const LsProcessStatus *a, const LsProcessStatus *b)
            a->heap.peak_bytes != b->heap.peak_bytes;
 }
 
-/* The snapshot may lag behind the statuses, and then the next one tells. */
+/* The snapshot may lag behind the statuses, and then the next one corrects the row. */
 static gboolean has_incomplete_check(const LsSnapshot *snapshot, guint index, const LsProcessStatus *status)
 {
     const LsProcess *process = index < snapshot->processes->len ? snapshot->processes->pdata[index] : NULL;
@@ -105,30 +105,30 @@ static void update_buttons(LsProcessList *self)
 static gboolean update_some_rows(gpointer data)
 {
     LsProcessList *self = data;
-    const LsSubject *subject = ls_state_get_subject(self->state);
+    const LsAnalysis *analysis = ls_state_get_analysis(self->state);
     g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
     guint changed = 0;
 
     self->updating = TRUE;
-    /* The image that a child had between fork and exec drops out of the run. */
+    /* A child's entry for the time between fork and exec is removed from the run. */
     while (self->rows->len > statuses->len) {
         gtk_list_store_remove(self->store, &g_array_index(self->rows, Row, self->rows->len - 1).iter);
         g_array_set_size(self->rows, self->rows->len - 1);
     }
-    for (guint i = 0; subject && i < statuses->len && changed < ROWS_AT_ONCE; i++) {
+    for (guint i = 0; analysis && i < statuses->len && changed < ROWS_AT_ONCE; i++) {
         const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
         if (i == self->rows->len) {
             g_array_set_size(self->rows, i + 1);
             gtk_list_store_append(self->store, &g_array_index(self->rows, Row, i).iter);
         }
         Row *row = &g_array_index(self->rows, Row, i);
-        gboolean is_incomplete = has_incomplete_check(subject->snapshot, i, status);
+        gboolean is_incomplete = has_incomplete_check(analysis->snapshot, i, status);
         if (differs(&row->status, status) || row->is_incomplete != is_incomplete) {
             row->is_incomplete = is_incomplete;
             set_row(self, row, status);
             changed++;
         }
-        if (status->id == subject->process->status.id)
+        if (status->id == analysis->process->status.id)
             show_choice(self, row);
     }
     self->updating = FALSE;
@@ -149,7 +149,7 @@ static void refresh(gpointer data)
 /* Another process of the same run leaves the list as it is. */
 static void on_reset(LsProcessList *self)
 {
-    if (ls_state_get_subject(self->state))
+    if (ls_state_get_analysis(self->state))
         return;
     self->updating = TRUE;
     g_array_set_size(self->rows, 0);
@@ -180,27 +180,28 @@ static void on_row_activated(GtkWidget *self)
 typedef struct {
     LsSession *session;
     guint32 process_id;
-    void (*carry_out)(LsSession *session, guint32 process_id);
-} Order;
+    void (*call_session)(LsSession *session, guint32 process_id);
+} SessionCall;
 
-static void carry_out(gpointer data)
+static void call_session(gpointer data)
 {
-    const Order *order = data;
-    order->carry_out(order->session, order->process_id);
+    const SessionCall *call = data;
+    call->call_session(call->session, call->process_id);
 }
 
-static void free_order(gpointer data)
+static void free_call(gpointer data)
 {
-    Order *order = data;
-    g_object_unref(order->session);
-    g_free(order);
+    SessionCall *call = data;
+    g_object_unref(call->session);
+    g_free(call);
 }
 
 static void give_order(LsProcessList *self, void (*function)(LsSession *session, guint32 process_id))
 {
-    Order *order = g_new(Order, 1);
-    *order = (Order){g_object_ref(ls_state_get_session(self->state)), selected_status(self)->id, function};
-    ls_in_background(carry_out, free_order, order);
+    SessionCall *call = g_new(SessionCall, 1);
+    *call =
+        (SessionCall){g_object_ref(ls_state_get_session(self->state)), selected_status(self)->id, function};
+    ls_in_background(call_session, free_call, call);
 }
 
 static void stop_process(LsProcessList *self)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* No row opens by itself at a multiple of this depth, so that a deep recursion comes in portions. */
+/* No row opens by itself at a multiple of this depth, so that a deep recursion opens in parts. */
 enum { SELF_OPENING_DEPTH = 12 };
 
 LsRowSource *ls_row_source_new(const LsTableKind *kind, gpointer data)

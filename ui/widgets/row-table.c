@@ -20,7 +20,7 @@ struct _LsRowTable {
     LsArrangement arrangement;
     const LsRow *selected;
     int name_width;     /* at the top of a tree */
-    gboolean updating;  /* the view's signals are not the user's doing */
+    gboolean updating;  /* the view's signals come from an update, not from the user */
     gboolean revealing; /* the chosen row is to be scrolled to */
 };
 
@@ -51,7 +51,7 @@ static void request_listing(LsRowTable *self)
     ls_worker_request(self->worker, request);
 }
 
-static gpointer make_listing(LsSubject *subject, gpointer input)
+static gpointer make_listing(LsAnalysis *analysis, gpointer input)
 {
     Request *request = input;
     return ls_row_listing_new(request->source, &request->arrangement);
@@ -109,7 +109,7 @@ static void restore_rows(LsRowTable *self)
     self->selected = row;
 }
 
-static void show_listing(gpointer owner, LsSubject *subject, gpointer result)
+static void show_listing(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsRowTable *self = owner;
     LsRowListing *old = g_steal_pointer(&self->listing);

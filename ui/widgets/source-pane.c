@@ -222,9 +222,9 @@ static char *explain_missing_line(const LsModule *module)
     return g_strdup_printf(_("Build all of %s with -g, do not strip it, and run again."), name);
 }
 
-void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *frame, const char *note)
+void ls_source_pane_show(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame, const char *note)
 {
-    const LsModule *module = ls_frame_module(subject->snapshot->symbols, frame);
+    const LsModule *module = ls_frame_module(analysis->snapshot->symbols, frame);
     gboolean has_line = frame->file && frame->line > 0;
     gtk_widget_set_visible(self->header, has_line);
     if (!has_line) {
@@ -242,7 +242,7 @@ void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *
     g_autofree char *title = g_strdup_printf("%s:%u", name, frame->line);
     g_autofree char *path = g_filename_display_name(frame->file);
     g_object_set(self->title, "label", title, "tooltip-text", path, NULL);
-    set_place(self, new_place(frame->file, frame->line, built, subject->snapshot->directory));
+    set_place(self, new_place(frame->file, frame->line, built, analysis->snapshot->directory));
 }
 
 void ls_source_pane_clear(LsSourcePane *self)

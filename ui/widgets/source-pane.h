@@ -1,7 +1,7 @@
 /* A source file with one line highlighted, or the reason why it cannot be shown. */
 #pragma once
 
-#include "subject.h"
+#include "analysis.h"
 
 #include <gtk/gtk.h>
 
@@ -16,7 +16,7 @@ typedef struct {
 
 /* `note`, such as "allocated here", may be NULL. Showing the same line again leaves the scroll position
  * alone. */
-void ls_source_pane_show(LsSourcePane *self, LsSubject *subject, const LsFrame *frame, const char *note);
+void ls_source_pane_show(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame, const char *note);
 
 void ls_source_pane_clear(LsSourcePane *self);
 

@@ -14,7 +14,7 @@ struct _LsStackPane {
     GtkTreeStore *store;
 
     LsSourcePane *source;
-    LsSubject *subject;
+    LsAnalysis *analysis;
     LsStackId stack;
     GPtrArray *frames;
     guint site;
@@ -23,10 +23,10 @@ struct _LsStackPane {
 
 G_DEFINE_FINAL_TYPE(LsStackPane, ls_stack_pane, GTK_TYPE_BOX)
 
-/* In a stack with none of the user's own code, the libraries are all there is to read. */
+/* In a stack with none of the user's own code, library frames are not folded. */
 static gboolean is_minor(LsStackPane *self, guint index)
 {
-    const LsBlame *blame = self->subject->blame;
+    const LsBlame *blame = self->analysis->blame;
     LsFrameRole role = ls_blame_role(blame, g_ptr_array_index(self->frames, index));
     return role < ls_blame_role(blame, g_ptr_array_index(self->frames, self->site));
 }
@@ -45,7 +45,7 @@ static char *describe_in_full(const LsSymbols *symbols, const LsFrame *frame, co
 
 static void add_frame(LsStackPane *self, GtkTreeIter *parent, guint index)
 {
-    const LsSymbols *symbols = self->subject->snapshot->symbols;
+    const LsSymbols *symbols = self->analysis->snapshot->symbols;
     const LsFrame *frame = g_ptr_array_index(self->frames, index);
     g_autofree char *label = ls_format_function(symbols, frame);
     g_autofree char *place = frame->function || frame->file ? ls_format_place(symbols, frame, FALSE) : NULL;
@@ -83,21 +83,21 @@ static void fill(LsStackPane *self)
         for (guint i = first; i < end; i++)
             add_frame(self, &fold, i);
     }
-    if (ls_stack_is_cut(self->subject->process->stacks, self->stack))
+    if (ls_stack_is_cut(self->analysis->process->stacks, self->stack))
         add_remark(self, NULL, _("… the outer frames were not recorded"));
 }
 
-void ls_stack_pane_show(LsStackPane *self, LsSubject *subject, LsStackId stack)
+void ls_stack_pane_show(LsStackPane *self, LsAnalysis *analysis, LsStackId stack)
 {
-    g_autoptr(GPtrArray) frames = ls_subject_frames(subject, stack);
-    guint site = frames->len > 0 ? ls_blame_find_site(subject->blame, frames) : 0;
+    g_autoptr(GPtrArray) frames = ls_analysis_frames(analysis, stack);
+    guint site = frames->len > 0 ? ls_blame_find_site(analysis->blame, frames) : 0;
     gboolean same =
         self->frames && self->stack == stack && self->site == site && self->frames->len == frames->len;
     g_clear_pointer(&self->frames, g_ptr_array_unref);
     self->frames = g_steal_pointer(&frames);
     self->stack = stack;
     self->site = site;
-    ls_subject_keep(&self->subject, subject);
+    ls_analysis_keep(&self->analysis, analysis);
     if (!same) {
         /* A view takes far longer to follow thousands of insertions than to start afresh. */
         gtk_tree_view_set_model(self->view, NULL);
@@ -133,7 +133,7 @@ void ls_stack_pane_select(LsStackPane *self, guint index)
 static void forget_stack(LsStackPane *self)
 {
     g_clear_pointer(&self->frames, g_ptr_array_unref);
-    g_clear_pointer(&self->subject, ls_subject_unref);
+    g_clear_pointer(&self->analysis, ls_analysis_unref);
 }
 
 void ls_stack_pane_clear(LsStackPane *self)
@@ -167,9 +167,9 @@ static void on_selection_changed(LsStackPane *self)
     const char *note = NULL;
     if ((guint)frame > self->site)
         note = _("called from here");
-    else if ((guint)frame == self->site && !ls_profile_is_sampled(self->subject->snapshot->profile))
+    else if ((guint)frame == self->site && !ls_profile_is_sampled(self->analysis->snapshot->profile))
         note = _("allocated here");
-    ls_source_pane_show(self->source, self->subject, g_ptr_array_index(self->frames, frame), note);
+    ls_source_pane_show(self->source, self->analysis, g_ptr_array_index(self->frames, frame), note);
 }
 
 static void on_row_activated(LsStackPane *self, GtkTreePath *path)

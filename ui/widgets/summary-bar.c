@@ -80,19 +80,19 @@ static void show_activity(LsSummaryBar *self)
 static gboolean poll_statuses(gpointer data)
 {
     LsSummaryBar *self = data;
-    const LsSubject *subject = ls_state_get_subject(self->state);
+    const LsAnalysis *analysis = ls_state_get_analysis(self->state);
     g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
-    for (guint i = 0; subject && i < statuses->len; i++) {
+    for (guint i = 0; analysis && i < statuses->len; i++) {
         const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
-        if (status->id == subject->process->status.id)
-            show_figures(self, status, subject->snapshot->profile);
+        if (status->id == analysis->process->status.id)
+            show_figures(self, status, analysis->snapshot->profile);
     }
     g_autofree char *count =
         g_strdup_printf(ngettext("%u process", "%u processes", statuses->len), statuses->len);
     set_text(self->process_count, count);
     gtk_widget_set_visible(GTK_WIDGET(self->process_count), statuses->len > 1);
     show_activity(self);
-    if (subject && !subject->snapshot->finished && ls_state_get_session(self->state))
+    if (analysis && !analysis->snapshot->finished && ls_state_get_session(self->state))
         return G_SOURCE_CONTINUE;
     self->timer = 0;
     return G_SOURCE_REMOVE;
@@ -116,9 +116,9 @@ static void show_diagnosis(LsSummaryBar *self, const LsDiagnosis *diagnosis)
     set_text(self->sentence, diagnosis->sentence);
 }
 
-static char *describe_problem(const LsSubject *subject)
+static char *describe_problem(const LsAnalysis *analysis)
 {
-    const LsProcess *process = subject->process;
+    const LsProcess *process = analysis->process;
     int signal = process->status.state == LS_PROCESS_KILLED ? process->status.status : 0;
     if (process->problem)
         return ls_text_safe(process->problem);
@@ -130,10 +130,10 @@ static char *describe_problem(const LsSubject *subject)
 
 static void on_changed(LsSummaryBar *self)
 {
-    const LsSubject *subject = ls_state_get_subject(self->state);
-    g_autofree char *command = ls_command_title(subject->process->command);
-    g_autofree char *problem = describe_problem(subject);
-    show_diagnosis(self, subject->diagnosis);
+    const LsAnalysis *analysis = ls_state_get_analysis(self->state);
+    g_autofree char *command = ls_command_title(analysis->process->command);
+    g_autofree char *problem = describe_problem(analysis);
+    show_diagnosis(self, analysis->diagnosis);
     set_text(self->command, command);
     g_object_set(self->problem, "label", problem ? problem : "", "visible", problem != NULL, NULL);
     g_clear_handle_id(&self->timer, g_source_remove);

@@ -19,28 +19,28 @@ typedef struct {
     char **skip;
     int format;
     LsWindowFunc proceed;
-} Transfer;
+} FileTask;
 
-static Transfer *new_transfer(LsWindow *self, const char *path)
+static FileTask *new_task(LsWindow *self, const char *path)
 {
-    Transfer *transfer = g_new0(Transfer, 1);
-    transfer->window = g_object_ref(self);
-    transfer->path = g_strdup(path);
-    return transfer;
+    FileTask *task = g_new0(FileTask, 1);
+    task->window = g_object_ref(self);
+    task->path = g_strdup(path);
+    return task;
 }
 
-static void free_transfer(Transfer *transfer)
+static void free_task(FileTask *task)
 {
-    g_object_unref(transfer->window);
-    g_free(transfer->path);
-    g_clear_pointer(&transfer->snapshot, ls_snapshot_unref);
-    g_clear_error(&transfer->error);
-    g_clear_object(&transfer->session);
-    g_strfreev(transfer->skip);
-    g_free(transfer);
+    g_object_unref(task->window);
+    g_free(task->path);
+    g_clear_pointer(&task->snapshot, ls_snapshot_unref);
+    g_clear_error(&task->error);
+    g_clear_object(&task->session);
+    g_strfreev(task->skip);
+    g_free(task);
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transfer, free_transfer)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileTask, free_task)
 
 gboolean ls_path_is_capture(const char *path)
 {
@@ -54,20 +54,20 @@ static gboolean has_something_to_lose(LsWindow *self)
 
 static LsWindow *open_window(LsWindow *self)
 {
-    LsWindow *other = ls_window_new(ls_window_get_application(self));
+    LsWindow *other = g_object_new(G_OBJECT_TYPE(self), "application", ls_window_get_application(self), NULL);
     gtk_window_present(GTK_WINDOW(other));
     return other;
 }
 
-LsWindow *ls_window_find_room(LsWindow *self)
+LsWindow *ls_window_find_free(LsWindow *self)
 {
     return self->opening || has_something_to_lose(self) ? open_window(self) : self;
 }
 
 static void load(gpointer data)
 {
-    Transfer *transfer = data;
-    transfer->snapshot = ls_capture_load(transfer->path, &transfer->error);
+    FileTask *task = data;
+    task->snapshot = ls_capture_load(task->path, &task->error);
 }
 
 static void show_snapshot(LsWindow *self, LsSnapshot *snapshot, const char *path)
@@ -82,29 +82,29 @@ static void show_snapshot(LsWindow *self, LsSnapshot *snapshot, const char *path
 
 static void on_loaded(gpointer data)
 {
-    g_autoptr(Transfer) transfer = data;
-    LsWindow *self = transfer->window;
+    g_autoptr(FileTask) task = data;
+    LsWindow *self = task->window;
     if (!self->state)
         return;
     self->opening = FALSE;
-    if (transfer->snapshot)
-        show_snapshot(self, transfer->snapshot, transfer->path);
+    if (task->snapshot)
+        show_snapshot(self, task->snapshot, task->path);
     else
-        ls_show_error(GTK_WIDGET(self), _("Could not open the capture"), transfer->error->message);
+        ls_show_error(GTK_WIDGET(self), _("Could not open the capture"), task->error->message);
     ls_window_update(self);
 }
 
 void ls_window_open_capture(LsWindow *self, const char *path)
 {
-    LsWindow *window = ls_window_find_room(self);
+    LsWindow *window = ls_window_find_free(self);
     window->opening = TRUE;
-    ls_in_background(load, on_loaded, new_transfer(window, path));
+    ls_in_background(load, on_loaded, new_task(window, path));
     ls_window_update(window);
 }
 
 static void on_capture_chosen(GtkWindow *self, const char *path, gpointer unused)
 {
-    ls_window_open_capture(LS_WINDOW(self), path);
+    ls_window_open_capture((LsWindow *)self, path);
 }
 
 static void open_capture(GSimpleAction *action, GVariant *parameter, gpointer self)
@@ -114,21 +114,21 @@ static void open_capture(GSimpleAction *action, GVariant *parameter, gpointer se
 
 static void take_snapshot(gpointer data)
 {
-    Transfer *transfer = data;
-    g_autoptr(LsSession) session = g_steal_pointer(&transfer->session);
-    transfer->snapshot = ls_session_snapshot(session);
+    FileTask *task = data;
+    g_autoptr(LsSession) session = g_steal_pointer(&task->session);
+    task->snapshot = ls_session_snapshot(session);
 }
 
 static void on_kept(gpointer data)
 {
-    g_autoptr(Transfer) transfer = data;
-    LsWindow *self = transfer->window;
+    g_autoptr(FileTask) task = data;
+    LsWindow *self = task->window;
     if (!self->state)
         return;
     if (!self->previous)
         ls_window_notify(self, _("The previous run is kept in the menu beside Run Again."));
     g_clear_pointer(&self->previous, ls_snapshot_unref);
-    self->previous = g_steal_pointer(&transfer->snapshot);
+    self->previous = g_steal_pointer(&task->snapshot);
     ls_window_update(self);
 }
 
@@ -137,9 +137,9 @@ void ls_window_keep_run(LsWindow *self)
     LsSession *session = ls_state_get_session(self->state);
     if (!session)
         return;
-    Transfer *transfer = new_transfer(self, NULL);
-    transfer->session = g_object_ref(session);
-    ls_in_background(take_snapshot, on_kept, transfer);
+    FileTask *task = new_task(self, NULL);
+    task->session = g_object_ref(session);
+    ls_in_background(take_snapshot, on_kept, task);
 }
 
 static void open_previous(GSimpleAction *action, GVariant *parameter, gpointer data)
@@ -150,71 +150,55 @@ static void open_previous(GSimpleAction *action, GVariant *parameter, gpointer d
     ls_window_update(other);
 }
 
-/* A dropped program is not run unasked. */
-static void on_drop(LsWindow *self, GdkDragContext *context, int x, int y, GtkSelectionData *selection)
-{
-    g_auto(GStrv) uris = gtk_selection_data_get_uris(selection);
-    if (!uris || !uris[0])
-        return;
-    g_autoptr(GFile) file = g_file_new_for_uri(uris[0]);
-    const char *path = g_file_peek_path(file);
-    if (!path)
-        ls_show_error(GTK_WIDGET(self), _("Could not open the file"), _("Copy it to this computer first."));
-    else if (ls_path_is_capture(path))
-        ls_window_open_capture(self, path);
-    else
-        ls_window_ask_to_run(self, path);
-}
-
 /* The shown snapshot may be some seconds old, so a run gives a new one. */
 static void write_file(gpointer data)
 {
-    Transfer *transfer = data;
-    if (transfer->session) {
-        g_autoptr(LsSnapshot) latest = ls_session_snapshot(transfer->session);
-        transfer->snapshot = ls_snapshot_with_skip(latest, (const char *const *)transfer->skip);
+    FileTask *task = data;
+    if (task->session) {
+        g_autoptr(LsSnapshot) latest = ls_session_snapshot(task->session);
+        task->snapshot = ls_snapshot_with_skip(latest, (const char *const *)task->skip);
     }
-    if (transfer->format == LS_SAVE_CAPTURE)
-        ls_capture_save(transfer->snapshot, transfer->path, &transfer->error);
+    if (task->format == LS_SAVE_CAPTURE)
+        ls_capture_save(task->snapshot, task->path, &task->error);
     else
-        ls_report_save(transfer->snapshot, transfer->format, transfer->path, &transfer->error);
+        ls_report_save(task->snapshot, task->format, task->path, &task->error);
 }
 
 static void on_written(gpointer data)
 {
-    g_autoptr(Transfer) transfer = data;
-    LsWindow *self = transfer->window;
+    g_autoptr(FileTask) task = data;
+    LsWindow *self = task->window;
     if (!self->state) {
-        if (transfer->error)
-            g_printerr("%s\n", transfer->error->message);
+        if (task->error)
+            g_printerr("%s\n", task->error->message);
         return;
     }
-    if (transfer->error) {
+    if (task->error) {
         gtk_revealer_set_reveal_child(self->notice, FALSE);
-        ls_show_error(GTK_WIDGET(self), _("Could not save"), transfer->error->message);
+        ls_show_error(GTK_WIDGET(self), _("Could not save"), task->error->message);
         return;
     }
-    g_autofree char *name = g_filename_display_basename(transfer->path);
+    g_autofree char *name = g_filename_display_basename(task->path);
     g_autofree char *text = g_strdup_printf(_("Saved “%s”."), name);
     ls_window_notify(self, text);
-    if (transfer->session != ls_state_get_session(self->state))
+    if (task->session != ls_state_get_session(self->state))
         return;
-    self->saved = transfer->snapshot->finished;
-    if (transfer->proceed)
-        transfer->proceed(self);
+    self->saved = task->snapshot->finished;
+    if (task->proceed)
+        task->proceed(self);
 }
 
 static void on_target_chosen(GtkWindow *window, const char *path, int format, gpointer proceed)
 {
-    LsWindow *self = LS_WINDOW(window);
-    Transfer *transfer = new_transfer(self, path);
-    transfer->format = format;
-    transfer->proceed = proceed;
-    transfer->skip = g_settings_get_strv(ls_settings(), "skip-functions");
-    if (!g_set_object(&transfer->session, ls_state_get_session(self->state)))
-        transfer->snapshot = ls_snapshot_ref(ls_state_get_subject(self->state)->snapshot);
+    LsWindow *self = (LsWindow *)window;
+    FileTask *task = new_task(self, path);
+    task->format = format;
+    task->proceed = proceed;
+    task->skip = g_settings_get_strv(ls_settings(), "skip-functions");
+    if (!g_set_object(&task->session, ls_state_get_session(self->state)))
+        task->snapshot = ls_snapshot_ref(ls_state_get_analysis(self->state)->snapshot);
     ls_window_notify(self, _("Saving…"));
-    ls_in_background(write_file, on_written, transfer);
+    ls_in_background(write_file, on_written, task);
 }
 
 static void ask_to_save(LsWindow *self, LsWindowFunc proceed)
@@ -232,7 +216,7 @@ static void save(GSimpleAction *action, GVariant *parameter, gpointer self)
 
 static void on_loss_answered(GtkWindow *dialog, int response, LsWindowFunc proceed)
 {
-    LsWindow *self = LS_WINDOW(gtk_window_get_transient_for(dialog));
+    LsWindow *self = (LsWindow *)gtk_window_get_transient_for(dialog);
     if (response == GTK_RESPONSE_ACCEPT)
         ask_to_save(self, proceed);
     else if (response == GTK_RESPONSE_REJECT)
@@ -265,7 +249,4 @@ void ls_window_add_file_actions(LsWindow *self)
     static const GActionEntry actions[] = {
         {"open", open_capture}, {"open-previous", open_previous}, {"save", save}};
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
-    gtk_drag_dest_set(GTK_WIDGET(self), GTK_DEST_DEFAULT_ALL, NULL, 0, GDK_ACTION_COPY);
-    gtk_drag_dest_add_uri_targets(GTK_WIDGET(self));
-    g_signal_connect(self, "drag-data-received", G_CALLBACK(on_drop), NULL);
 }

@@ -4,10 +4,10 @@
 
 #include <glib/gi18n.h>
 
-static gboolean suits(LsWindow *self, const LsWindowPage *page, const LsSubject *subject)
+static gboolean suits(LsWindow *self, const LsWindowPage *page, const LsAnalysis *analysis)
 {
-    const LsSnapshot *snapshot = subject->snapshot;
-    if (page->flags & LS_PAGE_RECORDED && subject->process->problem && !subject->process->sites->len)
+    const LsSnapshot *snapshot = analysis->snapshot;
+    if (page->flags & LS_PAGE_RECORDED && analysis->process->problem && !analysis->process->sites->len)
         return FALSE;
     LsPageFlags profile = ls_profile_is_sampled(snapshot->profile) ? LS_PAGE_SAMPLED : LS_PAGE_MEMORY;
     return (page->flags & profile) && (snapshot->leak_check || !(page->flags & LS_PAGE_CHECKS)) &&
@@ -21,11 +21,11 @@ static const char *title_of(const LsWindowPage *page, LsProfile profile)
     return profile == LS_PROFILE_CYCLES ? _("CPU Time") : _("Wall-Clock Time");
 }
 
-static const char *page_with_answer(const LsSubject *subject)
+static const char *page_with_answer(const LsAnalysis *analysis)
 {
-    if (subject->snapshot->profile != LS_PROFILE_MEMORY || !subject->snapshot->leak_check)
+    if (analysis->snapshot->profile != LS_PROFILE_MEMORY || !analysis->snapshot->leak_check)
         return "heap";
-    return subject->diagnosis->kind == LS_DIAGNOSIS_GROWING ? "growth" : "leaks";
+    return analysis->diagnosis->kind == LS_DIAGNOSIS_GROWING ? "growth" : "leaks";
 }
 
 static void let_shrink(GtkWidget *button, gpointer unused)
@@ -33,7 +33,7 @@ static void let_shrink(GtkWidget *button, gpointer unused)
     gtk_label_set_ellipsize(GTK_LABEL(gtk_bin_get_child(GTK_BIN(button))), PANGO_ELLIPSIZE_END);
 }
 
-/* Long titles give way, so that the window fits a small screen in any language. */
+/* Long titles are shortened, so that the window fits a small screen in any language. */
 static void set_title(LsWindow *self, GtkWidget *page, const char *title)
 {
     g_autofree char *old = NULL;
@@ -45,15 +45,15 @@ static void set_title(LsWindow *self, GtkWidget *page, const char *title)
 
 void ls_window_update_pages(LsWindow *self)
 {
-    const LsSubject *subject = ls_state_get_subject(self->state);
-    if (!subject)
+    const LsAnalysis *analysis = ls_state_get_analysis(self->state);
+    if (!analysis)
         return;
     for (const LsWindowPage *page = ls_pages; page->name; page++) {
         GtkWidget *widget = gtk_stack_get_child_by_name(self->pages, page->name);
-        gtk_widget_set_visible(widget, suits(self, page, subject));
-        set_title(self, widget, title_of(page, subject->snapshot->profile));
+        gtk_widget_set_visible(widget, suits(self, page, analysis));
+        set_title(self, widget, title_of(page, analysis->snapshot->profile));
     }
-    GtkWidget *answer = gtk_stack_get_child_by_name(self->pages, page_with_answer(subject));
+    GtkWidget *answer = gtk_stack_get_child_by_name(self->pages, page_with_answer(analysis));
     if (answer && !self->page_chosen) {
         self->page_chosen = TRUE;
         gtk_stack_set_visible_child(self->pages, answer);
@@ -83,7 +83,7 @@ static void show_page(GSimpleAction *action, GVariant *parameter, gpointer data)
 
 static void show_growth(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-    gtk_stack_set_visible_child_name(LS_WINDOW(self)->pages, "growth");
+    gtk_stack_set_visible_child_name(((LsWindow *)self)->pages, "growth");
 }
 
 static void compare(GSimpleAction *action, GVariant *parameter, gpointer data)
@@ -101,5 +101,4 @@ void ls_window_add_pages(LsWindow *self)
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     for (const LsWindowPage *page = ls_pages; page->name; page++)
         gtk_stack_add_titled(self->pages, page->create(self->state), page->name, _(page->title));
-    g_signal_connect_swapped(self->pages, "notify::visible-child", G_CALLBACK(ls_window_update), self);
 }

@@ -1,8 +1,9 @@
-/* What the parts of the window share:
- *   window.c          its widgets, and which actions are enabled
+/* What the parts of the window share. Each calls only those above it:
  *   window-pages.c    which pages are shown
+ *   window-status.c   whether a program runs, and the actions, title and notices that follow from that
+ *   window-files.c    opening and saving, and asking before results are lost
  *   window-run.c      starting, checking and stopping the program
- *   window-files.c    opening and saving, and asking before results are lost */
+ *   window.c          its type and widgets */
 #pragma once
 
 #include "state.h"
@@ -62,13 +63,14 @@ gboolean ls_window_has_detached(LsWindow *self);
 /* Shows the Run dialog, filled in with `program` if that is not NULL. */
 void ls_window_ask_to_run(LsWindow *self, const char *program);
 
-/* Stops whatever still runs, and lets go of the session, in the background. */
+/* Both stop whatever still runs, in the background. The second also lets go of the session. */
+void ls_window_stop_session(LsWindow *self);
 void ls_window_end_session(LsWindow *self);
 
 void ls_window_add_file_actions(LsWindow *self);
 
 /* `self`, or a new window if `self` holds anything that would be lost. */
-LsWindow *ls_window_find_room(LsWindow *self);
+LsWindow *ls_window_find_free(LsWindow *self);
 
 /* Makes the finished run, if there is one, the previous run. */
 void ls_window_keep_run(LsWindow *self);

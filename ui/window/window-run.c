@@ -15,61 +15,22 @@ typedef struct {
     LsWindow *window;
     LsSession *session;
     GError *error;
-} Order;
+} SessionCall;
 
-static Order *new_order(LsWindow *self)
+static SessionCall *new_call(LsWindow *self)
 {
-    Order *order = g_new(Order, 1);
-    *order = (Order){g_object_ref(self), g_object_ref(ls_state_get_session(self->state))};
-    return order;
+    SessionCall *call = g_new(SessionCall, 1);
+    *call = (SessionCall){g_object_ref(self), g_object_ref(ls_state_get_session(self->state))};
+    return call;
 }
 
-static void free_order(gpointer data)
+static void free_call(gpointer data)
 {
-    Order *order = data;
-    g_object_unref(order->window);
-    g_clear_object(&order->session);
-    g_clear_error(&order->error);
-    g_free(order);
-}
-
-gboolean ls_window_is_running(LsWindow *self)
-{
-    LsSession *session = ls_state_get_session(self->state);
-    return session && !ls_session_is_finished(session);
-}
-
-gboolean ls_window_has_detached(LsWindow *self)
-{
-    g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
-    for (guint i = 0; self->launch && i < statuses->len; i++) {
-        const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
-        if (status->state == LS_PROCESS_DETACHED && kill(status->pid, 0) == 0)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-/* It drops the session too, as that frees every table of the run. */
-static void stop_session(gpointer data)
-{
-    Order *order = data;
-    ls_session_stop(order->session, LS_ALL_PROCESSES);
-    g_clear_object(&order->session);
-}
-
-void ls_window_end_session(LsWindow *self)
-{
-    LsSession *session = ls_state_get_session(self->state);
-    if (session) {
-        g_signal_handlers_disconnect_by_data(session, self);
-        Order *order = new_order(self);
-        ls_state_clear(self->state);
-        ls_in_background(stop_session, free_order, order);
-    }
-    self->checking = self->stopping = self->run_when_finished = self->saved = FALSE;
-    g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), "pause")),
-                              g_variant_new_boolean(FALSE));
+    SessionCall *call = data;
+    g_object_unref(call->window);
+    g_clear_object(&call->session);
+    g_clear_error(&call->error);
+    g_free(call);
 }
 
 static void start(LsWindow *self, LsLaunch *launch);
@@ -121,12 +82,12 @@ void ls_window_run(LsWindow *self, LsLaunch *launch)
 {
     gboolean repeats = self->launch && g_str_equal(self->launch->command[0], launch->command[0]) &&
                        !self->opening && !ls_window_is_running(self) && is_cheap_to_repeat(self);
-    start(repeats ? self : ls_window_find_room(self), launch);
+    start(repeats ? self : ls_window_find_free(self), launch);
 }
 
 static void on_launch_chosen(GtkWindow *self, LsLaunch *launch)
 {
-    ls_window_run(LS_WINDOW(self), launch);
+    ls_window_run((LsWindow *)self, launch);
 }
 
 void ls_window_ask_to_run(LsWindow *self, const char *program)
@@ -136,6 +97,22 @@ void ls_window_ask_to_run(LsWindow *self, const char *program)
                                      ? ls_launch_ref(self->launch)
                                      : ls_application_new_launch(ls_window_get_application(self), command);
     ls_run_dialog_show(GTK_WINDOW(self), launch, on_launch_chosen);
+}
+
+/* A dropped program is only filled into the Run dialog. */
+static void on_drop(LsWindow *self, GdkDragContext *context, int x, int y, GtkSelectionData *selection)
+{
+    g_auto(GStrv) uris = gtk_selection_data_get_uris(selection);
+    if (!uris || !uris[0])
+        return;
+    g_autoptr(GFile) file = g_file_new_for_uri(uris[0]);
+    const char *path = g_file_peek_path(file);
+    if (!path)
+        ls_show_error(GTK_WIDGET(self), _("Could not open the file"), _("Copy it to this computer first."));
+    else if (ls_path_is_capture(path))
+        ls_window_open_capture(self, path);
+    else
+        ls_window_ask_to_run(self, path);
 }
 
 static void run(GSimpleAction *action, GVariant *parameter, gpointer self)
@@ -155,7 +132,7 @@ static void stop(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     LsWindow *self = data;
     if (!self->stopping)
-        ls_in_background(stop_session, free_order, new_order(self));
+        ls_window_stop_session(self);
     self->stopping = TRUE;
     ls_window_update(self);
 }
@@ -181,60 +158,60 @@ static void run_again(GSimpleAction *action, GVariant *parameter, gpointer self)
 
 static void check_session(gpointer data)
 {
-    Order *order = data;
-    ls_session_check(order->session, LS_ALL_PROCESSES, TRUE, &order->error);
+    SessionCall *call = data;
+    ls_session_check(call->session, LS_ALL_PROCESSES, TRUE, &call->error);
 }
 
 static void on_checked(gpointer data)
 {
-    Order *order = data;
-    LsWindow *self = order->window;
-    if (self->state && order->session == ls_state_get_session(self->state)) {
+    SessionCall *call = data;
+    LsWindow *self = call->window;
+    if (self->state && call->session == ls_state_get_session(self->state)) {
         self->checking = FALSE;
         ls_window_update(self);
         /* A program that has ended meanwhile got its check at exit. */
-        if (order->error && ls_window_is_running(self) && !self->stopping)
-            ls_show_error(GTK_WIDGET(self), _("Could not check for leaks"), order->error->message);
+        if (call->error && ls_window_is_running(self) && !self->stopping)
+            ls_show_error(GTK_WIDGET(self), _("Could not check for leaks"), call->error->message);
     }
-    free_order(order);
+    free_call(call);
 }
 
 static void check(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     LsWindow *self = data;
     self->checking = TRUE;
-    /* The Growth page feeds on checks too. */
+    /* The Growth page shows the result of a check too. */
     if (g_strcmp0(gtk_stack_get_visible_child_name(self->pages), "growth") != 0)
         gtk_stack_set_visible_child_name(self->pages, "leaks");
-    ls_in_background(check_session, on_checked, new_order(self));
+    ls_in_background(check_session, on_checked, new_call(self));
     ls_window_update(self);
 }
 
 static void set_paused(GSimpleAction *action, GVariant *paused, gpointer self)
 {
-    ls_session_set_paused(ls_state_get_session(LS_WINDOW(self)->state), g_variant_get_boolean(paused));
+    ls_session_set_paused(ls_state_get_session(((LsWindow *)self)->state), g_variant_get_boolean(paused));
     g_simple_action_set_state(action, paused);
 }
 
 static void reset_session(gpointer data)
 {
-    ls_session_reset_counters(((Order *)data)->session);
+    ls_session_reset_counters(((SessionCall *)data)->session);
 }
 
 static void on_reset(gpointer data)
 {
-    Order *order = data;
-    LsWindow *self = order->window;
-    if (self->state && order->session == ls_state_get_session(self->state)) {
+    SessionCall *call = data;
+    LsWindow *self = call->window;
+    if (self->state && call->session == ls_state_get_session(self->state)) {
         ls_state_refresh(self->state);
         ls_window_notify(self, _("The counters and the peak start again from here."));
     }
-    free_order(order);
+    free_call(call);
 }
 
 static void reset_counters(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-    ls_in_background(reset_session, on_reset, new_order(self));
+    ls_in_background(reset_session, on_reset, new_call(self));
 }
 
 static void fill_recent_menu(LsWindow *self)
@@ -269,4 +246,7 @@ void ls_window_add_run_actions(LsWindow *self)
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     g_signal_connect_swapped(ls_settings(), "changed::recent-programs", G_CALLBACK(fill_recent_menu), self);
     fill_recent_menu(self);
+    gtk_drag_dest_set(GTK_WIDGET(self), GTK_DEST_DEFAULT_ALL, NULL, 0, GDK_ACTION_COPY);
+    gtk_drag_dest_add_uri_targets(GTK_WIDGET(self));
+    g_signal_connect(self, "drag-data-received", G_CALLBACK(on_drop), NULL);
 }

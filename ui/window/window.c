@@ -1,6 +1,5 @@
 #include "window/window-private.h"
 
-#include "actions.h"
 #include "config.h"
 #include "dialogs/message.h"
 #include "dialogs/preferences-dialog.h"
@@ -10,89 +9,7 @@
 
 #include <glib/gi18n.h>
 
-enum { NOTICE_SECONDS = 5 };
-
 G_DEFINE_FINAL_TYPE(LsWindow, ls_window, GTK_TYPE_APPLICATION_WINDOW)
-
-LsApplication *ls_window_get_application(LsWindow *self)
-{
-    return LS_APPLICATION(gtk_window_get_application(GTK_WINDOW(self)));
-}
-
-static gboolean makes_checks(LsWindow *self)
-{
-    const LsSubject *subject = ls_state_get_subject(self->state);
-    return self->launch && !ls_profile_is_sampled(self->launch->profile) &&
-           (!subject || subject->snapshot->leak_check);
-}
-
-static void update_actions(LsWindow *self)
-{
-    const LsSubject *subject = ls_state_get_subject(self->state);
-    GActionMap *actions = G_ACTION_MAP(self);
-    gboolean running = ls_window_is_running(self) && !self->stopping;
-    ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished && !self->opening);
-    ls_action_enable(actions, "open-previous", self->previous != NULL);
-    ls_action_enable(actions, "stop", running);
-    ls_action_enable(actions, "check", running && !self->checking && makes_checks(self));
-    ls_action_enable(actions, "pause", running);
-    ls_action_enable(actions, "reset-counters", running);
-    ls_action_enable(actions, "save", subject != NULL);
-    ls_action_enable(actions, "compare", subject != NULL);
-    ls_action_enable(actions, "processes", subject != NULL);
-    ls_action_enable(actions, "terminal", self->launch != NULL);
-    ls_action_enable(actions, "search", subject && ls_window_page_has_search(self));
-    if (subject && !ls_window_page_has_search(self))
-        gtk_search_bar_set_search_mode(self->search_bar, FALSE);
-}
-
-static void update_title(LsWindow *self)
-{
-    const char *path = self->launch ? self->launch->command[0] : self->capture_path;
-    g_autofree char *name = path ? g_filename_display_basename(path) : NULL;
-    g_autofree char *title = name ? g_strdup_printf("%s – Leakscope", name) : g_strdup("Leakscope");
-    gtk_window_set_title(GTK_WINDOW(self), title);
-}
-
-void ls_window_update(LsWindow *self)
-{
-    if (!self->state)
-        return;
-    const LsSubject *subject = ls_state_get_subject(self->state);
-    gboolean occupied = self->launch || self->capture_path;
-    ls_window_update_pages(self);
-    update_actions(self);
-    update_title(self);
-    g_object_set(self->run_button, "label", self->launch ? _("Run Again") : _("Run…"), "action-name",
-                 self->launch ? "win.run-again" : "win.run", NULL);
-    gtk_widget_set_visible(self->check_button, makes_checks(self));
-    gtk_stack_set_visible_child_name(self->title, subject ? "pages" : "name");
-    gtk_widget_set_visible(GTK_WIDGET(self->terminal), self->launch != NULL);
-    gtk_label_set_text(self->waiting_label, self->launch && !self->opening ? _("Starting the program…")
-                                                                           : _("Opening the capture…"));
-    ls_summary_bar_set_activity(self->summary, self->stopping   ? _("Stopping…")
-                                               : self->checking ? _("Checking for leaks…")
-                                                                : NULL);
-    gtk_stack_set_visible_child_name(self->screens, self->opening || (occupied && !subject) ? "waiting"
-                                                    : occupied                              ? "results"
-                                                                                            : "welcome");
-}
-
-static gboolean hide_notice(gpointer data)
-{
-    LsWindow *self = data;
-    self->notice_timer = 0;
-    gtk_revealer_set_reveal_child(self->notice, FALSE);
-    return G_SOURCE_REMOVE;
-}
-
-void ls_window_notify(LsWindow *self, const char *text)
-{
-    gtk_label_set_text(self->notice_label, text);
-    gtk_revealer_set_reveal_child(self->notice, TRUE);
-    g_clear_handle_id(&self->notice_timer, g_source_remove);
-    self->notice_timer = g_timeout_add_seconds(NOTICE_SECONDS, hide_notice, self);
-}
 
 static void show_notice(GSimpleAction *action, GVariant *text, gpointer self)
 {
@@ -201,7 +118,7 @@ static void destroy(GtkWidget *widget)
     if (self->state) {
         ls_window_end_session(self);
         g_signal_handlers_disconnect_by_data(ls_settings(), self);
-        /* A load that is under way holds a reference, and must find nobody listening. */
+        /* A load that is under way holds a reference, so the handlers are disconnected now. */
         g_object_run_dispose(G_OBJECT(self->state));
         g_clear_object(&self->state);
     }
@@ -255,6 +172,9 @@ static void ls_window_init(LsWindow *self)
         {"close", close_window},
     };
     gtk_widget_init_template(GTK_WIDGET(self));
+    /* A dialog then blocks only its own window. */
+    g_autoptr(GtkWindowGroup) group = gtk_window_group_new();
+    gtk_window_group_add_window(group, GTK_WINDOW(self));
     self->state = ls_state_new();
     ls_summary_bar_set_state(self->summary, self->state);
     gtk_search_bar_connect_entry(self->search_bar, self->search_entry);
@@ -263,6 +183,7 @@ static void ls_window_init(LsWindow *self)
     ls_window_add_file_actions(self);
     ls_window_add_pages(self);
 
+    g_signal_connect_swapped(self->pages, "notify::visible-child", G_CALLBACK(ls_window_update), self);
     g_signal_connect_swapped(self->state, "changed", G_CALLBACK(ls_window_update), self);
     g_signal_connect_swapped(self->state, "failed", G_CALLBACK(ls_show_error), self);
     g_signal_connect_swapped(ls_settings(), "changed::skip-functions", G_CALLBACK(apply_skip), self);
@@ -273,9 +194,5 @@ static void ls_window_init(LsWindow *self)
 
 LsWindow *ls_window_new(LsApplication *application)
 {
-    LsWindow *self = g_object_new(LS_TYPE_WINDOW, "application", application, NULL);
-    /* A dialog then holds up its own window only. */
-    g_autoptr(GtkWindowGroup) group = gtk_window_group_new();
-    gtk_window_group_add_window(group, GTK_WINDOW(self));
-    return self;
+    return g_object_new(LS_TYPE_WINDOW, "application", application, NULL);
 }

@@ -26,39 +26,39 @@ struct _LsComparePage {
 
     LsState *state;
     LsWorker *load_worker, *diff_worker, *entry_worker;
-    LsSubject *baseline; /* it outlives the run, so that the next can be compared with it too */
-    char *baseline_name; /* of its capture, or NULL for a kept run */
+    LsAnalysis *baseline; /* it outlives the run, so that the next can be compared with it too */
+    char *baseline_name;  /* of its capture, or NULL for a kept run */
     guint64 shown_id;
 };
 
 /* The input of each job, and its result. */
 typedef struct {
     char *text; /* a path, or the filter */
-    LsSubject *subject;
+    LsAnalysis *analysis;
     gboolean swapped;
     LsComparison *comparison;
     const LsDiffEntry *entry; /* in `comparison` */
     GError *error;
-} Parcel;
+} JobData;
 
 G_DEFINE_FINAL_TYPE(LsComparePage, ls_compare_page, GTK_TYPE_BOX)
 
-static Parcel *pack(Parcel parcel)
+static JobData *pack(JobData job)
 {
-    return g_memdup2(&parcel, sizeof parcel);
+    return g_memdup2(&job, sizeof job);
 }
 
-static void free_parcel(gpointer data)
+static void free_job_data(gpointer data)
 {
-    Parcel *parcel = data;
-    g_free(parcel->text);
-    g_clear_pointer(&parcel->subject, ls_subject_unref);
-    g_clear_pointer(&parcel->comparison, ls_comparison_unref);
-    g_clear_error(&parcel->error);
-    g_free(parcel);
+    JobData *job = data;
+    g_free(job->text);
+    g_clear_pointer(&job->analysis, ls_analysis_unref);
+    g_clear_pointer(&job->comparison, ls_comparison_unref);
+    g_clear_error(&job->error);
+    g_free(job);
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parcel, free_parcel)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobData, free_job_data)
 
 static void explain(LsComparePage *self, const char *icon, const char *title, const char *description)
 {
@@ -111,20 +111,20 @@ static void explain_empty_tables(LsComparePage *self, const LsDiff *diff)
                            _("Every site allocated the same in both runs."));
 }
 
-static gpointer compare(LsSubject *subject, gpointer input)
+static gpointer compare(LsAnalysis *analysis, gpointer input)
 {
-    const Parcel *asked = input;
-    Parcel *answer = pack((Parcel){0});
+    const JobData *asked = input;
+    JobData *answer = pack((JobData){0});
     answer->comparison =
-        ls_comparison_new(asked->swapped ? subject : asked->subject,
-                          asked->swapped ? asked->subject : subject, asked->text, &answer->error);
+        ls_comparison_new(asked->swapped ? analysis : asked->analysis,
+                          asked->swapped ? asked->analysis : analysis, asked->text, &answer->error);
     return answer;
 }
 
-static void show_comparison(gpointer owner, LsSubject *subject, gpointer result)
+static void show_comparison(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsComparePage *self = owner;
-    g_autoptr(Parcel) answer = result;
+    g_autoptr(JobData) answer = result;
     if (answer->error) {
         explain(self, "dialog-warning-symbolic", _("These runs cannot be compared"), answer->error->message);
         return;
@@ -158,14 +158,14 @@ static void refresh(gpointer page)
     }
     g_autofree char *label = describe_direction(self->baseline_name, swapped);
     gtk_label_set_text(self->baseline_label, label);
-    if (ls_state_get_subject(self->state))
-        ls_worker_request(self->diff_worker, pack((Parcel){g_strdup(ls_state_get_search(self->state)),
-                                                           ls_subject_ref(self->baseline), swapped}));
+    if (ls_state_get_analysis(self->state))
+        ls_worker_request(self->diff_worker, pack((JobData){g_strdup(ls_state_get_search(self->state)),
+                                                            ls_analysis_ref(self->baseline), swapped}));
 }
 
-static void set_baseline(LsComparePage *self, LsSubject *subject, char *name)
+static void set_baseline(LsComparePage *self, LsAnalysis *analysis, char *name)
 {
-    ls_subject_keep(&self->baseline, subject);
+    ls_analysis_keep(&self->baseline, analysis);
     g_free(self->baseline_name);
     self->baseline_name = name;
     ls_row_table_forget_choice(self->leaks);
@@ -176,25 +176,25 @@ static void set_baseline(LsComparePage *self, LsSubject *subject, char *name)
 
 static void keep_this_run(LsComparePage *self)
 {
-    if (ls_state_get_subject(self->state))
-        set_baseline(self, ls_state_get_subject(self->state), NULL);
+    if (ls_state_get_analysis(self->state))
+        set_baseline(self, ls_state_get_analysis(self->state), NULL);
 }
 
-static gpointer load(LsSubject *subject, gpointer path)
+static gpointer load(LsAnalysis *analysis, gpointer path)
 {
-    Parcel *answer = pack((Parcel){g_filename_display_basename(path)});
+    JobData *answer = pack((JobData){g_filename_display_basename(path)});
     g_autoptr(LsSnapshot) snapshot = ls_capture_load(path, &answer->error);
     if (snapshot)
-        answer->subject = ls_subject_new(snapshot, 0);
+        answer->analysis = ls_analysis_new(snapshot, 0);
     return answer;
 }
 
-static void take_capture(gpointer owner, LsSubject *subject, gpointer result)
+static void take_capture(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsComparePage *self = owner;
-    g_autoptr(Parcel) answer = result;
-    if (answer->subject) {
-        set_baseline(self, answer->subject, g_steal_pointer(&answer->text));
+    g_autoptr(JobData) answer = result;
+    if (answer->analysis) {
+        set_baseline(self, answer->analysis, g_steal_pointer(&answer->text));
         return;
     }
     refresh(self);
@@ -214,20 +214,20 @@ static void choose_capture(GSimpleAction *action, GVariant *parameter, gpointer 
 }
 
 /* An entry may belong to either run, and to any of its processes. */
-static gpointer find_subject(LsSubject *subject, gpointer input)
+static gpointer find_analysis(LsAnalysis *analysis, gpointer input)
 {
-    const Parcel *asked = input;
-    return pack((Parcel){
-        .subject = ls_subject_new((LsSnapshot *)asked->entry->snapshot, asked->entry->process->status.id),
+    const JobData *asked = input;
+    return pack((JobData){
+        .analysis = ls_analysis_new((LsSnapshot *)asked->entry->snapshot, asked->entry->process->status.id),
         .comparison = ls_comparison_ref(asked->comparison),
         .entry = asked->entry,
     });
 }
 
-static void show_entry(gpointer owner, LsSubject *subject, gpointer result)
+static void show_entry(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
-    g_autoptr(Parcel) answer = result;
-    ls_details_show_stack(LS_COMPARE_PAGE(owner)->details, answer->subject, answer->entry->stack, 0);
+    g_autoptr(JobData) answer = result;
+    ls_details_show_stack(LS_COMPARE_PAGE(owner)->details, answer->analysis, answer->entry->stack, 0);
 }
 
 static void show_selection(LsComparePage *self)
@@ -245,7 +245,7 @@ static void show_selection(LsComparePage *self)
     if (row)
         ls_worker_request(
             self->entry_worker,
-            pack((Parcel){.comparison = ls_comparison_ref(row->listing->source->data), .entry = row->item}));
+            pack((JobData){.comparison = ls_comparison_ref(row->listing->source->data), .entry = row->item}));
 }
 
 static void open_editor(LsComparePage *self)
@@ -255,9 +255,9 @@ static void open_editor(LsComparePage *self)
 
 GtkWidget *ls_compare_page_new(LsState *state)
 {
-    static const LsJob load_job = {load, take_capture, g_free, free_parcel};
-    static const LsJob diff_job = {compare, show_comparison, free_parcel, free_parcel};
-    static const LsJob entry_job = {find_subject, show_entry, free_parcel, free_parcel};
+    static const LsJob load_job = {load, take_capture, g_free, free_job_data};
+    static const LsJob diff_job = {compare, show_comparison, free_job_data, free_job_data};
+    static const LsJob entry_job = {find_analysis, show_entry, free_job_data, free_job_data};
     LsComparePage *self = g_object_new(LS_TYPE_COMPARE_PAGE, NULL);
     self->state = state;
     self->load_worker = ls_worker_new(state, &load_job, self);
@@ -278,7 +278,7 @@ static void dispose(GObject *object)
     g_clear_pointer(&self->load_worker, ls_worker_free);
     g_clear_pointer(&self->diff_worker, ls_worker_free);
     g_clear_pointer(&self->entry_worker, ls_worker_free);
-    g_clear_pointer(&self->baseline, ls_subject_unref);
+    g_clear_pointer(&self->baseline, ls_analysis_unref);
     g_clear_pointer(&self->baseline_name, g_free);
     G_OBJECT_CLASS(ls_compare_page_parent_class)->dispose(object);
 }

@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-LsComparison *ls_comparison_new(LsSubject *old_run, LsSubject *new_run, const char *filter, GError **error)
+LsComparison *ls_comparison_new(LsAnalysis *old_run, LsAnalysis *new_run, const char *filter, GError **error)
 {
     LsDiff *diff = ls_diff_new(old_run->snapshot, new_run->snapshot, error);
     if (!diff)
@@ -83,7 +83,7 @@ static GPtrArray *list_leaks(gpointer comparison, gpointer parent)
     return ls_items_of_array(((LsComparison *)comparison)->diff->leaks);
 }
 
-/* As the comparison tells leaks apart: by the site, and the user's own functions that led to it. */
+/* The key is what the comparison matches leaks by: the site, and the user's own functions that led to it. */
 static guint64 leak_key(gpointer comparison, gpointer item)
 {
     const LsFunctions *functions = functions_of(comparison, item);

@@ -1,8 +1,8 @@
 /* The kinds of table that compare two runs. Their items are LsDiffEntry. */
 #pragma once
 
+#include "analysis.h"
 #include "analysis/diff.h"
-#include "subject.h"
 #include "widgets/row-listing.h"
 
 /* The data of both: a comparison that threads may share. */
@@ -13,7 +13,7 @@ typedef struct {
 } LsComparison;
 
 /* Slow. Fails as ls_diff_new() does. */
-LsComparison *ls_comparison_new(LsSubject *old_run, LsSubject *new_run, const char *filter, GError **error);
+LsComparison *ls_comparison_new(LsAnalysis *old_run, LsAnalysis *new_run, const char *filter, GError **error);
 LsComparison *ls_comparison_ref(LsComparison *comparison);
 void ls_comparison_unref(LsComparison *comparison);
 

@@ -3,8 +3,8 @@
 #include "actions.h"
 #include "base/text-safe.h"
 #include "config.h"
+#include "pages/check-request.h"
 #include "pages/growth/growth-tables.h"
-#include "pages/inquiry.h"
 #include "pages/site-list.h"
 #include "widgets/row-table.h"
 #include "widgets/split.h"
@@ -23,11 +23,11 @@ struct _LsGrowthPage {
     LsDetails *details;
 
     LsState *state;
-    LsInquiry *inquiry;
+    LsCheckRequest *request;
     GSimpleActionGroup *actions;
-    gboolean marking;      /* what the inquiry is for, while it is busy */
+    gboolean marking;      /* what the request is for, while it is busy */
     GHashTable *marks;     /* the id of each marked process to the number of checks that it had before */
-    guint32 checks_before; /* when the running inquiry began */
+    guint32 checks_before; /* when the running request began */
 };
 
 G_DEFINE_FINAL_TYPE(LsGrowthPage, ls_growth_page, GTK_TYPE_BOX)
@@ -88,18 +88,18 @@ static char *summarize_growth(const LsProcess *process, Step step)
         count);
 }
 
-static void show_growth(LsGrowthPage *self, LsSubject *subject, Step step)
+static void show_growth(LsGrowthPage *self, LsAnalysis *analysis, Step step)
 {
-    g_autofree char *summary = summarize_growth(subject->process, step);
+    g_autofree char *summary = summarize_growth(analysis->process, step);
     gtk_label_set_text(self->hint, summary);
-    explain_no_growth(self, subject->process, step);
+    explain_no_growth(self, analysis->process, step);
     ls_row_table_show(self->growing,
-                      ls_site_list_new(subject, ls_state_get_search(self->state), LS_FILTER_ANYWHERE));
+                      ls_site_list_new(analysis, ls_state_get_search(self->state), LS_FILTER_ANYWHERE));
 }
 
-static void show_retained(LsGrowthPage *self, LsSubject *subject)
+static void show_retained(LsGrowthPage *self, LsAnalysis *analysis)
 {
-    const GPtrArray *checks = subject->process->checks;
+    const GPtrArray *checks = analysis->process->checks;
     for (guint i = checks->len; i-- > 0;) {
         const LsCheck *check = checks->pdata[i];
         if (!check->retained->len)
@@ -107,7 +107,7 @@ static void show_retained(LsGrowthPage *self, LsSubject *subject)
         g_autofree char *time = ls_format_duration(check->time);
         g_autofree char *hint = g_strdup_printf(_("As of the check at %s"), time);
         gtk_label_set_text(self->hint, hint);
-        ls_row_table_show(self->retained, ls_retained_table_data(subject, check));
+        ls_row_table_show(self->retained, ls_retained_table_data(analysis, check));
         return;
     }
     gboolean live = ls_state_is_live(self->state);
@@ -123,28 +123,28 @@ static void show_retained(LsGrowthPage *self, LsSubject *subject)
 static void refresh(gpointer page)
 {
     LsGrowthPage *self = page;
-    if (!self->inquiry)
+    if (!self->request)
         return;
-    LsSubject *subject = ls_state_get_subject(self->state);
-    Step step = subject ? current_step(self, &subject->process->status) : STEP_NONE;
-    gboolean busy = ls_inquiry_is_busy(self->inquiry);
+    LsAnalysis *analysis = ls_state_get_analysis(self->state);
+    Step step = analysis ? current_step(self, &analysis->process->status) : STEP_NONE;
+    gboolean busy = ls_check_request_is_busy(self->request);
     gboolean can_check = ls_state_is_live(self->state) && !busy;
     g_object_set(self->spinner, "active", busy, NULL);
     ls_action_enable(G_ACTION_MAP(self->actions), "mark", can_check);
     ls_action_enable(G_ACTION_MAP(self->actions), "find-holders", can_check);
     ls_action_enable(G_ACTION_MAP(self->actions), "compare", can_check && step != STEP_NONE);
-    if (subject && shows_growth(self))
-        show_growth(self, subject, step);
-    else if (subject)
-        show_retained(self, subject);
+    if (analysis && shows_growth(self))
+        show_growth(self, analysis, step);
+    else if (analysis)
+        show_retained(self, analysis);
 }
 
-static void answered(gpointer owner, gboolean succeeded, const LsChain *chain)
+static void answered(gpointer owner, const GError *error, const LsChain *chain)
 {
     LsGrowthPage *self = owner;
-    if (self->marking && succeeded)
+    if (self->marking && !error)
         g_hash_table_insert(self->marks,
-                            GUINT_TO_POINTER(ls_state_get_subject(self->state)->process->status.id),
+                            GUINT_TO_POINTER(ls_state_get_analysis(self->state)->process->status.id),
                             GUINT_TO_POINTER(self->checks_before));
     refresh(self);
 }
@@ -154,20 +154,20 @@ static void ask(GSimpleAction *action, GVariant *parameter, gpointer page)
     LsGrowthPage *self = page;
     const char *name = g_action_get_name(G_ACTION(action));
     self->marking = g_str_equal(name, "mark");
-    self->checks_before = ls_state_get_subject(self->state)->process->status.n_checks;
+    self->checks_before = ls_state_get_analysis(self->state)->process->status.n_checks;
     if (self->marking)
-        ls_inquiry_mark(self->inquiry);
+        ls_check_request_mark(self->request);
     else
-        ls_inquiry_find_holders(self->inquiry);
+        ls_check_request_find_holders(self->request);
     if (!g_str_equal(name, "find-holders"))
         gtk_stack_set_visible_child(self->views, GTK_WIDGET(self->growing));
     refresh(self);
 }
 
-/* Marks outlive a look at another process, but not the run. */
+/* Marks are kept when another process is shown, and dropped with the run. */
 static void reset(LsGrowthPage *self)
 {
-    if (ls_state_get_subject(self->state))
+    if (ls_state_get_analysis(self->state))
         return;
     g_hash_table_remove_all(self->marks);
     refresh(self);
@@ -200,7 +200,7 @@ GtkWidget *ls_growth_page_new(LsState *state)
     ls_row_table_set_up(self->growing, state, &ls_growth_table, _("Growing sites"));
     ls_row_table_set_up(self->retained, state, &ls_retained_table, _("Retained sizes"));
     ls_details_set_up(self->details, state);
-    self->inquiry = ls_inquiry_new(state, answered, self);
+    self->request = ls_check_request_new(state, answered, self);
     g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
     ls_state_watch(state, GTK_WIDGET(self), refresh);
     refresh(self);
@@ -210,7 +210,7 @@ GtkWidget *ls_growth_page_new(LsState *state)
 static void dispose(GObject *object)
 {
     LsGrowthPage *self = LS_GROWTH_PAGE(object);
-    g_clear_pointer(&self->inquiry, ls_inquiry_free);
+    g_clear_pointer(&self->request, ls_check_request_free);
     g_clear_pointer(&self->marks, g_hash_table_unref);
     g_clear_object(&self->actions);
     G_OBJECT_CLASS(ls_growth_page_parent_class)->dispose(object);

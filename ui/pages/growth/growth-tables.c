@@ -65,9 +65,9 @@ static char *growth_detail(gpointer list, gpointer item)
     if (!root || !root->name)
         return ls_site_list_detail(list, item);
     g_autofree char *name = ls_text_safe(root->name);
-    const LsSubject *subject = ((LsSiteList *)list)->subject;
-    g_autofree char *place = ls_format_place(subject->snapshot->symbols,
-                                             ls_subject_site(subject, ((LsGrowth *)item)->stack), FALSE);
+    const LsAnalysis *analysis = ((LsSiteList *)list)->analysis;
+    g_autofree char *place = ls_format_place(analysis->snapshot->symbols,
+                                             ls_analysis_site(analysis, ((LsGrowth *)item)->stack), FALSE);
     return g_strdup_printf(_("%s, held by %s"), place, name);
 }
 
@@ -99,15 +99,15 @@ static const LsColumn retained_columns[] = {
 };
 
 typedef struct {
-    LsSubject *subject;
+    LsAnalysis *analysis;
     const GArray *nodes;  /* LsRetained */
     guint32 *first_child; /* of each node, or 0 */
 } Tree;
 
-gpointer ls_retained_table_data(LsSubject *subject, const LsCheck *check)
+gpointer ls_retained_table_data(LsAnalysis *analysis, const LsCheck *check)
 {
     Tree *tree = g_new(Tree, 1);
-    *tree = (Tree){ls_subject_ref(subject), check->retained, g_new0(guint32, check->retained->len)};
+    *tree = (Tree){ls_analysis_ref(analysis), check->retained, g_new0(guint32, check->retained->len)};
     for (guint i = tree->nodes->len; i-- > 0;) {
         guint32 parent = g_array_index(tree->nodes, LsRetained, i).parent;
         if (parent != LS_NO_PARENT)
@@ -119,7 +119,7 @@ gpointer ls_retained_table_data(LsSubject *subject, const LsCheck *check)
 static void free_tree(gpointer data)
 {
     Tree *tree = data;
-    ls_subject_unref(tree->subject);
+    ls_analysis_unref(tree->analysis);
     g_free(tree->first_child);
     g_free(tree);
 }
@@ -153,12 +153,12 @@ static double retained_value(gpointer tree, gpointer item, guint column)
 
 static char *retained_text(gpointer tree, gpointer item, guint column)
 {
-    const LsSubject *subject = ((Tree *)tree)->subject;
+    const LsAnalysis *analysis = ((Tree *)tree)->analysis;
     const LsRetained *node = item;
     gboolean block = node->holder.kind == LS_HOLDER_BLOCK;
     if (column == HOLDER)
-        return ls_format_holder(subject->snapshot->symbols, &node->holder,
-                                block ? ls_subject_site(subject, node->holder.stack) : NULL);
+        return ls_format_holder(analysis->snapshot->symbols, &node->holder,
+                                block ? ls_analysis_site(analysis, node->holder.stack) : NULL);
     if (column == OWN && !block)
         return g_strdup("");
     return ls_format_size(column == OWN ? node->own.bytes : node->retained.bytes);
@@ -188,7 +188,7 @@ void ls_retained_table_fill_details(const LsRow *row, LsDetails *details)
     if (node && node->holder.kind != LS_HOLDER_BLOCK && tree->first_child[index_of(tree, node)])
         node = &g_array_index(tree->nodes, LsRetained, tree->first_child[index_of(tree, node)]);
     if (node && node->holder.kind == LS_HOLDER_BLOCK)
-        ls_details_show_stack(details, tree->subject, node->holder.stack, 0);
+        ls_details_show_stack(details, tree->analysis, node->holder.stack, 0);
     else
         ls_details_clear(details);
 }

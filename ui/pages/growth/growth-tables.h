@@ -8,8 +8,8 @@ extern const LsTableKind ls_growth_table;
 
 extern const LsTableKind ls_retained_table;
 
-/* `check` is one of the subject's process. */
-gpointer ls_retained_table_data(LsSubject *subject, const LsCheck *check);
+/* `check` is one of the analysis's process. */
+gpointer ls_retained_table_data(LsAnalysis *analysis, const LsCheck *check);
 
 /* Shows a row of that table, which may be NULL. For a root it shows the largest blocks below it. */
 void ls_retained_table_fill_details(const LsRow *row, LsDetails *details);

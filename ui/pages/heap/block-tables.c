@@ -17,9 +17,9 @@ static const LsColumn size_columns[] = {
 };
 
 /* From the smallest class that was used to the largest, with the empty ones in between. */
-static GPtrArray *list_sizes(gpointer subject, gpointer parent)
+static GPtrArray *list_sizes(gpointer analysis, gpointer parent)
 {
-    const LsSizeClass *classes = ((LsSubject *)subject)->process->size_classes;
+    const LsSizeClass *classes = ((LsAnalysis *)analysis)->process->size_classes;
     GPtrArray *items = g_ptr_array_new();
     guint used = 0;
     for (guint i = 0; i < LS_N_SIZE_CLASSES; i++) {
@@ -32,22 +32,22 @@ static GPtrArray *list_sizes(gpointer subject, gpointer parent)
     return items;
 }
 
-static guint64 size_key(gpointer subject, gpointer item)
+static guint64 size_key(gpointer analysis, gpointer item)
 {
-    return (const LsSizeClass *)item - ((LsSubject *)subject)->process->size_classes;
+    return (const LsSizeClass *)item - ((LsAnalysis *)analysis)->process->size_classes;
 }
 
-static guint64 size_figure(gpointer subject, gpointer item, guint column)
+static guint64 size_figure(gpointer analysis, gpointer item, guint column)
 {
     const LsSizeClass *class = item;
-    const guint64 figures[] = {size_key(subject, item), class->allocated.blocks, class->allocated.bytes,
+    const guint64 figures[] = {size_key(analysis, item), class->allocated.blocks, class->allocated.bytes,
                                class->live.blocks, class->live.bytes};
     return figures[column];
 }
 
-static double size_value(gpointer subject, gpointer item, guint column)
+static double size_value(gpointer analysis, gpointer item, guint column)
 {
-    return (double)size_figure(subject, item, column);
+    return (double)size_figure(analysis, item, column);
 }
 
 static char *format_size_class(guint64 class)
@@ -61,9 +61,9 @@ static char *format_size_class(guint64 class)
     return g_strdup_printf(_("%s to %s"), from, to);
 }
 
-static char *size_text(gpointer subject, gpointer item, guint column)
+static char *size_text(gpointer analysis, gpointer item, guint column)
 {
-    guint64 figure = size_figure(subject, item, column);
+    guint64 figure = size_figure(analysis, item, column);
     if (column == SIZE_RANGE)
         return format_size_class(figure);
     if (!figure)
@@ -80,7 +80,7 @@ const LsTableKind ls_sizes_table = {
     .key = size_key,
     .text = size_text,
     .value = size_value,
-    .free_data = (GDestroyNotify)ls_subject_unref,
+    .free_data = (GDestroyNotify)ls_analysis_unref,
 };
 
 enum { USE_VERDICT, USE_BYTES, USE_ACCESSES, USE_PER_BYTE, USE_LEAST, USE_MEAN, USE_MOST, USE_SITE };

@@ -3,7 +3,7 @@
 
 #include "widgets/row-listing.h"
 
-/* A histogram. Its data is a reference to an LsSubject. */
+/* A histogram. Its data is a reference to an LsAnalysis. */
 extern const LsTableKind ls_sizes_table;
 
 /* Its data is an LsSiteList. */

@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-/* The graph opens below a longer one, where there is something to see. */
+/* The trunk is the run of full-width boxes at the top. The graph opens scrolled past a longer one. */
 enum { LONGEST_SHOWN_TRUNK = 6 };
 
 struct _LsFlameGraph {
@@ -40,7 +40,7 @@ static void free_request(gpointer data)
     g_free(request);
 }
 
-static gpointer make_picture(LsSubject *subject, gpointer input)
+static gpointer make_picture(LsAnalysis *analysis, gpointer input)
 {
     Request *request = input;
     return ls_flame_picture_new(request->rows, request->zoom);
@@ -57,7 +57,7 @@ static void request_picture(LsFlameGraph *self)
 
 static const LsFunctions *functions_of(LsFlameGraph *self)
 {
-    return self->picture->rows->costs->subject->functions;
+    return self->picture->rows->costs->analysis->functions;
 }
 
 static void show_selection(LsFlameGraph *self, const LsFlameBox *box)
@@ -81,7 +81,7 @@ static void skip_trunk(LsFlameGraph *self)
     }
 }
 
-static void show_picture(gpointer owner, LsSubject *subject, gpointer result)
+static void show_picture(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsFlameGraph *self = owner;
     gboolean first = !self->picture;

@@ -37,7 +37,7 @@ void ls_flame_rows_unref(LsFlameRows *rows)
 
 LsFlamePicture *ls_flame_picture_new(LsFlameRows *rows, const GArray *zoom)
 {
-    const LsFunctions *functions = rows->costs->subject->functions;
+    const LsFunctions *functions = rows->costs->analysis->functions;
     if (!rows->root)
         rows->root = ls_call_rows_top_down(rows->costs->tree);
     LsFlamePicture *picture = g_new(LsFlamePicture, 1);
@@ -63,7 +63,7 @@ static char *name_of(const LsCostTree *costs, const LsCallRow *row)
 {
     if (!row->frame)
         return g_strdup(_("All"));
-    g_autofree char *name = ls_format_function(costs->subject->snapshot->symbols, row->frame);
+    g_autofree char *name = ls_format_function(costs->analysis->snapshot->symbols, row->frame);
     return ls_text_shorten(name, LONGEST_NAME);
 }
 
@@ -79,7 +79,7 @@ char *ls_flame_picture_describe(const LsFlamePicture *picture, const LsFlameBox 
                                          : g_strdup_printf("%s (%s)", total, share);
     if (!row->frame)
         return g_strjoin(separator, name, figures, NULL);
-    g_autofree char *place = ls_format_place(costs->subject->snapshot->symbols, row->frame, FALSE);
+    g_autofree char *place = ls_format_place(costs->analysis->snapshot->symbols, row->frame, FALSE);
     return g_strjoin(separator, name, place, figures, NULL);
 }
 
@@ -89,7 +89,7 @@ static guint choose_series(const LsCostTree *costs, const LsCallRow *row)
         return LS_N_SERIES_COLOURS;
     if (costs->matches)
         return costs->matches[row->function] ? SERIES_PURPLE : LS_N_SERIES_COLOURS;
-    const LsFunction *function = ls_functions_get(costs->subject->functions, row->function);
+    const LsFunction *function = ls_functions_get(costs->analysis->functions, row->function);
     gboolean odd = g_str_hash(function->name) & 1;
     if (function->role == LS_FRAME_OWN)
         return odd ? SERIES_ORANGE : SERIES_YELLOW;
@@ -102,7 +102,7 @@ static void draw_label(const LsCostTree *costs, const LsCanvas *canvas, const Ls
     g_autofree char *name = name_of(costs, row);
     g_autofree char *total = ls_cost_tree_format(costs, row->total);
     g_autoptr(PangoAttrList) style = pango_attr_list_new();
-    if (row->frame && ls_functions_get(costs->subject->functions, row->function)->role != LS_FRAME_OWN)
+    if (row->frame && ls_functions_get(costs->analysis->functions, row->function)->role != LS_FRAME_OWN)
         pango_attr_list_insert(style, pango_attr_style_new(PANGO_STYLE_ITALIC));
     if (row->frame && costs->matches && costs->matches[row->function])
         pango_attr_list_insert(style, pango_attr_weight_new(PANGO_WEIGHT_BOLD));
@@ -146,7 +146,7 @@ static void draw_box(const LsFlamePicture *picture, const LsCanvas *canvas, cons
         draw_label(costs, canvas, box->row, area);
     if (series == SERIES_PURPLE && area->width > 2)
         outline(canvas, area, 1);
-    /* Above the zoom, a box is wider than its cost. */
+    /* The callers of the zoomed box take the whole width, whatever their cost. */
     if (box->depth < picture->zoom_depth) {
         ls_canvas_set_colour(canvas, &canvas->base, 0.45);
         gdk_cairo_rectangle(canvas->cr, area);

@@ -39,7 +39,7 @@ static void follow_call(LsFunctionList *self, LsRowTable *table)
     const LsRow *row = ls_row_table_get_selected(table);
     const LsFunctionCost *cost = row->item;
     ls_row_table_choose(self->functions,
-                        ls_function_key(ls_call_table_costs(row)->subject->functions, cost->function));
+                        ls_function_key(ls_call_table_costs(row)->analysis->functions, cost->function));
 }
 
 void ls_function_list_set_up(LsFunctionList *self, LsState *state)

@@ -30,7 +30,7 @@ struct _LsHeapPage {
     LsState *state;
     LsWorker *worker;
     LsCostTree *costs;                /* the latest, which the views share while it is current */
-    gboolean prepared;                /* the measures and views are those of the subject's profile */
+    gboolean prepared;                /* the measures and views are those of the analysis's profile */
     LsMeasure offered[LS_N_MEASURES]; /* by their place in the chooser */
 };
 
@@ -57,15 +57,15 @@ static void free_query(gpointer data)
     g_free(data);
 }
 
-static gpointer add_up(LsSubject *subject, gpointer query)
+static gpointer add_up(LsAnalysis *analysis, gpointer query)
 {
-    return ls_cost_tree_new(subject, query);
+    return ls_cost_tree_new(analysis, query);
 }
 
 static void explain_nothing(LsHeapPage *self, const LsCostTree *costs)
 {
     const char *icon = "view-list-symbolic";
-    const LsProcess *process = costs->subject->process;
+    const LsProcess *process = costs->analysis->process;
     if (costs->whole)
         ls_empty_state_set(self->empty, "edit-find-symbolic", _("No stack matches"),
                            _("Change the search text, or choose all threads under Filter."));
@@ -95,7 +95,7 @@ static void show_summary(LsHeapPage *self, const LsCostTree *costs)
     gtk_label_set_text(self->summary, text);
 }
 
-static void show_costs(gpointer owner, LsSubject *subject, gpointer result)
+static void show_costs(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsHeapPage *self = owner;
     LsCostTree *costs = result;
@@ -114,10 +114,10 @@ static void show_costs(gpointer owner, LsSubject *subject, gpointer result)
         ls_row_table_show(visible_call_table(self), ls_call_table_data(costs, LS_NO_FUNCTION));
 }
 
-/* What a program that has ended leaves live says little, so its peak comes first. */
-static void prepare(LsHeapPage *self, const LsSubject *subject)
+/* For a program that has ended, the first measure is the peak, as little is still live. */
+static void prepare(LsHeapPage *self, const LsAnalysis *analysis)
 {
-    LsProfile profile = subject->snapshot->profile;
+    LsProfile profile = analysis->snapshot->profile;
     LsMeasure first = ls_state_is_live(self->state) ? LS_MEASURE_LIVE_BYTES : LS_MEASURE_PEAK_BYTES;
     int count = 0, active = 0;
     gtk_combo_box_text_remove_all(GTK_COMBO_BOX_TEXT(self->measure));
@@ -153,14 +153,14 @@ static void arrange(LsHeapPage *self, gboolean calls)
     }
 }
 
-static void request_costs(LsHeapPage *self, LsSubject *subject, LsCostQuery query)
+static void request_costs(LsHeapPage *self, LsAnalysis *analysis, LsCostQuery query)
 {
-    if (self->costs && ls_cost_tree_answers(self->costs, subject, &query)) {
+    if (self->costs && ls_cost_tree_answers(self->costs, analysis, &query)) {
         ls_worker_cancel(self->worker);
-        show_costs(self, subject, ls_cost_tree_ref(self->costs));
+        show_costs(self, analysis, ls_cost_tree_ref(self->costs));
         return;
     }
-    if (!self->costs || !ls_cost_tree_answers(self->costs, self->costs->subject, &query))
+    if (!self->costs || !ls_cost_tree_answers(self->costs, self->costs->analysis, &query))
         gtk_label_set_text(self->summary, _("Adding up…"));
     query.filter = g_strdup(query.filter);
     ls_worker_request(self->worker, g_memdup2(&query, sizeof query));
@@ -170,23 +170,23 @@ static void refresh(LsHeapPage *self)
 {
     if (!self->prepared)
         return;
-    LsSubject *subject = ls_state_get_subject(self->state);
+    LsAnalysis *analysis = ls_state_get_analysis(self->state);
     gboolean calls = is_shown(self, self->flame) || visible_call_table(self);
     arrange(self, calls);
-    ls_heap_filter_set_threads(self->filter, subject->process->threads);
-    ls_heap_filter_allow_folding(self->filter, ls_symbols_have_own_code(subject->snapshot->symbols, FALSE));
+    ls_heap_filter_set_threads(self->filter, analysis->process->threads);
+    ls_heap_filter_allow_folding(self->filter, ls_symbols_have_own_code(analysis->snapshot->symbols, FALSE));
     LsCostQuery query = {.measure = self->offered[gtk_combo_box_get_active(self->measure)],
                          .filter = (char *)ls_state_get_search(self->state),
                          .keep_others = is_shown(self, self->flame)};
     ls_heap_filter_read(self->filter, &query);
 
     if (calls) {
-        request_costs(self, subject, query);
+        request_costs(self, analysis, query);
     } else if (is_shown(self, self->sizes)) {
-        ls_row_table_show(self->sizes, ls_subject_ref(subject));
+        ls_row_table_show(self->sizes, ls_analysis_ref(analysis));
     } else {
-        gtk_label_set_text(self->use_note, ls_access_explain(subject->process));
-        ls_row_table_show(self->uses, ls_site_list_new(subject, query.filter, query.filter_field));
+        gtk_label_set_text(self->use_note, ls_access_explain(analysis->process));
+        ls_row_table_show(self->uses, ls_site_list_new(analysis, query.filter, query.filter_field));
     }
 }
 
@@ -194,7 +194,7 @@ static void follow_state(gpointer page)
 {
     LsHeapPage *self = page;
     if (!self->prepared)
-        prepare(self, ls_state_get_subject(self->state));
+        prepare(self, ls_state_get_analysis(self->state));
     refresh(self);
 }
 

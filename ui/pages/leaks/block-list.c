@@ -54,18 +54,18 @@ static char *dump(const guint8 *bytes, gsize length)
 }
 
 /* Gives markup. */
-static gpointer read_block(LsSubject *subject, gpointer input)
+static gpointer read_block(LsAnalysis *analysis, gpointer input)
 {
     const Block *block = input;
     g_autoptr(GError) error = NULL;
-    g_autoptr(GBytes) bytes = ls_session_read_block(block->session, subject->process->status.id,
+    g_autoptr(GBytes) bytes = ls_session_read_block(block->session, analysis->process->status.id,
                                                     block->address, SHOWN_BYTES, &error);
     g_autofree char *text =
         bytes ? dump(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : ls_text_safe(error->message);
     return g_markup_printf_escaped(bytes ? "<tt><small>%s</small></tt>" : "%s", text);
 }
 
-static void show_contents(gpointer owner, LsSubject *subject, gpointer result)
+static void show_contents(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     g_autofree char *markup = result;
     gtk_label_set_markup(LS_BLOCK_LIST(owner)->contents, markup);

@@ -43,17 +43,17 @@ static void explain_clean_check(LsEmptyState *empty, const LsCheck *check)
         ls_empty_state_set(empty, "emblem-ok-symbolic", _("No leaks"), text);
 }
 
-void ls_explain_no_leaks(LsEmptyState *empty, const LsSubject *subject, gboolean live)
+void ls_explain_no_leaks(LsEmptyState *empty, const LsAnalysis *analysis, gboolean live)
 {
-    const LsCheck *check = ls_process_last_check(subject->process);
-    if (subject->diagnosis->kind == LS_DIAGNOSIS_GROWING) {
+    const LsCheck *check = ls_process_last_check(analysis->process);
+    if (analysis->diagnosis->kind == LS_DIAGNOSIS_GROWING) {
         ls_empty_state_set(empty, "dialog-warning-symbolic", _("Nothing is lost, but the heap keeps growing"),
                            _("The program still points to all of it, so it is no leak."));
         ls_empty_state_set_action(empty, _("Show What Is Growing"), "win.growth");
         return;
     }
     if (!check)
-        explain_no_check(empty, subject->process, live);
+        explain_no_check(empty, analysis->process, live);
     else if (check->complete)
         explain_clean_check(empty, check);
     else

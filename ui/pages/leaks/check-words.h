@@ -1,11 +1,11 @@
 /* What the Leaks page says about a check, or about the lack of one. All of it is plain, valid UTF-8. */
 #pragma once
 
-#include "subject.h"
+#include "analysis.h"
 #include "widgets/empty-state.h"
 
 /* For a process in which there is no leak to show. `live` says whether it can be checked now. */
-void ls_explain_no_leaks(LsEmptyState *empty, const LsSubject *subject, gboolean live);
+void ls_explain_no_leaks(LsEmptyState *empty, const LsAnalysis *analysis, gboolean live);
 
 /* The amount of each verdict. */
 char *ls_describe_totals(const LsCheck *check);

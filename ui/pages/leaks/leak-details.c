@@ -4,9 +4,9 @@
 #include "base/text-safe.h"
 #include "config.h"
 #include "dialogs/suppress-dialog.h"
+#include "pages/holders-pane.h"
 #include "pages/leaks/block-list.h"
 #include "pages/leaks/check-words.h"
-#include "pages/leaks/leak-holders.h"
 #include "report/report.h"
 #include "widgets/split.h"
 #include "widgets/stack-pane.h"
@@ -26,7 +26,7 @@ struct _LsLeakDetails {
     GtkStack *tabs;
     LsStackPane *stack;
     LsBlockList *blocks;
-    LsLeakHolders *holders;
+    LsHoldersPane *holders;
     GMenuModel *menu;
 
     LsState *state;
@@ -53,11 +53,11 @@ static void update_actions(LsLeakDetails *self)
 
 static void select_frame_of_row(LsLeakDetails *self, const LsLeak *leak)
 {
-    const LsSubject *subject = self->item->subject;
-    g_autoptr(GPtrArray) frames = ls_subject_frames(subject, leak->stack);
-    guint index = ls_blame_find_site(subject->blame, frames) + self->item->depth;
+    const LsAnalysis *analysis = self->item->analysis;
+    g_autoptr(GPtrArray) frames = ls_analysis_frames(analysis, leak->stack);
+    guint index = ls_blame_find_site(analysis->blame, frames) + self->item->depth;
     while (index < frames->len &&
-           ls_functions_of(subject->functions, frames->pdata[index]) != self->item->row->function)
+           ls_functions_of(analysis->functions, frames->pdata[index]) != self->item->row->function)
         index++;
     ls_stack_pane_select(self->stack, index);
 }
@@ -73,11 +73,11 @@ static void show_leak(LsLeakDetails *self, guint index)
     gtk_label_set_text(self->position, position);
     gtk_widget_set_visible(self->stepper, item->leaks->len > 1);
 
-    ls_stack_pane_show(self->stack, item->subject, leak->stack);
+    ls_stack_pane_show(self->stack, item->analysis, leak->stack);
     if (leak->stack != self->shown_stack || item->depth != self->shown_depth)
         select_frame_of_row(self, leak);
     ls_block_list_show(self->blocks, leak);
-    ls_leak_holders_show_leak(self->holders, item->subject, leak);
+    ls_holders_pane_show_leak(self->holders, item->analysis, leak, 0);
     self->index = index;
     self->shown_stack = leak->stack;
     self->shown_depth = item->depth;
@@ -96,10 +96,10 @@ void ls_leak_details_show(LsLeakDetails *self, const LsLeakItem *item)
     self->item = item;
     if (item) {
         /* Without sources, the upper pane has just a sentence to show. */
-        gboolean sources = ls_symbols_have_own_code(item->subject->snapshot->symbols, TRUE);
+        gboolean sources = ls_symbols_have_own_code(item->analysis->snapshot->symbols, TRUE);
         ls_split(self->divider, GTK_ORIENTATION_VERTICAL, sources ? 0.56 : 0.3);
         guint index = 0;
-        /* A stack that the user stepped to outlasts a new check, but the first follows the largest. */
+        /* After a new check, stay on a stack that the user stepped to; else show the largest. */
         if (self->index > 0 && item->depth == self->shown_depth)
             g_ptr_array_find_with_equal_func(item->leaks, &self->shown_stack, has_stack, &index);
         show_leak(self, index);
@@ -109,7 +109,7 @@ void ls_leak_details_show(LsLeakDetails *self, const LsLeakItem *item)
     self->shown_stack = LS_STACK_ROOT;
     ls_stack_pane_clear(self->stack);
     ls_block_list_clear(self->blocks);
-    ls_leak_holders_clear(self->holders);
+    ls_holders_pane_clear(self->holders);
     update_actions(self);
 }
 
@@ -133,24 +133,22 @@ static void edit(GSimpleAction *action, GVariant *parameter, gpointer self)
     ls_leak_details_open_editor(self);
 }
 
-static void show_holders(GSimpleAction *action, GVariant *parameter, gpointer data)
+static void show_block_holders(LsLeakDetails *self, guint64 address)
 {
-    LsLeakDetails *self = data;
-    ls_leak_holders_show_leak(self->holders, self->item->subject,
-                              g_ptr_array_index(self->item->leaks, self->index));
+    ls_holders_pane_show_leak(self->holders, self->item->analysis, self->item->leaks->pdata[self->index],
+                              address);
     gtk_stack_set_visible_child(self->tabs, GTK_WIDGET(self->holders));
 }
 
-static void show_block_holders(LsLeakDetails *self, guint64 address)
+static void show_holders(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-    ls_leak_holders_show_block(self->holders, address);
-    gtk_stack_set_visible_child(self->tabs, GTK_WIDGET(self->holders));
+    show_block_holders(self, 0);
 }
 
 static void show_holder_source(LsLeakDetails *self, guint stack)
 {
-    LsSubject *subject = self->item->subject;
-    ls_source_pane_show(self->source, subject, ls_subject_site(subject, stack), _("allocated here"));
+    LsAnalysis *analysis = self->item->analysis;
+    ls_source_pane_show(self->source, analysis, ls_analysis_site(analysis, stack), _("allocated here"));
 }
 
 static void append_left_out(GString *text, const LsLeakItem *item)
@@ -170,7 +168,7 @@ static void copy(GSimpleAction *action, GVariant *parameter, gpointer self)
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < MIN(item->leaks->len, MOST_STACKS); i++) {
         g_autofree char *one =
-            ls_report_leak_text(item->subject->snapshot, item->subject->process, item->leaks->pdata[i]);
+            ls_report_leak_text(item->analysis->snapshot, item->analysis->process, item->leaks->pdata[i]);
         g_string_append_printf(text, i > 0 ? "\n%s" : "%s", one);
     }
     append_left_out(text, item);
@@ -183,9 +181,9 @@ static void suppress(GSimpleAction *action, GVariant *parameter, gpointer self)
     g_autoptr(GString) rules = g_string_new(NULL);
     for (guint i = 0; i < MIN(item->leaks->len, MOST_STACKS); i++) {
         const LsLeak *leak = g_ptr_array_index(item->leaks, i);
-        g_autoptr(GPtrArray) frames = ls_subject_frames(item->subject, leak->stack);
-        g_autofree char *rule =
-            ls_suppression_write(item->subject->snapshot->symbols, item->subject->blame, frames, leak->call);
+        g_autoptr(GPtrArray) frames = ls_analysis_frames(item->analysis, leak->stack);
+        g_autofree char *rule = ls_suppression_write(item->analysis->snapshot->symbols, item->analysis->blame,
+                                                     frames, leak->call);
         if (!strstr(rules->str, rule))
             g_string_append(rules, rule);
     }
@@ -198,7 +196,7 @@ void ls_leak_details_set_state(LsLeakDetails *self, LsState *state)
 {
     self->state = state;
     ls_block_list_set_state(self->blocks, state);
-    ls_leak_holders_set_state(self->holders, state);
+    ls_holders_pane_set_up(self->holders, state);
 }
 
 GMenuModel *ls_leak_details_get_menu(LsLeakDetails *self)
@@ -222,7 +220,7 @@ static void ls_leak_details_class_init(LsLeakDetailsClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
     g_type_ensure(LS_TYPE_BLOCK_LIST);
-    g_type_ensure(LS_TYPE_LEAK_HOLDERS);
+    g_type_ensure(LS_TYPE_HOLDERS_PANE);
     g_type_ensure(LS_TYPE_SOURCE_PANE);
     g_type_ensure(LS_TYPE_STACK_PANE);
     gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/leaks/leak-details.ui");

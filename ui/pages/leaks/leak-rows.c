@@ -7,15 +7,15 @@
 static const LsVerdict listed_verdicts[] = {LS_VERDICT_LOST, LS_VERDICT_POSSIBLE, LS_VERDICT_SUPPRESSED};
 
 typedef struct {
-    LsSubject *subject;
+    LsAnalysis *analysis;
     char *search;
     GPtrArray *groups; /* LsLeakItem, one for each of listed_verdicts */
 } Rows;
 
-gpointer ls_leak_rows_new(LsSubject *subject, const char *search)
+gpointer ls_leak_rows_new(LsAnalysis *analysis, const char *search)
 {
     Rows *rows = g_new(Rows, 1);
-    *rows = (Rows){ls_subject_ref(subject), g_strstrip(g_strdup(search))};
+    *rows = (Rows){ls_analysis_ref(analysis), g_strstrip(g_strdup(search))};
     return rows;
 }
 
@@ -23,16 +23,16 @@ static void free_rows(gpointer data)
 {
     Rows *rows = data;
     g_clear_pointer(&rows->groups, g_ptr_array_unref);
-    ls_subject_unref(rows->subject);
+    ls_analysis_unref(rows->analysis);
     g_free(rows->search);
     g_free(rows);
 }
 
 static LsLeakItem *new_item(const Rows *rows, LsVerdict verdict, LsCallRow *row, guint depth)
 {
-    const LsCheck *check = ls_process_last_check(rows->subject->process);
+    const LsCheck *check = ls_process_last_check(rows->analysis->process);
     LsLeakItem *item = g_new(LsLeakItem, 1);
-    *item = (LsLeakItem){rows->subject,
+    *item = (LsLeakItem){rows->analysis,
                          check,
                          verdict,
                          row,
@@ -68,11 +68,11 @@ static GPtrArray *list_children(const Rows *rows, LsLeakItem *parent)
 
 static void make_groups(Rows *rows)
 {
-    const LsSubject *subject = rows->subject;
+    const LsAnalysis *analysis = rows->analysis;
     rows->groups = g_ptr_array_new_with_free_func(free_item);
     for (gsize i = 0; i < G_N_ELEMENTS(listed_verdicts); i++) {
         LsCallRow *root =
-            ls_leak_tree_new(subject->functions, subject->process, ls_process_last_check(subject->process),
+            ls_leak_tree_new(analysis->functions, analysis->process, ls_process_last_check(analysis->process),
                              listed_verdicts[i], *rows->search ? rows->search : NULL);
         g_ptr_array_add(rows->groups, new_item(rows, listed_verdicts[i], root, 0));
     }
@@ -99,7 +99,7 @@ static guint64 key(gpointer data, gpointer pointer)
     const LsLeakItem *item = pointer;
     if (ls_leak_item_is_group(item))
         return item->verdict;
-    const LsFunction *function = ls_functions_get(item->subject->functions, item->row->function);
+    const LsFunction *function = ls_functions_get(item->analysis->functions, item->row->function);
     guint64 place = g_str_hash(function->file ? function->file : "") ^
                     g_str_hash(function->module ? function->module->path : "");
     return place << 32 | g_str_hash(function->name);
@@ -126,7 +126,7 @@ static char *text(gpointer data, gpointer pointer, guint column)
         return ls_format_size(item->row->total);
     if (ls_leak_item_is_group(item))
         return g_strdup(ls_verdict_name(item->verdict));
-    return ls_format_function(item->subject->snapshot->symbols, item->row->frame);
+    return ls_format_function(item->analysis->snapshot->symbols, item->row->frame);
 }
 
 static char *detail(gpointer data, gpointer pointer)
@@ -134,9 +134,9 @@ static char *detail(gpointer data, gpointer pointer)
     const LsLeakItem *item = pointer;
     if (ls_leak_item_is_group(item))
         return g_strdup_printf(ngettext("%u stack", "%u stacks", item->leaks->len), item->leaks->len);
-    /* A frame without a name is called after its module already. */
+    /* A frame without a name already has its module in its label. */
     const LsFrame *frame = item->row->frame;
-    return frame->function || frame->file ? ls_format_place(item->subject->snapshot->symbols, frame, FALSE)
+    return frame->function || frame->file ? ls_format_place(item->analysis->snapshot->symbols, frame, FALSE)
                                           : g_strdup("");
 }
 

@@ -2,12 +2,12 @@
  * and the suppressed. */
 #pragma once
 
+#include "analysis.h"
 #include "analysis/leak-tree.h"
-#include "subject.h"
 #include "widgets/row-listing.h"
 
 typedef struct {
-    LsSubject *subject;
+    LsAnalysis *analysis;
     const LsCheck *check;
     LsVerdict verdict;
     LsCallRow *row;   /* the root, in a group */
@@ -27,8 +27,8 @@ enum {
 
 extern const LsTableKind ls_leak_table_kind;
 
-/* The table's data for the subject's last check. It is quick: the work is left for the table's thread. */
-gpointer ls_leak_rows_new(LsSubject *subject, const char *search);
+/* The table's data for the analysis's last check. It is quick: the work is left for the table's thread. */
+gpointer ls_leak_rows_new(LsAnalysis *analysis, const char *search);
 
 static inline gboolean ls_leak_item_is_group(const LsLeakItem *item)
 {

@@ -21,8 +21,8 @@ struct _LsLeaksPage {
 
     LsState *state;
     GtkWidget *menu;
-    LsSubject *listed; /* whose check the table has */
-    char *search;      /* likewise */
+    LsAnalysis *listed; /* whose check the table has */
+    char *search;       /* likewise */
     gboolean folded;
 };
 
@@ -34,9 +34,9 @@ static const LsLeakItem *selected_item(LsLeaksPage *self)
     return row ? row->item : NULL;
 }
 
-static void explain(LsLeaksPage *self, const LsSubject *subject, const LsLeakItem *group)
+static void explain(LsLeaksPage *self, const LsAnalysis *analysis, const LsLeakItem *group)
 {
-    const LsCheck *check = ls_process_last_check(subject->process);
+    const LsCheck *check = ls_process_last_check(analysis->process);
     gboolean lost = check && check->totals[LS_VERDICT_LOST].blocks > 0;
     ls_empty_state_set_action(self->empty, NULL, NULL);
     if (group && group->verdict == LS_VERDICT_POSSIBLE)
@@ -51,10 +51,11 @@ static void explain(LsLeaksPage *self, const LsSubject *subject, const LsLeakIte
     else if (lost || (!group && gtk_widget_get_visible(GTK_WIDGET(self->table))))
         ls_empty_state_set(self->empty, NULL, _("Listing the leaks…"), NULL);
     else
-        ls_explain_no_leaks(self->empty, subject, ls_state_is_live(self->state));
+        ls_explain_no_leaks(self->empty, analysis, ls_state_is_live(self->state));
 }
 
-/* A table opens its only row, but a clean program should not be met by a wall of suppressed blocks. */
+/* A table opens its only row by itself. For a clean program that is the suppressed group, which stays closed.
+ */
 static void fold_suppressed_once(LsLeaksPage *self, const LsLeakItem *item)
 {
     if (self->folded || !item || !ls_leak_item_is_group(item) || item->verdict != LS_VERDICT_SUPPRESSED)
@@ -68,16 +69,16 @@ static void fold_suppressed_once(LsLeaksPage *self, const LsLeakItem *item)
 
 static void show_selection(LsLeaksPage *self)
 {
-    const LsSubject *subject = self->state ? ls_state_get_subject(self->state) : NULL;
-    const LsLeakItem *item = subject ? selected_item(self) : NULL;
+    const LsAnalysis *analysis = self->state ? ls_state_get_analysis(self->state) : NULL;
+    const LsLeakItem *item = analysis ? selected_item(self) : NULL;
     gboolean detailed = item && !ls_leak_item_is_group(item);
-    if (!subject)
+    if (!analysis)
         return;
     fold_suppressed_once(self, item);
     ls_leak_details_show(self->details, detailed ? item : NULL);
     if (!detailed)
-        explain(self, subject, item);
-    /* A search without a match is explained by the table, across the page. */
+        explain(self, analysis, item);
+    /* A search without a match is explained by the table, which then takes the whole page. */
     gtk_widget_set_visible(GTK_WIDGET(self->side), item || !*ls_state_get_search(self->state) ||
                                                        !gtk_widget_get_visible(GTK_WIDGET(self->table)));
     gtk_stack_set_visible_child_name(self->side, detailed ? "details" : "empty");
@@ -97,30 +98,30 @@ static void show_footer(LsLeaksPage *self, const LsCheck *check)
     }
 }
 
-static gboolean is_listed(LsLeaksPage *self, const LsSubject *subject)
+static gboolean is_listed(LsLeaksPage *self, const LsAnalysis *analysis)
 {
     return self->listed &&
-           ls_process_last_check(self->listed->process) == ls_process_last_check(subject->process) &&
+           ls_process_last_check(self->listed->process) == ls_process_last_check(analysis->process) &&
            g_str_equal(self->search, ls_state_get_search(self->state)) &&
            g_strv_equal((const char *const *)self->listed->snapshot->skip,
-                        (const char *const *)subject->snapshot->skip);
+                        (const char *const *)analysis->snapshot->skip);
 }
 
 static void forget_listing(LsLeaksPage *self)
 {
-    g_clear_pointer(&self->listed, ls_subject_unref);
+    g_clear_pointer(&self->listed, ls_analysis_unref);
     g_clear_pointer(&self->search, g_free);
 }
 
 static void refresh(gpointer page)
 {
     LsLeaksPage *self = page;
-    LsSubject *subject = ls_state_get_subject(self->state);
-    const LsCheck *check = ls_process_last_check(subject->process);
-    if (!is_listed(self, subject)) {
+    LsAnalysis *analysis = ls_state_get_analysis(self->state);
+    const LsCheck *check = ls_process_last_check(analysis->process);
+    if (!is_listed(self, analysis)) {
         gboolean has_rows = check && check->leaks->len > 0;
         forget_listing(self);
-        self->listed = ls_subject_ref(subject);
+        self->listed = ls_analysis_ref(analysis);
         self->search = g_strdup(ls_state_get_search(self->state));
         show_footer(self, check);
         gtk_widget_set_visible(GTK_WIDGET(self->table), has_rows);
@@ -128,7 +129,7 @@ static void refresh(gpointer page)
             gtk_tree_view_get_column(ls_row_table_get_view(self->table), LS_LEAK_COLUMN_NEW),
             has_rows && check->number > 1);
         if (has_rows)
-            ls_row_table_show(self->table, ls_leak_rows_new(subject, self->search));
+            ls_row_table_show(self->table, ls_leak_rows_new(analysis, self->search));
         else
             ls_row_table_clear(self->table);
     }

@@ -25,9 +25,9 @@ struct _LsMapPage {
 
 G_DEFINE_FINAL_TYPE(LsMapPage, ls_map_page, GTK_TYPE_STACK)
 
-static gpointer make_grid(LsSubject *subject, gpointer unused)
+static gpointer make_grid(LsAnalysis *analysis, gpointer unused)
 {
-    return ls_map_grid_new(subject->process->map);
+    return ls_map_grid_new(analysis->process->map);
 }
 
 static char *summarize(const LsMapTotals *totals, gboolean checked)
@@ -42,11 +42,11 @@ static char *summarize(const LsMapTotals *totals, gboolean checked)
     return g_strdup_printf(_("%s used · %s free between blocks (%s) · %s lost"), used, unused, share, lost);
 }
 
-static void show_grid(gpointer owner, LsSubject *subject, gpointer result)
+static void show_grid(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsMapPage *self = owner;
     g_autoptr(LsMapGrid) grid = result;
-    if (!subject->process->map->len) {
+    if (!analysis->process->map->len) {
         ls_empty_state_set(self->empty, "view-grid-symbolic", _("No live blocks to map"),
                            ls_state_is_live(self->state)
                                ? _("Blocks appear here once the program holds some memory.")
@@ -54,11 +54,11 @@ static void show_grid(gpointer owner, LsSubject *subject, gpointer result)
         gtk_stack_set_visible_child(GTK_STACK(self), GTK_WIDGET(self->empty));
         return;
     }
-    g_autofree char *summary = summarize(ls_map_grid_totals(grid), subject->process->checks->len > 0);
+    g_autofree char *summary = summarize(ls_map_grid_totals(grid), analysis->process->checks->len > 0);
     gtk_label_set_text(self->summary, summary);
-    gtk_widget_set_visible(self->caveat, subject->snapshot->leak_check);
+    gtk_widget_set_visible(self->caveat, analysis->snapshot->leak_check);
     gtk_stack_set_visible_child(GTK_STACK(self), self->content);
-    ls_map_view_show(self->map, subject, g_steal_pointer(&grid));
+    ls_map_view_show(self->map, analysis, g_steal_pointer(&grid));
 }
 
 static void map_changed(LsMapPage *self)
@@ -70,7 +70,7 @@ static void map_changed(LsMapPage *self)
     gtk_widget_set_sensitive(self->fit_button, ls_map_view_can_zoom(self->map, LS_ZOOM_FIT));
     gtk_widget_set_sensitive(self->in_button, ls_map_view_can_zoom(self->map, LS_ZOOM_IN));
     if (cell.run)
-        ls_details_show_stack(self->details, ls_map_view_get_subject(self->map), cell.run->stack,
+        ls_details_show_stack(self->details, ls_map_view_get_analysis(self->map), cell.run->stack,
                               cell.run->blocks == 1 ? cell.run->address : 0);
     else
         ls_details_clear(self->details);

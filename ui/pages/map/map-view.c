@@ -13,14 +13,14 @@ struct _LsMapView {
     GtkWidget *area;
     GtkAdjustment *rows;
 
-    LsSubject *subject;
+    LsAnalysis *analysis;
     LsMapGrid *grid;
     LsMapFrame frame;
     guint64 zoomed_scale; /* 0 while the whole heap is shown */
     guint64 fitting_scale;
     guint64 top_address;
     guint64 chosen_address; /* 0 until the user chooses */
-    double wheel_zoom;      /* what a touchpad has gathered towards the next step */
+    double wheel_zoom;      /* touchpad scrolling that does not yet add up to a zoom step */
     gboolean laying_out;
 };
 
@@ -213,7 +213,7 @@ char *ls_map_view_describe(LsMapView *self, const LsMapCell *cell)
                                size, (unsigned long)cell->address);
     }
     g_autofree char *site =
-        ls_format_frame(self->subject->snapshot->symbols, ls_subject_site(self->subject, run->stack));
+        ls_format_frame(self->analysis->snapshot->symbols, ls_analysis_site(self->analysis, run->stack));
     g_autofree char *size = ls_format_size(run->used_bytes);
     unsigned long address = run->address;
     if (run->blocks == 1)
@@ -253,11 +253,11 @@ static gboolean draw(LsMapView *self, cairo_t *cr)
     return GDK_EVENT_PROPAGATE;
 }
 
-void ls_map_view_show(LsMapView *self, LsSubject *subject, LsMapGrid *grid)
+void ls_map_view_show(LsMapView *self, LsAnalysis *analysis, LsMapGrid *grid)
 {
     g_clear_pointer(&self->grid, ls_map_grid_free);
     self->grid = grid;
-    ls_subject_keep(&self->subject, subject);
+    ls_analysis_keep(&self->analysis, analysis);
     lay_out(self);
     announce(self);
 }
@@ -265,13 +265,13 @@ void ls_map_view_show(LsMapView *self, LsSubject *subject, LsMapGrid *grid)
 void ls_map_view_clear(LsMapView *self)
 {
     g_clear_pointer(&self->grid, ls_map_grid_free);
-    g_clear_pointer(&self->subject, ls_subject_unref);
+    g_clear_pointer(&self->analysis, ls_analysis_unref);
     self->zoomed_scale = self->top_address = self->chosen_address = 0;
 }
 
-LsSubject *ls_map_view_get_subject(LsMapView *self)
+LsAnalysis *ls_map_view_get_analysis(LsMapView *self)
 {
-    return self->subject;
+    return self->analysis;
 }
 
 LsMapCell ls_map_view_get_chosen(LsMapView *self)

@@ -5,16 +5,16 @@
  *   "changed" (void)       of the chosen cell, its contents or the zoom */
 #pragma once
 
+#include "analysis.h"
 #include "analysis/map-grid.h"
-#include "subject.h"
 
 #include <gtk/gtk.h>
 
 #define LS_TYPE_MAP_VIEW (ls_map_view_get_type())
 G_DECLARE_FINAL_TYPE(LsMapView, ls_map_view, LS, MAP_VIEW, GtkBox)
 
-/* Takes `grid`, which is of the subject's map and not empty. */
-void ls_map_view_show(LsMapView *self, LsSubject *subject, LsMapGrid *grid);
+/* Takes `grid`, which is of the analysis's map and not empty. */
+void ls_map_view_show(LsMapView *self, LsAnalysis *analysis, LsMapGrid *grid);
 
 /* Also forgets the zoom and the chosen cell. Emits nothing. */
 void ls_map_view_clear(LsMapView *self);
@@ -25,6 +25,6 @@ gboolean ls_map_view_can_zoom(LsMapView *self, LsZoom zoom);
 void ls_map_view_zoom(LsMapView *self, LsZoom zoom);
 
 /* These need a grid. */
-LsSubject *ls_map_view_get_subject(LsMapView *self);
+LsAnalysis *ls_map_view_get_analysis(LsMapView *self);
 LsMapCell ls_map_view_get_chosen(LsMapView *self);
 char *ls_map_view_describe(LsMapView *self, const LsMapCell *cell);

@@ -19,11 +19,11 @@ static const LsColumn columns[] = {
     [NAME] = {N_("Part"), LS_COLUMN_NAME, 20},
 };
 
-gpointer ls_resident_table_data(const LsSubject *subject, double since, double time)
+gpointer ls_resident_table_data(const LsAnalysis *analysis, double since, double time)
 {
-    g_autoptr(GArray) bands = ls_bands_by_resident_part(subject->process);
-    guint first = ls_timeline_nearest(subject->process->timeline, since);
-    guint last = ls_timeline_nearest(subject->process->timeline, time);
+    g_autoptr(GArray) bands = ls_bands_by_resident_part(analysis->process);
+    guint first = ls_timeline_nearest(analysis->process->timeline, since);
+    guint last = ls_timeline_nearest(analysis->process->timeline, time);
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(Part));
     for (guint i = 0; i < bands->len; i++) {
         const guint64 *bytes = g_array_index(bands, LsBand, i).bytes;

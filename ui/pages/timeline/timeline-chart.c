@@ -18,7 +18,7 @@ static guint span_changed;
 
 static guint point_near(LsTimelineChart *self, double time)
 {
-    return ls_timeline_nearest(self->plot->subject->process->timeline, time);
+    return ls_timeline_nearest(self->plot->analysis->process->timeline, time);
 }
 
 static double time_under(LsTimelineChart *self, double x)
@@ -67,7 +67,7 @@ static gboolean dragged(GtkWidget *widget, GdkEventMotion *event)
 /* A fixed part of the chart's width, but at least one point; with `fine`, exactly one. */
 static guint step_from_cursor(LsTimelineChart *self, int direction, gboolean fine)
 {
-    int last = (int)self->plot->subject->process->timeline->len - 1;
+    int last = (int)self->plot->analysis->process->timeline->len - 1;
     double step =
         (ls_timeline_plot_time(self->plot, last) - ls_timeline_plot_time(self->plot, 0)) / KEY_STEPS;
     int here = (int)point_near(self, self->cursor);

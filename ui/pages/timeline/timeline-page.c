@@ -47,12 +47,12 @@ static void free_span(gpointer data)
     g_free(span);
 }
 
-static gpointer find_survivors(LsSubject *subject, gpointer input)
+static gpointer find_survivors(LsAnalysis *analysis, gpointer input)
 {
     const Span *asked = input;
     Span *span = g_new(Span, 1);
     *span = (Span){asked->selected, asked->from, asked->to};
-    span->costs = ls_cost_tree_new_for_span(subject, span->from, span->to, asked->filter, &span->sum);
+    span->costs = ls_cost_tree_new_for_span(analysis, span->from, span->to, asked->filter, &span->sum);
     return span;
 }
 
@@ -66,7 +66,7 @@ static char *describe_span(const Span *span)
     return g_strdup_printf(_("Allocated from %s to %s and still live: %s"), from, to, amount);
 }
 
-static void show_survivors(gpointer owner, LsSubject *subject, gpointer result)
+static void show_survivors(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsTimelinePage *self = owner;
     Span *span = result;
@@ -98,13 +98,13 @@ static void request_span(LsTimelinePage *self)
     } else {
         ls_worker_cancel(self->span_worker);
         ls_row_table_show(self->parts,
-                          ls_resident_table_data(ls_state_get_subject(self->state), span.from, span.to));
+                          ls_resident_table_data(ls_state_get_analysis(self->state), span.from, span.to));
     }
 }
 
-static gpointer make_plot(LsSubject *subject, gpointer resident)
+static gpointer make_plot(LsAnalysis *analysis, gpointer resident)
 {
-    return ls_timeline_plot_new(subject, GPOINTER_TO_INT(resident));
+    return ls_timeline_plot_new(analysis, GPOINTER_TO_INT(resident));
 }
 
 static char *describe_bookkeeping(const LsProcess *process)
@@ -115,12 +115,12 @@ static char *describe_bookkeeping(const LsProcess *process)
                            process->status.threads_live, process->status.threads_total, count, size);
 }
 
-static void show_plot(gpointer owner, LsSubject *subject, gpointer result)
+static void show_plot(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsTimelinePage *self = owner;
     LsTimelinePlot *plot = result;
     if (plot->resident) {
-        g_autofree char *summary = describe_bookkeeping(subject->process);
+        g_autofree char *summary = describe_bookkeeping(analysis->process);
         gtk_label_set_text(self->summary, plot->most ? summary : _("Resident memory was never measured."));
     }
     ls_timeline_chart_show(self->chart, plot);
@@ -129,7 +129,7 @@ static void show_plot(gpointer owner, LsSubject *subject, gpointer result)
 static void refresh(gpointer page)
 {
     LsTimelinePage *self = page;
-    if (ls_state_get_subject(self->state)->process->timeline->len < 2) {
+    if (ls_state_get_analysis(self->state)->process->timeline->len < 2) {
         gboolean live = ls_state_is_live(self->state);
         ls_empty_state_set(self->empty, "document-open-recent-symbolic",
                            live ? _("No timeline yet") : _("Too brief for a timeline"),

@@ -12,12 +12,12 @@ G_STATIC_ASSERT((int)LS_MAX_SITE_BANDS < LS_N_SERIES_COLOURS &&
 
 static const LsTimelinePoint *point_at(const LsTimelinePlot *plot, guint point)
 {
-    return &g_array_index(plot->subject->process->timeline, LsTimelinePoint, point);
+    return &g_array_index(plot->analysis->process->timeline, LsTimelinePoint, point);
 }
 
 static guint count_points(const LsTimelinePlot *plot)
 {
-    return plot->subject->process->timeline->len;
+    return plot->analysis->process->timeline->len;
 }
 
 static const LsBand *band_at(const LsTimelinePlot *plot, guint band)
@@ -45,15 +45,15 @@ static char *name_band(const LsTimelinePlot *plot, guint band)
     const LsFrame *site = band_at(plot, band)->site;
     if (plot->resident)
         return g_strdup(ls_resident_part_name(band));
-    return site ? ls_format_frame(plot->subject->snapshot->symbols, site) : g_strdup(_("All other sites"));
+    return site ? ls_format_frame(plot->analysis->snapshot->symbols, site) : g_strdup(_("All other sites"));
 }
 
-LsTimelinePlot *ls_timeline_plot_new(LsSubject *subject, gboolean resident)
+LsTimelinePlot *ls_timeline_plot_new(LsAnalysis *analysis, gboolean resident)
 {
     LsTimelinePlot *plot = g_new(LsTimelinePlot, 1);
-    *plot = (LsTimelinePlot){.subject = ls_subject_ref(subject), .resident = resident};
-    plot->bands = resident ? ls_bands_by_resident_part(subject->process)
-                           : ls_bands_by_site(subject->functions, subject->process);
+    *plot = (LsTimelinePlot){.analysis = ls_analysis_ref(analysis), .resident = resident};
+    plot->bands = resident ? ls_bands_by_resident_part(analysis->process)
+                           : ls_bands_by_site(analysis->functions, analysis->process);
     plot->names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < plot->bands->len; i++) {
         g_ptr_array_add(plot->names, name_band(plot, i));
@@ -72,7 +72,7 @@ void ls_timeline_plot_free(LsTimelinePlot *plot)
 {
     g_array_unref(plot->bands);
     g_ptr_array_unref(plot->names);
-    ls_subject_unref(plot->subject);
+    ls_analysis_unref(plot->analysis);
     g_free(plot);
 }
 
@@ -103,7 +103,7 @@ double ls_timeline_plot_time(const LsTimelinePlot *plot, guint point)
 
 static void describe_checks(const LsTimelinePlot *plot, guint point, GString *text)
 {
-    const LsProcess *process = plot->subject->process;
+    const LsProcess *process = plot->analysis->process;
     for (guint i = process->check_marks->len; i-- > 0;) {
         const LsCheckMark *mark = &g_array_index(process->check_marks, LsCheckMark, i);
         if (ls_timeline_nearest(process->timeline, mark->time) != point)
@@ -228,7 +228,7 @@ static void number_band(const LsTimelinePlot *plot, const LsCanvas *canvas, cons
 {
     double best_room = canvas->line_height * 0.7, best_x = -1, best_y = 0;
     for (int x = frame->area.x + 2 * GAP; x < frame->area.x + frame->area.width - GAP; x += 2 * GAP) {
-        const GArray *timeline = plot->subject->process->timeline;
+        const GArray *timeline = plot->analysis->process->timeline;
         guint last = ls_timeline_nearest(timeline, ls_plot_frame_time(frame, x + GAP));
         double floor_y = G_MAXDOUBLE, ceiling_y = 0;
         for (guint i = ls_timeline_nearest(timeline, ls_plot_frame_time(frame, x - GAP)); i <= last; i++) {
@@ -288,7 +288,7 @@ static void draw_mark(const LsCanvas *canvas, double x, double bottom, gboolean 
 
 static void draw_checks(const LsTimelinePlot *plot, const LsCanvas *canvas, const LsPlotFrame *frame)
 {
-    const GArray *marks = plot->subject->process->check_marks;
+    const GArray *marks = plot->analysis->process->check_marks;
     for (guint i = 0; i < marks->len; i++) {
         const LsCheckMark *mark = &g_array_index(marks, LsCheckMark, i);
         double x = floor(ls_plot_frame_x(frame, mark->time));
@@ -308,7 +308,7 @@ static void draw_legend(const LsTimelinePlot *plot, const LsCanvas *canvas, cons
         draw_number(canvas, i, x + side / 2.0, y + side / 2.0);
         ls_canvas_text(canvas, plot->names->pdata[i], text_x, y, 0, room);
     }
-    for (int lost = 0; lost < 2 && plot->subject->process->check_marks->len; lost++, y += side + 3) {
+    for (int lost = 0; lost < 2 && plot->analysis->process->check_marks->len; lost++, y += side + 3) {
         draw_mark(canvas, x + side / 2.0, y + side - TICK, lost);
         ls_canvas_text(canvas, lost ? _("Check with leaks") : _("Check with none found"), text_x, y, 0, room);
     }

@@ -2,12 +2,12 @@
  * as by colour. */
 #pragma once
 
+#include "analysis.h"
 #include "analysis/timeline-bands.h"
-#include "subject.h"
 #include "widgets/drawing.h"
 
 typedef struct {
-    LsSubject *subject; /* its timeline has at least two points */
+    LsAnalysis *analysis; /* its timeline has at least two points */
     gboolean resident;
     GArray *bands;                     /* LsBand */
     GPtrArray *names;                  /* of each band */
@@ -17,7 +17,7 @@ typedef struct {
 } LsTimelinePlot;
 
 /* Slow. */
-LsTimelinePlot *ls_timeline_plot_new(LsSubject *subject, gboolean resident);
+LsTimelinePlot *ls_timeline_plot_new(LsAnalysis *analysis, gboolean resident);
 void ls_timeline_plot_free(LsTimelinePlot *plot);
 
 /* Gives each band the colour that it had in an earlier plot. */

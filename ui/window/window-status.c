@@ -1,0 +1,131 @@
+#include "window/window-private.h"
+
+#include "actions.h"
+#include "background.h"
+
+#include <glib/gi18n.h>
+
+enum { NOTICE_SECONDS = 5 };
+
+gboolean ls_window_is_running(LsWindow *self)
+{
+    LsSession *session = ls_state_get_session(self->state);
+    return session && !ls_session_is_finished(session);
+}
+
+gboolean ls_window_has_detached(LsWindow *self)
+{
+    g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
+    for (guint i = 0; self->launch && i < statuses->len; i++) {
+        const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
+        if (status->state == LS_PROCESS_DETACHED && kill(status->pid, 0) == 0)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+LsApplication *ls_window_get_application(LsWindow *self)
+{
+    return LS_APPLICATION(gtk_window_get_application(GTK_WINDOW(self)));
+}
+
+static gboolean makes_checks(LsWindow *self)
+{
+    const LsAnalysis *analysis = ls_state_get_analysis(self->state);
+    return self->launch && !ls_profile_is_sampled(self->launch->profile) &&
+           (!analysis || analysis->snapshot->leak_check);
+}
+
+static void update_actions(LsWindow *self)
+{
+    const LsAnalysis *analysis = ls_state_get_analysis(self->state);
+    GActionMap *actions = G_ACTION_MAP(self);
+    gboolean running = ls_window_is_running(self) && !self->stopping;
+    ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished && !self->opening);
+    ls_action_enable(actions, "open-previous", self->previous != NULL);
+    ls_action_enable(actions, "stop", running);
+    ls_action_enable(actions, "check", running && !self->checking && makes_checks(self));
+    ls_action_enable(actions, "pause", running);
+    ls_action_enable(actions, "reset-counters", running);
+    ls_action_enable(actions, "save", analysis != NULL);
+    ls_action_enable(actions, "compare", analysis != NULL);
+    ls_action_enable(actions, "processes", analysis != NULL);
+    ls_action_enable(actions, "terminal", self->launch != NULL);
+    ls_action_enable(actions, "search", analysis && ls_window_page_has_search(self));
+    if (analysis && !ls_window_page_has_search(self))
+        gtk_search_bar_set_search_mode(self->search_bar, FALSE);
+}
+
+static void update_title(LsWindow *self)
+{
+    const char *path = self->launch ? self->launch->command[0] : self->capture_path;
+    g_autofree char *name = path ? g_filename_display_basename(path) : NULL;
+    g_autofree char *title = name ? g_strdup_printf("%s – Leakscope", name) : g_strdup("Leakscope");
+    gtk_window_set_title(GTK_WINDOW(self), title);
+}
+
+void ls_window_update(LsWindow *self)
+{
+    if (!self->state)
+        return;
+    const LsAnalysis *analysis = ls_state_get_analysis(self->state);
+    gboolean occupied = self->launch || self->capture_path;
+    ls_window_update_pages(self);
+    update_actions(self);
+    update_title(self);
+    g_object_set(self->run_button, "label", self->launch ? _("Run Again") : _("Run…"), "action-name",
+                 self->launch ? "win.run-again" : "win.run", NULL);
+    gtk_widget_set_visible(self->check_button, makes_checks(self));
+    gtk_stack_set_visible_child_name(self->title, analysis ? "pages" : "name");
+    gtk_widget_set_visible(GTK_WIDGET(self->terminal), self->launch != NULL);
+    gtk_label_set_text(self->waiting_label, self->launch && !self->opening ? _("Starting the program…")
+                                                                           : _("Opening the capture…"));
+    ls_summary_bar_set_activity(self->summary, self->stopping   ? _("Stopping…")
+                                               : self->checking ? _("Checking for leaks…")
+                                                                : NULL);
+    gtk_stack_set_visible_child_name(self->screens, self->opening || (occupied && !analysis) ? "waiting"
+                                                    : occupied                               ? "results"
+                                                                                             : "welcome");
+}
+
+static gboolean hide_notice(gpointer data)
+{
+    LsWindow *self = data;
+    self->notice_timer = 0;
+    gtk_revealer_set_reveal_child(self->notice, FALSE);
+    return G_SOURCE_REMOVE;
+}
+
+void ls_window_notify(LsWindow *self, const char *text)
+{
+    gtk_label_set_text(self->notice_label, text);
+    gtk_revealer_set_reveal_child(self->notice, TRUE);
+    g_clear_handle_id(&self->notice_timer, g_source_remove);
+    self->notice_timer = g_timeout_add_seconds(NOTICE_SECONDS, hide_notice, self);
+}
+
+/* The reference is dropped here too, as the last one frees every table of the run. */
+static void stop_session(gpointer session)
+{
+    ls_session_stop(session, LS_ALL_PROCESSES);
+    g_object_unref(session);
+}
+
+void ls_window_stop_session(LsWindow *self)
+{
+    ls_in_background(stop_session, NULL, g_object_ref(ls_state_get_session(self->state)));
+}
+
+void ls_window_end_session(LsWindow *self)
+{
+    LsSession *session = ls_state_get_session(self->state);
+    if (session) {
+        g_signal_handlers_disconnect_by_data(session, self);
+        g_object_ref(session);
+        ls_state_clear(self->state);
+        ls_in_background(stop_session, NULL, session);
+    }
+    self->checking = self->stopping = self->run_when_finished = self->saved = FALSE;
+    g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), "pause")),
+                              g_variant_new_boolean(FALSE));
+}
