@@ -171,9 +171,11 @@ typedef struct {
     uint32_t is_instrumented;
     _Atomic uint32_t n_slots;
     _Atomic uint32_t has_forked;
-    _Atomic uint32_t trouble;   /* why the helper gave up */
-    _Atomic uint32_t recording; /* the app clears it to detach */
-    _Atomic uint32_t gate;      /* a futex: while it is set, no thread begins a realloc */
+    uint32_t fork_number;           /* its parent's for the fork that made it, or 0 */
+    _Atomic uint32_t has_inherited; /* the app knows the blocks that it had from the start */
+    _Atomic uint32_t trouble;       /* why the helper gave up */
+    _Atomic uint32_t recording;     /* the app clears it to detach */
+    _Atomic uint32_t gate;          /* a futex: while it is set, no thread begins a realloc */
 
     alignas(64) _Atomic uint64_t clock;
 
@@ -193,6 +195,7 @@ typedef struct {
     _Atomic uint32_t answers; /* a futex: counts answered requests */
     uint32_t answer;
     _Atomic uint32_t n_requests; /* published */
+    uint32_t last_request;       /* LsRequestKind */
 
     LsRange workspace, stack_ids; /* the helper's own memory for this thread */
     uint32_t nests_stacks;        /* the thread has had a fiber or signal stack inside its own stack */
@@ -230,6 +233,7 @@ typedef enum {
     LS_EVENT_PROFILE,        /* detail: LsProfileEventKind */
     LS_EVENT_FREE_WITHIN, /* LsRange: the block that starts somewhere in it, if any, is about to be freed */
     LS_EVENT_WILL_REMAP,  /* LsRange: as UNMAP, and a MAP from that range follows */
+    LS_EVENT_FORK,        /* LsForkEvent; detail: 0 before the fork, and 1 after it, in the parent */
 } LsEventType;
 
 /* The same numbers as the app's LsCall. */
@@ -279,6 +283,13 @@ typedef struct {
     uint8_t build_id[64];
     char path[LS_PAGE_SIZE]; /* empty for the executable */
 } LsModuleEvent;
+
+enum { LS_MOST_FORK_REGISTERS = 34 };
+
+typedef struct {
+    uint64_t number;                            /* from 1 */
+    uint64_t registers[LS_MOST_FORK_REGISTERS]; /* those that the program's call preserves */
+} LsForkEvent;
 
 typedef enum {
     LS_OWNER_PROGRAM,

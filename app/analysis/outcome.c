@@ -16,7 +16,8 @@ gboolean ls_process_is_fully_checked(const LsProcess *process)
         return FALSE;
     /* A child that left no block of its own has nothing to lose. */
     if (!check)
-        return process->status.forked && process->status.heap.live_blocks == 0;
+        return process->status.forked &&
+               (process->status.heap.live_blocks == 0 || process->status.heap.allocations == 0);
     /* It was killed after an exec that failed, or a signal that it survived. */
     if (process->status.state == LS_PROCESS_KILLED && process->status.status == SIGKILL)
         return FALSE;

@@ -74,3 +74,15 @@ void ls_range_map_foreach(const LsRangeMap *map, guint64 start, guint64 end, LsV
         visit(&(LsValuedRange){MAX(range->start, start), MIN(range->end, end), range->value}, data);
     }
 }
+
+static void copy_range(const LsValuedRange *range, gpointer copy)
+{
+    ls_range_map_set(copy, range->start, range->end, range->value);
+}
+
+LsRangeMap *ls_range_map_copy(const LsRangeMap *map)
+{
+    LsRangeMap *copy = ls_range_map_new();
+    ls_range_map_foreach(map, 0, G_MAXUINT64, copy_range, copy);
+    return copy;
+}

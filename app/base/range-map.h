@@ -16,6 +16,7 @@ typedef void (*LsVisitRange)(const LsValuedRange *range, gpointer data);
 GTree *ls_address_tree_new(void);
 
 LsRangeMap *ls_range_map_new(void);
+LsRangeMap *ls_range_map_copy(const LsRangeMap *map);
 void ls_range_map_free(LsRangeMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsRangeMap, ls_range_map_free)
 

@@ -127,6 +127,9 @@ static int compare_as_heads(gconstpointer first, gconstpointer second, gpointer 
 /* Only now do the C library's blocks become reachable, so that those that no root reaches hold nothing. */
 static void collect_suspects(Marker *marker)
 {
+    const GArray *excused = marker->graph->excused;
+    for (guint i = 0; excused && i < excused->len; i++)
+        marker->states[g_array_index(excused, guint32, i)] = LS_VERDICT_REACHABLE;
     LsAmount reachable = {0};
     for (guint32 i = 0; i < marker->graph->n_blocks; i++) {
         const LsGraphBlock *block = &marker->graph->blocks[i];

@@ -3,6 +3,7 @@ app_sources += files(
   'dominators.c',
   'holder-tree.c',
   'holders.c',
+  'inherited.c',
   'marker.c',
   'retained.c',
 )

@@ -24,6 +24,7 @@ void ls_heap_free(LsHeap *heap)
     ls_stack_tree_clear(&heap->stacks);
     ls_site_table_clear(&heap->sites);
     ls_site_table_clear(&heap->mapping_sites);
+    g_clear_pointer(&heap->journal, g_array_unref);
     g_free(heap);
 }
 
@@ -77,29 +78,36 @@ void ls_heap_count_freed(LsHeap *heap, const LsBlock *block, gboolean is_tempora
     }
 }
 
-static inline LsBlock *add_block(LsHeap *heap, guint64 address, guint64 size)
+static inline void log_change(const LsHeap *heap, LsHeapChange change)
+{
+    if (G_UNLIKELY(heap->journal))
+        g_array_append_vals(heap->journal, (LsHeapChange[]){change}, 1);
+}
+
+static inline __attribute__((always_inline)) void add_block(LsHeap *heap, guint64 address, LsBlock block)
 {
     gboolean existed;
-    LsBlock *entry = ls_block_table_insert(heap->blocks, address, size, &existed);
+    LsBlock *entry = ls_block_table_insert(heap->blocks, address, block.size, &existed);
     /* The block that was here went back to the allocator by a way that no hook sees. */
     if (G_UNLIKELY(existed)) {
+        log_change(heap, (LsHeapChange){address, .block = *entry});
         ls_heap_count_freed(heap, entry, FALSE);
         g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
     }
-    if (G_UNLIKELY(size >= LS_LARGE_BLOCK))
+    *entry = block;
+    if (G_UNLIKELY(block.size >= LS_LARGE_BLOCK))
         g_hash_table_add(heap->large_blocks, GSIZE_TO_POINTER(address));
-    return entry;
+    log_change(heap, (LsHeapChange){address, .is_birth = TRUE, block});
 }
 
 void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block)
 {
-    *add_block(heap, address, block->size) = *block;
+    add_block(heap, address, *block);
 }
 
 void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 site)
 {
-    LsBlock block = {.size = size, .site = site, .birth = heap->now};
-    *add_block(heap, address, size) = block;
+    add_block(heap, address, (LsBlock){.size = size, .site = site, .birth = heap->now});
     count_allocated(heap, size, site);
 }
 
@@ -115,6 +123,7 @@ gboolean ls_heap_take_out(LsHeap *heap, guint64 address, LsBlock *block)
 {
     if (G_UNLIKELY(!ls_block_table_remove(heap->blocks, address, block)))
         return FALSE;
+    log_change(heap, (LsHeapChange){address, .block = *block});
     if (G_UNLIKELY(block->size >= LS_LARGE_BLOCK))
         g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
     /* A pool that gives up its memory gives up the blocks in it. */
@@ -132,19 +141,29 @@ __attribute__((flatten)) gboolean ls_heap_release(LsHeap *heap, guint64 address,
     return TRUE;
 }
 
+void ls_heap_add(LsHeap *heap, guint64 address, const LsBlock *block, gboolean in_pool)
+{
+    if (in_pool) {
+        release_pool_blocks_in(heap, address, MAX(block->size, 1));
+        g_tree_insert(heap->pool_blocks, GSIZE_TO_POINTER(address), g_memdup2(block, sizeof *block));
+        heap->has_pools = TRUE;
+        log_change(heap, (LsHeapChange){address, TRUE, TRUE, *block});
+    } else {
+        add_block(heap, address, *block);
+    }
+    count_allocated(heap, block->size, block->site);
+}
+
 void ls_heap_allocate_in_pool(LsHeap *heap, guint64 address, guint64 size, guint32 site)
 {
-    release_pool_blocks_in(heap, address, MAX(size, 1));
-    LsBlock block = {.size = size, .site = site, .birth = heap->now};
-    g_tree_insert(heap->pool_blocks, GSIZE_TO_POINTER(address), g_memdup2(&block, sizeof block));
-    heap->has_pools = TRUE;
-    count_allocated(heap, size, site);
+    ls_heap_add(heap, address, &(LsBlock){.size = size, .site = site, .birth = heap->now}, TRUE);
 }
 
 void ls_heap_release_in_pool(LsHeap *heap, guint64 address)
 {
     const LsBlock *block = g_tree_lookup(heap->pool_blocks, GSIZE_TO_POINTER(address));
     if (block) {
+        log_change(heap, (LsHeapChange){address, TRUE, FALSE, *block});
         ls_heap_count_freed(heap, block, FALSE);
         g_tree_remove(heap->pool_blocks, GSIZE_TO_POINTER(address));
     }

@@ -21,12 +21,25 @@ enum { LS_LARGE_BLOCK = 128 * 1024 };
 /* In place of a site, for a mapping. */
 #define LS_ALLOCATORS_MAPPING G_MAXUINT32
 
+/* In place of a time, for a block that is older than its process. */
+#define LS_BORN_BEFORE_FORK (-1.0f)
+
+/* A block has come or gone. */
+typedef struct {
+    guint64 address : 62;
+    guint64 in_pool : 1;
+    guint64 is_birth : 1;
+    LsBlock block;
+} LsHeapChange;
+
 typedef struct {
     LsBlockTable *blocks;
     GHashTable *large_blocks; /* a set of addresses */
     GTree *pool_blocks;       /* address to LsBlock; these may lie inside other blocks */
     gboolean has_pools;
     LsRangeMap *mappings; /* the value is a position in `mapping_sites` */
+
+    GArray *journal; /* LsHeapChange: while it is set, each one is appended */
 
     LsStackTree stacks;
     LsSiteTable sites;
@@ -43,6 +56,13 @@ typedef struct {
 LsHeap *ls_heap_new(void);
 void ls_heap_free(LsHeap *heap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsHeap, ls_heap_free)
+
+static inline void ls_heap_swap(LsHeap *one, LsHeap *other)
+{
+    LsHeap contents = *one;
+    *one = *other;
+    *other = contents;
+}
 
 static inline LsSite *ls_heap_site(const LsHeap *heap, guint32 site)
 {
@@ -65,6 +85,9 @@ gboolean ls_heap_release(LsHeap *heap, guint64 address, gboolean is_temporary);
 gboolean ls_heap_take_out(LsHeap *heap, guint64 address, LsBlock *block);
 void ls_heap_count_freed(LsHeap *heap, const LsBlock *block, gboolean is_temporary);
 void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block);
+
+/* Adds a block as it is, with a site of this heap. */
+void ls_heap_add(LsHeap *heap, guint64 address, const LsBlock *block, gboolean in_pool);
 
 void ls_heap_allocate_in_pool(LsHeap *heap, guint64 address, guint64 size, guint32 site);
 void ls_heap_release_in_pool(LsHeap *heap, guint64 address);

@@ -3,6 +3,7 @@
 #include "analysis/growth.h"
 #include "base/error.h"
 #include "graph/holders.h"
+#include "graph/inherited.h"
 #include "graph/marker.h"
 #include "process/live-image.h"
 #include "process/proc-files.h"
@@ -18,11 +19,15 @@ struct LsChecker {
     LsRun *run;
     int pid;
     LsProcessRules *rules;
+    LsAskParent ask_parent; /* or NULL */
+    gpointer parent;
 
     GMutex check_lock; /* held throughout a check, and taken before `results_lock` */
     LsGrowthTracker *growth_tracker;
     LsScan *last_scan;
     gboolean has_made_last_check; /* at the program's request */
+    LsLostBlocks for_children;    /* by the last complete check, published or not */
+    gboolean has_final_check;     /* that check was one */
 
     GMutex results_lock;
     GPtrArray *checks;
@@ -36,8 +41,10 @@ typedef struct {
     LsReader *reader;
     const LsRequest *request; /* or NULL */
     LsCheck *check;
-    gboolean is_ending; /* the process has announced its end, or has been killed or detached */
+    gboolean is_ending;    /* the process has announced its end, or has been killed or detached */
+    gboolean is_for_child; /* and will not be published */
     LsLayout layout;
+    const LsFork *origin; /* or NULL */
     LsWaking waking;
     guint n_spoiled; /* tries, by a thread that was left asleep and woke up */
 
@@ -71,6 +78,12 @@ LsChecker *ls_checker_new(LsRun *run, int pid, LsProcessRules *rules)
     return checker;
 }
 
+void ls_checker_set_parent(LsChecker *checker, LsAskParent ask, gpointer parent)
+{
+    checker->ask_parent = ask;
+    checker->parent = parent;
+}
+
 void ls_checker_close(LsChecker *checker)
 {
     g_clear_pointer(&checker->growth_tracker, ls_growth_tracker_free);
@@ -82,6 +95,7 @@ void ls_checker_free(LsChecker *checker)
 {
     ls_checker_close(checker);
     g_clear_pointer(&checker->last_scan, ls_scan_free);
+    g_clear_pointer(&checker->for_children.blocks, g_array_unref);
     g_ptr_array_unref(checker->checks);
     g_array_unref(checker->marks);
     g_array_unref(checker->growth);
@@ -146,6 +160,7 @@ static void copy_blocks(LsRecording *recording, gpointer data)
         job->blocks = ls_block_list_from_heap(recording->heap, &job->error);
         job->hints = ls_stream_make_hints(recording->stream);
         job->heap_time = recording->heap->now;
+        job->origin = recording->facts->origin;
     }
 }
 
@@ -257,18 +272,50 @@ static const LsCheck *last_complete_check(const LsChecker *checker)
     return NULL;
 }
 
+static void give_verdicts(Job *job)
+{
+    const LsRun *run = job->checker->run;
+    g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(
+        &(LsLeakFilterInput){run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks,
+                             job->scan->graph->list, job->has_own_code});
+    job->verdicts = ls_mark_and_sweep(job->scan->graph, job->is_for_child ? NULL : ls_leak_filter_match,
+                                      filter, last_complete_check(job->checker), job->check);
+    ls_leak_filter_annotate(filter, job->check);
+}
+
+/* What a child drops on its way to exec is of no consequence. */
+static gboolean may_ask_parent(const Job *job)
+{
+    return job->origin && job->checker->ask_parent && job->check->trigger != LS_TRIGGER_EXEC;
+}
+
+static void excuse_inherited_blocks(Job *job)
+{
+    LsGraph *graph = job->scan->graph;
+    g_autoptr(GArray) dropped = ls_list_dropped(graph, job->verdicts, job->origin);
+    if (!may_ask_parent(job))
+        g_array_set_size(dropped, 0);
+    if (dropped->len)
+        job->checker->ask_parent(job->checker->parent, job->origin, dropped);
+    graph->excused = ls_list_excused(graph, job->verdicts, dropped);
+    if (!graph->excused->len)
+        return;
+    g_free(job->verdicts);
+    g_array_set_size(job->check->leaks, 0);
+    g_ptr_array_set_size(job->check->blind_spots, 0);
+    memset(job->check->totals, 0, sizeof job->check->totals);
+    give_verdicts(job);
+}
+
 /* Gives the scan's blocks their verdicts. It changes nothing but the job. */
 static void mark(Job *job)
 {
     LsRun *run = job->checker->run;
     ls_scan_link(job->scan);
     g_atomic_int_set(&run->check_progress, LS_CHECK_LINKED);
-    g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(
-        &(LsLeakFilterInput){run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks,
-                             job->scan->graph->list, job->has_own_code});
-    job->verdicts = ls_mark_and_sweep(job->scan->graph, ls_leak_filter_match, filter,
-                                      last_complete_check(job->checker), job->check);
-    ls_leak_filter_annotate(filter, job->check);
+    give_verdicts(job);
+    if (job->origin)
+        excuse_inherited_blocks(job);
     describe_coverage(job);
     g_atomic_int_set(&run->check_progress, LS_CHECK_MARKED);
 }
@@ -290,16 +337,17 @@ static void follow_growth(const Job *job, LsCheckFlags flags)
     job->check->holders_seconds = ls_run_now(checker->run) - start;
 }
 
-static LsLostBlocks list_lost_blocks(const Job *job)
+/* The caller unrefs its array. */
+static LsLostBlocks list_unreached(const Job *job)
 {
-    const LsGraph *graph = job->scan->graph;
-    LsLostBlocks lost = {g_array_new(FALSE, FALSE, sizeof(LsListedBlock)), job->heap_time};
-    for (guint32 i = 0; job->check->totals[LS_VERDICT_LOST].blocks && i < graph->n_blocks; i++) {
-        if (job->verdicts[i] == LS_VERDICT_LOST || job->verdicts[i] == LS_VERDICT_INDIRECT)
-            g_array_append_vals(lost.blocks,
-                                &(LsListedBlock){graph->blocks[i].address, graph->blocks[i].size}, 1);
+    LsChecker *checker = job->checker;
+    LsLostBlocks unreached = {ls_list_unreached(job->scan->graph, job->verdicts), job->heap_time};
+    if (job->check->blind_spots->len == 0) {
+        g_clear_pointer(&checker->for_children.blocks, g_array_unref);
+        checker->for_children = (LsLostBlocks){g_array_ref(unreached.blocks), unreached.time};
+        checker->has_final_check = ls_trigger_is_final(job->check->trigger);
     }
-    return lost;
+    return unreached;
 }
 
 static void publish(const Job *job)
@@ -310,7 +358,7 @@ static void publish(const Job *job)
         g_ptr_array_add(check->blind_spots, g_strdup(job->error->message));
     check->complete = check->blind_spots->len == 0;
     GArray *growth = job->scan ? ls_growth_tracker_list(checker->growth_tracker, check) : NULL;
-    LsLostBlocks lost = job->scan ? list_lost_blocks(job) : (LsLostBlocks){0};
+    LsLostBlocks lost = job->scan ? list_unreached(job) : (LsLostBlocks){0};
 
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
     if (job->scan) {
@@ -338,10 +386,14 @@ static gboolean read_and_mark(Job *job)
 {
     if (!read_process(job))
         return FALSE;
-    if (ls_trigger_is_final(job->check->trigger))
+    /* A parent that waits for this child is still there to be asked only until the child has ended. */
+    gboolean is_final = ls_trigger_is_final(job->check->trigger), ends_later = may_ask_parent(job);
+    if (is_final && !ends_later)
         ls_stream_answer(job->request, 0);
     if (job->scan)
         mark(job);
+    if (is_final && ends_later)
+        ls_stream_answer(job->request, 0);
     return TRUE;
 }
 
@@ -406,6 +458,52 @@ LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigge
         checker->last_scan = g_steal_pointer(&job.scan);
     clear_findings(&job);
     return job.check;
+}
+
+typedef struct {
+    const LsFork *fork;
+    GArray *dropped;
+} Question;
+
+static void keep_live(LsRecording *recording, gpointer data)
+{
+    const Question *question = data;
+    ls_dropped_keep_live(question->dropped, recording->heap, question->fork);
+}
+
+/* Returns FALSE if the process is ending. */
+static gboolean check_for_child(LsChecker *checker, LsReader *reader, Question question)
+{
+    g_autoptr(LsCheck) check = ls_check_new();
+    Job job = {checker, reader, NULL, check, .is_for_child = TRUE, .waking = LS_WAKE_FEW};
+    gboolean is_made = read_and_mark(&job);
+    if (job.scan && check->blind_spots->len == 0) {
+        g_autoptr(GArray) unreached = list_unreached(&job).blocks;
+        ls_dropped_remove_unreached(question.dropped, unreached);
+        /* Another thread may have had the only pointer at the fork, and have freed the block since. */
+        if (question.fork->had_threads) {
+            ls_dropped_keep_shared(question.dropped, job.scan->graph);
+            ls_reader_call(reader, keep_live, &question);
+        }
+    } else if (is_made) {
+        g_array_set_size(question.dropped, 0);
+    }
+    clear_findings(&job);
+    return is_made;
+}
+
+gboolean ls_checker_confirm_dropped(LsChecker *checker, LsReader *reader, const LsFork *fork, GArray *dropped)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
+    LsLostBlocks known = checker->for_children;
+    if (known.blocks)
+        ls_dropped_remove_unreached(dropped, known.blocks);
+    /* The last check of the parent of daemon() comes just before its fork. */
+    gboolean is_since_fork =
+        known.blocks && (known.time >= fork->time || (!reader && checker->has_final_check));
+    if (!dropped->len || (is_since_fork && !fork->had_threads))
+        return TRUE;
+    return reader && check_for_child(checker, reader, (Question){fork, dropped});
 }
 
 static void count_checks(const LsChecker *checker, LsProcessStatus *status)

@@ -23,6 +23,17 @@ void ls_checker_free(LsChecker *checker);
 LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigger, LsCheckFlags flags,
                           const LsRequest *request);
 
+/* For a forked child, before any check. `ask` blocks, and does what ls_checker_confirm_dropped() does.
+ * Without it, no inherited block counts as lost. */
+typedef void (*LsAskParent)(gpointer parent, const LsFork *fork, GArray *dropped);
+void ls_checker_set_parent(LsChecker *checker, LsAskParent ask, gpointer parent);
+
+/* Blocks. Of the inherited blocks that a child no longer reaches, keeps those that it surely reached at the
+ * fork. `reader` is NULL if the process has ended. Returns FALSE if it cannot tell, as the process is ending
+ * or has ended. */
+gboolean ls_checker_confirm_dropped(LsChecker *checker, LsReader *reader, const LsFork *fork,
+                                    GArray *dropped);
+
 /* Frees what only further checks would need. */
 void ls_checker_close(LsChecker *checker);
 

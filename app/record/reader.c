@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #define FIRST_MEASUREMENT_SECONDS 0.05
+#define LONGEST_WAIT_FOR_EXEC_SECONDS 0.5
 #define LEAST_MEASUREMENT_INTERVAL 0.25
 
 /* Measuring holds up the events, so it gets a hundredth of the time, and a tenth for all processes together.
@@ -22,6 +23,9 @@ typedef struct {
 struct LsReader {
     LsRecording recording;
     guint32 doorbell; /* as it stood before the last read */
+    LsClaimFork claim;
+    gpointer parent; /* until the fork has been claimed */
+    double start;
 
     GMutex lock;
     GCond calls_done;
@@ -118,7 +122,7 @@ const char *ls_recording_find_problem(const LsRecording *recording)
     }
 }
 
-LsReader *ls_reader_new(LsRun *run, LsStream *stream)
+LsReader *ls_reader_new(LsRun *run, LsStream *stream, LsClaimFork claim, gpointer parent)
 {
     LsReader *reader = g_new0(LsReader, 1);
     LsStreamFacts *facts = ls_stream_get_facts(stream);
@@ -128,6 +132,9 @@ LsReader *ls_reader_new(LsRun *run, LsStream *stream)
                                       facts->target.heap,
                                       ls_timeline_new(),
                                       .next_measurement = ls_run_now(run) + FIRST_MEASUREMENT_SECONDS};
+    reader->claim = claim;
+    reader->parent = parent;
+    reader->start = ls_run_now(run);
     return reader;
 }
 
@@ -137,6 +144,42 @@ void ls_reader_free(LsReader *reader)
     ls_timeline_free(reader->recording.timeline);
     g_clear_pointer(&reader->recording.exit_accesses, g_array_unref);
     g_free(reader);
+}
+
+/* A child that goes straight to exec does without its inheritance, which takes as long to copy as it is
+ * large. Returns FALSE if it is too early to tell. */
+static gboolean claim_fork(LsReader *reader, gboolean has_calls)
+{
+    LsRecording *recording = &reader->recording;
+    LsStreamPreview preview = ls_stream_preview(recording->stream);
+    gboolean is_over = preview.will_exec || recording->facts->is_detached || recording->facts->is_garbled;
+    gboolean is_needed = preview.needs_reader || has_calls ||
+                         recording->heap->now > reader->start + LONGEST_WAIT_FOR_EXEC_SECONDS;
+    if (!is_over && !(is_needed && preview.has_events)) {
+        recording->next_point = recording->heap->now + LONGEST_WAIT_FOR_EXEC_SECONDS;
+        return FALSE;
+    }
+    LsFork *origin = reader->claim(g_steal_pointer(&reader->parent), preview.fork_number, !is_over);
+    if (origin)
+        ls_stream_inherit(recording->stream, origin);
+    recording->next_point = 0;
+    return TRUE;
+}
+
+static void read_events(LsReader *reader, gboolean has_calls)
+{
+    LsRecording *recording = &reader->recording;
+    LsHeap *heap = recording->heap;
+    float now = heap->now = (float)ls_run_now(recording->run);
+    if (reader->parent && !claim_fork(reader, has_calls))
+        return;
+    heap->now = now;
+    heap->paused = g_atomic_int_get(&recording->run->paused);
+    ls_stream_drain(recording->stream);
+    /* A fork has moved it on. */
+    heap->now = now;
+    if (recording->facts->forks)
+        ls_forks_trim(recording->facts->forks);
 }
 
 LsRecording *ls_reader_read(LsReader *reader)
@@ -149,9 +192,7 @@ LsRecording *ls_reader_read(LsReader *reader)
     g_queue_init(&reader->calls);
     g_mutex_unlock(&reader->lock);
 
-    recording->heap->now = (float)ls_run_now(recording->run);
-    recording->heap->paused = g_atomic_int_get(&recording->run->paused);
-    ls_stream_drain(recording->stream);
+    read_events(reader, calls.length > 0);
     for (const GList *link = calls.head; link; link = link->next)
         ((Call *)link->data)->func(recording, ((Call *)link->data)->data);
 

@@ -19,6 +19,9 @@
 
 enum { MOST_TASKS = 256 };
 
+/* How a child waits for the last check of a parent that has announced its end. */
+enum { PARENT_POLL_MICROSECONDS = 2000, MOST_PARENT_POLLS = 1000 };
+
 /* A task is the work of another thread that calls the reader, such as a check or a snapshot. */
 typedef enum {
     WAITING, /* for the helper's greeting; there is no reader yet */
@@ -34,6 +37,8 @@ struct LsRecorder {
     char *executable;
     LsProcessRules *rules;
     LsChecker *checker;
+    LsForks *forks;
+    LsRecorder *parent; /* of a forked child, until it has finished; or NULL */
     gint expects_silent_exec;
 
     GMutex lock; /* never held for long */
@@ -63,6 +68,7 @@ LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **
     recorder->executable = g_strdup(executable);
     recorder->rules = ls_process_rules_new(identity->bystander);
     recorder->checker = ls_checker_new(run, identity->pid, recorder->rules);
+    recorder->forks = ls_forks_new();
     recorder->status = *identity;
     recorder->status.start_time = ls_run_now(run);
     return recorder;
@@ -81,6 +87,8 @@ static void clear_recorder(gpointer data)
     g_free(recorder->problem);
     ls_checker_free(recorder->checker);
     ls_process_rules_free(recorder->rules);
+    ls_forks_free(recorder->forks);
+    g_clear_pointer(&recorder->parent, ls_recorder_unref);
     g_clear_pointer(&recorder->final, ls_process_unref);
     g_clear_pointer(&recorder->final_stack_bytes, g_ptr_array_unref);
 }
@@ -217,6 +225,65 @@ LsProcess *ls_recorder_snapshot(LsRecorder *recorder)
         end_task(recorder);
     fill_shares(recorder, stack_bytes, process);
     return process;
+}
+
+typedef struct {
+    guint32 number;
+    LsFork *fork;
+} Claim;
+
+static void take_fork(LsRecording *recording, gpointer data)
+{
+    Claim *claim = data;
+    if (recording->facts->forks && !recording->facts->is_garbled)
+        claim->fork = ls_forks_take(recording->facts->forks, claim->number);
+}
+
+static void decline_fork(LsRecording *recording, gpointer claim)
+{
+    if (recording->facts->forks)
+        ls_forks_decline(recording->facts->forks, ((Claim *)claim)->number);
+}
+
+static LsFork *claim_fork(gpointer data, guint32 number, gboolean is_wanted)
+{
+    LsRecorder *parent = data;
+    Claim claim = {number};
+    if (number && begin_task(parent, ENDING)) {
+        ls_reader_call(parent->reader, is_wanted ? take_fork : decline_fork, &claim);
+        end_task(parent);
+    } else if (number && wait_for_final(parent)) {
+        if (is_wanted)
+            return ls_forks_take(parent->forks, number);
+        ls_forks_decline(parent->forks, number);
+    }
+    return claim.fork;
+}
+
+static void ask_parent(gpointer data, const LsFork *fork, GArray *dropped)
+{
+    LsRecorder *parent = data;
+    for (int polls = 0; polls < MOST_PARENT_POLLS; polls++) {
+        gboolean is_live = begin_task(parent, ENDING);
+        gboolean is_sure =
+            ls_checker_confirm_dropped(parent->checker, is_live ? parent->reader : NULL, fork, dropped);
+        if (is_live)
+            end_task(parent);
+        if (is_sure)
+            return;
+        if (!is_live)
+            break;
+        g_usleep(PARENT_POLL_MICROSECONDS);
+    }
+    g_array_set_size(dropped, 0);
+}
+
+void ls_recorder_set_parent(LsRecorder *recorder, LsRecorder *parent)
+{
+    recorder->parent = ls_recorder_ref(parent);
+    /* A system tool's leaks are not worth stopping its parent for. */
+    if (!recorder->status.bystander)
+        ls_checker_set_parent(recorder->checker, ask_parent, parent);
 }
 
 static void reset_counters(LsRecording *recording, gpointer unused)
@@ -427,12 +494,14 @@ static void finish(LsRecorder *recorder, const LsRecording *recording)
     LsProcessStatus *status = &process->status;
     recorder->final_stack_bytes = fill_process(recorder, recorder->reader, TRUE, process);
     ls_checker_close(recorder->checker);
+    g_clear_pointer(&recorder->parent, ls_recorder_unref);
     status->state = recorder->end_state;
     status->status = recorder->end_status;
     if (recording)
         status->end_time = MAX(status->end_time, recording->heap->now);
     if (recording && status->state != LS_PROCESS_DETACHED)
         apply_exit_request(&recording->facts->exit_request, status);
+    ls_forks_close(recorder->forks);
 
     g_mutex_lock(&recorder->lock);
     recorder->final = process;
@@ -483,7 +552,8 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
     if (recorder->phase != WAITING)
         return -1;
     int file = fcntl(ls_stream_get_file(stream), F_DUPFD_CLOEXEC, 0);
-    recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream));
+    ls_stream_get_facts(stream)->forks = recorder->run->options->follow_fork ? recorder->forks : NULL;
+    recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream), claim_fork, recorder->parent);
     recorder->phase = RECORDING;
     g_thread_unref(g_thread_new("recorder", record, ls_recorder_ref(recorder)));
     return file;

@@ -11,6 +11,9 @@ LsRecorder *ls_recorder_ref(LsRecorder *recorder);
 void ls_recorder_unref(LsRecorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsRecorder, ls_recorder_unref)
 
+/* For a forked child, before it starts. */
+void ls_recorder_set_parent(LsRecorder *recorder, LsRecorder *parent);
+
 /* Returns the memory file for the helper, to be closed by the caller; or -1, with the problem noted. */
 int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings);
 

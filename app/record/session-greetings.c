@@ -46,6 +46,7 @@ static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process
             ls_recorder_new(&session->run, &identity, (char **)ls_recorder_get_command(parent),
                             ls_recorder_get_executable(parent));
         ls_process_rules_inherit(ls_recorder_get_rules(child), ls_recorder_get_rules(parent));
+        ls_recorder_set_parent(child, parent);
         return child;
     }
     g_autofree char *executable = ls_read_executable(process->pid) ?: g_strdup(session->main_executable);

@@ -2,6 +2,8 @@
  * over it. */
 #include "record/stream-private.h"
 
+#include <math.h>
+
 G_STATIC_ASSERT((int)LS_HOOK_POOL == (int)LS_CALL_POOL && (int)LS_HOOK_NEW == (int)LS_CALL_NEW);
 
 static inline guint64 next_word(LsRing *ring)
@@ -104,8 +106,11 @@ static inline gboolean read_allocation(LsStream *stream, LsHeap *heap, LsRing *r
 G_GNUC_NO_INLINE static void note_unknown_block(LsStream *stream, guint64 address)
 {
     LsTarget *target = &stream->facts.target;
+    const LsValuedRange *root = ls_range_map_find(target->declared_roots, address);
     if (!ls_block_table_accepts(address) && ls_heap_find(target->heap, address))
         ls_heap_release_in_pool(target->heap, address);
+    else if (root && root->value == LS_UNSURE_BLOCK)
+        ls_range_map_clear(target->declared_roots, address, root->end);
     else if (!target->forked)
         target->heap->totals.unknown_frees++;
 }
@@ -210,6 +215,29 @@ static gboolean queue_request(LsStream *stream, const LsRing *ring, LsRequestKin
     return TRUE;
 }
 
+static void begin_fork(const LsStream *stream, const LsForkEvent *event)
+{
+    const LsStreamFacts *facts = &stream->facts;
+    LsHeap *heap = facts->target.heap;
+    LsFork *fork = ls_fork_new(event, heap, facts->target.declared_roots);
+    fork->had_threads = facts->threads_total > 1 || facts->threads->len > 1;
+    fork->lacks_blocks = facts->target.forked;
+    if (facts->origin)
+        g_array_append_vals(fork->helper_ranges, facts->origin->helper_ranges->data,
+                            facts->origin->helper_ranges->len);
+    for (guint i = 0; i < stream->rings->len; i++) {
+        const LsRing *ring = g_ptr_array_index(stream->rings, i);
+        g_array_append_val(fork->helper_ranges, ring->slot->workspace);
+        if (ring->resized_address)
+            ls_range_map_set(fork->roots, ring->resized_address,
+                             ring->resized_address + ring->resized_block.size + ring->resized_block.spare,
+                             LS_UNSURE_BLOCK);
+    }
+    ls_forks_begin(facts->forks, heap, fork);
+    /* Sets the rest of this batch apart from the blocks before the fork. */
+    heap->now = nextafterf(heap->now, INFINITY);
+}
+
 typedef union {
     guint64 words[sizeof(LsModuleEvent) / sizeof(guint64)];
     LsRange range;
@@ -217,6 +245,7 @@ typedef union {
     LsModuleEvent module;
     LsMapEvent map;
     LsRequestEvent request;
+    LsForkEvent fork;
 } Contents;
 
 static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, const Contents *contents)
@@ -269,6 +298,12 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
     case LS_EVENT_REQUEST:
         ring->n_requests++;
         return queue_request(stream, ring, ls_event_detail(word), &contents->request);
+    case LS_EVENT_FORK:
+        if (stream->facts.forks && ls_event_detail(word))
+            ls_forks_end(stream->facts.forks, contents->fork.number);
+        else if (stream->facts.forks)
+            begin_fork(stream, &contents->fork);
+        return TRUE;
     case LS_EVENT_CARRY_ON:
         stream->facts.exit_request = (LsRequest){LS_REQUEST_CHECK};
         return TRUE;

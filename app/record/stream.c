@@ -90,6 +90,7 @@ void ls_stream_free(LsStream *stream)
     g_array_unref(stream->facts.threads);
     g_clear_pointer(&stream->facts.accesses, ls_access_table_free);
     g_queue_clear_full(&stream->facts.requests, g_free);
+    ls_fork_free(stream->facts.origin);
     g_ptr_array_unref(stream->pending);
     g_ptr_array_unref(stream->rings);
     munmap(stream->header, LS_PAGE_SIZE);
@@ -235,6 +236,34 @@ gboolean ls_stream_drain(LsStream *stream)
     return TRUE;
 }
 
+LsStreamPreview ls_stream_preview(LsStream *stream)
+{
+    LsStreamPreview preview = {0};
+    stream->facts.is_garbled |= !map_new_slots(stream);
+    for (guint i = 0; i < stream->rings->len; i++) {
+        const LsSlot *slot = ((const LsRing *)stream->rings->pdata[i])->slot;
+        gboolean has_request = slot->n_requests > 0;
+        preview.has_events |= slot->head > 0;
+        preview.needs_reader |= has_request || slot->waiting || slot->head > LS_RING_WORDS / 3;
+        preview.will_exec |= has_request && slot->last_request == LS_REQUEST_EXEC;
+    }
+    preview.fork_number = preview.has_events ? stream->header->fork_number : 0;
+    return preview;
+}
+
+void ls_stream_inherit(LsStream *stream, LsFork *origin)
+{
+    LsTarget *target = &stream->facts.target;
+    ls_heap_swap(target->heap, origin->heap);
+    target->heap->totals.peak_time = origin->heap->now;
+    g_clear_pointer(&origin->heap, ls_heap_free);
+    ls_range_map_free(target->declared_roots);
+    target->declared_roots = ls_range_map_copy(origin->roots);
+    target->forked = origin->lacks_blocks;
+    stream->header->has_inherited = !origin->lacks_blocks;
+    stream->facts.origin = origin;
+}
+
 static void add_helper_range(LsHints *hints, LsRange range)
 {
     if (range.start < range.end && range.end - range.start <= G_MAXINT32)
@@ -248,6 +277,9 @@ LsHints *ls_stream_make_hints(const LsStream *stream)
     hints->layout.threads.argument_offset = stream->header->layout.threads.argument_offset;
     hints->held_bytes = stream->header->held_bytes;
     add_helper_range(hints, stream->header->rule_table);
+    const GArray *inherited = stream->facts.origin ? stream->facts.origin->helper_ranges : NULL;
+    for (guint i = 0; inherited && i < inherited->len; i++)
+        add_helper_range(hints, g_array_index(inherited, LsRange, i));
     guint64 counters = ls_stream_get_counters(stream);
     hints->counters = (LsRange){counters, counters ? counters + LS_COUNTER_SPACE_BYTES : 0};
     for (guint i = 0; i < stream->rings->len; i++) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "heap/access-table.h"
+#include "heap/forks.h"
 #include "record/code-map.h"
 
 #define LS_NO_SITE G_MAXUINT32
@@ -28,6 +29,9 @@ typedef struct {
     gboolean is_garbled;  /* nothing more is read */
     gboolean is_detached; /* the process sends nothing more */
 
+    LsForks *forks; /* where its forks are kept, or NULL */
+    LsFork *origin; /* the fork that made it, once it has inherited; or NULL */
+
     guint64 samples;
     guint64 delays[LS_MAX_THREAD_LABELS]; /* samples of waiting for a processor, which a thread's next one
                                              takes */
@@ -48,6 +52,19 @@ LsStreamFacts *ls_stream_get_facts(LsStream *stream);
 
 /* Reads all that was published before the call. Returns FALSE if there was nothing. */
 gboolean ls_stream_drain(LsStream *stream);
+
+/* What can be told of a process before any of its events is read. */
+typedef struct {
+    gboolean has_events;
+    gboolean needs_reader; /* it waits for an answer or for room, or soon will */
+    gboolean will_exec;
+    guint32 fork_number;
+} LsStreamPreview;
+
+LsStreamPreview ls_stream_preview(LsStream *stream);
+
+/* Before any event is read. Takes the fork, and starts from its heap. */
+void ls_stream_inherit(LsStream *stream, LsFork *origin);
 
 /* A copy of what a scan needs to know besides the blocks. */
 LsHints *ls_stream_make_hints(const LsStream *stream);

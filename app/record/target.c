@@ -18,17 +18,13 @@ static void copy_mapper(const LsValuedRange *mapped, gpointer data)
     ls_range_map_set(copy->mappers, mapped->start, mapped->end, mapper);
 }
 
-static void copy_range(const LsValuedRange *range, gpointer copy)
-{
-    ls_range_map_set(copy, range->start, range->end, range->value);
-}
-
 LsHints *ls_target_make_hints(const LsTarget *target)
 {
     LsHints *hints = ls_hints_new();
     hints->layout = target->layout;
     hints->forked = target->forked;
-    ls_range_map_foreach(target->declared_roots, 0, G_MAXUINT64, copy_range, hints->declared_roots);
+    ls_range_map_free(hints->declared_roots);
+    hints->declared_roots = ls_range_map_copy(target->declared_roots);
     ls_range_map_foreach(target->heap->mappings, 0, G_MAXUINT64, copy_mapper,
                          &(Mappers){hints->mappers, target->heap});
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     int pid;
-    gboolean forked;
+    gboolean forked; /* and its inherited blocks are unknown */
     LsLayout layout;
     LsHeap *heap;
 

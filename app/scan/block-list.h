@@ -18,6 +18,8 @@ typedef enum {
     LS_BLOCK_HAS_OFFSETS = 1 << 3,
     /* A module's data pointed to it when the module was unloaded. */
     LS_BLOCK_ORPHANED = 1 << 4,
+    /* It is older than the fork that made the process. */
+    LS_BLOCK_INHERITED = 1 << 5,
 } LsBlockFlags;
 
 typedef struct {

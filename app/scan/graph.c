@@ -21,6 +21,7 @@ void ls_graph_free(LsGraph *graph)
     g_free(graph->edges);
     g_array_unref(graph->roots);
     g_array_unref(graph->root_edges);
+    g_clear_pointer(&graph->excused, g_array_unref);
     g_free(graph);
 }
 

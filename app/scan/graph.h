@@ -41,6 +41,7 @@ typedef struct {
     GArray *root_edges;      /* LsRootEdge */
     guint n_unseen_requests; /* that the kernel is working on. Each may hold blocks, and it will not say
                                 which. */
+    GArray *excused; /* guint32, or NULL: blocks that count as reachable, but hold nothing unless they are */
 } LsGraph;
 
 /* `first_edge` is zeroed. The caller sets `edges` to memory from g_malloc(). */

@@ -17,7 +17,8 @@ typedef struct {
 
 typedef struct {
     LsLayout layout;
-    gboolean forked, has_forked;
+    gboolean forked; /* and the blocks that it inherited are not listed */
+    gboolean has_forked;
     LsAsker asker;
 
     GArray *thread_pointers; /* guint64: of live and ended threads. Some may be stale. */

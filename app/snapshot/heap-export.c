@@ -108,9 +108,12 @@ static void coarsen_map(LsBlockExport *export)
 static inline gboolean is_lost(LsBlockExport *export, guint64 address, const LsBlock *block)
 {
     for (; export->lost.blocks && export->next_lost < export->lost.blocks->len; export->next_lost++) {
-        const LsListedBlock *lost = &g_array_index(export->lost.blocks, LsListedBlock, export->next_lost);
+        const LsUnreachedBlock *lost =
+            &g_array_index(export->lost.blocks, LsUnreachedBlock, export->next_lost);
         if (lost->address >= address)
-            return lost->address == address && lost->size == block->size && block->birth <= export->lost.time;
+            return lost->address == address && lost->size == block->size &&
+                   (lost->verdict == LS_VERDICT_LOST || lost->verdict == LS_VERDICT_INDIRECT) &&
+                   block->birth <= export->lost.time;
     }
     return FALSE;
 }

@@ -6,10 +6,17 @@
 
 enum { LS_MAX_MAP_RUNS = 1 << 15 };
 
-/* What a check found lost, directly or not. A block that is younger than the check has only the address in
+typedef struct {
+    guint64 address;
+    guint64 size : 56;
+    guint64
+        verdict : 8; /* LsVerdict; reachable for an inherited block that the process did not lose itself */
+} LsUnreachedBlock;
+
+/* The blocks that a check did not reach. A block that is younger than the check has only the address in
  * common. */
 typedef struct {
-    GArray *blocks; /* LsListedBlock, by address; or NULL */
+    GArray *blocks; /* LsUnreachedBlock, by address; or NULL */
     float time;     /* by the heap's clock */
 } LsLostBlocks;
 

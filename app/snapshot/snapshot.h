@@ -72,7 +72,7 @@ typedef struct {
     gint32 parent_pid;
     LsProcessState state;
     gint32 status;
-    gboolean forked;    /* it began as a copy of its parent, and counts only what it allocated itself */
+    gboolean forked;    /* it began as a copy of its parent, whose blocks count only as live */
     gboolean bystander; /* a system tool that the program merely started: it does not set the exit status */
     gboolean paused;
     double start_time;

@@ -44,9 +44,10 @@ LS_INLINE void ls_clear_new_block(LsUsableSize usable_size, void *block, size_t 
         ls_clear(block, kept, end);
 }
 
-/* In a forked child the whole inherited heap is a root, free memory included. */
+/* Until the app knows a forked child's inherited blocks, its whole heap is a root, free memory included. */
 LS_INLINE void ls_wipe_in_child(void *block)
 {
-    if (ls_unlikely(ls_connection.number > 1) && ls_real_seems_a_block(block))
+    if (ls_unlikely(ls_connection.number > 1) && ls_connection.header &&
+        !ls_connection.header->has_inherited && ls_real_seems_a_block(block))
         ls_clear(block, 0, ls_real.usable_size(block));
 }

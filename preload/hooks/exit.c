@@ -63,6 +63,16 @@ static void request_last_check(LsRequestKind kind, const LsRequestEvent *event)
     ls_signals_restore(mask);
 }
 
+void ls_find_callers_registers(LsRegisters *registers)
+{
+    ls_registers_capture(registers);
+    if (ls_connection.settings.leak_check && ls_decoder_is_loaded() && ls_decoder_lock()) {
+        ls_decoder_walk(registers, find_program_frame, registers);
+        ls_decoder_unlock();
+    }
+    ls_registers_drop_scratch(registers);
+}
+
 uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
 {
     if (!ls_connection_is_ours())
@@ -70,12 +80,7 @@ uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
     ls_sanitizer_before_check();
     /* The frames of exit and of the helper lie where the program's dead frames were, old pointers and all. */
     LsRegisters registers = {0};
-    ls_registers_capture(&registers);
-    if (ls_connection.settings.leak_check && ls_decoder_is_loaded() && ls_decoder_lock()) {
-        ls_decoder_walk(&registers, find_program_frame, &registers);
-        ls_decoder_unlock();
-    }
-    ls_registers_drop_scratch(&registers);
+    ls_find_callers_registers(&registers);
     LsRequestEvent state = {
         .value = value,
         .stack_pointer = registers.values[LS_REGISTER_SP],

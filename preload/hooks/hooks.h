@@ -11,6 +11,7 @@ void ls_new_hooks_prepare(void);
 void ls_allocator_hooks_prepare(void);
 void ls_exec_hooks_prepare(void);
 void ls_exit_hooks_prepare(void);
+void ls_fork_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
 void ls_string_hooks_prepare(void);
 void ls_sanitizer_prepare(void);
@@ -25,6 +26,9 @@ void ls_signal_hooks_reinstate(void);
 /* Gives the thread a signal stack unless it has its own, so that a stack overflow still gets its check. */
 void ls_signal_offer_stack(void *stack);
 
+/* The registers that are preserved for the program's call into libc or the helper. The others are 0. */
+void ls_find_callers_registers(LsRegisters *registers);
+
 /* Has the app act on the process as it was when the program called into libc or the helper. Returns its
  * answer. */
 uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value);
@@ -36,7 +40,11 @@ void ls_request_from_signal(int signal_number, const ucontext_t *context);
 void ls_carry_on(void);
 
 /* The function that serves a call of syscall(), and takes its arguments. */
-void *ls_route_syscall(long number);
+void *ls_route_syscall(long number, long first, long second);
+
+/* Whether that system call copies the process as fork does, and the function that then serves it. */
+bool ls_syscall_forks(long number, long first, long second);
+long ls_fork_by_syscall(long number, long first, long second, long third, long fourth, long fifth);
 
 /* `number` is SYS_execve or SYS_execveat. */
 long ls_exec_by_syscall(long number, int folder, const char *file, char **arguments, char **environment,

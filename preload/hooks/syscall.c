@@ -15,7 +15,7 @@ static void exit_by_syscall(long number, int status)
     ls_exit_now(status);
 }
 
-void *ls_route_syscall(long number)
+void *ls_route_syscall(long number, long first, long second)
 {
     switch (number) {
     case SYS_execve:
@@ -28,6 +28,6 @@ void *ls_route_syscall(long number)
     case SYS_seccomp:
         return ls_sandbox_by_syscall;
     default:
-        return LS_NEXT(syscall);
+        return ls_syscall_forks(number, first, second) ? (void *)ls_fork_by_syscall : LS_NEXT(syscall);
     }
 }

@@ -12,6 +12,7 @@
 enum { WAIT_SLICE_MS = 100 };
 
 LsConnection ls_connection;
+LS_THREAD_LOCAL uint32_t ls_fork_number;
 
 /* These outlive a fork. */
 static _Atomic uint32_t last_generation;
@@ -76,6 +77,8 @@ void ls_connection_attach(void)
         return;
     }
     header->layout = ls_real_layout();
+    header->fork_number = ls_fork_number;
+    ls_fork_number = 0;
     ls_connection.pid = (int)ls_syscall(SYS_getpid);
     ls_connection.header = header;
     ls_connection.next_slot = (LsSlot *)((char *)header + LS_PAGE_SIZE);

@@ -30,6 +30,9 @@ typedef struct {
 
 extern LsConnection ls_connection;
 
+/* Of the fork that the thread is making, or 0. The child finds it here when it attaches. */
+extern LS_THREAD_LOCAL uint32_t ls_fork_number;
+
 /* Leaves the state at LS_UNATTACHED only if it is too early in start-up to know. */
 void ls_connection_attach(void);
 

@@ -49,6 +49,7 @@ void ls_ring_report_range(LsCaller caller, LsEventType type, const void *start, 
 uint32_t ls_ring_request(LsThread *thread, LsRequestKind kind, const LsRequestEvent *request)
 {
     uint32_t answers = thread->slot->answers;
+    thread->slot->last_request = kind;
     ls_ring_send(thread, LS_EVENT_REQUEST, kind, request, sizeof *request);
     thread->slot->n_requests++;
     ls_connection_ring_doorbell(thread->header);

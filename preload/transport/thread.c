@@ -211,6 +211,13 @@ LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry)
     return thread;
 }
 
+__attribute__((noinline)) void ls_thread_attach(LsEntry entry)
+{
+    LsThread *thread = ls_thread_enter(LS_CALLER(), entry);
+    if (thread)
+        ls_thread_leave(thread);
+}
+
 void ls_thread_disown_parent(void)
 {
     for (LsThread *thread = ls_current_thread; thread && thread->slot; thread = thread->nested) {

@@ -112,6 +112,9 @@ LS_INLINE void ls_thread_leave(LsThread *thread)
     thread->entered_at = 0;
 }
 
+/* Enters and leaves, as a call of the helper's own, which connects the process and the thread. */
+void ls_thread_attach(LsEntry entry);
+
 LS_SLOW_PATH void ls_signal_raise_deferred(LsThread *thread);
 
 /* In a new child: lets a hook that was interrupted by the fork run to its end, writing to nowhere. */

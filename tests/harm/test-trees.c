@@ -131,9 +131,10 @@ static void test_background_unfollowed(gconstpointer option)
         option, ARGS(PROGRAM("launch"), "background", "/bin/sh", "-c", "echo left $$; exec sleep 999"));
 }
 
+/* A child that goes straight to exec does not pay for its parent's heap. */
 static void test_large_parent(void)
 {
-    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("family"), "256", "3"));
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("family"), "256", "3", "/bin/true"));
     cli_assert_clean(run->process);
     g_autoptr(GPtrArray) family = processes_named(run, "family");
     g_assert_cmpuint(family->len, ==, 4);

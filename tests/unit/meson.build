@@ -8,6 +8,7 @@ unit_tests = [
   'dominators',
   'flame-layout',
   'growth',
+  'heap-forks',
   'holders',
   'library-losses',
   'map-grid',

@@ -107,8 +107,8 @@ static void test_large_heap_has_a_bounded_map(void)
     for (guint64 i = 0; i < count; i++)
         ls_heap_allocate(heap, 0x100000 + 48 * i, 40, 0);
     ls_heap_allocate(heap, 0x100000 + 48 * 1000 + 40, 8, 1);
-    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(LsListedBlock));
-    g_array_append_vals(lost, &(LsListedBlock){0x100000 + 48 * 1000 + 40, 8}, 1);
+    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(LsUnreachedBlock));
+    g_array_append_vals(lost, &(LsUnreachedBlock){0x100000 + 48 * 1000 + 40, 8}, 1);
 
     g_autoptr(LsProcess) process = export(heap, (LsLostBlocks){lost});
     LsAmount used = {0};
@@ -125,8 +125,8 @@ static void test_large_heap_has_a_bounded_map(void)
 static void test_successor_of_a_lost_block(void)
 {
     g_autoptr(LsHeap) heap = new_heap_with_sites();
-    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(LsListedBlock));
-    g_array_append_vals(lost, (LsListedBlock[]){{0x1000, 8}, {0x2000, 8}, {0x3000, 8}}, 3);
+    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(LsUnreachedBlock));
+    g_array_append_vals(lost, (LsUnreachedBlock[]){{0x1000, 8}, {0x2000, 8}, {0x3000, 8}}, 3);
     ls_heap_allocate(heap, 0x3000, 8, 0);
     heap->now = 2;
     ls_heap_allocate(heap, 0x2000, 8, 0);

@@ -21,6 +21,7 @@ verdicts_tests = [
   'allocators',
   'basics',
   'exports',
+  'forks',
   'glibc',
   'header',
   'held',

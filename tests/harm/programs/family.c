@@ -1,4 +1,5 @@
-/* family MEGABYTES CHILDREN: the children are all alive at once, and each keeps one block and loses one. */
+/* family MEGABYTES CHILDREN [PROGRAM]: the children are all alive at once, and each keeps one block and loses
+ * one. Given a program, each executes it at once. */
 #include "common.h"
 
 static void **volatile inherited;
@@ -16,6 +17,8 @@ int main(int argc, char **argv)
             close(gate[1]);
             inherited[size / 16] = malloc(300);
             lose(55);
+            if (argc > 3)
+                execv(argv[3], argv + 3);
             _exit((int)read(gate[0], &i, 1));
         }
     }

@@ -33,6 +33,7 @@ program_sources = {
   'destroyed-heap.c': {},
   'disguised.c': {},
   'ended-thread.c': {},
+  'forks.c': {'optimised': true},
   'freed-late.c': {'needs': declare_dependency(link_with: verdict_libraries['late-library'])},
   'glib-calls.c': {'needs': dependency('glib-2.0')},
   'gobject-private.c': {'needs': dependency('gobject-2.0')},

@@ -1,0 +1,102 @@
+#include "heap/fork.h"
+
+typedef struct {
+    const LsFork *fork;
+    const LsHeap *from;
+    LsHeap *to;
+    LsStackId *stacks;   /* the copy of each of the parent's, or 0 */
+    guint32 *sites;      /* likewise, plus one */
+    GHashTable *changed; /* a set of key_of(), for the blocks that came or went since the fork began */
+} Copy;
+
+static gpointer key_of(guint64 address, gboolean in_pool)
+{
+    return GSIZE_TO_POINTER(2 * address + in_pool);
+}
+
+static LsStackId copy_stack(const Copy *copy, LsStackId stack)
+{
+    const LsStackNode *nodes = (const LsStackNode *)copy->from->stacks.nodes->data;
+    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(LsStackId));
+    for (; stack >= LS_FIRST_STACK && !copy->stacks[stack]; stack = nodes[stack].parent)
+        g_array_append_val(path, stack);
+    LsStackId copied = stack < LS_FIRST_STACK ? stack : copy->stacks[stack];
+    for (guint i = path->len; i-- > 0;) {
+        stack = g_array_index(path, LsStackId, i);
+        copied = copy->stacks[stack] = ls_stack_tree_child(&copy->to->stacks, copied, nodes[stack].location);
+    }
+    return copied;
+}
+
+/* The child's one thread stands for all of the parent's. */
+static guint32 copy_site(const Copy *copy, const LsSiteTable *from, guint32 position, LsSiteTable *to)
+{
+    const LsSite *site = &g_array_index(from->sites, LsSite, position);
+    return ls_site_table_find(to, &(LsSite){copy_stack(copy, site->stack), 0, site->call, site->traits});
+}
+
+static void copy_block(const Copy *copy, guint64 address, LsBlock block, gboolean in_pool)
+{
+    if (!copy->sites[block.site])
+        copy->sites[block.site] = copy_site(copy, &copy->from->sites, block.site, &copy->to->sites) + 1;
+    block.site = copy->sites[block.site] - 1;
+    block.birth = LS_BORN_BEFORE_FORK;
+    ls_heap_add(copy->to, address, &block, in_pool);
+}
+
+static void copy_if_unchanged(const Copy *copy, guint64 address, const LsBlock *block, gboolean in_pool)
+{
+    if (block->birth < copy->fork->time || !g_hash_table_contains(copy->changed, key_of(address, in_pool)))
+        copy_block(copy, address, *block, in_pool);
+}
+
+static void copy_neighbours(const guint64 *addresses, LsBlock *blocks, guint count, gpointer copy)
+{
+    for (guint i = 0; i < count; i++)
+        copy_if_unchanged(copy, addresses[i], &blocks[i], FALSE);
+}
+
+static gboolean copy_pooled(gpointer address, gpointer block, gpointer copy)
+{
+    copy_if_unchanged(copy, GPOINTER_TO_SIZE(address), block, TRUE);
+    return FALSE;
+}
+
+static void copy_mapping(const LsValuedRange *range, gpointer data)
+{
+    const Copy *copy = data;
+    guint32 site = range->value;
+    if (site != LS_ALLOCATORS_MAPPING)
+        site = copy_site(copy, &copy->from->mapping_sites, site, &copy->to->mapping_sites);
+    ls_heap_map(copy->to, range->start, range->end, site);
+}
+
+/* If the first change at an address is a death, that block was there at the fork. */
+static void copy_changed(const Copy *copy)
+{
+    const GArray *journal = copy->from->journal;
+    for (guint i = copy->fork->start; i < journal->len; i++) {
+        const LsHeapChange *change = &g_array_index(journal, LsHeapChange, i);
+        guint64 address = change->address;
+        gboolean is_first = g_hash_table_add(copy->changed, key_of(address, change->in_pool));
+        if (i < copy->fork->end)
+            ls_range_map_set(copy->fork->roots, address,
+                             address + MAX(change->block.size + change->block.spare, 1), LS_UNSURE_BLOCK);
+        else if (is_first && !change->is_birth)
+            copy_block(copy, address, change->block, change->in_pool);
+    }
+}
+
+void ls_fork_copy_heap(LsFork *fork, const LsHeap *parent)
+{
+    g_autofree LsStackId *stacks = g_new0(LsStackId, parent->stacks.nodes->len);
+    g_autofree guint32 *sites = g_new0(guint32, parent->sites.sites->len);
+    g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+    Copy copy = {fork, parent, fork->heap = ls_heap_new(), stacks, sites, changed};
+    /* They are live in the child, but were not allocated by it. */
+    copy.to->paused = TRUE;
+    ls_range_map_foreach(fork->mappings, 0, G_MAXUINT64, copy_mapping, &copy);
+    copy_changed(&copy);
+    ls_block_table_foreach(parent->blocks, copy_neighbours, &copy);
+    g_tree_foreach(parent->pool_blocks, copy_pooled, &copy);
+}

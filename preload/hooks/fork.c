@@ -1,0 +1,149 @@
+/* Marks each fork among the parent's events, so that the app can tell which blocks the child inherits. */
+#include "hooks/hooks.h"
+#include "hooks/real.h"
+#include "profiles/variant.h"
+#include "transport/ring.h"
+
+#include <errno.h>
+#include <linux/sched.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+/* With any other flag, the child shares our memory, or may be unable to reach the app. */
+#define PLAIN_CLONE_FLAGS                                                                                    \
+    (CSIGNAL | CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | CLONE_PARENT_SETTID | CLONE_PIDFD |               \
+     CLONE_PARENT | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM)
+
+static bool is_plain(uint64_t clone_flags)
+{
+    return (clone_flags & ~(uint64_t)PLAIN_CLONE_FLAGS) == 0;
+}
+
+static void send_event(bool is_over, const LsForkEvent *event, size_t size)
+{
+    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
+    if (thread) {
+        ls_ring_send(thread, LS_EVENT_FORK, is_over, event, size);
+        ls_thread_leave(thread);
+    }
+}
+
+static void announce_fork(void)
+{
+    static _Atomic uint32_t last_number;
+    /* A child of clone that has not attached yet. */
+    if (ls_fork_number)
+        ls_thread_attach(LS_ENTER_TO_REPORT);
+    if (!ls_connection_is_wanted())
+        return;
+    ls_connection.header->has_forked = true;
+    if (LS_SAMPLES || !ls_connection_is_ours())
+        return;
+    LsRegisters registers = {0};
+    ls_find_callers_registers(&registers);
+    LsForkEvent event = {++last_number};
+    _Static_assert(sizeof registers.values <= sizeof event.registers, "the event holds them all");
+    memcpy(event.registers, registers.values, sizeof registers.values);
+    send_event(false, &event, sizeof event);
+    ls_fork_number = event.number;
+}
+
+static void end_fork_in_parent(void)
+{
+    int saved_errno = errno;
+    if (ls_fork_number)
+        send_event(true, &(LsForkEvent){ls_fork_number}, sizeof(uint64_t));
+    ls_fork_number = 0;
+    errno = saved_errno;
+}
+
+static long end_fork(long pid)
+{
+    if (pid != 0) {
+        end_fork_in_parent();
+    } else {
+        ls_thread_disown_parent();
+        /* At once, and not at the first event: by then the child may have shut itself in a sandbox. */
+        ls_thread_attach(LS_ENTER_TO_REPORT);
+    }
+    return pid;
+}
+
+static void before_fork(void)
+{
+    announce_fork();
+    ls_decoder_before_fork();
+}
+
+static void in_parent(void)
+{
+    ls_decoder_after_fork();
+    end_fork_in_parent();
+}
+
+static void in_child(void)
+{
+    end_fork(0);
+    ls_decoder_after_fork();
+}
+
+void ls_fork_hooks_prepare(void)
+{
+    pthread_atfork(before_fork, in_parent, in_child);
+}
+
+LS_EXPORT pid_t _Fork(void)
+{
+    announce_fork();
+    return (pid_t)end_fork(LS_NEXT(_Fork)());
+}
+
+/* Its child attaches only at its first event, as its stack may be too small for us. */
+LS_EXPORT int clone(int (*start)(void *), void *stack, int flags, void *argument, ...)
+{
+    /* The caller passes them only up to the last one that the flags need. */
+    int count = flags & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID) ? 3
+                : flags & CLONE_SETTLS                              ? 2
+                                       : !!(flags & (CLONE_PARENT_SETTID | CLONE_PIDFD));
+    void *more[3] = {NULL};
+    va_list list;
+    va_start(list, argument);
+    for (int i = 0; i < count; i++)
+        more[i] = va_arg(list, void *);
+    va_end(list);
+
+    bool forks = is_plain((unsigned)flags);
+    if (forks)
+        announce_fork();
+    int pid = LS_NEXT(clone)(start, stack, flags, argument, more[0], more[1], more[2]);
+    if (forks)
+        end_fork_in_parent();
+    return pid;
+}
+
+bool ls_syscall_forks(long number, long first, long second)
+{
+    const struct clone_args *arguments = (const void *)first;
+    switch (number) {
+#ifdef SYS_fork
+    case SYS_fork:
+        return true;
+#endif
+    case SYS_clone:
+        return is_plain(first) && !second;
+    case SYS_clone3:
+        return second >= CLONE_ARGS_SIZE_VER0 && ls_is_readable(first) &&
+               ls_is_readable((uintptr_t)&arguments->stack) && is_plain(arguments->flags) &&
+               !arguments->stack;
+    default:
+        return false;
+    }
+}
+
+long ls_fork_by_syscall(long number, long first, long second, long third, long fourth, long fifth)
+{
+    announce_fork();
+    return end_fork(LS_NEXT(syscall)(number, first, second, third, fourth, fifth));
+}

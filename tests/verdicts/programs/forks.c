@@ -1,0 +1,170 @@
+/* A parent loses a block, builds a table and forks. Takes what the child does with the table, and the story
+ * around that: a way to fork, or what else goes on. */
+#include "common.h"
+
+#include <linux/sched.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum { N_ENTRIES = 100, ENTRY_SIZE = 1000, OLD_LEAK_SIZE = 333 };
+
+static const char *action, *story;
+static void **volatile table;
+static sem_t has_block, may_end;
+static atomic_bool is_over;
+
+static bool does(const char *name)
+{
+    return strcmp(action, name) == 0;
+}
+
+static bool tells(const char *name)
+{
+    return strcmp(story, name) == 0;
+}
+
+OWN_FRAME static void lose_in_parent(void)
+{
+    use(malloc(OLD_LEAK_SIZE));
+}
+
+OWN_FRAME static void make_table(void)
+{
+    table = (void **)calloc(N_ENTRIES, sizeof *table);
+}
+
+OWN_FRAME static void fill_table(void)
+{
+    for (int i = 0; i < N_ENTRIES; i++)
+        table[i] = calloc(1, ENTRY_SIZE);
+}
+
+OWN_FRAME static void work(void)
+{
+    if (!does("drop-empty"))
+        fill_table();
+    if (does("free"))
+        free((void *)table);
+    if (!does("keep"))
+        table = NULL;
+}
+
+static int run_child(void *unused)
+{
+    work();
+    wipe_stack();
+    _exit(0);
+}
+
+/* Far more than the parent has blocks, at addresses that the child uses too. */
+OWN_FRAME static void churn(int count)
+{
+    for (int i = 0; i < count; i++)
+        free(realloc(malloc(ENTRY_SIZE), 2 * ENTRY_SIZE + i % 100));
+}
+
+/* Each of its blocks is held in another way that a child does not inherit. */
+static void *hold_blocks(void *unused)
+{
+    static __thread void *volatile in_tls;
+    pthread_key_t key;
+    REQUIRE(pthread_key_create(&key, free) == 0 && pthread_setspecific(key, make_block()) == 0);
+    in_tls = make_block();
+    void *local = make_block();
+    wipe_stack();
+    sem_post(&has_block);
+    while (tells("busy-thread") && !is_over)
+        churn(10);
+    while (sem_wait(&may_end) != 0)
+        continue;
+    free(local);
+    free(in_tls);
+    return NULL;
+}
+
+static pid_t split(void)
+{
+    static char stack[256 * 1024] __attribute__((aligned(16)));
+    if (tells("_Fork"))
+        return _Fork();
+    if (tells("clone"))
+        return clone(run_child, stack + sizeof stack, SIGCHLD, NULL);
+    if (tells("clone-syscall"))
+        return (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    return fork();
+}
+
+static void wait_for_child(pid_t child)
+{
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void *fork_and_wait(void *unused)
+{
+    int gate[2];
+    REQUIRE(pipe(gate) == 0);
+    pid_t child = split();
+    if (child == 0) {
+        close(gate[1]);
+        REQUIRE(read(gate[0], gate, 1) == 0);
+        pid_t grandchild = tells("grandchild") ? fork() : 0;
+        if (grandchild == 0)
+            run_child(NULL);
+        wait_for_child(grandchild);
+        _exit(0);
+    }
+    if (tells("orphan"))
+        exit(0);
+    if (tells("parent-goes-on")) {
+        free((void *)table);
+        table = NULL;
+        churn(100000);
+    }
+    close(gate[1]);
+    wait_for_child(child);
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    action = argv[1];
+    story = argv[2];
+    lose_in_parent();
+    make_table();
+    wipe_stack();
+    if (tells("daemon")) {
+        REQUIRE(daemon(1, 1) == 0);
+        run_child(NULL);
+    } else if (tells("in-thread")) {
+        void *volatile local = make_block();
+        pthread_join(start_thread(fork_and_wait, NULL), NULL);
+        free(local);
+    } else if (tells("idle-thread") || tells("busy-thread")) {
+        pthread_t thread = start_thread(hold_blocks, NULL);
+        while (sem_wait(&has_block) != 0)
+            continue;
+        fork_and_wait(NULL);
+        is_over = true;
+        sem_post(&may_end);
+        pthread_join(thread, NULL);
+    } else if (tells("unused-local")) {
+        void *local = make_block();
+        pid_t child = fork();
+        if (child == 0) {
+#if defined(__x86_64__) && defined(__OPTIMIZE__)
+            /* As a compiler may, on a path that has no more use for them. */
+            __asm__ volatile("xor %%ebx, %%ebx; xor %%ebp, %%ebp; xor %%r12d, %%r12d" ::: "memory");
+#endif
+            run_child(NULL);
+        }
+        wait_for_child(child);
+        free(local);
+    } else {
+        fork_and_wait(NULL);
+    }
+    return 0;
+}
