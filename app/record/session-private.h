@@ -9,14 +9,6 @@
 /* Kept free for checks, modules and greetings. Each recorded process takes two more. */
 enum { LS_SPARE_DESCRIPTORS = 12 };
 
-typedef enum {
-    LS_SESSION_PROCESSES_CHANGED,
-    LS_SESSION_CHECKED,
-    LS_SESSION_PROGRAM_ENDED,
-    LS_SESSION_FINISHED,
-    LS_N_SESSION_SIGNALS,
-} LsSessionSignal;
-
 /* A process that has not ended. */
 typedef struct {
     LsSession *session;
@@ -68,9 +60,8 @@ void ls_session_begin_following(LsSession *session, LsAdmitFunc admit);
 /* Joins the session's thread, and leaves every process unrecorded. */
 void ls_session_end_following(LsSession *session);
 
-/* On any thread. The callback, or the signal, follows in its own context. */
-void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data);
-void ls_session_emit(LsSession *session, LsSessionSignal signal, guint32 process_id);
+/* On any thread. */
+gboolean ls_session_selects(LsRecorder *recorder, guint32 process_id);
 void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session);
 
 /* Returns a reference. */

@@ -1,5 +1,7 @@
-/* Keeps the list of a session's processes, and decides when the run is over. */
+/* Keeps the list of a session's processes, tells the owner of changes, and decides when the run is over. */
 #include "record/session-private.h"
+
+#include "base/error.h"
 
 #include <glib-unix.h>
 #include <glib/gi18n.h>
@@ -7,6 +9,78 @@
 
 /* Once only system tools are left, the time in which one of them may still start a program of the user's. */
 enum { GRACE_MS = 1500 };
+
+GSource *ls_session_add_source(const LsSession *session, GSource *source, GSourceFunc callback, gpointer data)
+{
+    g_source_set_callback(source, callback, data, NULL);
+    g_source_attach(source, session->context);
+    g_source_unref(source);
+    return source;
+}
+
+typedef struct {
+    GWeakRef *session;
+    const char *signal;
+    guint32 process_id;
+} Emission;
+
+static gboolean emit_now(gpointer data)
+{
+    const Emission *emission = data;
+    g_autoptr(LsSession) session = g_weak_ref_get(emission->session);
+    if (session)
+        g_signal_emit_by_name(session, emission->signal, emission->process_id);
+    return G_SOURCE_REMOVE;
+}
+
+static void free_emission(gpointer data)
+{
+    g_atomic_rc_box_release_full(((Emission *)data)->session, (GDestroyNotify)g_weak_ref_clear);
+    g_free(data);
+}
+
+static void post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data)
+{
+    g_autoptr(GSource) idle = g_idle_source_new();
+    g_source_set_priority(idle, G_PRIORITY_DEFAULT);
+    g_source_set_callback(idle, callback, data, free_data);
+    g_source_attach(idle, context);
+}
+
+static void emit(LsSession *session, const char *signal, guint32 process_id)
+{
+    Emission emission = {g_atomic_rc_box_acquire(session->self), signal, process_id};
+    post(session->owners_context, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
+}
+
+gboolean ls_session_selects(LsRecorder *recorder, guint32 process_id)
+{
+    return process_id == LS_ALL_PROCESSES || ls_recorder_get_status(recorder).id == process_id;
+}
+
+GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id)
+{
+    GPtrArray *recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    for (guint i = 0; i < session->unfinished->len; i++) {
+        LsRecorder *recorder = g_ptr_array_index(session->unfinished, i);
+        if (ls_session_selects(recorder, process_id))
+            g_ptr_array_add(recorders, ls_recorder_ref(recorder));
+    }
+    return recorders;
+}
+
+LsRecorder *ls_session_find_recorder(LsSession *session, guint32 process_id, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
+    /* Ids ascend from 1 with few gaps, so its index is just below its id. */
+    for (guint i = MIN(process_id, session->recorders->len); i-- > 0;) {
+        if (ls_session_selects(g_ptr_array_index(session->recorders, i), process_id))
+            return ls_recorder_ref(g_ptr_array_index(session->recorders, i));
+    }
+    g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, _("There is no such process in this run."));
+    return NULL;
+}
 
 LsLiveProcess *ls_session_find_live(const LsSession *session, int pid)
 {
@@ -35,7 +109,7 @@ void ls_session_end_live(LsLiveProcess *process, LsProcessState state, int statu
     ls_recorder_end(process->recorder, state, status);
     if (process->pid == session->main_pid) {
         g_atomic_int_set(&session->exit_status, state == LS_PROCESS_KILLED ? 128 + status : MAX(status, 0));
-        ls_session_emit(session, LS_SESSION_PROGRAM_ENDED, 0);
+        emit(session, "program-ended", 0);
     }
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     g_hash_table_remove(session->live, GINT_TO_POINTER(process->pid));
@@ -69,7 +143,7 @@ void ls_session_add_recorder(LsSession *session, LsRecorder *recorder)
     /* A shell loop in the background would otherwise renew the grace for ever. */
     if (!ls_recorder_get_status(recorder).bystander)
         g_clear_pointer(&session->grace, g_source_destroy);
-    ls_session_emit(session, LS_SESSION_PROCESSES_CHANGED, 0);
+    emit(session, "processes-changed", 0);
 }
 
 void ls_session_add_unrecorded(LsSession *session, LsProcessStatus identity, const char *path,
@@ -122,7 +196,7 @@ void ls_session_consider_finishing(LsSession *session)
         return;
     g_clear_pointer(&session->listener, ls_listener_free);
     g_atomic_int_set(&session->is_finished, TRUE);
-    ls_session_emit(session, LS_SESSION_FINISHED, 0);
+    emit(session, "finished", 0);
 }
 
 typedef struct {
@@ -143,7 +217,7 @@ static gboolean on_recorder_finished(gpointer data)
     if (is_noise)
         g_ptr_array_remove(session->recorders, recorder);
     g_mutex_unlock(&session->lock);
-    ls_session_emit(session, LS_SESSION_PROCESSES_CHANGED, 0);
+    emit(session, "processes-changed", 0);
     ls_session_consider_finishing(session);
     return G_SOURCE_REMOVE;
 }
@@ -151,8 +225,8 @@ static gboolean on_recorder_finished(gpointer data)
 void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session)
 {
     if (news == LS_RECORDER_CHECKED)
-        ls_session_emit(session, LS_SESSION_CHECKED, ls_recorder_get_status(recorder).id);
+        emit(session, "checked", ls_recorder_get_status(recorder).id);
     else
-        ls_post(((LsSession *)session)->context, on_recorder_finished,
-                g_memdup2(&(Finish){session, recorder}, sizeof(Finish)), g_free);
+        post(((LsSession *)session)->context, on_recorder_finished,
+             g_memdup2(&(Finish){session, recorder}, sizeof(Finish)), g_free);
 }

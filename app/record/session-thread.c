@@ -3,14 +3,6 @@
 
 enum { HEARTBEAT_MS = 100 };
 
-GSource *ls_session_add_source(const LsSession *session, GSource *source, GSourceFunc callback, gpointer data)
-{
-    g_source_set_callback(source, callback, data, NULL);
-    g_source_attach(source, session->context);
-    g_source_unref(source);
-    return source;
-}
-
 static gpointer check_all(gpointer data)
 {
     LsSession *session = data;

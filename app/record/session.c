@@ -11,8 +11,6 @@ enum { TERMINATION_GRACE_SECONDS = 5, ENDING_POLL_MICROSECONDS = 10000 };
 
 G_DEFINE_FINAL_TYPE(LsSession, ls_session, G_TYPE_OBJECT)
 
-static guint signals[LS_N_SESSION_SIGNALS];
-
 static void ls_session_finalize(GObject *object)
 {
     LsSession *session = LS_SESSION(object);
@@ -39,9 +37,9 @@ static void ls_session_class_init(LsSessionClass *class)
 {
     static const char *const names[] = {"processes-changed", "checked", "program-ended", "finished"};
     G_OBJECT_CLASS(class)->finalize = ls_session_finalize;
-    for (guint i = 0; i < LS_N_SESSION_SIGNALS; i++)
-        signals[i] = g_signal_new(names[i], LS_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                                  G_TYPE_NONE, i == LS_SESSION_CHECKED, G_TYPE_UINT);
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++)
+        g_signal_new(names[i], LS_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                     g_str_equal(names[i], "checked"), G_TYPE_UINT);
 }
 
 static void ls_session_init(LsSession *session)
@@ -59,41 +57,6 @@ static void ls_session_init(LsSession *session)
     session->run.symbolizer = ls_symbolizer_new(NULL);
     session->run.start = g_get_monotonic_time();
     session->started = g_get_real_time() / G_USEC_PER_SEC;
-}
-
-typedef struct {
-    GWeakRef *session;
-    LsSessionSignal signal;
-    guint32 process_id;
-} Emission;
-
-static gboolean emit_now(gpointer data)
-{
-    const Emission *emission = data;
-    g_autoptr(LsSession) session = g_weak_ref_get(emission->session);
-    if (session)
-        g_signal_emit(session, signals[emission->signal], 0, emission->process_id);
-    return G_SOURCE_REMOVE;
-}
-
-static void free_emission(gpointer data)
-{
-    g_atomic_rc_box_release_full(((Emission *)data)->session, (GDestroyNotify)g_weak_ref_clear);
-    g_free(data);
-}
-
-void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data)
-{
-    g_autoptr(GSource) idle = g_idle_source_new();
-    g_source_set_priority(idle, G_PRIORITY_DEFAULT);
-    g_source_set_callback(idle, callback, data, free_data);
-    g_source_attach(idle, context);
-}
-
-void ls_session_emit(LsSession *session, LsSessionSignal signal, guint32 process_id)
-{
-    Emission emission = {g_atomic_rc_box_acquire(session->self), signal, process_id};
-    ls_post(session->owners_context, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
 }
 
 LsSession *ls_session_new(const LsRunOptions *options, GError **error)
@@ -122,35 +85,6 @@ static GPtrArray *list_recorders(LsSession *session)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     return g_ptr_array_copy(session->recorders, (GCopyFunc)(void (*)(void))ls_recorder_ref, NULL);
-}
-
-static gboolean is_selected(LsRecorder *recorder, guint32 process_id)
-{
-    return process_id == LS_ALL_PROCESSES || ls_recorder_get_status(recorder).id == process_id;
-}
-
-GPtrArray *ls_session_list_unfinished(LsSession *session, guint32 process_id)
-{
-    GPtrArray *recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    for (guint i = 0; i < session->unfinished->len; i++) {
-        LsRecorder *recorder = g_ptr_array_index(session->unfinished, i);
-        if (is_selected(recorder, process_id))
-            g_ptr_array_add(recorders, ls_recorder_ref(recorder));
-    }
-    return recorders;
-}
-
-LsRecorder *ls_session_find_recorder(LsSession *session, guint32 process_id, GError **error)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
-    /* Ids ascend from 1 with few gaps, so its index is just below its id. */
-    for (guint i = MIN(process_id, session->recorders->len); i-- > 0;) {
-        if (is_selected(g_ptr_array_index(session->recorders, i), process_id))
-            return ls_recorder_ref(g_ptr_array_index(session->recorders, i));
-    }
-    g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, _("There is no such process in this run."));
-    return NULL;
 }
 
 GArray *ls_session_get_statuses(LsSession *session)
@@ -238,7 +172,7 @@ static guint signal_processes(LsSession *session, guint32 process_id, int signal
     g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next) {
         const LsLiveProcess *process = link->data;
-        if (process->recorder && is_selected(process->recorder, process_id) &&
+        if (process->recorder && ls_session_selects(process->recorder, process_id) &&
             (!process->is_detached || process_id != LS_ALL_PROCESSES))
             reached += syscall(SYS_pidfd_send_signal, process->pidfd, signal_number, NULL, 0) == 0;
     }
@@ -281,7 +215,7 @@ void ls_session_detach(LsSession *session, guint32 process_id)
     g_autoptr(GList) live = g_hash_table_get_values(session->live);
     for (const GList *link = live; link; link = link->next) {
         LsLiveProcess *process = link->data;
-        if (process->recorder && is_selected(process->recorder, process_id)) {
+        if (process->recorder && ls_session_selects(process->recorder, process_id)) {
             process->is_detached = TRUE;
             ls_recorder_end(process->recorder, LS_PROCESS_DETACHED, 0);
         }
