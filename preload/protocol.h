@@ -48,12 +48,15 @@ typedef struct {
 /* The answer brings the process's memory file and, for a new program, a file that holds the LsMissedList. */
 enum { LS_ANSWER_FILES = 2 };
 
-typedef enum { LS_MISSED_FREE, LS_MISSED_CLAIMED, LS_MISSED_READY } LsMissedState;
-enum { LS_MOST_MISSED = 255, LS_MISSED_PATH_SIZE = 240 };
+typedef enum { LS_MISSED_FREE, LS_MISSED_CLAIMED, LS_MISSED_READY, LS_MISSED_ANSWERED } LsMissedState;
+enum { LS_MOST_MISSED = 255, LS_MISSED_PATH_SIZE = 232 };
 
-/* A greeting that could not be delivered, so that a forked child or a new program goes unrecorded. */
+/* A greeting that could not go through the socket. A forked child that gives its pid waits for the answer
+ * here, and then frees the entry. Otherwise the child or the new program goes unrecorded. */
 typedef struct {
-    _Atomic uint32_t state;
+    _Atomic uint32_t state; /* a futex */
+    int32_t pid;
+    int32_t file; /* the answer: the app's descriptor of the memory file, or -1 */
     uint32_t kind;
     uint32_t sender;                /* the process id of the nearest ancestor that was recorded */
     uint32_t is_filtered;           /* a seccomp filter stood in the way */
@@ -64,6 +67,7 @@ typedef struct {
  */
 typedef struct {
     _Atomic uint32_t has_news, has_overflowed;
+    _Atomic int32_t app_pid; /* 0 once it reads no more */
     LsMissedGreeting entries[LS_MOST_MISSED];
 } LsMissedList;
 

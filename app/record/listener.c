@@ -8,14 +8,17 @@
 #include <gio/gunixfdmessage.h>
 #include <gio/gunixsocketaddress.h>
 #include <glib/gi18n.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 struct LsListener {
     GSocket *abstract;  /* can still be reached after chroot */
     GSocket *in_folder; /* can still be reached from another network namespace; or NULL */
     int missed_file;
     LsMissedList *missed;
+    int offered[LS_MOST_MISSED]; /* for each entry, the descriptor that its sender is yet to open; or -1 */
     char *name;
     GMainContext *context;
     GHashTable *sources; /* a set: its own, and one for each connection */
@@ -66,16 +69,27 @@ LsListener *ls_listener_new(GError **error)
 {
     g_autoptr(LsListener) listener = g_new0(LsListener, 1);
     listener->sources = g_hash_table_new_full(NULL, NULL, drop_source, NULL);
+    memset(listener->offered, -1, sizeof listener->offered);
     listener->name = g_strdup_printf("/tmp/leakscope-%08x%08x", g_random_int(), g_random_int());
     if (!create_missed_list(listener, error) ||
         !(listener->abstract = listen_at(listener->name, G_UNIX_SOCKET_ADDRESS_ABSTRACT, error)))
         return NULL;
+    listener->missed->app_pid = getpid();
     listener->in_folder = listen_at(listener->name, G_UNIX_SOCKET_ADDRESS_PATH, NULL);
     return g_steal_pointer(&listener);
 }
 
+static void withdraw_offer(int *file)
+{
+    if (*file >= 0)
+        close(*file);
+    *file = -1;
+}
+
 void ls_listener_free(LsListener *listener)
 {
+    for (guint i = 0; i < LS_MOST_MISSED; i++)
+        withdraw_offer(&listener->offered[i]);
     g_hash_table_unref(listener->sources);
     /* The source that is being dispatched may hold a reference. */
     if (listener->abstract)
@@ -84,11 +98,23 @@ void ls_listener_free(LsListener *listener)
         unlink(listener->name);
     g_clear_object(&listener->abstract);
     g_clear_object(&listener->in_folder);
-    if (listener->missed)
+    if (listener->missed) {
+        listener->missed->app_pid = 0;
         munmap(listener->missed, sizeof *listener->missed);
+    }
     close(listener->missed_file);
     g_free(listener->name);
     g_free(listener);
+}
+
+static void answer_in_list(const LsListener *listener, LsMissedGreeting *entry, int pid, int *file)
+{
+    if (listener->admit(pid, listener->data))
+        listener->greet(pid, &(LsGreeting){LS_PROTOCOL_VERSION, LS_GREETING_FORKED, pid, entry->sender}, file,
+                        listener->data);
+    entry->file = *file;
+    entry->state = LS_MISSED_ANSWERED;
+    syscall(SYS_futex, &entry->state, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
 GArray *ls_listener_take_missed(LsListener *listener)
@@ -98,9 +124,17 @@ GArray *ls_listener_take_missed(LsListener *listener)
     if (!atomic_exchange(&list->has_news, FALSE))
         return greetings;
     for (LsMissedGreeting *entry = list->entries; entry < list->entries + LS_MOST_MISSED; entry++) {
-        if (entry->state != LS_MISSED_READY)
+        int *offered = &listener->offered[entry - list->entries];
+        guint32 state = entry->state;
+        if (state != LS_MISSED_ANSWERED)
+            withdraw_offer(offered);
+        if (state != LS_MISSED_READY)
             continue;
         LsMissedGreeting copy = *entry;
+        if (copy.pid) {
+            answer_in_list(listener, entry, copy.pid, offered);
+            continue;
+        }
         copy.path[sizeof copy.path - 1] = '\0';
         g_array_append_val(greetings, copy);
         entry->state = LS_MISSED_FREE;

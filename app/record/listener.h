@@ -24,5 +24,6 @@ const char *ls_listener_get_name(const LsListener *listener);
 void ls_listener_serve(LsListener *listener, GMainContext *context, LsAdmitFunc admit, LsGreetFunc greet,
                        gpointer data);
 
-/* An array of the LsMissedGreeting that processes have noted since the last call. */
+/* An array of the LsMissedGreeting that processes have noted since the last call. Those whose senders wait
+ * are answered instead. */
 GArray *ls_listener_take_missed(LsListener *listener);

@@ -3,7 +3,10 @@
 #include "seccomp.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -138,10 +141,67 @@ static void *map_shared(int file, size_t size)
     return ls_syscall_failed(address) ? NULL : (void *)address;
 }
 
+/* NULL if the list is full. */
+static LsMissedGreeting *claim_entry(LsGreetingKind kind, uint32_t sender, int pid)
+{
+    for (LsMissedGreeting *entry = missed->entries; entry < missed->entries + LS_MOST_MISSED; entry++) {
+        uint32_t state = LS_MISSED_FREE;
+        if (atomic_compare_exchange_strong(&entry->state, &state, LS_MISSED_CLAIMED)) {
+            entry->kind = kind;
+            entry->sender = sender;
+            entry->pid = pid;
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+static void publish(LsMissedGreeting *entry)
+{
+    entry->state = LS_MISSED_READY;
+    missed->has_news = true;
+}
+
+/* With a `file` of -1, opens their folder. */
+static int open_apps_descriptor(int app_pid, int file)
+{
+    char path[48];
+    snprintf(path, sizeof path, file < 0 ? "/proc/%d/fd" : "/proc/%d/fd/%d", app_pid, file);
+    return (int)ls_syscall(SYS_openat, AT_FDCWD, path, (file < 0 ? O_RDONLY : O_RDWR) | O_CLOEXEC);
+}
+
+/* For a child whose seccomp filter forbids sockets, but lets it open files. */
+static LsAnswer greet_through_list(uint32_t sender, int *file)
+{
+    char pid[16] = ""; /* not from getpid, which may count in another namespace */
+    int app_pid = missed->app_pid, folder = open_apps_descriptor(app_pid, -1);
+    if (folder < 0)
+        return LS_ANSWER_UNREACHABLE;
+    ls_syscall(SYS_close, folder);
+    LsMissedGreeting *entry = ls_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self", pid, sizeof pid - 1) > 0
+                                  ? claim_entry(LS_GREETING_FORKED, sender, (int)strtol(pid, NULL, 10))
+                                  : NULL;
+    if (!entry)
+        return LS_ANSWER_UNREACHABLE;
+    publish(entry);
+    for (int seconds = 0; entry->state == LS_MISSED_READY && missed->app_pid && seconds < LS_PATIENCE_SECONDS;
+         seconds++)
+        ls_futex_wait(&entry->state, LS_MISSED_READY, 1000);
+    if (entry->state != LS_MISSED_ANSWERED)
+        return LS_ANSWER_SILENCE;
+    int apps_file = entry->file;
+    *file = apps_file < 0 ? -1 : open_apps_descriptor(app_pid, apps_file);
+    entry->state = LS_MISSED_FREE;
+    missed->has_news = true;
+    return apps_file < 0 ? LS_ANSWER_NO : LS_ANSWER_YES;
+}
+
 LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, LsHeader **header)
 {
     int files[LS_ANSWER_FILES] = {-1, -1};
-    LsAnswer answer = greet(kind, sender, "", "", files);
+    bool needs_list =
+        missed && !ls_seccomp_permits(LS_NEEDS_GREETING) && ls_seccomp_permits(LS_NEEDS_RECORDING);
+    LsAnswer answer = needs_list ? greet_through_list(sender, &files[0]) : greet(kind, sender, "", "", files);
     *header = map_shared(files[0], LS_PAGE_SIZE);
     missed = map_shared(files[1], sizeof *missed) ?: missed;
     return answer == LS_ANSWER_YES && !*header ? LS_ANSWER_UNREACHABLE : answer;
@@ -172,18 +232,14 @@ void ls_greeting_note_missed(LsGreetingKind kind, uint32_t sender, const char *f
 {
     if (!missed)
         return;
-    for (LsMissedGreeting *entry = missed->entries; entry < missed->entries + LS_MOST_MISSED; entry++) {
-        uint32_t state = LS_MISSED_FREE;
-        if (!atomic_compare_exchange_strong(&entry->state, &state, LS_MISSED_CLAIMED))
-            continue;
-        entry->kind = kind;
-        entry->sender = sender;
-        entry->is_filtered = !ls_seccomp_permits(LS_NEEDS_START_UP);
-        if (kind != LS_GREETING_FORKED)
-            find_program(entry->path, file, search_path);
-        entry->state = LS_MISSED_READY;
+    LsMissedGreeting *entry = claim_entry(kind, sender, 0);
+    if (!entry) {
+        missed->has_overflowed = true;
         missed->has_news = true;
         return;
     }
-    missed->has_overflowed = missed->has_news = true;
+    entry->is_filtered = !ls_seccomp_permits(LS_NEEDS_START_UP);
+    if (kind != LS_GREETING_FORKED)
+        find_program(entry->path, file, search_path);
+    publish(entry);
 }

@@ -1,4 +1,4 @@
-/* The socket at which a process greets the app, and the list for greetings that cannot be delivered. */
+/* The socket at which a process greets the app, and the list for greetings that cannot go that way. */
 #pragma once
 
 #include "system.h"

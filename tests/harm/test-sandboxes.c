@@ -12,8 +12,9 @@ typedef struct {
 } Filtered;
 
 static const Filtered filtered[] = {
-    {"fork-without-socket", "prctl", NUMBER(socket), "fork", 125},
-    {"fork-without-ppoll", "seccomp", NUMBER(ppoll), "fork", 125},
+    {"fork-without-socket", "prctl", NUMBER(socket), "fork", 23},
+    {"fork-without-ppoll", "seccomp", NUMBER(ppoll), "fork", 23},
+    {"fork-without-socket-or-open", "prctl", NUMBER(socket) "," NUMBER(openat), "fork", 125},
     {"fork-without-mremap", "seccomp", NUMBER(mremap), "fork", 125},
     {"fork-without-internet", "seccomp", "internet", "fork", 23},
     {"fork-from-free-thread", "other-thread", NUMBER(socket), "fork", 23},

@@ -19,7 +19,9 @@
 static void *install(void *arguments)
 {
     const char *how = ((char **)arguments)[1], *calls = ((char **)arguments)[2];
-    struct sock_fprog by_number = PROGRAM(LOAD(nr), KILL_IF(strtol(calls, NULL, 10)), ALLOW);
+    struct sock_fprog by_number =
+        PROGRAM(LOAD(nr), KILL_IF(strtol(calls, NULL, 10)),
+                KILL_IF(strchr(calls, ',') ? strtol(strchr(calls, ',') + 1, NULL, 10) : -1), ALLOW);
     /* Only sockets of the internet, by way of the other register and the scratch memory. */
     struct sock_fprog by_argument =
         PROGRAM(LOAD(nr), BPF_STMT(BPF_ALU | BPF_LSH | BPF_K, 8), BPF_STMT(BPF_ST, 3), LOAD(args[0]),
