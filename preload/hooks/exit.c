@@ -20,8 +20,8 @@ static bool find_program_frame(const LsRegisters *frame, void *data)
     return ls_range_contains(ls_real.helper.range, pc);
 }
 
-/* Without us, no other thread would have run on to choose the exit status, or to end the process in the
- * middle of its check. */
+/* The first thread to end the process wins, as it would without us. Others wait here, so that they neither
+ * change the exit status nor cut its check short. */
 static void yield_to_ending_thread(void)
 {
     uint32_t ending;

@@ -39,9 +39,9 @@ static bool is_fatal_by_default(int number)
     return !is_among(number, others);
 }
 
-static void stand_guard(int number);
+static void interpose(int number);
 
-/* With the same sender and cause. */
+/* Sends the signal to this thread again, with the same sender and cause. */
 static void raise_again(const siginfo_t *info)
 {
     long pid = ls_syscall(SYS_getpid), tid = ls_syscall(SYS_gettid);
@@ -91,13 +91,14 @@ static bool interrupts_abort(const siginfo_t *info)
     return info->si_signo == SIGABRT && info->si_code == SI_TKILL && info->si_pid == ls_syscall(SYS_getpid);
 }
 
-/* Its handler often exits, and so must not run in the middle of a realloc. */
+/* A handler of such a signal often exits, and so must not run in the middle of a realloc. */
 static bool asks_to_end(int number)
 {
     return is_among(number, 1 << SIGHUP | 1 << SIGINT | 1 << SIGQUIT | 1 << SIGTERM);
 }
 
-/* For those handlers, and the ones after which the default action returns with no call that we could hook. */
+/* Calls the program's handler. It also stands before SA_RESETHAND and SIGABRT handlers, after which the
+ * default action comes back with no call that we could hook. */
 static void relay(int number, siginfo_t *info, void *context)
 {
     struct sigaction action = wanted[number];
@@ -107,7 +108,7 @@ static void relay(int number, siginfo_t *info, void *context)
         return;
     }
     if (action.sa_flags & SA_RESETHAND)
-        stand_guard(number);
+        interpose(number);
     else if (asks_to_end(number) && defer(info))
         return;
     action.sa_sigaction(number, info, context);
@@ -142,19 +143,19 @@ static void relay_on_right_stack(int number, siginfo_t *info, void *data)
     check_and_die(SIGSEGV, &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);
 }
 
-static bool is_stand_in(sighandler_t handler)
+static bool is_our_handler(sighandler_t handler)
 {
     return (void *)handler == (void *)check_and_die || (void *)handler == (void *)relay ||
            (void *)handler == (void *)relay_on_right_stack;
 }
 
 /* Looks at what is installed now, and puts one of our handlers in its place if that is needed. */
-static void stand_guard(int number)
+static void interpose(int number)
 {
     struct sigaction action;
     bool is_watched = is_fatal_by_default(number) && is_held_at_end() && ls_connection_is_ours();
     if (!(is_watched || has_offered_stack) || real_sigaction(number, NULL, &action) != 0 ||
-        action.sa_handler == SIG_IGN || is_stand_in(action.sa_handler))
+        action.sa_handler == SIG_IGN || is_our_handler(action.sa_handler))
         return;
     struct sigaction ours = action;
     ours.sa_flags |= SA_SIGINFO;
@@ -178,10 +179,10 @@ LS_EXPORT int sigaction(int number, const struct sigaction *action, struct sigac
 {
     if (real_sigaction(number, action, before) != 0)
         return -1;
-    if (before && is_stand_in(before->sa_handler))
+    if (before && is_our_handler(before->sa_handler))
         *before = wanted[number];
     if (action)
-        stand_guard(number);
+        interpose(number);
     return 0;
 }
 
@@ -189,9 +190,9 @@ static sighandler_t after_simple_install(int number, sighandler_t before)
 {
     if (before == SIG_ERR)
         return before;
-    if (is_stand_in(before))
+    if (is_our_handler(before))
         before = wanted[number].sa_handler;
-    stand_guard(number);
+    interpose(number);
     return before;
 }
 
@@ -247,7 +248,7 @@ void ls_signal_hooks_prepare(void)
 {
     int saved_errno = errno;
     for (int number = 1; number < NSIG; number++)
-        stand_guard(number);
+        interpose(number);
     errno = saved_errno;
 }
 
@@ -256,7 +257,7 @@ void ls_signal_hooks_withdraw(void)
     int saved_errno = errno;
     for (int number = 1; number < NSIG && ls_seccomp_permits(LS_NEEDS_RECORDING); number++) {
         struct sigaction action;
-        if (real_sigaction(number, NULL, &action) == 0 && is_stand_in(action.sa_handler))
+        if (real_sigaction(number, NULL, &action) == 0 && is_our_handler(action.sa_handler))
             real_sigaction(number, &wanted[number], NULL);
     }
     stack_t present = {0};

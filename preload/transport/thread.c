@@ -77,7 +77,8 @@ static LsThread *new_thread(void)
     return thread;
 }
 
-/* Its last user never left it: it jumped out of a signal handler, or was cancelled. */
+/* Resets the state after a hook that never returned, because of a jump out of a signal handler or a
+ * cancellation. */
 static void recover(LsThread *thread)
 {
     thread->head = thread->slot->head;
@@ -172,7 +173,7 @@ static void finish_start_up(void)
     errno = saved_errno;
 }
 
-/* A fatal signal waits until the process can be checked: the app knows of it from its first word. */
+/* The app lists the process from its greeting on, so a fatal signal must wait until it can be checked. */
 static void without_signals(void (*step)(void))
 {
     uint64_t mask = ls_signals_block();

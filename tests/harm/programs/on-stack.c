@@ -14,14 +14,14 @@ static void handle(int number)
 {
     char frame[LARGE_FRAME];
     memset(frame, 'A', sizeof frame);
-    handled_at = (uintptr_t)frame; // NOLINT(clang-analyzer-core.StackAddressEscape)
+    handled_at = (uintptr_t)__builtin_frame_address(0);
     pthread_sigmask(SIG_SETMASK, NULL, &mask_in_handler);
     n_ticks++;
 }
 
 static void expect_handled_below(int number, const void *top)
 {
-    assert(raise(number) == 0 && (uintptr_t)top - handled_at < 2 * LARGE_FRAME);
+    assert(raise(number) == 0 && (uintptr_t)top - handled_at < LARGE_FRAME);
     assert(sigismember(&mask_in_handler, number) && sigismember(&mask_in_handler, SIGUSR2));
     assert(!sigismember(&mask_in_handler, SIGTERM));
 }
