@@ -1,6 +1,8 @@
 /* No false leak: each root and each idiom, with the pointer held and with it dropped. */
 #include "verdicts.h"
 
+#include "support/scratch.h"
+
 static void assert_both_ways(const char *name, const char *argument)
 {
     for (gboolean held = FALSE; held <= TRUE; held++) {
@@ -138,7 +140,6 @@ static const char *const roots[] = {
     "in-key",
     "in-mmap",
     "in-paged-out/anonymous",
-    "in-paged-out/file",
     "in-protected-block",
     "in-sbrk",
     "in-shared-memory",
@@ -164,6 +165,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(roots); i++)
         add_case("/held/root", roots[i], roots[i], test_root);
+    scratch_add_data_test("/held/root/in-paged-out/file", test_root, "in-paged-out/file");
     g_test_add_func("/held/root/in-dynamic-tls", test_dynamic_tls);
     for (gsize i = 0; i < G_N_ELEMENTS(idioms); i++)
         add_case("/held/idiom", idioms[i].name, &idioms[i], test_idiom);
