@@ -21,5 +21,5 @@ typedef struct {
     LsHeap *heap;     /* NULL until it has been copied */
 } LsFork;
 
-/* Sets the fork's heap, by way of the parent's journal. It has only the stacks of its blocks. */
+/* Sets the fork's heap, by way of the parent's journal. */
 void ls_fork_copy_heap(LsFork *fork, const LsHeap *parent);

@@ -4,8 +4,8 @@ typedef struct {
     const LsFork *fork;
     const LsHeap *from;
     LsHeap *to;
-    LsStackId *stacks;   /* the copy of each of the parent's, or 0 */
-    guint32 *sites;      /* likewise, plus one */
+    LsStackId *stacks;   /* for each of the parent's: whether it is wanted, and then its copy */
+    guint32 *sites;      /* the copy of each of the parent's, plus one; or 0 */
     GHashTable *changed; /* a set of key_of(), for the blocks that came or went since the fork began */
 } Copy;
 
@@ -14,25 +14,35 @@ static gpointer key_of(guint64 address, gboolean in_pool)
     return GSIZE_TO_POINTER(2 * address + in_pool);
 }
 
-static LsStackId copy_stack(const Copy *copy, LsStackId stack)
+/* In the parent's order, by which the marker chooses the head of a cycle. */
+static void copy_stacks(const Copy *copy)
 {
-    const LsStackNode *nodes = (const LsStackNode *)copy->from->stacks.nodes->data;
-    g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(LsStackId));
-    for (; stack >= LS_FIRST_STACK && !copy->stacks[stack]; stack = nodes[stack].parent)
-        g_array_append_val(path, stack);
-    LsStackId copied = stack < LS_FIRST_STACK ? stack : copy->stacks[stack];
-    for (guint i = path->len; i-- > 0;) {
-        stack = g_array_index(path, LsStackId, i);
-        copied = copy->stacks[stack] = ls_stack_tree_child(&copy->to->stacks, copied, nodes[stack].location);
+    const LsHeap *from = copy->from;
+    for (guint i = 0; i < from->sites.sites->len; i++)
+        copy->stacks[ls_heap_site(from, i)->stack] |= ls_heap_site(from, i)->live_blocks > 0;
+    for (guint i = 0; i < from->mapping_sites.sites->len; i++)
+        copy->stacks[g_array_index(from->mapping_sites.sites, LsSite, i).stack] = TRUE;
+    for (guint i = copy->fork->start; i < from->journal->len; i++)
+        copy->stacks[ls_heap_site(from, g_array_index(from->journal, LsHeapChange, i).block.site)->stack] =
+            TRUE;
+
+    const LsStackNode *nodes = (const LsStackNode *)from->stacks.nodes->data;
+    for (LsStackId stack = from->stacks.nodes->len; stack-- > LS_FIRST_STACK;)
+        copy->stacks[nodes[stack].parent] |= copy->stacks[stack];
+    for (LsStackId stack = 0; stack < from->stacks.nodes->len; stack++) {
+        if (stack < LS_FIRST_STACK)
+            copy->stacks[stack] = stack;
+        else if (copy->stacks[stack])
+            copy->stacks[stack] = ls_stack_tree_child(&copy->to->stacks, copy->stacks[nodes[stack].parent],
+                                                      nodes[stack].location);
     }
-    return copied;
 }
 
 /* The child's one thread stands for all of the parent's. */
 static guint32 copy_site(const Copy *copy, const LsSiteTable *from, guint32 position, LsSiteTable *to)
 {
     const LsSite *site = &g_array_index(from->sites, LsSite, position);
-    return ls_site_table_find(to, &(LsSite){copy_stack(copy, site->stack), 0, site->call, site->traits});
+    return ls_site_table_find(to, &(LsSite){copy->stacks[site->stack], 0, site->call, site->traits});
 }
 
 static void copy_block(const Copy *copy, guint64 address, LsBlock block, gboolean in_pool)
@@ -95,6 +105,7 @@ void ls_fork_copy_heap(LsFork *fork, const LsHeap *parent)
     Copy copy = {fork, parent, fork->heap = ls_heap_new(), stacks, sites, changed};
     /* They are live in the child, but were not allocated by it. */
     copy.to->paused = TRUE;
+    copy_stacks(&copy);
     ls_range_map_foreach(fork->mappings, 0, G_MAXUINT64, copy_mapping, &copy);
     copy_changed(&copy);
     ls_block_table_foreach(parent->blocks, copy_neighbours, &copy);

@@ -80,6 +80,7 @@ static void assert_inherits(const Parent *parent, guint number, const Expected *
         LsStackId stack = ls_heap_site(fork->heap, block->site)->stack;
         g_assert_cmpuint(g_array_index(fork->heap->stacks.nodes, LsStackNode, stack).location, ==,
                          expected->sites[place]);
+        g_assert_cmpuint(stack, ==, LS_FIRST_STACK + expected->sites[place]);
         bytes += block->size;
     }
     g_assert_cmpuint(fork->heap->totals.live_bytes, ==, bytes);
