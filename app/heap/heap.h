@@ -9,10 +9,12 @@
 
 /* What a site's innermost frame tells about its blocks. */
 typedef enum {
-    LS_TRAIT_RUNTIME = 1 << 0, /* the loader's or the allocator's own */
-    LS_TRAIT_OFFSETS = 1 << 1, /* they refer to each other by distance, and not by pointer */
-    LS_TRAIT_HEADERS = 1 << 2, /* private data of any length comes before what pointers name */
-    LS_TRAIT_WRAPPER = 1 << 3, /* of code, and never of a site: it passes on its caller's LS_TRAIT_HEADERS */
+    LS_TRAIT_RUNTIME = 1 << 0,  /* the loader's or the allocator's own */
+    LS_TRAIT_OFFSETS = 1 << 1,  /* they refer to each other by distance, and not by pointer */
+    LS_TRAIT_HEADERS = 1 << 2,  /* private data of any length comes before what pointers name */
+    LS_TRAIT_WRAPPER = 1 << 3,  /* of code, and never of a site: it passes on its caller's LS_TRAIT_HEADERS */
+    LS_TRAIT_OWN_CODE = 1 << 4, /* of any frame: it is not in one of the system's modules */
+    LS_TRAIT_INTERPRETER = 1 << 5, /* of code: its callers do not count towards LS_TRAIT_OWN_CODE */
 } LsSiteTraits;
 
 /* From this size on, a block may have a mapping of its own, and pages that were never touched. */

@@ -19,7 +19,7 @@ struct LsChecker {
     LsRun *run;
     int pid;
     LsProcessRules *rules;
-    LsAskParent ask_parent; /* or NULL */
+    LsAskParent ask_parent;
     gpointer parent;
 
     GMutex check_lock; /* held throughout a check, and taken before `results_lock` */
@@ -272,50 +272,52 @@ static const LsCheck *last_complete_check(const LsChecker *checker)
     return NULL;
 }
 
-static void give_verdicts(Job *job)
-{
-    const LsRun *run = job->checker->run;
-    g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(
-        &(LsLeakFilterInput){run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks,
-                             job->scan->graph->list, job->has_own_code});
-    job->verdicts = ls_mark_and_sweep(job->scan->graph, job->is_for_child ? NULL : ls_leak_filter_match,
-                                      filter, last_complete_check(job->checker), job->check);
-    ls_leak_filter_annotate(filter, job->check);
-}
-
 /* What a child drops on its way to exec is of no consequence. */
 static gboolean may_ask_parent(const Job *job)
 {
-    return job->origin && job->checker->ask_parent && job->check->trigger != LS_TRIGGER_EXEC;
+    return job->origin && job->has_own_code && job->check->trigger != LS_TRIGGER_EXEC;
 }
 
-static void excuse_inherited_blocks(Job *job)
+/* The program's call of exit is then that of _start, whose frame is smaller than this. */
+static gboolean has_left_main(const Job *job)
+{
+    const guint64 start_frame_bytes = 128;
+    return job->check->trigger == LS_TRIGGER_EXIT &&
+           job->layout.stack_end - job->request->state.stack_pointer < start_frame_bytes;
+}
+
+static void excuse_inherited_blocks(const Job *job)
 {
     LsGraph *graph = job->scan->graph;
-    g_autoptr(GArray) dropped = ls_list_dropped(graph, job->verdicts, job->origin);
+    g_autoptr(LsCheck) trial = ls_check_new();
+    g_autofree guint8 *verdicts = ls_mark_and_sweep(graph, NULL, NULL, NULL, trial);
+    g_autoptr(GArray) dropped =
+        ls_list_dropped(graph, verdicts, has_left_main(job) ? NULL : job->origin->event.registers);
     if (!may_ask_parent(job))
         g_array_set_size(dropped, 0);
     if (dropped->len)
         job->checker->ask_parent(job->checker->parent, job->origin, dropped);
-    graph->excused = ls_list_excused(graph, job->verdicts, dropped);
-    if (!graph->excused->len)
-        return;
-    g_free(job->verdicts);
-    g_array_set_size(job->check->leaks, 0);
-    g_ptr_array_set_size(job->check->blind_spots, 0);
-    memset(job->check->totals, 0, sizeof job->check->totals);
-    give_verdicts(job);
+    graph->excused = ls_list_excused(graph, verdicts, dropped);
+}
+
+static void link_graph(const Job *job)
+{
+    ls_scan_link(job->scan);
+    g_atomic_int_set(&job->checker->run->check_progress, LS_CHECK_LINKED);
+    if (job->origin)
+        excuse_inherited_blocks(job);
 }
 
 /* Gives the scan's blocks their verdicts. It changes nothing but the job. */
 static void mark(Job *job)
 {
     LsRun *run = job->checker->run;
-    ls_scan_link(job->scan);
-    g_atomic_int_set(&run->check_progress, LS_CHECK_LINKED);
-    give_verdicts(job);
-    if (job->origin)
-        excuse_inherited_blocks(job);
+    g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(
+        &(LsLeakFilterInput){run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks,
+                             job->scan->graph->list, job->has_own_code});
+    job->verdicts = ls_mark_and_sweep(job->scan->graph, job->is_for_child ? NULL : ls_leak_filter_match,
+                                      filter, last_complete_check(job->checker), job->check);
+    ls_leak_filter_annotate(filter, job->check);
     describe_coverage(job);
     g_atomic_int_set(&run->check_progress, LS_CHECK_MARKED);
 }
@@ -391,9 +393,11 @@ static gboolean read_and_mark(Job *job)
     if (is_final && !ends_later)
         ls_stream_answer(job->request, 0);
     if (job->scan)
-        mark(job);
+        link_graph(job);
     if (is_final && ends_later)
         ls_stream_answer(job->request, 0);
+    if (job->scan)
+        mark(job);
     return TRUE;
 }
 

@@ -24,7 +24,7 @@ LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigge
                           const LsRequest *request);
 
 /* For a forked child, before any check. `ask` blocks, and does what ls_checker_confirm_dropped() does.
- * Without it, no inherited block counts as lost. */
+ * */
 typedef void (*LsAskParent)(gpointer parent, const LsFork *fork, GArray *dropped);
 void ls_checker_set_parent(LsChecker *checker, LsAskParent ask, gpointer parent);
 

@@ -56,6 +56,15 @@ static guint32 traits_of(const LsTarget *target, const char *path, LsRange range
     return g_str_has_prefix(name, "libfontconfig.so") ? LS_TRAIT_OFFSETS : 0;
 }
 
+/* CPython abandons its locks in a forked child, wherever it is installed and whoever calls it. */
+static guint32 owner_of(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    if (g_str_has_prefix(name, "python3") || g_str_has_prefix(name, "libpython"))
+        return LS_TRAIT_INTERPRETER;
+    return ls_module_path_is_system(path) ? 0 : LS_TRAIT_OWN_CODE;
+}
+
 /* A plugin that comes and goes for days must not make the list grow. */
 static guint position_of(LsCodeMap *map, const Module *module)
 {
@@ -81,9 +90,9 @@ static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *
     if (before && before->bias == found->bias && before->build_id_hash == hash &&
         !(before->is_announced && is_announced))
         return;
-    Module module = {found->bias,
-                     ls_symbolizer_add_module(map->symbolizer, found->path, open_as, found->build_id),
-                     traits_of(map->target, found->path, found->range), hash, is_announced};
+    Module module = {
+        found->bias, ls_symbolizer_add_module(map->symbolizer, found->path, open_as, found->build_id),
+        traits_of(map->target, found->path, found->range) | owner_of(found->path), hash, is_announced};
 
     map->has_own_code |= is_announced && !ls_module_path_is_system(found->path);
 

@@ -281,9 +281,7 @@ static void ask_parent(gpointer data, const LsFork *fork, GArray *dropped)
 void ls_recorder_set_parent(LsRecorder *recorder, LsRecorder *parent)
 {
     recorder->parent = ls_recorder_ref(parent);
-    /* A system tool's leaks are not worth stopping its parent for. */
-    if (!recorder->status.bystander)
-        ls_checker_set_parent(recorder->checker, ask_parent, parent);
+    ls_checker_set_parent(recorder->checker, ask_parent, parent);
 }
 
 static void reset_counters(LsRecording *recording, gpointer unused)

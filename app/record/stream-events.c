@@ -32,6 +32,12 @@ void ls_ring_forget_stacks(LsRing *ring)
     ring->n_stacks = LS_FIRST_ID;
 }
 
+static inline guint32 add_traits(guint32 callers, guint32 frame)
+{
+    guint32 owner = frame & LS_TRAIT_INTERPRETER ? 0 : (callers | frame) & LS_TRAIT_OWN_CODE;
+    return owner | (frame & LS_TRAIT_WRAPPER ? callers & LS_TRAIT_HEADERS : frame);
+}
+
 static gboolean read_frames(LsStream *stream, LsRing *ring, guint32 parent, guint32 count)
 {
     if (parent >= ring->n_stacks || count > words_left(ring) || ring->n_stacks + count > 1 << LS_ID_BITS ||
@@ -45,7 +51,7 @@ static gboolean read_frames(LsStream *stream, LsRing *ring, guint32 parent, guin
         const LsCodePlace *place = ls_code_map_find(stream->code, next_word(ring));
         if (G_LIKELY(place->location != LS_HELPERS_FRAME)) {
             known.stack = ls_stack_tree_child(tree, known.stack, place->location);
-            known.traits = place->traits & LS_TRAIT_WRAPPER ? known.traits & LS_TRAIT_HEADERS : place->traits;
+            known.traits = add_traits(known.traits, place->traits);
         }
         known.depth++;
         ring->stacks[ring->n_stacks++] = known;

@@ -107,6 +107,7 @@ static void list_neighbours(const guint64 *addresses, LsBlock *blocks, guint cou
         guint flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
                       (blocks[i].orphaned ? LS_BLOCK_ORPHANED : 0) |
                       (blocks[i].birth == LS_BORN_BEFORE_FORK ? LS_BLOCK_INHERITED : 0) |
+                      (site->traits & LS_TRAIT_OWN_CODE ? LS_BLOCK_FROM_OWN_CODE : 0) |
                       (site->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0) |
                       (site->traits & LS_TRAIT_HEADERS ? LS_BLOCK_HAS_HEADER : 0) |
                       (site->traits & LS_TRAIT_OFFSETS ? LS_BLOCK_HAS_OFFSETS : 0);

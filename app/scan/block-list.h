@@ -20,6 +20,8 @@ typedef enum {
     LS_BLOCK_ORPHANED = 1 << 4,
     /* It is older than the fork that made the process. */
     LS_BLOCK_INHERITED = 1 << 5,
+    /* Its stack has a frame that is not the system's. */
+    LS_BLOCK_FROM_OWN_CODE = 1 << 6,
 } LsBlockFlags;
 
 typedef struct {

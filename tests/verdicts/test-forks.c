@@ -57,6 +57,21 @@ static void test_live_heap(gconstpointer story)
     g_assert_cmpint(cli_int(worker, "heap.allocations"), ==, N_ENTRIES);
 }
 
+static void test_python(void)
+{
+    g_autoptr(CliRun) run =
+        cli_run(NULL, ARGS("/usr/bin/python3", "-I", "-c", "import os, threading; os.fork() and os.wait()"));
+    assert_no_leak(run);
+    cli_assert_clean(cli_object(run->json, "processes.1"));
+}
+
+static void test_local_of_main(void)
+{
+    JsonObject *worker;
+    g_autoptr(CliRun) run = run_story("forks-O2", "return", "unused-local", &worker);
+    assert_losses(worker, (LsAmount){BLOCK_SIZE, 1}, (LsAmount){0});
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -67,5 +82,7 @@ int main(int argc, char **argv)
     add_cases("/forks/without-allocating", ARGS("fork", "_Fork", "clone-syscall"),
               test_drop_without_allocating);
     add_cases("/forks/live-heap", ARGS("fork", "parent-goes-on", "orphan"), test_live_heap);
+    g_test_add_func("/forks/local-of-main", test_local_of_main);
+    g_test_add_func("/forks/python", test_python);
     return g_test_run();
 }

@@ -154,6 +154,8 @@ int main(int argc, char **argv)
     } else if (tells("unused-local")) {
         void *local = make_block();
         pid_t child = fork();
+        if (child == 0 && does("return"))
+            return 0;
         if (child == 0) {
 #if defined(__x86_64__) && defined(__OPTIMIZE__)
             /* As a compiler may, on a path that has no more use for them. */
