@@ -1,6 +1,7 @@
 #include "analysis.h"
 
 #include "analysis/main-process.h"
+#include "base/shared.h"
 
 LsAnalysis *ls_analysis_new(LsSnapshot *snapshot, guint32 process_id)
 {
@@ -15,11 +16,6 @@ LsAnalysis *ls_analysis_new(LsSnapshot *snapshot, guint32 process_id)
     return analysis;
 }
 
-LsAnalysis *ls_analysis_ref(LsAnalysis *analysis)
-{
-    return g_atomic_rc_box_acquire(analysis);
-}
-
 static void clear_analysis(gpointer data)
 {
     LsAnalysis *analysis = data;
@@ -28,10 +24,7 @@ static void clear_analysis(gpointer data)
     ls_snapshot_unref(analysis->snapshot);
 }
 
-void ls_analysis_unref(LsAnalysis *analysis)
-{
-    g_atomic_rc_box_release_full(analysis, clear_analysis);
-}
+LS_DEFINE_REF_AND_UNREF(LsAnalysis, ls_analysis, clear_analysis)
 
 void ls_analysis_keep(LsAnalysis **kept, LsAnalysis *analysis)
 {

@@ -1,6 +1,8 @@
 /* Builds a call tree. call-totals.c and call-rows.c read it. */
 #include "analysis/call-tree-private.h"
 
+#include "base/shared.h"
+
 typedef struct {
     LsCallTree *tree;
     const GArray *stacks;
@@ -167,11 +169,6 @@ LsCallTree *ls_call_tree_new_for_measure(LsFunctions *functions, const LsProcess
     return ls_call_tree_new(functions, process->stacks, costs, &chosen);
 }
 
-LsCallTree *ls_call_tree_ref(LsCallTree *tree)
-{
-    return g_atomic_rc_box_acquire(tree);
-}
-
 static void clear_tree(gpointer data)
 {
     LsCallTree *tree = data;
@@ -180,10 +177,7 @@ static void clear_tree(gpointer data)
     ls_functions_unref(tree->functions);
 }
 
-void ls_call_tree_unref(LsCallTree *tree)
-{
-    g_atomic_rc_box_release_full(tree, clear_tree);
-}
+LS_DEFINE_REF_AND_UNREF(LsCallTree, ls_call_tree, clear_tree)
 
 guint64 ls_call_tree_total(const LsCallTree *tree)
 {

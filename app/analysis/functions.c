@@ -1,5 +1,7 @@
 #include "analysis/functions.h"
 
+#include "base/shared.h"
+
 /* After this many library frames in a row, no wrapper further out can change the site. */
 enum { LIBRARY_FRAMES_THAT_MATTER = 5 };
 
@@ -52,11 +54,6 @@ LsFunctions *ls_functions_new(LsSymbols *symbols, const char *const *skip)
     return functions;
 }
 
-LsFunctions *ls_functions_ref(LsFunctions *functions)
-{
-    return g_atomic_rc_box_acquire(functions);
-}
-
 static void clear_functions(gpointer data)
 {
     LsFunctions *functions = data;
@@ -67,10 +64,7 @@ static void clear_functions(gpointer data)
     ls_symbols_unref(functions->symbols);
 }
 
-void ls_functions_unref(LsFunctions *functions)
-{
-    g_atomic_rc_box_release_full(functions, clear_functions);
-}
+LS_DEFINE_REF_AND_UNREF(LsFunctions, ls_functions, clear_functions)
 
 /* A place in a stack. */
 typedef struct {

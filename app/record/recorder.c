@@ -3,6 +3,7 @@
 #include "analysis/outcome.h"
 #include "analysis/shares.h"
 #include "base/error.h"
+#include "base/shared.h"
 #include "process/live-image.h"
 #include "process/proc-files.h"
 #include "record/accesses.h"
@@ -74,11 +75,6 @@ LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **
     return recorder;
 }
 
-LsRecorder *ls_recorder_ref(LsRecorder *recorder)
-{
-    return g_atomic_rc_box_acquire(recorder);
-}
-
 static void clear_recorder(gpointer data)
 {
     LsRecorder *recorder = data;
@@ -93,10 +89,7 @@ static void clear_recorder(gpointer data)
     g_clear_pointer(&recorder->final_stack_bytes, g_ptr_array_unref);
 }
 
-void ls_recorder_unref(LsRecorder *recorder)
-{
-    g_atomic_rc_box_release_full(recorder, clear_recorder);
-}
+LS_DEFINE_REF_AND_UNREF(LsRecorder, ls_recorder, clear_recorder)
 
 /* Returns FALSE unless the phase is from RECORDING up to `last`. */
 static gboolean begin_task(LsRecorder *recorder, Phase last)

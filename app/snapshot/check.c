@@ -1,5 +1,7 @@
 #include "snapshot/check.h"
 
+#include "base/shared.h"
+
 static GArray *array_with_clear(guint element_size, GDestroyNotify clear)
 {
     GArray *array = g_array_new(FALSE, TRUE, element_size);
@@ -45,11 +47,6 @@ LsCheck *ls_check_new(void)
     return check;
 }
 
-LsCheck *ls_check_ref(LsCheck *check)
-{
-    return g_atomic_rc_box_acquire(check);
-}
-
 static void clear_check(gpointer data)
 {
     LsCheck *check = data;
@@ -59,10 +56,7 @@ static void clear_check(gpointer data)
     g_array_unref(check->retained);
 }
 
-void ls_check_unref(LsCheck *check)
-{
-    g_atomic_rc_box_release_full(check, clear_check);
-}
+LS_DEFINE_REF_AND_UNREF(LsCheck, ls_check, clear_check)
 
 LsAmount ls_check_lost(const LsCheck *check)
 {

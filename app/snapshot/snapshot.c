@@ -1,5 +1,7 @@
 #include "snapshot/snapshot.h"
 
+#include "base/shared.h"
+
 static void clear_growth(gpointer data)
 {
     LsGrowth *growth = data;
@@ -31,11 +33,6 @@ LsProcess *ls_process_new(void)
     return process;
 }
 
-LsProcess *ls_process_ref(LsProcess *process)
-{
-    return g_atomic_rc_box_acquire(process);
-}
-
 static void clear_process(gpointer data)
 {
     LsProcess *process = data;
@@ -50,10 +47,7 @@ static void clear_process(gpointer data)
     g_free(process->problem);
 }
 
-void ls_process_unref(LsProcess *process)
-{
-    g_atomic_rc_box_release_full(process, clear_process);
-}
+LS_DEFINE_REF_AND_UNREF(LsProcess, ls_process, clear_process)
 
 const LsCheck *ls_process_last_check(const LsProcess *process)
 {
@@ -77,11 +71,6 @@ LsSnapshot *ls_snapshot_new(LsSymbols *symbols)
     return snapshot;
 }
 
-LsSnapshot *ls_snapshot_ref(LsSnapshot *snapshot)
-{
-    return g_atomic_rc_box_acquire(snapshot);
-}
-
 static void clear_snapshot(gpointer data)
 {
     LsSnapshot *snapshot = data;
@@ -91,10 +80,7 @@ static void clear_snapshot(gpointer data)
     g_ptr_array_unref(snapshot->processes);
 }
 
-void ls_snapshot_unref(LsSnapshot *snapshot)
-{
-    g_atomic_rc_box_release_full(snapshot, clear_snapshot);
-}
+LS_DEFINE_REF_AND_UNREF(LsSnapshot, ls_snapshot, clear_snapshot)
 
 LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const *skip)
 {
@@ -141,6 +127,22 @@ gboolean ls_stack_is_cut(const GArray *stacks, LsStackId stack)
     while (stack >= LS_FIRST_STACK)
         stack = g_array_index(stacks, LsStackNode, stack).parent;
     return stack == LS_STACK_CUT_ROOT;
+}
+
+guint ls_count_operator_new_frames(const LsSymbols *symbols, const GPtrArray *frames, LsCall *call)
+{
+    guint count = 0;
+    for (guint i = 0; i < frames->len; i++) {
+        const LsFrame *frame = g_ptr_array_index(frames, i);
+        gboolean array = frame->function && g_str_has_prefix(frame->function, "operator new[](");
+        if (array || (frame->function && g_str_has_prefix(frame->function, "operator new("))) {
+            *call = array ? LS_CALL_NEW_ARRAY : LS_CALL_NEW;
+            count = i + 1;
+        } else if (!ls_frame_is_inlined(symbols, frame)) {
+            break;
+        }
+    }
+    return count;
 }
 
 const char *ls_profile_key(LsProfile profile)

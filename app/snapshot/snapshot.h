@@ -158,6 +158,10 @@ GPtrArray *ls_stack_frames(const LsSymbols *symbols, const GArray *stacks, LsSta
 
 gboolean ls_stack_is_cut(const GArray *stacks, LsStackId stack);
 
+/* An operator new that the helper does not hook calls malloc, whereas other tools replace it. Returns how
+ * many of the innermost frames are that operator's, and if there are any, sets `call` to its kind. */
+guint ls_count_operator_new_frames(const LsSymbols *symbols, const GPtrArray *frames, LsCall *call);
+
 /* The untranslated word that options and files use: "memory", "time" and so on. */
 const char *ls_profile_key(LsProfile profile);
 

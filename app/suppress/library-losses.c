@@ -1,5 +1,6 @@
 #include "suppress/library-losses.h"
 
+#include "snapshot/snapshot.h"
 #include "symbols/demangle.h"
 #include "symbols/wrappers.h"
 

@@ -1,7 +1,7 @@
 /* Writes a leak's rule in Valgrind's syntax, which can tie it to the callers. */
+#include "snapshot/snapshot.h"
 #include "suppress/suppression-reader.h"
 #include "suppress/suppressions.h"
-#include "symbols/wrappers.h"
 
 /* A written rule has the frames up to the site, and these many of its callers. */
 enum { WRITTEN_CALLERS = 2, MOST_WRITTEN_BEFORE_SITE = 24 };

@@ -1,11 +1,12 @@
 #include "suppress/suppressions.h"
 
 #include "base/error.h"
+#include "base/shared.h"
+#include "snapshot/snapshot.h"
 #include "suppress/default-suppressions.h"
 #include "suppress/library-losses.h"
 #include "suppress/suppression-reader.h"
 #include "symbols/demangle.h"
-#include "symbols/wrappers.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -40,11 +41,6 @@ LsSuppressions *ls_suppressions_new(void)
     return suppressions;
 }
 
-LsSuppressions *ls_suppressions_ref(LsSuppressions *suppressions)
-{
-    return g_atomic_rc_box_acquire(suppressions);
-}
-
 static void clear_suppressions(gpointer data)
 {
     LsSuppressions *suppressions = data;
@@ -53,10 +49,7 @@ static void clear_suppressions(gpointer data)
     g_ptr_array_unref(suppressions->defaults);
 }
 
-void ls_suppressions_unref(LsSuppressions *suppressions)
-{
-    g_atomic_rc_box_release_full(suppressions, clear_suppressions);
-}
+LS_DEFINE_REF_AND_UNREF(LsSuppressions, ls_suppressions, clear_suppressions)
 
 void ls_suppressions_add_defaults(LsSuppressions *suppressions)
 {

@@ -1,5 +1,7 @@
 #include "symbols/symbols.h"
 
+#include "base/shared.h"
+
 enum { STRING_CHUNK_BYTES = 16384 };
 
 LsSymbols *ls_symbols_new(void)
@@ -23,11 +25,6 @@ LsSymbols *ls_symbols_copy(const LsSymbols *symbols)
     return copy;
 }
 
-LsSymbols *ls_symbols_ref(LsSymbols *symbols)
-{
-    return g_atomic_rc_box_acquire(symbols);
-}
-
 static void clear_strings(gpointer data)
 {
     g_string_chunk_free(*(GStringChunk **)data);
@@ -42,10 +39,7 @@ static void clear_symbols(gpointer data)
     g_atomic_rc_box_release_full(symbols->strings, clear_strings);
 }
 
-void ls_symbols_unref(LsSymbols *symbols)
-{
-    g_atomic_rc_box_release_full(symbols, clear_symbols);
-}
+LS_DEFINE_REF_AND_UNREF(LsSymbols, ls_symbols, clear_symbols)
 
 const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text)
 {

@@ -94,19 +94,3 @@ gboolean ls_frame_is_known_wrapper(const LsFrame *frame)
     }
     return g_hash_table_contains(index->names, name) || is_operator_new(name);
 }
-
-guint ls_count_operator_new_frames(const LsSymbols *symbols, const GPtrArray *frames, LsCall *call)
-{
-    guint count = 0;
-    for (guint i = 0; i < frames->len; i++) {
-        const LsFrame *frame = g_ptr_array_index(frames, i);
-        gboolean array = frame->function && g_str_has_prefix(frame->function, "operator new[](");
-        if (array || (frame->function && g_str_has_prefix(frame->function, "operator new("))) {
-            *call = array ? LS_CALL_NEW_ARRAY : LS_CALL_NEW;
-            count = i + 1;
-        } else if (!ls_frame_is_inlined(symbols, frame)) {
-            break;
-        }
-    }
-    return count;
-}

@@ -2,6 +2,7 @@
 
 #include "analysis/measure.h"
 #include "analysis/timeline-bands.h"
+#include "base/shared.h"
 #include "base/text-safe.h"
 
 static LsCostTree *build(LsAnalysis *analysis, const GArray *stack_costs, const LsCostQuery *query,
@@ -60,11 +61,6 @@ gboolean ls_cost_tree_answers(const LsCostTree *costs, const LsAnalysis *analysi
             (own->filter_field == query->filter_field && own->keep_others == query->keep_others));
 }
 
-LsCostTree *ls_cost_tree_ref(LsCostTree *costs)
-{
-    return g_atomic_rc_box_acquire(costs);
-}
-
 static void clear_costs(gpointer data)
 {
     LsCostTree *costs = data;
@@ -74,10 +70,7 @@ static void clear_costs(gpointer data)
     g_free(costs->matches);
 }
 
-void ls_cost_tree_unref(LsCostTree *costs)
-{
-    g_atomic_rc_box_release_full(costs, clear_costs);
-}
+LS_DEFINE_REF_AND_UNREF(LsCostTree, ls_cost_tree, clear_costs)
 
 char *ls_cost_tree_format(const LsCostTree *costs, guint64 cost)
 {

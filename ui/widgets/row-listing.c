@@ -1,5 +1,7 @@
 #include "widgets/row-listing.h"
 
+#include "base/shared.h"
+
 #include <math.h>
 
 /* No row opens by itself at a multiple of this depth, so that a deep recursion opens in parts. */
@@ -12,21 +14,13 @@ LsRowSource *ls_row_source_new(const LsTableKind *kind, gpointer data)
     return source;
 }
 
-LsRowSource *ls_row_source_ref(LsRowSource *source)
-{
-    return g_atomic_rc_box_acquire(source);
-}
-
 static void clear_source(gpointer data)
 {
     LsRowSource *source = data;
     source->kind->free_data(source->data);
 }
 
-void ls_row_source_unref(LsRowSource *source)
-{
-    g_atomic_rc_box_release_full(source, clear_source);
-}
+LS_DEFINE_REF_AND_UNREF(LsRowSource, ls_row_source, clear_source)
 
 GPtrArray *ls_items_of_array(const GArray *array)
 {

@@ -248,11 +248,6 @@ static void show_selection(LsComparePage *self)
             pack((JobData){.comparison = ls_comparison_ref(row->listing->source->data), .entry = row->item}));
 }
 
-static void open_editor(LsComparePage *self)
-{
-    ls_details_open_editor(self->details);
-}
-
 GtkWidget *ls_compare_page_new(LsState *state)
 {
     static const LsJob load_job = {load, take_capture, g_free, free_job_data};
@@ -311,7 +306,7 @@ static void ls_compare_page_class_init(LsComparePageClass *class)
     gtk_widget_class_bind_template_callback(widget_class, refresh);
     gtk_widget_class_bind_template_callback(widget_class, keep_this_run);
     gtk_widget_class_bind_template_callback(widget_class, show_selection);
-    gtk_widget_class_bind_template_callback(widget_class, open_editor);
+    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
 }
 
 static void ls_compare_page_init(LsComparePage *self)

@@ -1,6 +1,7 @@
 #include "pages/compare/diff-tables.h"
 
 #include "analysis/call-path.h"
+#include "base/shared.h"
 #include "pages/site-list.h"
 #include "snapshot/wording.h"
 
@@ -21,11 +22,6 @@ LsComparison *ls_comparison_new(LsAnalysis *old_run, LsAnalysis *new_run, const 
     return comparison;
 }
 
-LsComparison *ls_comparison_ref(LsComparison *comparison)
-{
-    return g_atomic_rc_box_acquire(comparison);
-}
-
 static void clear_comparison(gpointer data)
 {
     LsComparison *comparison = data;
@@ -36,10 +32,7 @@ static void clear_comparison(gpointer data)
     g_free(comparison->new_matches);
 }
 
-void ls_comparison_unref(LsComparison *comparison)
-{
-    g_atomic_rc_box_release_full(comparison, clear_comparison);
-}
+LS_DEFINE_REF_AND_UNREF(LsComparison, ls_comparison, clear_comparison)
 
 static const LsFunctions *functions_of(const LsComparison *comparison, const LsDiffEntry *entry)
 {

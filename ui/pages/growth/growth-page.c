@@ -188,11 +188,6 @@ static void row_selected(LsGrowthPage *self, LsRowTable *table)
         ls_retained_table_fill_details(row, self->details);
 }
 
-static void open_editor(LsGrowthPage *self)
-{
-    ls_details_open_editor(self->details);
-}
-
 GtkWidget *ls_growth_page_new(LsState *state)
 {
     LsGrowthPage *self = g_object_new(LS_TYPE_GROWTH_PAGE, NULL);
@@ -232,7 +227,7 @@ static void ls_growth_page_class_init(LsGrowthPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, details);
     gtk_widget_class_bind_template_callback(widget_class, refresh);
     gtk_widget_class_bind_template_callback(widget_class, row_selected);
-    gtk_widget_class_bind_template_callback(widget_class, open_editor);
+    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
 }
 
 static void ls_growth_page_init(LsGrowthPage *self)

@@ -1,5 +1,6 @@
 #include "pages/heap/flame-picture.h"
 
+#include "base/shared.h"
 #include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
@@ -18,11 +19,6 @@ LsFlameRows *ls_flame_rows_new(LsCostTree *costs)
     return rows;
 }
 
-LsFlameRows *ls_flame_rows_ref(LsFlameRows *rows)
-{
-    return g_atomic_rc_box_acquire(rows);
-}
-
 static void clear_rows(gpointer data)
 {
     LsFlameRows *rows = data;
@@ -30,10 +26,7 @@ static void clear_rows(gpointer data)
     ls_cost_tree_unref(rows->costs);
 }
 
-void ls_flame_rows_unref(LsFlameRows *rows)
-{
-    g_atomic_rc_box_release_full(rows, clear_rows);
-}
+LS_DEFINE_REF_AND_UNREF(LsFlameRows, ls_flame_rows, clear_rows)
 
 LsFlamePicture *ls_flame_picture_new(LsFlameRows *rows, const GArray *zoom)
 {

@@ -232,17 +232,12 @@ static void use_selected(LsHeapPage *self)
         ls_site_list_fill_details(ls_row_table_get_selected(self->uses), self->details);
 }
 
-static void open_editor(LsHeapPage *self)
-{
-    ls_details_open_editor(self->details);
-}
-
 static void set_up_tables(LsHeapPage *self)
 {
     ls_function_list_set_up(self->functions, self->state);
     LsRowTable *functions = ls_function_list_get_table(self->functions);
     g_signal_connect_swapped(functions, "selected", G_CALLBACK(call_selected), self);
-    g_signal_connect_swapped(functions, "activated", G_CALLBACK(open_editor), self);
+    g_signal_connect_swapped(functions, "activated", G_CALLBACK(ls_details_open_editor), self->details);
     ls_row_table_set_up(self->top_down, self->state, &ls_top_down_table, _("Top-down tree"));
     ls_row_table_set_up(self->bottom_up, self->state, &ls_bottom_up_table, _("Bottom-up tree"));
     ls_row_table_set_up(self->sizes, self->state, &ls_sizes_table, _("Block sizes"));
@@ -312,7 +307,7 @@ static void ls_heap_page_class_init(LsHeapPageClass *class)
     gtk_widget_class_bind_template_callback(widget_class, call_selected);
     gtk_widget_class_bind_template_callback(widget_class, flame_selected);
     gtk_widget_class_bind_template_callback(widget_class, use_selected);
-    gtk_widget_class_bind_template_callback(widget_class, open_editor);
+    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
 }
 
 static void ls_heap_page_init(LsHeapPage *self)

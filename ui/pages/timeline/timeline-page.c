@@ -157,11 +157,6 @@ static void survivor_selected(LsTimelinePage *self)
     ls_details_show_row(self->details, ls_row_table_get_selected(self->survivors));
 }
 
-static void open_editor(LsTimelinePage *self)
-{
-    ls_details_open_editor(self->details);
-}
-
 GtkWidget *ls_timeline_page_new(LsState *state)
 {
     static const LsJob plot_job = {make_plot, show_plot, NULL, (GDestroyNotify)ls_timeline_plot_free};
@@ -211,7 +206,7 @@ static void ls_timeline_page_class_init(LsTimelinePageClass *class)
     gtk_widget_class_bind_template_callback(widget_class, refresh);
     gtk_widget_class_bind_template_callback(widget_class, request_span);
     gtk_widget_class_bind_template_callback(widget_class, survivor_selected);
-    gtk_widget_class_bind_template_callback(widget_class, open_editor);
+    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
 }
 
 static void ls_timeline_page_init(LsTimelinePage *self)
