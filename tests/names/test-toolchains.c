@@ -35,7 +35,8 @@ static const Toolchain toolchains[] = {
     {"clang-lto-lld", "clang -O2 -g -flto -fuse-ld=lld", "leaks.c"},
     {"clang-compressed", "clang -O2 -g -gz", "leaks.c"},
     {"clang-line-tables-only", "clang -O2 -gline-tables-only", "leaks.c"},
-    {"g++-O0", "g++ -O0 -g", "leaks.cpp"},
+    /* In C++20 a constrained function has a second symbol, which c++filt cannot read. */
+    {"g++-O0", "g++ -std=c++17 -O0 -g", "leaks.cpp"},
     {"g++-O2", "g++ -O2 -g", "leaks.cpp"},
     {"g++-dwarf4-lto", "g++ -O2 -gdwarf-4 -flto", "leaks.cpp"},
     {"g++-dwz", "g++ -O2 -g", "leaks.cpp", "cp p q; dwz -m shared.debug -r p q"},
