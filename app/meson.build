@@ -15,6 +15,8 @@ app_include = [top_include, include_directories('.')]
 app_sources = []
 if 'thread' in get_option('sanitize')
   app_sources += files('../tests/support/thread-sanitizer.c')
+  # Also in a test program that takes no lock itself.
+  app_deps += declare_dependency(link_args: '-Wl,--undefined=g_mutex_lock')
 endif
 subdir('base')
 subdir('arch')
