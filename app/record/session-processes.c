@@ -1,4 +1,4 @@
-/* Keeps the list of a session's processes, tells the owner of changes, and decides when the run is over. */
+/* Keeps the list of a session's processes, and tells the owner of changes. */
 #include "record/session-private.h"
 
 #include "base/error.h"
@@ -6,9 +6,6 @@
 #include <glib-unix.h>
 #include <glib/gi18n.h>
 #include <sys/syscall.h>
-
-/* Once only system tools are left, the time in which one of them may still start a program of the user's. */
-enum { GRACE_MS = 1500 };
 
 GSource *ls_session_add_source(const LsSession *session, GSource *source, GSourceFunc callback, gpointer data)
 {
@@ -39,7 +36,7 @@ static void free_emission(gpointer data)
     g_free(data);
 }
 
-static void post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data)
+void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data)
 {
     g_autoptr(GSource) idle = g_idle_source_new();
     g_source_set_priority(idle, G_PRIORITY_DEFAULT);
@@ -47,10 +44,10 @@ static void post(GMainContext *context, GSourceFunc callback, gpointer data, GDe
     g_source_attach(idle, context);
 }
 
-static void emit(LsSession *session, const char *signal, guint32 process_id)
+void ls_session_emit(LsSession *session, const char *signal, guint32 process_id)
 {
     Emission emission = {g_atomic_rc_box_acquire(session->self), signal, process_id};
-    post(session->owners_context, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
+    ls_post(session->owners_context, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
 }
 
 gboolean ls_session_selects(LsRecorder *recorder, guint32 process_id)
@@ -109,7 +106,7 @@ void ls_session_end_live(LsLiveProcess *process, LsProcessState state, int statu
     ls_recorder_end(process->recorder, state, status);
     if (process->pid == session->main_pid) {
         g_atomic_int_set(&session->exit_status, state == LS_PROCESS_KILLED ? 128 + status : MAX(status, 0));
-        emit(session, "program-ended", 0);
+        ls_session_emit(session, "program-ended", 0);
     }
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     g_hash_table_remove(session->live, GINT_TO_POINTER(process->pid));
@@ -143,7 +140,7 @@ void ls_session_add_recorder(LsSession *session, LsRecorder *recorder)
     /* A shell loop in the background would otherwise renew the grace for ever. */
     if (!ls_recorder_get_status(recorder).bystander)
         g_clear_pointer(&session->grace, g_source_destroy);
-    emit(session, "processes-changed", 0);
+    ls_session_emit(session, "processes-changed", 0);
 }
 
 void ls_session_add_unrecorded(LsSession *session, LsProcessStatus identity, const char *path,
@@ -155,78 +152,4 @@ void ls_session_add_unrecorded(LsSession *session, LsProcessStatus identity, con
     ls_session_add_recorder(session, recorder);
     ls_recorder_set_problem(recorder, problem);
     ls_recorder_end(recorder, LS_PROCESS_DETACHED, 0);
-}
-
-void ls_session_detach_all(LsSession *session)
-{
-    ls_session_list_missed(session);
-    g_clear_pointer(&session->listener, ls_listener_free);
-    g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, LS_ALL_PROCESSES);
-    for (guint i = 0; i < recorders->len; i++)
-        ls_recorder_end(g_ptr_array_index(recorders, i), LS_PROCESS_DETACHED, 0);
-}
-
-/* A tool that lingers, such as an agent or a bus, must not keep the run open for ever. */
-static gboolean on_grace_over(gpointer data)
-{
-    LsSession *session = data;
-    session->grace = NULL;
-    session->has_descendants = FALSE;
-    ls_session_detach_all(session);
-    ls_session_consider_finishing(session);
-    return G_SOURCE_REMOVE;
-}
-
-void ls_session_consider_finishing(LsSession *session)
-{
-    ls_session_list_missed(session);
-    g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, LS_ALL_PROCESSES);
-    const LsLiveProcess *program = ls_session_find_live(session, session->main_pid);
-    if (session->is_finished || (program && !program->is_detached))
-        return;
-    for (guint i = 0; i < recorders->len; i++) {
-        if (!ls_recorder_get_status(g_ptr_array_index(recorders, i)).bystander)
-            return;
-    }
-    guint grace_ms = session->run.options->follow_fork ? GRACE_MS : 0;
-    if (session->has_descendants && !session->grace)
-        session->grace =
-            ls_session_add_source(session, g_timeout_source_new(grace_ms), on_grace_over, session);
-    if (session->has_descendants || recorders->len)
-        return;
-    g_clear_pointer(&session->listener, ls_listener_free);
-    g_atomic_int_set(&session->is_finished, TRUE);
-    emit(session, "finished", 0);
-}
-
-typedef struct {
-    LsSession *session;
-    LsRecorder *recorder;
-} Finish;
-
-static gboolean on_recorder_finished(gpointer data)
-{
-    LsSession *session = ((Finish *)data)->session;
-    LsRecorder *recorder = ((Finish *)data)->recorder;
-    LsProcessStatus status = ls_recorder_get_status(recorder);
-    /* A child that was forked only to call exec is not worth a row of its own. */
-    gboolean is_noise = status.forked && status.state == LS_PROCESS_REPLACED && !status.lost_bytes &&
-                        !ls_recorder_is_in_doubt(recorder);
-    g_mutex_lock(&session->lock);
-    g_ptr_array_remove_fast(session->unfinished, recorder);
-    if (is_noise)
-        g_ptr_array_remove(session->recorders, recorder);
-    g_mutex_unlock(&session->lock);
-    emit(session, "processes-changed", 0);
-    ls_session_consider_finishing(session);
-    return G_SOURCE_REMOVE;
-}
-
-void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session)
-{
-    if (news == LS_RECORDER_CHECKED)
-        emit(session, "checked", ls_recorder_get_status(recorder).id);
-    else
-        post(((LsSession *)session)->context, on_recorder_finished,
-             g_memdup2(&(Finish){session, recorder}, sizeof(Finish)), g_free);
 }
