@@ -59,7 +59,7 @@ preload_settings = {
   'install_dir': private_libdir,
 }
 
-# See profiles/variant.h.
+# See profiles/profile.h.
 preload_library = shared_module(
   'leakscope-preload', preload_sources,
   c_args: preload_c_args,
@@ -67,12 +67,12 @@ preload_library = shared_module(
 )
 preload_time_library = shared_module(
   'leakscope-preload-time', preload_sources, 'profiles/sampler.c',
-  c_args: preload_c_args + ['-DLS_SAMPLES=1'],
+  c_args: preload_c_args + ['-DLS_PROFILE_HEADER="profiles/sampler.h"'],
   kwargs: preload_settings,
 )
 preload_access_library = shared_module(
   'leakscope-preload-access', preload_sources, 'profiles/counters.c', 'profiles/string-hooks.c',
-  c_args: preload_c_args + ['-DLS_COUNTS=1'],
+  c_args: preload_c_args + ['-DLS_PROFILE_HEADER="profiles/counters.h"'],
   kwargs: preload_settings,
 )
 

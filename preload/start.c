@@ -1,5 +1,6 @@
 /* What happens when the helper is loaded. */
 #include "hooks/hooks.h"
+#include "profiles/profile.h"
 
 #include <errno.h>
 
@@ -8,8 +9,7 @@ __attribute__((constructor)) static void start(void)
     int saved_errno = errno;
     ls_thread_attach(LS_ENTER_TO_ALLOCATE);
     ls_new_hooks_prepare();
-    if (LS_COUNTS)
-        ls_string_hooks_prepare();
+    LS_TELL_PROFILE(start);
     if (ls_connection.state == LS_RECORDING) {
         ls_exec_hooks_prepare();
         ls_exit_hooks_prepare();

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "arch/x86_64/machine.h"
-#include "profiles/variant.h"
 
 #include <errno.h>
 #include <stddef.h>

@@ -24,6 +24,21 @@ typedef struct {
 #define DECLARE_ALL(stem, usable_size, FUNCTIONS, ...) FUNCTIONS(DECLARE)
 LS_KNOWN_ALLOCATORS(DECLARE_ALL)
 
+size_t ls_report_usable_size(LsCaller caller, const void *block, size_t usable)
+{
+    LsThread *thread =
+        block && ls_connection.settings.leak_check ? ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE) : NULL;
+    if (thread) {
+        ls_ring_reserve(thread, 2);
+        ls_ring_stamp(thread);
+        ls_ring_put(thread, ls_event_word(LS_EVENT_USABLE, 0, (uintptr_t)block));
+        ls_ring_put(thread, usable);
+        ls_ring_publish(thread);
+        ls_thread_leave(thread);
+    }
+    return usable;
+}
+
 /* The hooks are many, so they share these steps rather than inline them. */
 
 LS_SLOW_PATH static LsAllocation begin(uintptr_t pc, uintptr_t sp, uintptr_t bp)
@@ -78,10 +93,9 @@ LS_SLOW_PATH static void *end_freeing_resize(LsAllocation allocation)
 LS_SLOW_PATH static LsThread *begin_free(uintptr_t pc, uintptr_t sp, uintptr_t block)
 {
     LsThread *thread =
-        LS_SAMPLES || !block ? NULL : ls_thread_enter((LsCaller){pc, sp}, LS_ENTER_TO_ALLOCATE);
+        ls_profile.notice_call || !block ? NULL : ls_thread_enter((LsCaller){pc, sp}, LS_ENTER_TO_ALLOCATE);
     if (thread) {
-        if (LS_COUNTS)
-            ls_counters_report(thread, LS_PROFILE_DEATH, (void *)block);
+        LS_TELL_PROFILE(note_block, thread, LS_PROFILE_DEATH, (void *)block);
         ls_ring_send_address(thread, LS_EVENT_FREE, (void *)block);
     }
     return thread;
@@ -162,12 +176,12 @@ static size_t wide_string_size(void *block)
                                      : end_resize(allocation, &spliced_##name, resized, size, kept);         \
     }
 
-/* For the access profile a small block may have been padded, and then has another size. */
+/* A block that was padded has another size than the program says. */
 #define DEFINE_FREES_SIZED(name, without_size)                                                               \
     HOOK(name)                                                                                               \
     {                                                                                                        \
         LsThread *thread = begin_free(LS_CALLER().pc, LS_CALLER().sp, a);                                    \
-        if (LS_COUNTS)                                                                                       \
+        if (ls_profile.pads_blocks)                                                                          \
             without_size;                                                                                    \
         else                                                                                                 \
             PASS_ON(name);                                                                                   \
@@ -274,7 +288,8 @@ static bool report_destroyed_heap(void *heap, void *thread)
 static LsThread *begin_destroy(LsCaller caller, uintptr_t heaps)
 {
     release_held_blocks(caller);
-    return LS_SAMPLES || !heaps || !visit_blocks ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    return ls_profile.notice_call || !heaps || !visit_blocks ? NULL
+                                                             : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
 }
 
 HOOK(mi_heap_destroy)
@@ -320,54 +335,18 @@ typedef struct {
 } Entry;
 
 typedef struct {
-    const char *stem, *usable_size;
+    const char *usable_size;
     const Entry *entries; /* up to one without a name */
-    bool works_beside_malloc;
 } Allocator;
 
 #define LIST_ENTRY(kind, name, ...) {#name, &spliced_##name, hook_##name},
-#define LIST_ALLOCATOR(stem, usable_size, FUNCTIONS, works_beside_malloc)                                    \
-    {stem, usable_size, (const Entry[]){FUNCTIONS(LIST_ENTRY){NULL}}, works_beside_malloc},
+#define LIST_ALLOCATOR(stem, usable_size, FUNCTIONS, ...)                                                    \
+    {usable_size, (const Entry[]){FUNCTIONS(LIST_ENTRY){NULL}}},
 static const Allocator allocators[] = {LS_KNOWN_ALLOCATORS(LIST_ALLOCATOR){NULL}};
-
-static const Allocator *allocator_named_by(const struct link_map *map)
-{
-    const char *slash = strrchr(map->l_name, '/'), *name = slash ? slash + 1 : map->l_name;
-    for (const Allocator *allocator = allocators; allocator->stem; allocator++) {
-        if (strstr(name, allocator->stem))
-            return allocator;
-    }
-    return NULL;
-}
-
-static void dedicate(const LsLoadedModule *module)
-{
-    if (ls_real.n_dedicated < LS_MAX_ALLOCATOR_MODULES)
-        ls_real.dedicated[ls_real.n_dedicated++] = *module;
-}
-
-void ls_allocators_find(void)
-{
-    const Allocator *of_malloc = ls_real.is_glibc ? NULL : allocator_named_by(ls_real.allocator.map);
-    if (of_malloc)
-        dedicate(&ls_real.allocator);
-    /* What an unknown malloc maps must stay a root, and the app cannot tell it from another's. */
-    else if (!ls_real.is_glibc)
-        return;
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
-        const Allocator *allocator = map == ls_real.allocator.map ? NULL : allocator_named_by(map);
-        LsLoadedModule module;
-        /* An access profile asks malloc's allocator for the size of every block. */
-        if (allocator && allocator->works_beside_malloc && (allocator == of_malloc || !LS_COUNTS) &&
-            ls_module_find((uintptr_t)map->l_ld, &module) &&
-            ls_module_export(&module, allocator->usable_size))
-            dedicate(&module);
-    }
-}
 
 static void splice_into(const LsLoadedModule *module)
 {
-    for (const Allocator *allocator = allocators; allocator->stem; allocator++) {
+    for (const Allocator *allocator = allocators; allocator->entries; allocator++) {
         LsUsableSize usable_size = ls_module_export(module, allocator->usable_size);
         for (const Entry *entry = allocator->entries; usable_size && entry->name; entry++) {
             Function next = ls_module_export(module, entry->name);

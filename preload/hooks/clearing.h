@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hooks/real.h"
+#include "profiles/profile.h"
 #include "transport/connection.h"
 
 #include <string.h>
@@ -13,10 +14,9 @@ extern int ls_perturb_byte;
 
 void ls_clearing_prepare(void);
 
-/* An access profile tells from a block's contents whether uncounted code has written to it. */
 LS_INLINE bool ls_clears_blocks(void)
 {
-    return LS_COUNTS || ls_connection.settings.leak_check;
+    return ls_profile.reads_blocks || ls_connection.settings.leak_check;
 }
 
 /* Touches only the pages that are resident. */

@@ -107,7 +107,7 @@ void ls_carry_on(void)
 {
     if (!ls_connection_is_ours())
         return;
-    ls_ring_report_range(LS_CALLER(), LS_EVENT_CARRY_ON, NULL, 0);
+    ls_thread_report_range(LS_CALLER(), LS_EVENT_CARRY_ON, NULL, 0);
     uint32_t self = ls_syscall(SYS_gettid);
     if (atomic_compare_exchange_strong(&ls_connection.ending_thread, &self, 0))
         ls_futex_wake(&ls_connection.ending_thread);

@@ -1,7 +1,7 @@
 /* Marks each fork among the parent's events, so that the app can tell which blocks the child inherits. */
 #include "hooks/hooks.h"
 #include "hooks/real.h"
-#include "profiles/variant.h"
+#include "profiles/profile.h"
 #include "transport/ring.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static void announce_fork(void)
     if (!ls_connection_is_wanted())
         return;
     ls_connection.header->has_forked = true;
-    if (LS_SAMPLES || !ls_connection_is_ours())
+    if (ls_profile.notice_call || !ls_connection_is_ours())
         return;
     LsRegisters registers = {0};
     ls_find_callers_registers(&registers);

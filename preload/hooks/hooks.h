@@ -3,9 +3,6 @@
 
 #include "transport/thread.h"
 
-/* Fills ls_real.dedicated, before any allocator maps memory. */
-void ls_allocators_find(void);
-
 void ls_malloc_hooks_prepare(void);
 void ls_new_hooks_prepare(void);
 void ls_allocator_hooks_prepare(void);
@@ -13,7 +10,6 @@ void ls_exec_hooks_prepare(void);
 void ls_exit_hooks_prepare(void);
 void ls_fork_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
-void ls_string_hooks_prepare(void);
 void ls_sanitizer_prepare(void);
 
 /* Asks the program's __lsan_is_turned_off, if it has one. */

@@ -133,21 +133,6 @@ HOOK void *pvalloc(size_t size)
     return end_aligned(allocation, next.pvalloc, LS_WITH_ROOM(next.pvalloc(size)), ls_page_up(size));
 }
 
-size_t ls_report_usable_size(LsCaller caller, const void *block, size_t usable)
-{
-    LsThread *thread =
-        block && ls_connection.settings.leak_check ? ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE) : NULL;
-    if (thread) {
-        ls_ring_reserve(thread, 2);
-        ls_ring_stamp(thread);
-        ls_ring_put(thread, ls_event_word(LS_EVENT_USABLE, 0, (uintptr_t)block));
-        ls_ring_put(thread, usable);
-        ls_ring_publish(thread);
-        ls_thread_leave(thread);
-    }
-    return usable;
-}
-
 HOOK size_t malloc_usable_size(void *block)
 {
     resolve_rarer_functions();

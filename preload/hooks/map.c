@@ -49,7 +49,7 @@ LS_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int 
     if (ls_real_is_other_allocator(caller.pc) || (flags & MAP_ANONYMOUS && protection != PROT_NONE))
         report_mapping(caller, (LsMapEvent){pages_of(start, size)});
     else if (flags & MAP_FIXED)
-        ls_ring_report_range(caller, LS_EVENT_UNMAP, start, ls_page_up(size));
+        ls_thread_report_range(caller, LS_EVENT_UNMAP, start, ls_page_up(size));
     return start;
 }
 
@@ -58,7 +58,7 @@ LS_EXPORT void *mmap64(void *, size_t, int, int, int, off64_t) __attribute__((al
 LS_EXPORT int munmap(void *start, size_t size)
 {
     if (ls_page_down((uintptr_t)start) == (uintptr_t)start)
-        ls_ring_report_range(LS_CALLER(), LS_EVENT_UNMAP, start, ls_page_up(size));
+        ls_thread_report_range(LS_CALLER(), LS_EVENT_UNMAP, start, ls_page_up(size));
     return LS_NEXT(munmap)(start, size);
 }
 
@@ -71,7 +71,7 @@ LS_EXPORT void *mremap(void *old_start, size_t old_size, size_t size, int flags,
     LsCaller caller = LS_CALLER();
     /* With a size of 0, or with that flag, the old pages stay. */
     size_t given_up = flags & MREMAP_DONTUNMAP ? 0 : ls_page_up(old_size);
-    ls_ring_report_range(caller, LS_EVENT_WILL_REMAP, old_start, given_up);
+    ls_thread_report_range(caller, LS_EVENT_WILL_REMAP, old_start, given_up);
     void *start = LS_RETRYING(caller, LS_NEXT(mremap)(old_start, old_size, size, flags, wanted), MAP_FAILED);
     if (start == MAP_FAILED)
         report_unchanged(caller, (LsRange){(uintptr_t)old_start, (uintptr_t)old_start + given_up});
@@ -89,7 +89,7 @@ static bool is_shrinking(const char *from, const char *to)
 static void report_break_will_move(LsCaller caller, char *from, char *to)
 {
     if (is_shrinking(from, to))
-        ls_ring_report_range(caller, LS_EVENT_WILL_REMAP, to, from - to);
+        ls_thread_report_range(caller, LS_EVENT_WILL_REMAP, to, from - to);
 }
 
 static void report_break_moved(LsCaller caller, char *from, char *to, bool succeeded)

@@ -1,16 +1,13 @@
 #include "hooks/real.h"
 
-#include "hooks/hooks.h"
-#include "hooks/quarantine.h"
-#include "hooks/thread-layout.h"
+#include "hooks/known-allocators.h"
+#include "profiles/profile.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <string.h>
-
-extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier)
 
 extern LsNext __start_ls_next[] __attribute__((visibility("hidden")));
 extern LsNext __stop_ls_next[] __attribute__((visibility("hidden")));
@@ -32,6 +29,51 @@ static size_t unknown_size(void *block)
     return 0;
 }
 
+typedef struct {
+    const char *stem, *usable_size;
+    bool works_beside_malloc;
+} Allocator;
+
+#define LIST_ALLOCATOR(stem, usable_size, FUNCTIONS, works_beside_malloc)                                    \
+    {stem, usable_size, works_beside_malloc},
+static const Allocator allocators[] = {LS_KNOWN_ALLOCATORS(LIST_ALLOCATOR){NULL}};
+
+static const Allocator *allocator_named_by(const struct link_map *map)
+{
+    const char *slash = strrchr(map->l_name, '/'), *name = slash ? slash + 1 : map->l_name;
+    for (const Allocator *allocator = allocators; allocator->stem; allocator++) {
+        if (strstr(name, allocator->stem))
+            return allocator;
+    }
+    return NULL;
+}
+
+static void dedicate(const LsLoadedModule *module)
+{
+    if (ls_real.n_dedicated < LS_MAX_ALLOCATOR_MODULES)
+        ls_real.dedicated[ls_real.n_dedicated++] = *module;
+}
+
+/* Before any allocator maps memory. */
+static void find_allocators(void)
+{
+    const Allocator *of_malloc = ls_real.is_glibc ? NULL : allocator_named_by(ls_real.allocator.map);
+    if (of_malloc)
+        dedicate(&ls_real.allocator);
+    /* What an unknown malloc maps must stay a root, and the app cannot tell it from another's. */
+    else if (!ls_real.is_glibc)
+        return;
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        const Allocator *allocator = map == ls_real.allocator.map ? NULL : allocator_named_by(map);
+        LsLoadedModule module;
+        if (allocator && allocator->works_beside_malloc &&
+            (allocator == of_malloc || !ls_profile.pads_blocks) &&
+            ls_module_find((uintptr_t)map->l_ld, &module) &&
+            ls_module_export(&module, allocator->usable_size))
+            dedicate(&module);
+    }
+}
+
 void ls_real_resolve(void)
 {
     if (ls_real.free)
@@ -49,24 +91,7 @@ void ls_real_resolve(void)
     ls_real.knows_sizes = usable_size != NULL;
     ls_real.usable_size = usable_size ? usable_size : unknown_size;
     ls_real.is_glibc = ls_real.allocator.map == ls_real.libc.map;
-    ls_allocators_find();
+    find_allocators();
     for (LsNext *next = __start_ls_next; next < __stop_ls_next; next++)
         ls_real_lookup(next);
-}
-
-LsLayout ls_real_layout(void)
-{
-    LsLayout layout = {
-        .loader = ls_real.loader.range,
-        .libc = ls_real.libc.range,
-        .helper = ls_real.helper.range,
-        .allocator = ls_real.allocator.range,
-        .stack_end = (uintptr_t)__libc_stack_end,
-        .transfer_finisher = (uintptr_t)ls_transfer_finisher,
-        .held_blocks = ls_quarantine_list(),
-        .threads = ls_thread_layout(),
-    };
-    for (size_t i = 0; i < ls_real.n_dedicated; i++)
-        layout.dedicated[i] = ls_real.dedicated[i].range;
-    return layout;
 }

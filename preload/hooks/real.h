@@ -76,5 +76,3 @@ static inline bool ls_real_is_other_allocator(uintptr_t pc)
     }
     return !ls_real.is_glibc && ls_range_contains(ls_real.allocator.range, pc);
 }
-
-LsLayout ls_real_layout(void);

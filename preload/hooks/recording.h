@@ -3,8 +3,7 @@
 
 #include "hooks/clearing.h"
 #include "hooks/quarantine.h"
-#include "profiles/counters.h"
-#include "profiles/sampler.h"
+#include "profiles/profile.h"
 #include "transport/ring.h"
 #include "unwind/rules.h"
 #include "unwind/stack.h"
@@ -25,8 +24,8 @@ typedef struct {
  */
 LS_INLINE LsAllocation ls_allocation_begin(LsCaller caller)
 {
-    if (LS_SAMPLES) {
-        ls_sampler_notice_call(caller, NULL);
+    if (ls_profile.notice_call) {
+        ls_profile.notice_call(caller, NULL);
         return (LsAllocation){NULL};
     }
     LsAllocation allocation = {ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE)};
@@ -50,8 +49,8 @@ LS_INLINE void *ls_allocation_end(LsAllocation allocation, LsHook hook, void *bl
         ls_ring_put(thread, ls_event_word(LS_EVENT_ALLOC, hook, (uintptr_t)block));
         ls_ring_put(thread, size << LS_ID_BITS | allocation.stack_id);
         ls_ring_publish(thread);
-        if (LS_COUNTS && hook != LS_HOOK_POOL)
-            ls_counters_report(thread, LS_PROFILE_BIRTH, block);
+        if (hook != LS_HOOK_POOL)
+            LS_TELL_PROFILE(note_block, thread, LS_PROFILE_BIRTH, block);
         if (ls_unlikely(ls_reporting_pauses > 0))
             ls_ring_send(thread, LS_EVENT_IGNORE, 0, &(LsRange){(uintptr_t)block}, sizeof(LsRange));
     }
@@ -69,8 +68,7 @@ LS_INLINE bool ls_resize_begin(LsAllocation allocation, void *block)
     if (ls_unlikely(thread->header->gate))
         ls_connection_wait(thread->header, &thread->header->gate, true);
     thread->is_resizing = true;
-    if (LS_COUNTS)
-        ls_counters_report(thread, LS_PROFILE_MAYBE_DEATH, block);
+    LS_TELL_PROFILE(note_block, thread, LS_PROFILE_MAYBE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_RESIZE, block);
     return true;
 }
@@ -83,11 +81,7 @@ LS_INLINE void *ls_resize_end(LsAllocation allocation, void *resized, size_t siz
         return resized;
     if (ls_unlikely(!resized))
         ls_ring_send(thread, LS_EVENT_NOT_RESIZED, freed, NULL, 0);
-    if (LS_COUNTS) {
-        ls_ring_send(thread, LS_EVENT_PROFILE, resized || freed ? LS_PROFILE_DIED : LS_PROFILE_SURVIVED, NULL,
-                     0);
-        ls_ring_reserve(thread, 4);
-    }
+    LS_TELL_PROFILE(note_resize, thread, resized || freed);
     ls_allocation_end(allocation, LS_HOOK_REALLOC, resized, size, kept);
     thread->is_resizing = false;
     if (ls_unlikely(thread->deferred_signal))
@@ -103,17 +97,15 @@ LS_INLINE void ls_free(LsCaller caller, void *block)
 {
     if (!block)
         return;
-    if (LS_SAMPLES)
-        ls_sampler_notice_call(caller, block);
-    LsThread *thread = LS_SAMPLES ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    LS_TELL_PROFILE(notice_call, caller, block);
+    LsThread *thread = ls_profile.notice_call ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
     if (ls_unlikely(!thread)) {
         ls_real.free(block);
         return;
     }
     if (ls_unlikely(ls_range_contains(ls_real.loader.range, caller.pc)))
         ls_rules_loader_frees(block);
-    if (LS_COUNTS)
-        ls_counters_report(thread, LS_PROFILE_DEATH, block);
+    LS_TELL_PROFILE(note_block, thread, LS_PROFILE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_FREE, block);
     if (ls_connection.settings.leak_check && !ls_quarantine_holds(block))
         ls_wipe_in_child(block);

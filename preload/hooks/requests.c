@@ -26,13 +26,13 @@ LS_INLINE int serve(LsCaller caller, enum leakscope_request request, const void 
     case LEAKSCOPE_CHECK_NOW:
         return (int)ls_request_from_caller(LS_REQUEST_CHECK, 0);
     case LEAKSCOPE_IGNORE_BLOCK:
-        ls_ring_report_range(caller, LS_EVENT_IGNORE, address, 0);
+        ls_thread_report_range(caller, LS_EVENT_IGNORE, address, 0);
         break;
     case LEAKSCOPE_ADD_ROOT:
-        ls_ring_report_range(caller, LS_EVENT_ADD_ROOT, address, size);
+        ls_thread_report_range(caller, LS_EVENT_ADD_ROOT, address, size);
         break;
     case LEAKSCOPE_REMOVE_ROOT:
-        ls_ring_report_range(caller, LS_EVENT_REMOVE_ROOT, address, size);
+        ls_thread_report_range(caller, LS_EVENT_REMOVE_ROOT, address, size);
         break;
     case LEAKSCOPE_PAUSE_REPORTING:
         ls_reporting_pauses++;
@@ -47,7 +47,7 @@ LS_INLINE int serve(LsCaller caller, enum leakscope_request request, const void 
         ls_allocation_end(ls_allocation_begin(caller), LS_HOOK_POOL, (void *)address, size, SIZE_MAX);
         break;
     case LEAKSCOPE_POOL_FREE:
-        ls_ring_report_range(caller, LS_EVENT_POOL_FREE, address, 0);
+        ls_thread_report_range(caller, LS_EVENT_POOL_FREE, address, 0);
         break;
     }
     return 0;

@@ -1,6 +1,7 @@
 /* Passes on the settings that the program has for LeakSanitizer. */
 #include "hooks/hooks.h"
 #include "hooks/recording.h"
+#include "profiles/profile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static void send_options(const char *options)
 
 void ls_sanitizer_prepare(void)
 {
-    if (LS_SAMPLES || !ls_connection.settings.leak_check)
+    if (ls_profile.notice_call || !ls_connection.settings.leak_check)
         return;
     const char *(*get_rules)(void) = find_function(LS_SANITIZER_SUPPRESSIONS, __lsan_default_suppressions);
     const char *(*get_options)(void) = find_function(LS_SANITIZER_OPTIONS, __lsan_default_options);

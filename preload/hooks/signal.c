@@ -2,7 +2,7 @@
 #include "arch/x86_64/signal-frame.h"
 #include "hooks/hooks.h"
 #include "hooks/real.h"
-#include "profiles/sampler.h"
+#include "profiles/profile.h"
 #include "seccomp.h"
 
 #include <errno.h>
@@ -18,13 +18,13 @@ static LS_THREAD_LOCAL void *volatile programs_stack;
 static int real_sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
     struct sigaction guarded;
-    return LS_NEXT(sigaction)(number, LS_SAMPLES ? ls_sampler_guard_action(action, &guarded) : action,
-                              before);
+    return LS_NEXT(sigaction)(
+        number, ls_profile.adjust_action ? ls_profile.adjust_action(action, &guarded) : action, before);
 }
 
 static bool is_held_at_end(void)
 {
-    return ls_connection.settings.leak_check || LS_COUNTS;
+    return ls_connection.settings.leak_check || ls_profile.reads_blocks;
 }
 
 static bool is_among(int number, uint64_t set)
@@ -214,7 +214,8 @@ DEFINE_INSTALLER(sigset)
 void ls_signal_offer_stack(void *stack)
 {
     stack_t present = {0};
-    if (!(LS_SAMPLES || is_held_at_end()) || ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
+    if (!(ls_profile.needs_signal_stack || is_held_at_end()) ||
+        ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
         return;
     /* A forked child starts out with the stack that we gave to its parent. */
     bool has_own = !(present.ss_flags & SS_DISABLE) && present.ss_sp != offered_stack;
@@ -235,8 +236,8 @@ LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
         *before = (stack_t){.ss_flags = SS_DISABLE};
     if (stack)
         programs_stack = stack->ss_flags & SS_DISABLE ? NULL : stack->ss_sp;
-    if (LS_SAMPLES && stack)
-        ls_sampler_note_signal_stack(stack);
+    if (stack)
+        LS_TELL_PROFILE(note_signal_stack, stack);
     if (stack && !(stack->ss_flags & SS_DISABLE))
         ls_thread_note_side_stack(LS_CALLER(), stack);
     else if (stack && offered_stack)
@@ -264,9 +265,7 @@ void ls_signal_hooks_withdraw(void)
     if (ls_syscall(SYS_sigaltstack, NULL, &present) == 0 && present.ss_sp == offered_stack)
         ls_syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, NULL);
     has_offered_stack = false;
-    /* With a signal stack of no size, the sampler stops the thread's timer. */
-    if (LS_SAMPLES)
-        ls_sampler_note_signal_stack(&(stack_t){0});
+    LS_TELL_PROFILE(note_signal_stack, &(stack_t){0});
     errno = saved_errno;
 }
 
@@ -274,7 +273,6 @@ void ls_signal_hooks_reinstate(void)
 {
     if (offered_stack)
         ls_signal_offer_stack(offered_stack);
-    if (LS_SAMPLES)
-        ls_sampler_note_signal_stack(&(stack_t){.ss_flags = SS_DISABLE});
+    LS_TELL_PROFILE(note_signal_stack, &(stack_t){.ss_flags = SS_DISABLE});
     ls_signal_hooks_prepare();
 }

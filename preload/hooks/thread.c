@@ -2,7 +2,7 @@
 #include "hooks/quarantine.h"
 #include "hooks/real.h"
 #include "hooks/thread-layout.h"
-#include "profiles/sampler.h"
+#include "profiles/profile.h"
 #include "transport/ring.h"
 
 #include <threads.h>
@@ -50,7 +50,7 @@ static StartFunction with_prelude(StartFunction start)
 static void report_created(LsCaller caller, const pthread_t *thread)
 {
     if (ls_is_readable((uintptr_t)thread))
-        ls_ring_report_range(caller, LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
+        ls_thread_report_range(caller, LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
 }
 
 LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
@@ -60,8 +60,8 @@ LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
     void *volatile held = argument;
     int error, n_retries = 0;
     do
-        error = LS_SAMPLES
-                    ? ls_sampler_create_thread(LS_NEXT(pthread_create), thread, attributes, start, held)
+        error = ls_profile.create_thread
+                    ? ls_profile.create_thread(LS_NEXT(pthread_create), thread, attributes, start, held)
                     : LS_NEXT(pthread_create)(thread, attributes, with_prelude(start), held);
     while (error == EAGAIN && ls_quarantine_enter_and_make_room(LS_CALLER()) && ++n_retries == 1);
     held = NULL;
@@ -70,9 +70,8 @@ LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
     return error;
 }
 
-/* libc starts the thread through a pthread_create that no hook sees. The sampler has a hook of its own. */
-#if !LS_SAMPLES
-LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
+/* libc starts the thread through a pthread_create that no hook sees. A profile may replace this hook. */
+__attribute__((weak)) LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
 {
     void *volatile held = argument;
     /* A prelude passes on whatever its start function returns. */
@@ -85,7 +84,6 @@ LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
         report_created(LS_CALLER(), thread);
     return result;
 }
-#endif
 
 LS_EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)
 {

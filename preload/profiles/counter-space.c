@@ -1,6 +1,6 @@
 #include "profiles/counter-space.h"
 
-#include "profiles/counters.h"
+#include "transport/connection.h"
 
 uint64_t *ls_counters;
 static bool is_instrumented;

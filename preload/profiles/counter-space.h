@@ -27,3 +27,10 @@ static inline uint64_t *ls_counter_space_map(void)
     ls_syscall(SYS_madvise, address, size, MADV_WIPEONFORK);
     return (uint64_t *)address;
 }
+
+/* NULL until they are needed. */
+extern uint64_t *ls_counters;
+
+/* Tells the app where the counters are. An instrumented program has them in every profile, and they are no
+ * roots. */
+void ls_counters_introduce(void);

@@ -1,4 +1,4 @@
-#include "profiles/counters.h"
+#include "profiles/profile.h"
 
 #include "hooks/hooks.h"
 #include "profiles/counter-space.h"

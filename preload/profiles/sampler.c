@@ -4,7 +4,7 @@
  *
  * The signal is one of the two that glibc keeps for itself. Its functions let no program block, ignore,
  * handle or wait for that one, so every signal that the program can name stays the program's. */
-#include "profiles/sampler.h"
+#include "profiles/profile.h"
 
 #include "hooks/real.h"
 #include "transport/ring.h"

@@ -1,15 +1,9 @@
-/* Samples a thread's stack while it runs. Only builds with LS_SAMPLES have these. */
+/* The time and cycles profiles: they sample a thread's stack while it runs. Include profile.h, not this. */
 #pragma once
 
-#include "transport/thread.h"
-
-#include <signal.h>
-
-/* The calling thread has just become the owner of `thread`. */
 void ls_sampler_start(LsThread *thread);
 
-/* Stands in for recording an allocation call. It is all that we see of the threads that libc starts itself.
- */
+/* An allocation call is all that we see of the threads that libc starts itself. */
 void ls_sampler_notice_call(LsCaller caller, const void *freed_block);
 
 /* As pthread_create(), with the thread sampled from its start. */
@@ -20,5 +14,14 @@ int ls_sampler_create_thread(__typeof__(&pthread_create) create, pthread_t *thre
  * have no space for a second signal. */
 const struct sigaction *ls_sampler_guard_action(const struct sigaction *action, struct sigaction *room);
 
-/* The program has changed the calling thread's signal stack. */
+/* With a stack of no size, it stops the thread's timer. */
 void ls_sampler_note_signal_stack(const stack_t *stack);
+
+static const LsProfileHooks ls_profile = {
+    .needs_signal_stack = true,
+    .start_thread = ls_sampler_start,
+    .create_thread = ls_sampler_create_thread,
+    .adjust_action = ls_sampler_guard_action,
+    .note_signal_stack = ls_sampler_note_signal_stack,
+    .notice_call = ls_sampler_notice_call,
+};

@@ -1,10 +1,11 @@
 /* Counts memcpy, memmove and memset as one access for each word, as LLVM's runtime does. Only the build with
- * LS_COUNTS has these hooks. The helper's own calls come here too, but before a block's counters are cleared
- * or after they are read. */
+ * the access profile has these hooks. The helper's own calls come here too, but before a block's counters are
+ * cleared or after they are read. */
 #undef _FORTIFY_SOURCE
 
 #include "hooks/hooks.h"
-#include "profiles/counters.h"
+#include "profiles/counter-space.h"
+#include "profiles/profile.h"
 
 #include <string.h>
 

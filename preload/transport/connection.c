@@ -58,7 +58,7 @@ static LsHeader *map_header(LsGreetingKind kind)
     return header;
 }
 
-void ls_connection_attach(void)
+void ls_connection_attach(LsLayout (*describe_layout)(void))
 {
     if (n_attachments == 0) {
         if (!environ)
@@ -76,7 +76,7 @@ void ls_connection_attach(void)
         ls_connection_give_up(LS_TROUBLE_NONE);
         return;
     }
-    header->layout = ls_real_layout();
+    header->layout = describe_layout();
     header->fork_number = ls_fork_number;
     ls_fork_number = 0;
     ls_connection.pid = (int)ls_syscall(SYS_getpid);

@@ -34,7 +34,7 @@ extern LsConnection ls_connection;
 extern LS_THREAD_LOCAL uint32_t ls_fork_number;
 
 /* Leaves the state at LS_UNATTACHED only if it is too early in start-up to know. */
-void ls_connection_attach(void);
+void ls_connection_attach(LsLayout (*describe_layout)(void));
 
 /* False in a child of vfork, which shares our memory but is not the recorded process. */
 bool ls_connection_is_ours(void);

@@ -37,15 +37,6 @@ void ls_ring_send(LsThread *thread, LsEventType type, unsigned detail, const voi
     ls_ring_publish(thread);
 }
 
-void ls_ring_report_range(LsCaller caller, LsEventType type, const void *start, size_t size)
-{
-    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_REPORT);
-    if (!thread)
-        return;
-    ls_ring_send(thread, type, 0, &(LsRange){(uintptr_t)start, (uintptr_t)start + size}, sizeof(LsRange));
-    ls_thread_leave(thread);
-}
-
 uint32_t ls_ring_request(LsThread *thread, LsRequestKind kind, const LsRequestEvent *request)
 {
     uint32_t answers = thread->slot->answers;

@@ -43,8 +43,5 @@ LS_INLINE void ls_ring_send_address(LsThread *thread, LsEventType type, const vo
 /* For the events that carry a struct. `size` is a whole number of words. */
 void ls_ring_send(LsThread *thread, LsEventType type, unsigned detail, const void *contents, size_t size);
 
-/* Enters the thread, sends one LsRange, and leaves it. */
-void ls_ring_report_range(LsCaller caller, LsEventType type, const void *start, size_t size);
-
 /* Sends a request and returns the app's answer, or 0 if there is none. */
 uint32_t ls_ring_request(LsThread *thread, LsRequestKind kind, const LsRequestEvent *request);

@@ -1,9 +1,11 @@
 #include "transport/thread.h"
 
 #include "hooks/hooks.h"
+#include "hooks/quarantine.h"
 #include "hooks/real.h"
-#include "profiles/counters.h"
-#include "profiles/sampler.h"
+#include "hooks/thread-layout.h"
+#include "profiles/counter-space.h"
+#include "profiles/profile.h"
 #include "seccomp.h"
 #include "transport/ring.h"
 #include "unwind/decoder.h"
@@ -106,10 +108,10 @@ static LsThread *claim_thread(LsThread **place)
         LsThreadEvent event = {.tid = ls_syscall(SYS_gettid), .descriptor = pthread_self()};
         ls_syscall(SYS_prctl, PR_GET_NAME, event.name);
         ls_ring_send(thread, LS_EVENT_THREAD, 0, &event, sizeof event);
-        if (place == &ls_current_thread)
+        if (place == &ls_current_thread) {
             ls_signal_offer_stack(workspace_of(thread)->signal_stack);
-        if (LS_SAMPLES && place == &ls_current_thread)
-            ls_sampler_start(thread);
+            LS_TELL_PROFILE(start_thread, thread);
+        }
         *place = thread;
     }
     ls_unlock(&ls_connection.slots_lock);
@@ -145,12 +147,31 @@ static LsThread *first_free_level(uintptr_t pc, uintptr_t sp, LsEntry entry)
     return thread;
 }
 
+extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier)
+
+static LsLayout describe_layout(void)
+{
+    LsLayout layout = {
+        .loader = ls_real.loader.range,
+        .libc = ls_real.libc.range,
+        .helper = ls_real.helper.range,
+        .allocator = ls_real.allocator.range,
+        .stack_end = (uintptr_t)__libc_stack_end,
+        .transfer_finisher = (uintptr_t)ls_transfer_finisher,
+        .held_blocks = ls_quarantine_list(),
+        .threads = ls_thread_layout(),
+    };
+    for (size_t i = 0; i < ls_real.n_dedicated; i++)
+        layout.dedicated[i] = ls_real.dedicated[i].range;
+    return layout;
+}
+
 static void attach(void)
 {
     is_in_helper = true;
-    ls_connection_attach();
-    if (LS_COUNTS && ls_connection.state == LS_RECORDING)
-        ls_counters_prepare();
+    ls_connection_attach(describe_layout);
+    if (ls_connection.state == LS_RECORDING)
+        LS_TELL_PROFILE(attach);
     ls_counters_introduce();
     is_in_helper = false;
     if (ls_connection.state != LS_RECORDING || !claim_thread(&ls_current_thread))
@@ -238,5 +259,14 @@ void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack)
     ls_stack_extend_own(&thread->walker, caller.sp);
     if (ls_range_contains(thread->walker.own_stack, (uintptr_t)stack->ss_sp))
         ls_current_thread->slot->nests_stacks = true;
+    ls_thread_leave(thread);
+}
+
+void ls_thread_report_range(LsCaller caller, LsEventType type, const void *start, size_t size)
+{
+    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_REPORT);
+    if (!thread)
+        return;
+    ls_ring_send(thread, type, 0, &(LsRange){(uintptr_t)start, (uintptr_t)start + size}, sizeof(LsRange));
     ls_thread_leave(thread);
 }

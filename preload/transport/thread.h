@@ -122,3 +122,6 @@ void ls_thread_disown_parent(void);
 
 /* Notes a fiber's or a signal stack, if it lies inside the calling thread's own. */
 void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack);
+
+/* Enters the thread, sends one LsRange, and leaves it. */
+void ls_thread_report_range(LsCaller caller, LsEventType type, const void *start, size_t size);
