@@ -19,5 +19,6 @@ subdir('translations')
 subdir('unit')
 subdir('verdicts')
 if get_option('gui')
+  subdir('toolkits')
   subdir('window')
 endif

@@ -211,7 +211,7 @@ static LsLeak *leak_of(Marker *marker, guint32 block)
     return &g_array_index(leaks, LsLeak, leaks->len - 1);
 }
 
-static const char *find_rule(Marker *marker, guint32 block)
+static const char *find_rule(Marker *marker, guint32 block, GHashTable *lost_counts)
 {
     const LsGraph *graph = marker->graph;
     if (graph->blocks[block].flags & LS_BLOCK_IGNORED)
@@ -224,20 +224,37 @@ static const char *find_rule(Marker *marker, guint32 block)
     gpointer key = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(key_of(graph->stacks[block], verdict)) * 2 + is_orphan),
              rule;
     if (!g_hash_table_lookup_extended(marker->rules, key, NULL, &rule)) {
-        rule = (gpointer)marker->suppress(&graph->blocks[block], graph->stacks[block], verdict,
+        LsStackId stack = graph->stacks[block];
+        guint n_lost = GPOINTER_TO_UINT(g_hash_table_lookup(lost_counts, GUINT_TO_POINTER(stack)));
+        rule = (gpointer)marker->suppress(&(LsSuspect){&graph->blocks[block], stack, verdict, n_lost},
                                           marker->suppress_data);
         g_hash_table_insert(marker->rules, key, rule);
     }
     return rule;
 }
 
+static GHashTable *count_lost_by_stack(const Marker *marker)
+{
+    GHashTable *counts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < marker->suspects->len; i++) {
+        guint32 block = g_array_index(marker->suspects, guint32, i);
+        gpointer stack = GUINT_TO_POINTER(marker->graph->stacks[block]);
+        if (marker->states[block] == LS_VERDICT_LOST)
+            g_hash_table_insert(counts, stack,
+                                GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, stack)) + 1));
+    }
+    return counts;
+}
+
 /* All that a suppressed block holds goes with it, so whatever is left still has its head. */
 static void mark_suppressed(Marker *marker)
 {
     const guint leaked = STATE(LS_VERDICT_LOST) | STATE(UNCOUNTED) | STATE(LS_VERDICT_POSSIBLE);
+    g_autoptr(GHashTable) lost_counts = count_lost_by_stack(marker);
     for (guint i = 0; i < marker->suspects->len; i++) {
         guint32 block = g_array_index(marker->suspects, guint32, i);
-        const char *rule = marker->states[block] == LS_VERDICT_SUPPRESSED ? NULL : find_rule(marker, block);
+        const char *rule =
+            marker->states[block] == LS_VERDICT_SUPPRESSED ? NULL : find_rule(marker, block, lost_counts);
         if (!rule)
             continue;
         flood_from(marker, block, leaked, LS_VERDICT_SUPPRESSED);

@@ -3,11 +3,17 @@
 
 #include "scan/graph.h"
 
-/* The name of the rule that hides blocks from `stack` with this verdict, or NULL. It must outlive the
- * marking. Asked about one block for each stack and verdict, and again about an orphaned one; never about
- * reachable blocks. */
-typedef const char *(*LsSuppressFunc)(const LsGraphBlock *block, LsStackId stack, LsVerdict verdict,
-                                      gpointer data);
+/* A block that is not reachable. */
+typedef struct {
+    const LsGraphBlock *block;
+    LsStackId stack;
+    LsVerdict verdict;
+    guint n_lost; /* blocks from its stack that head a leak */
+} LsSuspect;
+
+/* The name of the rule that hides such blocks, or NULL. It must outlive the marking. Asked about one block
+ * for each stack and verdict, and again about an orphaned one. */
+typedef const char *(*LsSuppressFunc)(const LsSuspect *suspect, gpointer data);
 
 /* Fills the check's `totals` and `leaks`; `previous`, the check before or NULL, tells what is fresh.
  * `suppress` may be NULL. Returns an LsVerdict for each block, to be freed with g_free(). */

@@ -312,9 +312,8 @@ static void link_graph(const Job *job)
 static void mark(Job *job)
 {
     LsRun *run = job->checker->run;
-    g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(
-        &(LsLeakFilterInput){run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks,
-                             job->scan->graph->list, job->has_own_code});
+    g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(&(LsLeakFilterInput){
+        run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks, job->has_own_code});
     job->verdicts = ls_mark_and_sweep(job->scan->graph, job->is_for_child ? NULL : ls_leak_filter_match,
                                       filter, last_complete_check(job->checker), job->check);
     ls_leak_filter_annotate(filter, job->check);

@@ -12,7 +12,6 @@ struct LsLeakFilter {
     /* NULL until needed. */
     LsSymbols *symbols;
     LsLibraryLosses *losses;
-    guint32 *block_counts; /* of each stack */
 };
 
 LsLeakFilter *ls_leak_filter_new(const LsLeakFilterInput *input)
@@ -30,18 +29,7 @@ void ls_leak_filter_free(LsLeakFilter *filter)
     g_hash_table_unref(filter->orphaned_by);
     g_clear_pointer(&filter->losses, ls_library_losses_free);
     g_clear_pointer(&filter->symbols, ls_symbols_unref);
-    g_free(filter->block_counts);
     g_free(filter);
-}
-
-static void prepare(LsLeakFilter *filter)
-{
-    const LsLeakFilterInput *input = &filter->input;
-    filter->symbols = ls_symbolizer_name_all(input->symbolizer);
-    filter->losses = ls_library_losses_new(filter->symbols, input->stacks);
-    filter->block_counts = g_new0(guint32, input->stacks->len);
-    for (guint32 i = 0; i < input->blocks->n_blocks; i++)
-        filter->block_counts[input->blocks->stacks[i]]++;
 }
 
 /* The most times that the module of any of the first `n_frames` was unloaded. */
@@ -67,31 +55,32 @@ static gboolean has_own_frame(const LsSymbols *symbols, const GPtrArray *frames)
     return FALSE;
 }
 
+static char *name_reason(const LsModule *library, const char *why)
+{
+    g_autofree char *name = g_path_get_basename(library->path);
+    return g_strconcat(name, ": ", why, NULL);
+}
+
 /* Why the block is not the user's, or NULL. An indirect one goes with the block that holds it. */
-static char *find_other_owner(LsLeakFilter *filter, const LsGraphBlock *block, LsStackId stack,
-                              const GPtrArray *frames, LsVerdict verdict)
+static char *find_other_owner(LsLeakFilter *filter, const LsSuspect *suspect, const GPtrArray *frames)
 {
     const LsLeakFilterInput *input = &filter->input;
     guint unloads = count_unloads(filter, frames, ls_count_library_frames(filter->symbols, frames));
-    const LsModule *holder = block->flags & LS_BLOCK_ORPHANED
-                                 ? g_hash_table_lookup(filter->orphaned_by, GUINT_TO_POINTER(stack))
-                                 : NULL;
-    if (holder && holder->system && unloads &&
-        ls_process_rules_find_orphans(input->rules, stack).times == 1) {
-        g_autofree char *name = g_path_get_basename(holder->path);
-        return g_strdup_printf(_("%s: held by this library until it was unloaded"), name);
-    }
-    if (verdict == LS_VERDICT_INDIRECT)
+    const LsModule *holder = g_hash_table_lookup(filter->orphaned_by, GUINT_TO_POINTER(suspect->stack));
+    if (suspect->block->flags & LS_BLOCK_ORPHANED && holder && holder->system && unloads &&
+        ls_process_rules_find_orphans(input->rules, suspect->stack).times == 1)
+        return name_reason(holder, _("held by this library until it was unloaded"));
+    if (suspect->verdict == LS_VERDICT_INDIRECT)
         return NULL;
 
-    LsLoss loss = {stack, block->call, filter->block_counts[stack] == 1, unloads > 1};
-    const LsModule *library = ls_library_losses_find(filter->losses, loss);
-    if (library) {
-        g_autofree char *name = g_path_get_basename(library->path);
-        return verdict == LS_VERDICT_LOST
-                   ? g_strdup_printf(_("%s: lost by this library while it started up"), name)
-                   : g_strdup_printf(_("%s: kept by this library since it started up"), name);
-    }
+    LsLoss loss = {suspect->stack, suspect->block->call, suspect->n_lost == 1, unloads > 1};
+    gboolean is_lost = suspect->verdict == LS_VERDICT_LOST;
+    const LsModule *library = is_lost ? ls_library_losses_find(filter->losses, loss)
+                                      : ls_library_losses_find_private(filter->losses, suspect->stack);
+    if (library)
+        return name_reason(library, is_lost ? _("lost by this library while it started up")
+                                            : _("held by this library through a pointer into the block"));
+
     /* A tool that ran none of the user's code does not count at all, so its leaks need no hiding. */
     if (ls_process_rules_is_system_tool(input->rules) && input->has_own_code &&
         !has_own_frame(filter->symbols, frames))
@@ -107,21 +96,25 @@ static void note_orphan(LsLeakFilter *filter, LsStackId stack)
                             &g_array_index(filter->symbols->modules, LsModule, orphans.module));
 }
 
-const char *ls_leak_filter_match(const LsGraphBlock *block, LsStackId stack, LsVerdict verdict, gpointer data)
+const char *ls_leak_filter_match(const LsSuspect *suspect, gpointer data)
 {
     LsLeakFilter *filter = data;
-    LsSuppressions *suppressions = filter->input.suppressions;
-    if (!filter->symbols)
-        prepare(filter);
-    if (block->flags & LS_BLOCK_ORPHANED)
-        note_orphan(filter, stack);
+    const LsLeakFilterInput *input = &filter->input;
+    if (!filter->symbols) {
+        filter->symbols = ls_symbolizer_name_all(input->symbolizer);
+        filter->losses = ls_library_losses_new(filter->symbols, input->stacks);
+    }
+    if (suspect->block->flags & LS_BLOCK_ORPHANED)
+        note_orphan(filter, suspect->stack);
 
-    g_autoptr(GPtrArray) frames = ls_stack_frames(filter->symbols, filter->input.stacks, stack);
-    char *reason = ls_process_rules_match(filter->input.rules, filter->symbols, frames, block->call, verdict);
-    if (!reason && suppressions)
-        reason = g_strdup(ls_suppressions_match(suppressions, filter->symbols, frames, block->call, verdict));
-    if (!reason && suppressions && ls_suppressions_have_defaults(suppressions))
-        reason = find_other_owner(filter, block, stack, frames, verdict);
+    g_autoptr(GPtrArray) frames = ls_stack_frames(filter->symbols, input->stacks, suspect->stack);
+    LsCall call = suspect->block->call;
+    char *reason = ls_process_rules_match(input->rules, filter->symbols, frames, call, suspect->verdict);
+    if (!reason && input->suppressions)
+        reason = g_strdup(
+            ls_suppressions_match(input->suppressions, filter->symbols, frames, call, suspect->verdict));
+    if (!reason && input->suppressions && ls_suppressions_have_defaults(input->suppressions))
+        reason = find_other_owner(filter, suspect, frames);
     if (reason)
         g_ptr_array_add(filter->reasons, reason);
     return reason;

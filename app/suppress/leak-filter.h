@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "scan/block-list.h"
+#include "graph/marker.h"
 #include "suppress/process-rules.h"
 #include "symbols/symbolizer.h"
 
@@ -11,8 +11,7 @@ typedef struct {
     LsProcessRules *rules;
     LsSymbolizer *symbolizer; /* asked for names only if a block is not reachable */
     const GArray *stacks;     /* LsStackNode */
-    const LsBlockList *blocks;
-    gboolean has_own_code; /* some stack has a frame of the user's */
+    gboolean has_own_code;    /* some stack has a frame of the user's */
 } LsLeakFilterInput;
 
 typedef struct LsLeakFilter LsLeakFilter;
@@ -23,8 +22,7 @@ void ls_leak_filter_free(LsLeakFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsLeakFilter, ls_leak_filter_free)
 
 /* An LsSuppressFunc, whose data is the filter. */
-const char *ls_leak_filter_match(const LsGraphBlock *block, LsStackId stack, LsVerdict verdict,
-                                 gpointer filter);
+const char *ls_leak_filter_match(const LsSuspect *suspect, gpointer filter);
 
 /* After the marking: names the unloaded modules that held leaks, and the rules that could not be read. */
 void ls_leak_filter_annotate(LsLeakFilter *filter, LsCheck *check);

@@ -142,14 +142,40 @@ static gboolean is_linked_by_program(const LsSymbols *symbols, const LsModule *l
     return FALSE;
 }
 
-/* The library frames of one loss. */
+/* The library frames of one stack. */
 typedef struct {
-    LsLoss loss;
-    const GPtrArray *frames;
+    GPtrArray *frames;
     guint n_frames;
     GPtrArray *libraries;      /* each once, innermost first, without the language's runtime */
     const LsFrame *allocating; /* the innermost frame of the first of them */
+    const LsModule *owner;     /* the first that did more than wrap malloc, or NULL */
 } Calls;
+
+static void clear_calls(Calls *calls)
+{
+    g_ptr_array_unref(calls->frames);
+    g_ptr_array_unref(calls->libraries);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Calls, clear_calls)
+
+static Calls list_calls(const LsLibraryLosses *losses, LsStackId stack)
+{
+    GPtrArray *frames = ls_stack_frames(losses->symbols, losses->stacks, stack);
+    Calls calls = {frames, ls_count_library_frames(losses->symbols, frames), g_ptr_array_new()};
+    for (guint i = 0; i < calls.n_frames; i++) {
+        const LsFrame *frame = g_ptr_array_index(frames, i);
+        const LsModule *module = ls_frame_module(losses->symbols, frame);
+        if (is_language_runtime(module))
+            continue;
+        calls.allocating = calls.allocating ?: frame;
+        if (!calls.owner && !ls_frame_is_known_wrapper(frame))
+            calls.owner = module;
+        if (!g_ptr_array_find(calls.libraries, module, NULL))
+            g_ptr_array_add(calls.libraries, (gpointer)module);
+    }
+    return calls;
+}
 
 /* The loader calls constructors and destructors, which return nothing and are not exported. If it seems to
  * call an exported function, that is the tail call of a constructor, which may be the program's. */
@@ -160,14 +186,14 @@ static gboolean is_constructor(const LsSymbols *symbols, const LsFrame *frame, c
            !is_language_runtime(module) && !(frame->function && module->names == LS_NAMES_EXPORTS);
 }
 
-static gboolean is_under_start_up(const LsLibraryLosses *losses, const Calls *calls)
+static gboolean is_under_start_up(const LsLibraryLosses *losses, const Calls *calls, LsLoss loss)
 {
     for (guint i = 0; i < calls->n_frames; i++) {
         const LsFrame *frame = g_ptr_array_index(calls->frames, i);
         StartUp kind = find_start_up(frame);
         if (i > 0 && is_constructor(losses->symbols, g_ptr_array_index(calls->frames, i - 1), frame))
-            kind = calls->loss.was_reloaded ? START_UP_REPEATABLE : START_UP_ONCE;
-        if (kind == START_UP_ONCE || (kind == START_UP_REPEATABLE && calls->loss.is_only_block))
+            kind = loss.was_reloaded ? START_UP_REPEATABLE : START_UP_ONCE;
+        if (kind == START_UP_ONCE || (kind == START_UP_REPEATABLE && loss.is_only_block))
             return TRUE;
     }
     return FALSE;
@@ -175,18 +201,18 @@ static gboolean is_under_start_up(const LsLibraryLosses *losses, const Calls *ca
 
 /* As a compiler thread of the Java VM is. A worker that makes a result for the program runs the code of one
  * library in the thread pool of another. */
-static gboolean is_in_private_thread(LsLibraryLosses *losses, const Calls *calls)
+static gboolean is_in_private_thread(LsLibraryLosses *losses, const Calls *calls, LsLoss loss)
 {
     return calls->n_frames == calls->frames->len && calls->libraries->len == 1 &&
-           !ls_stack_is_cut(losses->stacks, calls->loss.stack) &&
+           !ls_stack_is_cut(losses->stacks, loss.stack) &&
            ran_in_start_up(losses, g_ptr_array_index(calls->libraries, 0));
 }
 
 /* As a graphics driver is, which a toolkit starts when it shows its first window. What comes from a general
  * allocator such as g_malloc, or from new, may be an object that any library can pass on. */
-static gboolean is_in_back_end(const LsLibraryLosses *losses, const Calls *calls)
+static gboolean is_in_back_end(const LsLibraryLosses *losses, const Calls *calls, LsLoss loss)
 {
-    LsCall call = calls->loss.call;
+    LsCall call = loss.call;
     ls_count_operator_new_frames(losses->symbols, calls->frames, &call);
     return calls->libraries->len > LIBRARIES_AROUND_BACK_END && call != LS_CALL_NEW &&
            !ls_frame_is_known_wrapper(calls->allocating);
@@ -194,24 +220,20 @@ static gboolean is_in_back_end(const LsLibraryLosses *losses, const Calls *calls
 
 const LsModule *ls_library_losses_find(LsLibraryLosses *losses, LsLoss loss)
 {
-    g_autoptr(GPtrArray) frames = ls_stack_frames(losses->symbols, losses->stacks, loss.stack);
-    g_autoptr(GPtrArray) libraries = g_ptr_array_new();
-    Calls calls = {loss, frames, ls_count_library_frames(losses->symbols, frames), libraries};
-    const LsModule *loser = NULL;
-    for (guint i = 0; i < calls.n_frames; i++) {
-        const LsFrame *frame = g_ptr_array_index(frames, i);
-        const LsModule *module = ls_frame_module(losses->symbols, frame);
-        if (is_language_runtime(module))
-            continue;
-        calls.allocating = calls.allocating ?: frame;
-        if (!loser && !ls_frame_is_known_wrapper(frame))
-            loser = module;
-        if (!g_ptr_array_find(libraries, module, NULL))
-            g_ptr_array_add(libraries, (gpointer)module);
-    }
-    if (!loser || is_under_start_up(losses, &calls))
-        return loser;
-    if (!loss.is_only_block || is_linked_by_program(losses->symbols, g_ptr_array_index(libraries, 0)))
+    g_auto(Calls) calls = list_calls(losses, loss.stack);
+    if (!calls.owner || is_under_start_up(losses, &calls, loss))
+        return calls.owner;
+    if (!loss.is_only_block || is_linked_by_program(losses->symbols, g_ptr_array_index(calls.libraries, 0)))
         return NULL;
-    return is_in_private_thread(losses, &calls) || is_in_back_end(losses, &calls) ? loser : NULL;
+    return is_in_private_thread(losses, &calls, loss) || is_in_back_end(losses, &calls, loss) ? calls.owner
+                                                                                              : NULL;
+}
+
+const LsModule *ls_library_losses_find_private(const LsLibraryLosses *losses, LsStackId stack)
+{
+    g_auto(Calls) calls = list_calls(losses, stack);
+    if (!calls.owner || is_linked_by_program(losses->symbols, calls.owner))
+        return NULL;
+    const LsFrame *entry = g_ptr_array_index(calls.frames, calls.n_frames - 1);
+    return entry->function && ls_frame_module(losses->symbols, entry) == calls.owner ? NULL : calls.owner;
 }

@@ -84,6 +84,25 @@ static void test_threads(void)
           {THREAD " > getaddrinfo" IN("c"), NEVER}, {"... > ?" IN("vm"), NEVER});
 }
 
+static gboolean is_private(const char *stack_text)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *process = made_up_process(snapshot, "server");
+    LsStackId stack = made_up_stack(snapshot, process, stack_text);
+    g_array_index(snapshot->symbols->modules, LsModule, 0).needed = "\nliblinked.so.1\n";
+    g_autoptr(LsLibraryLosses) losses = ls_library_losses_new(snapshot->symbols, process->stacks);
+    return ls_library_losses_find_private(losses, stack) != NULL;
+}
+
+static void test_possibly_lost(void)
+{
+    g_assert_true(is_private("main > draw" IN("linked") " > ?" IN("driver")));
+    g_assert_true(is_private("main > ?" IN("driver")));
+    g_assert_false(is_private("main > draw" IN("linked")));
+    g_assert_false(is_private("main > found_by_dlsym" IN("driver")));
+    g_assert_false(is_private("main > ?" IN("driver") " > callback"));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -92,5 +111,6 @@ int main(int argc, char **argv)
     g_test_add_func("/library-losses/results", test_results);
     g_test_add_func("/library-losses/back-ends", test_back_ends);
     g_test_add_func("/library-losses/threads", test_threads);
+    g_test_add_func("/library-losses/possibly-lost", test_possibly_lost);
     return g_test_run();
 }

@@ -3,12 +3,13 @@
 
 enum { MOST_BLOCKS = 60, SUPPRESSED_STACK = 9 };
 
-static const char *suppress_one_stack(const LsGraphBlock *block, LsStackId stack, LsVerdict verdict,
-                                      gpointer asked)
+static const char *suppress_one_stack(const LsSuspect *suspect, gpointer asked)
 {
-    g_assert_cmpint(verdict, !=, LS_VERDICT_REACHABLE);
-    g_assert_true(g_hash_table_add(asked, GUINT_TO_POINTER(stack * LS_N_VERDICTS + verdict)));
-    return stack == SUPPRESSED_STACK ? "rule" : NULL;
+    g_assert_cmpint(suspect->verdict, !=, LS_VERDICT_REACHABLE);
+    g_assert_true(suspect->verdict != LS_VERDICT_LOST || suspect->n_lost > 0);
+    g_assert_true(
+        g_hash_table_add(asked, GUINT_TO_POINTER(suspect->stack * LS_N_VERDICTS + suspect->verdict)));
+    return suspect->stack == SUPPRESSED_STACK ? "rule" : NULL;
 }
 
 static guint8 *mark(const LsGraph *graph, const LsCheck *previous, LsCheck *check)
