@@ -2,8 +2,7 @@
 #include "harm.h"
 
 #include "process/live-image.h"
-#include "process/proc-files.h"
-#include "record/session.h"
+#include "record/session-private.h"
 
 #include <fcntl.h>
 #include <pty.h>
@@ -97,13 +96,10 @@ static gpointer check(gpointer session)
     return GINT_TO_POINTER(ls_session_check(session, LS_ALL_PROCESSES, FALSE, NULL));
 }
 
-/* The check cannot get past a stopped supervisor. */
 static void test_nothing_waits_for_a_check(void)
 {
     g_auto(Run) run = start(ARGS(PROGRAM("worker")));
-    int supervisor = ls_parent_pid(run.pid);
-    kill(supervisor, SIGSTOP);
-    AWAIT(state_of(supervisor) == 'T');
+    ls_supervisor_lock(run.session->run.supervisor);
     GThread *checking = g_thread_new("check", check, run.session);
     AWAIT(ls_session_get_check_progress(run.session) >= 0);
 
@@ -113,7 +109,7 @@ static void test_nothing_waits_for_a_check(void)
     g_assert_cmpuint(status_of(&run, 0).heap.allocations, ==, 100000);
     g_assert_cmpuint(status_of(&run, 0).n_checks, ==, 0);
 
-    kill(supervisor, SIGCONT);
+    ls_supervisor_unlock(run.session->run.supervisor);
     g_assert_true(g_thread_join(checking));
     g_assert_cmpuint(status_of(&run, 0).lost_bytes, ==, LOST_BYTES);
 }
