@@ -161,6 +161,7 @@ static void copy_blocks(LsRecording *recording, gpointer data)
         job->hints = ls_stream_make_hints(recording->stream);
         job->heap_time = recording->heap->now;
         job->origin = recording->facts->origin;
+        job->has_own_code = ls_code_map_has_own_code(ls_stream_get_code(recording->stream));
     }
 }
 
@@ -169,7 +170,6 @@ static void finish_reading(LsRecording *recording, gpointer data)
     Job *job = data;
     ls_stream_hold_resizes(recording->stream, FALSE);
     note_ending(recording, job);
-    job->has_own_code = ls_code_map_has_own_code(ls_stream_get_code(recording->stream));
     if (job->scan)
         job->stacks = g_array_copy(recording->heap->stacks.nodes);
 }
@@ -227,6 +227,12 @@ static void try_to_read(Job *job)
                      TRUE);
 }
 
+/* What a child drops on its way to exec is of no consequence. */
+static gboolean may_ask_parent(const Job *job)
+{
+    return job->origin && job->has_own_code && job->check->trigger != LS_TRIGGER_EXEC;
+}
+
 /* Stops, reads and resumes the process, which leaves the job a scan or an error. Returns FALSE if the check
  * is not wanted after all. */
 static gboolean read_process(Job *job)
@@ -240,6 +246,9 @@ static gboolean read_process(Job *job)
         g_usleep(250UL << tries);
         try_to_read(job);
     }
+    /* A parent that waits for this child is still there to be asked only until the child has ended. */
+    if (ls_trigger_is_final(job->check->trigger) && !may_ask_parent(job))
+        ls_stream_answer(job->request, 0);
     ls_reader_call(job->reader, finish_reading, job);
     job->is_ending |= !job->scan && !ls_find_live_thread(job->checker->pid);
     return job->scan || is_wanted(job);
@@ -270,12 +279,6 @@ static const LsCheck *last_complete_check(const LsChecker *checker)
             return check;
     }
     return NULL;
-}
-
-/* What a child drops on its way to exec is of no consequence. */
-static gboolean may_ask_parent(const Job *job)
-{
-    return job->origin && job->has_own_code && job->check->trigger != LS_TRIGGER_EXEC;
 }
 
 /* The program's call of exit is then that of _start, whose frame is smaller than this. */
@@ -387,13 +390,9 @@ static gboolean read_and_mark(Job *job)
 {
     if (!read_process(job))
         return FALSE;
-    /* A parent that waits for this child is still there to be asked only until the child has ended. */
-    gboolean is_final = ls_trigger_is_final(job->check->trigger), ends_later = may_ask_parent(job);
-    if (is_final && !ends_later)
-        ls_stream_answer(job->request, 0);
     if (job->scan)
         link_graph(job);
-    if (is_final && ends_later)
+    if (ls_trigger_is_final(job->check->trigger) && may_ask_parent(job))
         ls_stream_answer(job->request, 0);
     if (job->scan)
         mark(job);

@@ -22,9 +22,9 @@ typedef struct {
 
 struct LsReader {
     LsRecording recording;
-    guint32 doorbell; /* as it stood before the last read */
-    LsClaimFork claim;
-    gpointer parent; /* until the fork has been claimed */
+    guint32 doorbell;  /* as it stood before the last read */
+    LsClaimFork claim; /* until it has been called */
+    gpointer claim_data;
     double start;
 
     GMutex lock;
@@ -122,7 +122,7 @@ const char *ls_recording_find_problem(const LsRecording *recording)
     }
 }
 
-LsReader *ls_reader_new(LsRun *run, LsStream *stream, LsClaimFork claim, gpointer parent)
+LsReader *ls_reader_new(LsRun *run, LsStream *stream, LsClaimFork claim, gpointer data)
 {
     LsReader *reader = g_new0(LsReader, 1);
     LsStreamFacts *facts = ls_stream_get_facts(stream);
@@ -133,7 +133,7 @@ LsReader *ls_reader_new(LsRun *run, LsStream *stream, LsClaimFork claim, gpointe
                                       ls_timeline_new(),
                                       .next_measurement = ls_run_now(run) + FIRST_MEASUREMENT_SECONDS};
     reader->claim = claim;
-    reader->parent = parent;
+    reader->claim_data = data;
     reader->start = ls_run_now(run);
     return reader;
 }
@@ -159,7 +159,8 @@ static gboolean claim_fork(LsReader *reader, gboolean has_calls)
         recording->next_point = recording->heap->now + LONGEST_WAIT_FOR_EXEC_SECONDS;
         return FALSE;
     }
-    LsFork *origin = reader->claim(g_steal_pointer(&reader->parent), preview.fork_number, !is_over);
+    LsFork *origin = reader->claim(reader->claim_data, preview.fork_number, !is_over);
+    reader->claim = NULL;
     if (origin)
         ls_stream_inherit(recording->stream, origin);
     recording->next_point = 0;
@@ -171,7 +172,7 @@ static void read_events(LsReader *reader, gboolean has_calls)
     LsRecording *recording = &reader->recording;
     LsHeap *heap = recording->heap;
     float now = heap->now = (float)ls_run_now(recording->run);
-    if (reader->parent && !claim_fork(reader, has_calls))
+    if (reader->claim && !claim_fork(reader, has_calls))
         return;
     heap->now = now;
     heap->paused = g_atomic_int_get(&recording->run->paused);

@@ -33,11 +33,11 @@ typedef struct LsReader LsReader;
 typedef void (*LsReaderFunc)(LsRecording *recording, gpointer data);
 
 /* Blocks. Returns the parent's fork with that number, or NULL if there is none or it is not wanted. */
-typedef LsFork *(*LsClaimFork)(gpointer parent, guint32 number, gboolean is_wanted);
+typedef LsFork *(*LsClaimFork)(gpointer data, guint32 number, gboolean is_wanted);
 
-/* Takes the stream. With a `parent`, it reads no event until it knows whether the process needs its
+/* Takes the stream. With `claim`, it reads no event until it knows whether the process needs its
  * inheritance. */
-LsReader *ls_reader_new(LsRun *run, LsStream *stream, LsClaimFork claim, gpointer parent);
+LsReader *ls_reader_new(LsRun *run, LsStream *stream, LsClaimFork claim, gpointer data);
 void ls_reader_free(LsReader *reader);
 
 /* Reads the events so far, and runs the calls that wait. The thread that calls this owns the recording. */

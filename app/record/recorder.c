@@ -39,7 +39,8 @@ struct LsRecorder {
     LsProcessRules *rules;
     LsChecker *checker;
     LsForks *forks;
-    LsRecorder *parent; /* of a forked child, until it has finished; or NULL */
+    LsRecorder *parent;    /* of a forked child, until it has finished; or NULL */
+    guint32 declined_fork; /* its number, until the parent has been told */
     gint expects_silent_exec;
 
     GMutex lock; /* never held for long */
@@ -238,9 +239,8 @@ static void decline_fork(LsRecording *recording, gpointer claim)
         ls_forks_decline(recording->facts->forks, ((Claim *)claim)->number);
 }
 
-static LsFork *claim_fork(gpointer data, guint32 number, gboolean is_wanted)
+static LsFork *call_on_parent(LsRecorder *parent, guint32 number, gboolean is_wanted)
 {
-    LsRecorder *parent = data;
     Claim claim = {number};
     if (number && begin_task(parent, ENDING)) {
         ls_reader_call(parent->reader, is_wanted ? take_fork : decline_fork, &claim);
@@ -251,6 +251,14 @@ static LsFork *claim_fork(gpointer data, guint32 number, gboolean is_wanted)
         ls_forks_decline(parent->forks, number);
     }
     return claim.fork;
+}
+
+/* A child that waits to exec should not also wait for its parent's reader. */
+static LsFork *claim_fork(gpointer data, guint32 number, gboolean is_wanted)
+{
+    LsRecorder *recorder = data;
+    recorder->declined_fork = is_wanted ? 0 : number;
+    return is_wanted ? call_on_parent(recorder->parent, number, TRUE) : NULL;
 }
 
 static void ask_parent(gpointer data, const LsFork *fork, GArray *dropped)
@@ -485,6 +493,7 @@ static void finish(LsRecorder *recorder, const LsRecording *recording)
     LsProcessStatus *status = &process->status;
     recorder->final_stack_bytes = fill_process(recorder, recorder->reader, TRUE, process);
     ls_checker_close(recorder->checker);
+    call_on_parent(recorder->parent, recorder->declined_fork, FALSE);
     g_clear_pointer(&recorder->parent, ls_recorder_unref);
     status->state = recorder->end_state;
     status->status = recorder->end_status;
@@ -544,7 +553,8 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
         return -1;
     int file = fcntl(ls_stream_get_file(stream), F_DUPFD_CLOEXEC, 0);
     ls_stream_get_facts(stream)->forks = recorder->run->options->follow_fork ? recorder->forks : NULL;
-    recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream), claim_fork, recorder->parent);
+    recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream),
+                                     recorder->parent ? claim_fork : NULL, recorder);
     recorder->phase = RECORDING;
     g_thread_unref(g_thread_new("recorder", record, ls_recorder_ref(recorder)));
     return file;
