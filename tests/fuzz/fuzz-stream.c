@@ -53,7 +53,9 @@ static void put_safely(LsSlot *slot, guint64 word)
 static void drain(LsStream *stream)
 {
     LsStreamFacts *facts = ls_stream_get_facts(stream);
+    ls_stream_preview(stream);
     ls_stream_drain(stream);
+    ls_forks_trim(facts->forks);
     ls_hints_unref(ls_stream_make_hints(stream));
     g_array_unref(ls_stream_list_resizes(stream));
     for (LsRequest *request; (request = g_queue_pop_head(&facts->requests)); g_free(request)) {
@@ -115,6 +117,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
     Input input = {data, data + size};
     LsSymbolizer *symbolizer = ls_symbolizer_new(NULL);
     LsStream *stream = ls_stream_new(0, size % 2, "program", &(LsSettings){0}, symbolizer, NULL);
+    LsForks *forks = ls_stream_get_facts(stream)->forks = ls_forks_new();
     LsHeader *header =
         mmap(NULL, SHARED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, ls_stream_get_file(stream), 0);
     for (LsSlot *slot = (LsSlot *)((char *)header + LS_PAGE_SIZE); header->n_slots < N_SLOTS; slot++) {
@@ -126,6 +129,13 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
         take_step(&input, stream, header);
     drain(stream);
     export_heap(ls_stream_get_facts(stream)->target.heap);
+    for (guint64 number = 0; number < 4; number++) {
+        LsFork *fork = ls_forks_take(forks, number);
+        if (fork)
+            export_heap(fork->heap);
+        ls_fork_free(fork);
+    }
+    ls_forks_free(forks);
     munmap(header, SHARED_BYTES);
     ls_stream_free(stream);
     ls_symbolizer_free(symbolizer);
