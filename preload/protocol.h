@@ -68,6 +68,7 @@ typedef struct {
 typedef struct {
     _Atomic uint32_t has_news, has_overflowed;
     _Atomic int32_t app_pid; /* 0 once it reads no more */
+    int32_t app_file;        /* the app's descriptor of this list */
     LsMissedGreeting entries[LS_MOST_MISSED];
 } LsMissedList;
 

@@ -75,6 +75,7 @@ LsListener *ls_listener_new(GError **error)
         !(listener->abstract = listen_at(listener->name, G_UNIX_SOCKET_ADDRESS_ABSTRACT, error)))
         return NULL;
     listener->missed->app_pid = getpid();
+    listener->missed->app_file = listener->missed_file;
     listener->in_folder = listen_at(listener->name, G_UNIX_SOCKET_ADDRESS_PATH, NULL);
     return g_steal_pointer(&listener);
 }

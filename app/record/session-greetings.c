@@ -190,9 +190,8 @@ static void list_one_missed(LsSession *session, const LsMissedGreeting *missed)
                 "recorded. "
                 "Run the program without its sandbox.")
             : _("It could not reach Leakscope, so it was not recorded. That happens in a sandbox or a chroot "
-                "that hides "
-                "Leakscope’s files, with no descriptor to spare, or as a user who cannot read those files. "
-                "Start Leakscope inside that setting instead."));
+                "that refuses sockets or hides Leakscope’s files, with no descriptor to spare, or as a user "
+                "who cannot read those files. Start Leakscope inside that setting instead."));
 }
 
 void ls_session_list_missed(LsSession *session)

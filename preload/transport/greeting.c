@@ -162,35 +162,37 @@ static void publish(LsMissedGreeting *entry)
     missed->has_news = true;
 }
 
-/* With a `file` of -1, opens their folder. */
-static int open_apps_descriptor(int app_pid, int file)
+/* The name is tested, since in another pid namespace that pid may be a stranger's. */
+static int open_apps_file(int app_pid, int file)
 {
-    char path[48];
-    snprintf(path, sizeof path, file < 0 ? "/proc/%d/fd" : "/proc/%d/fd/%d", app_pid, file);
-    return (int)ls_syscall(SYS_openat, AT_FDCWD, path, (file < 0 ? O_RDONLY : O_RDWR) | O_CLOEXEC);
+    static const char wanted[] = "/memfd:" LS_MEMORY_FILE_NAME;
+    char path[48], target[sizeof wanted] = "";
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", app_pid, file);
+    ls_syscall(SYS_readlinkat, AT_FDCWD, path, target, sizeof target - 1);
+    return strcmp(target, wanted) == 0 ? (int)ls_syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
 }
 
-/* For a child whose seccomp filter forbids sockets, but lets it open files. */
+/* For a forked child that can open files but not use sockets, as under some seccomp filters. */
 static LsAnswer greet_through_list(uint32_t sender, int *file)
 {
     char pid[16] = ""; /* not from getpid, which may count in another namespace */
-    int app_pid = missed->app_pid, folder = open_apps_descriptor(app_pid, -1);
-    if (folder < 0)
+    int app_pid = missed->app_pid, trial = open_apps_file(app_pid, missed->app_file);
+    if (trial < 0)
         return LS_ANSWER_UNREACHABLE;
-    ls_syscall(SYS_close, folder);
+    ls_syscall(SYS_close, trial);
     LsMissedGreeting *entry = ls_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self", pid, sizeof pid - 1) > 0
                                   ? claim_entry(LS_GREETING_FORKED, sender, (int)strtol(pid, NULL, 10))
                                   : NULL;
     if (!entry)
         return LS_ANSWER_UNREACHABLE;
     publish(entry);
-    for (int seconds = 0; entry->state == LS_MISSED_READY && missed->app_pid && seconds < LS_PATIENCE_SECONDS;
-         seconds++)
-        ls_futex_wait(&entry->state, LS_MISSED_READY, 1000);
+    for (int seconds = 0;
+         entry->state == LS_MISSED_READY && missed->app_pid && seconds < LS_PATIENCE_SECONDS;)
+        seconds += !ls_futex_wait(&entry->state, LS_MISSED_READY, 1000);
     if (entry->state != LS_MISSED_ANSWERED)
         return LS_ANSWER_SILENCE;
     int apps_file = entry->file;
-    *file = apps_file < 0 ? -1 : open_apps_descriptor(app_pid, apps_file);
+    *file = apps_file < 0 ? -1 : open_apps_file(app_pid, apps_file);
     entry->state = LS_MISSED_FREE;
     missed->has_news = true;
     return apps_file < 0 ? LS_ANSWER_NO : LS_ANSWER_YES;
@@ -199,9 +201,9 @@ static LsAnswer greet_through_list(uint32_t sender, int *file)
 LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, LsHeader **header)
 {
     int files[LS_ANSWER_FILES] = {-1, -1};
-    bool needs_list =
-        missed && !ls_seccomp_permits(LS_NEEDS_GREETING) && ls_seccomp_permits(LS_NEEDS_RECORDING);
-    LsAnswer answer = needs_list ? greet_through_list(sender, &files[0]) : greet(kind, sender, "", "", files);
+    LsAnswer answer = greet(kind, sender, "", "", files);
+    if (answer == LS_ANSWER_UNREACHABLE && missed && ls_seccomp_permits(LS_NEEDS_RECORDING))
+        answer = greet_through_list(sender, &files[0]);
     *header = map_shared(files[0], LS_PAGE_SIZE);
     missed = map_shared(files[1], sizeof *missed) ?: missed;
     return answer == LS_ANSWER_YES && !*header ? LS_ANSWER_UNREACHABLE : answer;

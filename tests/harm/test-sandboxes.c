@@ -13,6 +13,7 @@ typedef struct {
 
 static const Filtered filtered[] = {
     {"fork-without-socket", "prctl", NUMBER(socket), "fork", 23},
+    {"fork-with-failing-socket", "with-error", NUMBER(socket), "fork", 23},
     {"fork-without-ppoll", "seccomp", NUMBER(ppoll), "fork", 23},
     {"fork-without-socket-or-open", "prctl", NUMBER(socket) "," NUMBER(openat), "fork", 125},
     {"fork-without-mremap", "seccomp", NUMBER(mremap), "fork", 125},

@@ -28,6 +28,8 @@ static void *install(void *arguments)
                 BPF_STMT(BPF_LDX | BPF_MEM, 3), BPF_STMT(BPF_ALU | BPF_AND | BPF_K, 0xff),
                 BPF_STMT(BPF_ALU | BPF_OR | BPF_X, 0), KILL_IF(SYS_socket << 8 | AF_INET), ALLOW);
     struct sock_fprog *program = is(calls, "internet") ? &by_argument : &by_number;
+    if (is(how, "with-error"))
+        program->filter[2].k = SECCOMP_RET_ERRNO | EPERM;
     assert(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL) == -1 && errno == EFAULT);
     assert(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &PROGRAM(LOAD(nr))) == -1);
     assert(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
