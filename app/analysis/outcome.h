@@ -13,11 +13,11 @@ enum {
 /* By the last check, indirectly lost blocks included. */
 LsAmount ls_process_lost(const LsProcess *process);
 
-/* Whether a process that is known to have lost nothing can be believed: it was recorded, and checked in full
- * as it ended, or last of all if it still runs. */
+/* Whether "no leaks" can be trusted: the process was recorded, and its last check was complete. If the
+ * process has ended, that check was made as it ended. */
 gboolean ls_process_is_fully_checked(const LsProcess *process);
 
-/* Whether less is known of it than the run asked for. With checks off, not being checked is no cause. */
+/* Whether it was not recorded in full, or, if checks are on, not fully checked. */
 gboolean ls_process_is_in_doubt(const LsSnapshot *snapshot, const LsProcess *process);
 
 /* Translated sentences that say why it is not fully checked; NULL if it is. Raw bytes. */

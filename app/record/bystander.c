@@ -28,7 +28,7 @@ gboolean ls_is_bystander(const char *executable, const char *name, const LsLinea
         return FALSE;
     if (g_strv_contains(shells, last_part(executable)))
         return TRUE;
-    /* A script that begins with "#!/usr/bin/env python3" is about that interpreter. */
+    /* For a script that begins with "#!/usr/bin/env python3", the interpreter is the user's program. */
     gboolean is_interpreter = g_strcmp0(lineage->replaced, lineage->launched) == 0 &&
                               g_str_equal(last_part(lineage->launched), "env");
     return !g_str_equal(executable, lineage->launched) && !is_interpreter && !is_named_by_user(name, lineage);

@@ -183,7 +183,7 @@ static gboolean is_constructor(const LsSymbols *symbols, const LsFrame *frame, c
 {
     const LsModule *module = ls_frame_module(symbols, frame);
     return is_named(ls_frame_module(symbols, caller), "ld-linux") && !is_named(module, "ld-linux") &&
-           !is_language_runtime(module) && !(frame->function && module->names == LS_NAMES_EXPORTS);
+           !is_language_runtime(module) && !ls_symbols_location(symbols, frame->location)->is_exported;
 }
 
 static gboolean is_under_start_up(const LsLibraryLosses *losses, const Calls *calls, LsLoss loss)

@@ -22,7 +22,7 @@ struct LsSuppressions {
     GPtrArray *defaults;
 };
 
-/* A stack as other tools see it: first one or two frames of the allocator, then ours. */
+/* A stack as Valgrind sees it: one or two frames of the allocator, and then the recorded frames. */
 typedef struct {
     const LsSymbols *symbols;
     const GPtrArray *frames;

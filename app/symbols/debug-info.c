@@ -14,7 +14,7 @@ typedef struct {
     Dwarf_Die die;
     GArray *functions;     /* range index of Dwarf_Die; NULL until the first look-up */
     guint64 base;          /* what the addresses in those DIEs are relative to */
-    guint64 discarded_end; /* below this, the lines of discarded functions lie over real ones */
+    guint64 discarded_end; /* below this address, rows of discarded functions overlap real ones */
 } Unit;
 
 struct LsDebugInfo {

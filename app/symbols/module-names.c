@@ -28,7 +28,7 @@ static LsElfFile *find_debug_file(const LsModule *module, const LsObjectFile *ob
     return file;
 }
 
-/* Takes `file`. Symbols that are no better than those at hand are dropped. */
+/* Takes `file`. A stripped symbol table does not replace one that was read before. */
 static void read_file(LsModuleNames *names, const LsModule *module, LsElfFile *file, LsDebugSearch *search)
 {
     g_autoptr(LsElfFile) owned = file;
@@ -137,7 +137,12 @@ void ls_module_names_append_location(LsModuleNames *names, LsSymbols *table, gui
 {
     g_autoptr(GArray) places = find_places(names, offset);
     LsLocation location = {
-        .offset = offset, .module = module, .first_frame = table->frames->len, .n_frames = places->len};
+        .offset = offset,
+        .module = module,
+        .first_frame = table->frames->len,
+        .n_frames = places->len,
+        .is_exported = names && names->object && ls_object_file_exports_function(names->object, offset),
+    };
     for (guint i = 0; i < places->len; i++) {
         const LsSourcePlace *place = &g_array_index(places, LsSourcePlace, i);
         LsFrame frame = {

@@ -70,6 +70,8 @@ static void add_symbol(LsObjectFile *object, const asymbol *symbol)
         g_string_chunk_insert_len(object->names, symbol->name, (gssize)strcspn(symbol->name, "@"));
     ls_range_index_add(function ? object->functions : object->variables, elf->value, elf->value + elf->size,
                        name);
+    if (function && symbol->flags & (BSF_GLOBAL | BSF_WEAK))
+        ls_range_index_add(object->exported_functions, elf->value, elf->value + elf->size, name);
 }
 
 /* Returns whether the table has any symbol. */
@@ -95,12 +97,14 @@ LsObjectFile *ls_object_file_read(const LsElfFile *file)
 
     LsObjectFile *object = g_new0(LsObjectFile, 1);
     object->functions = ls_range_index_new();
+    object->exported_functions = ls_range_index_new();
     object->variables = ls_range_index_new();
     object->names = g_string_chunk_new(CHUNK_BYTES);
     object->stripped = !add_table(object, abfd, FALSE);
     if (object->stripped)
         add_table(object, abfd, TRUE);
     ls_range_index_seal(object->functions);
+    ls_range_index_seal(object->exported_functions);
     ls_range_index_seal(object->variables);
 
     /* The checksum's type differs between versions of libbfd; on a little-endian machine this fits both. */
@@ -114,6 +118,7 @@ LsObjectFile *ls_object_file_read(const LsElfFile *file)
 void ls_object_file_free(LsObjectFile *object)
 {
     g_array_unref(object->functions);
+    g_array_unref(object->exported_functions);
     g_array_unref(object->variables);
     g_string_chunk_free(object->names);
     g_free(object->debug_link);
@@ -137,6 +142,11 @@ const char *ls_object_file_find_function(const LsObjectFile *object, guint64 add
 const char *ls_object_file_find_variable(const LsObjectFile *object, guint64 address)
 {
     return ls_range_index_find(object->variables, address, prefer_public_alias);
+}
+
+gboolean ls_object_file_exports_function(const LsObjectFile *object, guint64 address)
+{
+    return ls_range_index_find(object->exported_functions, address, NULL) != NULL;
 }
 
 char *ls_object_file_list_aliases(const LsObjectFile *object, guint64 address)

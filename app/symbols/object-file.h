@@ -10,6 +10,7 @@ typedef struct {
 
     /*< private >*/
     GArray *functions;
+    GArray *exported_functions;
     GArray *variables;
     GStringChunk *names;
 } LsObjectFile;
@@ -22,6 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsObjectFile, ls_object_file_free)
 /* The most public name of the symbol that covers a link-time address, without its version; or NULL. */
 const char *ls_object_file_find_function(const LsObjectFile *object, guint64 address);
 const char *ls_object_file_find_variable(const LsObjectFile *object, guint64 address);
+
+gboolean ls_object_file_exports_function(const LsObjectFile *object, guint64 address);
 
 /* The other symbols of that function, with newlines between them; or NULL. */
 char *ls_object_file_list_aliases(const LsObjectFile *object, guint64 address);

@@ -135,7 +135,8 @@ static char *make_identity(const char *path, const char *build_id, const LsElfFi
                            status->st_mtim.tv_sec, status->st_mtim.tv_nsec, path);
 }
 
-/* The system's files seldom change, so they go first. The oldest of the rest are the launched program's. */
+/* Closes a system file if there is one, as those seldom change. Otherwise it closes one from the middle: the
+ * oldest are the launched program's, and the newest are about to be read. */
 static void close_one_file(GPtrArray *open_modules)
 {
     guint victim = 0;

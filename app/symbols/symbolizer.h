@@ -11,8 +11,8 @@ LsSymbolizer *ls_symbolizer_new(const char *const *debug_dirs);
 void ls_symbolizer_free(LsSymbolizer *symbolizer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSymbolizer, ls_symbolizer_free)
 
-/* Before any naming. Samples fall all over a function, so in a stripped module they would otherwise never add
- * up: its frames get the name "module+0xoffset", by the function's start. */
+/* Names the frames of a stripped module "module+0xoffset" by the start of their function, so that the samples
+ * in one function add up. Call it before any naming. */
 void ls_symbolizer_group_unnamed_code(LsSymbolizer *symbolizer);
 
 /* Opens the file at once, so that a later rebuild does no harm. `open_as` is another way to reach it, such as

@@ -43,8 +43,9 @@ typedef struct {
 typedef struct {
     guint64 offset; /* link-time address of a byte of the call instruction; absolute with LS_NO_MODULE */
     guint32 module;
-    guint32 first_frame; /* innermost first: all but the last are inlined calls */
-    guint32 n_frames;    /* at least 1 */
+    guint32 first_frame;  /* innermost first: all but the last are inlined calls */
+    guint32 n_frames;     /* at least 1 */
+    gboolean is_exported; /* other modules can call its function by name; FALSE in a capture */
 } LsLocation;
 
 typedef struct {

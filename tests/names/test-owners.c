@@ -59,6 +59,14 @@ static void test_through_loader(gconstpointer directly)
     cli_assert_leak(run->process, "lost", 6, 1, "greet", "leaks.c", (int)workshop_line("leaks.c", "greet"));
 }
 
+static void test_tail_calls(void)
+{
+    workshop_run("gcc -g -O2 \"$PROGRAMS/tail-calls.c\" -lz -o p");
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("./p"));
+    cli_assert_status(run, 23);
+    g_assert_cmpint(cli_int(run->process, "checks.-1.totals.lost.blocks"), ==, 2);
+}
+
 static CliRun *run_unloader(const char *option, const char *what, const char *times)
 {
     workshop_run("gcc -g \"$PROGRAMS/unloader.c\" -o p; " BUILD_PLUGIN);
@@ -110,6 +118,7 @@ int main(int argc, char **argv)
     scratch_add_test("/owners/perl-keeps-its-own", test_perl_keeps_its_own);
     scratch_add_data_test("/owners/through-loader/directly", test_through_loader, "");
     scratch_add_data_test("/owners/through-loader/by-make", test_through_loader, NULL);
+    scratch_add_test("/owners/tail-calls", test_tail_calls);
     scratch_add_test("/owners/unloaded/library", test_unloaded_library);
     scratch_add_test("/owners/unloaded/library-again", test_library_unloaded_again);
     scratch_add_test("/owners/unloaded/result", test_result_of_unloaded_library);

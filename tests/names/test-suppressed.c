@@ -101,8 +101,12 @@ static void test_default_list(gconstpointer unused)
     g_assert_nonnull(cli_search(run->process, "checks.-1.leaks", "site.function", "lose_widget"));
 
     g_autoptr(CliRun) plain = cli_run(ARGS("--no-default-suppressions"), ARGS("./p"));
-    cli_assert_total(plain->process, "suppressed", 0, 0);
-    g_assert_cmpint(cli_int(plain->process, "checks.-1.totals.lost.blocks"), >, 2);
+    /* Newer versions of GLib pass their outgrown tables to __lsan_ignore_object. */
+    gint64 ignored = cli_int(plain->process, "checks.-1.totals.suppressed.blocks");
+    g_assert_true(!ignored ||
+                  cli_search(plain->process, "checks.-1.leaks", "suppression", "ignored by the program"));
+    g_assert_null(strstr(plain->err, "GLib: outgrown"));
+    g_assert_cmpint(cli_int(plain->process, "checks.-1.totals.lost.blocks") + ignored, >, 2);
 }
 
 int main(int argc, char **argv)

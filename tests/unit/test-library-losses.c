@@ -15,6 +15,14 @@ typedef struct {
     gboolean was_reloaded;
 } Case;
 
+static void export_named_functions(LsSymbols *symbols)
+{
+    for (guint i = 0; i < symbols->frames->len; i++) {
+        const LsFrame *frame = ls_symbols_frame(symbols, i);
+        g_array_index(symbols->locations, LsLocation, frame->location).is_exported = frame->function != NULL;
+    }
+}
+
 static void check_cases(const Case *cases, gsize n_cases)
 {
     for (const Case *one = cases; one < cases + n_cases; one++) {
@@ -23,6 +31,7 @@ static void check_cases(const Case *cases, gsize n_cases)
         made_up_stack(snapshot, process, "main > JNI_CreateJavaVM" IN("vm") " > ?" IN("linked"));
         g_array_index(snapshot->symbols->modules, LsModule, 0).needed = "\nlibc.so.1\nliblinked.so.1\n";
         LsStackId stack = made_up_stack(snapshot, process, one->stack);
+        export_named_functions(snapshot->symbols);
 
         g_autoptr(LsLibraryLosses) losses = ls_library_losses_new(snapshot->symbols, process->stacks);
         When suppressed = NEVER;
