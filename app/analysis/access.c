@@ -52,7 +52,8 @@ typedef struct {
 static void add_use(const LsStackSum *sum, gpointer data)
 {
     Listing *listing = data;
-    LsStackUse use = ls_access_describe(listing->functions, listing->process, sum->site.stack, &sum->access);
+    LsStackUse use =
+        ls_access_describe(listing->functions, listing->process, sum->bucket.stack, &sum->access);
     if (use.access.blocks)
         g_array_append_val(listing->list, use);
 }

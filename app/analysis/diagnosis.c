@@ -295,7 +295,7 @@ LsDiagnosis *ls_diagnose_process(const LsSnapshot *snapshot, const LsProcess *pr
     Context c = {snapshot, process, blame, ls_process_last_check(process), strings};
     if (c.check)
         return diagnose_check(&c);
-    if (process->problem && process->sites->len == 0)
+    if (process->problem && process->buckets->len == 0)
         return new_plain_diagnosis(&c, LS_DIAGNOSIS_NOT_RECORDED,
                                    _("Not recorded, so nothing is known of it."));
     if (ls_profile_is_sampled(snapshot->profile))

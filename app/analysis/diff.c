@@ -91,21 +91,21 @@ static void add_leaks(const Pass *pass, const LsProcess *process)
     }
 }
 
-/* `by_function` spares millions of sites a look-up by name. */
-static void add_sites(const Pass *pass, const LsProcess *process, Match **by_function)
+/* `by_function` spares millions of buckets a look-up by name. */
+static void add_buckets(const Pass *pass, const LsProcess *process, Match **by_function)
 {
-    for (guint i = 0; i < process->sites->len; i++) {
-        const LsSite *site = &g_array_index(process->sites, LsSite, i);
-        const LsFrame *frame = ls_functions_site(pass->functions, process->stacks, site->stack);
+    for (guint i = 0; i < process->buckets->len; i++) {
+        const LsBucket *bucket = &g_array_index(process->buckets, LsBucket, i);
+        const LsFrame *frame = ls_functions_site(pass->functions, process->stacks, bucket->stack);
         Match **match = &by_function[ls_functions_of(pass->functions, frame)];
         if (!*match) {
             g_autofree char *key = match_name(pass->snapshot->symbols, frame);
             *match = find_match(pass->sites, key);
         }
-        LsDiffSide *side = offer_stack(pass, *match, process, site->stack, site->bytes);
-        side->peak_bytes += site->peak_bytes;
-        side->allocations += site->allocations;
-        side->allocated_bytes += site->bytes;
+        LsDiffSide *side = offer_stack(pass, *match, process, bucket->stack, bucket->bytes);
+        side->peak_bytes += bucket->peak_bytes;
+        side->allocations += bucket->allocations;
+        side->allocated_bytes += bucket->bytes;
     }
 }
 
@@ -129,7 +129,7 @@ static void add_run(LsDiff *diff, gboolean is_new, GHashTable *leaks, GHashTable
         total->allocations += process->status.heap.allocations;
         total->allocated_bytes += process->status.heap.bytes;
         add_leaks(&pass, process);
-        add_sites(&pass, process, by_function);
+        add_buckets(&pass, process, by_function);
     }
 }
 

@@ -4,14 +4,14 @@
 
 #include <glib/gi18n.h>
 
-const GArray *ls_measure_sites(const LsProcess *process, LsMeasure measure)
+const GArray *ls_measure_buckets(const LsProcess *process, LsMeasure measure)
 {
-    return measure == LS_MEASURE_MAPPED_BYTES ? process->mapping_sites : process->sites;
+    return measure == LS_MEASURE_MAPPED_BYTES ? process->mapping_buckets : process->buckets;
 }
 
-guint64 ls_measure_site(const LsProcess *process, LsMeasure measure, guint site)
+guint64 ls_measure_bucket(const LsProcess *process, LsMeasure measure, guint bucket)
 {
-    const LsSite *counters = &g_array_index(ls_measure_sites(process, measure), LsSite, site);
+    const LsBucket *counters = &g_array_index(ls_measure_buckets(process, measure), LsBucket, bucket);
     switch (measure) {
     case LS_MEASURE_PEAK_BYTES:
         return counters->peak_bytes;
@@ -23,7 +23,8 @@ guint64 ls_measure_site(const LsProcess *process, LsMeasure measure, guint site)
     case LS_MEASURE_TEMPORARIES:
         return counters->temporaries;
     case LS_MEASURE_ACCESSES:
-        return site < process->accesses->len ? g_array_index(process->accesses, LsAccess, site).accesses : 0;
+        return bucket < process->accesses->len ? g_array_index(process->accesses, LsAccess, bucket).accesses
+                                               : 0;
     default:
         return counters->live_bytes;
     }
@@ -31,12 +32,12 @@ guint64 ls_measure_site(const LsProcess *process, LsMeasure measure, guint site)
 
 GArray *ls_measure_costs(const LsProcess *process, LsMeasure measure, int thread)
 {
-    const GArray *sites = ls_measure_sites(process, measure);
+    const GArray *buckets = ls_measure_buckets(process, measure);
     GArray *costs = g_array_new(FALSE, FALSE, sizeof(LsStackCost));
-    for (guint i = 0; i < sites->len; i++) {
-        const LsSite *site = &g_array_index(sites, LsSite, i);
-        LsStackCost cost = {site->stack, i, ls_measure_site(process, measure, i)};
-        if (cost.cost && (thread == LS_ALL_THREADS || thread == site->thread))
+    for (guint i = 0; i < buckets->len; i++) {
+        const LsBucket *bucket = &g_array_index(buckets, LsBucket, i);
+        LsStackCost cost = {bucket->stack, i, ls_measure_bucket(process, measure, i)};
+        if (cost.cost && (thread == LS_ALL_THREADS || thread == bucket->thread))
             g_array_append_val(costs, cost);
     }
     return costs;

@@ -1,4 +1,4 @@
-/* What a tree adds up: a measure turns a process's sites into a list of stacks with costs. */
+/* What a tree adds up: a measure turns a process's buckets into a list of stacks with costs. */
 #pragma once
 
 #include "snapshot/snapshot.h"
@@ -19,16 +19,16 @@ enum { LS_ALL_THREADS = -1 };
 
 typedef struct {
     LsStackId stack;
-    guint32 tag; /* for the caller's use; ls_measure_costs() puts the site's index here */
+    guint32 tag; /* for the caller's use; ls_measure_costs() puts the bucket's index here */
     guint64 cost;
 } LsStackCost;
 
-/* An LsStackCost for each site with any cost. `thread` is an index into the threads, or LS_ALL_THREADS. */
+/* An LsStackCost for each bucket with any cost. `thread` is an index into the threads, or LS_ALL_THREADS. */
 GArray *ls_measure_costs(const LsProcess *process, LsMeasure measure, int thread);
 
-/* The sites that a measure reads, and the cost of one of them. */
-const GArray *ls_measure_sites(const LsProcess *process, LsMeasure measure);
-guint64 ls_measure_site(const LsProcess *process, LsMeasure measure, guint site);
+/* The buckets that a measure reads, and the cost of one of them. */
+const GArray *ls_measure_buckets(const LsProcess *process, LsMeasure measure);
+guint64 ls_measure_bucket(const LsProcess *process, LsMeasure measure, guint bucket);
 
 /* Whether a run with that profile records it. */
 gboolean ls_measure_applies(LsMeasure measure, LsProfile profile);

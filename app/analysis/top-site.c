@@ -89,30 +89,30 @@ static void add_growth(Search *search)
     }
 }
 
-static guint64 cost_of_site(const Search *search, const LsSite *site, guint index)
+static guint64 cost_of_bucket(const Search *search, const LsBucket *bucket, guint index)
 {
     const GArray *accesses = search->process->accesses;
     switch (search->kind) {
     case LS_COST_FREED:
-        return site->peak_bytes - MIN(site->peak_bytes, site->live_bytes);
+        return bucket->peak_bytes - MIN(bucket->peak_bytes, bucket->live_bytes);
     case LS_COST_MAPPED:
-        return site->live_bytes;
+        return bucket->live_bytes;
     case LS_COST_EVER_MAPPED:
-        return site->bytes;
+        return bucket->bytes;
     case LS_COST_SAMPLES:
-        return site->samples;
+        return bucket->samples;
     default:
         return index < accesses->len ? g_array_index(accesses, LsAccess, index).accesses : 0;
     }
 }
 
-static void add_sites(Search *search, const GArray *sites)
+static void add_buckets(Search *search, const GArray *buckets)
 {
-    for (guint i = 0; i < sites->len; i++) {
-        const LsSite *site = &g_array_index(sites, LsSite, i);
-        guint64 cost = cost_of_site(search, site, i);
+    for (guint i = 0; i < buckets->len; i++) {
+        const LsBucket *bucket = &g_array_index(buckets, LsBucket, i);
+        guint64 cost = cost_of_bucket(search, bucket, i);
         if (cost > 0)
-            add_cost(search, site->stack, cost);
+            add_cost(search, bucket->stack, cost);
     }
 }
 
@@ -128,9 +128,9 @@ LsTopSite ls_find_top_site(const LsSymbols *symbols, const LsProcess *process, c
     else if (kind == LS_COST_GROWTH)
         add_growth(&search);
     else if (kind == LS_COST_MAPPED || kind == LS_COST_EVER_MAPPED)
-        add_sites(&search, process->mapping_sites);
+        add_buckets(&search, process->mapping_buckets);
     else
-        add_sites(&search, process->sites);
+        add_buckets(&search, process->buckets);
     search.best.total = search.total;
     return search.best;
 }

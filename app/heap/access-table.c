@@ -14,7 +14,7 @@ G_STATIC_ASSERT(sizeof(Start) == sizeof(LsBlock));
 struct LsAccessTable {
     const LsHeap *heap;
     LsBlockTable *starts;
-    GArray *dead; /* LsAccess, by site */
+    GArray *dead; /* LsAccess, by bucket */
 };
 
 LsAccessTable *ls_access_table_new(const LsHeap *heap)
@@ -47,8 +47,8 @@ void ls_access_table_begin(LsAccessTable *table, guint64 address, guint64 birth)
 static LsBlockLife describe_life(guint64 address, const LsBlock *block, Start start, guint64 end,
                                  guint64 accesses)
 {
-    return (LsBlockLife){address,     block->size, block->site, block->spare,
-                         start.birth, end,         accesses,    start.accesses_before_reset};
+    return (LsBlockLife){address,     block->size, block->bucket, block->spare,
+                         start.birth, end,         accesses,      start.accesses_before_reset};
 }
 
 LsBlockLife ls_access_table_take_out(LsAccessTable *table, guint64 address, guint64 end, guint64 accesses)
@@ -66,13 +66,13 @@ void ls_access_table_put_back(LsAccessTable *table, const LsBlockLife *life)
         store(table, life->address, (Start){{life->birth, life->accesses_before_reset}});
 }
 
-void ls_block_life_add_to(const LsBlockLife *life, GArray *by_site)
+void ls_block_life_add_to(const LsBlockLife *life, GArray *by_bucket)
 {
-    if (life->site >= by_site->len)
-        g_array_set_size(by_site, life->site + 1);
+    if (life->bucket >= by_bucket->len)
+        g_array_set_size(by_bucket, life->bucket + 1);
     double seconds = (double)(life->end - MIN(life->birth, life->end)) / 1e9;
     guint64 accesses = life->accesses - MIN(life->accesses_before_reset, life->accesses);
-    ls_access_add(&g_array_index(by_site, LsAccess, life->site),
+    ls_access_add(&g_array_index(by_bucket, LsAccess, life->bucket),
                   &(LsAccess){accesses, 1, life->size, accesses == 0, seconds, seconds, seconds});
 }
 
@@ -103,7 +103,7 @@ static void add_live_blocks(const guint64 *addresses, LsBlock *blocks, guint cou
 
 GArray *ls_access_table_list_dead(const LsAccessTable *table)
 {
-    return g_array_set_size(g_array_copy(table->dead), table->heap->sites.sites->len);
+    return g_array_set_size(g_array_copy(table->dead), table->heap->buckets.buckets->len);
 }
 
 guint64 ls_access_table_list_live(const LsAccessTable *table, guint64 from, GArray *lives)

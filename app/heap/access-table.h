@@ -1,4 +1,4 @@
-/* An access profile's record of when each live block began, and of each site's dead blocks. */
+/* An access profile's record of when each live block began, and of each bucket's dead blocks. */
 #pragma once
 
 #include "heap/heap.h"
@@ -7,14 +7,14 @@
 typedef struct {
     guint64 address; /* 0 if there is no such block */
     guint64 size;
-    guint32 site, spare;
+    guint32 bucket, spare;
     guint64 birth, end; /* nanoseconds */
     guint64 accesses;
     guint64 accesses_before_reset;
 } LsBlockLife;
 
-/* Adds it to an array with an LsAccess for each site. */
-void ls_block_life_add_to(const LsBlockLife *life, GArray *by_site);
+/* Adds it to an array with an LsAccess for each bucket. */
+void ls_block_life_add_to(const LsBlockLife *life, GArray *by_bucket);
 
 typedef struct LsAccessTable LsAccessTable;
 
@@ -34,7 +34,7 @@ void ls_access_table_put_back(LsAccessTable *table, const LsBlockLife *life);
 /* Gives the accesses to a live block so far. Blocks come in the order of their addresses. */
 typedef guint64 (*LsCountAccesses)(guint64 address, guint64 size, gpointer data);
 
-/* An LsAccess for each of the heap's sites. */
+/* An LsAccess for each of the heap's buckets. */
 GArray *ls_access_table_list_dead(const LsAccessTable *table);
 
 /* Appends a slice of the live blocks to `lives`, without their `end` and `accesses`. `from` and the result

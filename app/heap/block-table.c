@@ -108,7 +108,7 @@ static void drop_freed(Span *span)
         return;
     LsBlock *entry = entries_of(span), *kept = entry;
     for (guint64 rest = span->starts; rest; rest &= rest - 1, entry++) {
-        gboolean is_live = entry->site != FREED;
+        gboolean is_live = entry->bucket != FREED;
         span->starts ^= is_live ? 0 : rest & -rest;
         *kept = *entry;
         kept += is_live;
@@ -185,7 +185,7 @@ LsBlock *ls_block_table_insert(LsBlockTable *table, guint64 address, guint64 siz
     if (!span || !(span->starts & bit_of(address)))
         return add_entry(table, span, address, size);
     LsBlock *entry = entries_of(span) + rank_of(span, bit_of(address));
-    *existed = entry->site != FREED;
+    *existed = entry->bucket != FREED;
     span->n_live += !*existed;
     return entry;
 }
@@ -195,7 +195,7 @@ static inline LsBlock *find_in_span(const Span *span, guint64 address)
     if (G_UNLIKELY(!span || !(span->starts & bit_of(address))))
         return NULL;
     LsBlock *entry = entries_of(span) + rank_of(span, bit_of(address));
-    return G_LIKELY(entry->site != FREED) ? entry : NULL;
+    return G_LIKELY(entry->bucket != FREED) ? entry : NULL;
 }
 
 gboolean ls_block_table_remove(LsBlockTable *table, guint64 address, LsBlock *removed)
@@ -205,7 +205,7 @@ gboolean ls_block_table_remove(LsBlockTable *table, guint64 address, LsBlock *re
     if (G_UNLIKELY(!entry))
         return FALSE;
     *removed = *entry;
-    entry->site = FREED;
+    entry->bucket = FREED;
     if (--span->n_live == 0) {
         release_cell(table, span);
         span->starts = 0;

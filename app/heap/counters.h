@@ -54,9 +54,10 @@ typedef struct {
     guint64 peak_bytes; /* live when the whole heap was at its peak */
     guint32 live_blocks;
     guint32 peak_number; /* private to the recorder */
-} LsSite;
+} LsBucket;
 
-/* What became of one site's blocks, in an access profile. Live blocks count as they are when the run ends. */
+/* What became of one bucket's blocks, in an access profile. Live blocks count as they are when the run ends.
+ */
 typedef struct {
     guint64 accesses;
     guint64 blocks;

@@ -5,7 +5,7 @@ typedef struct {
     const LsHeap *from;
     LsHeap *to;
     LsStackId *stacks;   /* for each of the parent's: whether it is wanted, and then its copy */
-    guint32 *sites;      /* the copy of each of the parent's, plus one; or 0 */
+    guint32 *buckets;    /* the copy of each of the parent's, plus one; or 0 */
     GHashTable *changed; /* a set of key_of(), for the blocks that came or went since the fork began */
 } Copy;
 
@@ -18,13 +18,13 @@ static gpointer key_of(guint64 address, gboolean in_pool)
 static void copy_stacks(const Copy *copy)
 {
     const LsHeap *from = copy->from;
-    for (guint i = 0; i < from->sites.sites->len; i++)
-        copy->stacks[ls_heap_site(from, i)->stack] |= ls_heap_site(from, i)->live_blocks > 0;
-    for (guint i = 0; i < from->mapping_sites.sites->len; i++)
-        copy->stacks[g_array_index(from->mapping_sites.sites, LsSite, i).stack] = TRUE;
+    for (guint i = 0; i < from->buckets.buckets->len; i++)
+        copy->stacks[ls_heap_bucket(from, i)->stack] |= ls_heap_bucket(from, i)->live_blocks > 0;
+    for (guint i = 0; i < from->mapping_buckets.buckets->len; i++)
+        copy->stacks[g_array_index(from->mapping_buckets.buckets, LsBucket, i).stack] = TRUE;
     for (guint i = copy->fork->start; i < from->journal->len; i++)
-        copy->stacks[ls_heap_site(from, g_array_index(from->journal, LsHeapChange, i).block.site)->stack] =
-            TRUE;
+        copy->stacks[ls_heap_bucket(from, g_array_index(from->journal, LsHeapChange, i).block.bucket)
+                         ->stack] = TRUE;
 
     const LsStackNode *nodes = (const LsStackNode *)from->stacks.nodes->data;
     for (LsStackId stack = from->stacks.nodes->len; stack-- > LS_FIRST_STACK;)
@@ -39,17 +39,19 @@ static void copy_stacks(const Copy *copy)
 }
 
 /* The child's one thread stands for all of the parent's. */
-static guint32 copy_site(const Copy *copy, const LsSiteTable *from, guint32 position, LsSiteTable *to)
+static guint32 copy_bucket(const Copy *copy, const LsBucketTable *from, guint32 position, LsBucketTable *to)
 {
-    const LsSite *site = &g_array_index(from->sites, LsSite, position);
-    return ls_site_table_find(to, &(LsSite){copy->stacks[site->stack], 0, site->call, site->traits});
+    const LsBucket *bucket = &g_array_index(from->buckets, LsBucket, position);
+    return ls_bucket_table_find(to,
+                                &(LsBucket){copy->stacks[bucket->stack], 0, bucket->call, bucket->traits});
 }
 
 static void copy_block(const Copy *copy, guint64 address, LsBlock block, gboolean in_pool)
 {
-    if (!copy->sites[block.site])
-        copy->sites[block.site] = copy_site(copy, &copy->from->sites, block.site, &copy->to->sites) + 1;
-    block.site = copy->sites[block.site] - 1;
+    if (!copy->buckets[block.bucket])
+        copy->buckets[block.bucket] =
+            copy_bucket(copy, &copy->from->buckets, block.bucket, &copy->to->buckets) + 1;
+    block.bucket = copy->buckets[block.bucket] - 1;
     block.birth = LS_BORN_BEFORE_FORK;
     ls_heap_add(copy->to, address, &block, in_pool);
 }
@@ -75,10 +77,10 @@ static gboolean copy_pooled(gpointer address, gpointer block, gpointer copy)
 static void copy_mapping(const LsValuedRange *range, gpointer data)
 {
     const Copy *copy = data;
-    guint32 site = range->value;
-    if (site != LS_ALLOCATORS_MAPPING)
-        site = copy_site(copy, &copy->from->mapping_sites, site, &copy->to->mapping_sites);
-    ls_heap_map(copy->to, range->start, range->end, site);
+    guint32 bucket = range->value;
+    if (bucket != LS_ALLOCATORS_MAPPING)
+        bucket = copy_bucket(copy, &copy->from->mapping_buckets, bucket, &copy->to->mapping_buckets);
+    ls_heap_map(copy->to, range->start, range->end, bucket);
 }
 
 /* If the first change at an address is a death, that block was there at the fork. */
@@ -100,9 +102,9 @@ static void copy_changed(const Copy *copy)
 void ls_fork_copy_heap(LsFork *fork, const LsHeap *parent)
 {
     g_autofree LsStackId *stacks = g_new0(LsStackId, parent->stacks.nodes->len);
-    g_autofree guint32 *sites = g_new0(guint32, parent->sites.sites->len);
+    g_autofree guint32 *buckets = g_new0(guint32, parent->buckets.buckets->len);
     g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
-    Copy copy = {fork, parent, fork->heap = ls_heap_new(), stacks, sites, changed};
+    Copy copy = {fork, parent, fork->heap = ls_heap_new(), stacks, buckets, changed};
     /* They are live in the child, but were not allocated by it. */
     copy.to->paused = TRUE;
     copy_stacks(&copy);

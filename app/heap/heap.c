@@ -10,8 +10,8 @@ LsHeap *ls_heap_new(void)
     heap->pool_blocks = ls_address_tree_new();
     heap->mappings = ls_range_map_new();
     ls_stack_tree_init(&heap->stacks);
-    ls_site_table_init(&heap->sites);
-    ls_site_table_init(&heap->mapping_sites);
+    ls_bucket_table_init(&heap->buckets);
+    ls_bucket_table_init(&heap->mapping_buckets);
     return heap;
 }
 
@@ -22,35 +22,35 @@ void ls_heap_free(LsHeap *heap)
     g_tree_unref(heap->pool_blocks);
     ls_range_map_free(heap->mappings);
     ls_stack_tree_clear(&heap->stacks);
-    ls_site_table_clear(&heap->sites);
-    ls_site_table_clear(&heap->mapping_sites);
+    ls_bucket_table_clear(&heap->buckets);
+    ls_bucket_table_clear(&heap->mapping_buckets);
     g_clear_pointer(&heap->journal, g_array_unref);
     g_free(heap);
 }
 
-/* A site that has not changed since the heap's last peak still holds what it held then, so its share of the
+/* A bucket that has not changed since the heap's last peak still holds what it held then, so its share of the
  * peak need only be noted just before it changes. */
-static inline LsSite *site_to_change(LsHeap *heap, guint32 position)
+static inline LsBucket *bucket_to_change(LsHeap *heap, guint32 position)
 {
-    LsSite *site = ls_heap_site(heap, position);
-    if (site->peak_number != heap->peak_number) {
-        site->peak_number = heap->peak_number;
-        site->peak_bytes = site->live_bytes;
+    LsBucket *bucket = ls_heap_bucket(heap, position);
+    if (bucket->peak_number != heap->peak_number) {
+        bucket->peak_number = heap->peak_number;
+        bucket->peak_bytes = bucket->live_bytes;
     }
-    return site;
+    return bucket;
 }
 
 static inline void count_allocated(LsHeap *heap, guint64 size, guint32 position)
 {
-    LsSite *site = site_to_change(heap, position);
+    LsBucket *bucket = bucket_to_change(heap, position);
     LsHeapTotals *totals = &heap->totals;
-    site->live_bytes += size;
-    site->live_blocks++;
+    bucket->live_bytes += size;
+    bucket->live_blocks++;
     totals->live_bytes += size;
     totals->live_blocks++;
     if (G_LIKELY(!heap->paused)) {
-        site->allocations++;
-        site->bytes += size;
+        bucket->allocations++;
+        bucket->bytes += size;
         totals->allocations++;
         totals->bytes += size;
         ls_amount_add(&heap->allocated[ls_size_class(size)], (LsAmount){size, 1});
@@ -67,13 +67,13 @@ static inline void count_allocated(LsHeap *heap, guint64 size, guint32 position)
 
 void ls_heap_count_freed(LsHeap *heap, const LsBlock *block, gboolean is_temporary)
 {
-    LsSite *site = site_to_change(heap, block->site);
-    site->live_bytes -= block->size;
-    site->live_blocks--;
+    LsBucket *bucket = bucket_to_change(heap, block->bucket);
+    bucket->live_bytes -= block->size;
+    bucket->live_blocks--;
     heap->totals.live_bytes -= block->size;
     heap->totals.live_blocks--;
     if (G_LIKELY(!heap->paused)) {
-        site->temporaries += is_temporary && site->temporaries < site->allocations;
+        bucket->temporaries += is_temporary && bucket->temporaries < bucket->allocations;
         heap->totals.frees++;
     }
 }
@@ -105,10 +105,10 @@ void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block)
     add_block(heap, address, *block);
 }
 
-void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 site)
+void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 bucket)
 {
-    add_block(heap, address, (LsBlock){.size = size, .site = site, .birth = heap->now});
-    count_allocated(heap, size, site);
+    add_block(heap, address, (LsBlock){.size = size, .bucket = bucket, .birth = heap->now});
+    count_allocated(heap, size, bucket);
 }
 
 static void release_pool_blocks_in(LsHeap *heap, guint64 start, guint64 size)
@@ -151,12 +151,12 @@ void ls_heap_add(LsHeap *heap, guint64 address, const LsBlock *block, gboolean i
     } else {
         add_block(heap, address, *block);
     }
-    count_allocated(heap, block->size, block->site);
+    count_allocated(heap, block->size, block->bucket);
 }
 
-void ls_heap_allocate_in_pool(LsHeap *heap, guint64 address, guint64 size, guint32 site)
+void ls_heap_allocate_in_pool(LsHeap *heap, guint64 address, guint64 size, guint32 bucket)
 {
-    ls_heap_add(heap, address, &(LsBlock){.size = size, .site = site, .birth = heap->now}, TRUE);
+    ls_heap_add(heap, address, &(LsBlock){.size = size, .bucket = bucket, .birth = heap->now}, TRUE);
 }
 
 void ls_heap_release_in_pool(LsHeap *heap, guint64 address)
@@ -218,10 +218,10 @@ static void count_unmapped(const LsValuedRange *part, gpointer data)
     const Unmapping *unmapping = data;
     if (part->value == LS_ALLOCATORS_MAPPING)
         return;
-    LsSite *site = &g_array_index(unmapping->heap->mapping_sites.sites, LsSite, part->value);
+    LsBucket *bucket = &g_array_index(unmapping->heap->mapping_buckets.buckets, LsBucket, part->value);
     const LsValuedRange *whole = ls_range_map_find(unmapping->heap->mappings, part->start);
-    site->live_bytes -= part->end - part->start;
-    site->live_blocks += (whole->start < unmapping->start) + (whole->end > unmapping->end) - 1;
+    bucket->live_bytes -= part->end - part->start;
+    bucket->live_blocks += (whole->start < unmapping->start) + (whole->end > unmapping->end) - 1;
 }
 
 void ls_heap_unmap(LsHeap *heap, guint64 start, guint64 end)
@@ -232,37 +232,37 @@ void ls_heap_unmap(LsHeap *heap, guint64 start, guint64 end)
         release_pool_blocks_in(heap, start, end - start);
 }
 
-void ls_heap_map(LsHeap *heap, guint64 start, guint64 end, guint32 mapping_site)
+void ls_heap_map(LsHeap *heap, guint64 start, guint64 end, guint32 mapping_bucket)
 {
     if (start >= end)
         return;
     ls_heap_unmap(heap, start, end);
-    ls_range_map_set(heap->mappings, start, end, mapping_site);
-    if (mapping_site == LS_ALLOCATORS_MAPPING)
+    ls_range_map_set(heap->mappings, start, end, mapping_bucket);
+    if (mapping_bucket == LS_ALLOCATORS_MAPPING)
         return;
-    LsSite *site = &g_array_index(heap->mapping_sites.sites, LsSite, mapping_site);
-    site->live_bytes += end - start;
-    site->live_blocks++;
-    site->peak_bytes = MAX(site->peak_bytes, site->live_bytes);
+    LsBucket *bucket = &g_array_index(heap->mapping_buckets.buckets, LsBucket, mapping_bucket);
+    bucket->live_bytes += end - start;
+    bucket->live_blocks++;
+    bucket->peak_bytes = MAX(bucket->peak_bytes, bucket->live_bytes);
     if (!heap->paused) {
-        site->allocations++;
-        site->bytes += end - start;
+        bucket->allocations++;
+        bucket->bytes += end - start;
     }
 }
 
-static void reset_sites(GArray *sites)
+static void reset_buckets(GArray *buckets)
 {
-    for (guint i = 0; i < sites->len; i++) {
-        LsSite *site = &g_array_index(sites, LsSite, i);
-        site->allocations = site->bytes = site->temporaries = 0;
-        site->peak_bytes = site->live_bytes;
+    for (guint i = 0; i < buckets->len; i++) {
+        LsBucket *bucket = &g_array_index(buckets, LsBucket, i);
+        bucket->allocations = bucket->bytes = bucket->temporaries = 0;
+        bucket->peak_bytes = bucket->live_bytes;
     }
 }
 
 void ls_heap_reset_counters(LsHeap *heap)
 {
-    reset_sites(heap->sites.sites);
-    reset_sites(heap->mapping_sites.sites);
+    reset_buckets(heap->buckets.buckets);
+    reset_buckets(heap->mapping_buckets.buckets);
     memset(heap->allocated, 0, sizeof heap->allocated);
     heap->totals = (LsHeapTotals){.live_blocks = heap->totals.live_blocks,
                                   .live_bytes = heap->totals.live_bytes,

@@ -7,20 +7,21 @@
 #include "heap/stack-tree.h"
 #include "heap/timeline.h"
 
-/* What a site's innermost frame tells about its blocks. */
+/* What a bucket's innermost frame tells about its blocks. */
 typedef enum {
-    LS_TRAIT_RUNTIME = 1 << 0,  /* the loader's or the allocator's own */
-    LS_TRAIT_OFFSETS = 1 << 1,  /* they refer to each other by distance, and not by pointer */
-    LS_TRAIT_HEADERS = 1 << 2,  /* private data of any length comes before what pointers name */
-    LS_TRAIT_WRAPPER = 1 << 3,  /* of code, and never of a site: it passes on its caller's LS_TRAIT_HEADERS */
-    LS_TRAIT_OWN_CODE = 1 << 4, /* of any frame: it is not in one of the system's modules */
+    LS_TRAIT_RUNTIME = 1 << 0, /* the loader's or the allocator's own */
+    LS_TRAIT_OFFSETS = 1 << 1, /* they refer to each other by distance, and not by pointer */
+    LS_TRAIT_HEADERS = 1 << 2, /* private data of any length comes before what pointers name */
+    LS_TRAIT_WRAPPER =
+        1 << 3, /* of code, and never of a bucket: it passes on its caller's LS_TRAIT_HEADERS */
+    LS_TRAIT_OWN_CODE = 1 << 4,    /* of any frame: it is not in one of the system's modules */
     LS_TRAIT_INTERPRETER = 1 << 5, /* of code: its callers do not count towards LS_TRAIT_OWN_CODE */
-} LsSiteTraits;
+} LsBucketTraits;
 
 /* From this size on, a block may have a mapping of its own, and pages that were never touched. */
 enum { LS_LARGE_BLOCK = 128 * 1024 };
 
-/* In place of a site, for a mapping. */
+/* In place of a bucket, for a mapping. */
 #define LS_ALLOCATORS_MAPPING G_MAXUINT32
 
 /* In place of a time, for a block that is older than its process. */
@@ -39,13 +40,13 @@ typedef struct {
     GHashTable *large_blocks; /* a set of addresses */
     GTree *pool_blocks;       /* address to LsBlock; these may lie inside other blocks */
     gboolean has_pools;
-    LsRangeMap *mappings; /* the value is a position in `mapping_sites` */
+    LsRangeMap *mappings; /* the value is a position in `mapping_buckets` */
 
     GArray *journal; /* LsHeapChange: while it is set, each one is appended */
 
     LsStackTree stacks;
-    LsSiteTable sites;
-    LsSiteTable mapping_sites;
+    LsBucketTable buckets;
+    LsBucketTable mapping_buckets;
 
     LsHeapTotals totals;
     LsAmount allocated[LS_N_SIZE_CLASSES];
@@ -66,9 +67,9 @@ static inline void ls_heap_swap(LsHeap *one, LsHeap *other)
     *other = contents;
 }
 
-static inline LsSite *ls_heap_site(const LsHeap *heap, guint32 site)
+static inline LsBucket *ls_heap_bucket(const LsHeap *heap, guint32 bucket)
 {
-    return &g_array_index(heap->sites.sites, LsSite, site);
+    return &g_array_index(heap->buckets.buckets, LsBucket, bucket);
 }
 
 static inline guint ls_size_class(guint64 size)
@@ -77,7 +78,7 @@ static inline guint ls_size_class(guint64 size)
 }
 
 /* `address` is one that the block table accepts, and `size` at most LS_LARGEST_BLOCK. */
-void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 site);
+void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 bucket);
 
 /* Returns FALSE if there is no such block. */
 gboolean ls_heap_release(LsHeap *heap, guint64 address, gboolean is_temporary);
@@ -88,10 +89,10 @@ gboolean ls_heap_take_out(LsHeap *heap, guint64 address, LsBlock *block);
 void ls_heap_count_freed(LsHeap *heap, const LsBlock *block, gboolean is_temporary);
 void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block);
 
-/* Adds a block as it is, with a site of this heap. */
+/* Adds a block as it is, with a bucket of this heap. */
 void ls_heap_add(LsHeap *heap, guint64 address, const LsBlock *block, gboolean in_pool);
 
-void ls_heap_allocate_in_pool(LsHeap *heap, guint64 address, guint64 size, guint32 site);
+void ls_heap_allocate_in_pool(LsHeap *heap, guint64 address, guint64 size, guint32 bucket);
 void ls_heap_release_in_pool(LsHeap *heap, guint64 address);
 
 /* The block that starts there, a pool's before any other; or NULL. */
@@ -100,7 +101,7 @@ LsBlock *ls_heap_find(const LsHeap *heap, guint64 address);
 /* Likewise, for any address inside it. */
 LsBlock *ls_heap_find_covering(const LsHeap *heap, guint64 address);
 
-void ls_heap_map(LsHeap *heap, guint64 start, guint64 end, guint32 mapping_site);
+void ls_heap_map(LsHeap *heap, guint64 start, guint64 end, guint32 mapping_bucket);
 void ls_heap_unmap(LsHeap *heap, guint64 start, guint64 end);
 
 void ls_heap_reset_counters(LsHeap *heap);

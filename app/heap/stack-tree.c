@@ -118,30 +118,30 @@ gsize ls_stack_tree_bytes(const LsStackTree *tree)
     return tree->nodes->len * sizeof(LsStackNode) + tree->branches.mask * sizeof(guint32);
 }
 
-static inline guint64 key_of_site(const LsSite *site)
+static inline guint64 key_of_bucket(const LsBucket *bucket)
 {
-    return (guint64)site->stack << 32 | site->thread;
+    return (guint64)bucket->stack << 32 | bucket->thread;
 }
 
-static inline guint64 site_key(const GArray *sites, guint32 position)
+static inline guint64 bucket_key(const GArray *buckets, guint32 position)
 {
-    return key_of_site(&g_array_index(sites, LsSite, position));
+    return key_of_bucket(&g_array_index(buckets, LsBucket, position));
 }
 
-void ls_site_table_init(LsSiteTable *table)
+void ls_bucket_table_init(LsBucketTable *table)
 {
-    table->sites = g_array_new(FALSE, TRUE, sizeof(LsSite));
+    table->buckets = g_array_new(FALSE, TRUE, sizeof(LsBucket));
     index_init(&table->index);
 }
 
-void ls_site_table_clear(LsSiteTable *table)
+void ls_bucket_table_clear(LsBucketTable *table)
 {
-    g_array_unref(table->sites);
+    g_array_unref(table->buckets);
     index_clear(&table->index);
 }
 
-guint32 ls_site_table_find(LsSiteTable *table, const LsSite *wanted)
+guint32 ls_bucket_table_find(LsBucketTable *table, const LsBucket *wanted)
 {
-    guint32 found = index_find(&table->index, table->sites, site_key, key_of_site(wanted));
-    return found != NOT_FOUND ? found : g_array_append_vals(table->sites, wanted, 1)->len - 1;
+    guint32 found = index_find(&table->index, table->buckets, bucket_key, key_of_bucket(wanted));
+    return found != NOT_FOUND ? found : g_array_append_vals(table->buckets, wanted, 1)->len - 1;
 }

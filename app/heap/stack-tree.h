@@ -1,4 +1,4 @@
-/* Builds a process's prefix tree of stacks, and its sites, in the form that a snapshot holds them. */
+/* Builds a process's prefix tree of stacks, and its buckets, in the form that a snapshot holds them. */
 #pragma once
 
 #include "heap/counters.h"
@@ -21,9 +21,9 @@ typedef struct {
 } LsStackTree;
 
 typedef struct {
-    GArray *sites; /* LsSite */
+    GArray *buckets; /* LsBucket */
     LsIndex index;
-} LsSiteTable;
+} LsBucketTable;
 
 void ls_stack_tree_init(LsStackTree *tree);
 void ls_stack_tree_clear(LsStackTree *tree);
@@ -33,8 +33,8 @@ LsStackId ls_stack_tree_child(LsStackTree *tree, LsStackId parent, guint32 locat
 
 gsize ls_stack_tree_bytes(const LsStackTree *tree);
 
-void ls_site_table_init(LsSiteTable *table);
-void ls_site_table_clear(LsSiteTable *table);
+void ls_bucket_table_init(LsBucketTable *table);
+void ls_bucket_table_clear(LsBucketTable *table);
 
-/* The position of the site with the stack and thread of `wanted`, which is added if there is none. */
-guint32 ls_site_table_find(LsSiteTable *table, const LsSite *wanted);
+/* The position of the bucket with the stack and thread of `wanted`, which is added if there is none. */
+guint32 ls_bucket_table_find(LsBucketTable *table, const LsBucket *wanted);

@@ -8,13 +8,13 @@
 /* While the process is young, points come at this share of its age. */
 #define INTERVAL_PER_AGE (1.0 / 128)
 
-/* Reading a site takes about 4 ns, and points may take less than a hundredth of the time. */
-#define INTERVAL_PER_SITE 0.6e-6
+/* Reading a bucket takes about 4 ns, and points may take less than a hundredth of the time. */
+#define INTERVAL_PER_BUCKET 0.6e-6
 
 struct LsTimeline {
     GArray *points;         /* LsTimelinePoint */
     GPtrArray *stack_bytes; /* for each point; equal neighbours share one array */
-    guint n_sites;
+    guint n_buckets;
 };
 
 LsTimeline *ls_timeline_new(void)
@@ -90,21 +90,21 @@ static void thin_points(LsTimeline *timeline)
     g_ptr_array_remove_range(timeline->stack_bytes, n_kept, n_old - n_kept);
 }
 
-/* Lists the sites that hold at least `step` bytes. The others' bytes are cut into steps, and each step goes
- * to the site that holds one of its bytes. That byte varies, as sites may follow a pattern. Returns how many
- * it found, or one more than fits. */
-static guint list_stack_bytes(const GArray *sites, guint64 step, LsStackBytes found[LS_TIMELINE_STACKS + 1])
+/* Lists the buckets that hold at least `step` bytes. The others' bytes are cut into steps, and each step goes
+ * to the bucket that holds one of its bytes. That byte varies, as buckets may follow a pattern. Returns how
+ * many it found, or one more than fits. */
+static guint list_stack_bytes(const GArray *buckets, guint64 step, LsStackBytes found[LS_TIMELINE_STACKS + 1])
 {
     guint count = 0, last_sampled = 0;
     guint64 small_bytes = 0, n_steps = 0, sampled_byte = step / 2;
-    for (guint i = 0; i < sites->len && count <= LS_TIMELINE_STACKS; i++) {
-        const LsSite *site = &g_array_index(sites, LsSite, i);
-        if (site->live_bytes >= step) {
-            found[count++] = (LsStackBytes){site->live_bytes, site->stack};
+    for (guint i = 0; i < buckets->len && count <= LS_TIMELINE_STACKS; i++) {
+        const LsBucket *bucket = &g_array_index(buckets, LsBucket, i);
+        if (bucket->live_bytes >= step) {
+            found[count++] = (LsStackBytes){bucket->live_bytes, bucket->stack};
             continue;
         }
-        for (small_bytes += site->live_bytes; sampled_byte < small_bytes && count <= LS_TIMELINE_STACKS;) {
-            found[last_sampled = count++] = (LsStackBytes){step, site->stack};
+        for (small_bytes += bucket->live_bytes; sampled_byte < small_bytes && count <= LS_TIMELINE_STACKS;) {
+            found[last_sampled = count++] = (LsStackBytes){step, bucket->stack};
             n_steps++;
             sampled_byte = n_steps * step + (n_steps * 0x9e3779b97f4a7c15 >> 16) % step;
         }
@@ -124,14 +124,14 @@ static gboolean are_equal(const GArray *kept, const LsStackBytes *found, guint c
     return kept->len == count;
 }
 
-void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point, const GArray *sites)
+void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point, const GArray *buckets)
 {
     if (timeline->points->len == LS_TIMELINE_MAX_POINTS)
         thin_points(timeline);
     LsStackBytes found[LS_TIMELINE_STACKS + 1];
-    guint count = list_stack_bytes(sites, 1, found);
+    guint count = list_stack_bytes(buckets, 1, found);
     if (count > LS_TIMELINE_STACKS)
-        count = list_stack_bytes(sites, point->live_bytes / LS_TIMELINE_STACKS + 1, found);
+        count = list_stack_bytes(buckets, point->live_bytes / LS_TIMELINE_STACKS + 1, found);
 
     GPtrArray *all = timeline->stack_bytes;
     if (all->len && are_equal(all->pdata[all->len - 1], found, count))
@@ -139,7 +139,7 @@ void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point, const G
     else
         g_ptr_array_add(all, g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *found), found, count));
     g_array_append_vals(timeline->points, point, 1);
-    timeline->n_sites = sites->len;
+    timeline->n_buckets = buckets->len;
 }
 
 GPtrArray *ls_timeline_export(const LsTimeline *timeline, GArray *points)
@@ -156,7 +156,7 @@ double ls_timeline_interval(const LsTimeline *timeline)
     double age = g_array_index(points, LsTimelinePoint, points->len - 1).time -
                  g_array_index(points, LsTimelinePoint, 0).time;
     return fmax(CLAMP(age * INTERVAL_PER_AGE, SHORTEST_INTERVAL, LONGEST_INTERVAL),
-                timeline->n_sites * INTERVAL_PER_SITE);
+                timeline->n_buckets * INTERVAL_PER_BUCKET);
 }
 
 /* Of the older checks that lie close together, the one that found the most survives. */

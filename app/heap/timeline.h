@@ -35,11 +35,11 @@ void ls_timeline_free(LsTimeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsTimeline, ls_timeline_free)
 
 /* Points come in the order of their times. The first and the latest are always kept as they are. In place of
- * its `top`, which needs names, it keeps what the stacks of these LsSite hold. */
-void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point, const GArray *sites);
+ * its `top`, which needs names, it keeps what the stacks of these LsBucket hold. */
+void ls_timeline_add(LsTimeline *timeline, const LsTimelinePoint *point, const GArray *buckets);
 
 /* The seconds to leave before the next point: a few milliseconds at first, and at most one second unless
- * there are millions of sites. */
+ * there are millions of buckets. */
 double ls_timeline_interval(const LsTimeline *timeline);
 
 /* Appends its points to `points`. Returns an array of LsStackBytes for each. Up to LS_TIMELINE_STACKS, those

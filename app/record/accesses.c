@@ -47,7 +47,7 @@ static void open_counters(const LsRecording *recording, Counters *counters)
 
 typedef struct {
     Counters counters;
-    GArray *by_site;
+    GArray *by_bucket;
     GArray *lives; /* LsBlockLife: a slice of the live blocks */
     guint64 next;  /* the address at which the next slice starts */
 } Listing;
@@ -57,7 +57,7 @@ static void copy_dead(LsRecording *recording, gpointer data)
     Listing *listing = data;
     if (!recording->facts->accesses)
         return;
-    listing->by_site = ls_access_table_list_dead(recording->facts->accesses);
+    listing->by_bucket = ls_access_table_list_dead(recording->facts->accesses);
     open_counters(recording, &listing->counters);
 }
 
@@ -67,7 +67,7 @@ static void copy_slice(LsRecording *recording, gpointer data)
     listing->next = ls_access_table_list_live(recording->facts->accesses, listing->next, listing->lives);
 }
 
-/* An LsAccess for each site, or NULL if no block has been counted. */
+/* An LsAccess for each bucket, or NULL if no block has been counted. */
 static GArray *list_accesses(LsReader *reader, gboolean with_live_blocks)
 {
     g_autoptr(GArray) lives = g_array_new(FALSE, FALSE, sizeof(LsBlockLife));
@@ -81,11 +81,11 @@ static GArray *list_accesses(LsReader *reader, gboolean with_live_blocks)
             LsBlockLife *life = &g_array_index(lives, LsBlockLife, i);
             life->end = now;
             life->accesses = count_accesses(life->address, life->size + life->spare, &listing.counters);
-            ls_block_life_add_to(life, listing.by_site);
+            ls_block_life_add_to(life, listing.by_bucket);
         }
         g_array_set_size(lives, 0);
     }
-    return listing.by_site;
+    return listing.by_bucket;
 }
 
 static void copy_kept(LsRecording *recording, gpointer accesses)
@@ -101,7 +101,7 @@ void ls_accesses_export(LsReader *reader, gboolean with_live_blocks, LsProcess *
     if (!accesses && !(accesses = list_accesses(reader, with_live_blocks)))
         return;
     g_array_unref(process->accesses);
-    process->accesses = g_array_set_size(accesses, process->sites->len);
+    process->accesses = g_array_set_size(accesses, process->buckets->len);
 }
 
 static void keep(LsRecording *recording, gpointer accesses)

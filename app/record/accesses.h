@@ -4,7 +4,7 @@
 #include "record/reader.h"
 #include "snapshot/snapshot.h"
 
-/* Blocks. Fills the `accesses` of a process that has its sites. */
+/* Blocks. Fills the `accesses` of a process that has its buckets. */
 void ls_accesses_export(LsReader *reader, gboolean with_live_blocks, LsProcess *process);
 
 /* Blocks. Reads them for the last time, as the process is about to end. */

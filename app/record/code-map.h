@@ -10,7 +10,7 @@
 typedef struct {
     guint64 return_address;
     guint32 location; /* or LS_HELPERS_FRAME */
-    guint32 traits;   /* LsSiteTraits */
+    guint32 traits;   /* LsBucketTraits */
 } LsCodePlace;
 
 typedef struct LsCodeMap LsCodeMap;

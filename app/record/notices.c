@@ -49,7 +49,7 @@ static void flag_orphans(LsRecording *recording, gpointer data)
         LsBlock *block = ls_heap_find_covering(recording->heap, g_array_index(unload->words, guint64, i));
         if (block && !block->orphaned) {
             block->orphaned = TRUE;
-            g_hash_table_add(stacks, GUINT_TO_POINTER(ls_heap_site(recording->heap, block->site)->stack));
+            g_hash_table_add(stacks, GUINT_TO_POINTER(ls_heap_bucket(recording->heap, block->bucket)->stack));
         }
     }
     ls_process_rules_note_unload(unload->rules, module, stacks);

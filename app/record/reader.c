@@ -71,7 +71,7 @@ void ls_recording_add_point(LsRecording *recording)
 {
     LsTimelinePoint point = ls_heap_take_point(recording->heap);
     point.resident = recording->resident;
-    ls_timeline_add(recording->timeline, &point, recording->heap->sites.sites);
+    ls_timeline_add(recording->timeline, &point, recording->heap->buckets.buckets);
     recording->next_point = point.time + ls_timeline_interval(recording->timeline);
 }
 

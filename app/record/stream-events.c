@@ -27,8 +27,8 @@ static void reserve_stacks(LsRing *ring, guint32 count)
 void ls_ring_forget_stacks(LsRing *ring)
 {
     reserve_stacks(ring, LS_FIRST_ID);
-    ring->stacks[LS_ID_ROOT] = (LsKnownStack){LS_STACK_ROOT, LS_NO_SITE};
-    ring->stacks[LS_ID_CUT_ROOT] = (LsKnownStack){LS_STACK_CUT_ROOT, LS_NO_SITE};
+    ring->stacks[LS_ID_ROOT] = (LsKnownStack){LS_STACK_ROOT, LS_NO_BUCKET};
+    ring->stacks[LS_ID_CUT_ROOT] = (LsKnownStack){LS_STACK_CUT_ROOT, LS_NO_BUCKET};
     ring->n_stacks = LS_FIRST_ID;
 }
 
@@ -46,7 +46,7 @@ static gboolean read_frames(LsStream *stream, LsRing *ring, guint32 parent, guin
     reserve_stacks(ring, ring->n_stacks + count);
     LsStackTree *tree = &stream->facts.target.heap->stacks;
     LsKnownStack known = ring->stacks[parent];
-    known.site = LS_NO_SITE;
+    known.bucket = LS_NO_BUCKET;
     for (guint32 i = 0; i < count; i++) {
         const LsCodePlace *place = ls_code_map_find(stream->code, next_word(ring));
         if (G_LIKELY(place->location != LS_HELPERS_FRAME)) {
@@ -59,18 +59,18 @@ static gboolean read_frames(LsStream *stream, LsRing *ring, guint32 parent, guin
     return TRUE;
 }
 
-/* LS_NO_SITE if there is no such id. */
-G_GNUC_NO_INLINE static guint32 find_site(LsStream *stream, const LsRing *ring, LsSiteTable *table,
-                                          guint64 id, LsCall call)
+/* LS_NO_BUCKET if there is no such id. */
+G_GNUC_NO_INLINE static guint32 find_bucket(LsStream *stream, const LsRing *ring, LsBucketTable *table,
+                                            guint64 id, LsCall call)
 {
     if (id >= ring->n_stacks || stream->facts.threads->len == 0)
-        return LS_NO_SITE;
-    LsSite site = {ring->stacks[id].stack, ring->thread, call, ring->stacks[id].traits};
-    /* Every site has a frame, even if the helper had only its own to give. */
-    if (site.stack < LS_FIRST_STACK)
-        site.stack = ls_stack_tree_child(&stream->facts.target.heap->stacks, LS_STACK_CUT_ROOT,
-                                         ls_code_map_find(stream->code, 1)->location);
-    return site.stack < LS_FIRST_STACK ? LS_NO_SITE : ls_site_table_find(table, &site);
+        return LS_NO_BUCKET;
+    LsBucket bucket = {ring->stacks[id].stack, ring->thread, call, ring->stacks[id].traits};
+    /* Every bucket has a frame, even if the helper had only its own to give. */
+    if (bucket.stack < LS_FIRST_STACK)
+        bucket.stack = ls_stack_tree_child(&stream->facts.target.heap->stacks, LS_STACK_CUT_ROOT,
+                                           ls_code_map_find(stream->code, 1)->location);
+    return bucket.stack < LS_FIRST_STACK ? LS_NO_BUCKET : ls_bucket_table_find(table, &bucket);
 }
 
 static void end_resize(LsHeap *heap, LsRing *ring, gboolean was_freed)
@@ -91,18 +91,18 @@ static inline gboolean read_allocation(LsStream *stream, LsHeap *heap, LsRing *r
         return FALSE;
     guint64 word = next_word(ring), size = MIN(word >> LS_ID_BITS, LS_LARGEST_BLOCK);
     guint32 id = word & ((1 << LS_ID_BITS) - 1);
-    guint32 site = G_LIKELY(id < ring->n_stacks) ? ring->stacks[id].site : LS_NO_SITE;
-    if (G_UNLIKELY(site == LS_NO_SITE)) {
-        if ((site = find_site(stream, ring, &heap->sites, id, call)) == LS_NO_SITE)
+    guint32 bucket = G_LIKELY(id < ring->n_stacks) ? ring->stacks[id].bucket : LS_NO_BUCKET;
+    if (G_UNLIKELY(bucket == LS_NO_BUCKET)) {
+        if ((bucket = find_bucket(stream, ring, &heap->buckets, id, call)) == LS_NO_BUCKET)
             return FALSE;
-        ring->stacks[id].site = site;
+        ring->stacks[id].bucket = bucket;
     }
     if (G_UNLIKELY(ring->resized_address))
         end_resize(heap, ring, TRUE);
     if (G_LIKELY(call != LS_CALL_POOL && ls_block_table_accepts(address)))
-        ls_heap_allocate(heap, address, size, site);
+        ls_heap_allocate(heap, address, size, bucket);
     else if (address >> LS_ADDRESS_BITS == 0)
-        ls_heap_allocate_in_pool(heap, address, size, site);
+        ls_heap_allocate_in_pool(heap, address, size, bucket);
     else
         return FALSE;
     ring->last_allocation = address;
@@ -162,7 +162,7 @@ static void change_owner(LsStream *stream, LsRing *ring, const LsThreadEvent *ev
 {
     guint16 thread = ls_stream_label_thread(stream, event);
     for (guint32 id = 0; thread != ring->thread && id < ring->n_stacks; id++)
-        ring->stacks[id].site = LS_NO_SITE;
+        ring->stacks[id].bucket = LS_NO_BUCKET;
     ring->thread = thread;
     ring->descriptor = event->descriptor;
     ring->last_allocation = 0;
@@ -173,7 +173,7 @@ static void begin_remap(LsHeap *heap, LsRing *ring, LsRange range)
 {
     const LsValuedRange *known = ls_range_map_find(heap->mappings, range.start);
     ring->remaps_known = known != NULL;
-    ring->remapped_site = known ? known->value : 0;
+    ring->remapped_bucket = known ? known->value : 0;
     ls_heap_unmap(heap, range.start, range.end);
 }
 
@@ -194,12 +194,12 @@ static gboolean read_mapping(LsStream *stream, const LsRing *ring, const LsMapEv
         ls_heap_unmap(heap, event->range.start, event->range.end);
         return TRUE;
     }
-    guint32 site =
-        owner == LS_OWNER_AS_BEFORE && ring->remaps_known ? ring->remapped_site : LS_ALLOCATORS_MAPPING;
-    if (owner == LS_OWNER_PROGRAM &&
-        (site = find_site(stream, ring, &heap->mapping_sites, event->stack_id, LS_CALL_MMAP)) == LS_NO_SITE)
+    guint32 bucket =
+        owner == LS_OWNER_AS_BEFORE && ring->remaps_known ? ring->remapped_bucket : LS_ALLOCATORS_MAPPING;
+    if (owner == LS_OWNER_PROGRAM && (bucket = find_bucket(stream, ring, &heap->mapping_buckets,
+                                                           event->stack_id, LS_CALL_MMAP)) == LS_NO_BUCKET)
         return FALSE;
-    ls_heap_map(heap, event->range.start, event->range.end, site);
+    ls_heap_map(heap, event->range.start, event->range.end, bucket);
     return TRUE;
 }
 
@@ -320,12 +320,12 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
 
 static gboolean read_sample(LsStream *stream, const LsRing *ring, const LsSampleEvent *sample)
 {
-    guint32 site =
-        find_site(stream, ring, &stream->facts.target.heap->sites, sample->stack_id, LS_CALL_MALLOC);
-    if (site == LS_NO_SITE || sample->weight > G_MAXUINT32)
+    guint32 bucket =
+        find_bucket(stream, ring, &stream->facts.target.heap->buckets, sample->stack_id, LS_CALL_MALLOC);
+    if (bucket == LS_NO_BUCKET || sample->weight > G_MAXUINT32)
         return FALSE;
     guint64 *delay = &stream->facts.delays[ring->thread];
-    ls_stream_add_samples(stream, site, sample->weight + *delay);
+    ls_stream_add_samples(stream, bucket, sample->weight + *delay);
     *delay = 0;
     return TRUE;
 }

@@ -9,7 +9,7 @@ enum { LS_READ_BATCH = 2048 };
 /* What one of a slot's stack ids stands for. */
 typedef struct {
     LsStackId stack;
-    guint32 site; /* or LS_NO_SITE, until a block comes from it */
+    guint32 bucket; /* or LS_NO_BUCKET, until a block comes from it */
     guint16 depth;
     guint16 traits;
 } LsKnownStack;
@@ -31,8 +31,8 @@ typedef struct {
     LsBlock resized_block;
     LsBlockLife resized_life; /* in an access profile */
 
-    gboolean remaps_known; /* the range of the last WILL_REMAP was in the heap's mappings, with this site */
-    guint32 remapped_site;
+    gboolean remaps_known; /* the range of the last WILL_REMAP was in the heap's mappings, with this bucket */
+    guint32 remapped_bucket;
 } LsRing;
 
 struct LsStream {

@@ -17,24 +17,25 @@ gboolean ls_stream_is_instrumented(const LsStream *stream)
     return stream->header->is_instrumented != 0;
 }
 
-guint32 ls_stream_find_site(LsStream *stream, guint16 thread, const GArray *return_addresses, gboolean is_cut)
+guint32 ls_stream_find_bucket(LsStream *stream, guint16 thread, const GArray *return_addresses,
+                              gboolean is_cut)
 {
     LsHeap *heap = stream->facts.target.heap;
-    LsSite site = {is_cut ? LS_STACK_CUT_ROOT : LS_STACK_ROOT, thread};
+    LsBucket bucket = {is_cut ? LS_STACK_CUT_ROOT : LS_STACK_ROOT, thread};
     for (guint i = return_addresses->len; i-- > 0;) {
         guint32 location =
             ls_code_map_find(stream->code, g_array_index(return_addresses, guint64, i))->location;
         if (location != LS_HELPERS_FRAME)
-            site.stack = ls_stack_tree_child(&heap->stacks, site.stack, location);
+            bucket.stack = ls_stack_tree_child(&heap->stacks, bucket.stack, location);
     }
-    return site.stack < LS_FIRST_STACK ? LS_NO_SITE : ls_site_table_find(&heap->sites, &site);
+    return bucket.stack < LS_FIRST_STACK ? LS_NO_BUCKET : ls_bucket_table_find(&heap->buckets, &bucket);
 }
 
-void ls_stream_add_samples(LsStream *stream, guint32 site, guint64 count)
+void ls_stream_add_samples(LsStream *stream, guint32 bucket, guint64 count)
 {
     LsHeap *heap = stream->facts.target.heap;
-    if (site != LS_NO_SITE && !heap->paused) {
-        ls_heap_site(heap, site)->samples += count;
+    if (bucket != LS_NO_BUCKET && !heap->paused) {
+        ls_heap_bucket(heap, bucket)->samples += count;
         stream->facts.samples += count;
     }
 }

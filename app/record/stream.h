@@ -7,7 +7,7 @@
 #include "heap/forks.h"
 #include "record/code-map.h"
 
-#define LS_NO_SITE G_MAXUINT32
+#define LS_NO_BUCKET G_MAXUINT32
 
 /* A thread of the program is waiting for ls_stream_answer(). */
 typedef struct {
@@ -75,9 +75,9 @@ GArray *ls_stream_list_resizes(const LsStream *stream);
 LsCodeMap *ls_stream_get_code(LsStream *stream);
 
 /* For samples that are taken from outside. `return_addresses` run innermost first, and are at least one. */
-guint32 ls_stream_find_site(LsStream *stream, guint16 thread, const GArray *return_addresses,
-                            gboolean is_cut);
-void ls_stream_add_samples(LsStream *stream, guint32 site, guint64 count);
+guint32 ls_stream_find_bucket(LsStream *stream, guint16 thread, const GArray *return_addresses,
+                              gboolean is_cut);
+void ls_stream_add_samples(LsStream *stream, guint32 bucket, guint64 count);
 
 /* The position among the stream's threads, to which it is added if it is new. */
 guint16 ls_stream_label_thread(LsStream *stream, const LsThreadEvent *event);

@@ -10,7 +10,7 @@ static void copy_mapper(const LsValuedRange *mapped, gpointer data)
     const Mappers *copy = data;
     guint64 mapper = LS_MAPPED_BY_ALLOCATOR;
     if (mapped->value != LS_ALLOCATORS_MAPPING) {
-        LsStackId stack = g_array_index(copy->heap->mapping_sites.sites, LsSite, mapped->value).stack;
+        LsStackId stack = g_array_index(copy->heap->mapping_buckets.buckets, LsBucket, mapped->value).stack;
         mapper = stack >= LS_FIRST_STACK
                      ? g_array_index(copy->heap->stacks.nodes, LsStackNode, stack).location
                      : LS_MAPPED_BY_UNKNOWN;

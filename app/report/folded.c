@@ -19,8 +19,8 @@ static char *make_name(const char *raw)
 static guint64 cost_of(const LsStackSum *sum, LsProfile profile)
 {
     if (ls_profile_is_sampled(profile))
-        return sum->site.samples;
-    return profile == LS_PROFILE_ACCESS ? sum->access.accesses : sum->site.peak_bytes;
+        return sum->bucket.samples;
+    return profile == LS_PROFILE_ACCESS ? sum->access.accesses : sum->bucket.peak_bytes;
 }
 
 static void write_stack(const LsStackSum *sum, gpointer data)
@@ -31,9 +31,10 @@ static void write_stack(const LsStackSum *sum, gpointer data)
     if (!cost)
         return;
     fputs(writer->prefix, report->out);
-    if (ls_stack_is_cut(writer->process->stacks, sum->site.stack))
+    if (ls_stack_is_cut(writer->process->stacks, sum->bucket.stack))
         fputs("[cut];", report->out);
-    g_autoptr(GPtrArray) frames = ls_stack_frames(report->symbols, writer->process->stacks, sum->site.stack);
+    g_autoptr(GPtrArray) frames =
+        ls_stack_frames(report->symbols, writer->process->stacks, sum->bucket.stack);
     for (guint i = frames->len; i-- > 0;) {
         guint32 function = ls_functions_of(report->functions, g_ptr_array_index(frames, i));
         gpointer *name = &g_ptr_array_index(writer->names, function);

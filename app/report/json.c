@@ -6,7 +6,7 @@
 #include "analysis/outcome.h"
 #include "analysis/stack-sums.h"
 #include "report/json-stream.h"
-#include "report/site-choice.h"
+#include "report/stack-choice.h"
 #include "report/writers.h"
 
 enum { JSON_FORMAT = 1 };
@@ -169,7 +169,7 @@ static void write_use(Writer *writer, const LsStackSum *sum)
 {
     LsJson *json = &writer->json;
     LsStackUse use =
-        ls_access_describe(writer->report->functions, writer->process, sum->site.stack, &sum->access);
+        ls_access_describe(writer->report->functions, writer->process, sum->bucket.stack, &sum->access);
     ls_json_count(json, "accesses", use.access.accesses);
     ls_json_real(json, "accesses_per_byte", use.per_byte);
     ls_json_string(json, "use", ls_use_key(use.use));
@@ -184,52 +184,52 @@ static void write_use(Writer *writer, const LsStackSum *sum)
     ls_json_close(json, '}');
 }
 
-static void write_counters(Writer *writer, const LsSite *site)
+static void write_counters(Writer *writer, const LsBucket *bucket)
 {
     LsJson *json = &writer->json;
     gboolean sampled = ls_profile_is_sampled(writer->report->snapshot->profile);
     if (sampled)
-        ls_json_count(json, "samples", site->samples);
-    ls_json_count(json, "allocations", sampled ? 0 : site->allocations);
-    ls_json_count(json, "bytes", site->bytes);
-    ls_json_count(json, "temporaries", site->temporaries);
-    ls_json_count(json, "live_bytes", site->live_bytes);
-    ls_json_count(json, "live_blocks", site->live_blocks);
-    ls_json_count(json, "peak_bytes", site->peak_bytes);
+        ls_json_count(json, "samples", bucket->samples);
+    ls_json_count(json, "allocations", sampled ? 0 : bucket->allocations);
+    ls_json_count(json, "bytes", bucket->bytes);
+    ls_json_count(json, "temporaries", bucket->temporaries);
+    ls_json_count(json, "live_bytes", bucket->live_bytes);
+    ls_json_count(json, "live_blocks", bucket->live_blocks);
+    ls_json_count(json, "peak_bytes", bucket->peak_bytes);
 }
 
 typedef struct {
     Writer *writer;
     const guint8 *chosen;
     guint n_omitted;
-    LsSite omitted;
-} SiteList;
+    LsBucket omitted;
+} StackList;
 
 static void write_site(const LsStackSum *sum, gpointer data)
 {
-    SiteList *list = data;
-    if (!list->chosen[sum->site.stack]) {
-        ls_site_add(&list->omitted, &sum->site);
+    StackList *list = data;
+    if (!list->chosen[sum->bucket.stack]) {
+        ls_bucket_add(&list->omitted, &sum->bucket);
         list->n_omitted++;
         return;
     }
     Writer *writer = list->writer;
     LsJson *json = &writer->json;
     ls_json_open(json, NULL, '{');
-    write_counters(writer, &sum->site);
+    write_counters(writer, &sum->bucket);
     if (sum->has_access)
         write_use(writer, sum);
     else
         ls_json_string(json, "accesses", NULL);
-    write_stack(writer, sum->site.stack);
+    write_stack(writer, sum->bucket.stack);
     ls_json_close(json, '}');
 }
 
 /* Returns how many stacks they have. */
 static guint write_sites(Writer *writer, const char *key, LsMeasure measure)
 {
-    g_autofree guint8 *chosen = ls_choose_sites(writer->process, measure);
-    SiteList list = {writer, chosen};
+    g_autofree guint8 *chosen = ls_choose_stacks(writer->process, measure);
+    StackList list = {writer, chosen};
     ls_json_open(&writer->json, key, '[');
     guint n_stacks = ls_stack_sums_visit(writer->process, measure, write_site, &list);
     ls_json_close(&writer->json, ']');

@@ -12,7 +12,7 @@ app_sources += files(
   'page-profiles.c',
   'page.c',
   'report.c',
-  'site-choice.c',
+  'stack-choice.c',
   'text.c',
   'valgrind-xml.c',
 )

@@ -136,7 +136,7 @@ static void add_process(LsPage *page, const LsProcess *process)
         g_autofree char *safe = ls_text_safe(doubt);
         page->style->warning(page, safe);
     }
-    if (process->problem && !process->sites->len)
+    if (process->problem && !process->buckets->len)
         return;
     gboolean is_sampled = ls_profile_is_sampled(snapshot->profile);
     if (!is_sampled)

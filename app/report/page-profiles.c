@@ -24,7 +24,7 @@ void ls_page_add_resident(LsPage *page, const LsProcess *process)
     page->style->heading(page, 2, heading);
     page->style->table(page, table);
 
-    g_autofree char *sites = ls_format_count(process->sites->len);
+    g_autofree char *sites = ls_format_count(process->buckets->len);
     g_autofree char *size = ls_format_size(process->stack_table_bytes);
     ls_page_line(page, _("Threads: %u live, %u in all. Stored stacks: %s, in %s."), status->threads_live,
                  status->threads_total, sites, size);
@@ -37,18 +37,18 @@ static int compare_self(gconstpointer one, gconstpointer other)
 }
 
 /* It needs no call tree, whose memory a report on millions of stacks cannot spare. `total` ends up as the
- * cost of the site that gave `frame`. */
+ * cost of the bucket that gave `frame`. */
 static GArray *sum_by_site(const LsFunctions *functions, const LsProcess *process, LsMeasure measure,
                            guint64 *all)
 {
     GArray *sums = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(LsFunctionCost)), functions->list->len);
-    const GArray *sites = ls_measure_sites(process, measure);
-    for (guint i = 0; i < sites->len; i++) {
-        guint64 cost = ls_measure_site(process, measure, i);
+    const GArray *buckets = ls_measure_buckets(process, measure);
+    for (guint i = 0; i < buckets->len; i++) {
+        guint64 cost = ls_measure_bucket(process, measure, i);
         if (!cost)
             continue;
         const LsFrame *frame =
-            ls_functions_site(functions, process->stacks, g_array_index(sites, LsSite, i).stack);
+            ls_functions_site(functions, process->stacks, g_array_index(buckets, LsBucket, i).stack);
         LsFunctionCost *sum = &g_array_index(sums, LsFunctionCost, ls_functions_of(functions, frame));
         *all += cost;
         sum->self += cost;

@@ -103,16 +103,16 @@ static void list_neighbours(const guint64 *addresses, LsBlock *blocks, guint cou
     const Listing *listing = data;
     guint64 end = end_of_last(listing->list);
     for (guint i = 0; i < count; i++) {
-        const LsSite *site = ls_heap_site(listing->heap, blocks[i].site);
+        const LsBucket *bucket = ls_heap_bucket(listing->heap, blocks[i].bucket);
         guint flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
                       (blocks[i].orphaned ? LS_BLOCK_ORPHANED : 0) |
                       (blocks[i].birth == LS_BORN_BEFORE_FORK ? LS_BLOCK_INHERITED : 0) |
-                      (site->traits & LS_TRAIT_OWN_CODE ? LS_BLOCK_FROM_OWN_CODE : 0) |
-                      (site->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0) |
-                      (site->traits & LS_TRAIT_HEADERS ? LS_BLOCK_HAS_HEADER : 0) |
-                      (site->traits & LS_TRAIT_OFFSETS ? LS_BLOCK_HAS_OFFSETS : 0);
-        append(listing->list, (LsGraphBlock){addresses[i], blocks[i].size, flags, site->call}, site->stack,
-               blocks[i].spare, &end);
+                      (bucket->traits & LS_TRAIT_OWN_CODE ? LS_BLOCK_FROM_OWN_CODE : 0) |
+                      (bucket->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0) |
+                      (bucket->traits & LS_TRAIT_HEADERS ? LS_BLOCK_HAS_HEADER : 0) |
+                      (bucket->traits & LS_TRAIT_OFFSETS ? LS_BLOCK_HAS_OFFSETS : 0);
+        append(listing->list, (LsGraphBlock){addresses[i], blocks[i].size, flags, bucket->call},
+               bucket->stack, blocks[i].spare, &end);
     }
     cover(listing->list, addresses[0], end);
 }

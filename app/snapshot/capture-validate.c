@@ -91,10 +91,10 @@ static const LsField *find_broken_rule(const LsSchema *table, LsRows rows, const
     return NULL;
 }
 
-static gboolean sites_are_valid(const LsProcess *process, const GArray *sites)
+static gboolean buckets_are_valid(const LsProcess *process, const GArray *buckets)
 {
-    for (guint n = 0; n < sites->len; n++) {
-        if (g_array_index(sites, LsSite, n).thread >= process->threads->len)
+    for (guint n = 0; n < buckets->len; n++) {
+        if (g_array_index(buckets, LsBucket, n).thread >= process->threads->len)
             return FALSE;
     }
     return TRUE;
@@ -107,7 +107,7 @@ static gboolean accesses_are_valid(const LsProcess *process)
         if (!is_time(access->total_lifetime / (double)MAX(access->blocks, 1)))
             return FALSE;
     }
-    return process->accesses->len == 0 || process->accesses->len == process->sites->len;
+    return process->accesses->len == 0 || process->accesses->len == process->buckets->len;
 }
 
 static gboolean timeline_is_valid(const LsProcess *process)
@@ -180,8 +180,8 @@ static const char *find_process_fault(const LsSymbols *symbols, const LsProcess 
         return broken->table ? broken->name : "process";
     if (process->threads->len > LS_MAX_THREAD_LABELS || process->checks->len > LS_KEPT_CHECKS)
         return "process";
-    if (!sites_are_valid(process, process->sites) || !sites_are_valid(process, process->mapping_sites) ||
-        !accesses_are_valid(process))
+    if (!buckets_are_valid(process, process->buckets) ||
+        !buckets_are_valid(process, process->mapping_buckets) || !accesses_are_valid(process))
         return "sites";
     if (!timeline_is_valid(process))
         return "timeline";

@@ -121,7 +121,7 @@ static inline gboolean is_lost(LsBlockExport *export, guint64 address, const LsB
 static void export_block(LsBlockExport *export, guint64 address, const LsBlock *block)
 {
     guint64 size = block->size;
-    LsStackId stack = g_array_index(export->process->sites, LsSite, block->site).stack;
+    LsStackId stack = g_array_index(export->process->buckets, LsBucket, block->bucket).stack;
     ls_amount_add(&export->process->size_classes[ls_size_class(size)].live, (LsAmount){size, 1});
     add_to_cohort(export, block, stack);
     add_run(export,
@@ -136,7 +136,7 @@ void ls_block_export_add(LsBlockExport *export, const GArray *slice)
     double time = g_array_index(process->timeline, LsTimelinePoint, process->timeline->len - 1).time;
     for (guint i = 0; i < slice->len; i++) {
         const LsCopiedBlock *copied = &g_array_index(slice, LsCopiedBlock, i);
-        if (copied->block.birth <= time && copied->block.site < process->sites->len)
+        if (copied->block.birth <= time && copied->block.bucket < process->buckets->len)
             export_block(export, copied->address, &copied->block);
     }
 }
@@ -164,13 +164,13 @@ static void replace_array(GArray **place, GArray *source, gboolean share)
 void ls_heap_export_tables(const LsHeap *heap, gboolean is_final, LsProcess *process)
 {
     replace_array(&process->stacks, heap->stacks.nodes, is_final);
-    replace_array(&process->sites, heap->sites.sites, is_final);
-    replace_array(&process->mapping_sites, heap->mapping_sites.sites, is_final);
+    replace_array(&process->buckets, heap->buckets.buckets, is_final);
+    replace_array(&process->mapping_buckets, heap->mapping_buckets.buckets, is_final);
     process->stack_table_bytes = ls_stack_tree_bytes(&heap->stacks);
-    for (guint i = 0; i < process->sites->len; i++) {
-        LsSite *site = &g_array_index(process->sites, LsSite, i);
-        if (site->peak_number != heap->peak_number)
-            site->peak_bytes = site->live_bytes;
+    for (guint i = 0; i < process->buckets->len; i++) {
+        LsBucket *bucket = &g_array_index(process->buckets, LsBucket, i);
+        if (bucket->peak_number != heap->peak_number)
+            bucket->peak_bytes = bucket->live_bytes;
     }
     for (guint i = 0; i < LS_N_SIZE_CLASSES; i++)
         process->size_classes[i].allocated = heap->allocated[i];

@@ -20,7 +20,7 @@ typedef struct {
     float time;     /* by the heap's clock */
 } LsLostBlocks;
 
-/* Fills the process's stacks and sites. If `is_final`, the heap will not change again, and its tables are
+/* Fills the process's stacks and buckets. If `is_final`, the heap will not change again, and its tables are
  * shared instead of copied. */
 void ls_heap_export_tables(const LsHeap *heap, gboolean is_final, LsProcess *process);
 

@@ -21,8 +21,8 @@ LsProcess *ls_process_new(void)
     LsProcess *process = g_atomic_rc_box_new0(LsProcess);
     process->stacks = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(LsStackNode)), LS_FIRST_STACK);
     process->threads = g_array_new(FALSE, TRUE, sizeof(LsThread));
-    process->sites = g_array_new(FALSE, TRUE, sizeof(LsSite));
-    process->mapping_sites = g_array_new(FALSE, TRUE, sizeof(LsSite));
+    process->buckets = g_array_new(FALSE, TRUE, sizeof(LsBucket));
+    process->mapping_buckets = g_array_new(FALSE, TRUE, sizeof(LsBucket));
     process->accesses = g_array_new(FALSE, TRUE, sizeof(LsAccess));
     process->timeline = g_array_new(FALSE, TRUE, sizeof(LsTimelinePoint));
     process->check_marks = g_array_new(FALSE, TRUE, sizeof(LsCheckMark));
@@ -36,7 +36,7 @@ LsProcess *ls_process_new(void)
 static void clear_process(gpointer data)
 {
     LsProcess *process = data;
-    GArray *arrays[] = {process->stacks,   process->threads,  process->sites,       process->mapping_sites,
+    GArray *arrays[] = {process->stacks,   process->threads,  process->buckets,     process->mapping_buckets,
                         process->accesses, process->timeline, process->check_marks, process->cohorts,
                         process->map,      process->growth};
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)

@@ -2,7 +2,7 @@
  * else. It is immutable once published, so threads may share it.
  *
  *   stack    a path in a process's prefix tree of locations
- *   site     a stack and a thread, with the counters of what was allocated there
+ *   bucket   a stack and a thread, with the counters of what was allocated there
  *   process  one program image: after exec, the same pid is a new process
  *
  * Times are seconds since the run began. Text from the program is raw bytes. */
@@ -92,12 +92,12 @@ typedef struct {
     char *executable;
     char *problem; /* why it was not recorded, or not to its end, with the remedy; or NULL */
 
-    GArray *stacks;        /* LsStackNode */
-    GArray *threads;       /* LsThread */
-    GArray *sites;         /* LsSite; several share a stack when several threads used it */
-    GArray *mapping_sites; /* LsSite, for the program's own anonymous mmap calls */
-    GArray *accesses;      /* LsAccess, one for each of `sites`; empty outside an access profile */
-    gboolean instrumented; /* accesses count every load and store, and not only libc's memory functions */
+    GArray *stacks;          /* LsStackNode */
+    GArray *threads;         /* LsThread */
+    GArray *buckets;         /* LsBucket; several share a stack when several threads used it */
+    GArray *mapping_buckets; /* LsBucket, for the program's own anonymous mmap calls */
+    GArray *accesses;        /* LsAccess, one for each of `buckets`; empty outside an access profile */
+    gboolean instrumented;   /* accesses count every load and store, and not only libc's memory functions */
     guint64 stack_table_bytes;
 
     LsSizeClass size_classes[LS_N_SIZE_CLASSES];
@@ -152,8 +152,8 @@ LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const 
 /* NULL if there is none with that id. */
 const LsProcess *ls_snapshot_find_process(const LsSnapshot *snapshot, guint32 id);
 
-/* The const LsFrame pointers of a stack in `stacks`, innermost first, inlined calls included. A site's stack
- * always has at least one. */
+/* The const LsFrame pointers of a stack in `stacks`, innermost first, inlined calls included. A bucket's
+ * stack always has at least one. */
 GPtrArray *ls_stack_frames(const LsSymbols *symbols, const GArray *stacks, LsStackId stack);
 
 gboolean ls_stack_is_cut(const GArray *stacks, LsStackId stack);

@@ -16,8 +16,8 @@ static void test_json_of_very_many_stacks(void)
 {
     LsSnapshot *snapshot = made_up_large(15);
     LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
-    made_up_site(process, made_up_stack(snapshot, process, "main > largest"), 1 << 30, 1);
-    gint64 n_sites = process->sites->len, bytes = (gint64)process->status.heap.live_bytes;
+    made_up_bucket(process, made_up_stack(snapshot, process, "main > largest"), 1 << 30, 1);
+    gint64 n_sites = process->buckets->len, bytes = (gint64)process->status.heap.live_bytes;
     save(snapshot, SAMPLE);
     g_autoptr(CliRun) run = cli_call(ARGS("report", "--format", "json", SAMPLE));
     JsonArray *listed = json_object_get_array_member(run->process, "sites");
@@ -115,7 +115,7 @@ static void test_massif(void)
 {
     LsSnapshot *snapshot = made_up_sample(LS_PROFILE_MEMORY);
     LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
-    made_up_site(process, made_up_stack(snapshot, process, "{lambda#1}" MADE_UP_HOSTILE_NAME), 5000000, 1);
+    made_up_bucket(process, made_up_stack(snapshot, process, "{lambda#1}" MADE_UP_HOSTILE_NAME), 5000000, 1);
     save(snapshot, SAMPLE);
     g_autofree char *out =
         scratch_shell(0, "$CLI report -o massif.out " SAMPLE " && ms_print massif.out 2>&1");

@@ -104,10 +104,10 @@ static void export_heap(LsHeap *heap)
     for (guint i = LS_FIRST_STACK; i < process->stacks->len; i++)
         g_assert_cmpuint(g_array_index(process->stacks, LsStackNode, i).location, !=, LS_HELPERS_FRAME);
     guint64 live_blocks = 0;
-    for (guint i = 0; i < process->sites->len; i++) {
-        const LsSite *site = &g_array_index(process->sites, LsSite, i);
-        g_assert_cmpuint(site->stack, <, process->stacks->len);
-        live_blocks += site->live_blocks;
+    for (guint i = 0; i < process->buckets->len; i++) {
+        const LsBucket *bucket = &g_array_index(process->buckets, LsBucket, i);
+        g_assert_cmpuint(bucket->stack, <, process->stacks->len);
+        live_blocks += bucket->live_blocks;
     }
     g_assert_cmpuint(live_blocks, ==, heap->totals.live_blocks);
 }

@@ -111,10 +111,10 @@ static const char *find_missing(LsSession *session, const char *const *wanted)
     g_autoptr(LsSnapshot) snapshot = ls_session_snapshot(session);
     const LsProcess *process = last_process(snapshot);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < process->sites->len; i++) {
-        const LsSite *site = &g_array_index(process->sites, LsSite, i);
-        if (site->samples >= 100)
-            g_hash_table_add(seen, describe_stack(snapshot, process, site->stack));
+    for (guint i = 0; i < process->buckets->len; i++) {
+        const LsBucket *bucket = &g_array_index(process->buckets, LsBucket, i);
+        if (bucket->samples >= 100)
+            g_hash_table_add(seen, describe_stack(snapshot, process, bucket->stack));
     }
     while (*wanted && g_hash_table_contains(seen, *wanted))
         wanted++;

@@ -22,7 +22,7 @@ enum {
     SCRATCH,
     FILE_BUFFER,
     DEEP,
-    N_SITES
+    N_BUCKETS
 };
 enum { N_POINTS = 60 };
 
@@ -30,7 +30,7 @@ static const struct {
     const char *stack;
     guint64 bytes;
     guint32 blocks;
-} sites[N_SITES] = {
+} buckets[N_BUCKETS] = {
     [REQUEST] = {SERVE "handle_request@/opt/demo/server.c:77 > " PARSE, 1000000, 2500},
     [UPGRADE] = {SERVE "handle_upgrade@/opt/demo/server.c:95 > " PARSE, 100000, 250},
     [CONFIG] = {START "main@/opt/demo/main.c:30 > load_config@/opt/demo/config.c:52", 6000, 1},
@@ -50,27 +50,27 @@ static const struct {
     [DEEP] = {"... > " WALK "?@?@/opt/demo/plugin.so", 64000, 8},
 };
 
-static LsSite *site_at(LsProcess *process, guint site)
+static LsBucket *bucket_at(LsProcess *process, guint bucket)
 {
-    return &g_array_index(process->sites, LsSite, site);
+    return &g_array_index(process->buckets, LsBucket, bucket);
 }
 
-static LsStackId stack_of(LsProcess *process, guint site)
+static LsStackId stack_of(LsProcess *process, guint bucket)
 {
-    return site_at(process, site)->stack;
+    return bucket_at(process, bucket)->stack;
 }
 
-static void add_sites(LsSnapshot *snapshot, LsProcess *process)
+static void add_buckets(LsSnapshot *snapshot, LsProcess *process)
 {
     LsThread worker = {4010, "worker"};
     g_array_append_val(process->threads, worker);
     process->status.threads_total = process->status.threads_live = 2;
-    for (guint i = 0; i < N_SITES; i++)
-        made_up_site(process, made_up_stack(snapshot, process, sites[i].stack), sites[i].bytes,
-                     sites[i].blocks);
-    made_up_site(process, stack_of(process, JSON), 600000, 5000)->thread = 1;
+    for (guint i = 0; i < N_BUCKETS; i++)
+        made_up_bucket(process, made_up_stack(snapshot, process, buckets[i].stack), buckets[i].bytes,
+                       buckets[i].blocks);
+    made_up_bucket(process, stack_of(process, JSON), 600000, 5000)->thread = 1;
 
-    LsSite *scratch = site_at(process, SCRATCH);
+    LsBucket *scratch = bucket_at(process, SCRATCH);
     scratch->allocations = scratch->temporaries = 150000;
     scratch->bytes = 614400000;
     scratch->peak_bytes = 3000000;
@@ -83,13 +83,13 @@ static void add_sites(LsSnapshot *snapshot, LsProcess *process)
     process->size_classes[13].allocated.bytes += scratch->bytes;
     process->size_classes[13].allocated.blocks += scratch->allocations;
 
-    LsSite arena = {.stack = made_up_stack(snapshot, process, SERVE "arena_grow@/opt/demo/arena.c:25"),
-                    .call = LS_CALL_MMAP,
-                    .allocations = 2,
-                    .bytes = 2097152,
-                    .live_bytes = 2097152,
-                    .live_blocks = 2};
-    g_array_append_val(process->mapping_sites, arena);
+    LsBucket arena = {.stack = made_up_stack(snapshot, process, SERVE "arena_grow@/opt/demo/arena.c:25"),
+                      .call = LS_CALL_MMAP,
+                      .allocations = 2,
+                      .bytes = 2097152,
+                      .live_bytes = 2097152,
+                      .live_blocks = 2};
+    g_array_append_val(process->mapping_buckets, arena);
     process->stack_table_bytes = process->stacks->len * sizeof(LsStackNode);
 }
 
@@ -101,11 +101,11 @@ static void add_timeline(LsProcess *process)
         LsTimelinePoint point = {.time = i, .live_bytes = heap->live_bytes * i / N_POINTS};
         point.peak_bytes = point.live_bytes + (i % 12 ? 0 : heap->peak_bytes - heap->live_bytes);
         for (guint j = 0; j < G_N_ELEMENTS(largest); j++) {
-            guint site = largest[j];
-            point.top[j] = (LsStackBytes){sites[site].bytes * i / N_POINTS, stack_of(process, site)};
-            LsCohort cohort = {stack_of(process, site),
+            guint bucket = largest[j];
+            point.top[j] = (LsStackBytes){buckets[bucket].bytes * i / N_POINTS, stack_of(process, bucket)};
+            LsCohort cohort = {stack_of(process, bucket),
                                i - 1,
-                               {sites[site].bytes / N_POINTS, MAX(sites[site].blocks / N_POINTS, 1)}};
+                               {buckets[bucket].bytes / N_POINTS, MAX(buckets[bucket].blocks / N_POINTS, 1)}};
             g_array_append_val(process->cohorts, cohort);
         }
         point.resident = (LsResident){0, {point.live_bytes, 30000UL * i, 2097152, 3400000, 180000, 260000}};
@@ -121,9 +121,9 @@ static void add_map(LsProcess *process)
     static const guint pattern[] = {ENTRY, ENTRY, JSON, ENTRY, REQUEST, ENTRY, ENTRY};
     guint64 address = 0x555500000000;
     for (guint i = 0; i < 600; i++) {
-        guint site = pattern[i % G_N_ELEMENTS(pattern)];
-        LsMapRun run = {address, 32768, 32768 - i * 37 % 9000, 0, 130, stack_of(process, site)};
-        run.lost_bytes = site == REQUEST ? 12000 : 0;
+        guint bucket = pattern[i % G_N_ELEMENTS(pattern)];
+        LsMapRun run = {address, 32768, 32768 - i * 37 % 9000, 0, 130, stack_of(process, bucket)};
+        run.lost_bytes = bucket == REQUEST ? 12000 : 0;
         g_array_append_val(process->map, run);
         address = i == 450 ? 0x7f0000000000 : address + run.length + (i % 11 ? 0 : 50000);
     }
@@ -197,12 +197,17 @@ static void add_checks(LsProcess *process)
 static void add_accesses(LsProcess *process)
 {
     process->instrumented = TRUE;
-    for (guint i = 0; i < process->sites->len; i++) {
-        const LsSite *site = site_at(process, i);
-        LsAccess access = {
-            site->bytes * 3, site->allocations, site->bytes, 0, 0.5, 12.0 * (double)site->allocations, 58};
+    for (guint i = 0; i < process->buckets->len; i++) {
+        const LsBucket *bucket = bucket_at(process, i);
+        LsAccess access = {bucket->bytes * 3,
+                           bucket->allocations,
+                           bucket->bytes,
+                           0,
+                           0.5,
+                           12.0 * (double)bucket->allocations,
+                           58};
         if (i == ENTRY)
-            access.accesses = site->allocations;
+            access.accesses = bucket->allocations;
         if (i == TABLE) {
             access.accesses = 0;
             access.untouched_blocks = access.blocks;
@@ -215,11 +220,11 @@ static void add_samples(LsSnapshot *snapshot, LsProcess *process)
 {
     snapshot->rate = 1000;
     snapshot->leak_check = FALSE;
-    for (guint i = 0; i < N_SITES; i++) {
-        LsSite site = {.stack = made_up_stack(snapshot, process, sites[i].stack),
-                       .samples = sites[i].blocks / 10 + 1};
-        g_array_append_val(process->sites, site);
-        process->status.samples += site.samples;
+    for (guint i = 0; i < N_BUCKETS; i++) {
+        LsBucket bucket = {.stack = made_up_stack(snapshot, process, buckets[i].stack),
+                           .samples = buckets[i].blocks / 10 + 1};
+        g_array_append_val(process->buckets, bucket);
+        process->status.samples += bucket.samples;
     }
 }
 
@@ -227,7 +232,7 @@ static LsProcess *add_leaky(LsSnapshot *snapshot, const char *command, const cha
 {
     LsProcess *process = made_up_process(snapshot, command);
     LsStackId id = made_up_stack(snapshot, process, stack);
-    made_up_site(process, id, bytes, 1);
+    made_up_bucket(process, id, bytes, 1);
     made_up_check(process);
     made_up_leak(process, LS_VERDICT_LOST, id, bytes, 1);
     return process;
@@ -237,7 +242,7 @@ static void add_others(LsSnapshot *snapshot)
 {
     LsProcess *worker = made_up_process(snapshot, "/opt/demo/server --port 8080");
     worker->status.forked = TRUE;
-    made_up_site(worker, made_up_stack(snapshot, worker, SERVE "run_job@/opt/demo/jobs.c:66"), 8192, 2);
+    made_up_bucket(worker, made_up_stack(snapshot, worker, SERVE "run_job@/opt/demo/jobs.c:66"), 8192, 2);
     LsCheck *check = made_up_check(worker);
     check->complete = FALSE;
     check->bytes_unreadable = 65536;
@@ -271,7 +276,7 @@ LsSnapshot *made_up_sample(LsProfile profile)
         add_samples(snapshot, server);
         return snapshot;
     }
-    add_sites(snapshot, server);
+    add_buckets(snapshot, server);
     add_timeline(server);
     add_map(server);
     add_checks(server);

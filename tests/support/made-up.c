@@ -113,15 +113,15 @@ LsStackId made_up_stack(LsSnapshot *snapshot, LsProcess *process, const char *st
     return id;
 }
 
-LsSite *made_up_site(LsProcess *process, LsStackId stack, guint64 bytes, guint32 blocks)
+LsBucket *made_up_bucket(LsProcess *process, LsStackId stack, guint64 bytes, guint32 blocks)
 {
-    LsSite site = {.stack = stack,
-                   .allocations = blocks,
-                   .bytes = bytes,
-                   .live_bytes = bytes,
-                   .peak_bytes = bytes,
-                   .live_blocks = blocks};
-    g_array_append_val(process->sites, site);
+    LsBucket bucket = {.stack = stack,
+                       .allocations = blocks,
+                       .bytes = bytes,
+                       .live_bytes = bytes,
+                       .peak_bytes = bytes,
+                       .live_blocks = blocks};
+    g_array_append_val(process->buckets, bucket);
     LsHeapTotals *heap = &process->status.heap;
     heap->allocations += blocks;
     heap->bytes += bytes;
@@ -132,7 +132,7 @@ LsSite *made_up_site(LsProcess *process, LsStackId stack, guint64 bytes, guint32
     LsSizeClass *class = &process->size_classes[bytes && blocks ? g_bit_storage(bytes / blocks) : 0];
     ls_amount_add(&class->allocated, (LsAmount){bytes, blocks});
     ls_amount_add(&class->live, (LsAmount){bytes, blocks});
-    return &g_array_index(process->sites, LsSite, process->sites->len - 1);
+    return &g_array_index(process->buckets, LsBucket, process->buckets->len - 1);
 }
 
 LsCheck *made_up_check(LsProcess *process)
@@ -201,7 +201,7 @@ LsSnapshot *made_up_large(guint levels)
             guint side = leaf >> (levels - 1 - level) & 1;
             path[level + 1] = add_node(process, add_node(process, path[level], turns[side]), sides[side]);
         }
-        made_up_site(process, path[levels], 16, 1);
+        made_up_bucket(process, path[levels], 16, 1);
     }
     made_up_check(process);
     return snapshot;

@@ -18,7 +18,7 @@ LsStackId made_up_stack(LsSnapshot *snapshot, LsProcess *process, const char *st
 
 /* A site whose blocks are all live, and were at the peak; adds them to the process's totals. The pointer is
  * good until the next site is added. */
-LsSite *made_up_site(LsProcess *process, LsStackId stack, guint64 bytes, guint32 blocks);
+LsBucket *made_up_bucket(LsProcess *process, LsStackId stack, guint64 bytes, guint32 blocks);
 
 /* A complete check at exit, which the process owns. */
 LsCheck *made_up_check(LsProcess *process);

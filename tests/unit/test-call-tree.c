@@ -24,9 +24,9 @@ static void clear_heap(Heap *heap)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Heap, clear_heap)
 
-static LsSite *add(Heap *heap, const char *stack, guint64 bytes)
+static LsBucket *add(Heap *heap, const char *stack, guint64 bytes)
 {
-    return made_up_site(heap->process, made_up_stack(heap->snapshot, heap->process, stack), bytes, 1);
+    return made_up_bucket(heap->process, made_up_stack(heap->snapshot, heap->process, stack), bytes, 1);
 }
 
 static LsFunctions *functions_of(Heap *heap)
@@ -196,16 +196,16 @@ static void add_random_site(Heap *heap, GRand *random)
 static LsFunctionCost add_up_naively(const Heap *heap, guint32 function)
 {
     LsFunctionCost cost = {0};
-    for (guint i = 0; i < heap->process->sites->len; i++) {
-        const LsSite *site = &g_array_index(heap->process->sites, LsSite, i);
+    for (guint i = 0; i < heap->process->buckets->len; i++) {
+        const LsBucket *bucket = &g_array_index(heap->process->buckets, LsBucket, i);
         g_autoptr(GPtrArray) frames =
-            ls_stack_frames(heap->snapshot->symbols, heap->process->stacks, site->stack);
+            ls_stack_frames(heap->snapshot->symbols, heap->process->stacks, bucket->stack);
         guint first = ls_blame_find_site(heap->functions->blame, frames), at = first;
         while (at < frames->len &&
                ls_functions_of(heap->functions, g_ptr_array_index(frames, at)) != function)
             at++;
-        cost.self += at == first ? site->live_bytes : 0;
-        cost.total += at < frames->len ? site->live_bytes : 0;
+        cost.self += at == first ? bucket->live_bytes : 0;
+        cost.total += at < frames->len ? bucket->live_bytes : 0;
     }
     return cost;
 }

@@ -54,8 +54,8 @@ static void test_private_fields_stay_out(void)
     g_autoptr(LsSnapshot) snapshot = made_up_sample(LS_PROFILE_MEMORY);
     g_autoptr(GByteArray) plain = capture_to_bytes(snapshot);
     LsProcess *process = first_process(snapshot);
-    g_array_index(process->sites, LsSite, 0).traits = 7;
-    g_array_index(process->sites, LsSite, 0).peak_number = 99;
+    g_array_index(process->buckets, LsBucket, 0).traits = 7;
+    g_array_index(process->buckets, LsBucket, 0).peak_number = 99;
     guint8 *end_of_top = (guint8 *)&g_array_index(process->timeline, LsTimelinePoint, 0).top[1];
     end_of_top[-1] = 0xee;
     g_autoptr(GByteArray) marked = capture_to_bytes(snapshot);
@@ -69,8 +69,8 @@ static void test_tables_larger_than_the_buffers(void)
     g_assert_cmpuint(bytes->len, <, 1000000);
     g_autoptr(LsSnapshot) loaded = capture_from_bytes(bytes->data, bytes->len, NULL);
     const LsProcess *a = first_process(saved), *b = first_process(loaded);
-    g_assert_cmpmem(a->sites->data, a->sites->len * sizeof(LsSite), b->sites->data,
-                    b->sites->len * sizeof(LsSite));
+    g_assert_cmpmem(a->buckets->data, a->buckets->len * sizeof(LsBucket), b->buckets->data,
+                    b->buckets->len * sizeof(LsBucket));
     g_assert_cmpmem(a->stacks->data, a->stacks->len * sizeof(LsStackNode), b->stacks->data,
                     b->stacks->len * sizeof(LsStackNode));
 }
@@ -136,8 +136,8 @@ static void test_values_out_of_range(void)
     ASSERT_FAULT(process->status.state, LS_N_PROCESS_STATES, "process");
     ASSERT_FAULT(process->status.end_time, NAN, "process");
     ASSERT_FAULT(g_array_index(process->stacks, LsStackNode, 5).parent, 5, "stacks");
-    ASSERT_FAULT(g_array_index(process->sites, LsSite, 0).stack, beyond, "sites");
-    ASSERT_FAULT(g_array_index(process->sites, LsSite, 0).thread, 2, "sites");
+    ASSERT_FAULT(g_array_index(process->buckets, LsBucket, 0).stack, beyond, "sites");
+    ASSERT_FAULT(g_array_index(process->buckets, LsBucket, 0).thread, 2, "sites");
     ASSERT_FAULT(g_array_index(process->timeline, LsTimelinePoint, 0).top[0].stack, LS_STACK_ROOT,
                  "timeline");
     ASSERT_FAULT(g_array_index(process->cohorts, LsCohort, 0).point, 1000, "timeline");

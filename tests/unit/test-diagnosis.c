@@ -89,7 +89,7 @@ static void test_largest_cause_speaks(Run *run, gconstpointer data)
                 "Memory is held and growing: up 5.0?MB at 2.0?kB a second, led by remember (cache.c:40) and "
                 "held by table.");
 
-    made_up_site(run->process, run->parse, 5 * MB, 10)->peak_bytes = 80 * MB;
+    made_up_bucket(run->process, run->parse, 5 * MB, 10)->peak_bytes = 80 * MB;
     run->process->status.resident = resident(5 * MB, 75 * MB, 0);
     assert_says(run, "allocator", run->parse,
                 "Memory is kept by the allocator: 75.0?MB beside the 5.0?MB*parse*");
@@ -97,14 +97,14 @@ static void test_largest_cause_speaks(Run *run, gconstpointer data)
     run->process->status.resident = resident(5 * MB, 75 * MB, 200 * MB);
     assert_says(run, "outside-heap", 0,
                 "Memory is outside the heap: 200.0?MB of the resident 282.0?MB*static*");
-    g_array_append_vals(run->process->mapping_sites, &(LsSite){.stack = run->cache, .live_bytes = 200 * MB},
-                        1);
+    g_array_append_vals(run->process->mapping_buckets,
+                        &(LsBucket){.stack = run->cache, .live_bytes = 200 * MB}, 1);
     assert_says(run, "outside-heap", run->cache, "*own mappings, led by remember (cache.c:40).");
 }
 
 static void test_overhead_is_not_kept_memory(Run *run, gconstpointer data)
 {
-    made_up_site(run->process, run->parse, 80 * MB, 10000000);
+    made_up_bucket(run->process, run->parse, 80 * MB, 10000000);
     run->process->status.resident = resident(80 * MB, 240 * MB, 0);
     assert_says(run, "no-leaks", 0, "No leaks*");
 }
@@ -121,7 +121,8 @@ static void test_winding_up(Run *run, gconstpointer data)
     assert_says(run, "no-leaks", 0, "No leaks*");
 
     g_array_index(run->process->timeline, LsTimelinePoint, 0).resident = resident(100 * MB, MB, 300 * MB);
-    g_array_append_vals(run->process->mapping_sites, &(LsSite){.stack = run->cache, .bytes = 300 * MB}, 1);
+    g_array_append_vals(run->process->mapping_buckets, &(LsBucket){.stack = run->cache, .bytes = 300 * MB},
+                        1);
     assert_says(run, "outside-heap", run->cache, "*300.0?MB*remember*");
 }
 
@@ -164,8 +165,8 @@ static void test_several_processes(Run *run, gconstpointer data)
 
 static void test_other_profiles(Run *run, gconstpointer data)
 {
-    made_up_site(run->process, run->parse, 10, 1)->samples = 30;
-    made_up_site(run->process, run->cache, 10, 1)->samples = 10;
+    made_up_bucket(run->process, run->parse, 10, 1)->samples = 30;
+    made_up_bucket(run->process, run->cache, 10, 1)->samples = 10;
     g_array_append_vals(run->process->accesses, (LsAccess[]){{.accesses = 1}, {.accesses = 9}}, 2);
     run->snapshot->profile = LS_PROFILE_ACCESS;
     assert_says(run, "accesses", run->cache, "The busiest blocks are from remember*90% of 10 accesses.");

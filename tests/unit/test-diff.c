@@ -15,7 +15,7 @@ static LsSnapshot *make_run(const Loss *losses)
     made_up_check(process);
     for (; losses->stack; losses++) {
         LsStackId stack = made_up_stack(snapshot, process, losses->stack);
-        made_up_site(process, stack, losses->bytes, 1);
+        made_up_bucket(process, stack, losses->bytes, 1);
         made_up_leak(process, LS_VERDICT_LOST, stack, losses->bytes, 1);
     }
     return snapshot;

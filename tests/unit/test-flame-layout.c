@@ -21,7 +21,7 @@ static void set_up(Fixture *fixture, gconstpointer unused)
     fixture->snapshot = made_up_snapshot();
     LsProcess *process = made_up_process(fixture->snapshot, "server");
     for (gsize i = 0; i < G_N_ELEMENTS(sites); i++)
-        made_up_site(process, made_up_stack(fixture->snapshot, process, sites[i].stack), sites[i].bytes, 1);
+        made_up_bucket(process, made_up_stack(fixture->snapshot, process, sites[i].stack), sites[i].bytes, 1);
     fixture->functions = ls_functions_new(fixture->snapshot->symbols, NULL);
     fixture->tree = ls_call_tree_new_for_measure(fixture->functions, process, LS_MEASURE_LIVE_BYTES,
                                                  LS_ALL_THREADS, NULL);

@@ -31,8 +31,8 @@ static void set_up(Parent *parent, gconstpointer unused)
 {
     *parent = (Parent){g_rand_new_with_seed(3), ls_heap_new(), ls_forks_new()};
     for (guint32 i = 0; i < N_SITES; i++)
-        ls_site_table_find(&parent->heap->sites,
-                           &(LsSite){ls_stack_tree_child(&parent->heap->stacks, LS_STACK_ROOT, i)});
+        ls_bucket_table_find(&parent->heap->buckets,
+                             &(LsBucket){ls_stack_tree_child(&parent->heap->stacks, LS_STACK_ROOT, i)});
 }
 
 static void tear_down(Parent *parent, gconstpointer unused)
@@ -77,7 +77,7 @@ static void assert_inherits(const Parent *parent, guint number, const Expected *
         g_assert_cmpuint(block ? block->size : 0, ==, expected->sizes[place]);
         if (!block)
             continue;
-        LsStackId stack = ls_heap_site(fork->heap, block->site)->stack;
+        LsStackId stack = ls_heap_bucket(fork->heap, block->bucket)->stack;
         g_assert_cmpuint(g_array_index(fork->heap->stacks.nodes, LsStackNode, stack).location, ==,
                          expected->sites[place]);
         g_assert_cmpuint(stack, ==, LS_FIRST_STACK + expected->sites[place]);

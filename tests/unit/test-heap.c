@@ -1,7 +1,7 @@
 /* Holds the heap model's tables against naive ones, on seeded random events. */
 #include "snapshot/heap-export.h"
 
-enum { N_PLACES = 4000, N_SITES = 7, N_STEPS = 200000 };
+enum { N_PLACES = 4000, N_BUCKETS = 7, N_STEPS = 200000 };
 
 /* Dense and sparse, across the edges of spans, leaves and branches. */
 static guint64 address_of(guint place)
@@ -15,15 +15,15 @@ static guint64 address_of(guint place)
 typedef struct {
     gboolean is_live;
     guint64 size;
-    guint32 site;
+    guint32 bucket;
 } Expected;
 
-static LsHeap *new_heap_with_sites(void)
+static LsHeap *new_heap_with_buckets(void)
 {
     LsHeap *heap = ls_heap_new();
-    for (guint32 i = 0; i < N_SITES; i++) {
-        LsSite site = {.stack = ls_stack_tree_child(&heap->stacks, LS_STACK_ROOT, i)};
-        g_assert_cmpuint(ls_site_table_find(&heap->sites, &site), ==, i);
+    for (guint32 i = 0; i < N_BUCKETS; i++) {
+        LsBucket bucket = {.stack = ls_stack_tree_child(&heap->stacks, LS_STACK_ROOT, i)};
+        g_assert_cmpuint(ls_bucket_table_find(&heap->buckets, &bucket), ==, i);
     }
     return heap;
 }
@@ -31,7 +31,7 @@ static LsHeap *new_heap_with_sites(void)
 static void collect(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
 {
     for (guint i = 0; i < count; i++)
-        g_array_append_vals(data, (guint64[]){addresses[i], blocks[i].size, blocks[i].site}, 3);
+        g_array_append_vals(data, (guint64[]){addresses[i], blocks[i].size, blocks[i].bucket}, 3);
 }
 
 static void assert_listing(const LsHeap *heap, const Expected *expected)
@@ -42,7 +42,7 @@ static void assert_listing(const LsHeap *heap, const Expected *expected)
     for (guint place = 0; place < N_PLACES; place++) {
         if (expected[place].is_live)
             g_array_append_vals(
-                wanted, (guint64[]){address_of(place), expected[place].size, expected[place].site}, 3);
+                wanted, (guint64[]){address_of(place), expected[place].size, expected[place].bucket}, 3);
     }
     g_assert_cmpmem(listed->data, listed->len * sizeof(guint64), wanted->data, wanted->len * sizeof(guint64));
 }
@@ -64,9 +64,9 @@ static LsProcess *export(const LsHeap *heap, LsLostBlocks lost)
 static void test_blocks_and_peak(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(LsHeap) heap = new_heap_with_sites();
+    g_autoptr(LsHeap) heap = new_heap_with_buckets();
     g_autofree Expected *expected = g_new0(Expected, N_PLACES);
-    guint64 live[N_SITES] = {0}, at_peak[N_SITES] = {0}, total = 0, peak = 0;
+    guint64 live[N_BUCKETS] = {0}, at_peak[N_BUCKETS] = {0}, total = 0, peak = 0;
     for (guint step = 0; step < N_STEPS; step++) {
         guint place = g_rand_int_range(random, 0, N_PLACES);
         Expected *block = &expected[place];
@@ -74,13 +74,13 @@ static void test_blocks_and_peak(void)
         gboolean allocates = g_rand_int_range(random, 0, 10) < (step / 25000 % 2 ? 1 : 9);
         if (!allocates) {
             g_assert_cmpint(ls_heap_release(heap, address_of(place), FALSE), ==, block->is_live);
-            live[block->site] -= block->size;
+            live[block->bucket] -= block->size;
             total -= block->size;
             *block = (Expected){0};
         } else if (!block->is_live) {
-            *block = (Expected){TRUE, g_rand_int_range(random, 0, 9), g_rand_int_range(random, 0, N_SITES)};
-            ls_heap_allocate(heap, address_of(place), block->size, block->site);
-            live[block->site] += block->size;
+            *block = (Expected){TRUE, g_rand_int_range(random, 0, 9), g_rand_int_range(random, 0, N_BUCKETS)};
+            ls_heap_allocate(heap, address_of(place), block->size, block->bucket);
+            live[block->bucket] += block->size;
             total += block->size;
             g_assert_true(ls_heap_find_covering(heap, address_of(place) + block->size / 2) ==
                           ls_heap_find(heap, address_of(place)));
@@ -94,16 +94,16 @@ static void test_blocks_and_peak(void)
     }
     g_autoptr(LsProcess) process = export(heap, (LsLostBlocks){0});
     g_assert_cmpuint(heap->totals.peak_bytes, ==, peak);
-    for (guint i = 0; i < N_SITES; i++) {
-        g_assert_cmpuint(g_array_index(process->sites, LsSite, i).live_bytes, ==, live[i]);
-        g_assert_cmpuint(g_array_index(process->sites, LsSite, i).peak_bytes, ==, at_peak[i]);
+    for (guint i = 0; i < N_BUCKETS; i++) {
+        g_assert_cmpuint(g_array_index(process->buckets, LsBucket, i).live_bytes, ==, live[i]);
+        g_assert_cmpuint(g_array_index(process->buckets, LsBucket, i).peak_bytes, ==, at_peak[i]);
     }
 }
 
 static void test_large_heap_has_a_bounded_map(void)
 {
     const guint64 count = 10 * (guint64)LS_MAX_MAP_RUNS;
-    g_autoptr(LsHeap) heap = new_heap_with_sites();
+    g_autoptr(LsHeap) heap = new_heap_with_buckets();
     for (guint64 i = 0; i < count; i++)
         ls_heap_allocate(heap, 0x100000 + 48 * i, 40, 0);
     ls_heap_allocate(heap, 0x100000 + 48 * 1000 + 40, 8, 1);
@@ -116,7 +116,7 @@ static void test_large_heap_has_a_bounded_map(void)
     for (guint i = 0; i < process->map->len; i++) {
         const LsMapRun *run = &g_array_index(process->map, LsMapRun, i);
         ls_amount_add(&used, (LsAmount){run->used_bytes, run->blocks});
-        g_assert_cmpuint(run->stack, ==, ls_heap_site(heap, run->lost_bytes ? 1 : 0)->stack);
+        g_assert_cmpuint(run->stack, ==, ls_heap_bucket(heap, run->lost_bytes ? 1 : 0)->stack);
     }
     g_assert_cmpuint(used.bytes, ==, 40 * count + 8);
     g_assert_cmpuint(used.blocks, ==, count + 1);
@@ -124,7 +124,7 @@ static void test_large_heap_has_a_bounded_map(void)
 
 static void test_successor_of_a_lost_block(void)
 {
-    g_autoptr(LsHeap) heap = new_heap_with_sites();
+    g_autoptr(LsHeap) heap = new_heap_with_buckets();
     g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(LsUnreachedBlock));
     g_array_append_vals(lost, (LsUnreachedBlock[]){{0x1000, 8}, {0x2000, 8}, {0x3000, 8}}, 3);
     ls_heap_allocate(heap, 0x3000, 8, 0);
@@ -153,10 +153,10 @@ static void test_stack_tree(void)
             g_assert_cmpuint(stack, ==, wanted);
             g_hash_table_insert(known, key, GUINT_TO_POINTER(stack));
         }
-        LsSite site = {.stack = stack, .thread = walk % 2};
-        guint32 position = ls_site_table_find(&heap->sites, &site);
-        g_assert_cmpuint(ls_heap_site(heap, position)->stack, ==, stack);
-        g_assert_cmpuint(ls_site_table_find(&heap->sites, &site), ==, position);
+        LsBucket bucket = {.stack = stack, .thread = walk % 2};
+        guint32 position = ls_bucket_table_find(&heap->buckets, &bucket);
+        g_assert_cmpuint(ls_heap_bucket(heap, position)->stack, ==, stack);
+        g_assert_cmpuint(ls_bucket_table_find(&heap->buckets, &bucket), ==, position);
     }
 }
 
@@ -165,9 +165,9 @@ static void test_mappings(void)
     enum { N_PAGES = 64 };
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     g_autoptr(LsHeap) heap = ls_heap_new();
-    int owners[N_PAGES] = {0}; /* a site plus one */
+    int owners[N_PAGES] = {0}; /* a bucket plus one */
     for (guint32 i = 0; i < 3; i++)
-        ls_site_table_find(&heap->mapping_sites, &(LsSite){.stack = LS_FIRST_STACK + i});
+        ls_bucket_table_find(&heap->mapping_buckets, &(LsBucket){.stack = LS_FIRST_STACK + i});
     for (guint step = 0; step < 5000; step++) {
         int start = g_rand_int_range(random, 0, N_PAGES), end = g_rand_int_range(random, start, N_PAGES) + 1;
         int owner = g_rand_int_range(random, 0, 4);
@@ -183,9 +183,9 @@ static void test_mappings(void)
             sizes[owners[page]]++;
         }
         for (guint i = 0; i < 3; i++) {
-            const LsSite *site = &g_array_index(heap->mapping_sites.sites, LsSite, i);
-            g_assert_cmpuint(site->live_bytes, ==, sizes[i + 1]);
-            g_assert_cmpint(site->live_blocks > 0, ==, sizes[i + 1] > 0);
+            const LsBucket *bucket = &g_array_index(heap->mapping_buckets.buckets, LsBucket, i);
+            g_assert_cmpuint(bucket->live_bytes, ==, sizes[i + 1]);
+            g_assert_cmpint(bucket->live_blocks > 0, ==, sizes[i + 1] > 0);
         }
     }
 }

@@ -9,7 +9,7 @@ static void test_program_before_its_wrapper(gconstpointer leak_check)
     LsProcess *server = made_up_process(snapshot, "server");
     g_free(wrapper->executable);
     wrapper->executable = g_strdup("/usr/bin/timeout");
-    made_up_site(server, made_up_stack(snapshot, server, "main"), 4000, 4);
+    made_up_bucket(server, made_up_stack(snapshot, server, "main"), 4000, 4);
     if (snapshot->leak_check) {
         made_up_check(wrapper);
         made_up_check(server);

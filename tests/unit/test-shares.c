@@ -35,21 +35,21 @@ static void allocate(Run *run, const char *inner_frames, guint n_stacks, guint64
 {
     for (guint i = 1; i <= n_stacks; i++) {
         g_autofree char *stack = g_strdup_printf("main@m.c:%u > %s", i, inner_frames);
-        made_up_site(run->process, made_up_stack(run->snapshot, run->process, stack), bytes_each, 1);
+        made_up_bucket(run->process, made_up_stack(run->snapshot, run->process, stack), bytes_each, 1);
     }
 }
 
 static void free_all(Run *run)
 {
-    for (guint i = 0; i < run->process->sites->len; i++)
-        g_array_index(run->process->sites, LsSite, i).live_bytes = 0;
+    for (guint i = 0; i < run->process->buckets->len; i++)
+        g_array_index(run->process->buckets, LsBucket, i).live_bytes = 0;
     run->process->status.heap.live_bytes = 0;
 }
 
 static void add_point(Run *run, double time)
 {
     LsTimelinePoint point = {time, run->process->status.heap.live_bytes};
-    ls_timeline_add(run->timeline, &point, run->process->sites);
+    ls_timeline_add(run->timeline, &point, run->process->buckets);
 }
 
 static void fill_shares(Run *run)
@@ -78,7 +78,7 @@ static void test_stacks_add_up_past_wrappers(Run *run, gconstpointer unused)
     allocate(run, "grow@t.c:7 > g_realloc@?:0@/usr/lib/libglib-2.0.so", 100, 10);
     allocate(run, "grow@t.c:8 > g_malloc@?:0@/usr/lib/libglib-2.0.so", 50, 10);
     add_point(run, 1);
-    g_array_index(run->process->sites, LsSite, 1).live_bytes = 0;
+    g_array_index(run->process->buckets, LsBucket, 1).live_bytes = 0;
     add_point(run, 2);
     fill_shares(run);
     assert_shares(run, 0, "grow:7=4000 load:5=900 grow:8=500");
@@ -128,7 +128,7 @@ static void test_many_sites_are_sampled(Run *run, gconstpointer unused)
 {
     LsStackId small = made_up_stack(run->snapshot, run->process, "small@s.c:1");
     for (guint i = 0; i < 100000; i++)
-        made_up_site(run->process, small, 1, 1);
+        made_up_bucket(run->process, small, 1, 1);
     allocate(run, "large@l.c:2", 1, 500);
     add_point(run, 0);
     fill_shares(run);
@@ -141,7 +141,7 @@ static void test_sampling_keeps_out_of_step(Run *run, gconstpointer unused)
                           made_up_stack(run->snapshot, run->process, "odd@o.c:2")};
     const guint n_sites = 63 * LS_TIMELINE_STACKS;
     for (guint i = 0; i < n_sites; i++)
-        made_up_site(run->process, stacks[i % 2], 1, 1);
+        made_up_bucket(run->process, stacks[i % 2], 1, 1);
     add_point(run, 0);
     fill_shares(run);
     const LsStackBytes *top = g_array_index(run->process->timeline, LsTimelinePoint, 0).top;

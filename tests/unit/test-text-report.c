@@ -81,8 +81,8 @@ static void test_length_is_bounded(void)
 {
     g_autoptr(LsSnapshot) snapshot = made_up_large(12);
     LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
-    for (guint i = 0; i < process->sites->len; i++)
-        made_up_leak(process, LS_VERDICT_LOST, g_array_index(process->sites, LsSite, i).stack, 16, 1);
+    for (guint i = 0; i < process->buckets->len; i++)
+        made_up_leak(process, LS_VERDICT_LOST, g_array_index(process->buckets, LsBucket, i).stack, 16, 1);
     for (guint i = 0; i < 3000; i++) {
         LsProcess *child = made_up_process(snapshot, "child");
         child->status.forked = TRUE;

@@ -7,12 +7,12 @@ static const LsTimelinePoint *point_at(const LsProcess *process, guint index)
     return &g_array_index(process->timeline, LsTimelinePoint, index);
 }
 
-/* One site holds all of it. */
+/* One bucket holds all of it. */
 static void add(LsTimeline *timeline, LsTimelinePoint point)
 {
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(LsSite));
-    g_array_append_vals(sites, &(LsSite){LS_FIRST_STACK, .live_bytes = point.live_bytes}, 1);
-    ls_timeline_add(timeline, &point, sites);
+    g_autoptr(GArray) buckets = g_array_new(FALSE, FALSE, sizeof(LsBucket));
+    g_array_append_vals(buckets, &(LsBucket){LS_FIRST_STACK, .live_bytes = point.live_bytes}, 1);
+    ls_timeline_add(timeline, &point, buckets);
 }
 
 static LsProcess *export(const LsTimeline *timeline)

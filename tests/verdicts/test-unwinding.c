@@ -36,16 +36,16 @@ static void count_recorded(GHashTable *stacks, const char *capture)
     g_autoptr(LsSnapshot) snapshot = ls_capture_load(capture, &error);
     g_assert_no_error(error);
     const LsProcess *process = g_ptr_array_index(snapshot->processes, 1);
-    for (guint i = 0; i < process->sites->len; i++) {
-        const LsSite *site = &g_array_index(process->sites, LsSite, i);
+    for (guint i = 0; i < process->buckets->len; i++) {
+        const LsBucket *bucket = &g_array_index(process->buckets, LsBucket, i);
         g_autoptr(GString) text = g_string_new(NULL);
-        for (LsStackId stack = site->stack; stack >= LS_FIRST_STACK;) {
+        for (LsStackId stack = bucket->stack; stack >= LS_FIRST_STACK;) {
             LsStackNode node = g_array_index(process->stacks, LsStackNode, stack);
             g_string_append_printf(text, "%lx ",
                                    ls_symbols_location(snapshot->symbols, node.location)->offset);
             stack = node.parent;
         }
-        counts_of(stacks, text->str)->recorded += site->allocations;
+        counts_of(stacks, text->str)->recorded += bucket->allocations;
     }
 }
 

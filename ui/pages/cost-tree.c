@@ -37,8 +37,8 @@ LsCostTree *ls_cost_tree_new(LsAnalysis *analysis, const LsCostQuery *query)
     LsTrim trim = query->fold_libraries ? LS_TRIM_TO_SITE : LS_TRIM_WRAPPERS;
     LsCostTree *costs =
         build(analysis, stack_costs, query, query->measure == LS_MEASURE_SAMPLES ? LS_TRIM_NOTHING : trim);
-    for (guint i = 0; i < ls_measure_sites(analysis->process, query->measure)->len; i++)
-        costs->whole += ls_measure_site(analysis->process, query->measure, i);
+    for (guint i = 0; i < ls_measure_buckets(analysis->process, query->measure)->len; i++)
+        costs->whole += ls_measure_bucket(analysis->process, query->measure, i);
     return costs;
 }
 

@@ -26,8 +26,8 @@ typedef struct {
     Schedule at_first_look;
     double blocked;                         /* seconds that have been charged */
     guint64 blocked_samples, delay_samples; /* those that have been handed on */
-    guint32 site;                           /* where it last blocked, or LS_NO_SITE */
-    guint64 turns_at_site;
+    guint32 bucket;                         /* where it last blocked, or LS_NO_BUCKET */
+    guint64 turns_at_bucket;
 } Thread;
 
 struct LsWaitSampler {
@@ -101,7 +101,7 @@ static gboolean read_schedule(LsWaitSampler *sampler, int tid, Schedule *schedul
 static Thread *find_thread(LsWaitSampler *sampler, int tid, const Schedule *schedule, double now)
 {
     Thread *thread = g_hash_table_lookup(sampler->threads, GINT_TO_POINTER(tid));
-    if (thread && schedule->turns >= thread->turns_at_site &&
+    if (thread && schedule->turns >= thread->turns_at_bucket &&
         schedule->running >= thread->at_first_look.running)
         return thread;
     LsThreadEvent identity = {tid};
@@ -109,7 +109,7 @@ static Thread *find_thread(LsWaitSampler *sampler, int tid, const Schedule *sche
     g_strlcpy(identity.name, name ? g_strchomp(name) : "", sizeof identity.name);
     thread = g_new(Thread, 1);
     *thread = (Thread){ls_stream_label_thread(sampler->stream, &identity), .first_look = now,
-                       .last_look = now, .at_first_look = *schedule, .site = LS_NO_SITE};
+                       .last_look = now, .at_first_look = *schedule, .bucket = LS_NO_BUCKET};
     g_hash_table_insert(sampler->threads, GINT_TO_POINTER(tid), thread);
     return thread;
 }
@@ -131,10 +131,10 @@ static LsStackCopy *copy_stack(LsWaitSampler *sampler, int tid)
     return copy;
 }
 
-/* Returns FALSE unless the thread is blocked. If it wakes too soon to be read, its last site stands. */
-static gboolean find_site(LsWaitSampler *sampler, int tid, Thread *thread, const Schedule *schedule)
+/* Returns FALSE unless the thread is blocked. If it wakes too soon to be read, its last bucket stands. */
+static gboolean find_bucket(LsWaitSampler *sampler, int tid, Thread *thread, const Schedule *schedule)
 {
-    if (thread->site != LS_NO_SITE && schedule->turns == thread->turns_at_site)
+    if (thread->bucket != LS_NO_BUCKET && schedule->turns == thread->turns_at_bucket)
         return TRUE;
     g_autoptr(LsStackCopy) copy = copy_stack(sampler, tid);
     Schedule after;
@@ -145,10 +145,10 @@ static gboolean find_site(LsWaitSampler *sampler, int tid, Thread *thread, const
         g_autoptr(GArray) frames =
             ls_blocked_stacks_unwind(&sampler->stacks, copy, sampler->options->max_depth,
                                      ls_stream_get_code(sampler->stream), &is_whole);
-        thread->site = ls_stream_find_site(sampler->stream, thread->label, frames, !is_whole);
-        thread->turns_at_site = schedule->turns;
+        thread->bucket = ls_stream_find_bucket(sampler->stream, thread->label, frames, !is_whole);
+        thread->turns_at_bucket = schedule->turns;
     }
-    return thread->site != LS_NO_SITE;
+    return thread->bucket != LS_NO_BUCKET;
 }
 
 /* The whole samples that `seconds` in all come to, beyond those handed on before. */
@@ -170,10 +170,10 @@ static void look_at(LsWaitSampler *sampler, int tid)
     double runnable = (double)(schedule.runnable - thread->at_first_look.runnable) / 1e9;
     ls_stream_get_facts(sampler->stream)->delays[thread->label] +=
         take_samples(sampler, runnable, &thread->delay_samples);
-    if (find_site(sampler, tid, thread, &schedule)) {
+    if (find_bucket(sampler, tid, thread, &schedule)) {
         double owed = now - thread->first_look - running - runnable - thread->blocked;
         thread->blocked += MAX(0, CLAMP(now - thread->last_look, owed - SLACK, owed + SLACK));
-        ls_stream_add_samples(sampler->stream, thread->site,
+        ls_stream_add_samples(sampler->stream, thread->bucket,
                               take_samples(sampler, thread->blocked, &thread->blocked_samples));
     }
     thread->last_look = now;

@@ -69,7 +69,7 @@ static void explain_nothing(LsHeapPage *self, const LsCostTree *costs)
     if (costs->whole)
         ls_empty_state_set(self->empty, "edit-find-symbolic", _("No stack matches"),
                            _("Change the search text, or choose all threads under Filter."));
-    else if (process->problem && !process->sites->len)
+    else if (process->problem && !process->buckets->len)
         ls_empty_state_set(self->empty, "dialog-warning-symbolic", _("This process was not recorded"),
                            _("The line above gives the reason."));
     else if (costs->query.measure == LS_MEASURE_SAMPLES)

@@ -109,7 +109,7 @@ static gpointer make_plot(LsAnalysis *analysis, gpointer resident)
 
 static char *describe_bookkeeping(const LsProcess *process)
 {
-    g_autofree char *count = ls_format_count(process->sites->len);
+    g_autofree char *count = ls_format_count(process->buckets->len);
     g_autofree char *size = ls_format_size(process->stack_table_bytes);
     return g_strdup_printf(_("Threads: %u live, %u in all. Stored stacks: %s, in %s."),
                            process->status.threads_live, process->status.threads_total, count, size);

@@ -1,4 +1,4 @@
-#include "report/site-choice.h"
+#include "report/stack-choice.h"
 
 #include "analysis/stack-sums.h"
 
@@ -23,13 +23,13 @@ static void add_candidate(const LsStackSum *sum, gpointer data)
     const Choice *choice = data;
     const LsProcessStatus *status = &choice->process->status;
     const float shares[] = {
-        share_of(sum->site.allocations, status->heap.allocations + status->samples),
-        share_of(sum->site.bytes, status->heap.bytes),
-        share_of(sum->site.live_bytes, status->heap.live_bytes),
-        share_of(sum->site.peak_bytes, status->heap.peak_bytes),
+        share_of(sum->bucket.allocations, status->heap.allocations + status->samples),
+        share_of(sum->bucket.bytes, status->heap.bytes),
+        share_of(sum->bucket.live_bytes, status->heap.live_bytes),
+        share_of(sum->bucket.peak_bytes, status->heap.peak_bytes),
         share_of(sum->has_access ? sum->access.accesses : 0, choice->accesses),
     };
-    Candidate candidate = {0, sum->site.stack};
+    Candidate candidate = {0, sum->bucket.stack};
     for (gsize i = 0; i < G_N_ELEMENTS(shares); i++)
         candidate.share = MAX(candidate.share, shares[i]);
     g_array_append_val(choice->candidates, candidate);
@@ -41,7 +41,7 @@ static gint largest_first(gconstpointer one, gconstpointer other)
     return (a->share < b->share) - (a->share > b->share);
 }
 
-guint8 *ls_choose_sites(const LsProcess *process, LsMeasure measure)
+guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     Choice choice = {process, 0, candidates};
