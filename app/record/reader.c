@@ -7,7 +7,7 @@
 #include <glib/gi18n.h>
 
 #define FIRST_MEASUREMENT_SECONDS 0.05
-#define LONGEST_WAIT_FOR_EXEC_SECONDS 0.5
+#define LONGEST_WAIT_FOR_EXEC_SECONDS 2.0
 #define LEAST_MEASUREMENT_INTERVAL 0.25
 
 /* Measuring holds up the events, so it gets a hundredth of the time, and a tenth for all processes together.
@@ -146,20 +146,19 @@ void ls_reader_free(LsReader *reader)
     g_free(reader);
 }
 
-/* A child that goes straight to exec does without its inheritance, which takes as long to copy as it is
- * large. Returns FALSE if it is too early to tell. */
+/* Returns FALSE if it is too early to tell what the child is going to do. */
 static gboolean claim_fork(LsReader *reader, gboolean has_calls)
 {
     LsRecording *recording = &reader->recording;
     LsStreamPreview preview = ls_stream_preview(recording->stream);
-    gboolean is_over = preview.will_exec || recording->facts->is_detached || recording->facts->is_garbled;
-    gboolean is_needed = preview.needs_reader || has_calls ||
+    gboolean has_ended = recording->facts->is_detached || recording->facts->is_garbled;
+    gboolean is_needed = !preview.fork_number || preview.needs_reader || has_calls ||
                          recording->heap->now > reader->start + LONGEST_WAIT_FOR_EXEC_SECONDS;
-    if (!is_over && !(is_needed && preview.has_events)) {
+    if (!has_ended && !(is_needed && preview.has_events)) {
         recording->next_point = recording->heap->now + LONGEST_WAIT_FOR_EXEC_SECONDS;
         return FALSE;
     }
-    LsFork *origin = reader->claim(reader->claim_data, preview.fork_number, !is_over);
+    LsFork *origin = reader->claim(reader->claim_data, &preview, has_ended);
     reader->claim = NULL;
     if (origin)
         ls_stream_inherit(recording->stream, origin);

@@ -32,8 +32,8 @@ const char *ls_recording_find_problem(const LsRecording *recording);
 typedef struct LsReader LsReader;
 typedef void (*LsReaderFunc)(LsRecording *recording, gpointer data);
 
-/* Blocks. Returns the parent's fork with that number, or NULL if there is none or it is not wanted. */
-typedef LsFork *(*LsClaimFork)(gpointer data, guint32 number, gboolean is_wanted);
+/* Blocks. Returns the fork that made the process, or NULL if there is none or it is not worth having. */
+typedef LsFork *(*LsClaimFork)(gpointer data, const LsStreamPreview *preview, gboolean has_ended);
 
 /* Takes the stream. With `claim`, it reads no event until it knows whether the process needs its
  * inheritance. */

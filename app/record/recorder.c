@@ -253,12 +253,16 @@ static LsFork *call_on_parent(LsRecorder *parent, guint32 number, gboolean is_wa
     return claim.fork;
 }
 
-/* A child that waits to exec should not also wait for its parent's reader. */
-static LsFork *claim_fork(gpointer data, guint32 number, gboolean is_wanted)
+/* The copy takes as long as the parent's heap is large, so a child that goes straight to exec does without.
+ * So does a subshell or the like that ends at once. */
+static LsFork *claim_fork(gpointer data, const LsStreamPreview *preview, gboolean has_ended)
 {
     LsRecorder *recorder = data;
-    recorder->declined_fork = is_wanted ? 0 : number;
-    return is_wanted ? call_on_parent(recorder->parent, number, TRUE) : NULL;
+    if (!has_ended && !preview->will_exec && !(preview->will_exit && recorder->status.bystander))
+        return call_on_parent(recorder->parent, preview->fork_number, TRUE);
+    /* The parent is told later, as the child is waiting. */
+    recorder->declined_fork = preview->fork_number;
+    return NULL;
 }
 
 static void ask_parent(gpointer data, const LsFork *fork, GArray *dropped)

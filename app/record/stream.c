@@ -245,6 +245,7 @@ LsStreamPreview ls_stream_preview(LsStream *stream)
         gboolean has_request = slot->n_requests > 0;
         preview.has_events |= slot->head > 0;
         preview.needs_reader |= has_request || slot->waiting || slot->head > LS_RING_WORDS / 3;
+        preview.will_exit |= has_request && slot->last_request == LS_REQUEST_EXIT;
         preview.will_exec |= has_request && slot->last_request == LS_REQUEST_EXEC;
     }
     preview.fork_number = preview.has_events ? stream->header->fork_number : 0;

@@ -57,7 +57,7 @@ gboolean ls_stream_drain(LsStream *stream);
 typedef struct {
     gboolean has_events;
     gboolean needs_reader; /* it waits for an answer or for room, or soon will */
-    gboolean will_exec;
+    gboolean will_exec, will_exit;
     guint32 fork_number;
 } LsStreamPreview;
 

@@ -2,9 +2,13 @@
 
 enum { RECENT_COHORTS = 256 };
 
+/* A run may have thousands of brief children, each with a copy of one large heap. */
+enum { BRIEF_SECONDS = 1, BRIEF_CHILDS_MAP_RUNS = 1 << 10 };
+
 struct LsBlockExport {
     LsProcess *process;
     LsLostBlocks lost;
+    guint most_runs;
     guint next_lost;
 
     GHashTable *cohort_positions; /* by stack and point; plus one */
@@ -18,7 +22,14 @@ struct LsBlockExport {
 
 LsBlockExport *ls_block_export_new(LsProcess *process, LsLostBlocks lost)
 {
-    LsBlockExport export = {process, lost, 0, g_hash_table_new(NULL, NULL), .last_birth = -1};
+    const LsProcessStatus *status = &process->status;
+    gboolean is_brief_child = status->forked && status->end_time - status->start_time < BRIEF_SECONDS;
+    LsBlockExport export = {process,
+                            lost,
+                            is_brief_child ? BRIEF_CHILDS_MAP_RUNS : LS_MAX_MAP_RUNS,
+                            0,
+                            g_hash_table_new(NULL, NULL),
+                            .last_birth = -1};
     return g_memdup2(&export, sizeof export);
 }
 
@@ -126,7 +137,7 @@ static void export_block(LsBlockExport *export, guint64 address, const LsBlock *
     add_to_cohort(export, block, stack);
     add_run(export,
             &(LsMapRun){address, MAX(size, 1), size, is_lost(export, address, block) ? size : 0, 1, stack});
-    while (export->process->map->len > LS_MAX_MAP_RUNS)
+    while (export->process->map->len > export->most_runs)
         coarsen_map(export);
 }
 
