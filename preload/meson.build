@@ -18,6 +18,7 @@ preload_sources = files(
   'hooks/malloc.c',
   'hooks/map.c',
   'hooks/new.c',
+  'hooks/python.c',
   'hooks/quarantine.c',
   'hooks/real.c',
   'hooks/requests.c',
@@ -71,7 +72,7 @@ preload_time_library = shared_module(
   kwargs: preload_settings,
 )
 preload_access_library = shared_module(
-  'leakscope-preload-access', preload_sources, 'profiles/counters.c', 'profiles/string-hooks.c',
+  'leakscope-preload-access', preload_sources, 'profiles/counters.c', 'profiles/io-hooks.c', 'profiles/string-hooks.c',
   c_args: preload_c_args + ['-DLS_PROFILE_HEADER="profiles/counters.h"'],
   kwargs: preload_settings,
 )

@@ -19,6 +19,8 @@
 #define LS_SOCKET_VARIABLE                                                                                   \
     "LEAKSCOPE_SOCKET" /* a path that is also an abstract name; then any seccomp filters */
 #define LS_DESCRIPTOR_FOLDER "/proc/self/fd/" /* with a number, in place of PATH: the file or its folder */
+#define LS_PYTHON_VARIABLE "PYTHONMALLOC"
+#define LS_PYTHON_ALLOCATOR "malloc"
 #define LS_MEMORY_FILE_NAME "leakscope-events"
 
 enum {
@@ -351,6 +353,7 @@ typedef struct {
     uint64_t inverted_address;
     uint64_t nanoseconds; /* by CLOCK_MONOTONIC */
     uint64_t accesses;
+    uint64_t is_written; /* it has no accesses, but its bytes are no longer all the same */
 } LsBlockEvent;
 
 /* The counter of an address is the word number address / LS_COUNTED_BYTES. */

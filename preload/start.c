@@ -1,5 +1,6 @@
 /* What happens when the helper is loaded. */
 #include "hooks/hooks.h"
+#include "hooks/python.h"
 #include "profiles/profile.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@ __attribute__((constructor)) static void start(void)
     ls_thread_attach(LS_ENTER_TO_ALLOCATE);
     ls_new_hooks_prepare();
     LS_TELL_PROFILE(start);
+    ls_python_prepare();
     if (ls_connection.state == LS_RECORDING) {
         ls_exec_hooks_prepare();
         ls_exit_hooks_prepare();

@@ -12,7 +12,10 @@ LsUse ls_access_judge(const LsAccess *access, gboolean instrumented)
         return LS_USE_HOT;
     if (!instrumented)
         return LS_USE_UNKNOWN;
-    return access->accesses ? LS_USE_COLD : LS_USE_UNTOUCHED;
+    if (access->accesses)
+        return LS_USE_COLD;
+    /* The others were written by code that counts nothing. */
+    return access->untouched_blocks == access->blocks ? LS_USE_UNTOUCHED : LS_USE_UNKNOWN;
 }
 
 /* What a system library allocates, as stdio does its buffers, it mostly uses itself, and it is not
@@ -82,11 +85,11 @@ const char *ls_use_name(LsUse use)
 const char *ls_access_explain(const LsProcess *process)
 {
     if (process->instrumented)
-        return _(
-            "Every load and store of instrumented code is counted, and so are memcpy, memmove and memset. "
-            "What other libraries and the kernel read or write is not.");
+        return _("Every load and store of instrumented code is counted, and so are memcpy, memmove, memset, "
+                 "and reads and writes of files and sockets. What other code reads or writes is not.");
     return _(
-        "The program is not instrumented, so only accesses through memcpy, memmove and memset are counted. "
+        "The program is not instrumented, so only accesses through memcpy, memmove and memset are counted, "
+        "and reads and writes of files and sockets. "
         "To count every load and store, build it with clang and the flags that "
         "“pkg-config --cflags --libs leakscope-access” prints.");
 }

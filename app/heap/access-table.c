@@ -72,8 +72,9 @@ void ls_block_life_add_to(const LsBlockLife *life, GArray *by_bucket)
         g_array_set_size(by_bucket, life->bucket + 1);
     double seconds = (double)(life->end - MIN(life->birth, life->end)) / 1e9;
     guint64 accesses = life->accesses - MIN(life->accesses_before_reset, life->accesses);
-    ls_access_add(&g_array_index(by_bucket, LsAccess, life->bucket),
-                  &(LsAccess){accesses, 1, life->size, accesses == 0, seconds, seconds, seconds});
+    ls_access_add(
+        &g_array_index(by_bucket, LsAccess, life->bucket),
+        &(LsAccess){accesses, 1, life->size, accesses == 0 && !life->is_written, seconds, seconds, seconds});
 }
 
 void ls_access_table_add_dead(LsAccessTable *table, const LsBlockLife *life)

@@ -11,6 +11,7 @@ typedef struct {
     guint64 birth, end; /* nanoseconds */
     guint64 accesses;
     guint64 accesses_before_reset;
+    gboolean is_written; /* by code that counts nothing, as its contents show */
 } LsBlockLife;
 
 /* Adds it to an array with an LsAccess for each bucket. */

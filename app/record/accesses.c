@@ -2,6 +2,8 @@
 
 #include "process/live-image.h"
 
+#include <string.h>
+
 enum { WINDOW_COUNTERS = 2048 };
 
 typedef struct {
@@ -38,6 +40,35 @@ static guint64 count_accesses(guint64 address, guint64 size, gpointer data)
     return counters->sum;
 }
 
+typedef struct {
+    const LsImage *memory;
+    guint8 first_byte;
+    gboolean is_written;
+} Contents;
+
+static void compare_contents(LsRange range, gpointer data)
+{
+    Contents *contents = data;
+    guint8 bytes[4 * LS_PAGE_SIZE];
+    for (guint64 at = range.start; !contents->is_written && at < range.end; at += sizeof bytes) {
+        gsize size = MIN(sizeof bytes, range.end - at);
+        ls_image_read(contents->memory, at, bytes, size);
+        contents->is_written = bytes[0] != contents->first_byte || memcmp(bytes, bytes + 1, size - 1) != 0;
+    }
+}
+
+/* A new block is filled with one byte, so any other shows a write. */
+static gboolean is_written(const LsImage *memory, LsRange block)
+{
+    Contents contents = {memory};
+    ls_image_read(memory, block.start, &contents.first_byte, 1);
+    if (block.end - block.start < LS_LARGE_BLOCK)
+        compare_contents(block, &contents);
+    else
+        ls_image_foreach_pages(memory, block, LS_PAGES_TOUCHED, compare_contents, &contents);
+    return contents.is_written;
+}
+
 /* Without `memory` if they cannot be read. */
 static void open_counters(const LsRecording *recording, Counters *counters)
 {
@@ -50,6 +81,7 @@ typedef struct {
     GArray *by_bucket;
     GArray *lives; /* LsBlockLife: a slice of the live blocks */
     guint64 next;  /* the address at which the next slice starts */
+    gboolean is_instrumented;
 } Listing;
 
 static void copy_dead(LsRecording *recording, gpointer data)
@@ -58,6 +90,7 @@ static void copy_dead(LsRecording *recording, gpointer data)
     if (!recording->facts->accesses)
         return;
     listing->by_bucket = ls_access_table_list_dead(recording->facts->accesses);
+    listing->is_instrumented = ls_stream_is_instrumented(recording->stream);
     open_counters(recording, &listing->counters);
 }
 
@@ -81,6 +114,8 @@ static GArray *list_accesses(LsReader *reader, gboolean with_live_blocks)
             LsBlockLife *life = &g_array_index(lives, LsBlockLife, i);
             life->end = now;
             life->accesses = count_accesses(life->address, life->size + life->spare, &listing.counters);
+            life->is_written = listing.is_instrumented && !life->accesses &&
+                               is_written(memory, (LsRange){life->address, life->address + life->size});
             ls_block_life_add_to(life, listing.by_bucket);
         }
         g_array_set_size(lives, 0);

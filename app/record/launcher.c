@@ -49,7 +49,7 @@ static char *path_for_loader(const char *helper, LsProfile profile)
     return g_strdup(through_descriptor[profile]);
 }
 
-static char **add_helper(char **environment, const char *path, const char *socket_name)
+static char **add_helper(char **environment, const char *path, const char *socket_name, LsProfile profile)
 {
     const char *before = g_environ_getenv(environment, "LD_PRELOAD");
     g_autofree char *preload = g_strjoin(":", path, before && *before ? before : NULL, NULL);
@@ -62,6 +62,9 @@ static char **add_helper(char **environment, const char *path, const char *socke
                                    ? g_strdup(slice)
                                    : g_strjoin(",", "always-malloc", slice, NULL);
     environment = g_environ_setenv(environment, "G_SLICE", visible, TRUE);
+    /* So does CPython. A profile of time must show the program as it really runs. */
+    if (profile == LS_PROFILE_MEMORY || profile == LS_PROFILE_ACCESS)
+        environment = g_environ_setenv(environment, LS_PYTHON_VARIABLE, LS_PYTHON_ALLOCATOR, FALSE);
 
     for (char **entry = environment; *entry; entry++) {
         g_autofree char *bare = *entry;
@@ -125,7 +128,7 @@ LsLauncher *ls_launcher_start(const LsRunOptions *options, const char *socket_na
     if (!helper)
         return NULL;
     g_autofree char *preloaded = path_for_loader(helper, options->profile);
-    environment = add_helper(environment, preloaded, socket_name);
+    environment = add_helper(environment, preloaded, socket_name, options->profile);
 
     g_autoptr(LsLauncher) launcher = g_new0(LsLauncher, 1);
     launcher->news = -1;

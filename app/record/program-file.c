@@ -18,7 +18,7 @@ enum { SCRIPT_HEAD_BYTES = 256, MOST_INTERPRETERS = 5 };
 /* What a program's dynamic tables say about it. */
 typedef struct {
     gboolean is_loader;
-    gboolean defines_malloc;
+    gboolean defines_malloc, imports_malloc;
     gboolean names_sanitizer; /* which alone is harmless: UBSan leaves malloc alone */
     gboolean defines_memprof;
     gboolean needs_sanitizer;
@@ -140,6 +140,7 @@ static void read_dynamic_symbols(Elf *elf, Elf_Data *data, size_t strings, Linka
             continue;
         gboolean defined = symbol.st_shndx != SHN_UNDEF;
         linkage->defines_malloc |= defined && g_str_equal(name, "malloc");
+        linkage->imports_malloc |= !defined && g_str_equal(name, "malloc");
         linkage->starts_programs |= !defined && (strstr(name, "exec") || strstr(name, "spawn") ||
                                                  g_str_equal(name, "system") || g_str_equal(name, "popen"));
         if (name[0] == '_' && name[1] == '_') {
@@ -147,6 +148,18 @@ static void read_dynamic_symbols(Elf *elf, Elf_Data *data, size_t strings, Linka
             linkage->defines_memprof |= defined && g_str_equal(name, "__memprof_init");
         }
     }
+}
+
+/* With hidden visibility, a program's own malloc is only in the full table of symbols. */
+static gboolean has_hidden_malloc(Elf *elf, Elf_Data *data, size_t strings)
+{
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            g_strcmp0(elf_strptr(elf, strings, symbol.st_name), "malloc") == 0)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static Linkage read_linkage(Elf *elf)
@@ -160,6 +173,8 @@ static Linkage read_linkage(Elf *elf)
             read_dynamic_entries(elf, elf_getdata(section, NULL), header.sh_link, &linkage);
         else if (header.sh_type == SHT_DYNSYM)
             read_dynamic_symbols(elf, elf_getdata(section, NULL), header.sh_link, &linkage);
+        else if (header.sh_type == SHT_SYMTAB && !linkage.imports_malloc)
+            linkage.defines_malloc |= has_hidden_malloc(elf, elf_getdata(section, NULL), header.sh_link);
     }
     return linkage;
 }

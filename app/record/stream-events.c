@@ -341,7 +341,7 @@ G_GNUC_NO_INLINE static gboolean read_profile_event(LsStream *stream, LsRing *ri
     if (ls_event_detail(word) == LS_PROFILE_SAMPLE)
         return read_sample(stream, ring, &(LsSampleEvent){words[0], words[1]});
     return ls_ring_read_block_event(stream, ring, ls_event_detail(word),
-                                    &(LsBlockEvent){words[0], words[1], words[2]});
+                                    &(LsBlockEvent){words[0], words[1], words[2], words[3]});
 }
 
 G_GNUC_NO_INLINE static gboolean read_rare_event(LsStream *stream, LsRing *ring, guint64 word)

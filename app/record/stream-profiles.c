@@ -53,11 +53,13 @@ gboolean ls_ring_read_block_event(LsStream *stream, LsRing *ring, LsProfileEvent
         return TRUE;
     case LS_PROFILE_DEATH: {
         LsBlockLife life = ls_access_table_take_out(accesses, address, event->nanoseconds, event->accesses);
+        life.is_written = event->is_written != 0;
         ls_access_table_add_dead(accesses, &life);
         return TRUE;
     }
     case LS_PROFILE_MAYBE_DEATH:
         ring->resized_life = ls_access_table_take_out(accesses, address, event->nanoseconds, event->accesses);
+        ring->resized_life.is_written = event->is_written != 0;
         return TRUE;
     case LS_PROFILE_DIED:
     case LS_PROFILE_SURVIVED:

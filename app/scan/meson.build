@@ -5,6 +5,7 @@ app_sources += files(
   'heap-areas.c',
   'hints.c',
   'idle-frames.c',
+  'immortals.c',
   'list-links.c',
   'resident.c',
   'root-names.c',

@@ -1,6 +1,7 @@
 /* Reads the blocks on all cores, keeping the words that may point into blocks. */
 #include "base/large-array.h"
 #include "scan/idioms.h"
+#include "scan/immortals.h"
 #include "scan/scan-private.h"
 #include "scan/unaligned.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     guint32 block;     /* that is being read */
     GArray *unaligned; /* LsUnalignedWord, in the window */
     guint next_unaligned;
+    GArray *immortals; /* LsImmortal: candidates */
     guint64 bytes_scanned, bytes_unreadable;
     gboolean lacks_pages;
     gint *progress; /* NULL in all readers but one */
@@ -123,6 +125,9 @@ static inline __attribute__((always_inline)) void scan_words(Reader *reader, LsR
     if (part.start == block->address && count)
         *idioms = ls_idioms_of_cookie(words, count, block->size) | ls_idioms_of_length(words, count, extent) |
                   (is_table_pointer(reader, words[0]) || ls_is_exception(words, count) ? LS_IDIOM_OBJECT : 0);
+
+    if (G_UNLIKELY(part.start == block->address && count >= 2 && ls_may_be_immortal(words[0])))
+        g_array_append_vals(reader->immortals, &(LsImmortal){block->address, words[1]}, 1);
 
     sift_words(reader, words, count, (part.start - block->address) / sizeof *words);
     if (count && part.end >= end && ls_may_be_control_bytes(words[count - 1]))
@@ -235,6 +240,7 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
                               image,
                               constant_data,
                               share,
+                              .immortals = g_array_new(FALSE, FALSE, sizeof(LsImmortal)),
                               .progress = i ? NULL : progress};
     }
     ls_scan_work_on_shares(notes, read_share, readers, sizeof *readers);
@@ -244,6 +250,8 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
         scan->bytes_scanned += readers[i].bytes_scanned;
         scan->bytes_unreadable += readers[i].bytes_unreadable;
         lacks_pages |= readers[i].lacks_pages;
+        ls_scan_hold_immortals(scan, image, readers[i].immortals);
+        g_array_unref(readers[i].immortals);
     }
     return !lacks_pages;
 }

@@ -18,6 +18,7 @@ typedef struct {
 #define CALL_PADDED(function, a, b, c, d, e, f, ...)                                                         \
     function((uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), (uintptr_t)(e), (uintptr_t)(f))
 #define CALL(name, ...) CALL_PADDED(spliced_##name.next, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define USABLE_SIZE(name) (block ? spliced_##name.usable_size(block) : 0)
 #define PASS_ON(name) CALL(name, a, b, c, d, e, f)
 
 #define DECLARE(kind, name, ...) static Spliced spliced_##name;
@@ -115,20 +116,14 @@ static void release_held_blocks(LsCaller caller)
     leave(thread);
 }
 
-/* Its characters are of 16 bits in mimalloc 2, and are wchar_t in later versions. Only the block tells. */
-static size_t wide_string_size(void *block)
-{
-    return spliced_mi_wcsdup.usable_size(block);
-}
-
 #define HOOK(name) LS_LEAVES_NO_TRACE static void *hook_##name(PARAMETERS)
 
 #define DEFINE_ALLOCATES(name, size, is_zeroed)                                                              \
     HOOK(name)                                                                                               \
     {                                                                                                        \
         LsAllocation allocation = BEGIN();                                                                   \
-        return end(allocation, &spliced_##name, LS_WITH_ROOM(PASS_ON(name)), size,                           \
-                   (is_zeroed) ? SIZE_MAX : 0);                                                              \
+        void *block = LS_WITH_ROOM(PASS_ON(name));                                                           \
+        return end(allocation, &spliced_##name, block, size, (is_zeroed) ? SIZE_MAX : 0);                    \
     }
 
 #define DEFINE_STORES(name, size, is_filled)                                                                 \

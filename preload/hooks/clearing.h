@@ -19,6 +19,11 @@ LS_INLINE bool ls_clears_blocks(void)
     return ls_profile.reads_blocks || ls_connection.settings.leak_check;
 }
 
+/* Passes `visit` the parts of a range that are in resident pages, one page's at a time, until it returns
+ * true. Returns whether it did. */
+bool ls_search_resident_pages(char *start, size_t size, bool (*visit)(char *part, size_t size, void *data),
+                              void *data);
+
 /* Touches only the pages that are resident. */
 void ls_clear_large(char *block, size_t from, size_t to);
 

@@ -3,6 +3,7 @@
  * so nothing here allocates. */
 #include "hooks/hooks.h"
 #include "hooks/real.h"
+#include "profiles/profile.h"
 #include "transport/greeting.h"
 
 #include <errno.h>
@@ -98,7 +99,7 @@ static int launch_with_environment(const Launch *launch, bool with_helper)
     const char *helper = ls_real.helper.map->l_name;
     const char *before = value_in(launch->environment, PRELOAD);
     char preload[sizeof PRELOAD + strlen(helper) + 1 + (before ? strlen(before) : 0)];
-    char *environment[count_of(launch->environment) + 4];
+    char *environment[count_of(launch->environment) + 5];
     size_t count = 0;
     for (char *const *entry = launch->environment; entry && *entry; entry++) {
         if (!has_prefix(*entry, PRELOAD) && !has_prefix(*entry, LS_SOCKET_VARIABLE "="))
@@ -110,6 +111,8 @@ static int launch_with_environment(const Launch *launch, bool with_helper)
         environment[count++] = (char *)ls_greeting_variable();
     if (with_helper && !value_in(launch->environment, SLICE))
         environment[count++] = (char *)SLICE "always-malloc";
+    if (with_helper && !ls_profile.notice_call && !value_in(launch->environment, LS_PYTHON_VARIABLE "="))
+        environment[count++] = (char *)LS_PYTHON_VARIABLE "=" LS_PYTHON_ALLOCATOR;
     environment[count] = NULL;
     return call_next(launch, environment);
 }

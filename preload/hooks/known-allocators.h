@@ -1,9 +1,10 @@
 /* All that the helper knows about allocators other than glibc's. Beyond the standard functions, each has its
- * own, which are listed as X(KIND, name, details…). The details may use the arguments, a to f:
+ * own, which are listed as X(KIND, name, details…). The details may use the arguments, a to f, and a size
+ * may use the new `block`:
  *
  *   ALLOCATES      the size; whether the block comes zeroed
  *   STORES         the same, for one that stores the block in *a and returns 0
- *   COPIES         the size, which may use `block`; the block comes filled
+ *   COPIES         the size; the block comes filled
  *   NEW            the LsHook; the size; the same allocation by a function that does not throw
  *   RESIZES        the block; the new size; whether the block is gone if the result is null
  *   FREES          nothing: the block is a
@@ -102,6 +103,7 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(RESIZES, mi##recalloc_aligned_at, a, b * c, false) \
     X(OTHER, mi##realpath)
 
+/* The parameters of _aligned_malloc and mi_wcsdup differ between versions, so only the block tells its size. */
 #define MIMALLOC(X) \
     MIMALLOC_FOR_HEAP(X, mi_, a, b, c) \
     MIMALLOC_FOR_HEAP(X, mi_heap_, b, c, d) \
@@ -124,7 +126,7 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(ALLOCATES, mi_ucalloc, a * b, true) \
     X(ALLOCATES, mi_memalign, b, false) \
     X(ALLOCATES, mi_aligned_alloc, b, false) \
-    X(ALLOCATES, _aligned_malloc, b, false) \
+    X(ALLOCATES, _aligned_malloc, USABLE_SIZE(_aligned_malloc), false) \
     X(ALLOCATES, mi_valloc, a, false) \
     X(ALLOCATES, mi_pvalloc, ls_page_up(a), false) \
     X(STORES, mi_posix_memalign, c, false) \
@@ -132,7 +134,7 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(COPIES, strdup, strlen(block) + 1) \
     X(COPIES, strndup, strlen(block) + 1) \
     X(COPIES, mi_mbsdup, strlen(block) + 1) \
-    X(COPIES, mi_wcsdup, wide_string_size(block)) \
+    X(COPIES, mi_wcsdup, USABLE_SIZE(mi_wcsdup)) \
     X(NEW, mi_new, LS_HOOK_NEW, a, CALL(mi_malloc, a)) \
     X(NEW, mi_new_nothrow, LS_HOOK_NEW, a, CALL(mi_malloc, a)) \
     X(NEW, mi_new_n, LS_HOOK_NEW, a * b, CALL(mi_mallocn, a, b)) \

@@ -1,4 +1,4 @@
-/* mmap and sbrk. They give the program's own mappings a site, and tell which mappings are another
+/* mmap and sbrk. They give the program's own mappings a stack, and tell which mappings are another
  * allocator's, and so no roots. glibc's malloc never comes through here. A range is reported before it is
  * given up, since another thread may then map it at once. */
 #include "hooks/quarantine.h"

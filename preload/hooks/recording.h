@@ -93,6 +93,13 @@ LS_INLINE void *ls_resize_end(LsAllocation allocation, void *resized, size_t siz
  * `usable`. */
 size_t ls_report_usable_size(LsCaller caller, const void *block, size_t usable);
 
+LS_INLINE bool ls_free_may_hold(LsThread *thread, LsCaller caller, void *block)
+{
+    if (ls_unlikely(ls_connection.number > 1) && !ls_quarantine_holds(block))
+        ls_wipe_in_child(block);
+    return !ls_quarantine_skips(thread, ls_place_of(caller), block);
+}
+
 LS_INLINE void ls_free(LsCaller caller, void *block)
 {
     if (!block)
@@ -107,9 +114,7 @@ LS_INLINE void ls_free(LsCaller caller, void *block)
         ls_rules_loader_frees(block);
     LS_TELL_PROFILE(note_block, thread, LS_PROFILE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_FREE, block);
-    if (ls_connection.settings.leak_check && !ls_quarantine_holds(block))
-        ls_wipe_in_child(block);
-    if (!ls_connection.settings.leak_check || ls_quarantine_skips(thread, ls_place_of(caller), block))
+    if (!ls_connection.settings.leak_check || !ls_free_may_hold(thread, caller, block))
         ls_real.free(block);
     else
         ls_quarantine_free(thread, ls_place_of(caller), block);

@@ -1,6 +1,7 @@
 /* system and popen start their shell inside libc, past the hooks on exec. Where the program has taken the
  * helper out of its own environment, the command is wrapped in one that puts it back. */
 #include "hooks/real.h"
+#include "profiles/profile.h"
 #include "transport/connection.h"
 #include "transport/greeting.h"
 
@@ -56,6 +57,9 @@ static Wrapped wrap(const char *command)
     char *text = ls_map(size), *end = text;
     if (text) {
         end = append_quoted(stpcpy(end, "export "), ls_greeting_variable());
+        if (!ls_profile.notice_call)
+            end =
+                stpcpy(end, " " LS_PYTHON_VARIABLE "=\"${" LS_PYTHON_VARIABLE "-" LS_PYTHON_ALLOCATOR "}\"");
         end = append_quoted(stpcpy(end, " G_SLICE=\"${G_SLICE-always-malloc}\" LD_PRELOAD="), helper);
         end = append_quoted(stpcpy(end, "\"${LD_PRELOAD:+:$LD_PRELOAD}\"; exec /bin/sh -c "), command);
         stpcpy(end, " sh");

@@ -1,5 +1,6 @@
 #include "profiles/profile.h"
 
+#include "hooks/clearing.h"
 #include "hooks/hooks.h"
 #include "profiles/counter-space.h"
 #include "transport/ring.h"
@@ -105,6 +106,21 @@ static void clear_many(uint64_t *first, const uint64_t *end)
     clear((uint64_t *)(dropped ? pages_end : pages_start), end);
 }
 
+/* The program may have protected a whole page of the block. */
+static bool differs_from(char *part, size_t size, void *first_byte)
+{
+    return (size < LS_PAGE_SIZE || ls_is_readable((uintptr_t)part)) &&
+           (part[0] != *(char *)first_byte || memcmp(part, part + 1, size - 1) != 0);
+}
+
+/* A new block is filled with one byte, so any other shows a write by code that counts nothing. */
+static bool is_written(char *block, size_t size)
+{
+    if (size < LS_PAGE_SIZE)
+        return size && differs_from(block, size, block);
+    return ls_is_readable((uintptr_t)block) && ls_search_resident_pages(block, size, differs_from, block);
+}
+
 void ls_counters_send(LsThread *thread, LsProfileEventKind kind, uintptr_t disguised, size_t size)
 {
     const size_t n_counters = LS_COUNTER_SPACE_BYTES / sizeof(uint64_t);
@@ -122,5 +138,7 @@ void ls_counters_send(LsThread *thread, LsProfileEventKind kind, uintptr_t disgu
     event.nanoseconds = now.tv_sec * 1000000000UL + now.tv_nsec;
     if (kind != LS_PROFILE_BIRTH)
         event.accesses = (count < MANY_COUNTERS ? add_up : add_up_many)(first, first + count);
+    if (kind != LS_PROFILE_BIRTH && !event.accesses)
+        event.is_written = is_written((char *)~disguised, size);
     ls_ring_send(thread, LS_EVENT_PROFILE, kind, &event, sizeof event);
 }

@@ -3,10 +3,20 @@
 #pragma once
 
 #include "hooks/real.h"
+#include "profiles/counter-space.h"
 #include "transport/ring.h"
 
 void ls_counters_prepare(void);
 void ls_string_hooks_prepare(void);
+
+/* One access for each word. The range lies in one block, whose counters are only ever added up, so the first
+ * can take it all. */
+LS_INLINE void ls_counters_add(const void *start, size_t size)
+{
+    size_t place = (uintptr_t)start / LS_COUNTED_BYTES;
+    if (ls_likely(ls_counters && size && place < LS_COUNTER_SPACE_BYTES / sizeof *ls_counters))
+        ls_counters[place] += (size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
 
 /* `disguised` is the block's address inverted, as a copy left in a dead frame could keep the block alive. */
 void ls_counters_send(LsThread *thread, LsProfileEventKind kind, uintptr_t disguised, size_t size);

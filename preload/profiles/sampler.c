@@ -35,7 +35,7 @@ typedef struct {
     uint64_t mask;
 } KernelAction;
 
-/* It stays with its LsThread. A dead thread's timer is deleted by the next owner. */
+/* One for each LsThread. A dead thread's timer is deleted by the next owner. */
 typedef struct LsSampler {
     alignas(16) char stack[32 * 1024]; /* the signal's own may be a small one of the program's */
     int timer;
@@ -89,7 +89,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     }
 }
 
-/* Unwinders know libc's way back from a handler, and only libc's sigaction() gives it away. */
+/* Unwinders recognise libc's signal trampoline. Only a call of libc's sigaction() reveals its address. */
 static void find_return_from_signal(void)
 {
     const int any_signal = __SIGRTMAX;

@@ -21,18 +21,10 @@ void ls_string_hooks_prepare(void)
     next_memset = LS_NEXT(memset);
 }
 
-/* The range lies in one block, whose counters are only ever added up, so the first can take it all. */
-LS_INLINE void count(const void *start, size_t size)
-{
-    size_t place = (uintptr_t)start / LS_COUNTED_BYTES;
-    if (ls_likely(ls_counters && size && place < LS_COUNTER_SPACE_BYTES / sizeof *ls_counters))
-        ls_counters[place] += (size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
-}
-
 LS_INLINE void *move(void *to, const void *from, size_t size)
 {
-    count(from, size);
-    count(to, size);
+    ls_counters_add(from, size);
+    ls_counters_add(to, size);
     if (ls_likely(next_memmove))
         return next_memmove(to, from, size);
     for (size_t i = 0; i < size; i++) {
@@ -44,7 +36,7 @@ LS_INLINE void *move(void *to, const void *from, size_t size)
 
 LS_INLINE void *fill(void *start, int byte, size_t size)
 {
-    count(start, size);
+    ls_counters_add(start, size);
     if (ls_likely(next_memset))
         return next_memset(start, byte, size);
     for (size_t i = 0; i < size; i++)

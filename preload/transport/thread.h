@@ -17,24 +17,24 @@ typedef struct {
 typedef struct {
     LsCaller at;
     uint32_t id;
-    uint32_t hash;        /* of the return addresses from the outermost to this one */
-    uint32_t n_witnesses; /* of the walk from here outwards */
-    bool needs_bp;        /* that walk depends on this frame's bp */
+    uint32_t hash;          /* of the return addresses from the outermost to this one */
+    uint32_t n_saved_words; /* of the walk from here outwards */
+    bool needs_bp;          /* that walk depends on this frame's bp */
 } LsKnownFrame;
 
 /* A word of the stack that a walk depended on. */
 typedef struct {
     const uintptr_t *address;
     uintptr_t value;
-} LsWitness;
+} LsSavedWord;
 
-enum { LS_WITNESS_GROUP = 4 };
+enum { LS_SAVED_WORD_GROUP = 4 };
 
 /* The lists are outermost first, but for `fresh`. The first two begin with entries that stand for no frame.
  */
 typedef struct {
     LsKnownFrame known[1 + LS_DEEPEST_STACK];
-    LsWitness witnesses[LS_WITNESS_GROUP + 2 * LS_DEEPEST_STACK];
+    LsSavedWord saved_words[LS_SAVED_WORD_GROUP + 2 * LS_DEEPEST_STACK];
     LsFreshFrame fresh[LS_DEEPEST_STACK];
 } LsWalkerLists;
 

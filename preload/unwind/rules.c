@@ -1,5 +1,6 @@
 #include "unwind/rules.h"
 
+#include "hooks/python.h"
 #include "transport/ring.h"
 
 #include <string.h>
@@ -20,7 +21,8 @@ static void set_path(const char *name)
 {
     char *path = announcement.path;
     size_t used = 0;
-    /* The app does not know the program's folder at this moment. The vDSO's name has no slash. */
+    /* A relative path is made absolute here, as the program may change its folder. The vDSO's name has no
+     * slash. */
     if (name[0] != '/' && strchr(name, '/')) {
         long size = ls_syscall(SYS_getcwd, path, sizeof announcement.path / 2);
         if (size > 0) {
@@ -51,6 +53,7 @@ static bool ensure_announced(LsThread *thread, const LsLoadedModule *module)
             return true;
     }
     announce(thread, module);
+    ls_python_notice_module(module);
     /* The sooner the app opens the file, the less likely it has been rebuilt. */
     ls_connection_ring_doorbell(thread->header);
     if (n_modules == MAX_MODULES)
@@ -106,7 +109,7 @@ LsRule ls_rules_learn(LsThread *thread, uintptr_t pc)
 {
     LsRule rule = {.kind = LS_RULE_MISSING};
     LsLoadedModule module;
-    /* Generated code is never entered: its addresses come and go unannounced. */
+    /* Generated code gets no entry, as nothing tells us when its addresses are reused. */
     if (!ls_module_find(pc - 1, &module))
         return ls_connection.settings.frame_pointers ? decode(pc) : rule;
     /* A walk keeps the table that it began with, which may have been replaced since. */

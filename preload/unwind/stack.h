@@ -6,10 +6,10 @@
 /* Walks the stack, sends the frames that the app has not seen, and returns the stack's id. */
 uint32_t ls_stack_capture(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp);
 
-/* For a walker with a new owner. */
+/* Finds the top of the calling thread's stack, when the thread takes over a walker. */
 void ls_stack_find_own(LsWalker *walker);
 
-/* Takes `sp` into the thread's own stack, if that is where it lies. */
+/* Extends the known part of the thread's own stack down to `sp`, if `sp` lies in that stack. */
 void ls_stack_extend_own(LsWalker *walker, uintptr_t sp);
 
 bool ls_stack_ids_init(LsThread *thread);
@@ -32,8 +32,8 @@ typedef struct LsStackIdEntry {
     uint64_t hash : 64 - 2 * LS_ID_BITS;
 } LsStackIdEntry;
 
-/* A frame is placed by this, and not by its parent's id, so the look-ups of a stack need not wait for each
- * other. */
+/* A frame's entry is chosen by this hash, and not by its parent's id, so the look-ups of a stack need not
+ * wait for each other. */
 LS_INLINE uint32_t ls_stack_hash(uint32_t parents_hash, uintptr_t pc)
 {
     return (pc + ((uint64_t)parents_hash << 20)) * 0x9e3779b97f4a7c15 >> 2 * LS_ID_BITS;

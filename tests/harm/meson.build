@@ -22,5 +22,5 @@ foreach name : harm_tests
   program = executable('test-' + name, 'test-' + name + '.c', c_args: harm_args, dependencies: support_dep,
                        link_with: harm)
   test(name, run_cases, args: program, env: test_env,
-       depends: [leakscope_cli, preload_library, supervisor, harm_programs], protocol: 'tap', suite: 'harm', timeout: 600)
+       depends: [leakscope_cli, preload_library, preload_time_library, supervisor, harm_programs], protocol: 'tap', suite: 'harm', timeout: 600)
 endforeach

@@ -75,7 +75,10 @@ static void test_memory_limit(gconstpointer call)
 static void test_bad_free(gconstpointer how)
 {
     g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("bad-free"), how));
-    cli_assert_status(run, 128 + SIGABRT);
+    g_autofree char *alone =
+        scratch_spawn(0, ARGS("sh", "-c", "\"$0\" $1; echo $?", PROGRAM("bad-free"), how));
+    g_assert_cmpint(run->status, >, 128);
+    cli_assert_status(run, (int)g_ascii_strtoll(alone, NULL, 10));
 }
 
 static void test_arguments(void)

@@ -38,6 +38,8 @@ static const Refusal refusals[] = {
     {"clang-tsan", "clang -fsanitize=thread" SOURCE, 125, "sanitizer", "-fsanitize"},
     {"llvm-memprof", "clang -fmemory-profile" SOURCE, 125, "memory profiler", "leakscope-access"},
     {"own-malloc", "gcc -s \"$PROGRAMS/own-malloc.c\"" SOURCE, 125, "own malloc", "shared library"},
+    {"hidden-malloc", "gcc -fvisibility=hidden \"$PROGRAMS/own-malloc.c\"" SOURCE, 125, "own malloc",
+     "shared library"},
 };
 
 static void test_refusal(gconstpointer data)

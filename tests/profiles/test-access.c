@@ -94,6 +94,22 @@ static void test_endings(void)
     assert_use(killed->process, "still_live", "unknown");
 }
 
+static void test_handed_on(gconstpointer argument)
+{
+    g_autoptr(CliRun) run =
+        cli_run(ARGS("--profile", "access"), ARGS(PROGRAMS "handed-on-instrumented", argument));
+    cli_assert_status(run, 0);
+    g_assert_cmpint(accesses_of(run->process, "read_into"), ==, 1000);
+    g_assert_cmpint(accesses_of(run->process, "written_out"), ==, 500);
+    g_assert_cmpint(accesses_of(run->process, "gathered"), ==, 250);
+    g_assert_cmpint(accesses_of(run->process, "streamed"), ==, 125);
+    assert_use(run->process, "read_into", "hot");
+    assert_use(run->process, "printed_into", "unknown");
+    assert_use(run->process, "large_printed_into", "unknown");
+    assert_use(run->process, "unused", "untouched");
+    assert_use(run->process, "large_unused", "untouched");
+}
+
 static void test_packed_allocator(void)
 {
     g_autoptr(CliRun) run = cli_run(ARGS("--profile", "access"),
@@ -134,6 +150,8 @@ int main(int argc, char **argv)
     g_test_add_func("/access/instrumented", test_instrumented);
     g_test_add_func("/access/unmodified", test_unmodified);
     g_test_add_func("/access/endings", test_endings);
+    g_test_add_data_func("/access/handed-on/live", NULL, test_handed_on);
+    g_test_add_data_func("/access/handed-on/freed", "free", test_handed_on);
     g_test_add_func("/access/packed-allocator", test_packed_allocator);
     g_test_add_data_func("/access/leak-check/access", "access", test_leak_check);
     g_test_add_data_func("/access/leak-check/memory", "memory", test_leak_check);

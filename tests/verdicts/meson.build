@@ -11,7 +11,7 @@ verdicts_dep = declare_dependency(
 )
 verdicts_settings = {
   'env': test_env,
-  'depends': [leakscope_cli, preload_library, verdict_programs],
+  'depends': [leakscope_cli, preload_library, preload_time_library, supervisor, verdict_programs],
   'protocol': 'tap',
   'suite': 'verdicts',
   'timeout': 600,
@@ -26,6 +26,7 @@ verdicts_tests = [
   'header',
   'held',
   'lost',
+  'python',
   'running',
   'unwinding',
 ]

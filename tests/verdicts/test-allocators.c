@@ -93,22 +93,22 @@ static void test_free_memory(gconstpointer data)
 
 #define TCMALLOC_CALLS                                                                                       \
     LIBC_CALLS                                                                                               \
-        "tc_malloc:s tc_calloc:ne tc_memalign:es tc_valloc:s tc_posix_memalign:oes tc_realloc:ps "           \
-        "tc_new:s tc_new_nothrow:s tc_new_aligned:se tc_newarray:s tc_newarray_aligned_nothrow:se "          \
-        "tc_free:p- tc_cfree:p- cfree:p- tc_delete:p- tc_deletearray_sized:ps- tc_free_aligned_sized:pes-"
+    "tc_malloc:s tc_calloc:ne tc_memalign:es tc_valloc:s tc_posix_memalign:oes tc_realloc:ps "               \
+    "tc_new:s tc_new_nothrow:s tc_new_aligned:se tc_newarray:s tc_newarray_aligned_nothrow:se "              \
+    "tc_free:p- tc_cfree:p- cfree:p- tc_delete:p- tc_deletearray_sized:ps- tc_free_aligned_sized:pes-"
 
 #define MIMALLOC_CALLS                                                                                       \
     LIBC_CALLS                                                                                               \
-        "mi_malloc_aligned_at:se mi_mallocn:ne mi_zalloc:s mi_calloc_aligned:nee mi_strndup:ts "             \
-        "mi_reallocf:ps mi_reallocn:pne mi_recalloc_aligned_at:pnee mi_heap_malloc:hs mi_heap_mallocn:hne "  \
-        "mi_heap_calloc:hne mi_heap_strdup:ht mi_heap_realloc:hps mi_heap_recalloc:hpne mi_theap_malloc:Hs " \
-        "mi_theap_calloc:Hne mi_theap_realloc:Hps mi_theap_alloc_new_n:Hne mi_umalloc:si mi_ucalloc:nei "    \
-        "mi_urealloc:psii mi_memalign:es mi_aligned_alloc:es _aligned_malloc:es mi_posix_memalign:oes "      \
-        "mi_dupenv_s:oiv mi_mbsdup:t mi_new:s mi_new_n:ne mi_new_aligned:se mi_heap_alloc_new_n:hne "        \
-        "mi_reallocarray:pne mi_aligned_recalloc:pnee mi_expand:ps reallocf:ps mi_reallocarr:qne "           \
-        "reallocarr:qne "                                                                                    \
-        "mi_new_realloc:ps mi_new_reallocn:pne mi_cfree:p- mi_ufree:pi- mi_free_small:p- mi_free_size:ps- "  \
-        "vfree:p-"
+    "mi_malloc_aligned_at:se mi_mallocn:ne mi_zalloc:s mi_calloc_aligned:nee mi_strndup:ts "                 \
+    "mi_reallocf:ps mi_reallocn:pne mi_recalloc_aligned_at:pnee mi_heap_malloc:hs mi_heap_mallocn:hne "      \
+    "mi_heap_calloc:hne mi_heap_strdup:ht mi_heap_realloc:hps mi_heap_recalloc:hpne mi_theap_malloc:Hs "     \
+    "mi_theap_calloc:Hne mi_theap_realloc:Hps mi_theap_alloc_new_n:Hne mi_umalloc:si mi_ucalloc:nei "        \
+    "mi_urealloc:psii mi_memalign:es mi_aligned_alloc:es mi_posix_memalign:oes "                             \
+    "mi_dupenv_s:oiv mi_mbsdup:t mi_new:s mi_new_n:ne mi_new_aligned:se mi_heap_alloc_new_n:hne "            \
+    "mi_reallocarray:pne mi_aligned_recalloc:pnee mi_expand:ps reallocf:ps mi_reallocarr:qne "               \
+    "reallocarr:qne "                                                                                        \
+    "mi_new_realloc:ps mi_new_reallocn:pne mi_cfree:p- mi_ufree:pi- mi_free_small:p- mi_free_size:ps- "      \
+    "vfree:p-"
 
 #define TBB_CALLS                                                                                            \
     "scalable_malloc:s scalable_calloc:ne scalable_aligned_malloc:se scalable_posix_memalign:oes "           \

@@ -6,11 +6,13 @@
 #include "hooks/real.h"
 #include "unwind/rules.h"
 
-enum { LONGEST_EXTENSION = 64 << 20 }; /* further below the known part of a stack lies another stack */
+enum {
+    LONGEST_EXTENSION = 64 << 20
+}; /* a stack pointer further than this below the known stack is on another one */
 
 typedef enum {
     WALK_ON,
-    WALK_JOINED, /* the last stack */
+    WALK_JOINED, /* it met a frame of the last stack */
     WALK_AT_ROOT,
     WALK_AT_DEAD_END, /* code without unwind tables */
     WALK_BROKE_OFF,   /* for a reason that may not hold next time */
@@ -25,20 +27,20 @@ typedef struct {
 
 void ls_stack_find_own(LsWalker *walker)
 {
-    /* glibc keeps a thread's descriptor above its stack. The first thread of a forked child may be of either
-     * kind. */
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0), descriptor = (uintptr_t)pthread_self();
+    /* glibc keeps a thread's struct pthread above its stack. The first thread of a forked child may be of
+     * either kind. */
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), thread_pointer = (uintptr_t)pthread_self();
     uintptr_t main_top = ls_connection.header->layout.stack_end;
-    bool is_main = here > descriptor && ls_syscall(SYS_gettid) == ls_connection.pid;
-    uintptr_t top = is_main ? main_top : descriptor;
+    bool is_main = here > thread_pointer && ls_syscall(SYS_gettid) == ls_connection.pid;
+    uintptr_t top = is_main ? main_top : thread_pointer;
     walker->own_stack = (LsRange){ls_page_down(top), ls_page_up(top)};
     walker->own_stack_is_whole = false;
     walker->n_reusable = 0;
-    /* No stack pointer is above the first frame's, and the first witnesses always agree. */
+    /* Sentinels: a frame above every stack pointer, and saved words that never change. */
     walker->lists->known[0].at.sp = UINTPTR_MAX;
-    for (LsWitness *witness = walker->lists->witnesses; witness < walker->lists->witnesses + LS_WITNESS_GROUP;
-         witness++)
-        witness->address = &witness->value;
+    for (LsSavedWord *saved_word = walker->lists->saved_words;
+         saved_word < walker->lists->saved_words + LS_SAVED_WORD_GROUP; saved_word++)
+        saved_word->address = &saved_word->value;
 }
 
 void ls_stack_extend_own(LsWalker *walker, uintptr_t sp)
@@ -54,7 +56,7 @@ void ls_stack_extend_own(LsWalker *walker, uintptr_t sp)
     }
 }
 
-/* `page` remembers the last good one of a fiber's or a signal stack, whose bounds are unknown. */
+/* `page` caches the last readable page of a fiber's or a signal stack, whose bounds are unknown. */
 static bool is_readable(const LsWalker *walker, uintptr_t address, uintptr_t *page)
 {
     if (address % sizeof address != 0)
@@ -123,53 +125,53 @@ LS_SLOW_PATH static Outcome step_carefully(LsWalker *walker, const LsFreshFrame 
     return WALK_ON;
 }
 
-/* Only in the thread's own stack, as it reads on past a change. */
-LS_INLINE bool all_witnesses_agree(const LsWitness *witnesses, uint32_t count)
+/* It reads every word, even past one that has changed, so they must all be in the thread's own stack. */
+LS_INLINE bool all_saved_words_agree(const LsSavedWord *saved_words, uint32_t count)
 {
     uintptr_t difference = 0;
-    for (const LsWitness *end = witnesses + count; end > witnesses + LS_WITNESS_GROUP;
-         end -= LS_WITNESS_GROUP) {
+    for (const LsSavedWord *end = saved_words + count; end > saved_words + LS_SAVED_WORD_GROUP;
+         end -= LS_SAVED_WORD_GROUP) {
 #pragma GCC unroll 4
-        for (int i = 1; i <= LS_WITNESS_GROUP; i++)
+        for (int i = 1; i <= LS_SAVED_WORD_GROUP; i++)
             difference |= *end[-i].address ^ end[-i].value;
     }
     return !difference;
 }
 
-/* `twin` if the walk from there on is as it was, or else the first frame beyond the change. Going outwards,
- * and stopping at the change, this reads only what a full walk would. */
-LS_INLINE const LsKnownFrame *skip_changed(const LsWalkerLists *lists, const LsKnownFrame *twin)
+/* Returns `match` if its saved words are unchanged, or else the first frame beyond the changed one. It goes
+ * outwards and stops at a change, so it reads only what a full walk would. */
+LS_INLINE const LsKnownFrame *skip_changed(const LsWalkerLists *lists, const LsKnownFrame *match)
 {
-    uint32_t count = twin->n_witnesses;
-    while (count > LS_WITNESS_GROUP &&
-           *lists->witnesses[count - 1].address == lists->witnesses[count - 1].value)
+    uint32_t count = match->n_saved_words;
+    while (count > LS_SAVED_WORD_GROUP &&
+           *lists->saved_words[count - 1].address == lists->saved_words[count - 1].value)
         count--;
-    while (count > LS_WITNESS_GROUP && twin->n_witnesses >= count)
-        twin--;
-    return twin;
+    while (count > LS_SAVED_WORD_GROUP && match->n_saved_words >= count)
+        match--;
+    return match;
 }
 
 LS_INLINE Walk walk_by_rules(LsThread *thread, LsCaller at)
 {
     LsWalker *walker = &thread->walker;
     LsWalkerLists *lists = walker->lists;
-    const LsKnownFrame *twin = lists->known + walker->n_reusable;
+    const LsKnownFrame *match = lists->known + walker->n_reusable;
     LsRuleTable table = ls_rules_table();
     uint32_t max_depth = ls_connection.settings.max_depth;
     uintptr_t page = ls_page_down(at.sp - sizeof at.sp);
-    /* Of the memory that needs no test. */
+    /* The bounds of the memory that is known to be readable. */
     uintptr_t top = ls_range_contains(walker->own_stack, at.sp) ? walker->own_stack.end : 0;
 
     for (uint32_t n = 0;; n++) {
-        while (twin->at.sp < at.sp)
-            twin--;
-        if (twin->at.sp == at.sp && twin->at.pc == at.pc && (!twin->needs_bp || twin->at.bp == at.bp)) {
-            const LsKnownFrame *unchanged = twin;
-            if (!top || !all_witnesses_agree(lists->witnesses, twin->n_witnesses))
-                unchanged = skip_changed(lists, twin);
-            if (unchanged == twin && n + (twin - lists->known) <= max_depth)
-                return (Walk){WALK_JOINED, twin - lists->known, n};
-            twin = unchanged == twin ? lists->known : unchanged;
+        while (match->at.sp < at.sp)
+            match--;
+        if (match->at.sp == at.sp && match->at.pc == at.pc && (!match->needs_bp || match->at.bp == at.bp)) {
+            const LsKnownFrame *unchanged = match;
+            if (!top || !all_saved_words_agree(lists->saved_words, match->n_saved_words))
+                unchanged = skip_changed(lists, match);
+            if (unchanged == match && n + (match - lists->known) <= max_depth)
+                return (Walk){WALK_JOINED, match - lists->known, n};
+            match = unchanged == match ? lists->known : unchanged;
         }
         if (ls_unlikely(n == max_depth || !at.pc))
             return (Walk){WALK_BROKE_OFF, 0, n};
@@ -215,7 +217,7 @@ static bool collect_frame(const LsRegisters *registers, void *data)
     return true;
 }
 
-/* It starts here, where all registers are known, and passes over the helper's frames. */
+/* libunwind needs all registers, so the walk starts in this frame and skips those of the helper. */
 LS_SLOW_PATH static Walk walk_with_libunwind(LsThread *thread, LsCaller first, uint32_t n_walked)
 {
     LsRegisters registers = {0};
@@ -234,15 +236,15 @@ LS_SLOW_PATH static Walk walk_with_libunwind(LsThread *thread, LsCaller first, u
     return (Walk){reached_end ? WALK_AT_ROOT : WALK_BROKE_OFF, 0, collector.count};
 }
 
-/* Notes the words that the step from `frame` to its caller read, and that matter. */
-LS_INLINE void add_witnesses(LsWitness *witnesses, LsKnownFrame *frame, LsRule rule)
+/* Saves the words that the step from `frame` to its caller depends on. */
+LS_INLINE void add_saved_words(LsSavedWord *saved_words, LsKnownFrame *frame, LsRule rule)
 {
     const LsKnownFrame *caller = frame - 1;
     bool keeps_bp = rule.bp_offset == LS_BP_UNCHANGED;
-    LsWitness *next = witnesses + caller->n_witnesses;
-    next[0] = (LsWitness){(const uintptr_t *)caller->at.sp - 1, caller->at.pc};
-    next[1] = (LsWitness){(const uintptr_t *)(caller->at.sp + rule.bp_offset), caller->at.bp};
-    frame->n_witnesses = caller->n_witnesses + 1 + (caller->needs_bp & !keeps_bp);
+    LsSavedWord *next = saved_words + caller->n_saved_words;
+    next[0] = (LsSavedWord){(const uintptr_t *)caller->at.sp - 1, caller->at.pc};
+    next[1] = (LsSavedWord){(const uintptr_t *)(caller->at.sp + rule.bp_offset), caller->at.bp};
+    frame->n_saved_words = caller->n_saved_words + 1 + (caller->needs_bp & !keeps_bp);
     frame->needs_bp = (rule.kind == LS_RULE_FROM_BP) | (caller->needs_bp & keeps_bp);
 }
 
@@ -257,8 +259,8 @@ LS_INLINE uint32_t adopt(LsThread *thread, Walk walk)
         lists->known[0].id = lists->known[0].hash =
             walk.outcome == WALK_AT_ROOT ? LS_ID_ROOT : LS_ID_CUT_ROOT;
         fresh--;
-        *frame++ =
-            (LsKnownFrame){fresh->at, 0, ls_stack_hash(lists->known[0].hash, fresh->at.pc), LS_WITNESS_GROUP};
+        *frame++ = (LsKnownFrame){fresh->at, 0, ls_stack_hash(lists->known[0].hash, fresh->at.pc),
+                                  LS_SAVED_WORD_GROUP};
         if (walk.outcome == WALK_BROKE_OFF || fresh->rule.kind == LS_RULE_UNUSUAL)
             last_reusable = lists->known;
         first->needs_bp = fresh->rule.kind == LS_RULE_FROM_BP;
@@ -268,8 +270,8 @@ LS_INLINE uint32_t adopt(LsThread *thread, Walk walk)
         frame->at = fresh->at;
         frame->hash = ls_stack_hash(frame[-1].hash, fresh->at.pc);
         __builtin_prefetch(&thread->ids.entries[frame->hash & thread->ids.mask]);
-        add_witnesses(lists->witnesses, frame, fresh->rule);
-        /* Those are what the two plain rules read, so a join must not pass a frame with another. */
+        add_saved_words(lists->saved_words, frame, fresh->rule);
+        /* Words are saved only for the two plain rules, so a frame with another rule cannot be reused. */
         if (ls_unlikely(fresh->rule.kind > LS_RULE_FROM_BP) && last_reusable >= frame)
             last_reusable = frame - 1;
     }

@@ -1,4 +1,4 @@
-/* Frees a block "twice", or a pointer "inside" one, or "resizes" that. glibc aborts. */
+/* Frees a block "twice", or a pointer "inside" one, or "resizes" that. That is fatal with glibc. */
 #include "common.h"
 
 int main(int argc, char **argv)

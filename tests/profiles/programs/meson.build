@@ -17,12 +17,14 @@ profiled_programs += executable(
   kwargs: profiled_settings + {'link_args': ['-s']},
 )
 
-profiled_programs += custom_target(
-  input: 'accesses.c',
-  output: 'accesses-instrumented',
-  command: [find_program('build-instrumented'), meson.project_build_root() / 'preload', '@INPUT@', '@OUTPUT@'],
-  depends: access_runtime,
-  depend_files: 'program.h',
-  build_by_default: true,
-)
+foreach name : ['accesses', 'handed-on']
+  profiled_programs += custom_target(
+    input: name + '.c',
+    output: name + '-instrumented',
+    command: [find_program('build-instrumented'), meson.project_build_root() / 'preload', '@INPUT@', '@OUTPUT@'],
+    depends: access_runtime,
+    depend_files: 'program.h',
+    build_by_default: true,
+  )
+endforeach
 profiled_programs_dir = meson.current_build_dir()

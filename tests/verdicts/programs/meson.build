@@ -7,7 +7,7 @@ programs_dir = meson.current_build_dir()
 verdict_programs = []
 
 verdict_libraries = {}
-foreach name, needs : {'late-library': [], 'plugin': [], 'racing-mremap': [], 'unwind-oracle': dependency('libunwind')}
+foreach name, needs : {'free-threaded': [], 'late-library': [], 'plugin': [], 'racing-mremap': [], 'unwind-oracle': dependency('libunwind')}
   verdict_libraries += {name: shared_library(
     name, name + '.c',
     name_prefix: '',
