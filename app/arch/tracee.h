@@ -27,6 +27,9 @@ bool ls_tracee_read_call(pid_t tid, LsSystemCall *call);
 
 void ls_tracee_set_result(pid_t tid, int64_t result);
 
+/* Whether something else, or nothing, is now at that address. The thread need not be stopped. */
+bool ls_tracee_lacks_finisher(pid_t tid, uint64_t finisher);
+
 /* Has the helper do the rest of the call, unless a signal handler runs first. */
 void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call);
 

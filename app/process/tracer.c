@@ -15,6 +15,8 @@ static const char *explain_refusal(int error)
                  "and check again.");
     case ESRCH:
         return _("The program ended before it could be checked.");
+    case ENOEXEC:
+        return _("The program has been replaced by another, which is not recorded.");
     case ETIMEDOUT:
         return _(
             "A thread would not stop, as it is waiting for a device or for a child of vfork. Check again "

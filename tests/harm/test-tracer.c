@@ -72,6 +72,18 @@ static void test_read(Target *target, gconstpointer unused)
     g_assert_cmpint(ls_tracer_resume(target->supervisor), ==, LS_HOLD_KEPT);
 }
 
+/* As after an exec that the helper did not see. A thread that was sent to the finisher would crash. */
+static void test_helper_is_gone(Target *target, gconstpointer unused)
+{
+    const guint64 places[] = {(guintptr)target->page + sizeof(guint64), (guintptr)start};
+    for (gsize i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_null(ls_tracer_stop(target->supervisor, target->pid,
+                                     &(LsLayout){.transfer_finisher = places[i]}, LS_WAKE_ALL, &error));
+        cli_assert_contains(error->message, "replaced");
+    }
+}
+
 static void test_sleeper(Target *target, gconstpointer unused)
 {
     LsStoppedThread asleep = stop(target, LS_WAKE_FEW);
@@ -103,5 +115,6 @@ int main(int argc, char **argv)
     g_test_add("/tracer/read", Target, NULL, start, test_read, end);
     g_test_add("/tracer/sleeper", Target, NULL, start, test_sleeper, end);
     g_test_add("/tracer/spoiled", Target, NULL, start, test_spoiled, end);
+    g_test_add("/tracer/helper-is-gone", Target, NULL, start, test_helper_is_gone, end);
     return g_test_run();
 }

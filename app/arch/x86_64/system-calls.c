@@ -2,6 +2,7 @@
 
 #include "preload/arch/x86_64/finisher.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -23,6 +24,14 @@ bool ls_tracee_read_call(pid_t tid, LsSystemCall *call)
 void ls_tracee_set_result(pid_t tid, int64_t result)
 {
     ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), result);
+}
+
+bool ls_tracee_lacks_finisher(pid_t tid, uint64_t finisher)
+{
+    uint64_t mark = 0;
+    ssize_t count = process_vm_readv(tid, &(struct iovec){&mark, sizeof mark}, 1,
+                                     &(struct iovec){(void *)(finisher - sizeof mark), sizeof mark}, 1, 0);
+    return count < 0 ? errno == EFAULT : mark != LS_FINISHER_MARK;
 }
 
 void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call)

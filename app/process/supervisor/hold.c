@@ -79,8 +79,10 @@ void ls_hold_begin(const LsOrder *new_order)
 static bool may_stay_asleep(Thread *thread)
 {
     LsSleep sleep;
-    if (order.waking == LS_WAKE_ALL || !ls_read_sleep(order.pid, thread->tid, &sleep, &thread->switches) ||
-        ls_is_harmless_to_wake(thread->tid, &sleep.call))
+    /* Most threads need only the first test, which is the cheaper. */
+    if (order.waking == LS_WAKE_ALL || !ls_read_call(order.pid, thread->tid, &sleep) ||
+        ls_is_harmless_to_wake(thread->tid, &sleep.call) ||
+        !ls_read_sleep(order.pid, thread->tid, &sleep, &thread->switches))
         return false;
     LsSleeper *sleeper = thread->sleeper = ls_sleepers_get(order.pid, thread->tid);
     if (!sleeper)
@@ -151,6 +153,12 @@ static bool still_sleeps(const Thread *thread)
 
 int ls_hold_advance(void)
 {
+    /* The helper does not see an exec by an instruction of the program's own, and may be gone since. */
+    if (order.transfer_finisher &&
+        ls_tracee_lacks_finisher(n_threads ? threads[0].tid : order.pid, order.transfer_finisher)) {
+        order.transfer_finisher = 0;
+        return ENOEXEC;
+    }
     int state = EINPROGRESS;
     for (int pass = 0; pass < 2 && state == EINPROGRESS && !count_in(INTERRUPTED); pass++) {
         /* Until the others stopped, they could wake these. */

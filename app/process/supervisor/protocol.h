@@ -56,6 +56,7 @@ typedef struct {
 
 /* Answers an order. Its error is an errno, and some have a meaning of their own:
  *   EBUSY   another tracer has the process
+ *   ENOEXEC it has become another program, without the helper
  *   EAGAIN  it was let go early, as the app was paused
  *   EINTR   it was let go early, as a thread that was left asleep woke up */
 typedef struct {

@@ -36,7 +36,7 @@ LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid)
 }
 
 /* The file has the call's number, its arguments, sp and pc; or "running"; or -1 outside a call. */
-static bool read_call(pid_t pid, pid_t tid, LsSleep *sleep)
+bool ls_read_call(pid_t pid, pid_t tid, LsSleep *sleep)
 {
     FILE *file = open_file(pid, tid, "syscall");
     if (!file)
@@ -57,7 +57,7 @@ bool ls_read_sleep(pid_t pid, pid_t tid, LsSleep *sleep, uint64_t *switches)
 {
     /* The kernel shows the call only once the thread is off its processor, and has counted that switch. */
     uint64_t before = ls_read_thread_status(pid, tid).switches;
-    if (!read_call(pid, tid, sleep))
+    if (!ls_read_call(pid, tid, sleep))
         return false;
     LsThreadStatus after = ls_read_thread_status(pid, tid);
     *switches = after.switches;

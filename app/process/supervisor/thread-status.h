@@ -12,6 +12,9 @@ typedef struct {
 
 LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid);
 
+/* Returns false unless the thread is blocked in a system call. */
+bool ls_read_call(pid_t pid, pid_t tid, LsSleep *sleep);
+
 /* Returns false unless the thread sleeps in a system call, and a stop would wake it. While `switches` stays
  * the same, so does the sleep. */
 bool ls_read_sleep(pid_t pid, pid_t tid, LsSleep *sleep, uint64_t *switches);

@@ -15,7 +15,8 @@ typedef struct {
 } LsFinisherFrame;
 
 /* During one of the finisher's own calls, r12 is the return address XOR this. If a check cuts that call short
- * too, the supervisor clears r12, and pushes no second frame. */
+ * too, the supervisor clears r12, and pushes no second frame. The word before the finisher's code is this
+ * too, which shows that the helper is still there. */
 #define LS_FINISHER_MARK UINT64_C(0x4c65616b73636f70)
 
 /* A system call may leave values in the vector registers, so the finisher's code must not use them. */

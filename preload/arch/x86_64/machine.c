@@ -9,7 +9,8 @@
     ".text\n.globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n"
 #define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
 
-_Static_assert(sizeof(LsFinisherFrame) + LS_RED_ZONE == 200, "as in the code below");
+_Static_assert(sizeof(LsFinisherFrame) + LS_RED_ZONE == 200 && LS_FINISHER_MARK == 0x4c65616b73636f70,
+               "as in the code below");
 
 // clang-format off
 __asm__(BEGIN("ls_registers_capture")
@@ -42,7 +43,8 @@ __asm__(BEGIN("ls_call_on_stack")
         END("ls_call_on_stack"));
 
 /* See finisher.h. As a system call does, it leaves the flags and all registers but rax, rcx and r11 alone. */
-__asm__(BEGIN("ls_transfer_finisher")
+__asm__(".text\n.quad 0x4c65616b73636f70\n"
+        BEGIN("ls_transfer_finisher")
         ".cfi_def_cfa_offset 200\n"
         ".cfi_offset %rip, -136\n"
         "jmp 1f\n"
