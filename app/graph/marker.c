@@ -23,7 +23,8 @@ typedef struct {
 
     LsSuppressFunc suppress;
     gpointer suppress_data;
-    GHashTable *rules; /* key_of(), and a bit for orphans -> what `suppress` said */
+    GHashTable *rules;       /* key_of(), and a bit for orphans -> what `suppress` said */
+    GHashTable *lost_counts; /* a stack -> its heads */
 
     LsCheck *check;
     GHashTable *leak_numbers; /* key_of() -> index into the check's leaks, plus 1 */
@@ -170,20 +171,6 @@ static GArray *find_heads(Marker *marker)
     return heads;
 }
 
-/* A request has at most one pointer to blocks of a kind. So a stack's heads may all be the kernel's, unless
- * they outnumber the requests. */
-static void mark_kernels_blocks(Marker *marker, const GArray *heads)
-{
-    const LsGraph *graph = marker->graph;
-    const guint32 *head = (const guint32 *)heads->data;
-    for (guint first = 0, end = 0; first < heads->len; first = end) {
-        while (end < heads->len && graph->stacks[head[end]] == graph->stacks[head[first]])
-            end++;
-        for (guint i = first; end - first <= graph->n_unseen_requests && i < end; i++)
-            flood_from(marker, head[i], STATE(UNCOUNTED), LS_VERDICT_POSSIBLE);
-    }
-}
-
 static LsLeak *find_leak(const Marker *marker, LsStackId stack, LsVerdict verdict)
 {
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(marker->leak_numbers, key_of(stack, verdict)));
@@ -211,7 +198,7 @@ static LsLeak *leak_of(Marker *marker, guint32 block)
     return &g_array_index(leaks, LsLeak, leaks->len - 1);
 }
 
-static const char *find_rule(Marker *marker, guint32 block, GHashTable *lost_counts)
+static const char *find_rule(Marker *marker, guint32 block)
 {
     const LsGraph *graph = marker->graph;
     if (graph->blocks[block].flags & LS_BLOCK_IGNORED)
@@ -225,7 +212,7 @@ static const char *find_rule(Marker *marker, guint32 block, GHashTable *lost_cou
              rule;
     if (!g_hash_table_lookup_extended(marker->rules, key, NULL, &rule)) {
         LsStackId stack = graph->stacks[block];
-        guint n_lost = GPOINTER_TO_UINT(g_hash_table_lookup(lost_counts, GUINT_TO_POINTER(stack)));
+        guint n_lost = GPOINTER_TO_UINT(g_hash_table_lookup(marker->lost_counts, GUINT_TO_POINTER(stack)));
         rule = (gpointer)marker->suppress(&(LsSuspect){&graph->blocks[block], stack, verdict, n_lost},
                                           marker->suppress_data);
         g_hash_table_insert(marker->rules, key, rule);
@@ -246,15 +233,43 @@ static GHashTable *count_lost_by_stack(const Marker *marker)
     return counts;
 }
 
+/* An io_uring request has at most one pointer to blocks of a kind. So a stack's heads may all be the
+ * kernel's, unless they outnumber the requests. One that is suppressed anyway may stay lost. */
+static void mark_kernels_blocks(Marker *marker, const GArray *heads)
+{
+    const LsGraph *graph = marker->graph;
+    const guint32 *head = (const guint32 *)heads->data;
+    for (guint first = 0, end = 0; first < heads->len; first = end) {
+        while (end < heads->len && graph->stacks[head[end]] == graph->stacks[head[first]])
+            end++;
+        for (guint i = first; end - first <= graph->n_unseen_requests && i < end; i++) {
+            if (!find_rule(marker, head[i]))
+                flood_from(marker, head[i], STATE(UNCOUNTED), LS_VERDICT_POSSIBLE);
+        }
+    }
+}
+
+/* Nothing shows that the kernel does hold such a block, so it must not pass for "no leaks". */
+static void report_kernels_blocks(const Marker *marker, const GArray *heads)
+{
+    gboolean found = FALSE;
+    for (guint i = 0; i < heads->len; i++)
+        found |= marker->states[g_array_index(heads, guint32, i)] == LS_VERDICT_POSSIBLE;
+    if (found)
+        g_ptr_array_add(
+            marker->check->blind_spots,
+            g_strdup(_("Some possibly lost blocks are lost unless an io_uring request in progress "
+                       "holds them, which the kernel does not show. Finish or cancel the requests "
+                       "before the check, or suppress those blocks.")));
+}
+
 /* All that a suppressed block holds goes with it, so whatever is left still has its head. */
 static void mark_suppressed(Marker *marker)
 {
     const guint leaked = STATE(LS_VERDICT_LOST) | STATE(UNCOUNTED) | STATE(LS_VERDICT_POSSIBLE);
-    g_autoptr(GHashTable) lost_counts = count_lost_by_stack(marker);
     for (guint i = 0; i < marker->suspects->len; i++) {
         guint32 block = g_array_index(marker->suspects, guint32, i);
-        const char *rule =
-            marker->states[block] == LS_VERDICT_SUPPRESSED ? NULL : find_rule(marker, block, lost_counts);
+        const char *rule = marker->states[block] == LS_VERDICT_SUPPRESSED ? NULL : find_rule(marker, block);
         if (!rule)
             continue;
         flood_from(marker, block, leaked, LS_VERDICT_SUPPRESSED);
@@ -346,8 +361,10 @@ guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointe
     mark_possible(&marker);
     collect_suspects(&marker);
     g_autoptr(GArray) heads = find_heads(&marker);
+    g_autoptr(GHashTable) lost_counts = marker.lost_counts = count_lost_by_stack(&marker);
     mark_kernels_blocks(&marker, heads);
     mark_suppressed(&marker);
+    report_kernels_blocks(&marker, heads);
     count_under_heads(&marker, heads);
     list_leaks(&marker);
     if (previous)
