@@ -108,6 +108,11 @@ static void set_obstacle(Job *job, const char *sentence, gboolean may_retry)
     job->may_retry = may_retry;
 }
 
+static gboolean ends_process(LsTrigger trigger)
+{
+    return ls_trigger_is_final(trigger) && trigger != LS_TRIGGER_PROGRAM_LAST;
+}
+
 static gboolean is_wanted(const Job *job)
 {
     return ls_trigger_is_final(job->check->trigger) || !job->is_ending;
@@ -190,7 +195,8 @@ static void read_stopped_process(Job *job)
         return;
     ls_live_image_set_fallback(image, read_as_tracer, job->checker->run->supervisor);
     if (job->request)
-        hints->asker = (LsAsker){job->request->descriptor, job->request->state};
+        hints->asker =
+            (LsAsker){job->request->descriptor, job->request->state, job->check->trigger == LS_TRIGGER_EXIT};
     job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
 }
 
@@ -247,7 +253,7 @@ static gboolean read_process(Job *job)
         try_to_read(job);
     }
     /* A parent that waits for this child is still there to be asked only until the child has ended. */
-    if (ls_trigger_is_final(job->check->trigger) && !may_ask_parent(job))
+    if (ends_process(job->check->trigger) && !may_ask_parent(job))
         ls_stream_answer(job->request, 0);
     ls_reader_call(job->reader, finish_reading, job);
     job->is_ending |= !job->scan && !ls_find_live_thread(job->checker->pid);
@@ -392,7 +398,7 @@ static gboolean read_and_mark(Job *job)
         return FALSE;
     if (job->scan)
         link_graph(job);
-    if (ls_trigger_is_final(job->check->trigger) && may_ask_parent(job))
+    if (ends_process(job->check->trigger) && may_ask_parent(job))
         ls_stream_answer(job->request, 0);
     if (job->scan)
         mark(job);
@@ -425,9 +431,7 @@ static gboolean repeat_with_all_registers(Job *job)
 
 static gboolean run_check(Job *job, LsCheckFlags flags)
 {
-    job->waking = ls_trigger_is_final(job->check->trigger) && job->check->trigger != LS_TRIGGER_PROGRAM_LAST
-                      ? LS_WAKE_ALL
-                      : LS_WAKE_FEW;
+    job->waking = ends_process(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_FEW;
     if (!read_and_mark(job) || (is_in_doubt(job) && !repeat_with_all_registers(job)))
         return FALSE;
     job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
@@ -443,7 +447,7 @@ LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigge
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
     LsRun *run = checker->run;
     if (checker->has_made_last_check) {
-        if (ls_trigger_is_final(trigger))
+        if (ends_process(trigger))
             ls_stream_answer(request, 0);
         return NULL;
     }

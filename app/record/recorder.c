@@ -391,7 +391,7 @@ static void answer_request(LsRecorder *recorder, const LsRequest *request)
         ls_accesses_keep(recorder->reader);
     if (run->options->leak_check) {
         g_autoptr(LsCheck) check = make_check(recorder, trigger, 0, request);
-        if (!ls_trigger_is_final(trigger))
+        if (!is_final)
             ls_stream_answer(request, check && check->totals[LS_VERDICT_LOST].blocks);
         return;
     }

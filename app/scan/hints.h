@@ -13,6 +13,7 @@
 typedef struct {
     guint64 thread_pointer; /* 0 if no thread asked */
     LsRequestEvent state;
+    gboolean exits;
 } LsAsker;
 
 typedef struct {

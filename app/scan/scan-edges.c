@@ -206,24 +206,30 @@ static LsListLinks *link_blocks(const Finder *finder)
     return links;
 }
 
-/* malloc points at the header of a chunk, which overlaps or follows the last bytes of the block before it. It
- * leaves such pointers in dead frames and registers too. */
-static gboolean is_mallocs_own(const LsScan *scan, const LsRootEdge *edge, guint64 offset, guint64 size)
+static gboolean is_in_frame_or_register(const LsRoot *root)
 {
-    LsHolderKind kind = g_array_index(scan->graph->roots, LsRoot, edge->root).kind;
-    return scan->areas->knows_chunks && ls_glibc_is_next_chunk(offset, size) &&
-           (ls_range_contains(scan->hints->layout.libc, edge->source) ||
-            (offset == size && edge->edge & LS_EDGE_INTERIOR &&
-             (kind == LS_HOLDER_STACK || kind == LS_HOLDER_REGISTER)));
+    return root->kind == LS_HOLDER_STACK || root->kind == LS_HOLDER_REGISTER;
 }
 
-/* A stack often has two copies of a pointer side by side, so that proves nothing there. */
+/* malloc points at the header of a chunk, which overlaps or follows the last bytes of the block before it,
+ * and leaves such pointers in frames and registers. A loop over an array leaves one to the array's end there,
+ * which a thread that exits will never use. */
+static gboolean is_leftover(const LsScan *scan, const LsRootEdge *edge, guint64 offset, guint64 size)
+{
+    const LsRoot *root = &g_array_index(scan->graph->roots, LsRoot, edge->root);
+    gboolean is_chunk = scan->areas->knows_chunks && ls_glibc_is_next_chunk(offset, size);
+    if (offset == size && edge->edge & LS_EDGE_INTERIOR && is_in_frame_or_register(root))
+        return is_chunk || (root->tid && root->tid == scan->notes->exiting_tid);
+    return is_chunk && ls_range_contains(scan->hints->layout.libc, edge->source);
+}
+
+/* Whether the next word is the same pointer. On a stack that is common, and proves nothing. */
 static gboolean has_twin(const LsGraph *graph, const LsKeptWord *words, guint index)
 {
     const LsRootEdge *edge = &g_array_index(graph->root_edges, LsRootEdge, index);
-    LsHolderKind kind = g_array_index(graph->roots, LsRoot, edge->root).kind;
-    return kind != LS_HOLDER_STACK && kind != LS_HOLDER_REGISTER && index + 1 < graph->root_edges->len &&
-           edge[1].source == edge->source + sizeof *words && words[index + 1].address == words[index].address;
+    return !is_in_frame_or_register(&g_array_index(graph->roots, LsRoot, edge->root)) &&
+           index + 1 < graph->root_edges->len && edge[1].source == edge->source + sizeof *words &&
+           words[index + 1].address == words[index].address;
 }
 
 static void link_roots(const Finder *finder, const LsListLinks *links)
@@ -240,7 +246,7 @@ static void link_roots(const Finder *finder, const LsListLinks *links)
         if ((found.edge = edges[i]) == LS_NO_BLOCK)
             continue;
         const LsGraphBlock *block = &graph->blocks[ls_edge_target(found.edge)];
-        if (is_mallocs_own(finder->scan, &found, words[i].address - block->address, block->size))
+        if (is_leftover(finder->scan, &found, words[i].address - block->address, block->size))
             continue;
         if (found.edge & LS_EDGE_INTERIOR &&
             ls_list_links_explain(links, block, words[i], has_twin(graph, words, i)))

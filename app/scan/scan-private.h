@@ -52,6 +52,7 @@ typedef struct LsScanNotes {
     GArray *root_words; /* LsKeptWord, one for each root edge */
     LsBlockWords shares[LS_MAX_READERS];
     guint n_shares;
+    int exiting_tid; /* or 0 */
 } LsScanNotes;
 
 /* Gives each share's element of `tasks` to `work`, all at once, and waits for them. */

@@ -213,6 +213,7 @@ static void read_threads(Roots *roots)
             thread.sp = thread.live_bottom = asker->state.stack_pointer;
             thread.pc = asker->state.pc;
             thread.frame_pointer = asker->state.frame_pointer;
+            roots->scan->notes->exiting_tid = asker->exits ? thread.tid : 0;
         }
         LsFrameRegisters registers = {0};
         ls_frame_set(&registers, LS_DWARF_PC, thread.pc);

@@ -45,19 +45,20 @@ static void test_interior_pointer(void)
     cli_assert_status(run, 0);
 }
 
-static void assert_only_possible(const CliRun *run)
-{
-    cli_assert_total(run->process, "possible", BLOCK_SIZE, 1);
-    cli_assert_total(run->process, "lost", 0, 0);
-    cli_assert_status(run, 0);
-}
-
 static void test_disguised(gconstpointer kind)
 {
     g_autoptr(CliRun) held = cli_run(NULL, ARGS(program("disguised"), "held", kind));
-    assert_only_possible(held);
+    cli_assert_total(held->process, "possible", BLOCK_SIZE, 1);
+    cli_assert_total(held->process, "lost", 0, 0);
+    cli_assert_status(held, 0);
     g_autoptr(CliRun) dropped = cli_run(NULL, ARGS(program("disguised"), "dropped", kind));
     assert_verdict(dropped, FALSE);
+}
+
+static void test_end_left_by_loop(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(program("disguised"), "dropped", "loop"));
+    assert_verdict(run, FALSE);
 }
 
 static void test_io_uring(void)
@@ -67,7 +68,10 @@ static void test_io_uring(void)
         g_test_skip("io_uring is not allowed here.");
         return;
     }
-    assert_only_possible(held);
+    g_assert_cmpint(cli_int(held->process, "checks.0.totals.possible.bytes"), ==, BLOCK_SIZE);
+    g_assert_cmpint(cli_int(held->process, "checks.0.totals.lost.bytes"), ==, 0);
+    cli_assert_contains(cli_string(held->process, "checks.0.blind_spots.0"), "io_uring");
+    cli_assert_status(held, 125);
     g_autoptr(CliRun) dropped = cli_run(NULL, ARGS(program("in-io-uring"), "dropped"));
     assert_verdict(dropped, FALSE);
     g_autoptr(CliRun) repeated = cli_run(NULL, ARGS(program("in-io-uring"), "repeated"));
@@ -175,6 +179,7 @@ int main(int argc, char **argv)
     g_test_add_func("/held/container/hash-maps", test_hash_maps);
     g_test_add_func("/held/container/python-objects", test_python_objects);
     add_cases("/held/disguised", ARGS("unaligned", "tagged", "past-the-end"), test_disguised);
+    g_test_add_func("/held/disguised/end-left-by-loop", test_end_left_by_loop);
     g_test_add_func("/held/io-uring", test_io_uring);
     g_test_add_func("/held/interior-pointer", test_interior_pointer);
     add_cases("/held/inherited", ARGS("none", "fork", "_Fork"), test_inherited_block);

@@ -1,4 +1,5 @@
-/* Holds one block by the disguised pointer that is named. */
+/* Holds one block by the disguised pointer that is named. With "loop", it exits with the block's end in a
+ * variable, as a loop over an array leaves it. */
 #include "common.h"
 
 typedef struct __attribute__((packed)) {
@@ -11,6 +12,10 @@ static volatile uintptr_t word;
 
 int main(int argc, char **argv)
 {
+    if (strcmp(argv[2], "loop") == 0) {
+        char *volatile end = (char *)make_block() + BLOCK_SIZE;
+        exit(end == NULL);
+    }
     packed = malloc(sizeof *packed);
     if (strcmp(argv[2], "unaligned") == 0)
         packed->block = make_block();
