@@ -81,9 +81,7 @@ static void cover(LsBlockList *list, guint64 start, guint64 end)
         high->start = start;
     }
     high->end = end;
-    guint64 last = MIN(end >> LS_GRANULE_BITS, (start >> LS_GRANULE_BITS) + LS_N_GRANULES);
-    for (guint64 granule = start >> LS_GRANULE_BITS; granule <= last; granule++)
-        list->granules[granule % LS_N_GRANULES] = TRUE;
+    ls_granules_add(list->granules, (LsRange){start, end});
 }
 
 void ls_block_list_add(LsBlockList *list, LsGraphBlock block, LsStackId stack, guint32 spare)
@@ -107,10 +105,7 @@ static void list_neighbours(const guint64 *addresses, LsBlock *blocks, guint cou
         guint flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
                       (blocks[i].orphaned ? LS_BLOCK_ORPHANED : 0) |
                       (blocks[i].birth == LS_BORN_BEFORE_FORK ? LS_BLOCK_INHERITED : 0) |
-                      (bucket->traits & LS_TRAIT_OWN_CODE ? LS_BLOCK_FROM_OWN_CODE : 0) |
-                      (bucket->traits & LS_TRAIT_RUNTIME ? LS_BLOCK_RUNTIME : 0) |
-                      (bucket->traits & LS_TRAIT_HEADERS ? LS_BLOCK_HAS_HEADER : 0) |
-                      (bucket->traits & LS_TRAIT_OFFSETS ? LS_BLOCK_HAS_OFFSETS : 0);
+                      (bucket->traits & LS_BLOCK_TRAITS);
         append(listing->list, (LsGraphBlock){addresses[i], blocks[i].size, flags, bucket->call},
                bucket->stack, blocks[i].spare, &end);
     }

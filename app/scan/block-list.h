@@ -9,20 +9,23 @@
 
 typedef enum {
     /* The program asked not to hear of it: suppressed with all that it holds, unless reachable. */
-    LS_BLOCK_IGNORED = 1 << 0,
+    LS_BLOCK_IGNORED = 1 << 3,
     /* The C library's own: always counted as reachable, but holds others only if a root does reach it. */
-    LS_BLOCK_RUNTIME = 1 << 1,
+    LS_BLOCK_RUNTIME = LS_TRAIT_RUNTIME,
     /* It is held past a header of unknown length, as a GObject is. */
-    LS_BLOCK_HAS_HEADER = 1 << 2,
+    LS_BLOCK_HAS_HEADER = LS_TRAIT_HEADERS,
     /* It refers to other such blocks by their distance from its start. */
-    LS_BLOCK_HAS_OFFSETS = 1 << 3,
+    LS_BLOCK_HAS_OFFSETS = LS_TRAIT_OFFSETS,
     /* A module's data pointed to it when the module was unloaded. */
-    LS_BLOCK_ORPHANED = 1 << 4,
+    LS_BLOCK_ORPHANED = 1 << 6,
     /* It is older than the fork that made the process. */
     LS_BLOCK_INHERITED = 1 << 5,
     /* Its stack has a frame that is not the system's. */
-    LS_BLOCK_FROM_OWN_CODE = 1 << 6,
+    LS_BLOCK_FROM_OWN_CODE = LS_TRAIT_OWN_CODE,
+    LS_BLOCK_TRAITS = LS_BLOCK_RUNTIME | LS_BLOCK_HAS_HEADER | LS_BLOCK_HAS_OFFSETS | LS_BLOCK_FROM_OWN_CODE,
 } LsBlockFlags;
+
+G_STATIC_ASSERT(!(LS_BLOCK_TRAITS & (LS_BLOCK_IGNORED | LS_BLOCK_ORPHANED | LS_BLOCK_INHERITED)));
 
 typedef struct {
     guint64 address;
@@ -32,6 +35,20 @@ typedef struct {
 } LsGraphBlock;
 
 enum { LS_GRANULE_BITS = 20, LS_N_GRANULES = 1 << 16 };
+
+/* A table of granules has a byte for each megabyte of address space. Distant megabytes share one. */
+static inline guint ls_granule_of(guint64 address)
+{
+    return (address >> LS_GRANULE_BITS) % LS_N_GRANULES;
+}
+
+static inline void ls_granules_add(guint8 *granules, LsRange range)
+{
+    guint64 first = range.start >> LS_GRANULE_BITS,
+            last = MIN(range.end >> LS_GRANULE_BITS, first + LS_N_GRANULES);
+    for (guint64 granule = first; granule <= last; granule++)
+        granules[granule % LS_N_GRANULES] = TRUE;
+}
 
 typedef struct {
     guint32 n_blocks, capacity;
@@ -43,7 +60,7 @@ typedef struct {
     LsAmount in_pools;
 
     LsRange regions[2];             /* cover all blocks and a word past each, and leave out the widest gap */
-    guint8 granules[LS_N_GRANULES]; /* whether a block touches that megabyte, or one that shares its entry */
+    guint8 granules[LS_N_GRANULES]; /* those that blocks touch */
 } LsBlockList;
 
 /* Fails if there are more blocks than a check can take. */
@@ -63,17 +80,27 @@ static inline guint64 ls_block_list_extent(const LsBlockList *list, guint32 bloc
     return list->blocks[block].size + (list->spare ? list->spare[block] : 0);
 }
 
-/* Two quick tests that rule out most words that do not point into a block. The first ignores the high bits.
- */
-static inline gboolean ls_block_list_has_granule(const LsBlockList *list, guint64 word)
+/* Rules out most words that do not point into a block. A loop keeps it in registers. */
+typedef struct {
+    LsRange low, high;
+    const guint8 *granules;
+} LsSieve;
+
+static inline LsSieve ls_block_list_sieve(const LsBlockList *list)
 {
-    return list->granules[(word >> LS_GRANULE_BITS) % LS_N_GRANULES];
+    return (LsSieve){list->regions[0], list->regions[1], list->granules};
+}
+
+/* The table comes last, as random data would miss the cache. */
+static inline gboolean ls_sieve_passes(LsSieve sieve, guint64 word)
+{
+    return (ls_range_contains(sieve.low, word) || ls_range_contains(sieve.high, word)) &&
+           sieve.granules[ls_granule_of(word)];
 }
 
 static inline gboolean ls_block_list_may_cover(const LsBlockList *list, guint64 word)
 {
-    return ls_block_list_has_granule(list, word) &&
-           (ls_range_contains(list->regions[0], word) | ls_range_contains(list->regions[1], word));
+    return ls_sieve_passes(ls_block_list_sieve(list), word);
 }
 
 /* The first block that ends after `address`, or `n_blocks`. */

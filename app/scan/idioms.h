@@ -28,39 +28,47 @@ static inline guint ls_idiom_for_offset(guint64 offset)
     return offset % 8 ? LS_IDIOM_PACKED_HEADER : LS_IDIOM_AT_8 << (offset / 8 - 1);
 }
 
+/* These tests run on every block during the pause. Each begins with one comparison that mostly fails, so that
+ * the processor predicts it. */
+
 /* new[] puts the number of elements just before the first, after padding if they are aligned. */
 static inline guint ls_idioms_of_cookie(const guint64 *words, gsize n_words, guint64 size)
 {
     if (size == 8 && words[0] == 0)
         return LS_IDIOM_AT_8;
     guint idioms = 0;
-    for (guint64 offset = 8; offset <= 64 && offset / 8 <= n_words && offset < size; offset *= 2) {
-        guint64 count = words[offset / 8 - 1];
-        if (count - 1 < size - offset && (size - offset) % count == 0)
-            idioms |= ls_idiom_for_offset(offset);
-        /* Padding is zero, or the byte with which MALLOC_PERTURB_ fills new blocks. */
-        if (words[0] > size && words[0] >> 8 != (words[0] << 8) >> 8)
+#pragma GCC unroll 4
+    for (guint power = 3; power <= 6; power++) {
+        guint64 offset = 1u << power;
+        if (offset / 8 > n_words || offset >= size)
             break;
+        guint64 count = words[offset / 8 - 1];
+        /* Padding is zero, or the byte with which MALLOC_PERTURB_ fills new blocks. */
+        if (G_UNLIKELY(count - 1 < size - offset) &&
+            (words[0] <= size || words[0] >> 8 == (words[0] << 8) >> 8) && (size - offset) % count == 0)
+            idioms |= ls_idiom_for_offset(offset);
     }
     return idioms;
 }
 
 /* A header holds the size of the whole, or that of the payload, which may end in a NUL that it does not
- * count. */
+ * count. GLib's counted boxes pad the payload. */
 static inline guint ls_idioms_of_length(const guint64 *words, gsize n_words, guint64 extent)
 {
+    const guint64 padding = 15, widest = LS_LONGEST_HEADER + padding,
+                  shortest = MAX(extent, widest + 1) - widest;
     guint idioms = 0;
-    for (gsize field = 0; field < 2 * MIN(n_words, 3); field++) {
+#pragma GCC unroll 6
+    for (gsize field = 0; field < 6; field++) {
         guint32 length;
+        if (field / 2 >= n_words)
+            break;
         memcpy(&length, (const char *)words + field * sizeof length, sizeof length);
-        if (!length || length > extent)
+        if (G_LIKELY(length - shortest > extent - shortest))
             continue;
         guint64 header = extent - length;
-        /* GLib's counted boxes pad the payload. */
-        if (extent - ((length + 15UL) & ~15UL) == LS_LONGEST_HEADER)
+        if (extent - ((length + padding) & ~padding) == LS_LONGEST_HEADER)
             header = LS_LONGEST_HEADER;
-        if (header > LS_LONGEST_HEADER + 1)
-            continue;
         if (header == 0)
             idioms |= LS_IDIOM_AT_8 | LS_IDIOM_AT_16 | LS_IDIOM_AT_32;
         else if (header > field * sizeof length)
@@ -83,8 +91,8 @@ static inline gboolean ls_is_exception(const guint64 *words, gsize n_words)
 static inline gboolean ls_may_be_control_bytes(guint64 word)
 {
     const guint64 ones = G_GUINT64_CONSTANT(0x0101010101010101);
-    guint64 special = (word >> 7 & ones) * 0x7f, empty = (word >> 7 & word & ones) * 0x7f;
-    return (word & special) == empty && word >> 32;
+    /* In a byte with the top bit, each of the other bits equals its neighbour. */
+    return !((word ^ word >> 1) & (word >> 7 & ones) * 0x3f) && word >> 32;
 }
 
 /* Such a table is held by its control bytes, which follow the buckets: one for each, and 16 more. */

@@ -17,19 +17,25 @@ void ls_scan_work_on_shares(const LsScanNotes *notes, GThreadFunc work, gpointer
         work(tasks);
 }
 
+/* Where vtables can be. */
+typedef struct {
+    GArray *ranges;                 /* LsRange */
+    guint8 granules[LS_N_GRANULES]; /* as in LsBlockList */
+} ConstantData;
+
 typedef struct {
     alignas(128) const LsScan *scan; /* no two readers share a cache line */
     const LsBlockList *list;
     guint8 *idioms;
     const LsImage *image;
-    const GArray *constant_data; /* LsRange: where vtables can be */
+    const ConstantData *constant_data;
     LsBlockWords found;
     LsKeptWord *next, *chunk_end;
     guint64 *window;
-    guint32 block;     /* that is being read */
-    GArray *unaligned; /* LsUnalignedWord, in the window */
-    guint next_unaligned;
-    GArray *immortals; /* LsImmortal: candidates */
+    guint32 block;                         /* that is being read */
+    GArray *unaligned;                     /* LsUnalignedWord, in the window */
+    const LsUnalignedWord *next_unaligned; /* in that array, which ends in a sentinel */
+    GArray *immortals;                     /* LsImmortal: candidates */
     guint64 bytes_scanned, bytes_unreadable;
     gboolean lacks_pages;
     gint *progress; /* NULL in all readers but one */
@@ -60,15 +66,16 @@ static void keep_word(Reader *reader, LsKeptWord word)
 /* Like keep_word() for each that passes, with the state in registers. `field` is that of the first. */
 static inline void sift_words(Reader *reader, const guint64 *words, gsize count, guint64 field)
 {
-    const LsBlockList *list = reader->list;
+    const LsSieve sieve = ls_block_list_sieve(reader->list);
     LsKeptWord *next = reader->next, kept;
     guint32 n_kept = 0;
     for (gsize i = 0; i < count; i++) {
-        if (!ls_sift_word(list, words[i], MIN(field + i, LS_FARTHEST_FIELD), &kept))
+        if (!ls_sift_word(sieve, words[i], MIN(field + i, LS_FARTHEST_FIELD), &kept))
             continue;
         if (G_UNLIKELY(next == reader->chunk_end))
             next = add_chunk(reader);
-        *next++ = kept;
+        /* An assignment of bit fields would read the fresh page first, and so fault twice. */
+        memcpy(next++, &kept, sizeof kept);
         n_kept++;
     }
     reader->next = next;
@@ -77,17 +84,15 @@ static inline void sift_words(Reader *reader, const guint64 *words, gsize count,
 
 static inline gboolean is_table_pointer(const Reader *reader, guint64 word)
 {
-    return word >= 0x10000 && word % 8 == 0 && !ls_block_list_may_cover(reader->list, word) &&
-           word >> LS_ADDRESS_BITS == 0 && ls_ranges_find(reader->constant_data, word);
+    return reader->constant_data->granules[ls_granule_of(word)] && word % 8 == 0 &&
+           ls_ranges_find(reader->constant_data->ranges, word);
 }
 
 /* Takes those that begin before `limit`, and keeps those that lie in the block. */
 G_GNUC_NO_INLINE static void keep_unaligned(Reader *reader, LsRange block, guint64 limit)
 {
-    for (; reader->next_unaligned < reader->unaligned->len; reader->next_unaligned++) {
-        LsUnalignedWord word = g_array_index(reader->unaligned, LsUnalignedWord, reader->next_unaligned);
-        if (word.source >= limit)
-            break;
+    while (reader->next_unaligned->source < limit) {
+        LsUnalignedWord word = *reader->next_unaligned++;
         if (word.source >= block.start && word.source + sizeof word.address <= block.end)
             keep_word(reader, (LsKeptWord){word.address, .kind = LS_WORD_UNALIGNED});
     }
@@ -119,22 +124,27 @@ static inline __attribute__((always_inline)) void scan_words(Reader *reader, LsR
 {
     const LsBlockList *list = reader->list;
     const LsGraphBlock *block = &list->blocks[reader->block];
-    guint8 *idioms = &reader->idioms[reader->block];
     guint64 extent = ls_block_list_extent(list, reader->block), end = block->address + extent;
-    gsize count = (MAX(MIN(part.end, end), part.start) - part.start) / sizeof *words;
-    if (part.start == block->address && count)
-        *idioms = ls_idioms_of_cookie(words, count, block->size) | ls_idioms_of_length(words, count, extent) |
+    guint64 limit = MIN(part.end, end);
+    if (part.start + sizeof *words > limit)
+        return;
+    gsize count = (limit - part.start) / sizeof *words;
+    guint idioms =
+        part.start != block->address
+            ? reader->idioms[reader->block]
+            : ls_idioms_of_cookie(words, count, block->size) | ls_idioms_of_length(words, count, extent) |
                   (is_table_pointer(reader, words[0]) || ls_is_exception(words, count) ? LS_IDIOM_OBJECT : 0);
+    if (limit == end)
+        idioms |= ls_may_be_control_bytes(words[count - 1]) * LS_IDIOM_HASH_TABLE;
+    reader->idioms[reader->block] = idioms;
 
     if (G_UNLIKELY(part.start == block->address && count >= 2 && ls_may_be_immortal(words[0])))
         g_array_append_vals(reader->immortals, &(LsImmortal){block->address, words[1]}, 1);
 
     sift_words(reader, words, count, (part.start - block->address) / sizeof *words);
-    if (count && part.end >= end && ls_may_be_control_bytes(words[count - 1]))
-        *idioms |= LS_IDIOM_HASH_TABLE;
-    if (G_UNLIKELY(reader->next_unaligned < reader->unaligned->len))
-        keep_unaligned(reader, (LsRange){block->address, end}, MIN(part.end, end));
-    if (G_UNLIKELY(*idioms & LS_IDIOM_OBJECT || block->flags & LS_BLOCK_HAS_OFFSETS))
+    if (G_UNLIKELY(reader->next_unaligned->source < limit))
+        keep_unaligned(reader, (LsRange){block->address, end}, limit);
+    if (G_UNLIKELY(idioms & LS_IDIOM_OBJECT || block->flags & LS_BLOCK_HAS_OFFSETS))
         scan_rarer_kinds(reader, block, part.start, words, count);
     reader->bytes_scanned += count * sizeof *words;
 }
@@ -152,7 +162,8 @@ static void fill_window(Reader *reader, guint64 start, guint64 end)
                                                        reader->window, end - start);
     ls_find_unaligned(reader->list, start, reader->window, (end - start) / sizeof(guint64),
                       reader->unaligned);
-    reader->next_unaligned = 0;
+    g_array_append_vals(reader->unaligned, &(LsUnalignedWord){G_MAXUINT64}, 1);
+    reader->next_unaligned = (const LsUnalignedWord *)reader->unaligned->data;
 }
 
 static void read_pages_of_block(LsRange range, gpointer data)
@@ -210,22 +221,24 @@ static gpointer read_share(gpointer data)
     return NULL;
 }
 
-static GArray *list_constant_data(const LsAreas *areas)
+static void list_constant_data(const LsAreas *areas, ConstantData *data)
 {
-    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(LsRange));
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
-        if (mapping->readable && !mapping->writable && ls_ranges_find(areas->modules, mapping->range.start))
-            g_array_append_val(ranges, mapping->range);
+        if (mapping->readable && !mapping->writable && ls_ranges_find(areas->modules, mapping->range.start)) {
+            g_array_append_val(data->ranges, mapping->range);
+            ls_granules_add(data->granules, mapping->range);
+        }
     }
-    return ranges;
 }
 
 gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
 {
     LsScanNotes *notes = scan->notes;
     guint64 n_blocks = scan->graph->n_blocks;
-    g_autoptr(GArray) constant_data = list_constant_data(scan->areas);
+    g_autofree ConstantData *constant_data = g_new0(ConstantData, 1);
+    g_autoptr(GArray) ranges = constant_data->ranges = g_array_new(FALSE, FALSE, sizeof(LsRange));
+    list_constant_data(scan->areas, constant_data);
     notes->idioms = ls_large_array_new(n_blocks, 1);
     Reader readers[LS_MAX_READERS];
     guint most = MIN(g_get_num_processors(), LS_MAX_READERS);

@@ -29,10 +29,10 @@ typedef struct {
 G_STATIC_ASSERT(LS_ADDRESS_BITS <= 48);
 
 /* Returns FALSE for most words that point into no block, with or without a tag in their high bits. */
-static inline gboolean ls_sift_word(const LsBlockList *list, guint64 word, guint field, LsKeptWord *kept)
+static inline gboolean ls_sift_word(LsSieve sieve, guint64 word, guint field, LsKeptWord *kept)
 {
     guint64 address = word & ((G_GUINT64_CONSTANT(1) << LS_ADDRESS_BITS) - 1);
-    if (!ls_block_list_has_granule(list, word) || !ls_block_list_may_cover(list, address))
+    if (!ls_sieve_passes(sieve, address))
         return FALSE;
     *kept = (LsKeptWord){address, field, address == word ? LS_WORD_PLAIN : LS_WORD_TAGGED};
     return TRUE;

@@ -43,10 +43,10 @@ static void scan_unaligned(const Roots *roots, guint64 address, const guint64 *w
 
 static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsize count)
 {
-    const LsBlockList *list = roots->scan->graph->list;
+    const LsSieve sieve = ls_block_list_sieve(roots->scan->graph->list);
     for (gsize i = 0; i < count; i++) {
         LsKeptWord kept;
-        if (ls_sift_word(list, words[i], 0, &kept))
+        if (ls_sift_word(sieve, words[i], 0, &kept))
             keep_word(roots, address + i * sizeof *words, kept);
     }
     roots->scan->bytes_scanned += count * sizeof *words;

@@ -24,28 +24,40 @@ static Signature signature_of(LsRange region)
 }
 
 /* For the pointers that would begin at every other byte: all ones in the lanes of those that are ruled out.
- */
-static inline SignedLanes rule_out(const Signature *signature, const char *bytes)
+ * `is_strict` also wants the next two bytes to be zero. */
+static inline SignedLanes rule_out(const Signature *signature, const char *bytes, gboolean is_strict)
 {
-    Lanes lanes;
+    Lanes lanes, above = {0};
     memcpy(&lanes, bytes + signature->offset, sizeof lanes);
-    return (SignedLanes)(lanes - signature->lowest) > (SignedLanes)signature->span;
+    if (is_strict)
+        memcpy(&above, bytes + signature->offset + 2, sizeof above);
+    return ((SignedLanes)(lanes - signature->lowest) > (SignedLanes)signature->span) | (above != 0);
 }
 
 /* Whether an unaligned pointer may begin in the stretch. It reads into the word after. */
-static inline gboolean has_signature(const Signature signatures[2], const char *bytes)
+static inline __attribute__((always_inline)) gboolean has_signature(const Signature signatures[2],
+                                                                    const char *bytes, gboolean is_strict)
 {
     SignedLanes even = ~(SignedLanes){0}, odd = even;
 #pragma GCC unroll 4
     for (gsize at = 0; at < (gsize)STRETCH_WORDS * WORD; at += sizeof(Lanes)) {
-        even &= rule_out(&signatures[0], bytes + at) & rule_out(&signatures[1], bytes + at);
-        odd &= rule_out(&signatures[0], bytes + at + 1) & rule_out(&signatures[1], bytes + at + 1);
+        even &=
+            rule_out(&signatures[0], bytes + at, is_strict) & rule_out(&signatures[1], bytes + at, is_strict);
+        odd &= rule_out(&signatures[0], bytes + at + 1, is_strict) &
+               rule_out(&signatures[1], bytes + at + 1, is_strict);
     }
     const SignedLanes aligned = {-1, 0, 0, 0, -1, 0, 0, 0};
     SignedLanes all = (even | aligned) & odd;
     guint64 halves[2];
     memcpy(halves, &all, sizeof halves);
     return (halves[0] & halves[1]) != G_MAXUINT64;
+}
+
+/* Other data often has the signature of a heap at a low address. Out of line, so that the first test keeps
+ * its registers. */
+G_GNUC_NO_INLINE static gboolean has_strict_signature(const Signature signatures[2], const char *bytes)
+{
+    return has_signature(signatures, bytes, TRUE);
 }
 
 static inline void search_pair(const LsBlockList *list, guint64 source, guint64 first, guint64 second,
@@ -70,7 +82,9 @@ void ls_find_unaligned(const LsBlockList *list, guint64 source, const guint64 *w
                                     signature_of(list->regions[1])};
     g_array_set_size(found, 0);
     for (gsize first = 0; first < count; first += STRETCH_WORDS) {
-        if (first + STRETCH_WORDS < count && !has_signature(signatures, (const char *)&words[first]))
+        const char *bytes = (const char *)&words[first];
+        if (first + STRETCH_WORDS < count &&
+            !(has_signature(signatures, bytes, FALSE) && has_strict_signature(signatures, bytes)))
             continue;
         for (gsize i = first; i < MIN(first + STRETCH_WORDS, count - 1); i++)
             search_pair(list, source + i * WORD, words[i], words[i + 1], found);

@@ -97,7 +97,9 @@ LsGraph *made_up_random_graph(GRand *random)
     for (gint32 i = 0; i < n; i++) {
         made_up_block(heap, g_rand_int_range(random, 2, 10), g_rand_int_range(random, 0, 500));
         gint32 flags = g_rand_int_range(random, 0, 60);
-        g_array_index(heap->blocks, LsGraphBlock, i).flags = flags <= LS_BLOCK_RUNTIME ? flags : 0;
+        g_array_index(heap->blocks, LsGraphBlock, i).flags = flags == 1   ? LS_BLOCK_IGNORED
+                                                             : flags == 2 ? LS_BLOCK_RUNTIME
+                                                                          : 0;
     }
     for (gint32 i = g_rand_int_range(random, 0, 2 * n); i > 0; i--) {
         guint32 from = g_rand_int_range(random, 0, n);
