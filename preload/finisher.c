@@ -1,5 +1,6 @@
 /* Does the rest of a transfer that a check has cut short. The supervisor decides which calls come here. The
- * thread may have been anywhere, so this calls nothing but the kernel. */
+ * thread may have been anywhere, so this calls nothing but the kernel, and only with the call that the
+ * program made, which its seccomp filter allows. */
 #include "arch/x86_64/finisher.h"
 
 #include <fcntl.h>
@@ -16,7 +17,9 @@ int64_t ls_finish_transfer(const LsSystemCall *cut);
 LS_GENERAL_REGISTERS_ONLY static bool transfer(LsSystemCall *call, uint64_t *done)
 {
     bool was_cut = ls_call_for_finisher(call);
-    *done += call->result > 0 ? call->result : 0;
+    if (call->result > 0)
+        *done += call->number == SYS_sendmmsg ? ((const struct mmsghdr *)call->arguments[1])->msg_len
+                                              : call->result;
     return was_cut;
 }
 
@@ -41,10 +44,11 @@ LS_GENERAL_REGISTERS_ONLY static bool finish_parts(LsSystemCall call, const stru
                                                    uint64_t *done)
 {
     struct iovec rest;
-    struct msghdr message = {.msg_iov = &rest, .msg_iovlen = 1};
-    bool is_message = call.number == SYS_sendmsg || call.number == SYS_recvmsg;
-    call.arguments[1] = is_message ? (uintptr_t)&message : (uintptr_t)&rest;
-    if (!is_message)
+    struct mmsghdr message = {{.msg_iov = &rest, .msg_iovlen = 1}};
+    bool takes_one_message = call.number == SYS_sendmsg || call.number == SYS_recvmsg;
+    call.arguments[1] =
+        takes_one_message || call.number == SYS_sendmmsg ? (uintptr_t)&message : (uintptr_t)&rest;
+    if (!takes_one_message)
         call.arguments[2] = 1;
     for (uint64_t end = 0; count > 0; count--, parts++) {
         for (end += parts->iov_len; *done < end;) {
@@ -60,19 +64,19 @@ LS_GENERAL_REGISTERS_ONLY static bool finish_parts(LsSystemCall call, const stru
 LS_GENERAL_REGISTERS_ONLY static uint64_t finish_messages(const LsSystemCall *cut)
 {
     struct mmsghdr *messages = (struct mmsghdr *)cut->arguments[1];
-    LsSystemCall call = {SYS_sendmsg, {cut->arguments[0], 0, cut->arguments[3]}};
-    for (uint32_t count = cut->result;; count++) {
+    LsSystemCall call = *cut;
+    for (uint32_t count = cut->result;; count += call.result) {
         struct mmsghdr *last = &messages[count - 1];
         uint64_t done = last->msg_len;
         bool is_whole = finish_parts(call, last->msg_hdr.msg_iov, last->msg_hdr.msg_iovlen, &done);
         last->msg_len = done;
         if (!is_whole || count == (uint32_t)cut->arguments[2])
             return count;
-        call.arguments[1] = (uintptr_t)&messages[count].msg_hdr;
+        call.arguments[1] = (uintptr_t)&messages[count];
+        call.arguments[2] = (uint32_t)cut->arguments[2] - count;
         ls_call_for_finisher(&call);
-        if (call.result < 0)
+        if (call.result <= 0)
             return count;
-        messages[count].msg_len = call.result;
     }
 }
 

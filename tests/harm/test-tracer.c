@@ -87,12 +87,12 @@ static void test_helper_is_gone(Target *target, gconstpointer unused)
 static void test_sleeper(Target *target, gconstpointer unused)
 {
     LsStoppedThread asleep = stop(target, LS_WAKE_FEW);
-    g_assert_cmpint(state_of(target->pid), ==, 'S');
+    g_assert_true(state_of(target->pid) == 'S');
     g_assert_true(asleep.lacks_registers);
     g_assert_cmpint(ls_tracer_resume(target->supervisor), ==, LS_HOLD_KEPT);
 
     LsStoppedThread woken = stop(target, LS_WAKE_UNKNOWN);
-    g_assert_cmpint(state_of(target->pid), ==, 't');
+    g_assert_true(state_of(target->pid) == 't');
     g_assert_false(woken.lacks_registers);
     g_assert_cmpuint(asleep.sp, ==, woken.sp);
     g_assert_cmpuint(asleep.pc, ==, woken.pc);

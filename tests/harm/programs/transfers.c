@@ -1,9 +1,13 @@
 /* transfers MODE CALL: moves much data in one call, during many checks. */
 #include "checker.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 enum { LARGE = 1 << 20, PIECE = LARGE / 16 };
@@ -52,11 +56,26 @@ static void send_from_descriptor(bool splices)
                     : sendfile(ends[1], source[0], &(off_t){0}, LARGE)) == LARGE);
 }
 
+/* The rest of a transfer must be done by the call that the program made. */
+static void forbid_sendmsg(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sendmsg, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    assert(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    assert(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+}
+
 static void send_in(const char *call)
 {
     struct iovec parts[] = {{sent, 400000}, {sent + 400000, 0}, {sent + 400000, LARGE - 400000}};
     struct mmsghdr messages[] = {{{.msg_iov = parts, .msg_iovlen = 2}},
                                  {{.msg_iov = parts + 2, .msg_iovlen = 1}}};
+    if (is(call, "sendmmsg"))
+        forbid_sendmsg();
     if (is(call, "write"))
         assert(write(ends[1], sent, LARGE) == LARGE);
     else if (is(call, "writev"))
