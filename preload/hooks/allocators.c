@@ -240,11 +240,11 @@ HOOK(mi_reallocarr)
     LsAllocation allocation = BEGIN();
     size_t kept = begin_resize(allocation, &spliced_mi_reallocarr, a ? *(uintptr_t *)a : 0);
     void *error = PASS_ON(mi_reallocarr);
-    if ((int)(uintptr_t)error == 0 && !*(void **)a)
+    bool has_failed = (int)(uintptr_t)error != 0 || !a;
+    if (!has_failed && !*(void **)a)
         end_freeing_resize(allocation);
     else
-        end_resize(allocation, &spliced_mi_reallocarr, (int)(uintptr_t)error ? NULL : *(void **)a, b * c,
-                   kept);
+        end_resize(allocation, &spliced_mi_reallocarr, has_failed ? NULL : *(void **)a, b * c, kept);
     return error;
 }
 #define hook_reallocarr hook_mi_reallocarr

@@ -122,7 +122,8 @@ static _Atomic uint64_t *queue_entry(uint64_t number)
 
 static void count_queued(size_t added, size_t removed)
 {
-    long bytes = queue.bytes += (long)added - (long)removed;
+    long change = (long)added - (long)removed;
+    long bytes = atomic_fetch_add(&queue.bytes, change) + change;
     if (ls_connection.header)
         atomic_store_explicit(&ls_connection.header->held_bytes, bytes, memory_order_relaxed);
 }
@@ -153,8 +154,9 @@ bool ls_quarantine_release_all(void)
     if (queue.bytes > 0)
         count_queued(0, release_entries(queue_entry(0), QUEUE_ENTRIES));
     /* Another thread may be about to free one. The wait is bounded, as that thread may never go on. */
+    _Atomic uint32_t never_woken = 0;
     for (int milliseconds = 0; ls_connection.n_releasing > 0 && milliseconds < 1000; milliseconds++)
-        ls_futex_wait(&(_Atomic uint32_t){0}, 0, 1);
+        ls_futex_wait(&never_woken, 0, 1);
     return held_any;
 }
 

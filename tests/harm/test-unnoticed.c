@@ -114,8 +114,8 @@ static void test_ignored_signals(void)
 static void test_default_version(void)
 {
     g_assert_true(g_file_set_contents_full("text", "true\n", -1, 0, 0755, NULL));
-    g_autoptr(CliRun) run = cli_run(NULL, ARGS("env", "LD_PRELOAD=" PROGRAMS_DIR "/libold-dlsym.so",
-                                               PROGRAM("launch"), "spawn", "./text"));
+    const char *preload = "LD_PRELOAD=" PROGRAMS_DIR "/libold-dlsym.so";
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("env", preload, PROGRAM("launch"), "spawn", "./text"));
     cli_assert_status(run, 0);
     g_assert_cmpstr(run->out, ==, "no program\n");
 }

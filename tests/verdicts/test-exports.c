@@ -13,8 +13,8 @@
 
 static const char *const excuses[] = {
     /* They only ask or set something. */
-    "nallocx|good_size|_stats|mallinfo|mallopt|new_mode$|^mi_(option|register)_|^mi_arena_m..(_object)?_"
-    "size$",
+    "nallocx|good_size|_stats|mallinfo|mallopt|new_mode$",
+    "^mi_(option|register)_|^mi_arena_m..(_object)?_size$",
     "^scalable_allocation_(mode|command)$|^__TBB_malloc_proxy$|^tc_version$",
     /* They make or end a record of the allocator's own. The blocks in a deleted heap live on. */
     "^mi_(heap|subproc|pprof_profiler)_new|^mi_(t?heap|pprof_profiler)_delete$",

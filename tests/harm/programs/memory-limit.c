@@ -84,8 +84,10 @@ static void churn_while_locked(void)
     for (int i = 0; i < 300000; i++) {
         void *block = malloc(i % 1000 ? 100 : 20000);
         assert(block);
-        if (i % 1000 == 0)
-            assert((kept[i / 1000] = malloc(24)));
+        if (i % 1000 == 0) {
+            kept[i / 1000] = malloc(24);
+            assert(kept[i / 1000]);
+        }
         free(block);
     }
     assert(mmap(NULL, limit.rlim_cur / 2, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);

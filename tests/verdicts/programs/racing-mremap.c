@@ -1,12 +1,14 @@
 /* An mremap after which the old range is mapped again at once, as another thread might do. */
 #include <stdarg.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 __attribute__((noinline)) static void map_again(void *start, size_t size)
 {
-    mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    if (mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != start)
+        abort();
 }
 
 void *mremap(void *old_start, size_t old_size, size_t size, int flags, ...)
