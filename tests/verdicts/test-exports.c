@@ -17,7 +17,9 @@ static const char *const excuses[] = {
     "^mi_(option|register)_|^mi_arena_m..(_object)?_size$",
     "^scalable_allocation_(mode|command)$|^__TBB_malloc_proxy$|^tc_version$",
     /* They make or end a record of the allocator's own. The blocks in a deleted heap live on. */
-    "^mi_(heap|subproc|pprof_profiler)_new|^mi_(t?heap|pprof_profiler)_delete$",
+    "^mi_(heap|subproc|pprof_profiler)_new|^mi_(t?heap|subproc|pprof_profiler)_delete$",
+    /* The slow path of mi_new, which no header declares. */
+    "^mi_heap_try_new$",
     /* It always fails on Linux. */
     "^mi_wdupenv_s$",
     /* Only the proxy's free, realloc and malloc_usable_size call them, which are hooked. */

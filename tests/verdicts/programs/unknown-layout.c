@@ -35,7 +35,7 @@ int main(int argc, char **argv)
 {
     if (strcmp(argv[1], "chunks") == 0) {
         kept = make_block();
-        ((size_t *)kept)[-1] *= 256;
+        ((size_t *)kept)[-1] = 1 << 20;
         _exit(0);
     }
     start_thread(work, argv[1]);
