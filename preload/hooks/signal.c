@@ -4,6 +4,7 @@
 #include "hooks/real.h"
 #include "profiles/profile.h"
 #include "seccomp.h"
+#include "unwind/stack.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -126,6 +127,17 @@ static void unblock_and_relay(int number, siginfo_t *info, void *context)
     relay(number, info, context);
 }
 
+/* A fiber's stack may have no room for a handler. Go relies on that: it finds our signal stack with a bare
+ * system call, sets none of its own, and crashes if its handler runs on a goroutine's stack. */
+static bool is_on_side_stack(uintptr_t sp)
+{
+    /* A copy, as the signal may have interrupted a walk. */
+    LsWalker walker = ls_current_thread->walker;
+    ls_stack_extend_own(&walker, sp);
+    /* A child that is not recorded knows no stack. An unreadable `sp` is in one that has overflowed. */
+    return walker.own_stack.end && !ls_range_contains(walker.own_stack, sp) && ls_is_readable(sp);
+}
+
 /* For SA_ONSTACK. Without us, a thread that has set no signal stack would run the handler on its own stack,
  * which is larger than ours and guarded. Entered with all signals blocked. */
 static void relay_on_right_stack(int number, siginfo_t *info, void *data)
@@ -133,8 +145,8 @@ static void relay_on_right_stack(int number, siginfo_t *info, void *data)
     ucontext_t *context = data;
     LsRange ours = {(uintptr_t)offered_stack,
                     offered_stack ? (uintptr_t)offered_stack + LS_SIGNAL_STACK_SIZE : 0};
-    if (!ls_range_contains(ours, (uintptr_t)context) ||
-        ls_range_contains(ours, ls_interrupted_frame(context).sp)) {
+    uintptr_t sp = ls_interrupted_frame(context).sp;
+    if (!ls_range_contains(ours, (uintptr_t)context) || ls_range_contains(ours, sp) || is_on_side_stack(sp)) {
         unblock_and_relay(number, info, context);
         return;
     }
@@ -152,8 +164,12 @@ static bool is_our_handler(sighandler_t handler)
 /* Looks at what is installed now, and puts one of our handlers in its place if that is needed. */
 static void interpose(int number)
 {
+    bool is_ours = ls_connection_is_ours();
+    /* A child of vfork has its own handlers, but shares `wanted` with its parent. */
+    if (ls_connection.state == LS_RECORDING && !is_ours)
+        return;
     struct sigaction action;
-    bool is_watched = is_fatal_by_default(number) && is_held_at_end() && ls_connection_is_ours();
+    bool is_watched = is_fatal_by_default(number) && is_held_at_end() && is_ours;
     if (!(is_watched || has_offered_stack) || real_sigaction(number, NULL, &action) != 0 ||
         action.sa_handler == SIG_IGN || is_our_handler(action.sa_handler))
         return;
