@@ -140,8 +140,12 @@ static bool should_preload(const Launch *launch, LsGreetingKind kind)
 static int launch_program(const Launch *launch)
 {
     bool replaces = launch->way < BY_SPAWN;
-    /* Shells try each folder of PATH in turn; a miss needs no check. */
-    bool is_miss = launch->way == BY_EXECVE && ls_syscall(SYS_access, launch->file, F_OK) == -ENOENT;
+    /* A miss needs no check. Shells try each folder of PATH in turn, and a null name is a way to ask whether
+     * the kernel has the call. */
+    long error = launch->way == BY_EXECVE || launch->way == BY_EXECVEAT
+                     ? ls_syscall(SYS_access, launch->file, F_OK)
+                     : 0;
+    bool is_miss = error == -EFAULT || (error == -ENOENT && launch->way == BY_EXECVE);
     if (!ls_greeting_variable() || is_miss || belongs_to_another_run(launch))
         return call_next(launch, launch->environment);
 

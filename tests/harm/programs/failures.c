@@ -1,6 +1,7 @@
 #include "common.h"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 static volatile size_t too_much = (size_t)1 << 62;
 
@@ -15,6 +16,8 @@ int main(void)
     errno = 0;
     assert(!realloc(block, too_much) && errno == ENOMEM && is(block, "kept"));
     assert(posix_memalign(&aligned, 3, 8) == EINVAL && !aligned);
+    assert(syscall(SYS_execve, NULL, NULL, NULL) == -1 && errno == EFAULT);
+    assert(syscall(SYS_execveat, -1, NULL, NULL, NULL, 0) == -1 && errno == EFAULT);
 
     errno = EDOM;
     churn(100000);
