@@ -352,6 +352,8 @@ static char *describe_run(const LsSnapshot *snapshot, const GPtrArray *counted, 
     g_autofree char *raw =
         g_path_get_basename(process->command && *process->command ? *process->command : "?");
     g_autofree char *name = ls_text_safe(raw);
+    if (!process->status.pid)
+        return g_strdup_printf("%s — %s", name, diagnosis->sentence);
     /* Translators: a program's name and process id, and then a whole sentence about it. */
     return g_strdup_printf(_("%s (pid %d) — %s"), name, process->status.pid, diagnosis->sentence);
 }

@@ -91,6 +91,8 @@ static char *name_process(const LsProcess *process)
     g_autofree char *command = ls_format_command(process->command);
     g_autofree char *shortened = ls_text_shorten(command, 100);
     g_autofree char *state = ls_format_process_state(&process->status);
+    if (!process->status.pid)
+        return g_strdup_printf("%s (%s)", shortened, state);
     return g_strdup_printf(_("%s (process %d, %s)"), shortened, process->status.pid, state);
 }
 

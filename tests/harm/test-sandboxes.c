@@ -43,6 +43,7 @@ static void test_filtered(gconstpointer data)
     cli_assert_status(run, test->status);
     if (test->status == 125)
         cli_assert_contains(run->err, "seccomp");
+    g_assert_false(g_regex_match_simple("(process|pid) 0", run->err, 0, 0));
 }
 
 static void assert_sandboxed(const char *sandbox, const char *command, int status)

@@ -18,7 +18,7 @@ gboolean ls_window_has_detached(LsWindow *self)
     g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
     for (guint i = 0; self->launch && i < statuses->len; i++) {
         const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
-        if (status->state == LS_PROCESS_DETACHED && kill(status->pid, 0) == 0)
+        if (status->state == LS_PROCESS_DETACHED && status->pid && kill(status->pid, 0) == 0)
             return TRUE;
     }
     return FALSE;
