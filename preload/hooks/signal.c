@@ -151,8 +151,12 @@ static void relay_on_right_stack(int number, siginfo_t *info, void *data)
         return;
     }
     ls_signal_frame_move(info, context, unblock_and_relay);
-    /* As the kernel does when a frame does not fit. */
-    check_and_die(SIGSEGV, &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);
+    /* The kernel kills a thread whose frame does not fit. But a seccomp filter can make all seem unreadable.
+     */
+    if (ls_is_readable((uintptr_t)context))
+        check_and_die(SIGSEGV, &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, context);
+    else
+        unblock_and_relay(number, info, context);
 }
 
 static bool is_our_handler(sighandler_t handler)

@@ -28,6 +28,7 @@ static const Filtered filtered[] = {
     {"alone-without-socket", "prctl", NUMBER(socket), "", 23},
     {"alone-without-clock", "prctl", NUMBER(clock_gettime), "", 23},
     {"alone-without-futex", "prctl", NUMBER(futex), "", 125},
+    {"signal-with-failing-sigprocmask", "with-error", NUMBER(rt_sigprocmask), "signal", 23},
     {"thread-without-prctl", "seccomp", NUMBER(prctl), "thread", 23},
     {"strict", "strict", "", "", 125},
 };

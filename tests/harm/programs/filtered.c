@@ -49,6 +49,11 @@ static void *work(void *unused)
     return NULL;
 }
 
+static void handle(int number)
+{
+    assert(write(STDOUT_FILENO, "handled\n", 8) == 8);
+}
+
 int main(int argc, char **argv)
 {
     const char *then = argv[3];
@@ -66,6 +71,10 @@ int main(int argc, char **argv)
         execv(argv[4], argv + 4);
     if (is(then, "system"))
         return system(argv[4]); // NOLINT(cert-env33-c)
+    if (is(then, "signal")) {
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_ONSTACK}, NULL);
+        kill(getpid(), SIGUSR1);
+    }
     if (is(then, "thread"))
         end_thread(start_thread(work, NULL));
     if (!is(argv[1], "strict"))
