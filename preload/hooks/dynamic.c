@@ -71,13 +71,19 @@ static void *dynamic_address(const struct link_map *map, Elf64_Sxword tag)
     return (void *)(address && address < map->l_addr ? address + map->l_addr : address);
 }
 
-static Elf64_Sym *find_export(const struct link_map *map, const char *name)
+typedef struct {
+    uint32_t first, end;
+} Indices;
+
+/* The symbols that may have this name. */
+static Indices find_candidates(const struct link_map *map, const char *name)
 {
     const uint32_t *table = dynamic_address(map, DT_GNU_HASH);
-    if (!table)
-        return NULL;
-    Elf64_Sym *symbols = dynamic_address(map, DT_SYMTAB);
-    const char *strings = dynamic_address(map, DT_STRTAB);
+    if (!table) {
+        /* The older kind of table is rare, so it only gives the number of symbols. */
+        table = dynamic_address(map, DT_HASH);
+        return (Indices){1, table ? table[1] : 0};
+    }
     uint32_t hash = 5381;
     for (const char *letter = name; *letter; letter++)
         hash = hash * 33 + (unsigned char)*letter;
@@ -85,14 +91,24 @@ static Elf64_Sym *find_export(const struct link_map *map, const char *name)
     uint32_t n_buckets = table[0], first_hashed = table[1], bloom_words = table[2];
     const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words;
     const uint32_t *chain = buckets + n_buckets;
+    uint32_t first = buckets[hash % n_buckets], last = first;
+    if (!first)
+        return (Indices){0};
+    while (!(chain[last - first_hashed] & 1))
+        last++;
+    return (Indices){first, last + 1};
+}
+
+static Elf64_Sym *find_export(const struct link_map *map, const char *name)
+{
+    Elf64_Sym *symbols = dynamic_address(map, DT_SYMTAB), *found = NULL;
+    const char *strings = dynamic_address(map, DT_STRTAB);
     const Elf64_Versym *versions = dynamic_address(map, DT_VERSYM), old_version = 0x8000;
-    Elf64_Sym *found = NULL;
-    for (uint32_t i = buckets[hash % n_buckets]; i; i++) {
+    Indices candidates = find_candidates(map, name);
+    for (uint32_t i = candidates.first; i < candidates.end; i++) {
         if (symbols[i].st_shndx != SHN_UNDEF && strcmp(strings + symbols[i].st_name, name) == 0 &&
             !(found && versions && versions[i] & old_version))
             found = &symbols[i];
-        if (chain[i - first_hashed] & 1)
-            break;
     }
     return found;
 }

@@ -127,7 +127,8 @@ int main(int argc, char **argv)
     g_unsetenv("LD_LIBRARY_PATH");
     add_each("/unnoticed/",
              ARGS("descriptors", "every-byte", "failures", "handlers", "library-locks", "loader-error",
-                  "loader-lock", "many-threads", "on-stack", "origin", "small-stacks", "unwinding"),
+                  "loader-lock", "many-threads", "on-stack", "origin", "own-new", "small-stacks",
+                  "unwinding"),
              test_program);
     add_each("/unnoticed/generated-code/", ARGS("tables", "frame-pointer"), test_generated_code);
     add_each("/unnoticed/own-preload/",

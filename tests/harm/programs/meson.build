@@ -16,6 +16,7 @@ harm_programs = [
 ]
 
 libraries = {'early.c': early_library, 'origin.c': opener_library}
+link_args = {'own-new.cpp': '-Wl,--hash-style=sysv'}
 foreach source : [
   'bad-free.c',
   'children.c',
@@ -41,6 +42,7 @@ foreach source : [
   'memory-limit.c',
   'on-stack.c',
   'origin.c',
+  'own-new.cpp',
   'racing.c',
   'resizing.c',
   'scribbler.c',
@@ -60,7 +62,7 @@ foreach source : [
     source.split('.')[0], source,
     c_args: harm_program_args,
     cpp_args: harm_program_args,
-    link_args: ['-pthread', '-Wl,-z,now'],
+    link_args: ['-pthread', '-Wl,-z,now', link_args.get(source, [])],
     link_with: libraries.get(source, []),
     override_options: as_users_build,
   )

@@ -74,6 +74,7 @@ static void change_handler_in_child(int number)
 {
     pid_t child = vfork();
     if (child == 0) {
+        // NOLINTNEXTLINE(clang-analyzer-unix.Vfork)
         sigaction(number, &(struct sigaction){.sa_handler = _exit, .sa_flags = SA_ONSTACK}, NULL);
         _exit(0);
     }
