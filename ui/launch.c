@@ -1,5 +1,6 @@
 #include "launch.h"
 
+#include "base/shared.h"
 #include "base/text-safe.h"
 #include "settings.h"
 
@@ -10,7 +11,7 @@ enum { MOST_RECENT = 6 };
 
 LsLaunch *ls_launch_new(char *const *command, const LsRunOptions *defaults)
 {
-    LsLaunch *launch = g_rc_box_new0(LsLaunch);
+    LsLaunch *launch = g_atomic_rc_box_new0(LsLaunch);
     launch->command = g_strdupv((char **)command);
     launch->directory = g_get_current_dir();
     launch->environment = g_new0(char *, 1);
@@ -21,11 +22,6 @@ LsLaunch *ls_launch_new(char *const *command, const LsRunOptions *defaults)
     return launch;
 }
 
-LsLaunch *ls_launch_ref(LsLaunch *launch)
-{
-    return g_rc_box_acquire(launch);
-}
-
 static void clear_launch(gpointer data)
 {
     LsLaunch *launch = data;
@@ -34,10 +30,7 @@ static void clear_launch(gpointer data)
     g_strfreev(launch->environment);
 }
 
-void ls_launch_unref(LsLaunch *launch)
-{
-    g_rc_box_release_full(launch, clear_launch);
-}
+LS_DEFINE_REF_AND_UNREF(LsLaunch, ls_launch, clear_launch)
 
 char *ls_command_title(char *const *command)
 {
@@ -80,7 +73,7 @@ GPtrArray *ls_launch_list_recent(void)
     GPtrArray *list = g_ptr_array_new_with_free_func((GDestroyNotify)ls_launch_unref);
     g_autoptr(GVariant) stored = g_settings_get_value(ls_settings(), RECENT_KEY);
     for (gsize i = 0; i < g_variant_n_children(stored); i++) {
-        g_autoptr(LsLaunch) launch = g_rc_box_new0(LsLaunch);
+        g_autoptr(LsLaunch) launch = g_atomic_rc_box_new0(LsLaunch);
         guint32 profile = 0;
         g_variant_get_child(stored, i, LAUNCH_FORMAT, &launch->command, &launch->directory,
                             &launch->environment, &profile, &launch->rate, &launch->check_every,

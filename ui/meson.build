@@ -64,6 +64,11 @@ ui_library = static_library(
   include_directories: ui_include,
 )
 # Whole, because nothing refers to the resources by name.
-ui_dep = declare_dependency(link_whole: ui_library, dependencies: ui_deps, include_directories: ui_include)
+ui_dep = declare_dependency(
+  link_whole: ui_library,
+  link_args: '-Wl,--export-dynamic-symbol=ls_*_get_type', # for GtkBuilder
+  dependencies: ui_deps,
+  include_directories: ui_include,
+)
 
 leakscope = executable('leakscope', 'main.c', c_args: strict_warnings, dependencies: ui_dep, install: true)

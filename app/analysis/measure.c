@@ -50,15 +50,11 @@ gboolean ls_measure_applies(LsMeasure measure, LsProfile profile)
     return (measure == LS_MEASURE_SAMPLES) == ls_profile_is_sampled(profile);
 }
 
-gboolean ls_measure_is_bytes(LsMeasure measure)
-{
-    return measure == LS_MEASURE_LIVE_BYTES || measure == LS_MEASURE_PEAK_BYTES ||
-           measure == LS_MEASURE_ALLOCATED_BYTES || measure == LS_MEASURE_MAPPED_BYTES;
-}
-
 char *ls_format_cost(LsMeasure measure, guint64 cost)
 {
-    return ls_measure_is_bytes(measure) ? ls_format_size(cost) : ls_format_count(cost);
+    gboolean is_bytes = measure == LS_MEASURE_LIVE_BYTES || measure == LS_MEASURE_PEAK_BYTES ||
+                        measure == LS_MEASURE_ALLOCATED_BYTES || measure == LS_MEASURE_MAPPED_BYTES;
+    return is_bytes ? ls_format_size(cost) : ls_format_count(cost);
 }
 
 const char *ls_measure_name(LsMeasure measure)

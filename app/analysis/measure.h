@@ -33,8 +33,6 @@ guint64 ls_measure_bucket(const LsProcess *process, LsMeasure measure, guint buc
 /* Whether a run with that profile records it. */
 gboolean ls_measure_applies(LsMeasure measure, LsProfile profile);
 
-gboolean ls_measure_is_bytes(LsMeasure measure);
-
 /* A size or a count, as the measure needs. */
 char *ls_format_cost(LsMeasure measure, guint64 cost);
 

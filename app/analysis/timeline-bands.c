@@ -197,8 +197,7 @@ GArray *ls_cohort_costs(const LsProcess *process, double from, double to, LsAmou
             continue;
         LsStackCost cost = {cohort->stack, cohort->stack, cohort->amount.bytes};
         g_array_append_val(costs, cost);
-        sum->bytes += cohort->amount.bytes;
-        sum->blocks += cohort->amount.blocks;
+        ls_amount_add(sum, cohort->amount);
     }
     return costs;
 }

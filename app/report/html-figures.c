@@ -3,7 +3,8 @@
 #include "analysis/flame-layout.h"
 #include "analysis/measure.h"
 #include "analysis/timeline-bands.h"
-#include "report/html.h"
+#include "report/markup.h"
+#include "report/writers.h"
 #include "snapshot/wording.h"
 
 #include <glib/gi18n.h>

@@ -1,8 +1,7 @@
 /* The look of the web page: one file, which needs no script and fetches nothing. */
 #include "config.h"
 
-#include "report/html.h"
-
+#include "report/markup.h"
 #include "report/page.h"
 #include "snapshot/wording.h"
 

@@ -24,10 +24,8 @@ void ls_page_add_resident(LsPage *page, const LsProcess *process)
     page->style->heading(page, 2, heading);
     page->style->table(page, table);
 
-    g_autofree char *count = ls_format_count(process->buckets->len);
-    g_autofree char *size = ls_format_size(process->stack_table_bytes);
-    ls_page_line(page, _("Threads: %u live, %u in all. Stored stacks: %s, in %s."), status->threads_live,
-                 status->threads_total, count, size);
+    g_autofree char *bookkeeping = ls_format_bookkeeping(process);
+    page->style->line(page, bookkeeping);
 }
 
 static int compare_self(gconstpointer one, gconstpointer other)

@@ -21,3 +21,6 @@ void ls_write_html(const LsReport *report);
 void ls_write_valgrind_xml(const LsReport *report);
 void ls_write_massif(const LsReport *report);
 void ls_write_folded(const LsReport *report);
+
+/* The parts of the web page that text lacks: the timeline, the flame graph and the size tree. */
+void ls_html_write_figures(const LsReport *report, const LsProcess *process);

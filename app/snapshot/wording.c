@@ -102,3 +102,11 @@ char *ls_explain_unloaded_holder(const LsLeak *leak)
     g_autofree char *safe = ls_text_safe(name);
     return g_strdup_printf(_("%s held this memory until it was unloaded. Free it before dlclose."), safe);
 }
+
+char *ls_format_bookkeeping(const LsProcess *process)
+{
+    g_autofree char *count = ls_format_count(process->buckets->len);
+    g_autofree char *size = ls_format_size(process->stack_table_bytes);
+    return g_strdup_printf(_("Threads: %u live, %u in all. Stored stacks: %s, in %s."),
+                           process->status.threads_live, process->status.threads_total, count, size);
+}

@@ -21,6 +21,7 @@ char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const L
 
 /* "running", "exited with status 1", "killed by SIGSEGV" and so on */
 char *ls_format_process_state(const LsProcessStatus *status);
+char *ls_format_bookkeeping(const LsProcess *process);
 
 /* These are translated: "Possibly lost", "at exit", "Live heap". */
 const char *ls_verdict_name(LsVerdict verdict);

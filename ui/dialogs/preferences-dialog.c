@@ -1,11 +1,11 @@
 #include "dialogs/preferences-dialog.h"
 
-#include "config.h"
 #include "dialogs/file-dialogs.h"
 #include "dialogs/message.h"
 #include "dialogs/setting-list.h"
 #include "settings.h"
 #include "suppress/suppressions.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -67,21 +67,14 @@ void ls_preferences_ask_for_source_folder(GtkWindow *parent)
 
 static void ls_preferences_dialog_class_init(LsPreferencesDialogClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/dialogs/preferences-dialog.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsPreferencesDialog, skipped);
-    gtk_widget_class_bind_template_child(widget_class, LsPreferencesDialog, skip_entry);
-    gtk_widget_class_bind_template_child(widget_class, LsPreferencesDialog, suppression_files);
-    gtk_widget_class_bind_template_child(widget_class, LsPreferencesDialog, source_folders);
-    gtk_widget_class_bind_template_child(widget_class, LsPreferencesDialog, editor);
-    gtk_widget_class_bind_template_callback(widget_class, add_skipped);
-    gtk_widget_class_bind_template_callback(widget_class, ask_for_suppression_file);
-    gtk_widget_class_bind_template_callback(widget_class, ls_preferences_ask_for_source_folder);
+    LS_TEMPLATE(class, LsPreferencesDialog, "dialogs/preferences-dialog.ui", skipped, skip_entry,
+                suppression_files, source_folders, editor);
+    LS_TEMPLATE_CALLBACKS(class, add_skipped, ask_for_suppression_file, ls_preferences_ask_for_source_folder);
 }
 
 static void ls_preferences_dialog_init(LsPreferencesDialog *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_setting_list_bind(self->skipped, "skip-functions",
                          _("Only the usual ones, such as g_malloc and strdup"));
     ls_setting_list_bind(self->suppression_files, "suppression-files", _("Only the built-in rules"));

@@ -1,10 +1,10 @@
 #include "dialogs/run-dialog.h"
 
 #include "base/error.h"
-#include "config.h"
 #include "dialogs/file-dialogs.h"
 #include "record/program-file.h"
 #include "symbols/symbolizer.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -193,27 +193,14 @@ static void update(LsRunDialog *self)
 
 static void ls_run_dialog_class_init(LsRunDialogClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/dialogs/run-dialog.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, program);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, arguments);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, folder);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, environment);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, profile);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, leak_check);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, pace);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, rate);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, check_every);
-    gtk_widget_class_bind_template_child(widget_class, LsRunDialog, problem);
-    gtk_widget_class_bind_template_callback(widget_class, on_response);
-    gtk_widget_class_bind_template_callback(widget_class, browse_for_program);
-    gtk_widget_class_bind_template_callback(widget_class, browse_for_folder);
-    gtk_widget_class_bind_template_callback(widget_class, update);
+    LS_TEMPLATE(class, LsRunDialog, "dialogs/run-dialog.ui", program, arguments, folder, environment, profile,
+                leak_check, pace, rate, check_every, problem);
+    LS_TEMPLATE_CALLBACKS(class, on_response, browse_for_program, browse_for_folder, update);
 }
 
 static void ls_run_dialog_init(LsRunDialog *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     gtk_spin_button_set_range(self->rate, 1, LS_LARGEST_RATE);
 }
 

@@ -6,6 +6,7 @@
 #include "dialogs/file-dialogs.h"
 #include "settings.h"
 #include "suppress/suppressions.h"
+#include "template.h"
 #include "widgets/text-view.h"
 
 #include <glib/gi18n.h>
@@ -119,19 +120,13 @@ static char *suggest_file(void)
 
 static void ls_suppress_dialog_class_init(LsSuppressDialogClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/dialogs/suppress-dialog.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, rules);
-    gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, view);
-    gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, file);
-    gtk_widget_class_bind_template_child(widget_class, LsSuppressDialog, problem);
-    gtk_widget_class_bind_template_callback(widget_class, on_response);
-    gtk_widget_class_bind_template_callback(widget_class, browse);
+    LS_TEMPLATE(class, LsSuppressDialog, "dialogs/suppress-dialog.ui", rules, view, file, problem);
+    LS_TEMPLATE_CALLBACKS(class, on_response, browse);
 }
 
 static void ls_suppress_dialog_init(LsSuppressDialog *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_text_view_set_up(self->view, _("Rules"));
 }
 

@@ -1,8 +1,8 @@
 #include "pages/details.h"
 
-#include "config.h"
 #include "pages/call-tables.h"
 #include "pages/holders-pane.h"
+#include "template.h"
 #include "widgets/split.h"
 #include "widgets/stack-pane.h"
 #include "worker.h"
@@ -260,23 +260,14 @@ static void dispose(GObject *object)
 
 static void ls_details_class_init(LsDetailsClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
-    g_type_ensure(LS_TYPE_HOLDERS_PANE);
-    g_type_ensure(LS_TYPE_SOURCE_PANE);
-    g_type_ensure(LS_TYPE_STACK_PANE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/details.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsDetails, source);
-    gtk_widget_class_bind_template_child(widget_class, LsDetails, tabs_stack);
-    gtk_widget_class_bind_template_child(widget_class, LsDetails, stack);
-    gtk_widget_class_bind_template_child(widget_class, LsDetails, holders);
-    gtk_widget_class_bind_template_callback(widget_class, file_changed);
-    gtk_widget_class_bind_template_callback(widget_class, show_holder);
+    LS_TEMPLATE(class, LsDetails, "pages/details.ui", source, tabs_stack, stack, holders);
+    LS_TEMPLATE_CALLBACKS(class, file_changed, show_holder);
 }
 
 static void ls_details_init(LsDetails *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_stack_pane_link(self->stack, self->source);
     divide(self, GTK_ORIENTATION_VERTICAL);
 }

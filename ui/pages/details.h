@@ -7,7 +7,6 @@
 #include "state.h"
 #include "widgets/row-listing.h"
 
-#define LS_TYPE_DETAILS (ls_details_get_type())
 G_DECLARE_FINAL_TYPE(LsDetails, ls_details, LS, DETAILS, GtkPaned)
 
 typedef enum {

@@ -1,8 +1,8 @@
 #include "pages/holders-pane.h"
 
 #include "base/text-safe.h"
-#include "config.h"
 #include "pages/check-request.h"
+#include "template.h"
 #include "widgets/chain-view.h"
 #include "widgets/empty-state.h"
 
@@ -232,26 +232,16 @@ static void dispose(GObject *object)
 
 static void ls_holders_pane_class_init(LsHoldersPaneClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
     stack_activated = g_signal_new("stack-activated", LS_TYPE_HOLDERS_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                    NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
-    g_type_ensure(LS_TYPE_CHAIN_VIEW);
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/holders-pane.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, known);
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, unknown);
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, footer);
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, again);
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, caption);
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, empty);
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, chain);
-    gtk_widget_class_bind_template_child(widget_class, LsHoldersPane, age);
+    LS_TEMPLATE(class, LsHoldersPane, "pages/holders-pane.ui", known, unknown, footer, again, caption, empty,
+                chain, age);
 }
 
 static void ls_holders_pane_init(LsHoldersPane *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     g_signal_connect_swapped(self->chain, "stack-activated", G_CALLBACK(pass_on_stack), self);
 
     g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();

@@ -1,12 +1,5 @@
 #include "pages/pages.h"
 
-#include "pages/compare/compare-page.h"
-#include "pages/growth/growth-page.h"
-#include "pages/heap/heap-page.h"
-#include "pages/leaks/leaks-page.h"
-#include "pages/map/map-page.h"
-#include "pages/timeline/timeline-page.h"
-
 #include <glib/gi18n.h>
 
 const LsWindowPage ls_pages[] = {

@@ -21,3 +21,10 @@ typedef struct {
 
 /* In the order of the switcher, and ended by an entry with no name. */
 extern const LsWindowPage ls_pages[];
+
+GtkWidget *ls_leaks_page_new(LsState *state);
+GtkWidget *ls_heap_page_new(LsState *state);
+GtkWidget *ls_timeline_page_new(LsState *state);
+GtkWidget *ls_map_page_new(LsState *state);
+GtkWidget *ls_growth_page_new(LsState *state);
+GtkWidget *ls_compare_page_new(LsState *state);

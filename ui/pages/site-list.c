@@ -40,9 +40,7 @@ guint64 ls_site_list_key(gpointer list, gpointer item)
 char *ls_site_list_name(gpointer data, gpointer item)
 {
     const LsAnalysis *analysis = ((LsSiteList *)data)->analysis;
-    const LsFrame *site =
-        ls_functions_site(analysis->functions, analysis->process->stacks, *(LsStackId *)item);
-    return ls_format_function(analysis->snapshot->symbols, site);
+    return ls_format_function(analysis->snapshot->symbols, ls_analysis_site(analysis, *(LsStackId *)item));
 }
 
 char *ls_format_place_and_caller(const LsFunctions *functions, const LsProcess *process, LsStackId stack)

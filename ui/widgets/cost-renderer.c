@@ -44,8 +44,3 @@ static void ls_cost_renderer_init(LsCostRenderer *self)
     gtk_cell_renderer_set_alignment(GTK_CELL_RENDERER(self), 1, 0.5F);
     gtk_cell_renderer_set_padding(GTK_CELL_RENDERER(self), 6, 2);
 }
-
-GtkCellRenderer *ls_cost_renderer_new(void)
-{
-    return g_object_new(LS_TYPE_COST_RENDERER, NULL);
-}

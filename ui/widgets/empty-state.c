@@ -1,6 +1,6 @@
 #include "widgets/empty-state.h"
 
-#include "config.h"
+#include "template.h"
 
 struct _LsEmptyState {
     GtkBox parent_instance;
@@ -28,15 +28,10 @@ void ls_empty_state_set_action(LsEmptyState *self, const char *label, const char
 
 static void ls_empty_state_class_init(LsEmptyStateClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/empty-state.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsEmptyState, icon);
-    gtk_widget_class_bind_template_child(widget_class, LsEmptyState, title);
-    gtk_widget_class_bind_template_child(widget_class, LsEmptyState, description);
-    gtk_widget_class_bind_template_child(widget_class, LsEmptyState, button);
+    LS_TEMPLATE(class, LsEmptyState, "widgets/empty-state.ui", icon, title, description, button);
 }
 
 static void ls_empty_state_init(LsEmptyState *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
 }

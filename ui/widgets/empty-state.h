@@ -3,7 +3,6 @@
 
 #include <gtk/gtk.h>
 
-#define LS_TYPE_EMPTY_STATE (ls_empty_state_get_type())
 G_DECLARE_FINAL_TYPE(LsEmptyState, ls_empty_state, LS, EMPTY_STATE, GtkBox)
 
 /* Plain UTF-8 text. `icon_name` and `description` may be NULL. */

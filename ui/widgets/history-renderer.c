@@ -65,11 +65,6 @@ static void ls_history_renderer_init(LsHistoryRenderer *self)
 {
 }
 
-GtkCellRenderer *ls_history_renderer_new(void)
-{
-    return g_object_new(LS_TYPE_HISTORY_RENDERER, NULL);
-}
-
 void ls_history_renderer_set(LsHistoryRenderer *self, const GArray *history)
 {
     self->history = history;

@@ -1,9 +1,9 @@
 #include "widgets/process-list.h"
 
 #include "background.h"
-#include "config.h"
 #include "launch.h"
 #include "snapshot/wording.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -35,7 +35,7 @@ struct _LsProcessList {
     GtkWidget *buttons;
 
     LsState *state;
-    GArray *rows; /* Row, in the call of the statuses */
+    GArray *rows; /* Row, in the order of the statuses */
     gboolean updating;
     guint idle;
 };
@@ -232,21 +232,14 @@ static void destroy(GtkWidget *widget)
 
 static void ls_process_list_class_init(LsProcessListClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    widget_class->destroy = destroy;
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/process-list.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsProcessList, view);
-    gtk_widget_class_bind_template_child(widget_class, LsProcessList, store);
-    gtk_widget_class_bind_template_child(widget_class, LsProcessList, buttons);
-    gtk_widget_class_bind_template_callback(widget_class, on_map);
-    gtk_widget_class_bind_template_callback(widget_class, on_selection_changed);
-    gtk_widget_class_bind_template_callback(widget_class, on_row_activated);
-    gtk_widget_class_bind_template_callback(widget_class, stop_process);
-    gtk_widget_class_bind_template_callback(widget_class, detach_process);
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
+    LS_TEMPLATE(class, LsProcessList, "widgets/process-list.ui", view, store, buttons);
+    LS_TEMPLATE_CALLBACKS(class, on_map, on_selection_changed, on_row_activated, stop_process,
+                          detach_process);
 }
 
 static void ls_process_list_init(LsProcessList *self)
 {
     self->rows = g_array_new(FALSE, TRUE, sizeof(Row));
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
 }

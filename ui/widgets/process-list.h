@@ -3,7 +3,6 @@
 
 #include "state.h"
 
-#define LS_TYPE_PROCESS_LIST (ls_process_list_get_type())
 G_DECLARE_FINAL_TYPE(LsProcessList, ls_process_list, LS, PROCESS_LIST, GtkBox)
 
 void ls_process_list_set_state(LsProcessList *self, LsState *state);

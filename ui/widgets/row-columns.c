@@ -91,10 +91,10 @@ static void add_cell(GtkTreeViewColumn *column, LsColumnKind kind, guint index)
     GtkCellRenderer *cell;
     GtkTreeCellDataFunc show = show_text;
     if (kind == LS_COLUMN_COST) {
-        cell = ls_cost_renderer_new();
+        cell = g_object_new(LS_TYPE_COST_RENDERER, NULL);
         show = show_cost;
     } else if (kind == LS_COLUMN_HISTORY) {
-        cell = ls_history_renderer_new();
+        cell = g_object_new(LS_TYPE_HISTORY_RENDERER, NULL);
         show = show_history;
     } else {
         cell = g_object_new(GTK_TYPE_CELL_RENDERER_TEXT, "ellipsize", PANGO_ELLIPSIZE_END, "xpad", 6,

@@ -1,6 +1,6 @@
 #include "widgets/row-table.h"
 
-#include "config.h"
+#include "template.h"
 #include "widgets/row-columns.h"
 #include "worker.h"
 
@@ -347,30 +347,21 @@ static void finalize(GObject *object)
 
 static void ls_row_table_class_init(LsRowTableClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
-    widget_class->destroy = destroy;
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
     selected_signal =
         g_signal_new("selected", LS_TYPE_ROW_TABLE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     activated_signal =
         g_signal_new("activated", LS_TYPE_ROW_TABLE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/row-table.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsRowTable, rows);
-    gtk_widget_class_bind_template_child(widget_class, LsRowTable, view);
-    gtk_widget_class_bind_template_child(widget_class, LsRowTable, empty);
-    gtk_widget_class_bind_template_callback(widget_class, cursor_changed);
-    gtk_widget_class_bind_template_callback(widget_class, key_pressed);
-    gtk_widget_class_bind_template_callback(widget_class, query_tooltip);
-    gtk_widget_class_bind_template_callback(widget_class, row_activated);
-    gtk_widget_class_bind_template_callback(widget_class, row_collapsed);
-    gtk_widget_class_bind_template_callback(widget_class, row_expanded);
+    LS_TEMPLATE(class, LsRowTable, "widgets/row-table.ui", rows, view, empty);
+    LS_TEMPLATE_CALLBACKS(class, cursor_changed, key_pressed, query_tooltip, row_activated, row_collapsed,
+                          row_expanded);
 }
 
 static void ls_row_table_init(LsRowTable *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_arrangement_init(&self->arrangement, NULL);
     self->store = ls_row_store_new();
     gtk_tree_view_set_model(self->view, GTK_TREE_MODEL(self->store));

@@ -1,10 +1,10 @@
 #include "widgets/source-pane.h"
 
 #include "background.h"
-#include "config.h"
 #include "editor.h"
 #include "settings.h"
 #include "source-excerpt.h"
+#include "template.h"
 #include "widgets/empty-state.h"
 #include "widgets/source-gutter.h"
 #include "widgets/text-view.h"
@@ -294,26 +294,17 @@ static void ls_source_pane_dispose(GObject *object)
 
 static void ls_source_pane_class_init(LsSourcePaneClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = ls_source_pane_dispose;
     g_signal_new("file-changed", LS_TYPE_SOURCE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
     g_type_ensure(GTK_SOURCE_TYPE_VIEW);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/source-pane.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, header);
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, title);
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, note);
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, editor_button);
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, changed_warning);
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, stack);
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, empty);
-    gtk_widget_class_bind_template_child(widget_class, LsSourcePane, view);
-    gtk_widget_class_bind_template_callback(widget_class, ls_source_pane_open_editor);
+    LS_TEMPLATE(class, LsSourcePane, "widgets/source-pane.ui", header, title, note, editor_button,
+                changed_warning, stack, empty, view);
+    LS_TEMPLATE_CALLBACKS(class, ls_source_pane_open_editor);
 }
 
 static void ls_source_pane_init(LsSourcePane *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->view);
     g_object_set(buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
     gtk_text_buffer_create_tag(buffer, "marked", "paragraph-background", "rgba(246,211,45,0.22)", NULL);

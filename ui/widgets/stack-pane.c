@@ -1,7 +1,7 @@
 #include "widgets/stack-pane.h"
 
-#include "config.h"
 #include "snapshot/wording.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -202,17 +202,13 @@ static void ls_stack_pane_dispose(GObject *object)
 
 static void ls_stack_pane_class_init(LsStackPaneClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = ls_stack_pane_dispose;
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/stack-pane.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsStackPane, view);
-    gtk_widget_class_bind_template_child(widget_class, LsStackPane, store);
-    gtk_widget_class_bind_template_callback(widget_class, on_selection_changed);
-    gtk_widget_class_bind_template_callback(widget_class, on_row_activated);
+    LS_TEMPLATE(class, LsStackPane, "widgets/stack-pane.ui", view, store);
+    LS_TEMPLATE_CALLBACKS(class, on_selection_changed, on_row_activated);
 }
 
 static void ls_stack_pane_init(LsStackPane *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     g_signal_connect_swapped(self->view, "size-allocate", G_CALLBACK(on_view_allocated), self);
 }

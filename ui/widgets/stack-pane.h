@@ -3,7 +3,6 @@
 
 #include "widgets/source-pane.h"
 
-#define LS_TYPE_STACK_PANE (ls_stack_pane_get_type())
 G_DECLARE_FINAL_TYPE(LsStackPane, ls_stack_pane, LS, STACK_PANE, GtkBox)
 
 /* From now on `source` shows the selected frame, and activating a frame opens the editor. */

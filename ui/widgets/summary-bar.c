@@ -1,8 +1,8 @@
 #include "widgets/summary-bar.h"
 
-#include "config.h"
 #include "launch.h"
 #include "snapshot/wording.h"
+#include "template.h"
 #include "widgets/process-list.h"
 #include "widgets/usage-bar.h"
 
@@ -169,26 +169,12 @@ static void destroy(GtkWidget *widget)
 
 static void ls_summary_bar_class_init(LsSummaryBarClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    widget_class->destroy = destroy;
-    g_type_ensure(LS_TYPE_PROCESS_LIST);
-    g_type_ensure(LS_TYPE_USAGE_BAR);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/summary-bar.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, icon);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, sentence);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, activity);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, activity_label);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, progress);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, process_button);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, command);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, process_count);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, processes);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, figures);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, usage);
-    gtk_widget_class_bind_template_child(widget_class, LsSummaryBar, problem);
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
+    LS_TEMPLATE(class, LsSummaryBar, "widgets/summary-bar.ui", icon, sentence, activity, activity_label,
+                progress, process_button, command, process_count, processes, figures, usage, problem);
 }
 
 static void ls_summary_bar_init(LsSummaryBar *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
 }

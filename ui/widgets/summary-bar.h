@@ -3,7 +3,6 @@
 
 #include "state.h"
 
-#define LS_TYPE_SUMMARY_BAR (ls_summary_bar_get_type())
 G_DECLARE_FINAL_TYPE(LsSummaryBar, ls_summary_bar, LS, SUMMARY_BAR, GtkBox)
 
 void ls_summary_bar_set_state(LsSummaryBar *self, LsState *state);

@@ -1,6 +1,6 @@
 #include "widgets/terminal-pane.h"
 
-#include "config.h"
+#include "template.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -164,18 +164,12 @@ static void destroy(GtkWidget *widget)
 
 static void ls_terminal_pane_class_init(LsTerminalPaneClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    widget_class->destroy = destroy;
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/terminal-pane.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsTerminalPane, arrow);
-    gtk_widget_class_bind_template_child(widget_class, LsTerminalPane, body);
-    gtk_widget_class_bind_template_child(widget_class, LsTerminalPane, scrollbar);
-    gtk_widget_class_bind_template_child(widget_class, LsTerminalPane, menu);
-    gtk_widget_class_bind_template_callback(widget_class, copy_text);
-    gtk_widget_class_bind_template_callback(widget_class, paste_text);
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
+    LS_TEMPLATE(class, LsTerminalPane, "widgets/terminal-pane.ui", arrow, body, scrollbar, menu);
+    LS_TEMPLATE_CALLBACKS(class, copy_text, paste_text);
 }
 
 static void ls_terminal_pane_init(LsTerminalPane *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
 }

@@ -3,7 +3,6 @@
 
 #include <vte/vte.h>
 
-#define LS_TYPE_TERMINAL_PANE (ls_terminal_pane_get_type())
 G_DECLARE_FINAL_TYPE(LsTerminalPane, ls_terminal_pane, LS, TERMINAL_PANE, GtkBox)
 
 typedef struct {

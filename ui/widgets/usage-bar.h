@@ -5,7 +5,6 @@
 
 #include <gtk/gtk.h>
 
-#define LS_TYPE_USAGE_BAR (ls_usage_bar_get_type())
 G_DECLARE_FINAL_TYPE(LsUsageBar, ls_usage_bar, LS, USAGE_BAR, GtkDrawingArea)
 
 void ls_usage_bar_set(LsUsageBar *self, const LsProcessStatus *status);

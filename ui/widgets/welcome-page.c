@@ -1,9 +1,9 @@
 #include "widgets/welcome-page.h"
 
 #include "base/text-safe.h"
-#include "config.h"
 #include "launch.h"
 #include "settings.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -69,15 +69,12 @@ static void fill(LsWelcomePage *self)
 
 static void ls_welcome_page_class_init(LsWelcomePageClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/widgets/welcome-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsWelcomePage, recent_section);
-    gtk_widget_class_bind_template_child(widget_class, LsWelcomePage, recent);
+    LS_TEMPLATE(class, LsWelcomePage, "widgets/welcome-page.ui", recent_section, recent);
 }
 
 static void ls_welcome_page_init(LsWelcomePage *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     g_signal_connect_object(ls_settings(), "changed::recent-programs", G_CALLBACK(fill), self,
                             G_CONNECT_SWAPPED);
     fill(self);

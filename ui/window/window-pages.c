@@ -99,6 +99,9 @@ void ls_window_add_pages(LsWindow *self)
     static const GActionEntry actions[] = {
         {"page", show_page, "i"}, {"growth", show_growth}, {"compare", compare}};
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
-    for (const LsWindowPage *page = ls_pages; page->name; page++)
-        gtk_stack_add_titled(self->pages, page->create(self->state), page->name, _(page->title));
+    for (const LsWindowPage *page = ls_pages; page->name; page++) {
+        GtkWidget *widget = page->create(self->state);
+        gtk_widget_show(widget);
+        gtk_stack_add_titled(self->pages, widget, page->name, _(page->title));
+    }
 }

@@ -60,9 +60,6 @@ void ls_window_add_run_actions(LsWindow *self);
 gboolean ls_window_is_running(LsWindow *self);
 gboolean ls_window_has_detached(LsWindow *self);
 
-/* Shows the Run dialog, filled in with `program` if that is not NULL. */
-void ls_window_ask_to_run(LsWindow *self, const char *program);
-
 /* Both stop whatever still runs, in the background. The second also lets go of the session. */
 void ls_window_stop_session(LsWindow *self);
 void ls_window_end_session(LsWindow *self);

@@ -90,7 +90,8 @@ static void on_launch_chosen(GtkWindow *self, LsLaunch *launch)
     ls_window_run((LsWindow *)self, launch);
 }
 
-void ls_window_ask_to_run(LsWindow *self, const char *program)
+/* Shows the Run dialog, filled in with `program` if that is not NULL. */
+static void ask_to_run(LsWindow *self, const char *program)
 {
     char *command[] = {(char *)program, NULL};
     g_autoptr(LsLaunch) launch = self->launch && !program
@@ -112,12 +113,12 @@ static void on_drop(LsWindow *self, GdkDragContext *context, int x, int y, GtkSe
     else if (ls_path_is_capture(path))
         ls_window_open_capture(self, path);
     else
-        ls_window_ask_to_run(self, path);
+        ask_to_run(self, path);
 }
 
 static void run(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-    ls_window_ask_to_run(self, NULL);
+    ask_to_run(self, NULL);
 }
 
 static void run_recent(GSimpleAction *action, GVariant *parameter, gpointer self)

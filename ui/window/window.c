@@ -1,11 +1,10 @@
 #include "window/window-private.h"
 
-#include "config.h"
 #include "dialogs/message.h"
 #include "dialogs/preferences-dialog.h"
 #include "settings.h"
 #include "shortcuts.h"
-#include "widgets/welcome-page.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -136,26 +135,10 @@ static void ls_window_class_init(LsWindowClass *class)
     widget_class->delete_event = delete_event;
     widget_class->destroy = destroy;
 
-    g_type_ensure(LS_TYPE_SUMMARY_BAR);
-    g_type_ensure(LS_TYPE_TERMINAL_PANE);
-    g_type_ensure(LS_TYPE_WELCOME_PAGE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/window/window.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, run_button);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, check_button);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, title);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, switcher);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, menu_button);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, recent_menu);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, search_bar);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, search_entry);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, screens);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, waiting_label);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, summary);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, pages);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, terminal);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, notice);
-    gtk_widget_class_bind_template_child(widget_class, LsWindow, notice_label);
-    gtk_widget_class_bind_template_callback(widget_class, on_search_changed);
+    LS_TEMPLATE(class, LsWindow, "window/window.ui", run_button, check_button, title, switcher, menu_button,
+                recent_menu, search_bar, search_entry, screens, waiting_label, summary, pages, terminal,
+                notice, notice_label);
+    LS_TEMPLATE_CALLBACKS(class, on_search_changed);
 }
 
 static void ls_window_init(LsWindow *self)
@@ -171,7 +154,7 @@ static void ls_window_init(LsWindow *self)
         {"shortcuts", show_shortcuts},
         {"close", close_window},
     };
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     /* A dialog then blocks only its own window. */
     g_autoptr(GtkWindowGroup) group = gtk_window_group_new();
     gtk_window_group_add_window(group, GTK_WINDOW(self));

@@ -1,16 +1,19 @@
-#include "pages/compare/compare-page.h"
+/* The shown run against another. */
+#include "pages/pages.h"
 
 #include "base/text-safe.h"
-#include "config.h"
 #include "dialogs/file-dialogs.h"
 #include "pages/compare/diff-tables.h"
 #include "pages/details.h"
 #include "snapshot/capture.h"
+#include "template.h"
 #include "widgets/row-table.h"
 #include "widgets/split.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
+
+G_DECLARE_FINAL_TYPE(LsComparePage, ls_compare_page, LS, COMPARE_PAGE, GtkBox)
 
 struct _LsComparePage {
     GtkBox parent_instance;
@@ -253,7 +256,7 @@ GtkWidget *ls_compare_page_new(LsState *state)
     static const LsJob load_job = {load, take_capture, g_free, free_job_data};
     static const LsJob diff_job = {compare, show_comparison, free_job_data, free_job_data};
     static const LsJob entry_job = {find_analysis, show_entry, free_job_data, free_job_data};
-    LsComparePage *self = g_object_new(LS_TYPE_COMPARE_PAGE, NULL);
+    LsComparePage *self = g_object_new(ls_compare_page_get_type(), NULL);
     self->state = state;
     self->load_worker = ls_worker_new(state, &load_job, self);
     self->diff_worker = ls_worker_new(state, &diff_job, self);
@@ -280,39 +283,17 @@ static void dispose(GObject *object)
 
 static void ls_compare_page_class_init(LsComparePageClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
-    g_type_ensure(LS_TYPE_DETAILS);
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
-    g_type_ensure(LS_TYPE_ROW_TABLE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/compare/compare-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, switcher);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, spinner);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, result);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, baseline_label);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, summary);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, swap);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, content);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, views);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, peak);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, allocations);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, allocated);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, lost);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, paned);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, leaks);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, sites);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, details);
-    gtk_widget_class_bind_template_child(widget_class, LsComparePage, empty);
-    gtk_widget_class_bind_template_callback(widget_class, refresh);
-    gtk_widget_class_bind_template_callback(widget_class, keep_this_run);
-    gtk_widget_class_bind_template_callback(widget_class, show_selection);
-    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
+    LS_TEMPLATE(class, LsComparePage, "pages/compare/compare-page.ui", switcher, spinner, result,
+                baseline_label, summary, swap, content, views, peak, allocations, allocated, lost, paned,
+                leaks, sites, details, empty);
+    LS_TEMPLATE_CALLBACKS(class, refresh, keep_this_run, show_selection, ls_details_open_editor);
 }
 
 static void ls_compare_page_init(LsComparePage *self)
 {
     static const GActionEntry entries[] = {{"choose", choose_capture}};
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_split(self->paned, GTK_ORIENTATION_HORIZONTAL, 0.6);
     ls_empty_state_set_action(self->empty, _("Choose a Capture…"), "compare.choose");
     g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();

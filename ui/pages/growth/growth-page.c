@@ -1,17 +1,20 @@
-#include "pages/growth/growth-page.h"
+/* The sites whose memory keeps rising, and what each holder retains. */
+#include "pages/pages.h"
 
 #include "actions.h"
 #include "base/text-safe.h"
-#include "config.h"
 #include "pages/check-request.h"
 #include "pages/growth/growth-tables.h"
 #include "pages/site-list.h"
+#include "template.h"
 #include "widgets/row-table.h"
 #include "widgets/split.h"
 
 #include <glib/gi18n.h>
 
 typedef enum { STEP_NONE, STEP_MARKED, STEP_COMPARED } Step;
+
+G_DECLARE_FINAL_TYPE(LsGrowthPage, ls_growth_page, LS, GROWTH_PAGE, GtkBox)
 
 struct _LsGrowthPage {
     GtkBox parent_instance;
@@ -190,7 +193,7 @@ static void row_selected(LsGrowthPage *self, LsRowTable *table)
 
 GtkWidget *ls_growth_page_new(LsState *state)
 {
-    LsGrowthPage *self = g_object_new(LS_TYPE_GROWTH_PAGE, NULL);
+    LsGrowthPage *self = g_object_new(ls_growth_page_get_type(), NULL);
     self->state = state;
     ls_row_table_set_up(self->growing, state, &ls_growth_table, _("Growing sites"));
     ls_row_table_set_up(self->retained, state, &ls_retained_table, _("Retained sizes"));
@@ -213,27 +216,16 @@ static void dispose(GObject *object)
 
 static void ls_growth_page_class_init(LsGrowthPageClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
-    g_type_ensure(LS_TYPE_DETAILS);
-    g_type_ensure(LS_TYPE_ROW_TABLE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/growth/growth-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, hint);
-    gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, spinner);
-    gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, paned);
-    gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, views);
-    gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, growing);
-    gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, retained);
-    gtk_widget_class_bind_template_child(widget_class, LsGrowthPage, details);
-    gtk_widget_class_bind_template_callback(widget_class, refresh);
-    gtk_widget_class_bind_template_callback(widget_class, row_selected);
-    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
+    LS_TEMPLATE(class, LsGrowthPage, "pages/growth/growth-page.ui", hint, spinner, paned, views, growing,
+                retained, details);
+    LS_TEMPLATE_CALLBACKS(class, refresh, row_selected, ls_details_open_editor);
 }
 
 static void ls_growth_page_init(LsGrowthPage *self)
 {
     static const GActionEntry entries[] = {{"mark", ask}, {"compare", ask}, {"find-holders", ask}};
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_split(self->paned, GTK_ORIENTATION_HORIZONTAL, 0.6);
     self->marks = g_hash_table_new(NULL, NULL);
     self->actions = g_simple_action_group_new();

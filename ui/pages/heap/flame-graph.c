@@ -1,7 +1,7 @@
 #include "pages/heap/flame-graph.h"
 
-#include "config.h"
 #include "pages/heap/flame-picture.h"
+#include "template.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
@@ -277,28 +277,18 @@ static void finalize(GObject *object)
 
 static void ls_flame_graph_class_init(LsFlameGraphClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
     G_OBJECT_CLASS(class)->finalize = finalize;
     selected_signal =
         g_signal_new("selected", LS_TYPE_FLAME_GRAPH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/heap/flame-graph.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, scroller);
-    gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, area);
-    gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, zoom_in);
-    gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, zoom_out);
-    gtk_widget_class_bind_template_child(widget_class, LsFlameGraph, status);
-    gtk_widget_class_bind_template_callback(widget_class, draw);
-    gtk_widget_class_bind_template_callback(widget_class, button_pressed);
-    gtk_widget_class_bind_template_callback(widget_class, key_pressed);
-    gtk_widget_class_bind_template_callback(widget_class, query_tooltip);
-    gtk_widget_class_bind_template_callback(widget_class, zoom_to_selection);
-    gtk_widget_class_bind_template_callback(widget_class, show_all);
+    LS_TEMPLATE(class, LsFlameGraph, "pages/heap/flame-graph.ui", scroller, area, zoom_in, zoom_out, status);
+    LS_TEMPLATE_CALLBACKS(class, draw, button_pressed, key_pressed, query_tooltip, zoom_to_selection,
+                          show_all);
 }
 
 static void ls_flame_graph_init(LsFlameGraph *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     self->zoom = g_array_new(FALSE, FALSE, sizeof(guint64));
     self->selection = g_array_new(FALSE, FALSE, sizeof(guint64));
     g_signal_connect_object(gtk_scrolled_window_get_vadjustment(self->scroller), "changed",

@@ -1,7 +1,7 @@
 #include "pages/heap/function-list.h"
 
-#include "config.h"
 #include "pages/call-tables.h"
+#include "template.h"
 #include "widgets/split.h"
 
 #include <glib/gi18n.h>
@@ -60,18 +60,12 @@ LsRowTable *ls_function_list_get_table(LsFunctionList *self)
 
 static void ls_function_list_class_init(LsFunctionListClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    g_type_ensure(LS_TYPE_ROW_TABLE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/heap/function-list.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsFunctionList, functions);
-    gtk_widget_class_bind_template_child(widget_class, LsFunctionList, callers);
-    gtk_widget_class_bind_template_child(widget_class, LsFunctionList, callees);
-    gtk_widget_class_bind_template_callback(widget_class, function_selected);
-    gtk_widget_class_bind_template_callback(widget_class, follow_call);
+    LS_TEMPLATE(class, LsFunctionList, "pages/heap/function-list.ui", functions, callers, callees);
+    LS_TEMPLATE_CALLBACKS(class, function_selected, follow_call);
 }
 
 static void ls_function_list_init(LsFunctionList *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_split(GTK_PANED(self), GTK_ORIENTATION_VERTICAL, 0.65);
 }

@@ -4,7 +4,6 @@
 #include "pages/cost-tree.h"
 #include "widgets/row-table.h"
 
-#define LS_TYPE_FUNCTION_LIST (ls_function_list_get_type())
 G_DECLARE_FINAL_TYPE(LsFunctionList, ls_function_list, LS, FUNCTION_LIST, GtkPaned)
 
 void ls_function_list_set_up(LsFunctionList *self, LsState *state);

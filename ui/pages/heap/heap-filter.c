@@ -1,7 +1,7 @@
 #include "pages/heap/heap-filter.h"
 
 #include "base/text-safe.h"
-#include "config.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -95,19 +95,15 @@ static void constructed(GObject *object)
 
 static void ls_heap_filter_class_init(LsHeapFilterClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->constructed = constructed;
     changed_signal =
         g_signal_new("changed", LS_TYPE_HEAP_FILTER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/heap/heap-filter.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsHeapFilter, field);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapFilter, thread);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapFilter, fold);
-    gtk_widget_class_bind_template_callback(widget_class, emit_changed);
+    LS_TEMPLATE(class, LsHeapFilter, "pages/heap/heap-filter.ui", field, thread, fold);
+    LS_TEMPLATE_CALLBACKS(class, emit_changed);
 }
 
 static void ls_heap_filter_init(LsHeapFilter *self)
 {
     self->filling = TRUE;
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
 }

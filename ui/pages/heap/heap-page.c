@@ -1,17 +1,20 @@
-#include "pages/heap/heap-page.h"
+/* Where memory, or in a time profile the time, goes: by function, as trees and as a flame graph. */
+#include "pages/pages.h"
 
 #include "analysis/access.h"
-#include "config.h"
 #include "pages/call-tables.h"
 #include "pages/heap/block-tables.h"
 #include "pages/heap/flame-graph.h"
 #include "pages/heap/function-list.h"
 #include "pages/heap/heap-filter.h"
 #include "pages/site-list.h"
+#include "template.h"
 #include "widgets/split.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
+
+G_DECLARE_FINAL_TYPE(LsHeapPage, ls_heap_page, LS, HEAP_PAGE, GtkBox)
 
 struct _LsHeapPage {
     GtkBox parent_instance;
@@ -253,7 +256,7 @@ static void set_up_tables(LsHeapPage *self)
 GtkWidget *ls_heap_page_new(LsState *state)
 {
     static const LsJob job = {add_up, show_costs, free_query, (GDestroyNotify)ls_cost_tree_unref};
-    LsHeapPage *self = g_object_new(LS_TYPE_HEAP_PAGE, NULL);
+    LsHeapPage *self = g_object_new(ls_heap_page_get_type(), NULL);
     self->state = state;
     self->worker = ls_worker_new(state, &job, self);
     set_up_tables(self);
@@ -277,40 +280,14 @@ static void dispose(GObject *object)
 
 static void ls_heap_page_class_init(LsHeapPageClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
-    g_type_ensure(LS_TYPE_DETAILS);
-    g_type_ensure(LS_TYPE_FLAME_GRAPH);
-    g_type_ensure(LS_TYPE_FUNCTION_LIST);
-    g_type_ensure(LS_TYPE_HEAP_FILTER);
-    g_type_ensure(LS_TYPE_ROW_TABLE);
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/heap/heap-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, summary);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, use_note);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, measure);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, filter);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, content);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, views);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, paned);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, functions);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, top_down);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, bottom_up);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, sizes);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, uses);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, flame);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, use_box);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, details);
-    gtk_widget_class_bind_template_child(widget_class, LsHeapPage, empty);
-    gtk_widget_class_bind_template_callback(widget_class, refresh);
-    gtk_widget_class_bind_template_callback(widget_class, view_changed);
-    gtk_widget_class_bind_template_callback(widget_class, call_selected);
-    gtk_widget_class_bind_template_callback(widget_class, flame_selected);
-    gtk_widget_class_bind_template_callback(widget_class, use_selected);
-    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
+    LS_TEMPLATE(class, LsHeapPage, "pages/heap/heap-page.ui", summary, use_note, measure, filter, content,
+                views, paned, functions, top_down, bottom_up, sizes, uses, flame, use_box, details, empty);
+    LS_TEMPLATE_CALLBACKS(class, refresh, view_changed, call_selected, flame_selected, use_selected,
+                          ls_details_open_editor);
 }
 
 static void ls_heap_page_init(LsHeapPage *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
 }

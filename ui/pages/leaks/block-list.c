@@ -1,7 +1,7 @@
 #include "pages/leaks/block-list.h"
 
 #include "base/text-safe.h"
-#include "config.h"
+#include "template.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
@@ -146,20 +146,14 @@ static void destroy(GtkWidget *widget)
 
 static void ls_block_list_class_init(LsBlockListClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    widget_class->destroy = destroy;
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
     holders_wanted = g_signal_new("holders-wanted", LS_TYPE_BLOCK_LIST, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                   NULL, G_TYPE_NONE, 1, G_TYPE_UINT64);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/leaks/block-list.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsBlockList, view);
-    gtk_widget_class_bind_template_child(widget_class, LsBlockList, store);
-    gtk_widget_class_bind_template_child(widget_class, LsBlockList, contents);
-    gtk_widget_class_bind_template_child(widget_class, LsBlockList, holders_button);
-    gtk_widget_class_bind_template_callback(widget_class, show_selection);
-    gtk_widget_class_bind_template_callback(widget_class, ask_for_holders);
+    LS_TEMPLATE(class, LsBlockList, "pages/leaks/block-list.ui", view, store, contents, holders_button);
+    LS_TEMPLATE_CALLBACKS(class, show_selection, ask_for_holders);
 }
 
 static void ls_block_list_init(LsBlockList *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
 }

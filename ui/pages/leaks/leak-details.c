@@ -2,12 +2,12 @@
 
 #include "actions.h"
 #include "base/text-safe.h"
-#include "config.h"
 #include "dialogs/suppress-dialog.h"
 #include "pages/holders-pane.h"
 #include "pages/leaks/block-list.h"
 #include "pages/leaks/check-words.h"
 #include "report/report.h"
+#include "template.h"
 #include "widgets/split.h"
 #include "widgets/stack-pane.h"
 
@@ -217,25 +217,10 @@ static void finalize(GObject *object)
 
 static void ls_leak_details_class_init(LsLeakDetailsClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
-    g_type_ensure(LS_TYPE_BLOCK_LIST);
-    g_type_ensure(LS_TYPE_HOLDERS_PANE);
-    g_type_ensure(LS_TYPE_SOURCE_PANE);
-    g_type_ensure(LS_TYPE_STACK_PANE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/leaks/leak-details.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, divider);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, source);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, description);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, stepper);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, position);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, tabs);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, stack);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, blocks);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, holders);
-    gtk_widget_class_bind_template_child(widget_class, LsLeakDetails, menu);
-    gtk_widget_class_bind_template_callback(widget_class, show_block_holders);
-    gtk_widget_class_bind_template_callback(widget_class, show_holder_source);
+    LS_TEMPLATE(class, LsLeakDetails, "pages/leaks/leak-details.ui", divider, source, description, stepper,
+                position, tabs, stack, blocks, holders, menu);
+    LS_TEMPLATE_CALLBACKS(class, show_block_holders, show_holder_source);
 }
 
 static void ls_leak_details_init(LsLeakDetails *self)
@@ -244,7 +229,7 @@ static void ls_leak_details_init(LsLeakDetails *self)
         {"previous", previous},    {"next", next},         {"edit", edit}, {"copy", copy},
         {"holders", show_holders}, {"suppress", suppress},
     };
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_stack_pane_link(self->stack, self->source);
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);

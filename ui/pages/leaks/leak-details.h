@@ -5,7 +5,6 @@
 #include "pages/leaks/leak-rows.h"
 #include "state.h"
 
-#define LS_TYPE_LEAK_DETAILS (ls_leak_details_get_type())
 G_DECLARE_FINAL_TYPE(LsLeakDetails, ls_leak_details, LS, LEAK_DETAILS, GtkBox)
 
 void ls_leak_details_set_state(LsLeakDetails *self, LsState *state);

@@ -1,12 +1,15 @@
-#include "pages/leaks/leaks-page.h"
+/* The result of the last check: the leak tree, and the selected leak in detail. */
+#include "pages/pages.h"
 
-#include "config.h"
 #include "pages/leaks/check-words.h"
 #include "pages/leaks/leak-details.h"
 #include "snapshot/wording.h"
+#include "template.h"
 #include "widgets/row-table.h"
 
 #include <glib/gi18n.h>
+
+G_DECLARE_FINAL_TYPE(LsLeaksPage, ls_leaks_page, LS, LEAKS_PAGE, GtkBox)
 
 struct _LsLeaksPage {
     GtkBox parent_instance;
@@ -187,27 +190,15 @@ static void destroy(GtkWidget *widget)
 
 static void ls_leaks_page_class_init(LsLeaksPageClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    widget_class->destroy = destroy;
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
-    g_type_ensure(LS_TYPE_LEAK_DETAILS);
-    g_type_ensure(LS_TYPE_ROW_TABLE);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/leaks/leaks-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, blind_spots);
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, table);
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, side);
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, empty);
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, details);
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, footer);
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, totals);
-    gtk_widget_class_bind_template_child(widget_class, LsLeaksPage, reliability);
-    gtk_widget_class_bind_template_callback(widget_class, show_selection);
-    gtk_widget_class_bind_template_callback(widget_class, on_activated);
+    GTK_WIDGET_CLASS(class)->destroy = destroy;
+    LS_TEMPLATE(class, LsLeaksPage, "pages/leaks/leaks-page.ui", blind_spots, table, side, empty, details,
+                footer, totals, reliability);
+    LS_TEMPLATE_CALLBACKS(class, show_selection, on_activated);
 }
 
 static void ls_leaks_page_init(LsLeaksPage *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     GtkWidget *view = GTK_WIDGET(ls_row_table_get_view(self->table));
     gtk_widget_insert_action_group(GTK_WIDGET(self), "leak", ls_leak_details_get_actions(self->details));
     self->menu = gtk_menu_new_from_model(ls_leak_details_get_menu(self->details));
@@ -221,7 +212,7 @@ static void ls_leaks_page_init(LsLeaksPage *self)
 
 GtkWidget *ls_leaks_page_new(LsState *state)
 {
-    LsLeaksPage *self = g_object_new(LS_TYPE_LEAKS_PAGE, NULL);
+    LsLeaksPage *self = g_object_new(ls_leaks_page_get_type(), NULL);
     self->state = g_object_ref(state);
     g_signal_connect_object(state, "reset", G_CALLBACK(on_reset), self, G_CONNECT_SWAPPED);
     ls_row_table_set_up(self->table, state, &ls_leak_table_kind, _("Leak tree"));

@@ -1,14 +1,17 @@
-#include "pages/map/map-page.h"
+/* The heap's address space as a picture. */
+#include "pages/pages.h"
 
 #include "base/text-safe.h"
-#include "config.h"
 #include "pages/details.h"
 #include "pages/map/map-view.h"
+#include "template.h"
 #include "widgets/empty-state.h"
 #include "widgets/split.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
+
+G_DECLARE_FINAL_TYPE(LsMapPage, ls_map_page, LS, MAP_PAGE, GtkStack)
 
 struct _LsMapPage {
     GtkStack parent_instance;
@@ -98,7 +101,7 @@ static void reset(LsMapPage *self)
 GtkWidget *ls_map_page_new(LsState *state)
 {
     static const LsJob job = {make_grid, show_grid, NULL, (GDestroyNotify)ls_map_grid_free};
-    LsMapPage *self = g_object_new(LS_TYPE_MAP_PAGE, NULL);
+    LsMapPage *self = g_object_new(ls_map_page_get_type(), NULL);
     self->state = state;
     self->worker = ls_worker_new(state, &job, self);
     ls_details_set_up(self->details, state);
@@ -116,29 +119,14 @@ static void dispose(GObject *object)
 
 static void ls_map_page_class_init(LsMapPageClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
-    g_type_ensure(LS_TYPE_DETAILS);
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
-    g_type_ensure(LS_TYPE_MAP_VIEW);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/map/map-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, content);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, caveat);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, out_button);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, fit_button);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, in_button);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, summary);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, status);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, paned);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, map);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, details);
-    gtk_widget_class_bind_template_child(widget_class, LsMapPage, empty);
-    gtk_widget_class_bind_template_callback(widget_class, map_changed);
-    gtk_widget_class_bind_template_callback(widget_class, zoom);
+    LS_TEMPLATE(class, LsMapPage, "pages/map/map-page.ui", content, caveat, out_button, fit_button, in_button,
+                summary, status, paned, map, details, empty);
+    LS_TEMPLATE_CALLBACKS(class, map_changed, zoom);
 }
 
 static void ls_map_page_init(LsMapPage *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_split(self->paned, GTK_ORIENTATION_HORIZONTAL, 0.6);
 }

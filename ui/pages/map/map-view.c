@@ -1,8 +1,8 @@
 #include "pages/map/map-view.h"
 
-#include "config.h"
 #include "pages/map/map-picture.h"
 #include "snapshot/wording.h"
+#include "template.h"
 
 #include <glib/gi18n.h>
 
@@ -287,24 +287,16 @@ static void dispose(GObject *object)
 
 static void ls_map_view_class_init(LsMapViewClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
     changed_signal =
         g_signal_new("changed", LS_TYPE_MAP_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-    gtk_widget_class_set_template_from_resource(widget_class, LS_RESOURCES "/pages/map/map-view.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsMapView, area);
-    gtk_widget_class_bind_template_child(widget_class, LsMapView, rows);
-    gtk_widget_class_bind_template_callback(widget_class, draw);
-    gtk_widget_class_bind_template_callback(widget_class, lay_out);
-    gtk_widget_class_bind_template_callback(widget_class, button_pressed);
-    gtk_widget_class_bind_template_callback(widget_class, key_pressed);
-    gtk_widget_class_bind_template_callback(widget_class, scrolled);
-    gtk_widget_class_bind_template_callback(widget_class, query_tooltip);
-    gtk_widget_class_bind_template_callback(widget_class, rows_moved);
+    LS_TEMPLATE(class, LsMapView, "pages/map/map-view.ui", area, rows);
+    LS_TEMPLATE_CALLBACKS(class, draw, lay_out, button_pressed, key_pressed, scrolled, query_tooltip,
+                          rows_moved);
 }
 
 static void ls_map_view_init(LsMapView *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_drawing_area_set_up(self->area, _("Map of the heap"));
 }

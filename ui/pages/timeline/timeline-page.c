@@ -1,17 +1,20 @@
-#include "pages/timeline/timeline-page.h"
+/* Memory over time, and what is still live from a span of it. */
+#include "pages/pages.h"
 
-#include "config.h"
 #include "pages/call-tables.h"
 #include "pages/details.h"
 #include "pages/timeline/resident-table.h"
 #include "pages/timeline/timeline-chart.h"
 #include "snapshot/wording.h"
+#include "template.h"
 #include "widgets/row-table.h"
 #include "widgets/split.h"
 #include "worker.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
+
+G_DECLARE_FINAL_TYPE(LsTimelinePage, ls_timeline_page, LS, TIMELINE_PAGE, GtkStack)
 
 struct _LsTimelinePage {
     GtkStack parent_instance;
@@ -107,20 +110,12 @@ static gpointer make_plot(LsAnalysis *analysis, gpointer resident)
     return ls_timeline_plot_new(analysis, GPOINTER_TO_INT(resident));
 }
 
-static char *describe_bookkeeping(const LsProcess *process)
-{
-    g_autofree char *count = ls_format_count(process->buckets->len);
-    g_autofree char *size = ls_format_size(process->stack_table_bytes);
-    return g_strdup_printf(_("Threads: %u live, %u in all. Stored stacks: %s, in %s."),
-                           process->status.threads_live, process->status.threads_total, count, size);
-}
-
 static void show_plot(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsTimelinePage *self = owner;
     LsTimelinePlot *plot = result;
     if (plot->resident) {
-        g_autofree char *summary = describe_bookkeeping(analysis->process);
+        g_autofree char *summary = ls_format_bookkeeping(analysis->process);
         gtk_label_set_text(self->summary, plot->most ? summary : _("Resident memory was never measured."));
     }
     ls_timeline_chart_show(self->chart, plot);
@@ -161,7 +156,7 @@ GtkWidget *ls_timeline_page_new(LsState *state)
 {
     static const LsJob plot_job = {make_plot, show_plot, NULL, (GDestroyNotify)ls_timeline_plot_free};
     static const LsJob span_job = {find_survivors, show_survivors, free_span, free_span};
-    LsTimelinePage *self = g_object_new(LS_TYPE_TIMELINE_PAGE, NULL);
+    LsTimelinePage *self = g_object_new(ls_timeline_page_get_type(), NULL);
     self->state = state;
     self->plot_worker = ls_worker_new(state, &plot_job, self);
     self->span_worker = ls_worker_new(state, &span_job, self);
@@ -184,34 +179,15 @@ static void dispose(GObject *object)
 
 static void ls_timeline_page_class_init(LsTimelinePageClass *class)
 {
-    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
-    g_type_ensure(LS_TYPE_DETAILS);
-    g_type_ensure(LS_TYPE_EMPTY_STATE);
-    g_type_ensure(LS_TYPE_ROW_TABLE);
-    g_type_ensure(LS_TYPE_TIMELINE_CHART);
-    gtk_widget_class_set_template_from_resource(widget_class,
-                                                LS_RESOURCES "/pages/timeline/timeline-page.ui");
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, content);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, by_site);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, summary);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, paned);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, span_box);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, chart);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, lower);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, survivors);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, parts);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, details);
-    gtk_widget_class_bind_template_child(widget_class, LsTimelinePage, empty);
-    gtk_widget_class_bind_template_callback(widget_class, refresh);
-    gtk_widget_class_bind_template_callback(widget_class, request_span);
-    gtk_widget_class_bind_template_callback(widget_class, survivor_selected);
-    gtk_widget_class_bind_template_callback(widget_class, ls_details_open_editor);
+    LS_TEMPLATE(class, LsTimelinePage, "pages/timeline/timeline-page.ui", content, by_site, summary, paned,
+                span_box, chart, lower, survivors, parts, details, empty);
+    LS_TEMPLATE_CALLBACKS(class, refresh, request_span, survivor_selected, ls_details_open_editor);
 }
 
 static void ls_timeline_page_init(LsTimelinePage *self)
 {
-    gtk_widget_init_template(GTK_WIDGET(self));
+    ls_template_init(self);
     ls_split(self->paned, GTK_ORIENTATION_VERTICAL, 0.52);
     ls_split(self->span_box, GTK_ORIENTATION_HORIZONTAL, 0.4);
     ls_details_set_side_by_side(self->details, TRUE);
