@@ -224,6 +224,11 @@ void ls_seccomp_end_adding(bool was_installed)
     atomic_flag_clear(&is_adding);
 }
 
+void ls_seccomp_after_fork(void)
+{
+    atomic_flag_clear(&is_adding);
+}
+
 void ls_seccomp_note_thread(void)
 {
     if (n_older_filters == UINT32_MAX)

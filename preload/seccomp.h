@@ -29,6 +29,9 @@ bool ls_seccomp_has_refused(void);
 void ls_seccomp_begin_adding(const struct sock_fprog *program, bool is_for_all_threads);
 void ls_seccomp_end_adding(bool was_installed);
 
+/* In a new child, which lacks any thread that was adding a filter. */
+void ls_seccomp_after_fork(void);
+
 /* A filter that other threads install for themselves from now on does not apply to the calling one. */
 void ls_seccomp_note_thread(void);
 

@@ -2,6 +2,7 @@
 #include "hooks/hooks.h"
 #include "hooks/real.h"
 #include "profiles/profile.h"
+#include "seccomp.h"
 #include "transport/ring.h"
 
 #include <errno.h>
@@ -85,6 +86,7 @@ static void in_parent(void)
 
 static void in_child(void)
 {
+    ls_seccomp_after_fork();
     end_fork(0);
     ls_decoder_after_fork();
 }
