@@ -291,11 +291,13 @@ typedef struct {
     char path[LS_PAGE_SIZE]; /* empty for the executable */
 } LsModuleEvent;
 
-enum { LS_MOST_FORK_REGISTERS = 34 };
+enum { LS_MOST_FORK_LOCALS = 96 };
 
 typedef struct {
-    uint64_t number;                            /* from 1 */
-    uint64_t registers[LS_MOST_FORK_REGISTERS]; /* those that the program's call preserves */
+    uint64_t number; /* from 1 */
+    uint64_t has_other_threads;
+    uint64_t
+        locals[LS_MOST_FORK_LOCALS]; /* the registers that the program's call preserves, and spill slots */
 } LsForkEvent;
 
 typedef enum {

@@ -41,14 +41,14 @@ static void flood(const LsGraph *graph, GArray *stack, guint8 *marks)
     }
 }
 
-GArray *ls_list_dropped(const LsGraph *graph, const guint8 *verdicts, const guint64 *registers)
+GArray *ls_list_dropped(const LsGraph *graph, const guint8 *verdicts, const guint64 *locals)
 {
     g_autofree guint8 *is_held = g_malloc(graph->n_blocks);
     for (guint32 i = 0; i < graph->n_blocks; i++)
         is_held[i] = verdicts[i] == LS_VERDICT_REACHABLE || !(graph->blocks[i].flags & LS_BLOCK_INHERITED);
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(guint32));
-    for (guint i = 0; registers && i < LS_MOST_FORK_REGISTERS; i++)
-        g_array_append_vals(stack, &(guint32){ls_graph_find_block(graph, registers[i])}, 1);
+    for (guint i = 0; locals && i < LS_MOST_FORK_LOCALS; i++)
+        g_array_append_vals(stack, &(guint32){ls_graph_find_block(graph, locals[i])}, 1);
     flood(graph, stack, is_held);
 
     GArray *dropped = g_array_new(FALSE, FALSE, sizeof(LsUnreachedBlock));

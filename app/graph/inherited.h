@@ -10,9 +10,9 @@
 GArray *ls_list_unreached(const LsGraph *graph, const guint8 *verdicts);
 
 /* In the child: its unreached inherited blocks, with two exceptions. The system's code abandons some of its
- * own on purpose, such as locks. And a compiler drops a pointer in one of `registers`, which are as in
+ * own on purpose, such as locks. And a compiler drops a pointer in one of `locals`, which are as in
  * LsForkEvent or NULL, where the child's code has no more use for it. */
-GArray *ls_list_dropped(const LsGraph *graph, const guint8 *verdicts, const guint64 *registers);
+GArray *ls_list_dropped(const LsGraph *graph, const guint8 *verdicts, const guint64 *locals);
 
 /* In the parent: removes from `dropped` what it has not reached either. */
 void ls_dropped_remove_unreached(GArray *dropped, const GArray *unreached);

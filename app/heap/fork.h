@@ -11,7 +11,7 @@ enum { LS_UNSURE_BLOCK = 1 };
 typedef struct {
     LsForkEvent event;
     float time;            /* by the parent heap's clock; younger blocks have a later one */
-    gboolean had_threads;  /* besides the one that forked, then or earlier */
+    gboolean had_threads;  /* besides the one that forked */
     gboolean lacks_blocks; /* the parent is a child that does not know its own inheritance */
     LsRangeMap *roots;     /* those that the program has declared, and the unsure blocks */
     LsRangeMap *mappings;  /* as in the parent's heap */

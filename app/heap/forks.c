@@ -15,7 +15,7 @@ enum { LEAST_CHANGES_TO_COPY = 1 << 16 };
 struct LsForks {
     GMutex lock;
     GPtrArray *pending; /* LsFork, oldest first */
-    LsHeap *heap;       /* while the journal is needed */
+    LsHeap *heap;       /* from the first fork on; once closed, only while one is pending */
     gboolean owns_heap;
 };
 
@@ -83,6 +83,11 @@ void ls_forks_end(LsForks *forks, guint64 number)
     LsFork *fork = find(forks, number);
     if (fork && !fork->heap)
         fork->end = forks->heap->journal->len;
+}
+
+gboolean ls_forks_have_begun(const LsForks *forks)
+{
+    return forks->heap != NULL;
 }
 
 static void drop_changes(LsForks *forks, guint count)

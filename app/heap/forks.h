@@ -19,6 +19,9 @@ void ls_forks_free(LsForks *forks);
 void ls_forks_begin(LsForks *forks, LsHeap *heap, LsFork *fork);
 void ls_forks_end(LsForks *forks, guint64 number);
 
+/* Whether there has been any, until they are closed. */
+gboolean ls_forks_have_begun(const LsForks *forks);
+
 /* After each batch of events: keeps the journal small. */
 void ls_forks_trim(LsForks *forks);
 

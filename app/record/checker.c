@@ -84,8 +84,12 @@ void ls_checker_set_parent(LsChecker *checker, LsAskParent ask, gpointer parent)
     checker->parent = parent;
 }
 
-void ls_checker_close(LsChecker *checker)
+void ls_checker_close(LsChecker *checker, gboolean has_forked)
 {
+    g_mutex_lock(&checker->check_lock);
+    if (!has_forked)
+        g_clear_pointer(&checker->for_children.blocks, g_array_unref);
+    g_mutex_unlock(&checker->check_lock);
     g_clear_pointer(&checker->growth_tracker, ls_growth_tracker_free);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
     g_clear_pointer(&checker->lost.blocks, g_array_unref);
@@ -93,9 +97,8 @@ void ls_checker_close(LsChecker *checker)
 
 void ls_checker_free(LsChecker *checker)
 {
-    ls_checker_close(checker);
+    ls_checker_close(checker, FALSE);
     g_clear_pointer(&checker->last_scan, ls_scan_free);
-    g_clear_pointer(&checker->for_children.blocks, g_array_unref);
     g_ptr_array_unref(checker->checks);
     g_array_unref(checker->marks);
     g_array_unref(checker->growth);
@@ -301,7 +304,7 @@ static void excuse_inherited_blocks(const Job *job)
     g_autoptr(LsCheck) trial = ls_check_new();
     g_autofree guint8 *verdicts = ls_mark_and_sweep(graph, NULL, NULL, NULL, trial);
     g_autoptr(GArray) dropped =
-        ls_list_dropped(graph, verdicts, has_left_main(job) ? NULL : job->origin->event.registers);
+        ls_list_dropped(graph, verdicts, has_left_main(job) ? NULL : job->origin->event.locals);
     if (!may_ask_parent(job))
         g_array_set_size(dropped, 0);
     if (dropped->len)
@@ -406,7 +409,7 @@ static gboolean read_and_mark(Job *job)
 }
 
 /* A register that was not read may hold any block that no earlier check has found lost. */
-static gboolean is_in_doubt(const Job *job)
+static gboolean needs_all_registers(const Job *job)
 {
     gboolean is_first = !last_complete_check(job->checker);
     for (guint i = 0; job->lacks_registers && i < job->check->leaks->len; i++) {
@@ -432,7 +435,7 @@ static gboolean repeat_with_all_registers(Job *job)
 static gboolean run_check(Job *job, LsCheckFlags flags)
 {
     job->waking = ends_process(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_FEW;
-    if (!read_and_mark(job) || (is_in_doubt(job) && !repeat_with_all_registers(job)))
+    if (!read_and_mark(job) || (needs_all_registers(job) && !repeat_with_all_registers(job)))
         return FALSE;
     job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
     if (job->scan)

@@ -34,8 +34,8 @@ void ls_checker_set_parent(LsChecker *checker, LsAskParent ask, gpointer parent)
 gboolean ls_checker_confirm_dropped(LsChecker *checker, LsReader *reader, const LsFork *fork,
                                     GArray *dropped);
 
-/* Frees what only further checks would need. */
-void ls_checker_close(LsChecker *checker);
+/* Frees what only further checks would need, and what only a child would ask for unless it `has_forked`. */
+void ls_checker_close(LsChecker *checker, gboolean has_forked);
 
 /* Fills in the status's counters of checks and lost bytes. */
 void ls_checker_count(LsChecker *checker, LsProcessStatus *status);

@@ -496,7 +496,7 @@ static void finish(LsRecorder *recorder, const LsRecording *recording)
     LsProcess *process = ls_process_new();
     LsProcessStatus *status = &process->status;
     recorder->final_stack_bytes = fill_process(recorder, recorder->reader, TRUE, process);
-    ls_checker_close(recorder->checker);
+    ls_checker_close(recorder->checker, ls_forks_have_begun(recorder->forks));
     call_on_parent(recorder->parent, recorder->declined_fork, FALSE);
     g_clear_pointer(&recorder->parent, ls_recorder_unref);
     status->state = recorder->end_state;

@@ -226,7 +226,7 @@ static void begin_fork(const LsStream *stream, const LsForkEvent *event)
     const LsStreamFacts *facts = &stream->facts;
     LsHeap *heap = facts->target.heap;
     LsFork *fork = ls_fork_new(event, heap, facts->target.declared_roots);
-    fork->had_threads = facts->threads_total > 1 || facts->threads->len > 1;
+    fork->had_threads = event->has_other_threads && (facts->threads_total > 1 || facts->threads->len > 1);
     fork->lacks_blocks = facts->target.forked;
     if (facts->origin)
         g_array_append_vals(fork->helper_ranges, facts->origin->helper_ranges->data,

@@ -4,12 +4,15 @@
 #include "profiles/profile.h"
 #include "seccomp.h"
 #include "transport/ring.h"
+#include "unwind/decoder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sched.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* With any other flag, the child shares our memory, or may be unable to reach the app. */
@@ -17,18 +20,73 @@
     (CSIGNAL | CLONE_CHILD_CLEARTID | CLONE_CHILD_SETTID | CLONE_PARENT_SETTID | CLONE_PIDFD |               \
      CLONE_PARENT | CLONE_FS | CLONE_FILES | CLONE_SYSVSEM)
 
+/* A function spills to the bottom of its frame, and only once it uses about all the preserved registers. */
+enum { SPILLING_FRAMES = 4, SPILL_WORDS = 32, REGISTERS_BEFORE_SPILLING = 5 };
+
+typedef struct {
+    LsForkEvent *event;
+    size_t n_locals;
+    LsRegisters callee;
+    unsigned n_frames;
+} SpillSearch;
+
 static bool is_plain(uint64_t clone_flags)
 {
     return (clone_flags & ~(uint64_t)PLAIN_CLONE_FLAGS) == 0;
 }
 
-static void send_event(bool is_over, const LsForkEvent *event, size_t size)
+static void send_event(bool is_over, const void *event, size_t size)
 {
     LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
     if (thread) {
         ls_ring_send(thread, LS_EVENT_FORK, is_over, event, size);
         ls_thread_leave(thread);
     }
+}
+
+/* A function uses at least those that differ from its caller's. */
+static unsigned count_used_registers(const LsRegisters *callee, LsRegisters caller)
+{
+    ls_registers_drop_scratch(&caller);
+    unsigned count = 0;
+    for (int i = 0; i < LS_N_REGISTERS; i++)
+        count += i != LS_REGISTER_SP && i != LS_REGISTER_PC && callee->values[i] != caller.values[i];
+    return count;
+}
+
+static bool add_spill_slots(const LsRegisters *caller, void *data)
+{
+    SpillSearch *search = data;
+    if (count_used_registers(&search->callee, *caller) >= REGISTERS_BEFORE_SPILLING) {
+        const uint64_t *slots = (const uint64_t *)search->callee.values[LS_REGISTER_SP];
+        for (size_t i = 0; i < SPILL_WORDS && (uintptr_t)&slots[i] < caller->values[LS_REGISTER_SP] &&
+                           search->n_locals < LS_MOST_FORK_LOCALS;
+             i++)
+            search->event->locals[search->n_locals++] = slots[i];
+    }
+    search->callee = *caller;
+    ls_registers_drop_scratch(&search->callee);
+    return search->n_frames++ < SPILLING_FRAMES;
+}
+
+/* The places that a compiler reuses where the child's code has no more use for their pointers. */
+static void list_locals(LsForkEvent *event)
+{
+    LsRegisters registers = {0};
+    ls_find_callers_registers(&registers);
+    _Static_assert(sizeof registers.values <= sizeof event->locals, "the event holds them all");
+    memcpy(event->locals, registers.values, sizeof registers.values);
+    if (ls_connection.settings.leak_check && ls_decoder_is_loaded() && ls_decoder_lock()) {
+        ls_decoder_walk(&registers, add_spill_slots, &(SpillSearch){event, LS_N_REGISTERS, registers});
+        ls_decoder_unlock();
+    }
+}
+
+/* The folder has two links, and one more for each thread. */
+static bool may_have_other_threads(void)
+{
+    struct stat tasks;
+    return ls_syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &tasks, 0) != 0 || tasks.st_nlink != 3;
 }
 
 static void announce_fork(void)
@@ -42,20 +100,19 @@ static void announce_fork(void)
     ls_connection.header->has_forked = true;
     if (ls_profile.notice_call || !ls_connection_is_ours())
         return;
-    LsRegisters registers = {0};
-    ls_find_callers_registers(&registers);
-    LsForkEvent event = {++last_number};
-    _Static_assert(sizeof registers.values <= sizeof event.registers, "the event holds them all");
-    memcpy(event.registers, registers.values, sizeof registers.values);
+    LsForkEvent event = {++last_number, may_have_other_threads()};
+    list_locals(&event);
     send_event(false, &event, sizeof event);
     ls_fork_number = event.number;
+    /* A stale copy could hide a leak. */
+    explicit_bzero(&event, sizeof event);
 }
 
 static void end_fork_in_parent(void)
 {
     int saved_errno = errno;
     if (ls_fork_number)
-        send_event(true, &(LsForkEvent){ls_fork_number}, sizeof(uint64_t));
+        send_event(true, &(uint64_t){ls_fork_number}, sizeof(uint64_t));
     ls_fork_number = 0;
     errno = saved_errno;
 }

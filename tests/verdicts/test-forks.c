@@ -72,16 +72,25 @@ static void test_local_of_main(void)
     assert_losses(worker, (LsAmount){BLOCK_SIZE, 1}, (LsAmount){0});
 }
 
+static void test_overwritten_local(gconstpointer name)
+{
+    JsonObject *worker;
+    g_autoptr(CliRun) run = run_story(name, "keep", "overwritten-local", &worker);
+    assert_losses(worker, (LsAmount){BLOCK_SIZE, 1}, (LsAmount){0});
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     add_cases("/forks/story",
               ARGS("fork", "_Fork", "clone", "clone-syscall", "daemon", "orphan", "grandchild",
-                   "parent-goes-on", "idle-thread", "busy-thread", "in-thread", "unused-local"),
+                   "parent-goes-on", "idle-thread", "busy-thread", "in-thread", "unused-local", "many-locals",
+                   "daemon-after-thread", "unjoined-thread"),
               test_story);
     add_cases("/forks/without-allocating", ARGS("fork", "_Fork", "clone-syscall"),
               test_drop_without_allocating);
     add_cases("/forks/live-heap", ARGS("fork", "parent-goes-on", "orphan"), test_live_heap);
+    add_cases("/forks/overwritten-local", ARGS("forks", "forks-O2"), test_overwritten_local);
     g_test_add_func("/forks/local-of-main", test_local_of_main);
     g_test_add_func("/forks/python", test_python);
     return g_test_run();

@@ -129,6 +129,40 @@ static void *fork_and_wait(void *unused)
     return NULL;
 }
 
+static void *return_block(void *tid)
+{
+    *(volatile pid_t *)tid = gettid();
+    return make_block();
+}
+
+/* Nine pointers are more than the registers hold, and the child's numbers then take over their slots. */
+OWN_FRAME static void fork_with_many_locals(void)
+{
+    void *a = make_block(), *b = make_block(), *c = make_block(), *d = make_block(), *e = make_block();
+    void *f = make_block(), *g = make_block(), *h = make_block(), *i = make_block();
+    pid_t child = fork();
+    if (child == 0) {
+        long n0 = random(), n1 = random(), n2 = random(), n3 = random(), n4 = random();
+        long n5 = random(), n6 = random(), n7 = random(), n8 = random(), n9 = random();
+        REQUIRE(snprintf(NULL, 0, "%ld%ld%ld%ld%ld%ld%ld%ld%ld%ld", n0, n1, n2, n3, n4, n5, n6, n7, n8, n9));
+        run_child(NULL);
+    }
+    wait_for_child(child);
+    free(a), free(b), free(c), free(d), free(e), free(f), free(g), free(h), free(i);
+}
+
+OWN_FRAME static void overwrite_local_in_child(void)
+{
+    void *volatile local = make_block();
+    pid_t child = fork();
+    if (child == 0) {
+        local = NULL;
+        run_child(NULL);
+    }
+    wait_for_child(child);
+    free(local);
+}
+
 int main(int argc, char **argv)
 {
     action = argv[1];
@@ -139,6 +173,21 @@ int main(int argc, char **argv)
     if (tells("daemon")) {
         REQUIRE(daemon(1, 1) == 0);
         run_child(NULL);
+    } else if (tells("daemon-after-thread") || tells("unjoined-thread")) {
+        static volatile pid_t tid;
+        void *result;
+        pthread_t thread = start_thread(return_block, (void *)&tid);
+        wait_for_end(&tid);
+        if (tells("unjoined-thread"))
+            fork_and_wait(NULL);
+        pthread_join(thread, &result);
+        free(result);
+        if (tells("daemon-after-thread") && daemon(1, 1) == 0)
+            run_child(NULL);
+    } else if (tells("many-locals")) {
+        fork_with_many_locals();
+    } else if (tells("overwritten-local")) {
+        overwrite_local_in_child();
     } else if (tells("in-thread")) {
         void *volatile local = make_block();
         pthread_join(start_thread(fork_and_wait, NULL), NULL);
