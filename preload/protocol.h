@@ -227,7 +227,7 @@ typedef enum {
     LS_EVENT_NOT_RESIZED, /* detail: 1 if the block was freed instead */
     LS_EVENT_FORGET_STACKS,
     LS_EVENT_THREAD,         /* LsThreadEvent: the slot has a new owner */
-    LS_EVENT_THREAD_CREATED, /* LsRange, of which `start` is the descriptor */
+    LS_EVENT_THREAD_CREATED, /* LsRange, of which `start` is the thread pointer */
     LS_EVENT_MODULE,         /* LsModuleEvent, cut after the path */
     LS_EVENT_MAP,            /* LsMapEvent; detail: LsMapOwner */
     LS_EVENT_UNMAP,          /* LsRange. Sent before the memory is unmapped. */
@@ -279,7 +279,7 @@ static inline uint64_t ls_event_operand(uint64_t word)
 
 typedef struct {
     int64_t tid; /* as the process itself sees it */
-    uint64_t descriptor;
+    uint64_t thread_pointer;
     char name[16];
 } LsThreadEvent;
 

@@ -10,7 +10,7 @@ typedef struct {
     int32_t tid;
     uint32_t n_words;
     uint64_t pc, sp, frame_pointer;
-    uint64_t descriptor;  /* the thread pointer */
+    uint64_t thread_pointer;
     uint64_t live_bottom; /* of its stack: sp, or the red zone's end */
     bool lacks_registers; /* it was left asleep: `words` has only its call's arguments, and `frame_pointer` is
                              0 */

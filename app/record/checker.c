@@ -145,7 +145,8 @@ static gboolean is_resizing(const LsStream *stream, const GArray *threads)
     g_autoptr(GArray) resizes = ls_stream_list_resizes(stream);
     for (guint i = 0; i < resizes->len; i++) {
         for (guint j = 0; j < threads->len; j++) {
-            if (g_array_index(threads, LsStoppedThread, j).descriptor == g_array_index(resizes, guint64, i))
+            if (g_array_index(threads, LsStoppedThread, j).thread_pointer ==
+                g_array_index(resizes, guint64, i))
                 return TRUE;
         }
     }
@@ -198,8 +199,8 @@ static void read_stopped_process(Job *job)
         return;
     ls_live_image_set_fallback(image, read_as_tracer, job->checker->run->supervisor);
     if (job->request)
-        hints->asker =
-            (LsAsker){job->request->descriptor, job->request->state, job->check->trigger == LS_TRIGGER_EXIT};
+        hints->asker = (LsAsker){job->request->thread_pointer, job->request->state,
+                                 job->check->trigger == LS_TRIGGER_EXIT};
     job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
 }
 

@@ -56,7 +56,7 @@ void ls_recording_measure(LsRecording *recording)
     g_autoptr(GArray) stale = g_array_new(FALSE, FALSE, sizeof(guint64));
     if (image && ls_measure_resident(image, hints, recording->heap, &recording->resident, stale)) {
         for (guint i = 0; i < stale->len; i++)
-            g_hash_table_remove(facts->target.descriptors,
+            g_hash_table_remove(facts->target.thread_pointers,
                                 GSIZE_TO_POINTER(g_array_index(stale, guint64, i)));
         recording->threads_live = ls_count_threads(pid);
         refresh_thread_names(pid, facts->threads);

@@ -164,9 +164,9 @@ static void change_owner(LsStream *stream, LsRing *ring, const LsThreadEvent *ev
     for (guint32 id = 0; thread != ring->thread && id < ring->n_stacks; id++)
         ring->stacks[id].bucket = LS_NO_BUCKET;
     ring->thread = thread;
-    ring->descriptor = event->descriptor;
+    ring->thread_pointer = event->thread_pointer;
     ring->last_allocation = 0;
-    g_hash_table_add(stream->facts.target.descriptors, GSIZE_TO_POINTER(event->descriptor));
+    g_hash_table_add(stream->facts.target.thread_pointers, GSIZE_TO_POINTER(event->thread_pointer));
 }
 
 static void begin_remap(LsHeap *heap, LsRing *ring, LsRange range)
@@ -206,7 +206,7 @@ static gboolean read_mapping(LsStream *stream, const LsRing *ring, const LsMapEv
 static gboolean queue_request(LsStream *stream, const LsRing *ring, LsRequestKind kind,
                               const LsRequestEvent *state)
 {
-    LsRequest request = {kind, *state, ring->descriptor, .slot = ring->slot};
+    LsRequest request = {kind, *state, ring->thread_pointer, .slot = ring->slot};
     /* A thread has one request at a time. */
     if (kind > LS_REQUEST_NOTICE || stream->facts.requests.length >= stream->rings->len)
         return FALSE;
@@ -270,7 +270,7 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         return TRUE;
     case LS_EVENT_THREAD_CREATED:
         stream->facts.threads_total++;
-        g_hash_table_add(target->descriptors, GSIZE_TO_POINTER(range.start));
+        g_hash_table_add(target->thread_pointers, GSIZE_TO_POINTER(range.start));
         return TRUE;
     case LS_EVENT_MODULE:
         ls_code_map_add_module(stream->code, &contents->module);

@@ -23,7 +23,7 @@ typedef struct {
     LsKnownStack *stacks;
     guint32 n_stacks, stacks_capacity;
     guint16 thread;
-    guint64 descriptor;
+    guint64 thread_pointer;
     guint32 n_requests;
 
     guint64 last_allocation;

@@ -73,7 +73,7 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
         .pid = pid,
         .forked = forked,
         .heap = ls_heap_new(),
-        .descriptors = g_hash_table_new(NULL, NULL),
+        .thread_pointers = g_hash_table_new(NULL, NULL),
         .declared_roots = ls_range_map_new(),
     };
     stream->code = ls_code_map_new(symbolizer, &stream->facts.target, executable);
@@ -85,7 +85,7 @@ void ls_stream_free(LsStream *stream)
     LsTarget *target = &stream->facts.target;
     ls_code_map_free(stream->code);
     ls_heap_free(target->heap);
-    g_hash_table_unref(target->descriptors);
+    g_hash_table_unref(target->thread_pointers);
     ls_range_map_free(target->declared_roots);
     g_array_unref(stream->facts.threads);
     g_clear_pointer(&stream->facts.accesses, ls_access_table_free);
@@ -288,7 +288,7 @@ LsHints *ls_stream_make_hints(const LsStream *stream)
         add_helper_range(hints, ring->slot->workspace);
         add_helper_range(hints, ring->slot->stack_ids);
         if (ring->slot->nests_stacks)
-            g_hash_table_add(hints->nesting, GSIZE_TO_POINTER(ring->descriptor));
+            g_hash_table_add(hints->nesting, GSIZE_TO_POINTER(ring->thread_pointer));
     }
     return hints;
 }
@@ -299,7 +299,7 @@ GArray *ls_stream_list_resizes(const LsStream *stream)
     for (guint i = 0; i < stream->rings->len; i++) {
         const LsRing *ring = g_ptr_array_index(stream->rings, i);
         if (ring->resized_address)
-            g_array_append_val(resizes, ring->descriptor);
+            g_array_append_val(resizes, ring->thread_pointer);
     }
     return resizes;
 }

@@ -13,7 +13,7 @@
 typedef struct {
     LsRequestKind kind;
     LsRequestEvent state;
-    guint64 descriptor;
+    guint64 thread_pointer;
     LsStackId stack; /* of LS_REQUEST_NAME_STACK */
     LsSlot *slot;
 } LsRequest;
@@ -69,7 +69,7 @@ void ls_stream_inherit(LsStream *stream, LsFork *origin);
 /* A copy of what a scan needs to know besides the blocks. */
 LsHints *ls_stream_make_hints(const LsStream *stream);
 
-/* The descriptors (guint64) of the threads whose realloc has begun and not ended. */
+/* The thread pointers (guint64) of the threads whose realloc has begun and not ended. */
 GArray *ls_stream_list_resizes(const LsStream *stream);
 
 LsCodeMap *ls_stream_get_code(LsStream *stream);

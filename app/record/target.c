@@ -30,7 +30,7 @@ LsHints *ls_target_make_hints(const LsTarget *target)
 
     GHashTableIter threads;
     gpointer thread;
-    g_hash_table_iter_init(&threads, target->descriptors);
+    g_hash_table_iter_init(&threads, target->thread_pointers);
     while (g_hash_table_iter_next(&threads, &thread, NULL))
         g_array_append_vals(hints->thread_pointers, &(guint64){GPOINTER_TO_SIZE(thread)}, 1);
     return hints;

@@ -10,7 +10,8 @@ typedef struct {
     LsLayout layout;
     LsHeap *heap;
 
-    GHashTable *descriptors; /* a set of every thread pointer seen; measuring removes those that are gone */
+    GHashTable
+        *thread_pointers; /* a set of every thread pointer seen; measuring removes those that are gone */
     LsRangeMap *declared_roots; /* through leakscope.h */
 } LsTarget;
 

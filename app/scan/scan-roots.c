@@ -162,7 +162,7 @@ static gboolean classify_thread(Roots *roots, const LsStoppedThread *thread)
     LsAreas *areas = roots->scan->areas;
     LsThreadMemory own = {0};
     gboolean is_known =
-        ls_glibc_read_thread(roots->image, &roots->hints->layout.threads, thread->descriptor, &own);
+        ls_glibc_read_thread(roots->image, &roots->hints->layout.threads, thread->thread_pointer, &own);
     gboolean is_main = own.stack.end == 0 && thread->tid == roots->image->pid;
     LsRange stack = is_main ? main_stack(roots) : own.stack;
 
@@ -180,7 +180,7 @@ static gboolean classify_thread(Roots *roots, const LsStoppedThread *thread)
     ls_areas_set(areas, stack, LS_AREA_STACK, thread->tid);
     /* On a side stack, the thread's own is suspended at an unknown depth, and all of it counts. */
     if (ls_range_contains(stack, thread->sp) &&
-        !g_hash_table_contains(roots->hints->nesting, GSIZE_TO_POINTER(thread->descriptor)))
+        !g_hash_table_contains(roots->hints->nesting, GSIZE_TO_POINTER(thread->thread_pointer)))
         ls_areas_set(areas, (LsRange){stack.start, thread->live_bottom}, LS_AREA_DEAD_STACK, 0);
     if (is_known)
         ls_areas_set(areas, own.thread_local, LS_AREA_THREAD_LOCAL, thread->tid);
@@ -208,7 +208,7 @@ static void read_threads(Roots *roots)
     gboolean main_lives = FALSE;
     for (guint i = 0; i < roots->image->threads->len; i++) {
         LsStoppedThread thread = g_array_index(roots->image->threads, LsStoppedThread, i);
-        gboolean asks = asker->thread_pointer && asker->thread_pointer == thread.descriptor;
+        gboolean asks = asker->thread_pointer && asker->thread_pointer == thread.thread_pointer;
         if (asks) {
             thread.sp = thread.live_bottom = asker->state.stack_pointer;
             thread.pc = asker->state.pc;

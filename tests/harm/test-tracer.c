@@ -96,7 +96,7 @@ static void test_sleeper(Target *target, gconstpointer unused)
     g_assert_false(woken.lacks_registers);
     g_assert_cmpuint(asleep.sp, ==, woken.sp);
     g_assert_cmpuint(asleep.pc, ==, woken.pc);
-    g_assert_cmpuint(asleep.descriptor, ==, woken.descriptor);
+    g_assert_cmpuint(asleep.thread_pointer, ==, woken.thread_pointer);
     g_assert_cmpint(ls_tracer_resume(target->supervisor), ==, LS_HOLD_KEPT);
 }
 

@@ -137,7 +137,7 @@ static void test_registers(Fixture *fixture, gconstpointer unused)
 
 static void test_asker(Fixture *fixture, gconstpointer unused)
 {
-    fixture->thread->descriptor = MAPPED;
+    fixture->thread->thread_pointer = MAPPED;
     fixture->thread->words[fixture->thread->n_words++] = BLOCK;
     fixture->hints->asker = (LsAsker){MAPPED, {.stack_pointer = SP + PAGE, .registers = {SP, SP + 16}}};
     assert_no_root(fixture, SP + 16);

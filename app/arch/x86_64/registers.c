@@ -58,7 +58,7 @@ void ls_tracee_describe(LsRange libc, LsStoppedThread *thread)
     thread->pc = r.rip;
     thread->sp = thread->live_bottom = r.rsp;
     thread->frame_pointer = r.rbp;
-    thread->descriptor = r.fs_base;
+    thread->thread_pointer = r.fs_base;
 
     const uint64_t preserved[] = {r.rbx, r.rbp, r.r12, r.r13, r.r14, r.r15, r.fs_base, r.gs_base};
     const uint64_t scratch[N_SCRATCH] = {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9, r.rax, r.rcx, r.r11};
@@ -98,10 +98,10 @@ bool ls_tracee_describe_asleep(LsRange libc, const LsSleep *sleep, LsStoppedThre
     thread->pc = sleep->pc;
     thread->sp = sleep->sp;
     thread->live_bottom = sleep->sp - (is_in_libc ? 0 : LS_RED_ZONE);
-    thread->descriptor = find_thread_pointer(thread->tid);
+    thread->thread_pointer = find_thread_pointer(thread->tid);
     thread->lacks_registers = true;
-    add_words(thread, &thread->descriptor, 1);
+    add_words(thread, &thread->thread_pointer, 1);
     add_words(thread, sleep->call.arguments,
               is_in_libc ? scratch_registers_in_use(sleep->call.number) : LS_N_CALL_ARGUMENTS);
-    return thread->descriptor != 0;
+    return thread->thread_pointer != 0;
 }
