@@ -2,7 +2,8 @@ growth_programs = []
 foreach name : ['churning', 'fragmented', 'growing', 'holders', 'mapped', 'server', 'static-table', 'threads']
   growth_programs += executable(
     name, 'programs' / name + '.c',
-    c_args: test_c_args + ['-fno-builtin'],
+    # Link-time optimisation would remove the globals that hold their blocks.
+    c_args: test_c_args + ['-fno-builtin', '-fno-lto'],
     dependencies: dependency('threads'),
     include_directories: include_directories('../../preload'),
     override_options: ['b_sanitize=none', 'b_coverage=false', 'debug=true', 'optimization=2'],

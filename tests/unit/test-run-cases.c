@@ -26,7 +26,9 @@ static void test_goes_on_after_failure(void)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *runner = g_test_build_filename(G_TEST_DIST, "support", "run-cases", NULL);
-    g_autofree char *out = scratch_spawn(1, ARGS("env", "SAMPLE_CASES=1", runner, self));
+    /* With that variable, a newer GLib would indent the output as a subtest. */
+    g_autofree char *out =
+        scratch_spawn(1, ARGS("env", "-u", "G_TEST_ROOT_PROCESS", "SAMPLE_CASES=1", runner, self));
     g_autoptr(GRegex) comment = g_regex_new("^#.*\n", G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *results = g_regex_replace_literal(comment, out, -1, 0, "", 0, NULL);
     g_assert_cmpstr(results, ==, "1..5\nok /a\nnot ok /b\nok /c # SKIP why\nnot ok /d\nok /e\n");

@@ -20,6 +20,8 @@ static const char *const excuses[] = {
     "^mi_(heap|subproc|pprof_profiler)_new|^mi_(t?heap|subproc|pprof_profiler)_delete$",
     /* The slow path of mi_new, which no header declares. */
     "^mi_heap_try_new$",
+    /* It is in no header; only the hooked functions for new call it. */
+    "^mi_heap_try_new$",
     /* It always fails on Linux. */
     "^mi_wdupenv_s$",
     /* Only the proxy's free, realloc and malloc_usable_size call them, which are hooked. */
