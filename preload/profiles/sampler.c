@@ -179,10 +179,14 @@ const struct sigaction *ls_sampler_guard_action(const struct sigaction *action, 
 
 /* libunwind blocks signals through libc, which lets ours in. All are blocked already, and must stay so: off
  * the signal stack, a second signal would be put on top of the first. */
+LS_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *before)
+{
+    return ls_decoder_is_running() ? 0 : LS_NEXT(pthread_sigmask)(how, set, before);
+}
+
+/* libunwind before 1.8 calls this one. */
 LS_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *before)
 {
-    if (ls_decoder_is_running())
-        return 0;
     int error = pthread_sigmask(how, set, before);
     if (error)
         errno = error;
