@@ -20,7 +20,7 @@ struct LsCodeMap {
     LsRangeMap *loaded; /* positions in `modules` */
     LsCodePlace cache[1 << CACHE_BITS];
     gboolean cache_has_loose_code;
-    gboolean has_own_code;
+    gboolean has_own_code, has_ffi_binding, has_libffi; /* on any stack */
 };
 
 LsCodeMap *ls_code_map_new(LsSymbolizer *symbolizer, LsTarget *target, const char *executable)
@@ -95,6 +95,8 @@ static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *
         traits_of(map->target, found->path, found->range) | owner_of(found->path), hash, is_announced};
 
     map->has_own_code |= is_announced && !ls_module_path_is_system(found->path);
+    map->has_ffi_binding |= is_announced && ls_module_path_is_ffi_binding(found->path);
+    map->has_libffi |= is_announced && ls_module_path_is_libffi(found->path);
 
     gboolean is_stale = map->cache_has_loose_code;
     ls_range_map_foreach(map->loaded, found->range.start, found->range.end, note_overlap, &is_stale);
@@ -122,7 +124,7 @@ void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped)
 
 gboolean ls_code_map_has_own_code(const LsCodeMap *map)
 {
-    return map->has_own_code;
+    return map->has_own_code || (map->has_ffi_binding && map->has_libffi);
 }
 
 guint32 ls_code_map_find_module(const LsCodeMap *map, guint64 address)

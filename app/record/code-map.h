@@ -25,7 +25,7 @@ void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *module);
 /* For a module that was seen from outside, and that the helper may or may not announce. */
 void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped);
 
-/* Whether a module of the user's has been on a stack. */
+/* Whether a module of the user's, or a script's call of a C function, has been on a stack. */
 gboolean ls_code_map_has_own_code(const LsCodeMap *map);
 
 /* The symbolizer's number, or LS_NO_MODULE. */

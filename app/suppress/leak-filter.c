@@ -47,10 +47,12 @@ static guint count_unloads(const LsLeakFilter *filter, const GPtrArray *frames, 
 
 static gboolean has_own_frame(const LsSymbols *symbols, const GPtrArray *frames)
 {
+    gboolean is_from_libffi = FALSE;
     for (guint i = 0; i < frames->len; i++) {
         const LsModule *module = ls_frame_module(symbols, g_ptr_array_index(frames, i));
-        if (module && !module->system)
+        if (module && (!module->system || (is_from_libffi && ls_module_path_is_ffi_binding(module->path))))
             return TRUE;
+        is_from_libffi = module && ls_module_path_is_libffi(module->path);
     }
     return FALSE;
 }

@@ -2,6 +2,7 @@
 
 #include "snapshot/snapshot.h"
 #include "symbols/demangle.h"
+#include "symbols/symbolizer.h"
 #include "symbols/wrappers.h"
 
 /* A library hands on another's result, and sometimes a third's. A block does not get through this many. */
@@ -69,7 +70,7 @@ static gboolean is_named(const LsModule *module, const char *prefix)
 
 static gboolean is_library(const LsModule *module)
 {
-    return module && module->system && strstr(module->path, ".so") && !is_named(module, "libffi.so");
+    return module && module->system && strstr(module->path, ".so") && !ls_module_path_is_libffi(module->path);
 }
 
 /* These allocate and start threads for every other library. */

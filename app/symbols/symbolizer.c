@@ -60,6 +60,17 @@ gboolean ls_module_path_is_system(const char *path)
     return ls_path_is_system(path) || is_vdso(path) || strstr(path, "/libleakscope-");
 }
 
+gboolean ls_module_path_is_ffi_binding(const char *path)
+{
+    return strstr(path, "/_ctypes.") || strstr(path, "/_cffi_backend.") || strstr(path, "/fiddle.so") ||
+           strstr(path, "/ffi_c.so");
+}
+
+gboolean ls_module_path_is_libffi(const char *path)
+{
+    return strstr(path, "/libffi.so") != NULL;
+}
+
 static LsElfFile *open_path(const char *path)
 {
     return is_vdso(path) ? ls_elf_file_open_vdso() : ls_elf_file_open(path);

@@ -38,3 +38,8 @@ gboolean ls_path_is_system(const char *path);
 
 /* Also true of the vDSO and of our helper. */
 gboolean ls_module_path_is_system(const char *path);
+
+/* A script calls a C function through its interpreter's binding, such as ctypes, and then libffi. If that
+ * function ends in a tail call, these two are all that a stack shows of it. */
+gboolean ls_module_path_is_ffi_binding(const char *path);
+gboolean ls_module_path_is_libffi(const char *path);

@@ -27,6 +27,16 @@ static void test_plugin_in_interpreter(void)
     cli_assert_contains(run->err, "from lose (keeper.c:");
 }
 
+static void test_tail_call_in_plugin(void)
+{
+    workshop_run(BUILD_PLUGIN " -O2");
+    scratch_write("t.py", "import ctypes\nmake = ctypes.CDLL('./keeper.so').make\nmake.restype = None\n"
+                          "for i in range(100): make()\n");
+    g_autoptr(CliRun) run = run_through_make("/usr/bin/python3 t.py");
+    cli_assert_status(run, 23);
+    cli_assert_total(run->process, "lost", 1000, 100);
+}
+
 /* Perl loses memory of its own at every exit. */
 static void test_clean_plugin_in_leaky_interpreter(void)
 {
@@ -114,6 +124,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     scratch_add_test("/owners/plugin-in-interpreter", test_plugin_in_interpreter);
+    scratch_add_test("/owners/tail-call-in-plugin", test_tail_call_in_plugin);
     scratch_add_test("/owners/clean-plugin-in-leaky-interpreter", test_clean_plugin_in_leaky_interpreter);
     scratch_add_test("/owners/perl-keeps-its-own", test_perl_keeps_its_own);
     scratch_add_data_test("/owners/through-loader/directly", test_through_loader, "");
