@@ -31,6 +31,12 @@ TABLES = ('table', 'tree table')
 MOST_ROWS = 60
 
 
+def role_of(node):
+    """Newer versions of AT-SPI have renamed one role."""
+    role = node.get_role_name()
+    return 'push button' if role == 'button' else role
+
+
 def has_state(node, name):
     return node.get_state_set().contains(getattr(Atspi.StateType, name.upper()))
 
@@ -57,10 +63,10 @@ def cell_parts(cell):
 def showing(node):
     """What is on screen below `node`, the newest window first, without the cells of tables."""
     below = children(node)
-    for child in reversed(below) if node.get_role_name() == 'application' else below:
+    for child in reversed(below) if role_of(node) == 'application' else below:
         if has_state(child, 'showing'):
             yield child
-            if child.get_role_name() not in TABLES:
+            if role_of(child) not in TABLES:
                 yield from showing(child)
 
 
@@ -110,7 +116,7 @@ class App:
     def peek(self, roles, name, within=None):
         """The widget if it is showing now, else None. `name` is the whole name, or a compiled pattern."""
         for node in showing(within or self.root):
-            if node.get_role_name() in ([roles] if isinstance(roles, str) else roles):
+            if role_of(node) in ([roles] if isinstance(roles, str) else roles):
                 if name.search(node.get_name()) if isinstance(name, re.Pattern) else node.get_name() == name:
                     return node
         return None
@@ -123,7 +129,7 @@ class App:
         def active():
             for node in children(self.root):
                 if has_state(node, 'active') and has_state(node, 'showing'):
-                    titled = node.get_name() and node.get_role_name() != 'alert'
+                    titled = node.get_name() and role_of(node) != 'alert'
                     if title in (node.get_name() if titled else self.text(node)):
                         return node
         return self.wait(active, f'the window “{title}”')
@@ -132,7 +138,7 @@ class App:
         """The labels, entries and text views that are showing, a line for each."""
         roles = ('label', 'text', 'terminal')
         nodes = showing(within or self.root)
-        return '\n'.join(text_of(node) for node in nodes if node.get_role_name() in roles)
+        return '\n'.join(text_of(node) for node in nodes if role_of(node) in roles)
 
     def see(self, text):
         self.wait(lambda: text in self.text(), f'the text “{text}”')
@@ -210,7 +216,7 @@ class App:
             self.key('ctrl+l')
 
         def focused_entry():
-            entries = (node for node in showing(dialog) if node.get_role_name() == 'text')
+            entries = (node for node in showing(dialog) if role_of(node) == 'text')
             return next((entry for entry in entries if has_state(entry, 'focused')), None)
         self.wait(focused_entry, 'the name of the file').set_text_contents(str(path))
 
