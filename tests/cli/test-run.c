@@ -90,7 +90,8 @@ static void test_as_mesons_wrapper(void)
         "  echo \"test('$order$copy', find_program('orders'), args: '$order')\"; "
         "done; done >>meson.build; meson setup b >&2;"
         "meson test -C b --num-processes 4 --wrapper \"'$CLI' run --output '$PWD/%p.leakscope' --\" |"
-        "  awk '/^[1-4].4/ { print $2, $3, $NF ~ /s$/ ? 0 : $NF }' | sort; ls *.leakscope | wc -l",
+        "  awk '/^[1-4].4/ { sub(/p:/, \"\"); print $2, $3, $NF ~ /s$/ ? 0 : $NF }' | sort;"
+        "ls *.leakscope | wc -l",
         "lose1 FAIL 23\nlose2 FAIL 23\nnone1 OK 0\nnone2 OK 0\n4\n");
 }
 
@@ -167,10 +168,12 @@ static void test_valgrind_xml_agrees_with_memcheck(void)
         0, "valgrind --xml=yes --xml-file=theirs.xml --show-leak-kinds=definite,indirect ./orders lose more "
            ">&2 &&"
            "{ $CLI run --report ours.xml -- ./orders lose more >&2; [ $? = 23 ]; } &&"
-           "pick() { xmllint --xpath '//protocolversion | //argv/* | //state | //kind | //xwhat/* |"
+           "pick() { xmllint --xpath '//argv/* | //state | //kind | //xwhat/* |"
            "  //frame[1]/fn | //frame[file=\"orders.c\"]/*[not(self::ip)]' $1 | sed 's/record [0-9]* of "
            "[0-9]*//'; } &&"
-           "diff <(pick theirs.xml) <(pick ours.xml) && pick ours.xml");
+           "diff <(pick theirs.xml) <(pick ours.xml) && cat ours.xml");
+    /* Newer versions of Valgrind write a later protocol, which only adds to this one. */
+    cli_assert_contains(out, "<protocolversion>4</protocolversion>");
     cli_assert_contains(out, "46 (40 direct, 6 indirect) bytes in 1 blocks are definitely lost");
 }
 
