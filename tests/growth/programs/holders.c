@@ -37,9 +37,9 @@ static sem_t started;
 
 KEEP static void lose_ring(void)
 {
-    void **first = NULL, **last = NULL;
-    /* With a plain counter, the first round is peeled off, and its block gets a stack of its own. */
-    for (volatile int i = 0; i < 5; i++) {
+    /* Were `first` known to start as NULL, the first round would be peeled off, with a stack of its own. */
+    void **volatile first = NULL, **last = NULL;
+    for (int i = 0; i < 5; i++) {
         last = make_ring_node(last);
         first = first ? first : last;
     }
