@@ -70,7 +70,8 @@ class Running(WindowTest):
         seen = dict(pair.split('=', 1) for pair in (self.folder / 'env').read_text().split('\0') if pair)
         added = {name for name in seen if seen[name] != self.environment.get(name)}
         ours = {name for name in added if name.startswith('LEAKSCOPE_')}
-        self.assertLessEqual(added - ours, {'TERM', 'LD_PRELOAD', 'G_SLICE', 'PYTHONMALLOC', 'PWD', 'SHLVL', '_'})
+        allowed = {'TERM', 'LD_PRELOAD', 'G_SLICE', 'PYTHONMALLOC', 'PWD', 'SHLVL', '_'}
+        self.assertLessEqual(added - ours, allowed)
         alone = subprocess.check_output(['grep', '^Sig[BI]', '/proc/self/status'], text=True)
         self.assertEqual(signal_sets((self.folder / 'signals').read_text()), signal_sets(alone))
         for foreign in 'ptmx', 'inotify':
