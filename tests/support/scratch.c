@@ -22,7 +22,10 @@ static void run_in_folder(gconstpointer data)
 
 void scratch_add_data_test(const char *path, GTestDataFunc test, gconstpointer data)
 {
-    g_test_add_data_func_full(path, g_memdup2(&(Case){test, data}, sizeof(Case)), run_in_folder, g_free);
+    /* Kept to the end, as GLib frees only the data of the cases that it runs. */
+    static GSList *cases;
+    cases = g_slist_prepend(cases, g_memdup2(&(Case){test, data}, sizeof(Case)));
+    g_test_add_data_func(path, cases->data, run_in_folder);
 }
 
 static void run_without_data(gconstpointer test)
