@@ -91,6 +91,7 @@ static gboolean save_outputs(const LsSnapshot *snapshot, const Outputs *outputs,
 
 static int record(const LsRunOptions *options, const Outputs *outputs)
 {
+    ls_cli_hold_signals();
     g_autoptr(GError) error = NULL;
     g_autoptr(LsControl) control = ls_control_new(&error);
     if (!control)

@@ -39,15 +39,26 @@ static void catch_signal(int number, siginfo_t *info, void *context)
     errno = saved_errno;
 }
 
+static const int passed_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
+static sigset_t mask_before_hold;
+
+void ls_cli_hold_signals(void)
+{
+    sigset_t held;
+    sigemptyset(&held);
+    for (gsize i = 0; i < G_N_ELEMENTS(passed_signals); i++)
+        sigaddset(&held, passed_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &held, &mask_before_hold);
+}
+
 /* The handlers stay to the end, so that a late signal cannot cost the report. */
 static void catch_signals(void)
 {
-    static const int numbers[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     if (pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return;
-    for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++) {
+    for (gsize i = 0; i < G_N_ELEMENTS(passed_signals); i++) {
         struct sigaction action = {.sa_sigaction = catch_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-        sigaction(numbers[i], &action, NULL);
+        sigaction(passed_signals[i], &action, NULL);
     }
     signal(SIGPIPE, SIG_IGN);
 }
@@ -182,6 +193,7 @@ static void on_finished(LsSession *session, Watch *watch)
 LsSnapshot *ls_cli_watch(LsSession *session, double check_every, const char *capture)
 {
     catch_signals();
+    pthread_sigmask(SIG_SETMASK, &mask_before_hold, NULL);
     g_autoptr(GHashTable) summarised = g_hash_table_new(NULL, NULL);
     Watch watch = {session, check_every, capture, .summarised = summarised};
     guint signal_source = g_unix_fd_add(signal_pipe[0], G_IO_IN, on_signal, &watch);

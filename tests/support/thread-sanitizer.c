@@ -120,9 +120,9 @@ static gpointer call_and_release(gpointer data)
     return result;
 }
 
-gpointer g_once_impl(GOnce *once, GThreadFunc function, gpointer data)
+gpointer g_once_impl(GOnce *once, GThreadFunc initialise, gpointer data)
 {
-    gpointer result = REAL(g_once_impl)(once, call_and_release, &(OnceCall){once, function, data});
+    gpointer result = REAL(g_once_impl)(once, call_and_release, &(OnceCall){once, initialise, data});
     __tsan_acquire((void *)&once->status);
     return result;
 }
