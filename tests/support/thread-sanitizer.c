@@ -127,6 +127,18 @@ gpointer g_once_impl(GOnce *once, GThreadFunc initialise, gpointer data)
     return result;
 }
 
+/* The lock, which ThreadSanitizer does not see, makes whoever drops the last reference the last to acquire.
+ */
+void g_array_unref(GArray *array)
+{
+    static GRecMutex lock;
+    g_rec_mutex_lock(&lock);
+    __tsan_release(array);
+    __tsan_acquire(array);
+    REAL(g_array_unref)(array);
+    g_rec_mutex_unlock(&lock);
+}
+
 /* GLib passes no data to the function that clears a box. */
 static _Thread_local GDestroyNotify clear_box;
 
