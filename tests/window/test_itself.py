@@ -4,11 +4,24 @@ from driver import BUILD, LEAKSCOPE, PROGRAMS, main
 from views import ViewTest, expect_description, expect_functions, focus_drawing, search
 
 CLI = BUILD / 'app' / 'cli' / 'leakscope-cli'
+GTKS_OWN_LEAK = '''{
+   The file chooser of GTK 3.24.49 loses a GFile when it changes folder
+   Memcheck:Leak
+   ...
+   fun:g_object_new
+   obj:*/libgio-2.0.so*
+   obj:*/libgtk-3.so*
+   obj:*/libgtk-3.so*
+   obj:*/libgtk-3.so*
+   obj:*/libgio-2.0.so*
+}
+'''
 
 
 class Itself(ViewTest):
     def watch(self, *arguments):
-        return self.start('run', '--no-follow-fork', '--no-follow-exec', '--report', 'itself.txt', '--',
+        return self.start('run', '--no-follow-fork', '--no-follow-exec', '--report', 'itself.txt',
+                          '--suppressions', self.write('gtk.supp', GTKS_OWN_LEAK), '--',
                           LEAKSCOPE, *arguments, program=CLI)
 
     def expect_nothing_lost(self, app):
