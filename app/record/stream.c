@@ -346,9 +346,16 @@ void ls_stream_detach(LsStream *stream)
     stream->header->recording = FALSE;
 }
 
+/* Another of our threads gave the slot's last answer, and only the program stands between the two. */
+static LsSlot *acquire_slot(const LsRequest *request)
+{
+    (void)atomic_load(&request->slot->answers);
+    return request->slot;
+}
+
 void ls_stream_answer(const LsRequest *request, guint32 answer)
 {
-    request->slot->answer = answer;
+    acquire_slot(request)->answer = answer;
     request->slot->answers++;
     wake_all(&request->slot->answers);
 }
@@ -356,6 +363,6 @@ void ls_stream_answer(const LsRequest *request, guint32 answer)
 void ls_stream_answer_with_text(const LsRequest *request, const char *text)
 {
     gsize length = MIN(strlen(text), sizeof request->slot->answer_text);
-    memcpy(request->slot->answer_text, text, length);
+    memcpy(acquire_slot(request)->answer_text, text, length);
     ls_stream_answer(request, length);
 }

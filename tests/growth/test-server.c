@@ -158,7 +158,8 @@ static void test_thousands_of_checks(Server *server, gconstpointer data)
     goffset early_size = measure_after(server, "check 300\n", &early_memory);
     goffset late_size = measure_after(server, "check 2000\n", &late_memory);
     g_assert_cmpint(late_size, <, early_size + 40000);
-#ifndef __SANITIZE_ADDRESS__ /* which holds freed memory back */
+    /* The sanitizers keep freed memory, and a record of each thread that has ended. */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
     g_assert_cmpint(late_memory, <, early_memory + 4000);
 #endif
 }

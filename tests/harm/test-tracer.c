@@ -57,7 +57,8 @@ static LsStoppedThread stop(const Target *target, LsWaking waking)
     g_autoptr(GArray) threads =
         ls_tracer_stop(target->supervisor, target->pid, &(LsLayout){0}, waking, &error);
     g_assert_no_error(error);
-    g_assert_cmpuint(threads->len, ==, 1);
+    /* ThreadSanitizer adds a thread of its own. */
+    g_assert_cmpint(g_array_index(threads, LsStoppedThread, 0).tid, ==, target->pid);
     return g_array_index(threads, LsStoppedThread, 0);
 }
 
