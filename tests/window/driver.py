@@ -163,7 +163,9 @@ class App:
         xdotool('mousemove', int(area.x + x * area.width), int(area.y + y * area.height), *click)
 
     def key(self, *keys):
-        xdotool('key', *keys)
+        # Newer keymaps list a function key at several levels, and xdotool then presses Alt with it.
+        codes = {f'F{number}': str(66 + number) for number in range(1, 11)}
+        xdotool('key', *(codes.get(key, key) for key in keys))
 
     def type(self, text):
         xdotool('type', '--', text)
