@@ -33,6 +33,8 @@ static const struct {
     {"MPI_Init_thread", START_UP_ONCE},
     {"OPENSSL_init_crypto", START_UP_ONCE},
     {"OPENSSL_init_ssl", START_UP_ONCE},
+    {"QDBusConnection::sessionBus", START_UP_ONCE},
+    {"QDBusConnection::systemBus", START_UP_ONCE},
     {"curl_global_init", START_UP_REPEATABLE},
     {"eglInitialize", START_UP_REPEATABLE},
     {"glfwInit", START_UP_REPEATABLE},
