@@ -179,7 +179,7 @@ static void finish_reading(LsRecording *recording, gpointer data)
     Job *job = data;
     ls_stream_hold_resizes(recording->stream, FALSE);
     note_ending(recording, job);
-    if (job->scan)
+    if (job->scan && job->scan->graph->n_blocks)
         job->stacks = g_array_copy(recording->heap->stacks.nodes);
 }
 
