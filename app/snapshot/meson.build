@@ -6,6 +6,7 @@ app_sources += files(
   'capture-validate.c',
   'capture-write.c',
   'check.c',
+  'explanation.c',
   'heap-export.c',
   'snapshot.c',
   'wording.c',
