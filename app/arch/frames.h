@@ -24,13 +24,16 @@ static inline gboolean ls_frame_knows(const LsFrameRegisters *registers, guint64
 /* From the text of a thread's "syscall" file in /proc. Returns FALSE unless that shows it blocked. */
 gboolean ls_frame_parse_blocked(LsFrameRegisters *registers, const char *text);
 
-/* For the code of a function from its start: the bytes that its prologue takes for locals, and whether it may
- * take more later, as alloca does. */
-guint64 ls_code_measure_locals(const guint8 *code, gsize size);
-gboolean ls_code_may_grow_frame(const guint8 *code, gsize size);
+typedef struct {
+    guint64 locals;    /* the bytes that the prologue takes, beyond those of saved registers */
+    gboolean is_fixed; /* nothing takes more, as alloca or realignment does */
+} LsFrameSize;
 
-/* For the code that ends at a return address. */
-gboolean ls_code_ends_in_direct_call(const guint8 code[LS_LONGEST_CALL], gint64 *distance);
+/* For the code of a function from its start. */
+LsFrameSize ls_code_measure_frame(const guint8 *code, gsize size);
+
+/* For the code that ends at a return address. Read backwards, it may seem to end in both kinds of call. */
+guint64 ls_code_find_direct_callee(const guint8 code[LS_LONGEST_CALL], guint64 end); /* or 0 */
 gboolean ls_code_ends_in_indirect_call(const guint8 code[LS_LONGEST_CALL]);
 
 gboolean ls_code_is_linkage_stub(const guint8 code[LS_SHORT_CODE]);

@@ -3,6 +3,8 @@
 #include <elfutils/libdwfl.h>
 #include <unistd.h>
 
+enum { LONGEST_FUNCTION = 64 * 1024 };
+
 typedef struct {
     const LsMappedModule *mapped;
     Dwfl_Module *module;
@@ -13,7 +15,8 @@ typedef struct {
 struct LsUnwindTables {
     Dwfl *dwfl;
     GArray *modules;
-    Table *tables; /* of each module */
+    Table *tables;           /* of each module */
+    GHashTable *frame_sizes; /* by address, since decoding a long function takes milliseconds */
 };
 
 /* libdwfl's own search would map the file, and could take another build's, or ask a server. */
@@ -29,7 +32,8 @@ static int open_file(Dwfl_Module *module, void **data, const char *name, Dwarf_A
 LsUnwindTables *ls_unwind_tables_new(GArray *modules)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = open_file};
-    LsUnwindTables tables = {dwfl_begin(&callbacks), g_array_ref(modules), g_new0(Table, modules->len)};
+    LsUnwindTables tables = {dwfl_begin(&callbacks), g_array_ref(modules), g_new0(Table, modules->len),
+                             g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     for (guint i = 0; i < modules->len; i++) {
         const LsMappedModule *mapped = &g_array_index(modules, LsMappedModule, i);
         tables.tables[i] = (Table){
@@ -50,6 +54,7 @@ void ls_unwind_tables_free(LsUnwindTables *tables)
         g_clear_pointer(&tables->tables[i].function_starts, g_array_unref);
     }
     g_array_unref(tables->modules);
+    g_hash_table_unref(tables->frame_sizes);
     g_free(tables->tables);
     g_free(tables);
 }
@@ -94,4 +99,19 @@ gboolean ls_unwind_tables_read_code(LsUnwindTables *tables, guint64 address, gui
             return pread(table->file->fd, code, size, (off_t)(segment.p_offset + offset)) == (gssize)size;
     }
     return FALSE;
+}
+
+LsFrameSize ls_unwind_tables_measure_frame(LsUnwindTables *tables, guint64 address)
+{
+    const LsFrameSize *known = g_hash_table_lookup(tables->frame_sizes, GSIZE_TO_POINTER(address));
+    if (known)
+        return *known;
+    guint64 function = ls_unwind_tables_find_function(tables, address);
+    gsize size = MIN(address + 1 - function, LONGEST_FUNCTION);
+    g_autofree guint8 *code = g_malloc(size);
+    LsFrameSize frame = {0};
+    if (ls_unwind_tables_read_code(tables, function, code, size))
+        frame = ls_code_measure_frame(code, size);
+    g_hash_table_insert(tables->frame_sizes, GSIZE_TO_POINTER(address), g_memdup2(&frame, sizeof frame));
+    return frame;
 }

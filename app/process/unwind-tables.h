@@ -2,6 +2,7 @@
  * when they are first needed, so the process may have ended. One thread at a time may use them. */
 #pragma once
 
+#include "arch/frames.h"
 #include "process/mapped-modules.h"
 #include "symbols/elf-file.h"
 
@@ -25,3 +26,6 @@ guint64 ls_unwind_tables_find_function(LsUnwindTables *tables, guint64 address);
 
 /* Returns FALSE unless a module has code there. */
 gboolean ls_unwind_tables_read_code(LsUnwindTables *tables, guint64 address, guint8 *code, gsize size);
+
+/* The frame of the function around an address that has rules, as its code up to there makes it. */
+LsFrameSize ls_unwind_tables_measure_frame(LsUnwindTables *tables, guint64 address);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { WORD = sizeof(guint64), MOST_COPIED = 1 << 20 };
-enum { MOST_GUESSES = 64, LARGEST_ALLOCA = 256 * 1024, LONGEST_FUNCTION = 64 * 1024 };
+enum { MOST_GUESSES = 64, LARGEST_ALLOCA = 256 * 1024 };
 
 typedef enum { STEP_ON, STEP_AT_ROOT, STEP_FAILED, STEP_NEEDS_FRAME_POINTER } Step;
 
@@ -138,13 +138,12 @@ static Step step(Walk *walk, Dwarf_Frame *rules)
 /* Whether a call ends at the address, and may be one of `function`, or of any if that is 0. */
 static gboolean follows_call(const Walk *walk, guint64 address, guint64 function)
 {
-    guint8 code[LS_LONGEST_CALL + LS_SHORT_CODE], callee[LS_SHORT_CODE];
-    gint64 distance;
+    guint8 code[LS_LONGEST_CALL + LS_SHORT_CODE], start[LS_SHORT_CODE];
     if (!ls_unwind_tables_read_code(walk->tables, address - LS_LONGEST_CALL, code, sizeof code))
         return FALSE;
-    if (ls_code_ends_in_direct_call(code, &distance) &&
-        ls_unwind_tables_read_code(walk->tables, address + distance, callee, sizeof callee))
-        return !function || address + distance == function || ls_code_is_linkage_stub(callee);
+    guint64 callee = ls_code_find_direct_callee(code, address);
+    if (ls_unwind_tables_read_code(walk->tables, callee, start, sizeof start))
+        return !function || callee == function || ls_code_is_linkage_stub(start);
     return ls_code_ends_in_indirect_call(code) || ls_code_is_signal_return(code + LS_LONGEST_CALL);
 }
 
@@ -198,26 +197,23 @@ static gboolean is_called_by_next(Walk *walk, guint callee)
                         ls_unwind_tables_find_function(walk->tables, frame_at(walk, callee)->pc));
 }
 
-/* The kernel does not show a blocked thread's frame pointer. If no callee has saved it, it is found by the
- * return address above it. That is where the prologue says, unless an alloca or pushed arguments came after.
- * Those leave room for old return addresses, so one that lies further up must fit its callee and its caller,
- * and lead to the outermost frame. */
+/* The kernel shows a blocked thread's frame pointer only in a ptrace stop, which could change the thread's
+ * system call; and without it, a stack in unoptimised code ends at its first such frame. So if no callee has
+ * saved it, it is found by the return address above it, and each candidate is verified by the calls before
+ * the return addresses. It is where the prologue says, unless an alloca or pushed arguments came after. Those
+ * leave room for old return addresses, so one that lies further up must fit its callee and its caller, and
+ * lead to the outermost frame. */
 static Step guess_frame_pointer(Walk *walk)
 {
     const LsFrameRegisters before = walk->registers;
     const guint depth = walk->frames->len;
     guint64 function = ls_unwind_tables_find_function(walk->tables, before.values[LS_DWARF_PC]);
-    gsize size = MIN(before.values[LS_DWARF_PC] + 1 - function, LONGEST_FUNCTION);
-    g_autofree guint8 *code = g_malloc(size);
-    if (!ls_unwind_tables_read_code(walk->tables, function, code, size))
-        return STEP_FAILED;
-    gboolean is_fixed = !ls_code_may_grow_frame(code, size);
-    guint64 expected =
-        before.values[LS_DWARF_SP] + measure_saved_registers(walk) + ls_code_measure_locals(code, size);
+    LsFrameSize size = ls_unwind_tables_measure_frame(walk->tables, before.values[LS_DWARF_PC]);
+    guint64 expected = before.values[LS_DWARF_SP] + measure_saved_registers(walk) + size.locals;
     guint tries = 0;
     for (guint64 guess = expected & -(guint64)LS_FRAME_ALIGNMENT;
          guess < expected + LARGEST_ALLOCA && tries < MOST_GUESSES; guess += LS_FRAME_ALIGNMENT) {
-        gboolean is_expected = is_fixed && guess <= expected + WORD;
+        gboolean is_expected = size.is_fixed && guess <= expected + WORD;
         if (!follows_call(walk, load(walk, guess + WORD), is_expected ? 0 : function))
             continue;
         ls_frame_set(&walk->registers, LS_DWARF_FP, guess);

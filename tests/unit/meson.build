@@ -9,6 +9,7 @@ unit_tests = [
   'flame-layout',
   'growth',
   'heap-forks',
+  'frames-x86_64',
   'holders',
   'library-losses',
   'map-grid',

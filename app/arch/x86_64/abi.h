@@ -11,7 +11,7 @@ enum {
     LS_FRAME_ALIGNMENT = 16,
     LS_RED_ZONE = 128,   /* bytes below the stack pointer that a function may use */
     LS_LONGEST_CALL = 7, /* bytes */
-    LS_SHORT_CODE = 9,   /* bytes that tell a stub or a signal's return */
+    LS_SHORT_CODE = 16,  /* bytes that tell a stub or a signal's return */
 };
 
 /* A thread's static TLS, of `size` bytes in all, lies below the thread pointer, and struct pthread above it.

@@ -1,8 +1,10 @@
 #include "arch/frames.h"
 
-#include <string.h>
+#include "arch/instructions.h"
 
-enum { RDX = 1, RSI = 4, RDI, R8 = 8, R9, R10, PROLOGUE_BYTES = 64 };
+#include <sys/syscall.h>
+
+enum { RDX = 1, RSI = 4, RDI, R8 = 8, R9, R10, PROLOGUE_BYTES = 64, DIRECT_CALL_BYTES = 5 };
 
 gboolean ls_frame_parse_blocked(LsFrameRegisters *registers, const char *text)
 {
@@ -17,52 +19,72 @@ gboolean ls_frame_parse_blocked(LsFrameRegisters *registers, const char *text)
     return registers->values[LS_DWARF_SP] != 0;
 }
 
-guint64 ls_code_measure_locals(const guint8 *code, gsize size)
+/* What an instruction combines with that register, or moves into it; otherwise NULL. */
+static const cs_x86_op *source_for(const cs_insn *instruction, x86_reg target)
 {
-    for (gsize i = 0; i < PROLOGUE_BYTES && i + 7 <= size; i++) {
-        gint32 wide;
-        memcpy(&wide, code + i + 3, sizeof wide);
-        if (memcmp(code + i, "\x48\x83\xec", 3) == 0) /* sub $byte, %rsp */
-            return code[i + 3];
-        if (memcmp(code + i, "\x48\x81\xec", 3) == 0) /* sub $long, %rsp */
-            return MAX(wide, 0);
-    }
-    return 0;
+    const cs_x86 *x86 = instruction ? &instruction->detail->x86 : NULL;
+    return x86 && x86->op_count == 2 && x86->operands[0].type == X86_OP_REG && x86->operands[0].reg == target
+               ? &x86->operands[1]
+               : NULL;
 }
 
-gboolean ls_code_may_grow_frame(const guint8 *code, gsize size)
+LsFrameSize ls_code_measure_frame(const guint8 *code, gsize size)
 {
-    for (gsize i = 0; i + 2 < size; i++) {
-        if ((code[i] & 0xfb) == 0x48 && code[i + 1] == 0x29 &&
-            (code[i + 2] & 0xc7) == 0xc4) /* sub %reg, %rsp */
-            return TRUE;
+    LsFrameSize frame = {.is_fixed = TRUE};
+    for (gsize at = 0; at < size;) {
+        const cs_insn *instruction = ls_instruction_decode(code + at, size - at, 0);
+        const cs_x86_op *source = source_for(instruction, X86_REG_RSP);
+        if (source && instruction->id == X86_INS_SUB && source->type == X86_OP_IMM) {
+            if (!frame.locals && at < PROLOGUE_BYTES)
+                frame.locals = MAX(source->imm, 0);
+        } else if (source && instruction->id != X86_INS_ADD && instruction->id != X86_INS_LEA) {
+            frame.is_fixed &= source->type == X86_OP_REG && source->reg == X86_REG_RBP; /* an epilogue */
+        }
+        at += instruction ? instruction->size : 1;
     }
-    return FALSE;
+    return frame;
 }
 
-gboolean ls_code_ends_in_direct_call(const guint8 code[LS_LONGEST_CALL], gint64 *distance)
+/* The operand of a call of that many bytes, if one ends there. */
+static const cs_x86_op *decode_call(const guint8 code[LS_LONGEST_CALL], guint64 end, gsize size)
 {
-    gint32 operand;
-    memcpy(&operand, code + 3, sizeof operand);
-    *distance = operand;
-    return code[2] == 0xe8;
+    const cs_insn *call = ls_instruction_decode(code + LS_LONGEST_CALL - size, size, end - size);
+    return call && call->id == X86_INS_CALL && call->size == size ? call->detail->x86.operands : NULL;
+}
+
+guint64 ls_code_find_direct_callee(const guint8 code[LS_LONGEST_CALL], guint64 end)
+{
+    const cs_x86_op *callee = decode_call(code, end, DIRECT_CALL_BYTES);
+    return callee && callee->type == X86_OP_IMM ? callee->imm : 0;
 }
 
 gboolean ls_code_ends_in_indirect_call(const guint8 code[LS_LONGEST_CALL])
 {
-    for (gsize i = 0; i + 1 < LS_LONGEST_CALL; i++) {
-        if (code[i] == 0xff && (code[i + 1] & 0x38) == 0x10)
+    for (gsize size = 2; size <= LS_LONGEST_CALL; size++) {
+        const cs_x86_op *callee = decode_call(code, 0, size);
+        if (callee && callee->type != X86_OP_IMM)
             return TRUE;
     }
     return FALSE;
 }
 
+/* The jump through the global offset table may come after an endbr64, or a move of the entry's number. */
 gboolean ls_code_is_linkage_stub(const guint8 code[LS_SHORT_CODE])
 {
-    return memmem(code, 8, "\xff\x25", 2) != NULL; /* jmp *offset(%rip), perhaps after endbr64 */
+    const cs_insn *first = ls_instruction_decode(code, LS_SHORT_CODE, 0);
+    const cs_insn *jump = !first || first->id == X86_INS_JMP
+                              ? first
+                              : ls_instruction_decode(code + first->size, LS_SHORT_CODE - first->size, 0);
+    const cs_x86_op *target = jump && jump->id == X86_INS_JMP ? jump->detail->x86.operands : NULL;
+    return target && target->type == X86_OP_MEM && target->mem.base == X86_REG_RIP;
 }
 
 gboolean ls_code_is_signal_return(const guint8 code[LS_SHORT_CODE])
 {
-    return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", LS_SHORT_CODE) == 0; /* the call of rt_sigreturn */
+    const cs_insn *move = ls_instruction_decode(code, LS_SHORT_CODE, 0);
+    const cs_x86_op *number = source_for(move, X86_REG_RAX);
+    if (!number || number->type != X86_OP_IMM || number->imm != SYS_rt_sigreturn)
+        return FALSE;
+    const cs_insn *next = ls_instruction_decode(code + move->size, LS_SHORT_CODE - move->size, 0);
+    return next && next->id == X86_INS_SYSCALL;
 }
