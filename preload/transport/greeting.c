@@ -13,7 +13,14 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 64 };
+enum { LONGEST_NAME = 64, LONGEST_WAIT_SECONDS = 300 };
+
+typedef struct {
+    int app_pid; /* 0 from another pid namespace */
+    int seconds;
+    int idle_seconds;
+    long app_cpu_ns;
+} Wait;
 
 /* These outlive a fork. */
 static char variable[sizeof LS_SOCKET_VARIABLE + LONGEST_NAME + LS_SECCOMP_TEXT_SIZE];
@@ -53,11 +60,12 @@ void ls_greeting_hand_on_filters(void)
 }
 
 /* Once the app is gone, anyone may take its socket's name. */
-static bool is_trusted(int socket)
+static bool is_trusted(int socket, int *app_pid)
 {
     struct ucred peer = {.uid = -1};
     socklen_t size = sizeof peer;
     ls_syscall(SYS_getsockopt, socket, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    *app_pid = peer.pid;
     return peer.uid == 0 || peer.uid == ls_syscall(SYS_getuid) || peer.uid == ls_syscall(SYS_geteuid);
 }
 
@@ -74,7 +82,7 @@ static int connect_to(int socket, bool is_abstract)
 }
 
 /* Returns a socket, or minus an error number. */
-static int connect_to_app(void)
+static int connect_to_app(int *app_pid)
 {
     int socket = (int)ls_syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
     if (socket < 0)
@@ -84,10 +92,37 @@ static int connect_to_app(void)
     int result = connect_to(socket, true);
     if (result == -ECONNREFUSED)
         result = connect_to(socket, false);
-    if (result == 0 && is_trusted(socket))
+    if (result == 0 && is_trusted(socket, app_pid))
         return socket;
     ls_syscall(SYS_close, socket);
     return result ? result : -EPERM;
+}
+
+/* Comes after each second without an answer. On a slow machine, a queue of greetings can outlast our
+ * patience, so only the time in which the app does not run counts. A new program has no heartbeat to look at
+ * yet. */
+static bool should_wait_longer(Wait *wait)
+{
+    struct timespec used = {0};
+    if (wait->app_pid)
+        ls_syscall(SYS_clock_gettime, ~wait->app_pid * 8 + 2, &used); /* as clock_getcpuclockid gives it */
+    long cpu_ns = used.tv_sec * 1000000000 + used.tv_nsec;
+    if (cpu_ns != wait->app_cpu_ns)
+        wait->idle_seconds = 0;
+    wait->app_cpu_ns = cpu_ns;
+    return ++wait->idle_seconds < LS_PATIENCE_SECONDS && ++wait->seconds < LONGEST_WAIT_SECONDS;
+}
+
+/* Returns false after a second without input. */
+static bool await_input(int socket)
+{
+    /* The kernel leaves the remaining time here, so the program's timers cannot prolong the wait. */
+    struct timespec left = {.tv_sec = 1};
+    long result;
+    do
+        result = ls_syscall(SYS_ppoll, &((struct pollfd){socket, POLLIN}), 1, &left);
+    while (result == -EINTR);
+    return result != 0;
 }
 
 static struct iovec text_part(const char *text)
@@ -101,7 +136,8 @@ static LsAnswer greet(LsGreetingKind kind, uint32_t sender, const char *first_te
 {
     bool is_permitted =
         ls_seccomp_permits(kind == LS_GREETING_FORKED ? LS_NEEDS_GREETING : LS_NEEDS_START_UP);
-    int socket = variable[0] && is_permitted ? connect_to_app() : -ENOENT;
+    Wait wait = {0};
+    int socket = variable[0] && is_permitted ? connect_to_app(&wait.app_pid) : -ENOENT;
     if (socket < 0)
         return socket == -EAGAIN ? LS_ANSWER_SILENCE : LS_ANSWER_UNREACHABLE;
     /* In parts, as a whole LsGreeting is too much for a small stack. */
@@ -117,9 +153,7 @@ static LsAnswer greet(LsGreetingKind kind, uint32_t sender, const char *first_te
                             .msg_iovlen = 1,
                             .msg_control = control,
                             .msg_controllen = files ? sizeof control : 0};
-    /* The kernel leaves the remaining time in `patience`, so the program's timers cannot prolong the wait. */
-    struct timespec patience = {.tv_sec = LS_PATIENCE_SECONDS};
-    while (ls_syscall(SYS_ppoll, &((struct pollfd){socket, POLLIN}), 1, &patience) == -EINTR)
+    while (!await_input(socket) && should_wait_longer(&wait))
         continue;
     long size = ls_syscall(SYS_recvmsg, socket, &answer, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
     ls_syscall(SYS_close, socket);
@@ -186,9 +220,10 @@ static LsAnswer greet_through_list(uint32_t sender, int *file)
     if (!entry)
         return LS_ANSWER_UNREACHABLE;
     publish(entry);
-    for (int seconds = 0;
-         entry->state == LS_MISSED_READY && missed->app_pid && seconds < LS_PATIENCE_SECONDS;)
-        seconds += !ls_futex_wait(&entry->state, LS_MISSED_READY, 1000);
+    Wait wait = {app_pid};
+    while (entry->state == LS_MISSED_READY && missed->app_pid &&
+           (ls_futex_wait(&entry->state, LS_MISSED_READY, 1000) || should_wait_longer(&wait)))
+        continue;
     if (entry->state != LS_MISSED_ANSWERED)
         return LS_ANSWER_SILENCE;
     int apps_file = entry->file;

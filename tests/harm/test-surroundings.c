@@ -3,12 +3,14 @@
 
 #include "config.h"
 
+#include "preload/protocol.h"
 #include "process/proc-files.h"
 
 #include <fcntl.h>
 #include <pty.h>
 #include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +120,39 @@ static void test_app_paused_for_long(void)
     }
 }
 
+static int find_session_thread(int app)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", app);
+    g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
+    for (const char *entry; (entry = g_dir_read_name(threads));) {
+        int tid = (int)g_ascii_strtoll(entry, NULL, 10);
+        g_autofree char *name = ls_read_proc_file(app, tid, "comm");
+        if (g_strcmp0(name, "session\n") == 0)
+            return tid;
+    }
+    g_assert_not_reached();
+}
+
+/* Only the thread that answers greetings is held, as if by a long queue of them. */
+static void test_app_slow_to_answer(void)
+{
+    g_autoptr(CliRun) run =
+        cli_start(NULL, ARGS("sh", "-c", "echo ready $$; read l; \"$0\" word; exit", PROGRAM("echo")));
+    await_word(run, "ready");
+    int thread = find_session_thread((int)g_ascii_strtoll(g_subprocess_get_identifier(run->cli), NULL, 10));
+    g_assert_no_errno(ptrace(PTRACE_SEIZE, thread, 0, 0));
+    /* In poll it holds no lock that the other threads could come to wait for. */
+    AWAIT(state_of(thread) == 'S');
+    g_assert_no_errno(ptrace(PTRACE_INTERRUPT, thread, 0, 0));
+    AWAIT(state_of(thread) == 't');
+    cli_send(run, "\n");
+    g_usleep((LS_PATIENCE_SECONDS + 2UL) * G_USEC_PER_SEC);
+    g_assert_no_errno(ptrace(PTRACE_DETACH, thread, 0, 0));
+    cli_finish(run);
+    cli_assert_status(run, 23);
+    assert_lost_only(only_process_named(run, "echo"), LOST_BYTES);
+}
+
 typedef struct {
     int master;
     GString *screen;
@@ -223,6 +258,7 @@ int main(int argc, char **argv)
     g_test_add_func("/surroundings/both-paused-in-check", test_both_paused_in_check);
     g_test_add_func("/surroundings/app-paused-briefly", test_app_paused_briefly);
     g_test_add_func("/surroundings/app-paused-for-long", test_app_paused_for_long);
+    g_test_add_func("/surroundings/app-slow-to-answer", test_app_slow_to_answer);
     g_test_add_func("/surroundings/terminal", test_terminal);
     scratch_add_test("/surroundings/odd-folder", test_odd_folder);
     scratch_add_test("/surroundings/ordinary-user", test_ordinary_user);
