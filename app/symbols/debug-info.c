@@ -1,58 +1,37 @@
-#include "symbols/debug-info.h"
+#include "symbols/debug-info-private.h"
 
 #include "base/range-index.h"
-#include "symbols/dwarf-package.h"
 #include "symbols/line-program.h"
 
-#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
-/* Bounds our recursion on damaged files. */
-enum { DEEPEST_NESTING = 512 };
-
-typedef struct {
-    Dwarf_Die die;
-    GArray *functions;     /* range index of Dwarf_Die; NULL until the first look-up */
-    guint64 base;          /* what the addresses in those DIEs are relative to */
-    guint64 discarded_end; /* below this address, rows of discarded functions overlap real ones */
-} Unit;
-
-struct LsDebugInfo {
-    LsElfFile *file, *shared_file;
-    Dwarf *dwarf, *shared_dwarf;
-    gboolean has_split_units;
-    LsDwarfPackage *package;       /* or NULL */
-    const Elf_Data *line_programs; /* or NULL */
-    GPtrArray *units;
-    GArray *unit_ranges;
-    GPtrArray *function_dies;
-    GHashTable *paths; /* libdw's string, by its address -> the full path */
-};
+gboolean ls_module_path_is_c_library(const char *path)
+{
+    return strstr(path, "/libc.so.") || strstr(path, "/ld-linux");
+}
 
 gboolean ls_debug_info_exists(const LsElfFile *file)
 {
     return ls_elf_file_find_section(file, ".debug_info") != NULL;
 }
 
-/* libdw reads and inflates every section that it knows at once. These are a third of the bytes. */
-static void hide_unused_sections(const LsElfFile *file)
+static void hide_section(const LsElfFile *file, const char *name)
 {
-    static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
-                                         ".debug_macinfo", ".debug_pubnames", ".debug_frame",
-                                         ".debug_aranges"};
-    for (gsize i = 0; i < G_N_ELEMENTS(unused); i++) {
-        Elf_Scn *section = ls_elf_file_find_section(file, unused[i]);
-        GElf_Shdr header;
-        if (section && gelf_getshdr(section, &header)) {
-            header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
-        }
+    Elf_Scn *section = ls_elf_file_find_section(file, name);
+    GElf_Shdr header;
+    if (section && gelf_getshdr(section, &header)) {
+        header.sh_type = SHT_NOBITS;
+        gelf_update_shdr(section, &header);
     }
 }
 
+/* libdw reads and inflates every section that it knows at once. */
 static Dwarf *read_dwarf(const LsElfFile *file)
 {
-    hide_unused_sections(file);
+    static const char *const unused[] = {".debug_macro", ".debug_macinfo", ".debug_pubnames", ".debug_frame",
+                                         ".debug_aranges"};
+    for (gsize i = 0; i < G_N_ELEMENTS(unused); i++)
+        hide_section(file, unused[i]);
     Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     /* libdw would exit with status 1, which could be the program's. */
     if (dwarf)
@@ -99,7 +78,7 @@ static guint64 add_ranges(GArray *index, Dwarf_Die *die, guint64 unit_base, gcon
 
 static void free_unit(gpointer data)
 {
-    Unit *unit = data;
+    LsUnit *unit = data;
     g_clear_pointer(&unit->functions, g_array_unref);
     g_free(unit);
 }
@@ -114,8 +93,9 @@ static void index_units(LsDebugInfo *info)
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
         info->has_split_units |= type == DW_UT_skeleton;
-        Unit *unit = g_new0(Unit, 1);
+        LsUnit *unit = g_new0(LsUnit, 1);
         unit->die = die;
+        info->has_scoped_names |= ls_language_has_scopes(dwarf_srclang(&die));
         g_ptr_array_add(info->units, unit);
         unit->discarded_end = add_ranges(info->unit_ranges, &unit->die, 0, unit);
     }
@@ -125,11 +105,18 @@ static void index_units(LsDebugInfo *info)
 LsDebugInfo *ls_debug_info_read(LsElfFile *file, const char *module_path, LsDebugSearch *search)
 {
     g_autoptr(LsDebugInfo) info = g_new0(LsDebugInfo, 1);
+    g_rec_mutex_init(&info->lock);
     info->file = file;
+    info->types = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ls_type_free);
     info->units = g_ptr_array_new_with_free_func(free_unit);
     info->unit_ranges = ls_range_index_new();
     info->function_dies = g_ptr_array_new_with_free_func(g_free);
     info->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    /* Every run reads the C library, whose location lists are a third of its bytes. */
+    if (ls_module_path_is_c_library(module_path)) {
+        hide_section(file, ".debug_loc");
+        hide_section(file, ".debug_loclists");
+    }
     info->dwarf = read_dwarf(file);
     if (!info->dwarf)
         return NULL;
@@ -149,17 +136,15 @@ void ls_debug_info_free(LsDebugInfo *info)
     g_array_unref(info->unit_ranges);
     g_ptr_array_unref(info->function_dies);
     g_hash_table_unref(info->paths);
+    g_hash_table_unref(info->types);
+    g_clear_pointer(&info->index, ls_debug_index_free);
+    g_rec_mutex_clear(&info->lock);
     g_clear_pointer(&info->package, ls_dwarf_package_free);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared_dwarf);
     g_clear_pointer(&info->file, ls_elf_file_free);
     g_clear_pointer(&info->shared_file, ls_elf_file_free);
     g_free(info);
-}
-
-static gboolean has_code(Dwarf_Die *die)
-{
-    return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
 }
 
 /* Lambdas, and methods of local classes, lie within other functions. */
@@ -170,14 +155,14 @@ static gboolean may_hold_functions(int tag)
            tag == DW_TAG_union_type;
 }
 
-static void index_functions(LsDebugInfo *info, Unit *unit, Dwarf_Die *parent, guint depth)
+static void index_functions(LsDebugInfo *info, LsUnit *unit, Dwarf_Die *parent, guint depth)
 {
     Dwarf_Die die;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > LS_DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
         return;
     do {
         int tag = dwarf_tag(&die);
-        if (tag == DW_TAG_subprogram && has_code(&die)) {
+        if (tag == DW_TAG_subprogram && ls_die_has_code(&die)) {
             Dwarf_Die *kept = g_memdup2(&die, sizeof die);
             g_ptr_array_add(info->function_dies, kept);
             guint64 discarded_end = add_ranges(unit->functions, kept, unit->base, kept);
@@ -188,24 +173,39 @@ static void index_functions(LsDebugInfo *info, Unit *unit, Dwarf_Die *parent, gu
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static Dwarf_Die *find_function(LsDebugInfo *info, Unit *unit, guint64 address)
+Dwarf_Die *ls_unit_contents(LsDebugInfo *info, LsUnit *unit)
 {
-    if (!unit->functions) {
-        /* With -gsplit-dwarf, the functions are in a unit of another file. */
+    if (!unit->contents.addr) {
+        /* With -gsplit-dwarf, they are in a unit of another file. */
         Dwarf_Die split = {0};
         if (!info->package || !ls_dwarf_package_find_unit(info->package, &unit->die, &split, &unit->base))
             dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        unit->contents = split.addr ? split : unit->die;
+    }
+    return &unit->contents;
+}
+
+static Dwarf_Die *find_function(LsDebugInfo *info, LsUnit *unit, guint64 address)
+{
+    if (!unit->functions) {
         unit->functions = ls_range_index_new();
-        index_functions(info, unit, split.addr ? &split : &unit->die, 0);
+        index_functions(info, unit, ls_unit_contents(info, unit), 0);
         ls_range_index_seal(unit->functions);
     }
     return ls_range_index_find(unit->functions, address, NULL);
 }
 
+Dwarf_Die *ls_debug_info_find_function(LsDebugInfo *info, guint64 address)
+{
+    LsUnit *unit = ls_range_index_find(info->unit_ranges, address, NULL);
+    Dwarf_Die *function = unit ? find_function(info, unit, address) : NULL;
+    return function && !info->package ? function : NULL;
+}
+
 static gboolean find_inlined_call(Dwarf_Die *scope, guint64 address, guint depth, Dwarf_Die *call)
 {
     Dwarf_Die die;
-    if (depth > DEEPEST_NESTING || dwarf_child(scope, &die) != 0)
+    if (depth > LS_DEEPEST_NESTING || dwarf_child(scope, &die) != 0)
         return FALSE;
     do {
         int tag = dwarf_tag(&die);
@@ -213,31 +213,11 @@ static gboolean find_inlined_call(Dwarf_Die *scope, guint64 address, guint depth
             *call = die;
             return TRUE;
         }
-        if (tag == DW_TAG_lexical_block && (!has_code(&die) || dwarf_haspc(&die, address) > 0) &&
+        if (tag == DW_TAG_lexical_block && (!ls_die_has_code(&die) || dwarf_haspc(&die, address) > 0) &&
             find_inlined_call(&die, address, depth + 1, call))
             return TRUE;
     } while (dwarf_siblingof(&die, &die) == 0);
     return FALSE;
-}
-
-static const char *string_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static gboolean number_attribute(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
-}
-
-static const char *function_symbol(Dwarf_Die *function)
-{
-    const char *symbol = string_attribute(function, DW_AT_linkage_name);
-    if (!symbol)
-        symbol = string_attribute(function, DW_AT_MIPS_linkage_name);
-    return symbol ? symbol : string_attribute(function, DW_AT_name);
 }
 
 static char *make_full_path(const char *name, const char *folder)
@@ -250,19 +230,19 @@ static char *make_full_path(const char *name, const char *folder)
     return resolved ? resolved : g_canonicalize_filename(path, "/");
 }
 
-static const char *full_path(LsDebugInfo *info, Unit *unit, const char *name)
+static const char *full_path(LsDebugInfo *info, LsUnit *unit, const char *name)
 {
     if (!name)
         return NULL;
     char *path = g_hash_table_lookup(info->paths, name);
     if (!path) {
-        path = make_full_path(name, string_attribute(&unit->die, DW_AT_comp_dir));
+        path = make_full_path(name, ls_die_string(&unit->die, DW_AT_comp_dir));
         g_hash_table_insert(info->paths, (gpointer)name, path);
     }
     return path;
 }
 
-static const char *numbered_file(LsDebugInfo *info, Unit *unit, Dwarf_Word number)
+static const char *numbered_file(LsDebugInfo *info, LsUnit *unit, Dwarf_Word number)
 {
     Dwarf_Files *files = NULL;
     if (dwarf_getsrcfiles(&unit->die, &files, NULL) != 0)
@@ -270,30 +250,30 @@ static const char *numbered_file(LsDebugInfo *info, Unit *unit, Dwarf_Word numbe
     return full_path(info, unit, dwarf_filesrc(files, number, NULL, NULL));
 }
 
-static LsSourcePlace place_of_call(LsDebugInfo *info, Unit *unit, Dwarf_Die *caller, Dwarf_Die *call)
+static LsSourcePlace place_of_call(LsDebugInfo *info, LsUnit *unit, Dwarf_Die *caller, Dwarf_Die *call)
 {
-    LsSourcePlace place = {.symbol = function_symbol(caller), .name = string_attribute(caller, DW_AT_name)};
+    LsSourcePlace place = {.symbol = ls_die_symbol(caller), .name = ls_die_string(caller, DW_AT_name)};
     Dwarf_Word number = 0;
-    if (number_attribute(call, DW_AT_call_file, &number))
+    if (ls_die_number(call, DW_AT_call_file, &number))
         place.file = numbered_file(info, unit, number);
-    if (number_attribute(call, DW_AT_call_line, &number))
+    if (ls_die_number(call, DW_AT_call_line, &number))
         place.line = number;
     return place;
 }
 
-static LsSourcePlace place_under_discarded_code(LsDebugInfo *info, Unit *unit, guint64 address)
+static LsSourcePlace place_under_discarded_code(LsDebugInfo *info, LsUnit *unit, guint64 address)
 {
     const Elf_Data *programs = info->line_programs;
     Dwarf_Word offset = 0;
     LsLineRow row = {0};
-    if (!programs || !number_attribute(&unit->die, DW_AT_stmt_list, &offset) || offset >= programs->d_size ||
+    if (!programs || !ls_die_number(&unit->die, DW_AT_stmt_list, &offset) || offset >= programs->d_size ||
         !ls_line_program_find((const guint8 *)programs->d_buf + offset, programs->d_size - offset, address,
                               &row))
         return (LsSourcePlace){0};
     return (LsSourcePlace){.file = numbered_file(info, unit, row.file), .line = row.line};
 }
 
-static LsSourcePlace place_of_address(LsDebugInfo *info, Unit *unit, guint64 address)
+static LsSourcePlace place_of_address(LsDebugInfo *info, LsUnit *unit, guint64 address)
 {
     if (address <= unit->discarded_end)
         return place_under_discarded_code(info, unit, address);
@@ -306,7 +286,8 @@ static LsSourcePlace place_of_address(LsDebugInfo *info, Unit *unit, guint64 add
 
 void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places)
 {
-    Unit *unit = ls_range_index_find(info->unit_ranges, address, NULL);
+    LS_LOCK_DEBUG_INFO(info);
+    LsUnit *unit = ls_range_index_find(info->unit_ranges, address, NULL);
     if (!unit)
         return;
     guint first = places->len;
@@ -318,7 +299,7 @@ void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places)
         g_array_insert_val(places, first, caller);
     }
     LsSourcePlace innermost = place_of_address(info, unit, address);
-    innermost.symbol = function ? function_symbol(&scope) : NULL;
-    innermost.name = function ? string_attribute(&scope, DW_AT_name) : NULL;
+    innermost.symbol = function ? ls_die_symbol(&scope) : NULL;
+    innermost.name = function ? ls_die_string(&scope, DW_AT_name) : NULL;
     g_array_insert_val(places, first, innermost);
 }

@@ -1,4 +1,5 @@
-/* Source files, lines and inlined calls, from DWARF. Only the units that are asked about get parsed. */
+/* Source files, lines and inlined calls, from DWARF. Only the units that are asked about get parsed.
+ * Any thread may ask. */
 #pragma once
 
 #include "symbols/debug-search.h"
@@ -12,6 +13,9 @@ typedef struct {
     const char *file;   /* or NULL */
     guint32 line;
 } LsSourcePlace;
+
+/* glibc and its loader. */
+gboolean ls_module_path_is_c_library(const char *path);
 
 gboolean ls_debug_info_exists(const LsElfFile *file);
 

@@ -10,6 +10,7 @@ app_deps += [
 
 app_sources += files(
   'blame.c',
+  'debug-index.c',
   'debug-info.c',
   'debug-search.c',
   'demangle.c',
@@ -20,5 +21,10 @@ app_sources += files(
   'object-file.c',
   'symbolizer.c',
   'symbols.c',
+  'tail-calls.c',
+  'type-members.c',
+  'type-names.c',
+  'types.c',
+  'variables.c',
   'wrappers.c',
 )

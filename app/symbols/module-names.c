@@ -1,6 +1,5 @@
 #include "symbols/module-names.h"
 
-#include "symbols/debug-info.h"
 #include "symbols/demangle.h"
 
 #include <unistd.h>
@@ -85,6 +84,11 @@ void ls_module_names_use_starts(LsModuleNames *names, GArray *function_starts)
 LsNameQuality ls_module_names_quality(const LsModuleNames *names)
 {
     return names->quality;
+}
+
+LsDebugInfo *ls_module_names_debug_info(const LsModuleNames *names)
+{
+    return names->info;
 }
 
 static const char *keep_function(LsModuleNames *names, LsSymbols *table, const char *symbol)

@@ -2,7 +2,7 @@
  * memory, so nothing that happens to the files later can spoil them. */
 #pragma once
 
-#include "symbols/debug-search.h"
+#include "symbols/debug-info.h"
 #include "symbols/symbols.h"
 
 typedef struct LsModuleNames LsModuleNames;
@@ -15,6 +15,9 @@ void ls_module_names_free(LsModuleNames *names);
 void ls_module_names_use_starts(LsModuleNames *names, GArray *function_starts);
 
 LsNameQuality ls_module_names_quality(const LsModuleNames *names);
+
+/* Or NULL. */
+LsDebugInfo *ls_module_names_debug_info(const LsModuleNames *names);
 
 /* Appends a location and its frames. `names` may be NULL, and serves one table only. */
 void ls_module_names_append_location(LsModuleNames *names, LsSymbols *table, guint32 module, guint64 offset);

@@ -294,6 +294,13 @@ char *ls_symbolizer_name_variable(LsSymbolizer *symbolizer, guint32 module, guin
     return names ? ls_module_names_find_variable(names, offset) : NULL;
 }
 
+LsDebugInfo *ls_symbolizer_get_debug_info(LsSymbolizer *symbolizer, guint32 module)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->naming_lock);
+    const LsModuleNames *names = get_names(symbolizer, module);
+    return names ? ls_module_names_debug_info(names) : NULL;
+}
+
 /* NULL unless better names than the module's present ones are to be had. */
 static LsModuleNames *read_better_names(const LsModule *module, LsDebugSearch *search)
 {

@@ -5,6 +5,7 @@
 #include "symbols/symbols.h"
 
 typedef struct LsSymbolizer LsSymbolizer;
+typedef struct LsDebugInfo LsDebugInfo;
 
 /* `debug_dirs`, which may be NULL, are searched before the system's debug files. */
 LsSymbolizer *ls_symbolizer_new(const char *const *debug_dirs);
@@ -30,6 +31,9 @@ LsSymbols *ls_symbolizer_name_all(LsSymbolizer *symbolizer);
 
 /* The variable that covers a link-time address, demangled, or NULL. */
 char *ls_symbolizer_name_variable(LsSymbolizer *symbolizer, guint32 module, guint64 offset);
+
+/* For symbols/variables.h. It lives as long as the symbolizer. NULL if the module has no DWARF. */
+LsDebugInfo *ls_symbolizer_get_debug_info(LsSymbolizer *symbolizer, guint32 module);
 
 /* A table with the same locations, in which modules that lacked lines are named again from `debug_dirs`. */
 LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *debug_dirs);

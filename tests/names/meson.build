@@ -8,6 +8,7 @@ names_tests = [
   'suppressed',
   'symbolizer',
   'toolchains',
+  'variables',
 ]
 foreach name : names_tests
   program = executable(
