@@ -2,6 +2,7 @@
 #include "analysis/outcome.h"
 #include "cli/cli.h"
 #include "snapshot/capture.h"
+#include "snapshot/explained.h"
 #include "symbols/symbolizer.h"
 
 #include <glib/gi18n.h>
@@ -17,11 +18,11 @@ static gboolean check_folders(char **folders, GError **error)
     return TRUE;
 }
 
-/* The snapshot is not shared yet, so it may be changed. */
-static void name_again(LsSnapshot *snapshot, char **debug_dirs)
+static void name_again(LsSnapshot **snapshot, char **debug_dirs)
 {
-    g_autoptr(LsSymbols) old = snapshot->symbols;
-    snapshot->symbols = ls_symbols_name_again(old, (const char *const *)debug_dirs);
+    g_autoptr(LsSnapshot) old = *snapshot;
+    g_autoptr(LsSymbols) symbols = ls_symbols_name_again(old->symbols, (const char *const *)debug_dirs);
+    *snapshot = ls_snapshot_with_names(old, symbols);
 }
 
 int ls_command_report(int argc, char **argv)
@@ -55,6 +56,6 @@ int ls_command_report(int argc, char **argv)
     if (!snapshot)
         return ls_cli_fail(error);
     if (debug_dirs)
-        name_again(snapshot, debug_dirs);
+        name_again(&snapshot, debug_dirs);
     return ls_cli_write_report(snapshot, format, output, &error) ? 0 : ls_cli_fail(error);
 }

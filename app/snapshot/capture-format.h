@@ -50,7 +50,7 @@ typedef enum {
 typedef enum {
     LS_RULE_NONE,
     LS_RULE_TIME,
-    LS_RULE_STACK,         /* one of its process's, with a frame */
+    LS_RULE_STACK,         /* one of its process's or explanation's, with a frame */
     LS_RULE_STACK_OR_ROOT, /* for a stack that may be absent, which a missing column also gives */
 } LsValueRule;
 

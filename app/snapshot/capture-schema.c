@@ -4,10 +4,14 @@
  * keeps its meaning, whatever becomes of the member. */
 #include "snapshot/capture-format.h"
 
+#include "snapshot/explanation.h"
+
 /* Enums are saved as numbers, so new values go after these. */
 G_STATIC_ASSERT(LS_PROFILE_ACCESS == 3 && LS_NAMES_MISMATCH == 4 && LS_PROCESS_DETACHED == 4);
 G_STATIC_ASSERT(LS_CALL_MMAP == 7 && LS_VERDICT_SUPPRESSED == 4 && LS_HOLDER_BLOCK == 6);
 G_STATIC_ASSERT(LS_TRIGGER_SIGNAL == 5);
+G_STATIC_ASSERT(LS_CANNOT_FOLLOW == 5 && LS_STEP_DISCARDED == 5 && LS_KEPT_IN_LOCAL == 3);
+G_STATIC_ASSERT(LS_LEFT_DESTRUCTOR == 4 && LS_IN_FUNCTION == 2);
 
 // clang-format off
 #define MEMBER_OF(value) _Generic(&(value), \
@@ -66,6 +70,15 @@ static gpointer new_check(void)
 static gpointer new_process(void)
 {
     return ls_process_new();
+}
+
+/* The reader fills blank rows. */
+static gpointer new_explanation(void)
+{
+    LsExplanation *explanation = ls_explanation_new(0, 0);
+    explanation->outcome = 0;
+    explanation->drop = 0;
+    return explanation;
 }
 
 // clang-format off
@@ -259,6 +272,35 @@ static const LsSchema processes = {.new_object = new_process, FIELDS(LsProcess,
     ROWS(LsProcess, "checks", checks, checks),
     ROWS(LsProcess, "growth", growth, growth))};
 
+static const LsSchema steps = {FIELDS(LsStep,
+    FIELD(LsStep, "kind", kind, .limit = LS_N_STEP_KINDS),
+    FIELD(LsStep, "keeper", keeper, .limit = LS_N_KEEPERS),
+    FIELD(LsStep, "leaving", leaving, .limit = LS_N_LEAVINGS),
+    FIELD(LsStep, "precision", precision, .limit = LS_N_PRECISIONS),
+    FIELD(LsStep, "holder", holder),
+    FIELD(LsStep, "owner", owner),
+    OPTIONAL_STACK(LsStep, "owner_stack", owner_stack),
+    OPTIONAL_STACK(LsStep, "stack", stack),
+    FIELD(LsStep, "site", site))};
+
+static const LsSchema references = {FIELDS(LsReference,
+    FIELD(LsReference, "change", change),
+    FIELD(LsReference, "is_first", is_first),
+    OPTIONAL_STACK(LsReference, "stack", stack),
+    FIELD(LsReference, "site", site))};
+
+static const LsSchema explanations = {.new_object = new_explanation, FIELDS(LsExplanation,
+    FIELD(LsExplanation, "process", process_id),
+    FIELD(LsExplanation, "subject", subject),
+    FIELD(LsExplanation, "outcome", outcome, .limit = LS_N_EXPLANATION_OUTCOMES),
+    FIELD(LsExplanation, "problem", problem),
+    ROWS(LsExplanation, "stacks", stacks, stacks),
+    ROWS(LsExplanation, "history", history, steps),
+    FIELD(LsExplanation, "drop", drop),
+    ROWS(LsExplanation, "references", references, references),
+    FIELD(LsExplanation, "count", count),
+    FIELD(LsExplanation, "balanced", n_balanced))};
+
 const LsSchema ls_run_schema = {FIELDS(LsSnapshot,
     FIELD(LsSnapshot, "profile", profile, .limit = LS_N_PROFILES),
     FIELD(LsSnapshot, "rate", rate),
@@ -268,7 +310,8 @@ const LsSchema ls_run_schema = {FIELDS(LsSnapshot,
     FIELD(LsSnapshot, "finished", finished),
     FIELD(LsSnapshot, "exit_status", exit_status),
     FIELD(LsSnapshot, "skip", skip),
-    ROWS(LsSnapshot, "processes", processes, processes))};
+    ROWS(LsSnapshot, "processes", processes, processes),
+    ROWS(LsSnapshot, "explanations", explanations, explanations))};
 // clang-format on
 
 const LsField *ls_schema_find_field(const LsSchema *table, const char *name)

@@ -2,6 +2,8 @@
  * What concerns one field alone is a rule in capture-schema.c; what relates several is here. */
 #include "snapshot/capture-format.h"
 
+#include "snapshot/explanation.h"
+
 #include <math.h>
 
 /* Inlined calls make a stack longer than its nodes, and a call tree larger; these bound by how much. */
@@ -45,46 +47,47 @@ static gboolean locations_are_valid(const LsSymbols *symbols)
     return n_frames == symbols->frames->len;
 }
 
-static gboolean stacks_are_valid(const LsSymbols *symbols, const GArray *stacks)
+/* The number of frames in each stack, or NULL if the tree is not valid. */
+static guint32 *measure_stacks(const LsSymbols *symbols, const GArray *stacks)
 {
     if (stacks->len < LS_FIRST_STACK)
-        return FALSE;
+        return NULL;
     g_autofree guint32 *depths = g_new0(guint32, stacks->len);
     guint64 n_frames = 0;
     for (LsStackId id = LS_FIRST_STACK; id < stacks->len; id++) {
         const LsStackNode *node = &g_array_index(stacks, LsStackNode, id);
         if (node->parent >= id || node->location >= symbols->locations->len)
-            return FALSE;
+            return NULL;
         guint32 own = ls_symbols_location(symbols, node->location)->n_frames;
         depths[id] = depths[node->parent] + own;
         n_frames += own;
         if (depths[id] > MOST_FRAMES_IN_STACK)
-            return FALSE;
+            return NULL;
     }
-    return n_frames <= MOST_FRAMES_IN_TREE;
+    return n_frames <= MOST_FRAMES_IN_TREE ? g_steal_pointer(&depths) : NULL;
 }
 
-static gboolean keeps_rule(const LsField *field, gconstpointer row, const LsProcess *process)
+static gboolean keeps_rule(const LsField *field, gconstpointer row, const GArray *stacks)
 {
     if (field->rule == LS_RULE_TIME)
         return is_time(LS_FIELD_VALUE(const double, field, row));
     guint64 value = ls_field_number(field, row);
     if (field->limit)
         return value < field->limit;
-    return (field->rule == LS_RULE_STACK_OR_ROOT || value >= LS_FIRST_STACK) && value < process->stacks->len;
+    return (field->rule == LS_RULE_STACK_OR_ROOT || value >= LS_FIRST_STACK) && value < stacks->len;
 }
 
 /* The first field that breaks a rule, itself or in its rows; or NULL. */
-static const LsField *find_broken_rule(const LsSchema *table, LsRows rows, const LsProcess *process)
+static const LsField *find_broken_rule(const LsSchema *table, LsRows rows, const GArray *stacks)
 {
     for (const LsField *field = table->fields; field < table->fields + table->n_fields; field++) {
         for (guint i = 0; (field->rule || field->limit) && i < rows.count; i++) {
-            if (!keeps_rule(field, ls_rows_at(rows, i), process))
+            if (!keeps_rule(field, ls_rows_at(rows, i), stacks))
                 return field;
         }
-        /* A process's rows are tested with that process at hand. */
+        /* The rows of a process or an explanation are tested with its own stacks at hand. */
         for (guint i = 0; field->table && table != &ls_run_schema && i < rows.count; i++) {
-            if (find_broken_rule(field->table, ls_field_rows(field, ls_rows_at(rows, i)), process))
+            if (find_broken_rule(field->table, ls_field_rows(field, ls_rows_at(rows, i)), stacks))
                 return field;
         }
     }
@@ -172,10 +175,11 @@ static gboolean check_is_valid(const LsCheck *check)
 
 static const char *find_process_fault(const LsSymbols *symbols, const LsProcess *process)
 {
-    if (!stacks_are_valid(symbols, process->stacks))
+    g_autofree guint32 *depths = measure_stacks(symbols, process->stacks);
+    if (!depths)
         return "stacks";
     const LsSchema *table = ls_schema_find_field(&ls_run_schema, "processes")->table;
-    const LsField *broken = find_broken_rule(table, ls_one_row(process), process);
+    const LsField *broken = find_broken_rule(table, ls_one_row(process), process->stacks);
     if (broken)
         return broken->table ? broken->name : "process";
     if (process->threads->len > LS_MAX_THREAD_LABELS || process->checks->len > LS_KEPT_CHECKS)
@@ -200,6 +204,29 @@ static const char *find_process_fault(const LsSymbols *symbols, const LsProcess 
     return NULL;
 }
 
+static gboolean explanation_is_valid(const LsSnapshot *snapshot, const LsExplanation *explanation)
+{
+    const LsProcess *process = ls_snapshot_find_process(snapshot, explanation->process_id);
+    if (!process || explanation->subject < LS_FIRST_STACK || explanation->subject >= process->stacks->len)
+        return FALSE;
+    g_autofree guint32 *depths = measure_stacks(snapshot->symbols, explanation->stacks);
+    const LsSchema *table = ls_schema_find_field(&ls_run_schema, "explanations")->table;
+    if (!depths || find_broken_rule(table, ls_one_row(explanation), explanation->stacks))
+        return FALSE;
+    for (guint i = 0; i < explanation->history->len; i++) {
+        const LsStep *step = &g_array_index(explanation->history, LsStep, i);
+        if (step->site && step->site >= depths[step->stack])
+            return FALSE;
+    }
+    for (guint i = 0; i < explanation->references->len; i++) {
+        const LsReference *reference = &g_array_index(explanation->references, LsReference, i);
+        if (reference->site && reference->site >= depths[reference->stack])
+            return FALSE;
+    }
+    return explanation->drop == LS_NO_STEP || (explanation->drop < explanation->history->len &&
+                                               ls_explanation_drop(explanation)->kind >= LS_STEP_OVERWRITTEN);
+}
+
 const char *ls_snapshot_find_fault(const LsSnapshot *snapshot)
 {
     if (find_broken_rule(&ls_run_schema, ls_one_row(snapshot), NULL) || !snapshot->processes->len)
@@ -215,6 +242,10 @@ const char *ls_snapshot_find_fault(const LsSnapshot *snapshot)
         if (fault)
             return fault;
         last_id = process->status.id;
+    }
+    for (guint i = 0; i < snapshot->explanations->len; i++) {
+        if (!explanation_is_valid(snapshot, g_ptr_array_index(snapshot->explanations, i)))
+            return "explanations";
     }
     return NULL;
 }

@@ -6,6 +6,7 @@ app_sources += files(
   'capture-validate.c',
   'capture-write.c',
   'check.c',
+  'explained.c',
   'explanation.c',
   'heap-export.c',
   'snapshot.c',

@@ -1,6 +1,7 @@
 #include "snapshot/snapshot.h"
 
 #include "base/shared.h"
+#include "snapshot/explanation.h"
 
 static void clear_growth(gpointer data)
 {
@@ -68,6 +69,7 @@ LsSnapshot *ls_snapshot_new(LsSymbols *symbols)
     snapshot->symbols = symbols;
     snapshot->skip = g_new0(char *, 1);
     snapshot->processes = g_ptr_array_new_with_free_func((GDestroyNotify)ls_process_unref);
+    snapshot->explanations = g_ptr_array_new_with_free_func((GDestroyNotify)ls_explanation_unref);
     return snapshot;
 }
 
@@ -78,9 +80,24 @@ static void clear_snapshot(gpointer data)
     g_strfreev(snapshot->skip);
     ls_symbols_unref(snapshot->symbols);
     g_ptr_array_unref(snapshot->processes);
+    g_ptr_array_unref(snapshot->explanations);
 }
 
 LS_DEFINE_REF_AND_UNREF(LsSnapshot, ls_snapshot, clear_snapshot)
+
+LsSnapshot *ls_snapshot_copy(const LsSnapshot *snapshot)
+{
+    LsSnapshot *copy = g_atomic_rc_box_new(LsSnapshot);
+    *copy = *snapshot;
+    copy->skip = g_strdupv(snapshot->skip);
+    copy->directory = g_strdup(snapshot->directory);
+    ls_symbols_ref(copy->symbols);
+    g_ptr_array_ref(copy->processes);
+    copy->explanations = g_ptr_array_copy(snapshot->explanations, NULL, NULL);
+    for (guint i = 0; i < copy->explanations->len; i++)
+        ls_explanation_ref(g_ptr_array_index(copy->explanations, i));
+    return copy;
+}
 
 LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const *skip)
 {
@@ -90,12 +107,9 @@ LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const 
         if (!g_strv_contains((const char *const *)snapshot->skip, *skip))
             g_strv_builder_add(all, *skip);
     }
-    LsSnapshot *copy = g_atomic_rc_box_new(LsSnapshot);
-    *copy = *snapshot;
+    LsSnapshot *copy = ls_snapshot_copy(snapshot);
+    g_strfreev(copy->skip);
     copy->skip = g_strv_builder_end(all);
-    copy->directory = g_strdup(snapshot->directory);
-    ls_symbols_ref(copy->symbols);
-    g_ptr_array_ref(copy->processes);
     return copy;
 }
 

@@ -122,7 +122,8 @@ typedef struct {
     gint32 exit_status; /* of the launched program once it has ended, 128+N for signal N; else 0 */
 
     LsSymbols *symbols;
-    GPtrArray *processes; /* LsProcess, in the order of their ids; never empty once published */
+    GPtrArray *processes;    /* LsProcess, in the order of their ids; never empty once published */
+    GPtrArray *explanations; /* LsExplanation: see explained.h */
 } LsSnapshot;
 
 /* The arrays exist from the start, and `stacks` holds the two roots. */
@@ -146,7 +147,10 @@ LsSnapshot *ls_snapshot_ref(LsSnapshot *snapshot);
 void ls_snapshot_unref(LsSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSnapshot, ls_snapshot_unref)
 
-/* The same snapshot, whose processes it shares, with more functions not to blame. */
+/* A copy that shares the processes, and may be changed until it is published. */
+LsSnapshot *ls_snapshot_copy(const LsSnapshot *snapshot);
+
+/* A copy with more functions not to blame. */
 LsSnapshot *ls_snapshot_with_skip(const LsSnapshot *snapshot, const char *const *skip);
 
 /* NULL if there is none with that id. */

@@ -248,20 +248,11 @@ static LsModuleNames *get_names(LsSymbolizer *symbolizer, guint32 number)
     return module ? module->names : NULL;
 }
 
-static void append_facts(LsSymbols *table, LsModule facts)
-{
-    facts.path = ls_symbols_keep_string(table, facts.path);
-    facts.real_path = ls_symbols_keep_string(table, facts.real_path);
-    facts.needed = ls_symbols_keep_string(table, facts.needed);
-    facts.build_id = ls_symbols_keep_string(table, facts.build_id);
-    g_array_append_val(table->modules, facts);
-}
-
 static void extend_table(LsSymbolizer *symbolizer, guint n_modules, const GArray *places)
 {
     LsSymbols *table = ls_symbols_copy(symbolizer->table);
     while (table->modules->len < n_modules)
-        append_facts(table, find_module(symbolizer, table->modules->len)->facts);
+        ls_symbols_add_module(table, find_module(symbolizer, table->modules->len)->facts);
     for (guint i = 0; i < places->len; i++) {
         const Place *place = &g_array_index(places, Place, i);
         LsModuleNames *names = get_names(symbolizer, place->module);
@@ -315,21 +306,6 @@ static LsModuleNames *read_better_names(const LsModule *module, LsDebugSearch *s
     return names;
 }
 
-static void copy_location(LsSymbols *table, const LsSymbols *from, LsLocation location)
-{
-    guint32 old_first = location.first_frame;
-    location.first_frame = table->frames->len;
-    for (guint32 i = 0; i < location.n_frames; i++) {
-        LsFrame frame = *ls_symbols_frame(from, old_first + i);
-        frame.function = ls_symbols_keep_string(table, frame.function);
-        frame.symbol = ls_symbols_keep_string(table, frame.symbol);
-        frame.aliases = ls_symbols_keep_string(table, frame.aliases);
-        frame.file = ls_symbols_keep_string(table, frame.file);
-        g_array_append_val(table->frames, frame);
-    }
-    g_array_append_val(table->locations, location);
-}
-
 LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *debug_dirs)
 {
     g_autoptr(LsDebugSearch) search = ls_debug_search_new(debug_dirs);
@@ -340,7 +316,7 @@ LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *de
         better[i] = read_better_names(&module, search);
         if (better[i])
             module.names = ls_module_names_quality(better[i]);
-        append_facts(table, module);
+        ls_symbols_add_module(table, module);
     }
     for (guint i = 0; i < symbols->locations->len; i++) {
         const LsLocation *location = ls_symbols_location(symbols, i);
@@ -348,7 +324,7 @@ LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *de
             ls_module_names_append_location(better[location->module], table, location->module,
                                             location->offset);
         else
-            copy_location(table, symbols, *location);
+            ls_symbols_add_location(table, symbols, *location);
     }
     for (guint i = 0; i < symbols->modules->len; i++)
         g_clear_pointer(&better[i], ls_module_names_free);

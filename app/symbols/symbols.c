@@ -46,6 +46,31 @@ const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text)
     return text ? g_string_chunk_insert_const(*symbols->strings, text) : NULL;
 }
 
+void ls_symbols_add_module(LsSymbols *symbols, LsModule module)
+{
+    module.path = ls_symbols_keep_string(symbols, module.path);
+    module.real_path = ls_symbols_keep_string(symbols, module.real_path);
+    module.needed = ls_symbols_keep_string(symbols, module.needed);
+    module.build_id = ls_symbols_keep_string(symbols, module.build_id);
+    g_array_append_val(symbols->modules, module);
+}
+
+void ls_symbols_add_location(LsSymbols *symbols, const LsSymbols *from, LsLocation location)
+{
+    guint32 old_first = location.first_frame;
+    location.first_frame = symbols->frames->len;
+    for (guint32 i = 0; i < location.n_frames; i++) {
+        LsFrame frame = *ls_symbols_frame(from, old_first + i);
+        frame.function = ls_symbols_keep_string(symbols, frame.function);
+        frame.symbol = ls_symbols_keep_string(symbols, frame.symbol);
+        frame.aliases = ls_symbols_keep_string(symbols, frame.aliases);
+        frame.file = ls_symbols_keep_string(symbols, frame.file);
+        frame.location = symbols->locations->len;
+        g_array_append_val(symbols->frames, frame);
+    }
+    g_array_append_val(symbols->locations, location);
+}
+
 gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines)
 {
     for (guint i = 0; i < symbols->modules->len; i++) {

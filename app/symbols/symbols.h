@@ -65,6 +65,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSymbols, ls_symbols_unref)
  * its copies. Equal texts get the same copy. */
 const char *ls_symbols_keep_string(LsSymbols *symbols, const char *text);
 
+/* Likewise. Both append a copy, with its strings; `location` has its frames in `from`. */
+void ls_symbols_add_module(LsSymbols *symbols, LsModule module);
+void ls_symbols_add_location(LsSymbols *symbols, const LsSymbols *from, LsLocation location);
+
 static inline const LsLocation *ls_symbols_location(const LsSymbols *symbols, guint32 location)
 {
     return &g_array_index(symbols->locations, LsLocation, location);
