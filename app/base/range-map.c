@@ -63,26 +63,20 @@ const LsValuedRange *ls_range_map_find(const LsRangeMap *map, guint64 address)
     return range && range->start <= address ? range : NULL;
 }
 
-void ls_range_map_foreach(const LsRangeMap *map, guint64 start, guint64 end, LsVisitRange visit,
-                          gpointer data)
+gboolean ls_range_walk_next(LsRangeWalk *walk)
 {
-    GTreeNode *node = start < end ? g_tree_upper_bound(map->by_end, GSIZE_TO_POINTER(start)) : NULL;
-    for (; node; node = g_tree_node_next(node)) {
-        const LsValuedRange *range = g_tree_node_value(node);
-        if (range->start >= end)
-            break;
-        visit(&(LsValuedRange){MAX(range->start, start), MIN(range->end, end), range->value}, data);
-    }
-}
-
-static void copy_range(const LsValuedRange *range, gpointer copy)
-{
-    ls_range_map_set(copy, range->start, range->end, range->value);
+    guint64 start = MAX(walk->bounds.start, walk->part.end), end = walk->bounds.end;
+    const LsValuedRange *range = start < end ? first_ending_after(walk->map, start) : NULL;
+    if (!range || range->start >= end)
+        return FALSE;
+    walk->part = (LsValuedRange){MAX(range->start, start), MIN(range->end, end), range->value};
+    return TRUE;
 }
 
 LsRangeMap *ls_range_map_copy(const LsRangeMap *map)
 {
     LsRangeMap *copy = ls_range_map_new();
-    ls_range_map_foreach(map, 0, G_MAXUINT64, copy_range, copy);
+    for (LsRangeWalk walk = {map, LS_ALL_ADDRESSES}; ls_range_walk_next(&walk);)
+        insert(copy, walk.part);
     return copy;
 }

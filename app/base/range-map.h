@@ -1,6 +1,8 @@
 /* Disjoint address ranges, each with a value. A range that is set replaces whatever it overlaps. */
 #pragma once
 
+#include "preload/protocol.h"
+
 #include <glib.h>
 
 typedef struct {
@@ -9,8 +11,6 @@ typedef struct {
 } LsValuedRange;
 
 typedef struct LsRangeMap LsRangeMap;
-
-typedef void (*LsVisitRange)(const LsValuedRange *range, gpointer data);
 
 /* A tree whose keys are addresses, and whose values it frees with g_free(). */
 GTree *ls_address_tree_new(void);
@@ -26,6 +26,13 @@ void ls_range_map_clear(LsRangeMap *map, guint64 start, guint64 end);
 /* The whole range that covers `address`, or NULL. */
 const LsValuedRange *ls_range_map_find(const LsRangeMap *map, guint64 address);
 
-/* In order, and cut to the bounds. `visit` must not change this map. */
-void ls_range_map_foreach(const LsRangeMap *map, guint64 start, guint64 end, LsVisitRange visit,
-                          gpointer data);
+#define LS_ALL_ADDRESSES ((LsRange){0, G_MAXUINT64})
+
+/* Goes through the ranges of `map` in order, each cut to `bounds`. The caller sets those two. */
+typedef struct {
+    const LsRangeMap *map;
+    LsRange bounds;
+    LsValuedRange part;
+} LsRangeWalk;
+
+gboolean ls_range_walk_next(LsRangeWalk *walk);

@@ -74,13 +74,14 @@ static gboolean copy_pooled(gpointer address, gpointer block, gpointer copy)
     return FALSE;
 }
 
-static void copy_mapping(const LsValuedRange *range, gpointer data)
+static void copy_mappings(const Copy *copy)
 {
-    const Copy *copy = data;
-    guint32 bucket = range->value;
-    if (bucket != LS_ALLOCATORS_MAPPING)
-        bucket = copy_bucket(copy, &copy->from->mapping_buckets, bucket, &copy->to->mapping_buckets);
-    ls_heap_map(copy->to, range->start, range->end, bucket);
+    for (LsRangeWalk walk = {copy->fork->mappings, LS_ALL_ADDRESSES}; ls_range_walk_next(&walk);) {
+        guint32 bucket = walk.part.value;
+        if (bucket != LS_ALLOCATORS_MAPPING)
+            bucket = copy_bucket(copy, &copy->from->mapping_buckets, bucket, &copy->to->mapping_buckets);
+        ls_heap_map(copy->to, walk.part.start, walk.part.end, bucket);
+    }
 }
 
 /* If the first change at an address is a death, that block was there at the fork. */
@@ -108,7 +109,7 @@ void ls_fork_copy_heap(LsFork *fork, const LsHeap *parent)
     /* They are live in the child, but were not allocated by it. */
     copy.to->paused = TRUE;
     copy_stacks(&copy);
-    ls_range_map_foreach(fork->mappings, 0, G_MAXUINT64, copy_mapping, &copy);
+    copy_mappings(&copy);
     copy_changed(&copy);
     ls_block_table_foreach(parent->blocks, copy_neighbours, &copy);
     g_tree_foreach(parent->pool_blocks, copy_pooled, &copy);

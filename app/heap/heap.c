@@ -208,25 +208,16 @@ LsBlock *ls_heap_find_covering(const LsHeap *heap, guint64 address)
     return NULL;
 }
 
-typedef struct {
-    LsHeap *heap;
-    guint64 start, end;
-} Unmapping;
-
-static void count_unmapped(const LsValuedRange *part, gpointer data)
-{
-    const Unmapping *unmapping = data;
-    if (part->value == LS_ALLOCATORS_MAPPING)
-        return;
-    LsBucket *bucket = &g_array_index(unmapping->heap->mapping_buckets.buckets, LsBucket, part->value);
-    const LsValuedRange *whole = ls_range_map_find(unmapping->heap->mappings, part->start);
-    bucket->live_bytes -= part->end - part->start;
-    bucket->live_blocks += (whole->start < unmapping->start) + (whole->end > unmapping->end) - 1;
-}
-
 void ls_heap_unmap(LsHeap *heap, guint64 start, guint64 end)
 {
-    ls_range_map_foreach(heap->mappings, start, end, count_unmapped, &(Unmapping){heap, start, end});
+    for (LsRangeWalk walk = {heap->mappings, {start, end}}; ls_range_walk_next(&walk);) {
+        if (walk.part.value == LS_ALLOCATORS_MAPPING)
+            continue;
+        LsBucket *bucket = &g_array_index(heap->mapping_buckets.buckets, LsBucket, walk.part.value);
+        const LsValuedRange *whole = ls_range_map_find(heap->mappings, walk.part.start);
+        bucket->live_bytes -= walk.part.end - walk.part.start;
+        bucket->live_blocks += (whole->start < start) + (whole->end > end) - 1;
+    }
     ls_range_map_clear(heap->mappings, start, end);
     if (heap->has_pools && start < end)
         release_pool_blocks_in(heap, start, end - start);

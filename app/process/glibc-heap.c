@@ -22,14 +22,6 @@ typedef struct {
     guint64 arena, previous, size, writable_size;
 } HeapHeader;
 
-typedef struct {
-    const LsImage *image;
-    LsRange range;
-    LsVisitPages visit;
-    gpointer data;
-    guint64 searched_to;
-} Search;
-
 /* Returns the end of the thread's heap that starts here, or 0. */
 static guint64 find_heaps_end(const LsImage *image, guint64 start)
 {
@@ -48,21 +40,15 @@ static guint64 find_heaps_end(const LsImage *image, guint64 start)
     return first.arena == heap.arena ? start + heap.writable_size : 0;
 }
 
-static void test_for_arena(LsRange first_page, gpointer data)
+void ls_glibc_foreach_arena(const LsImage *image, LsRange range, LsVisitHeap visit, gpointer data)
 {
-    const Search *search = data;
-    guint64 end = find_heaps_end(search->image, first_page.start);
-    if (end)
-        search->visit((LsRange){first_page.start, end}, search->data);
-}
-
-void ls_glibc_foreach_arena(const LsImage *image, LsRange range, LsVisitPages visit, gpointer data)
-{
-    Search search = {image, range, visit, data};
     for (guint64 at = (range.start + USUAL_HEAP_ALIGNMENT - 1) & -(guint64)USUAL_HEAP_ALIGNMENT;
-         at < range.end; at += USUAL_HEAP_ALIGNMENT)
-        ls_image_foreach_pages(image, (LsRange){at, at + LS_PAGE_SIZE}, LS_PAGES_WRITTEN, test_for_arena,
-                               &search);
+         at < range.end; at += USUAL_HEAP_ALIGNMENT) {
+        LsPageWalk first_page = {image, {at, at + LS_PAGE_SIZE}, LS_PAGES_WRITTEN};
+        guint64 end = ls_page_walk_next(&first_page) ? find_heaps_end(image, at) : 0;
+        if (end)
+            visit((LsRange){at, end}, data);
+    }
 }
 
 /* Whether the chunk may be one of the main arena's, after one of `previous_size`, or first if that is 0. */
@@ -99,26 +85,21 @@ static guint64 find_pieces_end(const LsImage *image, guint64 start, guint64 limi
     return at % LS_PAGE_SIZE == 0 && (size == FENCE_SIZE || at - start >= LEAST_LAST_PIECE) ? at : 0;
 }
 
-static void search_pages(LsRange pages, gpointer data)
-{
-    Search *search = data;
-    for (guint64 at = MAX(pages.start, search->searched_to); at < pages.end; at = search->searched_to) {
-        guint64 end = at % LEAST_HEAP_ALIGNMENT == 0 ? find_heaps_end(search->image, at) : 0;
-        if (!end)
-            end = find_pieces_end(search->image, at, search->range.end);
-        if (end)
-            search->visit((LsRange){at, end}, search->data);
-        search->searched_to = end ? end : at + LS_PAGE_SIZE;
-    }
-}
-
-void ls_glibc_search_for_heaps(const LsImage *image, LsRange range, LsVisitPages visit, gpointer data)
+void ls_glibc_search_for_heaps(const LsImage *image, LsRange range, LsVisitHeap visit, gpointer data)
 {
     range = (LsRange){(range.start + LS_PAGE_SIZE - 1) & -(guint64)LS_PAGE_SIZE,
                       range.end & -(guint64)LS_PAGE_SIZE};
-    if (range.start < range.end)
-        ls_image_foreach_pages(image, range, LS_PAGES_WRITTEN, search_pages,
-                               &(Search){image, range, visit, data});
+    guint64 at = 0;
+    for (LsPageWalk pages = {image, range, LS_PAGES_WRITTEN}; ls_page_walk_next(&pages);) {
+        for (at = MAX(at, pages.run.start); at < pages.run.end;) {
+            guint64 end = at % LEAST_HEAP_ALIGNMENT == 0 ? find_heaps_end(image, at) : 0;
+            if (!end)
+                end = find_pieces_end(image, at, range.end);
+            if (end)
+                visit((LsRange){at, end}, data);
+            at = end ? end : at + LS_PAGE_SIZE;
+        }
+    }
 }
 
 LsChunkKind ls_glibc_read_chunk(const LsImage *image, guint64 block, guint64 size)

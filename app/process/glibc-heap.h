@@ -4,12 +4,14 @@
 
 #include "process/image.h"
 
+typedef void (*LsVisitHeap)(LsRange heap, gpointer data);
+
 /* Visits the heaps of threads' arenas in part of an anonymous mapping, where they usually are. */
-void ls_glibc_foreach_arena(const LsImage *image, LsRange range, LsVisitPages visit, gpointer data);
+void ls_glibc_foreach_arena(const LsImage *image, LsRange range, LsVisitHeap visit, gpointer data);
 
 /* Tests every page, and so also finds heaps of other sizes, and the pieces that the main arena maps when it
  * does not use the break. Both happen under glibc.malloc.hugetlb=2. */
-void ls_glibc_search_for_heaps(const LsImage *image, LsRange range, LsVisitPages visit, gpointer data);
+void ls_glibc_search_for_heaps(const LsImage *image, LsRange range, LsVisitHeap visit, gpointer data);
 
 typedef enum {
     LS_CHUNK_UNKNOWN, /* the word before the block is not the header that it should be */

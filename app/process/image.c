@@ -67,27 +67,25 @@ static gboolean is_chosen(LsPageFlags page, LsPageChoice choice)
            (choice == LS_PAGES_WRITTEN || page & (LS_PAGE_EXCLUSIVE | LS_PAGE_SWAPPED));
 }
 
-gboolean ls_image_foreach_pages(const LsImage *image, LsRange range, LsPageChoice choice, LsVisitPages visit,
-                                gpointer data)
+gboolean ls_page_walk_next(LsPageWalk *walk)
 {
-    guint8 pages[LS_PAGES_AT_ONCE];
-    LsRange run = {0};
-    for (guint64 at = range.start; at < range.end;) {
-        guint64 first = at / LS_PAGE_SIZE;
-        gsize count = MIN(LS_PAGES_AT_ONCE, (range.end - 1) / LS_PAGE_SIZE - first + 1);
-        if (!image->class->describe_pages(image, first, count, pages))
-            return FALSE;
-        for (gsize i = 0; i < count; i++) {
-            guint64 end = MIN((first + i + 1) * LS_PAGE_SIZE, range.end);
-            if (is_chosen(pages[i], choice)) {
-                if (run.end != at && run.end)
-                    visit(run, data);
-                run = (LsRange){run.end == at ? run.start : at, end};
+    LsRange *rest = &walk->rest;
+    walk->run = (LsRange){0};
+    for (guint64 end; rest->start < rest->end; rest->start = end) {
+        guint64 page = rest->start / LS_PAGE_SIZE;
+        if (page >= walk->end_page) {
+            walk->first_page = page;
+            walk->end_page = MIN(page + LS_PAGES_AT_ONCE, (rest->end - 1) / LS_PAGE_SIZE + 1);
+            if (!walk->image->class->describe_pages(walk->image, page, walk->end_page - page, walk->flags)) {
+                walk->has_failed = TRUE;
+                return FALSE;
             }
-            at = end;
         }
+        end = MIN((page + 1) * LS_PAGE_SIZE, rest->end);
+        if (is_chosen(walk->flags[page - walk->first_page], walk->choice))
+            walk->run = (LsRange){walk->run.end ? walk->run.start : rest->start, end};
+        else if (walk->run.end)
+            break;
     }
-    if (run.end)
-        visit(run, data);
-    return TRUE;
+    return walk->run.end != 0;
 }

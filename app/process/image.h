@@ -117,8 +117,15 @@ typedef enum {
     LS_PAGES_WRITTEN_UNSHARED, /* written since the fork */
 } LsPageChoice;
 
-typedef void (*LsVisitPages)(LsRange range, gpointer data);
+/* Goes through the parts of `rest` that lie in such pages. The caller sets the first three fields. */
+typedef struct {
+    const LsImage *image;
+    LsRange rest;
+    LsPageChoice choice;
+    LsRange run;
+    gboolean has_failed;          /* it could not tell for all pages */
+    guint64 first_page, end_page; /* the numbers of those that `flags` describes */
+    guint8 flags[LS_PAGES_AT_ONCE];
+} LsPageWalk;
 
-/* Visits the parts of `range` that lie in such pages. Returns FALSE if it could not tell for all of them. */
-gboolean ls_image_foreach_pages(const LsImage *image, LsRange range, LsPageChoice choice, LsVisitPages visit,
-                                gpointer data);
+gboolean ls_page_walk_next(LsPageWalk *walk);

@@ -11,20 +11,20 @@ typedef struct {
     guint64 base;
     guint64 window_start; /* the address of what `window` holds, or 0 */
     guint64 window[WINDOW_COUNTERS];
-    guint64 sum;
 } Counters;
 
-static void add_counters(LsRange range, gpointer data)
+static guint64 add_up(Counters *counters, LsRange range)
 {
-    Counters *counters = data;
+    guint64 sum = 0;
     for (guint64 at = range.start; at < range.end; at += sizeof(guint64)) {
         if (at - counters->window_start >= sizeof counters->window) {
             counters->window_start = at & -(guint64)LS_PAGE_SIZE;
             ls_image_read(counters->memory, counters->window_start, counters->window,
                           sizeof counters->window);
         }
-        counters->sum += counters->window[(at - counters->window_start) / sizeof(guint64)];
+        sum += counters->window[(at - counters->window_start) / sizeof(guint64)];
     }
+    return sum;
 }
 
 static guint64 count_accesses(guint64 address, guint64 size, gpointer data)
@@ -32,41 +32,38 @@ static guint64 count_accesses(guint64 address, guint64 size, gpointer data)
     Counters *counters = data;
     guint64 first = counters->base + address / LS_COUNTED_BYTES * sizeof(guint64);
     LsRange range = {first, first + ls_counters_of_block(size) * sizeof(guint64)};
-    counters->sum = 0;
     if (size < LS_LARGE_BLOCK)
-        add_counters(range, counters);
-    else
-        ls_image_foreach_pages(counters->memory, range, LS_PAGES_TOUCHED, add_counters, counters);
-    return counters->sum;
+        return add_up(counters, range);
+    guint64 sum = 0;
+    for (LsPageWalk pages = {counters->memory, range, LS_PAGES_TOUCHED}; ls_page_walk_next(&pages);)
+        sum += add_up(counters, pages.run);
+    return sum;
 }
 
-typedef struct {
-    const LsImage *memory;
-    guint8 first_byte;
-    gboolean is_written;
-} Contents;
-
-static void compare_contents(LsRange range, gpointer data)
+static gboolean differs_from(const LsImage *memory, LsRange range, guint8 byte)
 {
-    Contents *contents = data;
     guint8 bytes[4 * LS_PAGE_SIZE];
-    for (guint64 at = range.start; !contents->is_written && at < range.end; at += sizeof bytes) {
+    for (guint64 at = range.start; at < range.end; at += sizeof bytes) {
         gsize size = MIN(sizeof bytes, range.end - at);
-        ls_image_read(contents->memory, at, bytes, size);
-        contents->is_written = bytes[0] != contents->first_byte || memcmp(bytes, bytes + 1, size - 1) != 0;
+        ls_image_read(memory, at, bytes, size);
+        if (bytes[0] != byte || memcmp(bytes, bytes + 1, size - 1) != 0)
+            return TRUE;
     }
+    return FALSE;
 }
 
 /* A new block is filled with one byte, so any other shows a write. */
 static gboolean is_written(const LsImage *memory, LsRange block)
 {
-    Contents contents = {memory};
-    ls_image_read(memory, block.start, &contents.first_byte, 1);
+    guint8 first_byte;
+    ls_image_read(memory, block.start, &first_byte, 1);
     if (block.end - block.start < LS_LARGE_BLOCK)
-        compare_contents(block, &contents);
-    else
-        ls_image_foreach_pages(memory, block, LS_PAGES_TOUCHED, compare_contents, &contents);
-    return contents.is_written;
+        return differs_from(memory, block, first_byte);
+    for (LsPageWalk pages = {memory, block, LS_PAGES_TOUCHED}; ls_page_walk_next(&pages);) {
+        if (differs_from(memory, pages.run, first_byte))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* Without `memory` if they cannot be read. */

@@ -75,11 +75,6 @@ static guint position_of(LsCodeMap *map, const Module *module)
     return g_array_append_vals(map->modules, module, 1)->len - 1;
 }
 
-static void note_overlap(const LsValuedRange *range, gpointer data)
-{
-    *(gboolean *)data = TRUE;
-}
-
 static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *open_as,
                        gboolean is_announced)
 {
@@ -98,9 +93,7 @@ static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *
     map->has_ffi_binding |= is_announced && ls_module_path_is_ffi_binding(found->path);
     map->has_libffi |= is_announced && ls_module_path_is_libffi(found->path);
 
-    gboolean is_stale = map->cache_has_loose_code;
-    ls_range_map_foreach(map->loaded, found->range.start, found->range.end, note_overlap, &is_stale);
-    if (is_stale)
+    if (map->cache_has_loose_code || ls_range_walk_next(&(LsRangeWalk){map->loaded, found->range}))
         memset(map->cache, 0, sizeof map->cache);
     map->cache_has_loose_code = FALSE;
     ls_range_map_set(map->loaded, found->range.start, found->range.end, position_of(map, &module));

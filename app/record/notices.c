@@ -19,19 +19,17 @@ void ls_find_sanitizer_functions(int pid, LsSettings *settings)
 }
 
 typedef struct {
-    const LsImage *image;
     LsRange module;
     GArray *words; /* guint64: what its data has that may point to a block */
     LsProcessRules *rules;
 } Unload;
 
-static void collect_words(LsRange pages, gpointer data)
+static void collect_words(const Unload *unload, const LsImage *image, LsRange pages)
 {
-    const Unload *unload = data;
     guint64 words[LS_PAGE_SIZE / sizeof(guint64)];
     for (guint64 address = pages.start; address < pages.end; address += sizeof words) {
         gsize size = MIN(sizeof words, pages.end - address);
-        ls_image_read(unload->image, address, words, size);
+        ls_image_read(image, address, words, size);
         for (gsize i = 0; i < size / sizeof *words; i++) {
             if (words[i] >= LS_PAGE_SIZE && words[i] >> LS_ADDRESS_BITS == 0 &&
                 !ls_range_contains(unload->module, words[i]))
@@ -58,8 +56,9 @@ static void flag_orphans(LsRecording *recording, gpointer data)
 static void take_unload(LsReader *reader, const LsImage *image, LsRange module, LsProcessRules *rules)
 {
     g_autoptr(GArray) words = g_array_new(FALSE, FALSE, sizeof(guint64));
-    Unload unload = {image, module, words, rules};
-    ls_image_foreach_pages(image, module, LS_PAGES_WRITTEN, collect_words, &unload);
+    Unload unload = {module, words, rules};
+    for (LsPageWalk pages = {image, module, LS_PAGES_WRITTEN}; ls_page_walk_next(&pages);)
+        collect_words(&unload, image, pages.run);
     ls_reader_call(reader, flag_orphans, &unload);
 }
 

@@ -1,21 +1,12 @@
 #include "record/target.h"
 
-typedef struct {
-    LsRangeMap *mappers;
-    const LsHeap *heap;
-} Mappers;
-
-static void copy_mapper(const LsValuedRange *mapped, gpointer data)
+static guint64 find_mapper(const LsHeap *heap, guint32 bucket)
 {
-    const Mappers *copy = data;
-    guint64 mapper = LS_MAPPED_BY_ALLOCATOR;
-    if (mapped->value != LS_ALLOCATORS_MAPPING) {
-        LsStackId stack = g_array_index(copy->heap->mapping_buckets.buckets, LsBucket, mapped->value).stack;
-        mapper = stack >= LS_FIRST_STACK
-                     ? g_array_index(copy->heap->stacks.nodes, LsStackNode, stack).location
-                     : LS_MAPPED_BY_UNKNOWN;
-    }
-    ls_range_map_set(copy->mappers, mapped->start, mapped->end, mapper);
+    if (bucket == LS_ALLOCATORS_MAPPING)
+        return LS_MAPPED_BY_ALLOCATOR;
+    LsStackId stack = g_array_index(heap->mapping_buckets.buckets, LsBucket, bucket).stack;
+    return stack >= LS_FIRST_STACK ? g_array_index(heap->stacks.nodes, LsStackNode, stack).location
+                                   : LS_MAPPED_BY_UNKNOWN;
 }
 
 LsHints *ls_target_make_hints(const LsTarget *target)
@@ -25,8 +16,9 @@ LsHints *ls_target_make_hints(const LsTarget *target)
     hints->forked = target->forked;
     ls_range_map_free(hints->declared_roots);
     hints->declared_roots = ls_range_map_copy(target->declared_roots);
-    ls_range_map_foreach(target->heap->mappings, 0, G_MAXUINT64, copy_mapper,
-                         &(Mappers){hints->mappers, target->heap});
+    for (LsRangeWalk walk = {target->heap->mappings, LS_ALL_ADDRESSES}; ls_range_walk_next(&walk);)
+        ls_range_map_set(hints->mappers, walk.part.start, walk.part.end,
+                         find_mapper(target->heap, walk.part.value));
 
     GHashTableIter threads;
     gpointer thread;

@@ -29,16 +29,14 @@ static gboolean may_have_heaps(const Survey *survey, const LsMapping *mapping)
            !ls_range_contains(survey->hints->counters, mapping->range.start);
 }
 
-static void classify_programs_part(const LsValuedRange *mapped, gpointer data)
+/* Classifies what the allocator has mapped in the range as LS_AREA_HEAP, or what others have as
+ * LS_AREA_MAPPING. */
+static void classify_mapped(const Survey *survey, LsRange range, LsAreaKind kind)
 {
-    if (mapped->value != LS_MAPPED_BY_ALLOCATOR)
-        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_MAPPING, 0);
-}
-
-static void classify_allocators_part(const LsValuedRange *mapped, gpointer data)
-{
-    if (mapped->value == LS_MAPPED_BY_ALLOCATOR)
-        ls_areas_set(data, (LsRange){mapped->start, mapped->end}, LS_AREA_HEAP, 0);
+    for (LsRangeWalk mapped = {survey->hints->mappers, range}; ls_range_walk_next(&mapped);) {
+        if ((mapped.part.value == LS_MAPPED_BY_ALLOCATOR) == (kind == LS_AREA_HEAP))
+            ls_areas_set(survey->areas, (LsRange){mapped.part.start, mapped.part.end}, kind, 0);
+    }
 }
 
 /* Behind another malloc, glibc's heap may be in use without our seeing its blocks. Then it must stay a root.
@@ -49,45 +47,38 @@ static void classify_glibc_heap(LsRange range, gpointer data)
     if (!uses_glibc(&survey->hints->layout) && !survey->has_blocks(range, survey->blocks))
         return;
     ls_areas_set(survey->areas, range, LS_AREA_HEAP, 0);
-    ls_range_map_foreach(survey->hints->mappers, range.start, range.end, classify_programs_part,
-                         survey->areas);
+    classify_mapped(survey, range, LS_AREA_MAPPING);
 }
 
-static void add_unclaimed(const LsValuedRange *area, gpointer data)
+/* The anonymous memory of which neither the owner nor the use is known. */
+static LsRangeMap *find_unclaimed(const Survey *survey)
 {
-    if (ls_area_kind(area) == LS_AREA_MAPPING || ls_area_kind(area) == LS_AREA_FILE)
-        ls_range_map_set(data, area->start, area->end, 0);
-}
-
-static void remove_range(const LsValuedRange *range, gpointer data)
-{
-    ls_range_map_clear(data, range->start, range->end);
-}
-
-/* Visits the anonymous memory of which neither the owner nor the use is known. */
-static void foreach_unclaimed(const Survey *survey, LsVisitRange visit, gpointer data)
-{
-    g_autoptr(LsRangeMap) unclaimed = ls_range_map_new();
+    LsRangeMap *unclaimed = ls_range_map_new();
     for (guint i = 0; i < survey->areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(survey->areas->mappings, LsMapping, i);
-        if (may_have_heaps(survey, mapping))
-            ls_range_map_foreach(survey->areas->kinds, mapping->range.start, mapping->range.end,
-                                 add_unclaimed, unclaimed);
+        if (!may_have_heaps(survey, mapping))
+            continue;
+        for (LsRangeWalk area = {survey->areas->kinds, mapping->range}; ls_range_walk_next(&area);) {
+            if (ls_area_kind(&area.part) == LS_AREA_MAPPING || ls_area_kind(&area.part) == LS_AREA_FILE)
+                ls_range_map_set(unclaimed, area.part.start, area.part.end, 0);
+        }
     }
-    ls_range_map_foreach(survey->hints->mappers, 0, G_MAXUINT64, remove_range, unclaimed);
-    ls_range_map_foreach(unclaimed, 0, G_MAXUINT64, visit, data);
+    for (LsRangeWalk mapped = {survey->hints->mappers, LS_ALL_ADDRESSES}; ls_range_walk_next(&mapped);)
+        ls_range_map_clear(unclaimed, mapped.part.start, mapped.part.end);
+    return unclaimed;
 }
 
-static void search_for_heaps(const LsValuedRange *range, gpointer data)
+static void search_for_heaps(Survey *survey)
 {
-    const Survey *survey = data;
-    ls_glibc_search_for_heaps(survey->image, (LsRange){range->start, range->end}, classify_glibc_heap, data);
+    g_autoptr(LsRangeMap) unclaimed = find_unclaimed(survey);
+    for (LsRangeWalk walk = {unclaimed, LS_ALL_ADDRESSES}; ls_range_walk_next(&walk);)
+        ls_glibc_search_for_heaps(survey->image, (LsRange){walk.part.start, walk.part.end},
+                                  classify_glibc_heap, survey);
 }
 
 /* A held block may have a mapping of its own, which would pass for the program's. */
-static void classify_held_blocks(LsRange part, gpointer data)
+static void classify_held_blocks(const Survey *survey, LsRange part)
 {
-    const Survey *survey = data;
     g_autofree guint64 *entries = g_malloc(part.end - part.start);
     ls_image_read(survey->image, part.start, entries, part.end - part.start);
     for (gsize i = 0; i < (part.end - part.start) / sizeof *entries; i++) {
@@ -114,14 +105,15 @@ void ls_classify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hint
             ls_glibc_foreach_arena(image, mapping->range, classify_glibc_heap, &survey);
         }
         if (is_anonymous(mapping) && hints->layout.dedicated[0].start)
-            ls_range_map_foreach(hints->mappers, mapping->range.start, mapping->range.end,
-                                 classify_allocators_part, areas);
+            classify_mapped(&survey, mapping->range, LS_AREA_HEAP);
     }
     if (!has_break && hints->layout.libc.start && uses_glibc(&hints->layout))
-        foreach_unclaimed(&survey, search_for_heaps, &survey);
+        search_for_heaps(&survey);
     LsRange held = hints->layout.held_blocks;
-    if (image->threads && held.end - held.start <= MOST_HELD_ENTRIES * sizeof(guint64))
-        ls_image_foreach_pages(image, held, LS_PAGES_WRITTEN, classify_held_blocks, &survey);
+    if (!image->threads || held.end - held.start > MOST_HELD_ENTRIES * sizeof(guint64))
+        return;
+    for (LsPageWalk pages = {image, held, LS_PAGES_WRITTEN}; ls_page_walk_next(&pages);)
+        classify_held_blocks(&survey, pages.run);
 }
 
 /* A pool's blocks and another allocator's have no header of glibc's. */
@@ -146,30 +138,21 @@ static gboolean chunks_fit(const Survey *survey)
     return n_probed == 0;
 }
 
-typedef struct {
-    const Survey *survey;
-    gboolean found;
-} StraySearch;
-
-static void find_stray_block(const LsValuedRange *range, gpointer data)
-{
-    StraySearch *search = data;
-    const LsBlockList *list = search->survey->blocks;
-    for (guint32 i = ls_block_list_find_from(list, range->start);
-         !search->found && i < list->n_blocks && list->blocks[i].address < range->end; i++) {
-        const LsGraphBlock *block = &list->blocks[i];
-        search->found =
-            block->call != LS_CALL_POOL && block->address >= range->start &&
-            ls_glibc_read_chunk(search->survey->image, block->address, block->size) != LS_CHUNK_MAPPED;
-    }
-}
-
 /* Whether a block has neither a known heap around it nor a mapping of its own. */
 static gboolean has_stray_block(const Survey *survey)
 {
-    StraySearch search = {survey};
-    foreach_unclaimed(survey, find_stray_block, &search);
-    return search.found;
+    const LsBlockList *list = survey->blocks;
+    g_autoptr(LsRangeMap) unclaimed = find_unclaimed(survey);
+    for (LsRangeWalk walk = {unclaimed, LS_ALL_ADDRESSES}; ls_range_walk_next(&walk);) {
+        for (guint32 i = ls_block_list_find_from(list, walk.part.start);
+             i < list->n_blocks && list->blocks[i].address < walk.part.end; i++) {
+            const LsGraphBlock *block = &list->blocks[i];
+            if (block->call != LS_CALL_POOL && block->address >= walk.part.start &&
+                ls_glibc_read_chunk(survey->image, block->address, block->size) != LS_CHUNK_MAPPED)
+                return TRUE;
+        }
+    }
+    return FALSE;
 }
 
 void ls_verify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints, const LsBlockList *blocks)
@@ -181,6 +164,6 @@ void ls_verify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints,
     if (areas->knows_chunks && !has_stray_block(&survey))
         return;
     if (areas->knows_chunks)
-        foreach_unclaimed(&survey, search_for_heaps, &survey);
+        search_for_heaps(&survey);
     areas->doubts_heap = !areas->knows_chunks || has_stray_block(&survey);
 }

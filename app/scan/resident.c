@@ -10,25 +10,11 @@ static const LsResidentPart part_of_area[] = {
     [LS_AREA_HELPER] = LS_RESIDENT_HELPER,
 };
 
-typedef struct {
-    const LsImage *image;
-    const LsMapping *mapping;
-    LsResident *resident;
-    guint64 unassigned; /* resident bytes of the current mapping */
-    LsValuedRange
-        widest; /* of its areas so far. It gets the bytes that are left, which saves counting its pages. */
-} Split;
-
 /* A module's zeroed data has no file behind it. */
-static guint64 *part_for(const Split *split, const LsValuedRange *area)
+static guint64 *part_for(LsResident *resident, const LsMapping *mapping, const LsValuedRange *area)
 {
-    gboolean is_zeroed_data = ls_area_kind(area) == LS_AREA_MODULE && !split->mapping->has_file;
-    return &split->resident->parts[is_zeroed_data ? LS_RESIDENT_MAPPINGS : part_of_area[ls_area_kind(area)]];
-}
-
-static void add_length(LsRange range, gpointer data)
-{
-    *(guint64 *)data += range.end - range.start;
+    gboolean is_zeroed_data = ls_area_kind(area) == LS_AREA_MODULE && !mapping->has_file;
+    return &resident->parts[is_zeroed_data ? LS_RESIDENT_MAPPINGS : part_of_area[ls_area_kind(area)]];
 }
 
 static void move_bytes(guint64 *from, guint64 *to, guint64 bytes)
@@ -38,18 +24,24 @@ static void move_bytes(guint64 *from, guint64 *to, guint64 bytes)
     *to += bytes;
 }
 
-static void count_area(const LsValuedRange *area, gpointer data)
+static void count_mapping(const LsImage *image, const LsAreas *areas, const LsMapping *mapping,
+                          LsResident *resident)
 {
-    Split *split = data;
-    LsValuedRange counted = *area;
-    if (area->end - area->start > split->widest.end - split->widest.start) {
-        counted = split->widest;
-        split->widest = *area;
+    guint64 unassigned = mapping->resident_bytes;
+    /* The widest area gets the bytes that are left, which saves counting its pages. */
+    LsValuedRange widest = {0};
+    for (LsRangeWalk area = {areas->kinds, mapping->range}; unassigned && ls_range_walk_next(&area);) {
+        LsValuedRange counted = area.part;
+        if (counted.end - counted.start > widest.end - widest.start) {
+            counted = widest;
+            widest = area.part;
+        }
+        for (LsPageWalk pages = {image, {counted.start, counted.end}, LS_PAGES_RESIDENT};
+             ls_page_walk_next(&pages);)
+            move_bytes(&unassigned, part_for(resident, mapping, &counted), pages.run.end - pages.run.start);
     }
-    guint64 bytes = 0;
-    ls_image_foreach_pages(split->image, (LsRange){counted.start, counted.end}, LS_PAGES_RESIDENT, add_length,
-                           &bytes);
-    move_bytes(&split->unassigned, part_for(split, &counted), bytes);
+    *part_for(resident, mapping, &widest) += unassigned;
+    resident->rss_bytes += mapping->resident_bytes;
 }
 
 /* Returns their bytes. Unlike small blocks, they may be mostly untouched. */
@@ -91,14 +83,8 @@ gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const L
     guint64 small_bytes = heap->totals.live_bytes - classify_large_blocks(heap, areas);
 
     LsResident measured = {0};
-    for (guint i = 0; i < areas->mappings->len; i++) {
-        const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
-        Split split = {image, mapping, &measured, mapping->resident_bytes};
-        if (mapping->resident_bytes)
-            ls_range_map_foreach(areas->kinds, mapping->range.start, mapping->range.end, count_area, &split);
-        *part_for(&split, &split.widest) += split.unassigned;
-        measured.rss_bytes += mapping->resident_bytes;
-    }
+    for (guint i = 0; i < areas->mappings->len; i++)
+        count_mapping(image, areas, &g_array_index(areas->mappings, LsMapping, i), &measured);
     guint64 *kept = &measured.parts[LS_RESIDENT_ALLOCATOR];
     /* A forked child's inherited blocks are unknown to us, and must not pass for free memory. */
     move_bytes(kept, &measured.parts[LS_RESIDENT_LIVE_HEAP], hints->forked ? *kept : small_bytes);

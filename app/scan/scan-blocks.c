@@ -166,14 +166,16 @@ static void fill_window(Reader *reader, guint64 start, guint64 end)
     reader->next_unaligned = (const LsUnalignedWord *)reader->unaligned->data;
 }
 
-static void read_pages_of_block(LsRange range, gpointer data)
+static void read_touched_pages(Reader *reader, LsRange words)
 {
-    Reader *reader = data;
-    for (guint64 at = range.start; at < range.end; at += LS_WINDOW_BYTES) {
-        guint64 end = MIN(at + LS_WINDOW_BYTES, range.end);
-        fill_window(reader, at, MIN(at + LS_WINDOW_ROOM, range.end));
-        scan_words(reader, (LsRange){at, end}, reader->window);
+    LsPageWalk pages = {reader->image, words, LS_PAGES_TOUCHED};
+    while (ls_page_walk_next(&pages)) {
+        for (guint64 at = pages.run.start, end = pages.run.end; at < end; at += LS_WINDOW_BYTES) {
+            fill_window(reader, at, MIN(at + LS_WINDOW_ROOM, end));
+            scan_words(reader, (LsRange){at, MIN(at + LS_WINDOW_BYTES, end)}, reader->window);
+        }
     }
+    reader->lacks_pages |= pages.has_failed;
 }
 
 static gboolean may_have_untouched_pages(LsRange range)
@@ -209,8 +211,7 @@ static gpointer read_share(gpointer data)
     for (reader->block = share->first_block; reader->block < share->end_block;) {
         LsRange words = words_of(reader->list, reader->block);
         if (may_have_untouched_pages(words)) {
-            reader->lacks_pages |=
-                !ls_image_foreach_pages(reader->image, words, LS_PAGES_TOUCHED, read_pages_of_block, reader);
+            read_touched_pages(reader, words);
             reader->block++;
         } else {
             read_neighbours(reader, words);

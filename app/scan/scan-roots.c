@@ -52,9 +52,8 @@ static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsiz
     roots->scan->bytes_scanned += count * sizeof *words;
 }
 
-static void read_range(LsRange range, gpointer data)
+static void read_range(Roots *roots, LsRange range)
 {
-    Roots *roots = data;
     guint64 end = range.end & ~7UL;
     for (guint64 at = (range.start + 7) & ~7UL; at < end; at += LS_WINDOW_BYTES) {
         gsize size = MIN(LS_WINDOW_BYTES, end - at), room = MIN(LS_WINDOW_ROOM, end - at);
@@ -68,7 +67,7 @@ static void read_range(LsRange range, gpointer data)
 }
 
 /* Blocks may lie anywhere: in mappings of their own, in a pool, or in the heap of an unknown allocator. */
-static void foreach_gap(Roots *roots, LsRange range, guint64 least_block, LsVisitPages visit)
+static void foreach_gap(Roots *roots, LsRange range, guint64 least_block, void (*visit)(Roots *, LsRange))
 {
     const LsGraph *graph = roots->scan->graph;
     for (guint32 i = ls_block_list_find_from(graph->list, range.start);
@@ -76,32 +75,28 @@ static void foreach_gap(Roots *roots, LsRange range, guint64 least_block, LsVisi
         if (graph->blocks[i].size < least_block)
             continue;
         if (range.start < graph->blocks[i].address)
-            visit((LsRange){range.start, graph->blocks[i].address}, roots);
+            visit(roots, (LsRange){range.start, graph->blocks[i].address});
         range.start = graph->blocks[i].address + ls_block_list_extent(graph->list, i);
     }
     if (range.start < range.end)
-        visit(range, roots);
+        visit(roots, range);
 }
 
-static void read_gaps(LsRange pages, gpointer data)
+static void read_written_pages(Roots *roots, LsRange range)
 {
-    foreach_gap(data, pages, 0, read_range);
+    LsPageWalk pages = {roots->image, range, roots->pages};
+    while (ls_page_walk_next(&pages))
+        foreach_gap(roots, pages.run, 0, read_range);
+    roots->lacks_pages |= pages.has_failed;
 }
 
-static void read_written_pages(LsRange range, gpointer data)
-{
-    Roots *roots = data;
-    roots->lacks_pages |= !ls_image_foreach_pages(roots->image, range, roots->pages, read_gaps, data);
-}
-
-static void read_area(const LsValuedRange *area, gpointer data)
+static void read_area(Roots *roots, const LsValuedRange *area)
 {
     static const LsHolderKind holders[] = {
         [LS_AREA_MAPPING] = LS_HOLDER_MAPPING, [LS_AREA_FILE] = LS_HOLDER_MAPPING,
         [LS_AREA_MODULE] = LS_HOLDER_GLOBAL,   [LS_AREA_HEAP] = LS_HOLDER_MAPPING,
         [LS_AREA_STACK] = LS_HOLDER_STACK,     [LS_AREA_THREAD_LOCAL] = LS_HOLDER_THREAD_LOCAL,
     };
-    Roots *roots = data;
     LsAreaKind kind = ls_area_kind(area);
     /* A forked child's inherited blocks are in no table, but may hold its own. */
     if (kind == LS_AREA_HELPER || kind == LS_AREA_DEAD_STACK ||
@@ -144,7 +139,8 @@ static void read_mappings(Roots *roots)
         roots->pages = mapping->shared   ? LS_PAGES_TOUCHED
                        : only_since_fork ? LS_PAGES_WRITTEN_UNSHARED
                                          : LS_PAGES_WRITTEN;
-        ls_range_map_foreach(areas->kinds, mapping->range.start, mapping->range.end, read_area, roots);
+        for (LsRangeWalk area = {areas->kinds, mapping->range}; ls_range_walk_next(&area);)
+            read_area(roots, &area.part);
         if (mapping->shared)
             read_paged_out(roots, mapping);
     }
@@ -191,9 +187,9 @@ static void read_registers(Roots *roots, const LsStoppedThread *thread, const Ls
 {
     begin_root(roots, LS_HOLDER_REGISTER, thread->tid, (LsRange){0});
     if (asker)
-        read_range((LsRange){asker->state.registers.start,
-                             MIN(asker->state.registers.end, asker->state.registers.start + LS_WINDOW_BYTES)},
-                   roots);
+        read_range(roots, (LsRange){asker->state.registers.start,
+                                    MIN(asker->state.registers.end,
+                                        asker->state.registers.start + LS_WINDOW_BYTES)});
     else
         scan_words(roots, 0, thread->words, MIN(thread->n_words, LS_MAX_REGISTER_WORDS));
     /* A block that serves as the stack is held by its being in use. */
@@ -236,21 +232,18 @@ static void read_kernel_pointers(Roots *roots, const GArray *pointers)
     scan_words(roots, 0, (const guint64 *)pointers->data, pointers->len);
 }
 
-static void read_declared_root(const LsValuedRange *declared, gpointer data)
-{
-    Roots *roots = data;
-    LsRange range = {declared->start, declared->end};
-    begin_root(roots, LS_HOLDER_MAPPING, 0, range);
-    roots->lacks_pages |= !ls_image_foreach_pages(roots->image, range, LS_PAGES_TOUCHED, read_range, roots);
-}
-
 static void read_declared_roots(Roots *roots)
 {
     for (guint i = 0; i < roots->scan->areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(roots->scan->areas->mappings, LsMapping, i);
-        if (!mapping->is_device)
-            ls_range_map_foreach(roots->hints->declared_roots, mapping->range.start, mapping->range.end,
-                                 read_declared_root, roots);
+        LsRangeWalk declared = {roots->hints->declared_roots, mapping->range};
+        while (!mapping->is_device && ls_range_walk_next(&declared)) {
+            LsPageWalk pages = {roots->image, {declared.part.start, declared.part.end}, LS_PAGES_TOUCHED};
+            begin_root(roots, LS_HOLDER_MAPPING, 0, pages.rest);
+            while (ls_page_walk_next(&pages))
+                read_range(roots, pages.run);
+            roots->lacks_pages |= pages.has_failed;
+        }
     }
 }
 
@@ -261,7 +254,7 @@ static void read_pools(Roots *roots)
     for (guint i = 0; i < roots->scan->graph->list->pools->len; i++) {
         LsRange pool = g_array_index(roots->scan->graph->list->pools, LsRange, i);
         begin_root(roots, LS_HOLDER_MAPPING, 0, pool);
-        read_written_pages(pool, roots);
+        read_written_pages(roots, pool);
     }
 }
 
