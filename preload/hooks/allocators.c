@@ -108,14 +108,6 @@ static void leave(LsThread *thread)
         ls_thread_leave(thread);
 }
 
-static void release_held_blocks(LsCaller caller)
-{
-    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
-    if (thread)
-        ls_quarantine_release_all();
-    leave(thread);
-}
-
 #define HOOK(name) LS_LEAVES_NO_TRACE static void *hook_##name(PARAMETERS)
 
 #define DEFINE_ALLOCATES(name, size, is_zeroed)                                                              \
@@ -196,7 +188,7 @@ static void release_held_blocks(LsCaller caller)
     HOOK(name)                                                                                               \
     {                                                                                                        \
         if (may_discard)                                                                                     \
-            release_held_blocks(LS_CALLER());                                                                \
+            ls_quarantine_enter_and_release_all(LS_CALLER());                                                \
         return PASS_ON(name);                                                                                \
     }
 
@@ -282,7 +274,7 @@ static bool report_destroyed_heap(void *heap, void *thread)
 
 static LsThread *begin_destroy(LsCaller caller, uintptr_t heaps)
 {
-    release_held_blocks(caller);
+    ls_quarantine_enter_and_release_all(caller);
     return ls_profile.notice_call || !heaps || !visit_blocks ? NULL
                                                              : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
 }

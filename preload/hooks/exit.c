@@ -44,7 +44,7 @@ static void become_ending_thread(void)
     ls_connection.end_is_checked = false;
 }
 
-static uint32_t request(LsRequestKind kind, const LsRequestEvent *event)
+uint32_t ls_request(LsRequestKind kind, const LsRequestEvent *event)
 {
     LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
     if (!thread)
@@ -58,7 +58,7 @@ static void request_last_check(LsRequestKind kind, const LsRequestEvent *event)
 {
     become_ending_thread();
     uint64_t mask = ls_signals_block();
-    request(kind, event);
+    ls_request(kind, event);
     ls_connection.end_is_checked = true;
     ls_signals_restore(mask);
 }
@@ -66,10 +66,8 @@ static void request_last_check(LsRequestKind kind, const LsRequestEvent *event)
 void ls_find_callers_registers(LsRegisters *registers)
 {
     ls_registers_capture(registers);
-    if (ls_connection.settings.leak_check && ls_decoder_is_loaded() && ls_decoder_lock()) {
+    if (ls_connection.settings.leak_check)
         ls_decoder_walk(registers, find_program_frame, registers);
-        ls_decoder_unlock();
-    }
     ls_registers_drop_scratch(registers);
 }
 
@@ -89,7 +87,7 @@ uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
         .frame_pointer = registers.values[LS_REGISTER_BP],
     };
     if (kind == LS_REQUEST_CHECK)
-        return request(kind, &state);
+        return ls_request(kind, &state);
     request_last_check(kind, &state);
     return 0;
 }

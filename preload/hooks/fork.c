@@ -35,15 +35,6 @@ static bool is_plain(uint64_t clone_flags)
     return (clone_flags & ~(uint64_t)PLAIN_CLONE_FLAGS) == 0;
 }
 
-static void send_event(bool is_over, const void *event, size_t size)
-{
-    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
-    if (thread) {
-        ls_ring_send(thread, LS_EVENT_FORK, is_over, event, size);
-        ls_thread_leave(thread);
-    }
-}
-
 /* A function uses at least those that differ from its caller's. */
 static unsigned count_used_registers(const LsRegisters *callee, LsRegisters caller)
 {
@@ -76,10 +67,8 @@ static void list_locals(LsForkEvent *event)
     ls_find_callers_registers(&registers);
     _Static_assert(sizeof registers.values <= sizeof event->locals, "the event holds them all");
     memcpy(event->locals, registers.values, sizeof registers.values);
-    if (ls_connection.settings.leak_check && ls_decoder_is_loaded() && ls_decoder_lock()) {
+    if (ls_connection.settings.leak_check)
         ls_decoder_walk(&registers, add_spill_slots, &(SpillSearch){event, LS_N_REGISTERS, registers});
-        ls_decoder_unlock();
-    }
 }
 
 /* The folder has two links, and one more for each thread. */
@@ -102,7 +91,7 @@ static void announce_fork(void)
         return;
     LsForkEvent event = {++last_number, may_have_other_threads()};
     list_locals(&event);
-    send_event(false, &event, sizeof event);
+    ls_thread_report(LS_CALLER(), LS_EVENT_FORK, false, &event, sizeof event);
     ls_fork_number = event.number;
     /* A stale copy could hide a leak. */
     explicit_bzero(&event, sizeof event);
@@ -112,7 +101,7 @@ static void end_fork_in_parent(void)
 {
     int saved_errno = errno;
     if (ls_fork_number)
-        send_event(true, &(uint64_t){ls_fork_number}, sizeof(uint64_t));
+        ls_thread_report(LS_CALLER(), LS_EVENT_FORK, true, &(uint64_t){ls_fork_number}, sizeof(uint64_t));
     ls_fork_number = 0;
     errno = saved_errno;
 }

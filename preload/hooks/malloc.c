@@ -61,36 +61,6 @@ HOOK void *reallocarray(void *block, size_t count, size_t size)
     return NULL;
 }
 
-/* Looked up before libc's exports are redirected to us. */
-static struct {
-    __typeof__(&memalign) memalign;
-    __typeof__(&aligned_alloc) aligned_alloc;
-    __typeof__(&posix_memalign) posix_memalign;
-    __typeof__(&valloc) valloc;
-    __typeof__(&pvalloc) pvalloc;
-    __typeof__(&malloc_usable_size) malloc_usable_size;
-    __typeof__(&malloc_trim) malloc_trim;
-} next;
-
-static void resolve_rarer_functions(void)
-{
-    if (ls_likely(next.malloc_trim))
-        return;
-    next.memalign = LS_NEXT(memalign);
-    next.aligned_alloc = LS_NEXT(aligned_alloc);
-    next.posix_memalign = LS_NEXT(posix_memalign);
-    next.valloc = LS_NEXT(valloc);
-    next.pvalloc = LS_NEXT(pvalloc);
-    next.malloc_usable_size = LS_NEXT(malloc_usable_size);
-    next.malloc_trim = LS_NEXT(malloc_trim);
-}
-
-LS_INLINE LsAllocation begin_aligned(LsCaller caller)
-{
-    resolve_rarer_functions();
-    return ls_allocation_begin(caller);
-}
-
 /* An allocator that lacks a function leaves it to libc, and cannot be asked about the block. */
 LS_INLINE void *end_aligned(LsAllocation allocation, void *function, void *block, size_t size)
 {
@@ -100,54 +70,52 @@ LS_INLINE void *end_aligned(LsAllocation allocation, void *function, void *block
 
 HOOK void *memalign(size_t alignment, size_t size)
 {
-    LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.memalign, LS_WITH_ROOM(next.memalign(alignment, size)), size);
+    __auto_type next = LS_NEXT(memalign);
+    LsAllocation allocation = ls_allocation_begin(LS_CALLER());
+    return end_aligned(allocation, next, LS_WITH_ROOM(next(alignment, size)), size);
 }
 
 HOOK void *aligned_alloc(size_t alignment, size_t size)
 {
-    LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.aligned_alloc, LS_WITH_ROOM(next.aligned_alloc(alignment, size)),
-                       size);
+    __auto_type next = LS_NEXT(aligned_alloc);
+    LsAllocation allocation = ls_allocation_begin(LS_CALLER());
+    return end_aligned(allocation, next, LS_WITH_ROOM(next(alignment, size)), size);
 }
 
 HOOK int posix_memalign(void **result, size_t alignment, size_t size)
 {
-    LsAllocation allocation = begin_aligned(LS_CALLER());
-    int error = next.posix_memalign(result, alignment, size);
+    __auto_type next = LS_NEXT(posix_memalign);
+    LsAllocation allocation = ls_allocation_begin(LS_CALLER());
+    int error = next(result, alignment, size);
     if (error == ENOMEM && ls_quarantine_make_room())
-        error = next.posix_memalign(result, alignment, size);
-    end_aligned(allocation, next.posix_memalign, error ? NULL : *result, size);
+        error = next(result, alignment, size);
+    end_aligned(allocation, next, error ? NULL : *result, size);
     return error;
 }
 
 HOOK void *valloc(size_t size)
 {
-    LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.valloc, LS_WITH_ROOM(next.valloc(size)), size);
+    __auto_type next = LS_NEXT(valloc);
+    LsAllocation allocation = ls_allocation_begin(LS_CALLER());
+    return end_aligned(allocation, next, LS_WITH_ROOM(next(size)), size);
 }
 
 HOOK void *pvalloc(size_t size)
 {
-    LsAllocation allocation = begin_aligned(LS_CALLER());
-    return end_aligned(allocation, next.pvalloc, LS_WITH_ROOM(next.pvalloc(size)), ls_page_up(size));
+    __auto_type next = LS_NEXT(pvalloc);
+    LsAllocation allocation = ls_allocation_begin(LS_CALLER());
+    return end_aligned(allocation, next, LS_WITH_ROOM(next(size)), ls_page_up(size));
 }
 
 HOOK size_t malloc_usable_size(void *block)
 {
-    resolve_rarer_functions();
-    return ls_report_usable_size(LS_CALLER(), block, next.malloc_usable_size(block));
+    return ls_report_usable_size(LS_CALLER(), block, LS_NEXT(malloc_usable_size)(block));
 }
 
 HOOK int malloc_trim(size_t padding)
 {
-    resolve_rarer_functions();
-    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_ALLOCATE);
-    if (thread) {
-        ls_quarantine_release_all();
-        ls_thread_leave(thread);
-    }
-    return next.malloc_trim(padding);
+    ls_quarantine_enter_and_release_all(LS_CALLER());
+    return LS_NEXT(malloc_trim)(padding);
 }
 
 /* A plugin opened with RTLD_DEEPBIND looks in the allocator before it looks in us. Hooking dlopen instead
@@ -177,7 +145,6 @@ static void redirect_allocator_to_hooks(void)
 
 void ls_malloc_hooks_prepare(void)
 {
-    resolve_rarer_functions();
     ls_clearing_prepare();
     ls_quarantine_prepare();
     ls_allocator_hooks_prepare();

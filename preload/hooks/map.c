@@ -30,11 +30,8 @@ static void report_mapping(LsCaller caller, LsMapEvent event)
 /* The range of the last LS_EVENT_WILL_REMAP is still mapped after all. */
 static void report_unchanged(LsCaller caller, LsRange range)
 {
-    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_REPORT);
-    if (!thread)
-        return;
-    ls_ring_send(thread, LS_EVENT_MAP, LS_OWNER_AS_BEFORE, &(LsMapEvent){range, true}, sizeof(LsMapEvent));
-    ls_thread_leave(thread);
+    ls_thread_report(caller, LS_EVENT_MAP, LS_OWNER_AS_BEFORE, &(LsMapEvent){range, true},
+                     sizeof(LsMapEvent));
 }
 
 LS_EXPORT void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)

@@ -145,7 +145,8 @@ static void release_first(uint64_t n_added)
         continue;
 }
 
-bool ls_quarantine_release_all(void)
+/* Returns whether any block was held. */
+static bool release_all(void)
 {
     bool held_any = queue.bytes > 0 || ls_connection.n_releasing > 0;
     held_any |= release_entries(entries, ALL_ENTRIES - QUEUE_ENTRIES) > 0;
@@ -160,10 +161,19 @@ bool ls_quarantine_release_all(void)
     return held_any;
 }
 
+void ls_quarantine_enter_and_release_all(LsCaller caller)
+{
+    LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    if (thread) {
+        release_all();
+        ls_thread_leave(thread);
+    }
+}
+
 bool ls_quarantine_make_room(void)
 {
     int saved_errno = errno;
-    bool has_released = ls_quarantine_release_all();
+    bool has_released = release_all();
     /* glibc keeps small free blocks apart, and cannot unmap the memory around them until it merges them. */
     if (has_released && ls_real.is_glibc)
         LS_NEXT(malloc_trim)(0);
@@ -242,7 +252,7 @@ static Hold choose_hold(LsQuarantine *own, uint32_t place, const void *block, si
 {
     /* The allocator must have the block back to see that it is given up twice. */
     if (ls_quarantine_holds(block)) {
-        ls_quarantine_release_all();
+        release_all();
         return HOLD_NOT;
     }
     if (size > LARGEST_HELD_BLOCK || (long)size > allowed_bytes) {

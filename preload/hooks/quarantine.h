@@ -41,8 +41,7 @@ LS_SLOW_PATH void ls_quarantine_free(LsThread *thread, uint32_t place, void *blo
 LS_SLOW_PATH void *ls_quarantine_grow(LsThread *thread, uint32_t place, void *block, size_t usable,
                                       size_t size);
 
-/* Returns whether any block was held. */
-bool ls_quarantine_release_all(void);
+void ls_quarantine_enter_and_release_all(LsCaller caller);
 
 /* For a call that has failed for lack of memory: returns true if it is worth another try. Keeps errno. */
 LS_SLOW_PATH bool ls_quarantine_make_room(void);

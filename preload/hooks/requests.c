@@ -64,33 +64,17 @@ LS_EXPORT void __lsan_do_leak_check(void)
     ls_request_from_caller(LS_REQUEST_CHECK, true);
 }
 
-LS_EXPORT int __lsan_do_recoverable_leak_check(void)
-{
-    return serve(LS_CALLER(), LEAKSCOPE_CHECK_NOW, NULL, 0);
-}
+/* All arguments are in registers, so a function may have fewer, which its request then ignores. */
+#define DEFINE(name, request)                                                                                \
+    LS_EXPORT int name(const void *address, size_t size)                                                     \
+    {                                                                                                        \
+        return serve(LS_CALLER(), request, address, size);                                                   \
+    }
 
-LS_EXPORT void __lsan_ignore_object(const void *pointer)
-{
-    serve(LS_CALLER(), LEAKSCOPE_IGNORE_BLOCK, pointer, 0);
-}
-
-LS_EXPORT void __lsan_register_root_region(const void *start, size_t size)
-{
-    serve(LS_CALLER(), LEAKSCOPE_ADD_ROOT, start, size);
-}
-
-LS_EXPORT void __lsan_unregister_root_region(const void *start, size_t size)
-{
-    serve(LS_CALLER(), LEAKSCOPE_REMOVE_ROOT, start, size);
-}
-
-LS_EXPORT void __lsan_disable(void)
-{
-    serve(LS_CALLER(), LEAKSCOPE_PAUSE_REPORTING, NULL, 0);
-}
-
-LS_EXPORT void __lsan_enable(void)
-{
-    serve(LS_CALLER(), LEAKSCOPE_RESUME_REPORTING, NULL, 0);
-}
+DEFINE(__lsan_do_recoverable_leak_check, LEAKSCOPE_CHECK_NOW)
+DEFINE(__lsan_ignore_object, LEAKSCOPE_IGNORE_BLOCK)
+DEFINE(__lsan_register_root_region, LEAKSCOPE_ADD_ROOT)
+DEFINE(__lsan_unregister_root_region, LEAKSCOPE_REMOVE_ROOT)
+DEFINE(__lsan_disable, LEAKSCOPE_PAUSE_REPORTING)
+DEFINE(__lsan_enable, LEAKSCOPE_RESUME_REPORTING)
 // NOLINTEND(bugprone-reserved-identifier)

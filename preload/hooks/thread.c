@@ -17,18 +17,11 @@ enum { N_PRELUDES = 16 };
 
 static _Atomic StartFunction start_functions[N_PRELUDES];
 
-__attribute__((noinline)) static void enter_once(void)
-{
-    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
-    if (thread)
-        ls_thread_leave(thread);
-}
-
 #define DEFINE_PRELUDE(number)                                                                               \
     static void *prelude_##number(void *argument)                                                            \
     {                                                                                                        \
         ls_thread_layout_find_argument(argument);                                                            \
-        enter_once();                                                                                        \
+        ls_thread_attach(LS_ENTER_TO_REPORT);                                                                \
         return start_functions[number](argument);                                                            \
     }
 #define NAME_PRELUDE(number) prelude_##number,
@@ -46,43 +39,41 @@ static StartFunction with_prelude(StartFunction start)
     return start;
 }
 
-/* The new thread may already have freed `*thread`. The app tests the descriptor before it trusts it. */
-static void report_created(LsCaller caller, const pthread_t *thread)
+/* The two kinds of start function differ only in how much of one register their result fills. */
+static int create_c11_thread(pthread_t *thread, const pthread_attr_t *unused, StartFunction start,
+                             void *argument)
 {
-    if (ls_is_readable((uintptr_t)thread))
-        ls_thread_report_range(caller, LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
+    return LS_NEXT(thrd_create)(thread, (void *)start, argument);
 }
 
-LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
-                             void *argument)
+LS_INLINE int create_thread(__typeof__(&pthread_create) create, pthread_t *thread,
+                            const pthread_attr_t *attributes, StartFunction start, void *argument)
 {
     /* Until the thread exists, its argument is only in a descriptor that may look like a dead thread's. */
     void *volatile held = argument;
     int error, n_retries = 0;
     do
-        error = ls_profile.create_thread
-                    ? ls_profile.create_thread(LS_NEXT(pthread_create), thread, attributes, start, held)
-                    : LS_NEXT(pthread_create)(thread, attributes, with_prelude(start), held);
-    while (error == EAGAIN && ls_quarantine_enter_and_make_room(LS_CALLER()) && ++n_retries == 1);
+        error = ls_profile.create_thread ? ls_profile.create_thread(create, thread, attributes, start, held)
+                                         : create(thread, attributes, with_prelude(start), held);
+    while ((create == create_c11_thread ? error != thrd_success : error == EAGAIN) &&
+           ls_quarantine_enter_and_make_room(LS_CALLER()) && ++n_retries == 1);
     held = NULL;
-    if (!error)
-        report_created(LS_CALLER(), thread);
+    /* The new thread may already have freed `*thread`. The app tests the descriptor before it trusts it. */
+    if (!error && ls_is_readable((uintptr_t)thread))
+        ls_thread_report_range(LS_CALLER(), LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
     return error;
 }
 
-/* libc starts the thread through a pthread_create that no hook sees. A profile may replace this hook. */
-__attribute__((weak)) LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
+LS_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, StartFunction start,
+                             void *argument)
 {
-    void *volatile held = argument;
-    /* A prelude passes on whatever its start function returns. */
-    start = (thrd_start_t)(void (*)(void))with_prelude((StartFunction)(void (*)(void))start);
-    int result = LS_NEXT(thrd_create)(thread, start, held);
-    if (result != thrd_success && ls_quarantine_enter_and_make_room(LS_CALLER()))
-        result = LS_NEXT(thrd_create)(thread, start, held);
-    held = NULL;
-    if (result == thrd_success)
-        report_created(LS_CALLER(), thread);
-    return result;
+    return create_thread(LS_NEXT(pthread_create), thread, attributes, start, argument);
+}
+
+/* libc starts the thread through a pthread_create that no hook sees. */
+LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
+{
+    return create_thread(create_c11_thread, thread, NULL, (void *)start, argument);
 }
 
 LS_EXPORT int swapcontext(ucontext_t *from, const ucontext_t *to)

@@ -14,7 +14,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <threads.h>
 #include <time.h>
 
 enum {
@@ -216,44 +215,23 @@ typedef struct {
     void *argument;
 } Start;
 
-static Start *pack_start(void *(*start)(void *), void *argument)
-{
-    Start *packed = ls_connection.state == LS_RECORDING ? ls_map(sizeof *packed) : NULL;
-    if (packed)
-        *packed = (Start){start, argument};
-    return packed;
-}
-
 static void *start_sampled(void *packed)
 {
     Start start = *(Start *)packed;
     ls_syscall(SYS_munmap, packed, sizeof start);
-    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
-    if (thread)
-        ls_thread_leave(thread);
+    ls_thread_attach(LS_ENTER_TO_REPORT);
     return start.start(start.argument);
 }
 
 int ls_sampler_create_thread(__typeof__(&pthread_create) create, pthread_t *thread,
                              const pthread_attr_t *attributes, void *(*start)(void *), void *argument)
 {
-    Start *packed = pack_start(start, argument);
+    Start *packed = ls_connection.state == LS_RECORDING ? ls_map(sizeof *packed) : NULL;
     if (!packed)
         return create(thread, attributes, start, argument);
+    *packed = (Start){start, argument};
     int error = create(thread, attributes, start_sampled, packed);
     if (error)
         ls_syscall(SYS_munmap, packed, sizeof *packed);
     return error;
-}
-
-/* The two kinds of start function differ only in how much of one register their result fills. */
-LS_EXPORT int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
-{
-    Start *packed = pack_start((void *)start, argument);
-    if (!packed)
-        return LS_NEXT(thrd_create)(thread, start, argument);
-    int result = LS_NEXT(thrd_create)(thread, (void *)start_sampled, packed);
-    if (result != thrd_success)
-        ls_syscall(SYS_munmap, packed, sizeof *packed);
-    return result;
 }

@@ -46,15 +46,11 @@ LS_INLINE void *fill(void *start, int byte, size_t size)
 
 /* Under other names, as the compiler takes the real ones' arguments to be neither NULL nor overlapping. */
 LS_EXPORT void *hook_memmove(void *to, const void *from, size_t size) __asm__("memmove");
-LS_EXPORT void *hook_memcpy(void *to, const void *from, size_t size) __asm__("memcpy");
+LS_EXPORT void *hook_memcpy(void *to, const void *from, size_t size) __asm__("memcpy")
+    __attribute__((alias("memmove")));
 LS_EXPORT void *hook_memset(void *start, int byte, size_t size) __asm__("memset");
 
 void *hook_memmove(void *to, const void *from, size_t size)
-{
-    return move(to, from, size);
-}
-
-void *hook_memcpy(void *to, const void *from, size_t size)
 {
     return move(to, from, size);
 }

@@ -262,11 +262,16 @@ void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack)
     ls_thread_leave(thread);
 }
 
-void ls_thread_report_range(LsCaller caller, LsEventType type, const void *start, size_t size)
+void ls_thread_report(LsCaller caller, LsEventType type, unsigned detail, const void *contents, size_t size)
 {
     LsThread *thread = ls_thread_enter(caller, LS_ENTER_TO_REPORT);
     if (!thread)
         return;
-    ls_ring_send(thread, type, 0, &(LsRange){(uintptr_t)start, (uintptr_t)start + size}, sizeof(LsRange));
+    ls_ring_send(thread, type, detail, contents, size);
     ls_thread_leave(thread);
+}
+
+void ls_thread_report_range(LsCaller caller, LsEventType type, const void *start, size_t size)
+{
+    ls_thread_report(caller, type, 0, &(LsRange){(uintptr_t)start, (uintptr_t)start + size}, sizeof(LsRange));
 }

@@ -123,5 +123,6 @@ void ls_thread_disown_parent(void);
 /* Notes a fiber's or a signal stack, if it lies inside the calling thread's own. */
 void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack);
 
-/* Enters the thread, sends one LsRange, and leaves it. */
+/* These enter the thread, send one event as ls_ring_send() does, and leave it. */
+void ls_thread_report(LsCaller caller, LsEventType type, unsigned detail, const void *contents, size_t size);
 void ls_thread_report_range(LsCaller caller, LsEventType type, const void *start, size_t size);

@@ -51,5 +51,6 @@ LsRule ls_decoder_rule(uintptr_t return_address);
 /* Returns false to end the walk. */
 typedef bool (*LsVisitFrame)(const LsRegisters *frame, void *data);
 
-/* Visits the frame of `start` and each caller. Returns true if it reached the outermost one. */
+/* Takes the lock, and visits the frame of `start` and each caller. Returns true if it reached the outermost.
+ */
 bool ls_decoder_walk(const LsRegisters *start, LsVisitFrame visit, void *data);

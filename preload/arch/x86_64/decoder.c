@@ -307,7 +307,10 @@ static void walk(void *data)
 
 bool ls_decoder_walk(const LsRegisters *start, LsVisitFrame visit, void *data)
 {
+    if (!ls_decoder_is_loaded() || !ls_decoder_lock())
+        return false;
     Job job = {.registers = *start, .readable_page = 1, .visit = visit, .data = data};
     ls_call_on_stack(walk, &job, side_stack + sizeof side_stack);
+    ls_decoder_unlock();
     return job.reached_end;
 }

@@ -222,12 +222,8 @@ LS_SLOW_PATH static Walk walk_with_libunwind(LsThread *thread, LsCaller first, u
 {
     LsRegisters registers = {0};
     Collector collector = {.frames = thread->walker.lists->fresh, .first = first};
-    bool reached_end = false;
     ls_registers_capture(&registers);
-    if (ls_decoder_lock()) {
-        reached_end = ls_decoder_walk(&registers, collect_frame, &collector);
-        ls_decoder_unlock();
-    }
+    bool reached_end = ls_decoder_walk(&registers, collect_frame, &collector);
     if (collector.count == 0)
         return (Walk){WALK_BROKE_OFF, 0, n_walked};
     /* Looking up a rule is what announces its module. */
