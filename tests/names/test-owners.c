@@ -15,12 +15,24 @@ static CliRun *run_through_make(const char *command)
     return run;
 }
 
+/* Calls a function of the plugin 100 times. Debian's Python is not position-independent, so its main heap
+ * lies so low that now and then an integer equals a block's address. Another thread's heap does not. */
+static CliRun *call_from_python(const char *function)
+{
+    g_autofree char *script =
+        g_strdup_printf("import ctypes, threading\n"
+                        "call = ctypes.CDLL('./keeper.so').%s\n"
+                        "call.restype = None\n"
+                        "threading.Thread(target=lambda: [call() for i in range(100)]).start()\n",
+                        function);
+    scratch_write("t.py", script);
+    return run_through_make("/usr/bin/python3 t.py");
+}
+
 static void test_plugin_in_interpreter(void)
 {
     workshop_run(BUILD_PLUGIN);
-    scratch_write("t.py", "import ctypes\nlose = ctypes.CDLL('./keeper.so').lose\nlose.restype = None\n"
-                          "for i in range(100): lose()\n");
-    g_autoptr(CliRun) run = run_through_make("/usr/bin/python3 t.py");
+    g_autoptr(CliRun) run = call_from_python("lose");
     cli_assert_status(run, 23);
     g_assert_false(cli_boolean(run->process, "bystander"));
     cli_assert_total(run->process, "lost", 1000, 100);
@@ -30,9 +42,7 @@ static void test_plugin_in_interpreter(void)
 static void test_tail_call_in_plugin(void)
 {
     workshop_run(BUILD_PLUGIN " -O2");
-    scratch_write("t.py", "import ctypes\nmake = ctypes.CDLL('./keeper.so').make\nmake.restype = None\n"
-                          "for i in range(100): make()\n");
-    g_autoptr(CliRun) run = run_through_make("/usr/bin/python3 t.py");
+    g_autoptr(CliRun) run = call_from_python("make");
     cli_assert_status(run, 23);
     cli_assert_total(run->process, "lost", 1000, 100);
 }
