@@ -6,6 +6,7 @@ app_sources += files(
   'call-tree.c',
   'diagnosis.c',
   'diff.c',
+  'explanation-text.c',
   'flame-layout.c',
   'functions.c',
   'growth.c',

@@ -3,18 +3,12 @@
 
 #include "report/markup.h"
 #include "report/page.h"
+#include "report/sources.h"
 #include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
-#include <glib/gstdio.h>
 
-enum {
-    CONTEXT_LINES = 3,
-    LARGEST_SOURCE = 16 * 1024 * 1024,
-    LONGEST_SOURCE_LINE = 200,
-    OPEN_STACKS = 3,
-    MOST_FRAMES = 200
-};
+enum { CONTEXT_LINES = 3, OPEN_STACKS = 3, MOST_FRAMES = 200 };
 
 static const char style_sheet[] =
     ":root { color-scheme: light dark; --line: #8884; --soft: #8881; --dim: #666; --accent: #3584e4 }\n"
@@ -59,8 +53,7 @@ static const char style_sheet[] =
     "svg .check { stroke: #e01b24; stroke-dasharray: 4 3 }\n";
 
 typedef struct {
-    GHashTable *sources; /* the lines of each file that was asked for; NULL if it cannot be shown */
-    guint n_stacks;      /* since the last heading */
+    guint n_stacks; /* since the last heading */
 } Html;
 
 static void write_heading(LsPage *page, guint level, const char *text)
@@ -95,60 +88,55 @@ static void write_table(LsPage *page, const LsTable *table)
     fputs("</table>\n", out);
 }
 
-/* A capture from elsewhere can name any file, and the page is made to be passed on: so only source code is
- * read. */
-static gboolean is_source_name(const char *path)
-{
-    return g_regex_match_simple(
-        "\\.([chdlmsy]|cc|hh|[ch](pp|xx|\\+\\+)|[it](pp|cc)|in[cl]|mm|rs|zig|vala|cu|f(90)?)$", path,
-        G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
-}
-
-static char **read_source(const char *path)
-{
-    GStatBuf status;
-    g_autofree char *contents = NULL;
-    if (!is_source_name(path) || g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_size > LARGEST_SOURCE || !g_file_get_contents(path, &contents, NULL, NULL))
-        return NULL;
-    return g_strsplit(contents, "\n", -1);
-}
-
-static void write_source_line(FILE *out, guint number, const char *line, gboolean marked)
-{
-    g_autoptr(GString) spaced = g_string_new(line);
-    g_string_replace(spaced, "\t", "    ", 0);
-    g_autofree char *safe = ls_text_safe(g_strchomp(spaced->str));
-    g_autofree char *shortened = ls_text_shorten(safe, LONGEST_SOURCE_LINE);
-    g_autofree char *numbered = g_strdup_printf("%s %5u  %s", marked ? "▶" : " ", number, shortened);
-    ls_html_element(out, marked ? "mark" : "span", "", numbered);
-}
-
-static void write_source(LsPage *page, const LsFrame *frame)
+static void write_source(LsPage *page, const LsFrame *frame, gboolean marks_line)
 {
     const LsReport *report = page->report;
-    GHashTable *sources = ((Html *)page->data)->sources;
-    if (!frame->file || !frame->line)
+    const LsSource *source = ls_report_find_source(report, frame);
+    if (!source)
         return;
-    const char *directory = report->snapshot->directory;
-    g_autofree char *path =
-        g_canonicalize_filename(frame->file, directory && *directory == '/' ? directory : NULL);
-    if (!g_hash_table_contains(sources, path))
-        g_hash_table_insert(sources, g_strdup(path), read_source(path));
-    char **lines = g_hash_table_lookup(sources, path);
-    guint n_lines = lines ? g_strv_length(lines) : 0;
-    if (frame->line > n_lines)
-        return;
-
-    const LsModule *module = ls_frame_module(report->symbols, frame);
-    GStatBuf status;
-    if (module && module->modified && g_stat(path, &status) == 0 && status.st_mtime > module->modified)
+    if (ls_source_is_newer(source, ls_frame_module(report->symbols, frame)))
         write_warning(page, _("This file is newer than the program, so its lines may have moved."));
     fputs("<pre>", report->out);
-    guint last = MIN(frame->line + CONTEXT_LINES, n_lines);
-    for (guint line = MAX(frame->line, CONTEXT_LINES + 1) - CONTEXT_LINES; line <= last; line++)
-        write_source_line(report->out, line, lines[line - 1], line == frame->line);
+    guint last = MIN(frame->line + CONTEXT_LINES, source->n_lines);
+    for (guint line = MAX(frame->line, CONTEXT_LINES + 1) - CONTEXT_LINES; line <= last; line++) {
+        gboolean marked = marks_line && line == frame->line;
+        g_autofree char *code = ls_source_format_line(source, line);
+        g_autofree char *numbered = g_strdup_printf("%s %5u  %s", marked ? "▶" : " ", line, code);
+        ls_html_element(report->out, marked ? "mark" : "span", "", numbered);
+    }
     fputs("</pre>\n", report->out);
+}
+
+static void write_explanation_rows(FILE *out, const GArray *rows, guint answer)
+{
+    fputs("<table class=\"stack\">", out);
+    for (guint i = 0; i < rows->len; i++) {
+        const LsExplanationRow *row = &g_array_index(rows, LsExplanationRow, i);
+        fprintf(out, "\n<tr class=\"%s\">", i == answer ? "site" : row->is_caller ? "library" : "own");
+        ls_html_element(out, "th", "", row->label);
+        if (row->frame) {
+            ls_html_element(out, "td", "", row->function);
+            ls_html_element(out, "td", "", row->place);
+        }
+        ls_html_element(out, "td", row->frame ? "" : "colspan=\"3\"", row->remark);
+    }
+    fputs("</table>\n", out);
+}
+
+static void write_explanation(LsPage *page, const LsExplanationText *text)
+{
+    write_explanation_rows(page->report->out, text->summary, text->answer);
+    for (guint i = 0; i < text->notes->len; i++)
+        write_line(page, text->notes->pdata[i]);
+    const LsExplanationRow *answer =
+        text->answer == LS_NO_ROW ? NULL : &g_array_index(text->summary, LsExplanationRow, text->answer);
+    if (answer && answer->frame && answer->precision != LS_IN_FUNCTION)
+        write_source(page, answer->frame, answer->precision == LS_AT_LINE);
+    if (text->history->len) {
+        write_line(page, _("History of one block:"));
+        write_explanation_rows(page->report->out, text->history, LS_NO_ROW);
+    }
+    write_line(page, _("Stack of the allocation:"));
 }
 
 static void write_frames(const LsReport *report, const GPtrArray *frames, guint site, gboolean cut)
@@ -173,16 +161,18 @@ static void write_frames(const LsReport *report, const GPtrArray *frames, guint 
 }
 
 static void write_stack(LsPage *page, const char *title, const GPtrArray *frames, gboolean cut,
-                        const GPtrArray *notes)
+                        const GPtrArray *notes, const LsExplanationText *explanation)
 {
     FILE *out = page->report->out;
     guint site = ls_blame_find_site(page->report->functions->blame, frames);
     fprintf(out, "\n<details class=\"entry\"%s>",
-            ((Html *)page->data)->n_stacks++ < OPEN_STACKS ? " open" : "");
+            ((Html *)page->data)->n_stacks++ < OPEN_STACKS || explanation ? " open" : "");
     ls_html_element(out, "summary", "", title);
     for (guint i = 0; i < notes->len; i++)
         ls_html_element(out, "p", "class=\"note\"", g_ptr_array_index(notes, i));
-    write_source(page, g_ptr_array_index(frames, site));
+    if (explanation)
+        write_explanation(page, explanation);
+    write_source(page, g_ptr_array_index(frames, site), TRUE);
     write_frames(page->report, frames, site, cut);
     fputs("</details>\n", out);
 }
@@ -197,6 +187,7 @@ static const LsPageStyle html_style = {
     .most_processes = 20,
     .most_leaks = 300,
     .most_rows = 25,
+    .most_callers = 12,
     .exhaustive = TRUE,
     .heading = write_heading,
     .line = write_line,
@@ -221,8 +212,6 @@ void ls_write_html(const LsReport *report)
     fprintf(out, "\n<style>\n%s</style></head>\n<body>\n", style_sheet);
     ls_html_element(out, "h1", "", report->diagnosis->sentence);
 
-    g_autoptr(GHashTable) sources =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
-    ls_page_write(report, &html_style, &(Html){sources});
+    ls_page_write(report, &html_style, &(Html){0});
     fputs("\n<footer>Leakscope " PACKAGE_VERSION "</footer>\n</body></html>\n", out);
 }

@@ -80,3 +80,15 @@ void ls_json_string(LsJson *json, const char *key, const char *raw)
     g_autofree char *quoted = ls_json_quote(raw);
     ls_json_literal(json, key, quoted);
 }
+
+char *ls_json_describe_frame(const LsSymbols *symbols, const LsFrame *frame)
+{
+    const LsModule *module = ls_frame_module(symbols, frame);
+    g_autofree char *function = ls_json_quote(frame->function);
+    g_autofree char *file = ls_json_quote(frame->file);
+    g_autofree char *line = frame->line ? g_strdup_printf("%u", frame->line) : g_strdup("null");
+    g_autofree char *path = ls_json_quote(module ? module->path : NULL);
+    return g_strdup_printf(
+        "{\"function\":%s,\"file\":%s,\"line\":%s,\"module\":%s,\"offset\":%" G_GUINT64_FORMAT "}", function,
+        file, line, path, ls_symbols_location(symbols, frame->location)->offset);
+}

@@ -2,7 +2,8 @@
  * not fit in memory. Each `key` is a plain word, or NULL for an element of an array. */
 #pragma once
 
-#include <glib.h>
+#include "symbols/symbols.h"
+
 #include <stdio.h>
 
 typedef struct {
@@ -27,3 +28,6 @@ void ls_json_literal(LsJson *json, const char *key, const char *text);
 
 /* What ls_json_string() would write as the value. */
 char *ls_json_quote(const char *raw);
+
+/* A frame as an object. */
+char *ls_json_describe_frame(const LsSymbols *symbols, const LsFrame *frame);

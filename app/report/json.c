@@ -5,7 +5,7 @@
 #include "analysis/call-tree.h"
 #include "analysis/outcome.h"
 #include "analysis/stack-sums.h"
-#include "report/json-stream.h"
+#include "report/json-explanation.h"
 #include "report/stack-choice.h"
 #include "report/writers.h"
 
@@ -34,24 +34,12 @@ static void write_amount(LsJson *json, const char *key, LsAmount amount)
     ls_json_close(json, '}');
 }
 
-static char *describe_frame(const LsSymbols *symbols, const LsFrame *frame)
-{
-    const LsModule *module = ls_frame_module(symbols, frame);
-    g_autofree char *function = ls_json_quote(frame->function);
-    g_autofree char *file = ls_json_quote(frame->file);
-    g_autofree char *line = frame->line ? g_strdup_printf("%u", frame->line) : g_strdup("null");
-    g_autofree char *path = ls_json_quote(module ? module->path : NULL);
-    return g_strdup_printf(
-        "{\"function\":%s,\"file\":%s,\"line\":%s,\"module\":%s,\"offset\":%" G_GUINT64_FORMAT "}", function,
-        file, line, path, ls_symbols_location(symbols, frame->location)->offset);
-}
-
 static void write_frame(Writer *writer, const char *key, const LsFrame *frame)
 {
     gpointer *text =
         &g_ptr_array_index(writer->frames, ls_functions_frame_index(writer->report->functions, frame));
     if (!*text)
-        *text = describe_frame(writer->report->symbols, frame);
+        *text = ls_json_describe_frame(writer->report->symbols, frame);
     ls_json_literal(&writer->json, key, *text);
 }
 
@@ -115,6 +103,9 @@ static void write_leak(Writer *writer, gconstpointer element)
     write_amount(json, "new", leak->fresh);
     ls_json_string(json, "suppression", leak->suppression);
     ls_json_string(json, "unloaded_holder", leak->unloaded_holder);
+    ls_json_write_explanation(
+        json, writer->report,
+        ls_snapshot_find_leak_explanation(writer->report->snapshot, writer->process, leak));
     write_stack(writer, leak->stack);
 }
 
@@ -279,6 +270,9 @@ static void write_growth(Writer *writer, gconstpointer element)
     ls_json_real(&writer->json, "bytes_per_second", growth->bytes_per_second);
     write_list(writer, "history", growth->history, write_growth_point);
     write_list(writer, "held_by", growth->held_by, write_holder);
+    ls_json_write_explanation(
+        &writer->json, writer->report,
+        ls_snapshot_find_explanation(writer->report->snapshot, writer->process->status.id, growth->stack));
     write_stack(writer, growth->stack);
 }
 

@@ -3,6 +3,7 @@ app_sources += files(
   'folded.c',
   'html-figures.c',
   'html.c',
+  'json-explanation.c',
   'json-stream.c',
   'json.c',
   'markup.c',
@@ -12,7 +13,9 @@ app_sources += files(
   'page-profiles.c',
   'page.c',
   'report.c',
+  'sources.c',
   'stack-choice.c',
+  'text-explanation.c',
   'text.c',
   'valgrind-xml.c',
 )

@@ -31,8 +31,12 @@ static void note_chain(LsPage *page, const LsProcess *process, const GArray *ste
 }
 
 static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, const char *title,
-                      const GPtrArray *notes)
+                      const GPtrArray *notes, const LsExplanation *explanation)
 {
+    g_autoptr(LsExplanationText) text = explanation
+                                            ? ls_explanation_text_new(page->report->functions, process,
+                                                                      explanation, page->style->most_callers)
+                                            : NULL;
     g_autoptr(GPtrArray) frames = ls_stack_frames(page->report->symbols, process->stacks, stack);
     /* Naming a frame adds its module to “Missing symbols” if it lacks lines. A system library is listed only
      * if it holds a site. */
@@ -40,7 +44,7 @@ static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, c
         if (ls_blame_role(page->report->functions->blame, g_ptr_array_index(frames, i)) == LS_FRAME_OWN)
             g_free(ls_page_name_frame(page, g_ptr_array_index(frames, i)));
     }
-    page->style->stack(page, title, frames, ls_stack_is_cut(process->stacks, stack), notes);
+    page->style->stack(page, title, frames, ls_stack_is_cut(process->stacks, stack), notes, text);
 }
 
 void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak)
@@ -72,7 +76,8 @@ void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak
                    notes);
     else if (chain && leak->verdict == LS_VERDICT_POSSIBLE)
         note_chain(page, process, chain->steps, _("Held by:"), notes);
-    add_stack(page, process, leak->stack, title, notes);
+    add_stack(page, process, leak->stack, title, notes,
+              ls_snapshot_find_leak_explanation(page->report->snapshot, process, leak));
 }
 
 static void add_leaks(LsPage *page, const LsProcess *process, const LsCheck *check, LsVerdict verdict,
@@ -193,7 +198,8 @@ void ls_page_add_growth(LsPage *page, const LsProcess *process)
         g_ptr_array_add(notes, g_strdup_printf(_("It rises by %s a second: %s"), rate, chart));
         if (growth->held_by->len)
             note_chain(page, process, growth->held_by, _("Held by:"), notes);
-        add_stack(page, process, growth->stack, title, notes);
+        add_stack(page, process, growth->stack, title, notes,
+                  ls_snapshot_find_explanation(page->report->snapshot, process->status.id, growth->stack));
     }
     guint rest = process->growth->len - shown;
     if (rest)

@@ -2,6 +2,7 @@
  * Every string that reaches a style is safe text, and still needs escaping for markup. */
 #pragma once
 
+#include "analysis/explanation-text.h"
 #include "analysis/measure.h"
 #include "report/writers.h"
 
@@ -15,16 +16,16 @@ typedef struct LsPage LsPage;
 
 typedef struct {
     /* These bound the page's length. */
-    guint most_processes, most_leaks, most_rows;
+    guint most_processes, most_leaks, most_rows, most_callers;
     gboolean exhaustive; /* it also has the sections that the diagnosis does not call for */
 
     void (*heading)(LsPage *page, guint level, const char *text); /* 1 for a process, 2 within it */
     void (*line)(LsPage *page, const char *text);
     void (*warning)(LsPage *page, const char *text);
     void (*table)(LsPage *page, const LsTable *table);
-    /* `frames` is as ls_stack_frames() gives it, and `notes` holds strings. */
+    /* `frames` is as ls_stack_frames() gives it, and `notes` holds strings. `explanation` may be NULL. */
     void (*stack)(LsPage *page, const char *title, const GPtrArray *frames, gboolean cut,
-                  const GPtrArray *notes);
+                  const GPtrArray *notes, const LsExplanationText *explanation);
     void (*figures)(LsPage *page, const LsProcess *process); /* or NULL */
 } LsPageStyle;
 
@@ -66,3 +67,7 @@ void ls_table_add_row(LsTable *table, ...);
 /* These write as the text report does. Unless `whole`, a long stack or name is shortened. */
 void ls_text_write_table(FILE *out, const LsTable *table);
 void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole);
+void ls_text_write_explanation(const LsReport *report, const LsExplanationText *text);
+
+/* One line, if something is lost and nothing is explained. */
+void ls_text_suggest_explaining(const LsReport *report);

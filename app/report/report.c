@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text-safe.h"
-#include "report/writers.h"
+#include "report/sources.h"
 
 #include <glib/gi18n.h>
 
@@ -75,7 +75,8 @@ gboolean ls_report_write(const LsSnapshot *snapshot, LsFormat format, FILE *stre
     g_autoptr(LsFunctions) functions =
         ls_functions_new(snapshot->symbols, (const char *const *)snapshot->skip);
     g_autoptr(LsDiagnosis) diagnosis = ls_diagnose_snapshot(snapshot, functions->blame);
-    formats[format].write(&(LsReport){snapshot, snapshot->symbols, diagnosis, functions, stream});
+    g_autoptr(GHashTable) sources = ls_sources_new();
+    formats[format].write(&(LsReport){snapshot, snapshot->symbols, diagnosis, functions, stream, sources});
     return ls_output_flush(stream, error);
 }
 

@@ -1,6 +1,7 @@
 /* The look of the text report: short enough for a terminal, and plain enough for a log. */
 #include "report/page.h"
 #include "report/report.h"
+#include "report/sources.h"
 #include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
@@ -142,13 +143,15 @@ void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gbool
 }
 
 static void write_stack(LsPage *page, const char *title, const GPtrArray *frames, gboolean cut,
-                        const GPtrArray *notes)
+                        const GPtrArray *notes, const LsExplanationText *explanation)
 {
     Text *text = page->data;
     guint longest = text->whole ? G_MAXUINT : LONGEST_TITLE;
     g_autofree char *shortened = ls_text_shorten(title, longest);
     open_gap(page, !text->whole);
     fprintf(page->report->out, "%s\n", shortened);
+    if (explanation)
+        ls_text_write_explanation(page->report, explanation);
     ls_text_write_frames(page->report, frames, cut, text->whole);
     for (guint i = 0; i < notes->len; i++) {
         g_autofree char *note = ls_text_shorten(g_ptr_array_index(notes, i), longest);
@@ -161,6 +164,7 @@ static const LsPageStyle text_style = {
     .most_processes = 6,
     .most_leaks = 15,
     .most_rows = 8,
+    .most_callers = 3,
     .heading = write_heading,
     .line = write_line,
     .warning = write_warning,
@@ -173,6 +177,7 @@ void ls_write_text(const LsReport *report)
     g_autofree char *sentence = ls_text_safe(report->diagnosis->sentence);
     fprintf(report->out, "%s\n", sentence);
     ls_page_write(report, &text_style, &(Text){0});
+    ls_text_suggest_explaining(report);
 }
 
 char *ls_report_leak_text(const LsSnapshot *snapshot, const LsProcess *process, const LsLeak *leak)
@@ -181,7 +186,8 @@ char *ls_report_leak_text(const LsSnapshot *snapshot, const LsProcess *process, 
     size_t length = 0;
     g_autoptr(LsFunctions) functions =
         ls_functions_new(snapshot->symbols, (const char *const *)snapshot->skip);
-    LsReport report = {snapshot, snapshot->symbols, NULL, functions, open_memstream(&text, &length)};
+    g_autoptr(GHashTable) sources = ls_sources_new();
+    LsReport report = {snapshot, snapshot->symbols, NULL, functions, open_memstream(&text, &length), sources};
     if (!report.out)
         g_error("Out of memory");
     ls_page_add_leak(&(LsPage){&report, &text_style, &(Text){.whole = TRUE}}, process, leak);

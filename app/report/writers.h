@@ -13,6 +13,7 @@ typedef struct {
     const LsDiagnosis *diagnosis;
     LsFunctions *functions;
     FILE *out;
+    GHashTable *sources; /* see sources.h */
 } LsReport;
 
 void ls_write_text(const LsReport *report);

@@ -17,6 +17,14 @@ const LsExplanation *ls_snapshot_find_explanation(const LsSnapshot *snapshot, gu
     return find_position(snapshot, process_id, subject, &at) ? snapshot->explanations->pdata[at] : NULL;
 }
 
+const LsExplanation *ls_snapshot_find_leak_explanation(const LsSnapshot *snapshot, const LsProcess *process,
+                                                       const LsLeak *leak)
+{
+    return leak->verdict == LS_VERDICT_LOST
+               ? ls_snapshot_find_explanation(snapshot, process->status.id, leak->stack)
+               : NULL;
+}
+
 const LsFrame *ls_explanation_frame(const LsSymbols *symbols, const LsExplanation *explanation,
                                     LsStackId stack, guint32 site)
 {

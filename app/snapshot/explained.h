@@ -8,6 +8,10 @@
 const LsExplanation *ls_snapshot_find_explanation(const LsSnapshot *snapshot, guint32 process_id,
                                                   LsStackId subject);
 
+/* Likewise; also NULL unless the leak is lost, since blocks of its stack may have other verdicts too. */
+const LsExplanation *ls_snapshot_find_leak_explanation(const LsSnapshot *snapshot, const LsProcess *process,
+                                                       const LsLeak *leak);
+
 /* A copy with a copy of `explanation`, in the place of any of the same subject. The locations of
  * `explanation` are those of `symbols`, which may be of another run. */
 LsSnapshot *ls_snapshot_with_explanation(const LsSnapshot *snapshot, const LsSymbols *symbols,

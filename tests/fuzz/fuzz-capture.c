@@ -15,6 +15,8 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size);
 static GByteArray *make_body(LsProfile profile)
 {
     g_autoptr(LsSnapshot) snapshot = made_up_sample(profile);
+    if (profile == LS_PROFILE_MEMORY)
+        made_up_explain_sample(snapshot);
     LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
     GArray *tables[] = {process->timeline, process->cohorts, process->map};
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)

@@ -6,7 +6,7 @@
  * system's. A first frame of "..." makes a cut stack. */
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "snapshot/explained.h"
 
 /* A finished memory profile with leak checks, and no process yet. */
 LsSnapshot *made_up_snapshot(void);
@@ -38,3 +38,15 @@ LsSnapshot *made_up_sample(LsProfile profile);
 
 /* One process with 2^levels sites on about 2^(levels + 2) stack nodes. */
 LsSnapshot *made_up_large(guint levels);
+
+/* An empty one, which the snapshot owns. */
+LsExplanation *made_up_explanation(LsSnapshot *snapshot, const LsProcess *process, LsStackId subject);
+LsStackId made_up_step_stack(LsSnapshot *snapshot, LsExplanation *explanation, const char *stack);
+
+/* Copies the step's names. A step that lets go of the block becomes the drop. */
+LsStep *made_up_step(LsSnapshot *snapshot, LsExplanation *explanation, LsStep step, const char *stack);
+void made_up_reference(LsSnapshot *snapshot, LsExplanation *explanation, LsReference reference,
+                       const char *stack);
+
+/* For the sample of a memory profile: a drop, a leak that did not repeat, a reference, and hostile names. */
+void made_up_explain_sample(LsSnapshot *snapshot);

@@ -1,6 +1,7 @@
 support_sources = files(
   'capture-bytes.c',
   'cli-run.c',
+  'made-up-explanations.c',
   'made-up-heap.c',
   'made-up-image.c',
   'made-up-sample.c',

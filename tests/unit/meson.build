@@ -6,6 +6,7 @@ unit_tests = [
   'diagnosis',
   'diff',
   'dominators',
+  'explanations',
   'flame-layout',
   'growth',
   'heap-forks',

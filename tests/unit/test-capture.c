@@ -23,6 +23,8 @@ static void test_round_trip(void)
 {
     for (LsProfile profile = 0; profile < LS_N_PROFILES; profile++) {
         g_autoptr(LsSnapshot) saved = made_up_sample(profile);
+        if (profile == LS_PROFILE_MEMORY)
+            made_up_explain_sample(saved);
         g_autoptr(GByteArray) bytes = capture_to_bytes(saved);
         g_autoptr(LsSnapshot) loaded = capture_from_bytes(bytes->data, bytes->len, NULL);
         g_assert_nonnull(loaded);
@@ -147,6 +149,30 @@ static void test_values_out_of_range(void)
     ASSERT_FAULT(g_array_index(process->growth, LsGrowth, 0).stack, beyond, "growth");
 }
 
+static void test_explanations_out_of_range(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_sample(LS_PROFILE_MEMORY);
+    made_up_explain_sample(snapshot);
+    LsExplanation *dropped = snapshot->explanations->pdata[0], *counted = snapshot->explanations->pdata[2];
+    LsStep *step = &g_array_index(dropped->history, LsStep, 0);
+    LsReference *reference = &g_array_index(counted->references, LsReference, 0);
+    ASSERT_FAULT(dropped->process_id, 99, "explanations");
+    ASSERT_FAULT(dropped->subject, first_process(snapshot)->stacks->len, "explanations");
+    ASSERT_FAULT(dropped->outcome, LS_N_EXPLANATION_OUTCOMES, "explanations");
+    ASSERT_FAULT(dropped->drop, dropped->history->len, "explanations");
+    ASSERT_FAULT(dropped->drop, 0, "explanations");
+    ASSERT_FAULT(g_array_index(dropped->stacks, LsStackNode, 2).location, 9999, "explanations");
+    ASSERT_FAULT(step->kind, LS_N_STEP_KINDS, "explanations");
+    ASSERT_FAULT(step->keeper, LS_N_KEEPERS, "explanations");
+    ASSERT_FAULT(step->leaving, LS_N_LEAVINGS, "explanations");
+    ASSERT_FAULT(step->precision, LS_N_PRECISIONS, "explanations");
+    ASSERT_FAULT(step->stack, dropped->stacks->len, "explanations");
+    ASSERT_FAULT(step->owner_stack, dropped->stacks->len, "explanations");
+    ASSERT_FAULT(step->site, 3, "explanations");
+    ASSERT_FAULT(reference->stack, counted->stacks->len, "explanations");
+    ASSERT_FAULT(reference->site, 4, "explanations");
+}
+
 /* Bodies by hand, as docs/formats.md describes them. Each begins with an empty table of symbols. */
 #define COLUMN(name, coding) "\1" name "\0" coding
 #define NUMBER "\0"
@@ -235,6 +261,7 @@ int main(int argc, char **argv)
     g_test_add_func("/capture/header", test_header);
     g_test_add_func("/capture/checksum", test_checksum);
     g_test_add_func("/capture/values-out-of-range", test_values_out_of_range);
+    g_test_add_func("/capture/explanations-out-of-range", test_explanations_out_of_range);
     g_test_add_func("/capture/missing-columns-are-blank", test_missing_columns_are_blank);
     g_test_add_func("/capture/unknown-columns-are-skipped", test_unknown_columns_are_skipped);
     g_test_add_func("/capture/malformed-columns", test_malformed_columns);
