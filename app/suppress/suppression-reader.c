@@ -121,7 +121,7 @@ static gboolean is_one_of(const char *text, const char *const *words)
     return *words != NULL;
 }
 
-static void add_step(LsRule *rule, LsStepKind kind, const char *pattern, guint32 line)
+static void add_step(LsRule *rule, LsRuleStepKind kind, const char *pattern, guint32 line)
 {
     LsRuleStep step = {.kind = kind, .line = line, .pattern = g_strdup(pattern)};
     g_array_append_val(rule->steps, step);

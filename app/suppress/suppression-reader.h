@@ -15,10 +15,10 @@ typedef enum {
     LS_STEP_SOURCE,
     LS_STEP_ANY_NAME, /* a function, module or source file */
     LS_STEP_GAP,      /* any number of frames */
-} LsStepKind;
+} LsRuleStepKind;
 
 typedef struct {
-    LsStepKind kind;
+    LsRuleStepKind kind;
     guint32 line;  /* of a source step; 0 for any */
     char *pattern; /* for the whole name, with "*" and "?"; NULL in a gap */
 } LsRuleStep;
