@@ -37,13 +37,13 @@ void ls_range_index_seal(GArray *index)
     }
 }
 
-static guint count_starts_up_to(const GArray *index, guint64 address)
+guint ls_count_starts_up_to(const GArray *array, guint64 address)
 {
-    guint low = 0;
-    guint high = index->len;
+    gsize element_size = g_array_get_element_size((GArray *)array);
+    guint low = 0, high = array->len;
     while (low < high) {
         guint middle = low + (high - low) / 2;
-        if (g_array_index(index, Range, middle).start <= address)
+        if (*(const guint64 *)(array->data + middle * element_size) <= address)
             low = middle + 1;
         else
             high = middle;
@@ -54,7 +54,7 @@ static guint count_starts_up_to(const GArray *index, guint64 address)
 gpointer ls_range_index_find(const GArray *index, guint64 address, GCompareFunc prefer)
 {
     const Range *best = NULL;
-    for (guint i = count_starts_up_to(index, address); i-- > 0;) {
+    for (guint i = ls_count_starts_up_to(index, address); i-- > 0;) {
         const Range *range = &g_array_index(index, Range, i);
         if (range->reach <= address || (best && range->start != best->start))
             break;
@@ -68,7 +68,7 @@ GPtrArray *ls_range_index_find_all(const GArray *index, guint64 address)
 {
     GPtrArray *values = g_ptr_array_new();
     guint64 start = 0;
-    for (guint i = count_starts_up_to(index, address); i-- > 0;) {
+    for (guint i = ls_count_starts_up_to(index, address); i-- > 0;) {
         const Range *range = &g_array_index(index, Range, i);
         if (range->reach <= address || (values->len && range->start != start))
             break;

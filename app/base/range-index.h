@@ -17,3 +17,6 @@ gpointer ls_range_index_find(const GArray *index, guint64 address, GCompareFunc 
 
 /* The values of all the ranges that ls_range_index_find() chooses from. */
 GPtrArray *ls_range_index_find_all(const GArray *index, guint64 address);
+
+/* For any array whose elements begin with an address, and are in that order. */
+guint ls_count_starts_up_to(const GArray *array, guint64 address);

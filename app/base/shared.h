@@ -7,9 +7,9 @@
 #define LS_DEFINE_REF_AND_UNREF(Type, prefix, clear)                                                         \
     __typeof__(Type) *prefix##_ref(__typeof__(Type) *value)                                                  \
     {                                                                                                        \
-        return g_atomic_rc_box_acquire(value);                                                               \
+        return g_atomic_rc_box_acquire((gpointer)value);                                                     \
     }                                                                                                        \
     void prefix##_unref(__typeof__(Type) *value)                                                             \
     {                                                                                                        \
-        g_atomic_rc_box_release_full(value, clear);                                                          \
+        g_atomic_rc_box_release_full((gpointer)value, clear);                                                \
     }

@@ -27,7 +27,6 @@ typedef struct LsBlockTable LsBlockTable;
 
 LsBlockTable *ls_block_table_new(void);
 void ls_block_table_free(LsBlockTable *table);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsBlockTable, ls_block_table_free)
 
 /* No allocator returns any other address. */
 static inline gboolean ls_block_table_accepts(guint64 address)

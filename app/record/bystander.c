@@ -4,17 +4,11 @@
 
 #include <string.h>
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* As in "timeout 10 perl script.pl". */
 static gboolean is_named_by_user(const char *name, const LsLineage *lineage)
 {
     for (const char *const *argument = lineage->command; *argument; argument++) {
-        if (g_str_equal(last_part(*argument), last_part(name)))
+        if (g_str_equal(basename(*argument), basename(name)))
             return ls_path_is_system(lineage->launched);
     }
     return FALSE;
@@ -26,10 +20,10 @@ gboolean ls_is_bystander(const char *executable, const char *name, const LsLinea
                                          "mksh", "fish", "tcsh", "busybox", NULL};
     if (!ls_path_is_system(executable))
         return FALSE;
-    if (g_strv_contains(shells, last_part(executable)))
+    if (g_strv_contains(shells, basename(executable)))
         return TRUE;
     /* For a script that begins with "#!/usr/bin/env python3", the interpreter is the user's program. */
     gboolean is_interpreter = g_strcmp0(lineage->replaced, lineage->launched) == 0 &&
-                              g_str_equal(last_part(lineage->launched), "env");
+                              g_str_equal(basename(lineage->launched), "env");
     return !g_str_equal(executable, lineage->launched) && !is_interpreter && !is_named_by_user(name, lineage);
 }

@@ -42,9 +42,8 @@ void ls_code_map_free(LsCodeMap *map)
     g_free(map);
 }
 
-static guint32 traits_of(const LsTarget *target, const char *path, LsRange range)
+static guint32 traits_of(const LsTarget *target, const char *name, LsRange range)
 {
-    g_autofree char *name = g_path_get_basename(path);
     if (ls_range_contains(range, target->layout.loader.start) ||
         ls_layout_is_dedicated(&target->layout, range))
         return LS_TRAIT_RUNTIME;
@@ -59,8 +58,7 @@ static guint32 traits_of(const LsTarget *target, const char *path, LsRange range
 /* CPython abandons its locks in a forked child, wherever it is installed and whoever calls it. */
 static guint32 owner_of(const char *path)
 {
-    g_autofree char *name = g_path_get_basename(path);
-    if (g_str_has_prefix(name, "python3") || g_str_has_prefix(name, "libpython"))
+    if (g_str_has_prefix(basename(path), "python3") || g_str_has_prefix(basename(path), "libpython"))
         return LS_TRAIT_INTERPRETER;
     return ls_module_path_is_system(path) ? 0 : LS_TRAIT_OWN_CODE;
 }
@@ -85,9 +83,10 @@ static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *
     if (before && before->bias == found->bias && before->build_id_hash == hash &&
         !(before->is_announced && is_announced))
         return;
-    Module module = {
-        found->bias, ls_symbolizer_add_module(map->symbolizer, found->path, open_as, found->build_id),
-        traits_of(map->target, found->path, found->range) | owner_of(found->path), hash, is_announced};
+    Module module = {found->bias,
+                     ls_symbolizer_add_module(map->symbolizer, found->path, open_as, found->build_id),
+                     traits_of(map->target, basename(found->path), found->range) | owner_of(found->path),
+                     hash, is_announced};
 
     map->has_own_code |= is_announced && !ls_module_path_is_system(found->path);
     map->has_ffi_binding |= is_announced && ls_module_path_is_ffi_binding(found->path);

@@ -18,7 +18,6 @@ typedef struct LsCodeMap LsCodeMap;
 /* Both must outlive it. */
 LsCodeMap *ls_code_map_new(LsSymbolizer *symbolizer, LsTarget *target, const char *executable);
 void ls_code_map_free(LsCodeMap *map);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCodeMap, ls_code_map_free)
 
 void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *module);
 

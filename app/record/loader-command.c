@@ -2,19 +2,14 @@
 
 #include <glib.h>
 #include <stdlib.h>
-
-static gboolean is_loader(const char *path)
-{
-    g_autofree char *name = g_path_get_basename(path);
-    return g_pattern_match_simple("ld-*.so*", name);
-}
+#include <string.h>
 
 char *ls_see_through_loader(int pid, const char *executable, char *const *command)
 {
     static const char *const options_with_value[] = {
         "--argv0",         "--audit",        "--glibc-hwcaps-mask", "--glibc-hwcaps-prepend",
         "--inhibit-rpath", "--library-path", "--preload",           NULL};
-    if (!is_loader(executable))
+    if (!g_pattern_match_simple("ld-*.so*", basename(executable)))
         return g_strdup(executable);
     char *const *word = command + 1;
     while (*word && g_str_has_prefix(*word, "--"))

@@ -25,7 +25,6 @@ app_sources += files(
   'stream-events.c',
   'stream-profiles.c',
   'stream.c',
-  'target.c',
   'waits/blocked-stacks.c',
   'waits/wait-sampler.c',
 )

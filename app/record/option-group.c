@@ -12,7 +12,7 @@
 typedef struct {
     LsRunOptions *options;
     gboolean no_default_suppressions;
-    GPtrArray *suppression_files;
+    char **suppression_files;
 } Parse;
 
 static gboolean refuse(GError **error, const char *option, const char *value, const char *choices)
@@ -79,38 +79,11 @@ static gboolean parse_check_every(const char *option, const char *value, Parse *
            refuse(error, option, value, _("Give a number of seconds above 0, such as 60 or 0.5."));
 }
 
-static gboolean parse_follow(const char *option, const char *value, Parse *parse, GError **error)
-{
-    gboolean *follow =
-        g_str_has_suffix(option, "fork") ? &parse->options->follow_fork : &parse->options->follow_exec;
-    *follow = !g_str_has_prefix(option, "--no-");
-    return TRUE;
-}
-
-static gboolean parse_skip(const char *option, const char *value, Parse *parse, GError **error)
-{
-    if (!ls_blame_validate_skip((const char *[]){value, NULL}, error))
-        return FALSE;
-    g_autoptr(GStrvBuilder) skip = g_strv_builder_new();
-    if (parse->options->skip)
-        g_strv_builder_addv(skip, (const char **)parse->options->skip);
-    g_strv_builder_add(skip, value);
-    g_strfreev(parse->options->skip);
-    parse->options->skip = g_strv_builder_end(skip);
-    return TRUE;
-}
-
-static gboolean parse_suppressions(const char *option, const char *value, Parse *parse, GError **error)
-{
-    g_ptr_array_add(parse->suppression_files, g_strdup(value));
-    return TRUE;
-}
-
 static gboolean load_suppressions(Parse *parse, GError **error)
 {
     g_autoptr(LsSuppressions) suppressions = ls_suppressions_new();
-    for (guint i = 0; i < parse->suppression_files->len; i++) {
-        if (!ls_suppressions_add_file(suppressions, g_ptr_array_index(parse->suppression_files, i), error))
+    for (char **file = parse->suppression_files; file && *file; file++) {
+        if (!ls_suppressions_add_file(suppressions, *file, error))
             return FALSE;
     }
     if (!parse->no_default_suppressions)
@@ -131,13 +104,14 @@ static gboolean finish_parse(GOptionContext *context, GOptionGroup *group, gpoin
               "time or cycles profile."));
         return FALSE;
     }
-    return load_suppressions(parse, error);
+    return ls_blame_validate_skip((const char *const *)options->skip, error) &&
+           load_suppressions(parse, error);
 }
 
 static void free_parse(gpointer data)
 {
     Parse *parse = data;
-    g_ptr_array_unref(parse->suppression_files);
+    g_strfreev(parse->suppression_files);
     g_free(parse);
 }
 
@@ -145,26 +119,28 @@ GOptionGroup *ls_run_option_group_new(LsRunOptions *options)
 {
     Parse *parse = g_new0(Parse, 1);
     parse->options = options;
-    parse->suppression_files = g_ptr_array_new_with_free_func(g_free);
-    const int no_arg = G_OPTION_FLAG_NO_ARG, raw = G_OPTION_FLAG_FILENAME;
-    const GOptionArg call = G_OPTION_ARG_CALLBACK;
+    const int negated = G_OPTION_FLAG_REVERSE;
+    const GOptionArg call = G_OPTION_ARG_CALLBACK, flag = G_OPTION_ARG_NONE,
+                     list = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionEntry entries[] = {
-        {"no-leak-check", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options->leak_check,
+        {"no-leak-check", 0, negated, flag, &options->leak_check,
          N_("Record the heap, and never check for leaks")},
         {"check-every", 0, 0, call, parse_check_every, N_("Check for leaks on a schedule"), N_("SECONDS")},
-        {"suppressions", 0, raw, call, parse_suppressions, N_("Hide the leaks that this file lists"),
+        {"suppressions", 0, 0, list, &parse->suppression_files, N_("Hide the leaks that this file lists"),
          N_("FILE")},
-        {"no-default-suppressions", 0, 0, G_OPTION_ARG_NONE, &parse->no_default_suppressions,
+        {"no-default-suppressions", 0, 0, flag, &parse->no_default_suppressions,
          N_("Show what system libraries lose or keep by themselves")},
-        {"skip-funcs", 0, raw, call, parse_skip, N_("Blame the caller of this function or /expression/"),
+        {"skip-funcs", 0, 0, list, &options->skip, N_("Blame the caller of this function or /expression/"),
          N_("NAME")},
         {"max-depth", 0, 0, call, parse_max_depth, N_("Keep at most this many frames of a stack"), "N"},
         {"unwind", 0, 0, call, parse_unwind, N_("Walk stacks by tables (the default) or frame-pointer"),
          N_("METHOD")},
-        {"follow-fork", 0, no_arg, call, parse_follow, N_("Record forked children (the default)")},
-        {"no-follow-fork", 0, no_arg, call, parse_follow, N_("Do not record forked children")},
-        {"follow-exec", 0, no_arg, call, parse_follow, N_("Record programs that it executes (the default)")},
-        {"no-follow-exec", 0, no_arg, call, parse_follow, N_("Do not record programs that it executes")},
+        {"follow-fork", 0, 0, flag, &options->follow_fork, N_("Record forked children (the default)")},
+        {"no-follow-fork", 0, negated, flag, &options->follow_fork, N_("Do not record forked children")},
+        {"follow-exec", 0, 0, flag, &options->follow_exec,
+         N_("Record programs that it executes (the default)")},
+        {"no-follow-exec", 0, negated, flag, &options->follow_exec,
+         N_("Do not record programs that it executes")},
         {"profile", 0, 0, call, parse_profile, N_("Profile memory (the default), time, cycles or access"),
          N_("KIND")},
         {"rate", 0, 0, call, parse_rate, N_("Take this many samples a second (1k by default)"), "N"},

@@ -101,8 +101,7 @@ char *ls_program_find(const char *name, const char *directory, const char *searc
 
 static gboolean is_loader_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    return g_str_has_prefix(slash ? slash + 1 : path, "ld-linux");
+    return g_str_has_prefix(basename(path), "ld-linux");
 }
 
 static gboolean is_sanitizer_library(const char *name)
@@ -118,12 +117,14 @@ static gboolean is_sanitizer_library(const char *name)
     return FALSE;
 }
 
-static void read_dynamic_entries(Elf *elf, Elf_Data *data, size_t strings, Linkage *linkage)
+static void read_dynamic_entries(const LsElfFile *file, Linkage *linkage)
 {
+    gsize strings = 0;
+    Elf_Data *data = ls_elf_file_read_table(file, ".dynamic", &strings);
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
         gboolean named = entry.d_tag == DT_NEEDED || entry.d_tag == DT_SONAME;
-        const char *name = named ? elf_strptr(elf, strings, entry.d_un.d_val) : NULL;
+        const char *name = named ? elf_strptr(file->elf, strings, entry.d_un.d_val) : NULL;
         if (name && entry.d_tag == DT_NEEDED)
             linkage->needs_sanitizer |= is_sanitizer_library(name);
         else if (name)
@@ -131,11 +132,13 @@ static void read_dynamic_entries(Elf *elf, Elf_Data *data, size_t strings, Linka
     }
 }
 
-static void read_dynamic_symbols(Elf *elf, Elf_Data *data, size_t strings, Linkage *linkage)
+static void read_dynamic_symbols(const LsElfFile *file, Linkage *linkage)
 {
+    gsize strings = 0;
+    Elf_Data *data = ls_elf_file_read_table(file, ".dynsym", &strings);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, strings, symbol.st_name);
+        const char *name = elf_strptr(file->elf, strings, symbol.st_name);
         if (!name)
             continue;
         gboolean defined = symbol.st_shndx != SHN_UNDEF;
@@ -150,32 +153,13 @@ static void read_dynamic_symbols(Elf *elf, Elf_Data *data, size_t strings, Linka
     }
 }
 
-/* With hidden visibility, a program's own malloc is only in the full table of symbols. */
-static gboolean has_hidden_malloc(Elf *elf, Elf_Data *data, size_t strings)
-{
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-            g_strcmp0(elf_strptr(elf, strings, symbol.st_name), "malloc") == 0)
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static Linkage read_linkage(Elf *elf)
+static Linkage read_linkage(const LsElfFile *file)
 {
     Linkage linkage = {0};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header))
-            continue;
-        if (header.sh_type == SHT_DYNAMIC)
-            read_dynamic_entries(elf, elf_getdata(section, NULL), header.sh_link, &linkage);
-        else if (header.sh_type == SHT_DYNSYM)
-            read_dynamic_symbols(elf, elf_getdata(section, NULL), header.sh_link, &linkage);
-        else if (header.sh_type == SHT_SYMTAB && !linkage.imports_malloc)
-            linkage.defines_malloc |= has_hidden_malloc(elf, elf_getdata(section, NULL), header.sh_link);
-    }
+    read_dynamic_entries(file, &linkage);
+    read_dynamic_symbols(file, &linkage);
+    /* With hidden visibility, a program's own malloc is only in the full table of symbols. */
+    linkage.defines_malloc |= !linkage.imports_malloc && ls_elf_file_find_function(file, "malloc");
     return linkage;
 }
 
@@ -192,9 +176,9 @@ static char *read_loader(Elf *elf)
     return NULL;
 }
 
-static const char *find_linkage_problem(Elf *elf, const char *loader)
+static const char *find_linkage_problem(const LsElfFile *file, const char *loader)
 {
-    Linkage linkage = read_linkage(elf);
+    Linkage linkage = read_linkage(file);
     if (linkage.is_loader)
         return NULL;
     if (!loader)
@@ -249,9 +233,7 @@ static gboolean inspect_binary(const LsElfFile *file, const char *path, GError *
         return refuse(error, LS_ERROR_PROGRAM_NOT_RUNNABLE,
                       _("The program’s loader “%s” does not exist. Build the program for this system."),
                       loader);
-    const char *problem = find_privilege_problem(file);
-    if (!problem)
-        problem = find_linkage_problem(file->elf, loader);
+    const char *problem = find_privilege_problem(file) ?: find_linkage_problem(file, loader);
     return !problem || refuse(error, LS_ERROR_PROGRAM_UNSUPPORTED, problem, path);
 }
 
@@ -312,5 +294,5 @@ gboolean ls_program_inspect(const char *path, GError **error)
 gboolean ls_program_may_start_others(const char *path)
 {
     g_autoptr(LsElfFile) file = ls_elf_file_open(path);
-    return !file || read_linkage(file->elf).starts_programs;
+    return !file || read_linkage(file).starts_programs;
 }

@@ -142,11 +142,6 @@ const char *const *ls_recorder_get_command(const LsRecorder *recorder)
     return (const char *const *)recorder->command;
 }
 
-LsProcessRules *ls_recorder_get_rules(const LsRecorder *recorder)
-{
-    return recorder->rules;
-}
-
 const char *ls_recorder_get_executable(const LsRecorder *recorder)
 {
     return recorder->executable;
@@ -283,10 +278,15 @@ static void ask_parent(gpointer data, const LsFork *fork, GArray *dropped)
     g_array_set_size(dropped, 0);
 }
 
-void ls_recorder_set_parent(LsRecorder *recorder, LsRecorder *parent)
+LsRecorder *ls_recorder_new_child(LsRecorder *parent, LsProcessStatus identity)
 {
-    recorder->parent = ls_recorder_ref(parent);
-    ls_checker_set_parent(recorder->checker, ask_parent, parent);
+    identity.bystander = ls_recorder_get_status(parent).bystander;
+    /* Its own command line may be a title by now, which the parent wrote over the arguments. */
+    LsRecorder *child = ls_recorder_new(parent->run, &identity, parent->command, parent->executable);
+    child->parent = ls_recorder_ref(parent);
+    ls_process_rules_inherit(child->rules, parent->rules);
+    ls_checker_set_parent(child->checker, ask_parent, parent);
+    return child;
 }
 
 static void reset_counters(LsRecording *recording, gpointer unused)
@@ -555,7 +555,7 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
     LOCK_UNTIL_RETURN(recorder);
     if (recorder->phase != WAITING)
         return -1;
-    int file = fcntl(ls_stream_get_file(stream), F_DUPFD_CLOEXEC, 0);
+    int file = fcntl(ls_stream_get_facts(stream)->file, F_DUPFD_CLOEXEC, 0);
     ls_stream_get_facts(stream)->forks = recorder->run->options->follow_fork ? recorder->forks : NULL;
     recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream),
                                      recorder->parent ? claim_fork : NULL, recorder);

@@ -7,12 +7,10 @@
 /* `identity` gives the id, the pids, and whether it is forked or a bystander. It is not recording yet. */
 LsRecorder *ls_recorder_new(LsRun *run, const LsProcessStatus *identity, char **command,
                             const char *executable);
+LsRecorder *ls_recorder_new_child(LsRecorder *parent, LsProcessStatus identity); /* of fork */
 LsRecorder *ls_recorder_ref(LsRecorder *recorder);
 void ls_recorder_unref(LsRecorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsRecorder, ls_recorder_unref)
-
-/* For a forked child, before it starts. */
-void ls_recorder_set_parent(LsRecorder *recorder, LsRecorder *parent);
 
 /* Returns the memory file for the helper, to be closed by the caller; or -1, with the problem noted. */
 int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings);
@@ -32,7 +30,6 @@ void ls_recorder_beat(LsRecorder *recorder);
 
 LsProcessStatus ls_recorder_get_status(LsRecorder *recorder);
 const char *const *ls_recorder_get_command(const LsRecorder *recorder);
-LsProcessRules *ls_recorder_get_rules(const LsRecorder *recorder);
 const char *ls_recorder_get_executable(const LsRecorder *recorder);
 
 /* Once it has finished: whether it may have lost memory unseen. */

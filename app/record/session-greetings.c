@@ -39,16 +39,8 @@ static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process
                                 .forked = greeting->kind == LS_GREETING_FORKED};
     g_autoptr(LsRecorder) parent =
         identity.forked ? ls_session_find_recorder(session, greeting->sender, NULL) : NULL;
-    /* Its own command line may be a title by now, which the parent wrote over the arguments. */
-    if (parent) {
-        identity.bystander = ls_recorder_get_status(parent).bystander;
-        LsRecorder *child =
-            ls_recorder_new(&session->run, &identity, (char **)ls_recorder_get_command(parent),
-                            ls_recorder_get_executable(parent));
-        ls_process_rules_inherit(ls_recorder_get_rules(child), ls_recorder_get_rules(parent));
-        ls_recorder_set_parent(child, parent);
-        return child;
-    }
+    if (parent)
+        return ls_recorder_new_child(parent, identity);
     g_autofree char *executable = ls_read_executable(process->pid) ?: g_strdup(session->main_executable);
     g_auto(GStrv) command = ls_read_command(process->pid, executable);
     g_autofree char *program = ls_see_through_loader(process->pid, executable, command);

@@ -37,7 +37,6 @@ typedef struct {
 
 struct LsStream {
     LsStreamFacts facts;
-    int file;
     LsHeader *header;
     guint max_slots;
     GPtrArray *rings;

@@ -62,7 +62,7 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
     header->clock = 1;
 
     LsStream *stream = g_new0(LsStream, 1);
-    stream->file = file;
+    stream->facts.file = file;
     stream->header = header;
     stream->max_slots = max_slots;
     stream->rings = g_ptr_array_new_with_free_func(free_ring);
@@ -94,13 +94,8 @@ void ls_stream_free(LsStream *stream)
     g_ptr_array_unref(stream->pending);
     g_ptr_array_unref(stream->rings);
     munmap(stream->header, LS_PAGE_SIZE);
-    close(stream->file);
+    close(stream->facts.file);
     g_free(stream);
-}
-
-int ls_stream_get_file(const LsStream *stream)
-{
-    return stream->file;
 }
 
 LsStreamFacts *ls_stream_get_facts(LsStream *stream)
@@ -120,7 +115,7 @@ static gboolean map_new_slots(LsStream *stream)
         const LsRing *last = stream->rings->len ? stream->rings->pdata[stream->rings->len - 1] : NULL;
         if (last && !last->slot->workspace.start)
             return FALSE;
-        LsSlot *slot = mmap(NULL, sizeof *slot, PROT_READ | PROT_WRITE, MAP_SHARED, stream->file,
+        LsSlot *slot = mmap(NULL, sizeof *slot, PROT_READ | PROT_WRITE, MAP_SHARED, stream->facts.file,
                             offset_of_slot(stream->rings->len));
         if (slot == MAP_FAILED) {
             stream->header->trouble = LS_TROUBLE_NO_MEMORY;
@@ -271,9 +266,28 @@ static void add_helper_range(LsHints *hints, LsRange range)
         g_array_append_val(hints->helper_ranges, range);
 }
 
+static guint64 find_mapper(const LsHeap *heap, guint32 bucket)
+{
+    if (bucket == LS_ALLOCATORS_MAPPING)
+        return LS_MAPPED_BY_ALLOCATOR;
+    LsStackId stack = g_array_index(heap->mapping_buckets.buckets, LsBucket, bucket).stack;
+    return stack >= LS_FIRST_STACK ? g_array_index(heap->stacks.nodes, LsStackNode, stack).location
+                                   : LS_MAPPED_BY_UNKNOWN;
+}
+
 LsHints *ls_stream_make_hints(const LsStream *stream)
 {
-    LsHints *hints = ls_target_make_hints(&stream->facts.target);
+    const LsTarget *target = &stream->facts.target;
+    LsHints *hints = ls_hints_new();
+    hints->layout = target->layout;
+    hints->forked = target->forked;
+    ls_range_map_free(hints->declared_roots);
+    hints->declared_roots = ls_range_map_copy(target->declared_roots);
+    for (LsRangeWalk walk = {target->heap->mappings, LS_ALL_ADDRESSES}; ls_range_walk_next(&walk);)
+        ls_range_map_set(hints->mappers, walk.part.start, walk.part.end,
+                         find_mapper(target->heap, walk.part.value));
+    g_autofree gpointer *threads = g_hash_table_get_keys_as_array(target->thread_pointers, NULL);
+    g_array_append_vals(hints->thread_pointers, threads, g_hash_table_size(target->thread_pointers));
     hints->has_forked = stream->header->has_forked != 0;
     hints->layout.threads.argument_offset = stream->header->layout.threads.argument_offset;
     hints->held_bytes = stream->header->held_bytes;

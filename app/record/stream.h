@@ -21,6 +21,7 @@ typedef struct {
 /* What the events say besides the heap. */
 typedef struct {
     LsTarget target;
+    int file;        /* the memory file, for the helper */
     GArray *threads; /* LsThread */
     guint32 threads_total;
     GQueue requests; /* LsRequest, for the reader to take and free */
@@ -44,9 +45,6 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
                         LsSymbolizer *symbolizer, GError **error);
 void ls_stream_free(LsStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsStream, ls_stream_free)
-
-/* The memory file, for the helper. It stays the stream's. */
-int ls_stream_get_file(const LsStream *stream);
 
 LsStreamFacts *ls_stream_get_facts(LsStream *stream);
 

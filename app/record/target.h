@@ -14,6 +14,3 @@ typedef struct {
         *thread_pointers; /* a set of every thread pointer seen; measuring removes those that are gone */
     LsRangeMap *declared_roots; /* through leakscope.h */
 } LsTarget;
-
-/* A copy of what a scan needs of it. */
-LsHints *ls_target_make_hints(const LsTarget *target);

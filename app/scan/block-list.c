@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/large-array.h"
+#include "base/shared.h"
 
 #include <glib/gi18n.h>
 
@@ -15,11 +16,6 @@ LsBlockList *ls_block_list_new(guint32 capacity)
     return list;
 }
 
-const LsBlockList *ls_block_list_ref(const LsBlockList *list)
-{
-    return g_atomic_rc_box_acquire((gpointer)list);
-}
-
 static void clear_list(gpointer data)
 {
     LsBlockList *list = data;
@@ -29,10 +25,7 @@ static void clear_list(gpointer data)
     g_array_unref(list->pools);
 }
 
-void ls_block_list_unref(const LsBlockList *list)
-{
-    g_atomic_rc_box_release_full((gpointer)list, clear_list);
-}
+LS_DEFINE_REF_AND_UNREF(const LsBlockList, ls_block_list, clear_list)
 
 /* The last block overlaps the next. Either it is a pool's memory, or its end went back to the allocator
  * unseen. */

@@ -1,5 +1,7 @@
 #include "scan/hints.h"
 
+#include "base/shared.h"
+
 LsHints *ls_hints_new(void)
 {
     LsHints *hints = g_atomic_rc_box_new0(LsHints);
@@ -9,11 +11,6 @@ LsHints *ls_hints_new(void)
     hints->declared_roots = ls_range_map_new();
     hints->helper_ranges = g_array_new(FALSE, FALSE, sizeof(LsRange));
     return hints;
-}
-
-const LsHints *ls_hints_ref(const LsHints *hints)
-{
-    return g_atomic_rc_box_acquire((gpointer)hints);
 }
 
 static void clear_hints(gpointer data)
@@ -26,7 +23,4 @@ static void clear_hints(gpointer data)
     g_array_unref(hints->helper_ranges);
 }
 
-void ls_hints_unref(const LsHints *hints)
-{
-    g_atomic_rc_box_release_full((gpointer)hints, clear_hints);
-}
+LS_DEFINE_REF_AND_UNREF(const LsHints, ls_hints, clear_hints)

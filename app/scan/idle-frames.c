@@ -72,14 +72,13 @@ typedef struct {
 
 static void list_waits(Libc *libc)
 {
-    GElf_Shdr header;
+    gsize strings = 0;
     GElf_Sym symbol;
     libc->waits = g_array_new(FALSE, FALSE, sizeof(Wait));
     const LsElfFile *file = ls_unwind_tables_find_file(libc->tables, libc->module->range.start);
-    Elf_Scn *section = file ? ls_elf_file_find_section(file, ".dynsym") : NULL;
-    Elf_Data *data = section && gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    Elf_Data *data = file ? ls_elf_file_read_table(file, ".dynsym", &strings) : NULL;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_strptr(file->elf, header.sh_link, symbol.st_name);
+        const char *name = elf_strptr(file->elf, strings, symbol.st_name);
         gboolean scans = name && g_strv_contains(scanning_waits, name);
         guint64 start = libc->module->bias + symbol.st_value;
         if (scans || (name && g_strv_contains(plain_waits, name)))

@@ -59,8 +59,7 @@ static gboolean has_own_frame(const LsSymbols *symbols, const GPtrArray *frames)
 
 static char *name_reason(const LsModule *library, const char *why)
 {
-    g_autofree char *name = g_path_get_basename(library->path);
-    return g_strconcat(name, ": ", why, NULL);
+    return g_strconcat(basename(library->path), ": ", why, NULL);
 }
 
 /* Why the block is not the user's, or NULL. An indirect one goes with the block that holds it. */

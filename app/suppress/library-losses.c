@@ -66,8 +66,7 @@ void ls_library_losses_free(LsLibraryLosses *losses)
 
 static gboolean is_named(const LsModule *module, const char *prefix)
 {
-    const char *slash = strrchr(module->path, '/');
-    return g_str_has_prefix(slash ? slash + 1 : module->path, prefix);
+    return g_str_has_prefix(basename(module->path), prefix);
 }
 
 static gboolean is_library(const LsModule *module)
@@ -135,8 +134,7 @@ static gboolean ran_in_start_up(LsLibraryLosses *losses, const LsModule *module)
 /* A stack need not show that the program called it: a tail call leaves no frame. */
 static gboolean is_linked_by_program(const LsSymbols *symbols, const LsModule *library)
 {
-    g_autofree char *name = g_path_get_basename(library->path);
-    g_autofree char *entry = g_strconcat("\n", name, "\n", NULL);
+    g_autofree char *entry = g_strconcat("\n", basename(library->path), "\n", NULL);
     for (guint i = 0; i < symbols->modules->len; i++) {
         const LsModule *module = &g_array_index(symbols->modules, LsModule, i);
         if (!is_library(module) && module->needed && strstr(module->needed, entry))

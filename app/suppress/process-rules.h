@@ -15,7 +15,6 @@ typedef struct LsProcessRules LsProcessRules;
 /* `is_system_tool`: the process is one that the program merely started. */
 LsProcessRules *ls_process_rules_new(gboolean is_system_tool);
 void ls_process_rules_free(LsProcessRules *rules);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsProcessRules, ls_process_rules_free)
 
 /* For a forked child, before any other call. */
 void ls_process_rules_inherit(LsProcessRules *rules, LsProcessRules *parent);

@@ -186,8 +186,7 @@ static gboolean source_matches(const LsRuleStep *step, const LsFrame *frame)
 {
     if (!frame->file || (step->line && step->line != frame->line))
         return FALSE;
-    const char *slash = strrchr(frame->file, '/');
-    return text_matches(step->pattern, frame->file) || (slash && text_matches(step->pattern, slash + 1));
+    return text_matches(step->pattern, frame->file) || text_matches(step->pattern, basename(frame->file));
 }
 
 static gboolean frame_matches(const LsRuleStep *step, const Stack *stack, guint index)

@@ -29,12 +29,6 @@ void ls_debug_search_free(LsDebugSearch *search)
     g_free(search);
 }
 
-static LsElfFile *open_if_build_id(const char *path, const char *build_id)
-{
-    g_autoptr(LsElfFile) file = path ? ls_elf_file_open(path) : NULL;
-    return file && g_strcmp0(file->build_id, build_id) == 0 ? g_steal_pointer(&file) : NULL;
-}
-
 /* A stripped copy has the same build id as its debug file, and must not take its place. */
 static void index_file(GHashTable *by_id, const char *path)
 {
@@ -67,13 +61,13 @@ LsElfFile *ls_debug_search_by_build_id(LsDebugSearch *search, const char *build_
     for (guint i = 0; i < search->folders->len; i++) {
         const char *folder = g_ptr_array_index(search->folders, i);
         g_autofree char *path = g_strdup_printf("%s/.build-id/%.2s/%s.debug", folder, build_id, build_id + 2);
-        LsElfFile *file = open_if_build_id(path, build_id);
+        LsElfFile *file = ls_elf_file_open_build(path, build_id);
         if (file)
             return file;
     }
     if (!search->by_id)
         search->by_id = index_folders(search->user_folders);
-    return open_if_build_id(g_hash_table_lookup(search->by_id, build_id), build_id);
+    return ls_elf_file_open_build(g_hash_table_lookup(search->by_id, build_id), build_id);
 }
 
 /* The places that gdb tries, and the top of each of our folders. */
@@ -99,7 +93,7 @@ LsElfFile *ls_debug_search_by_link(LsDebugSearch *search, const char *path, cons
         return NULL;
     g_autoptr(GPtrArray) targets = list_link_targets(search, path, object->debug_link);
     for (guint i = 0; i < targets->len; i++) {
-        g_autoptr(LsElfFile) file = open_if_build_id(g_ptr_array_index(targets, i), build_id);
+        g_autoptr(LsElfFile) file = ls_elf_file_open_build(g_ptr_array_index(targets, i), build_id);
         /* The link may have the module's own name, so the first target can be the module itself. */
         if (!file ||
             (!ls_elf_file_find_section(file, ".debug_line") && ls_elf_file_find_section(file, ".text")))
@@ -128,6 +122,6 @@ LsElfFile *ls_debug_search_shared(LsDebugSearch *search, const LsElfFile *referr
     g_autofree char *referrer_path = g_file_read_link(descriptor, NULL);
     g_autofree char *folder = g_path_get_dirname(referrer_path ? referrer_path : "/");
     g_autofree char *path = g_canonicalize_filename(name, folder);
-    LsElfFile *file = open_if_build_id(path, build_id);
+    LsElfFile *file = ls_elf_file_open_build(path, build_id);
     return file ? file : ls_debug_search_by_build_id(search, build_id);
 }

@@ -58,8 +58,8 @@ LsDwarfPackage *ls_dwarf_package_read(LsElfFile *file, const LsElfFile *skeleton
 {
     g_autoptr(LsDwarfPackage) package = g_new0(LsDwarfPackage, 1);
     package->file = file;
-    package->dwarfs = g_ptr_array_new();
-    package->elves = g_ptr_array_new();
+    package->dwarfs = g_ptr_array_new_with_free_func((GDestroyNotify)(void (*)(void))dwarf_end);
+    package->elves = g_ptr_array_new_with_free_func((GDestroyNotify)(void (*)(void))elf_end);
     package->address_tables = g_ptr_array_new_with_free_func(g_free);
     package->names = g_string_new_len("", 1);
     for (int i = 0; i < N_SECTIONS; i++)
@@ -84,10 +84,6 @@ LsDwarfPackage *ls_dwarf_package_read(LsElfFile *file, const LsElfFile *skeleton
 
 void ls_dwarf_package_free(LsDwarfPackage *package)
 {
-    for (guint i = 0; i < package->dwarfs->len; i++)
-        dwarf_end(g_ptr_array_index(package->dwarfs, i));
-    for (guint i = 0; i < package->elves->len; i++)
-        elf_end(g_ptr_array_index(package->elves, i));
     g_ptr_array_unref(package->dwarfs);
     g_ptr_array_unref(package->elves);
     g_ptr_array_unref(package->address_tables);

@@ -1,5 +1,7 @@
 #include "symbols/elf-file.h"
 
+#include "base/range-index.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <link.h>
@@ -17,12 +19,7 @@ char *ls_build_id_to_text(const guint8 *bytes, gsize length)
 
 static LsElfFile *adopt_descriptor(int fd)
 {
-    static gsize libelf_ready;
-    if (g_once_init_enter(&libelf_ready)) {
-        elf_version(EV_CURRENT);
-        g_once_init_leave(&libelf_ready, TRUE);
-    }
-
+    elf_version(EV_CURRENT);
     g_autoptr(LsElfFile) file = g_new0(LsElfFile, 1);
     file->fd = fd;
     if (fd < 0 || fstat(fd, &file->status) != 0 || !S_ISREG(file->status.st_mode))
@@ -99,15 +96,8 @@ GArray *ls_elf_file_list_function_starts(const LsElfFile *file)
 
 guint64 ls_find_function_start(const GArray *starts, guint64 address)
 {
-    guint low = 0, high = starts->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(starts, guint64, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? g_array_index(starts, guint64, low - 1) : 0;
+    guint count = ls_count_starts_up_to(starts, address);
+    return count ? g_array_index(starts, guint64, count - 1) : 0;
 }
 
 gboolean ls_same_file_version(const struct stat *a, const struct stat *b)
@@ -150,8 +140,7 @@ Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name)
     return NULL;
 }
 
-/* Also gives the section of the table's strings. */
-static Elf_Data *read_table(const LsElfFile *file, const char *name, gsize *strings)
+Elf_Data *ls_elf_file_read_table(const LsElfFile *file, const char *name, gsize *strings)
 {
     Elf_Scn *section = ls_elf_file_find_section(file, name);
     GElf_Shdr header;
@@ -164,7 +153,7 @@ static Elf_Data *read_table(const LsElfFile *file, const char *name, gsize *stri
 guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name)
 {
     gsize strings = 0;
-    Elf_Data *table = read_table(file, ".symtab", &strings);
+    Elf_Data *table = ls_elf_file_read_table(file, ".symtab", &strings);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
@@ -178,7 +167,7 @@ char *ls_elf_file_list_needed(const LsElfFile *file)
 {
     GString *names = g_string_new("\n");
     gsize strings = 0;
-    Elf_Data *table = read_table(file, ".dynamic", &strings);
+    Elf_Data *table = ls_elf_file_read_table(file, ".dynamic", &strings);
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(table, i, &entry); i++) {
         const char *name = entry.d_tag == DT_NEEDED ? elf_strptr(file->elf, strings, entry.d_un.d_val) : NULL;

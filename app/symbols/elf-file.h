@@ -32,6 +32,9 @@ void ls_elf_file_finish_reading(LsElfFile *file);
 /* NULL if there is no section of that name with contents. */
 Elf_Scn *ls_elf_file_find_section(const LsElfFile *file, const char *name);
 
+/* A section of symbols or of dynamic entries, or NULL. Also gives the section of its strings. */
+Elf_Data *ls_elf_file_read_table(const LsElfFile *file, const char *name, gsize *strings);
+
 /* The link-time address of a function in the full symbol table, or 0. */
 guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name);
 

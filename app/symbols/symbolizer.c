@@ -71,11 +71,6 @@ gboolean ls_module_path_is_libffi(const char *path)
     return strstr(path, "/libffi.so") != NULL;
 }
 
-static LsElfFile *open_path(const char *path)
-{
-    return is_vdso(path) ? ls_elf_file_open_vdso() : ls_elf_file_open(path);
-}
-
 static void free_module(gpointer data)
 {
     Module *module = data;
@@ -130,10 +125,10 @@ void ls_symbolizer_free(LsSymbolizer *symbolizer)
 /* `open_as` may lead elsewhere by now, as /proc/PID/exe does after an exec. */
 static LsElfFile *open_what_ran(const char *path, const char *open_as, const char *build_id)
 {
-    g_autoptr(LsElfFile) other_way = open_as ? ls_elf_file_open(open_as) : NULL;
-    if (other_way && g_strcmp0(other_way->build_id, build_id) == 0)
-        return g_steal_pointer(&other_way);
-    g_autoptr(LsElfFile) file = open_path(path);
+    LsElfFile *other_way = open_as ? ls_elf_file_open_build(open_as, build_id) : NULL;
+    if (other_way)
+        return other_way;
+    g_autoptr(LsElfFile) file = is_vdso(path) ? ls_elf_file_open_vdso() : ls_elf_file_open(path);
     return file && (!build_id || g_strcmp0(file->build_id, build_id) == 0) ? g_steal_pointer(&file) : NULL;
 }
 

@@ -119,7 +119,7 @@ int LLVMFuzzerTestOneInput(const guint8 *data, size_t size)
     LsStream *stream = ls_stream_new(0, size % 2, "program", &(LsSettings){0}, symbolizer, NULL);
     LsForks *forks = ls_stream_get_facts(stream)->forks = ls_forks_new();
     LsHeader *header =
-        mmap(NULL, SHARED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, ls_stream_get_file(stream), 0);
+        mmap(NULL, SHARED_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, ls_stream_get_facts(stream)->file, 0);
     for (LsSlot *slot = (LsSlot *)((char *)header + LS_PAGE_SIZE); header->n_slots < N_SLOTS; slot++) {
         slot->workspace = (LsRange){LS_PAGE_SIZE, 2 * LS_PAGE_SIZE};
         put(slot, ls_event_word(LS_EVENT_THREAD, 0, 1));
