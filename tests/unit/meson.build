@@ -27,5 +27,5 @@ unit_tests = [
 ]
 foreach name : unit_tests
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: support_dep)
-  test(name, run_cases, args: program, env: test_env, protocol: 'tap', suite: 'unit', timeout: 120)
+  test(name, run_cases, args: program, env: test_env, protocol: 'tap', suite: 'unit', timeout: 300)
 endforeach

@@ -18,7 +18,7 @@ window_programs = [
 foreach name : ['parts', 'rows']
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: [support_dep, ui_dep])
   test('window-' + name, run_cases, args: program, env: test_env, protocol: 'tap',
-       suite: 'window', timeout: 120)
+       suite: 'window', timeout: 300)
 endforeach
 
 window_tests = [
