@@ -45,7 +45,7 @@ LsElfFile *ls_elf_file_open(const char *path)
 
 LsElfFile *ls_elf_file_open_build(const char *path, const char *build_id)
 {
-    g_autoptr(LsElfFile) file = ls_elf_file_open(path);
+    g_autoptr(LsElfFile) file = path ? ls_elf_file_open(path) : NULL;
     return file && g_strcmp0(file->build_id, build_id) == 0 ? g_steal_pointer(&file) : NULL;
 }
 

@@ -17,7 +17,8 @@ LsElfFile *ls_elf_file_open(const char *path);
 void ls_elf_file_free(LsElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsElfFile, ls_elf_file_free)
 
-/* NULL also if the file has another build id than the one that ran, which may have had none. */
+/* NULL also without a path, or if the file has another build id than the one that ran, which may have had
+ * none. */
 LsElfFile *ls_elf_file_open_build(const char *path, const char *build_id);
 
 /* The kernel's vDSO, which has no file, and is the same in every process. */

@@ -125,7 +125,7 @@ void ls_symbolizer_free(LsSymbolizer *symbolizer)
 /* `open_as` may lead elsewhere by now, as /proc/PID/exe does after an exec. */
 static LsElfFile *open_what_ran(const char *path, const char *open_as, const char *build_id)
 {
-    LsElfFile *other_way = open_as ? ls_elf_file_open_build(open_as, build_id) : NULL;
+    LsElfFile *other_way = ls_elf_file_open_build(open_as, build_id);
     if (other_way)
         return other_way;
     g_autoptr(LsElfFile) file = is_vdso(path) ? ls_elf_file_open_vdso() : ls_elf_file_open(path);
