@@ -7,6 +7,7 @@
     <file>dialogs/suppress-dialog.ui</file>
     <file>pages/compare/compare-page.ui</file>
     <file>pages/details.ui</file>
+    <file>pages/explanation-pane.ui</file>
     <file>pages/growth/growth-page.ui</file>
     <file>pages/heap/flame-graph.ui</file>
     <file>pages/heap/function-list.ui</file>

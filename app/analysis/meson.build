@@ -18,6 +18,7 @@ app_sources += files(
   'rss-cause.c',
   'shares.c',
   'stack-sums.c',
+  'subjects.c',
   'timeline-bands.c',
   'top-site.c',
   'trend.c',

@@ -15,6 +15,7 @@ app_sources += files(
   'reader.c',
   'recorder.c',
   'run-options.c',
+  'same-program.c',
   'session-finish.c',
   'session-greetings.c',
   'session-launch.c',

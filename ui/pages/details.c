@@ -1,6 +1,7 @@
 #include "pages/details.h"
 
 #include "pages/call-tables.h"
+#include "pages/explanation-pane.h"
 #include "pages/holders-pane.h"
 #include "template.h"
 #include "widgets/split.h"
@@ -15,6 +16,8 @@ struct _LsDetails {
     GtkStack *tabs_stack;
     LsStackPane *stack;
     LsHoldersPane *holders;
+    LsExplanationPane *explanation;
+    GtkWidget *explain_button;
 
     LsDetailsTabs tabs;
     LsWorker *stack_worker, *lines_worker;
@@ -120,6 +123,8 @@ static void show_stack(LsDetails *self, LsAnalysis *analysis, LsStackId stack, g
     if (!gtk_stack_get_visible_child(self->tabs_stack))
         gtk_stack_set_visible_child(self->tabs_stack, GTK_WIDGET(self->stack));
     ls_holders_pane_show(self->holders, analysis, stack, address);
+    ls_explanation_pane_set_subject(self->explanation,
+                                    self->tabs == LS_DETAILS_GROWTH ? stack : LS_STACK_ROOT);
 }
 
 static void free_example(gpointer data)
@@ -213,6 +218,7 @@ void ls_details_clear(LsDetails *self)
     g_clear_pointer(&self->analysis, ls_analysis_unref);
     ls_stack_pane_clear(self->stack);
     ls_holders_pane_clear(self->holders);
+    ls_explanation_pane_set_subject(self->explanation, LS_STACK_ROOT);
 }
 
 void ls_details_open_editor(LsDetails *self)
@@ -234,8 +240,8 @@ void ls_details_set_tabs(LsDetails *self, LsDetailsTabs tabs)
         return;
     self->tabs = tabs;
     gtk_widget_set_visible(GTK_WIDGET(self->holders), tabs != LS_DETAILS_NO_HOLDERS);
-    gtk_stack_set_visible_child(self->tabs_stack, tabs == LS_DETAILS_HOLDERS_FIRST ? GTK_WIDGET(self->holders)
-                                                                                   : GTK_WIDGET(self->stack));
+    gtk_stack_set_visible_child(self->tabs_stack, tabs == LS_DETAILS_GROWTH ? GTK_WIDGET(self->holders)
+                                                                            : GTK_WIDGET(self->stack));
 }
 
 void ls_details_set_up(LsDetails *self, LsState *state)
@@ -245,6 +251,7 @@ void ls_details_set_up(LsDetails *self, LsState *state)
     self->stack_worker = ls_worker_new(state, &stack_job, self);
     self->lines_worker = ls_worker_new(state, &lines_job, self);
     ls_holders_pane_set_up(self->holders, state);
+    ls_explanation_pane_set_up(self->explanation, state, self->source, self->explain_button);
     g_signal_connect_object(state, "reset", G_CALLBACK(ls_details_clear), self, G_CONNECT_SWAPPED);
 }
 
@@ -261,7 +268,8 @@ static void dispose(GObject *object)
 static void ls_details_class_init(LsDetailsClass *class)
 {
     G_OBJECT_CLASS(class)->dispose = dispose;
-    LS_TEMPLATE(class, LsDetails, "pages/details.ui", source, tabs_stack, stack, holders);
+    LS_TEMPLATE(class, LsDetails, "pages/details.ui", source, tabs_stack, stack, holders, explanation,
+                explain_button);
     LS_TEMPLATE_CALLBACKS(class, file_changed, show_holder);
 }
 

@@ -11,7 +11,7 @@ G_DECLARE_FINAL_TYPE(LsDetails, ls_details, LS, DETAILS, GtkPaned)
 
 typedef enum {
     LS_DETAILS_STACK_FIRST,
-    LS_DETAILS_HOLDERS_FIRST,
+    LS_DETAILS_GROWTH, /* the holders first, and an explanation on request */
     LS_DETAILS_NO_HOLDERS,
 } LsDetailsTabs;
 

@@ -5,6 +5,7 @@ ui_sources += files(
   'compare/diff-tables.c',
   'cost-tree.c',
   'details.c',
+  'explanation-pane.c',
   'growth/growth-page.c',
   'growth/growth-tables.c',
   'heap/block-tables.c',

@@ -16,6 +16,7 @@ typedef struct {
     guint line;
     gint64 built; /* when its module was, or 0 */
     char *directory;
+    gboolean is_marked;
 } Place;
 
 typedef struct {
@@ -103,7 +104,8 @@ static void mark_line(LsSourcePane *self)
     GtkTextIter end;
     gtk_text_buffer_get_bounds(buffer, &start, &end);
     gtk_text_buffer_remove_tag_by_name(buffer, "marked", &start, &end);
-    ls_gutter_set_lines(self->gutter, self->excerpt->first_line, self->excerpt->last_line, self->place->line);
+    ls_gutter_set_lines(self->gutter, self->excerpt->first_line, self->excerpt->last_line,
+                        self->place->is_marked ? self->place->line : 0);
 
     gboolean has_line = self->place->line <= self->excerpt->last_line;
     gboolean newer = self->place->built > 0 && self->excerpt->modified > self->place->built;
@@ -113,7 +115,8 @@ static void mark_line(LsSourcePane *self)
     gtk_text_buffer_get_iter_at_line(buffer, &start, (int)(self->place->line - self->excerpt->first_line));
     end = start;
     gtk_text_iter_forward_line(&end);
-    gtk_text_buffer_apply_tag_by_name(buffer, "marked", &start, &end);
+    if (self->place->is_marked)
+        gtk_text_buffer_apply_tag_by_name(buffer, "marked", &start, &end);
     gtk_text_buffer_place_cursor(buffer, &start);
     scroll_to_line(self);
 }
@@ -222,7 +225,8 @@ static char *explain_missing_line(const LsModule *module)
     return g_strdup_printf(_("Build all of %s with -g, do not strip it, and run again."), name);
 }
 
-void ls_source_pane_show(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame, const char *note)
+static void show_frame(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame, const char *note,
+                       gboolean is_marked)
 {
     const LsModule *module = ls_frame_module(analysis->snapshot->symbols, frame);
     gboolean has_line = frame->file && frame->line > 0;
@@ -236,13 +240,27 @@ void ls_source_pane_show(LsSourcePane *self, LsAnalysis *analysis, const LsFrame
     gtk_label_set_text(self->note, note ? note : "");
     gint64 built = module ? module->modified : 0;
     const Place *old = self->place;
-    if (old && old->line == frame->line && old->built == built && g_str_equal(old->file, frame->file))
+    if (old && old->line == frame->line && old->built == built && old->is_marked == is_marked &&
+        g_str_equal(old->file, frame->file))
         return;
     g_autofree char *name = g_filename_display_basename(frame->file);
-    g_autofree char *title = g_strdup_printf("%s:%u", name, frame->line);
+    g_autofree char *title = is_marked ? g_strdup_printf("%s:%u", name, frame->line) : g_strdup(name);
     g_autofree char *path = g_filename_display_name(frame->file);
     g_object_set(self->title, "label", title, "tooltip-text", path, NULL);
-    set_place(self, new_place(frame->file, frame->line, built, analysis->snapshot->directory));
+    Place *place = new_place(frame->file, frame->line, built, analysis->snapshot->directory);
+    place->is_marked = is_marked;
+    set_place(self, place);
+}
+
+void ls_source_pane_show(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame, const char *note)
+{
+    show_frame(self, analysis, frame, note, TRUE);
+}
+
+void ls_source_pane_show_near(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame,
+                              const char *note)
+{
+    show_frame(self, analysis, frame, note, FALSE);
 }
 
 void ls_source_pane_clear(LsSourcePane *self)

@@ -18,6 +18,10 @@ typedef struct {
  * alone. */
 void ls_source_pane_show(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame, const char *note);
 
+/* The same for a line that is only near what is meant: it is neither highlighted nor named. */
+void ls_source_pane_show_near(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame,
+                              const char *note);
+
 void ls_source_pane_clear(LsSourcePane *self);
 
 /* As the frames spell it, or NULL. The signal "file-changed" (void) tells of another. */

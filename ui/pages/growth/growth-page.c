@@ -183,8 +183,7 @@ static void row_selected(LsGrowthPage *self, LsRowTable *table)
     const LsRow *row = ls_row_table_get_selected(table);
     gtk_widget_set_visible(GTK_WIDGET(self->details), row != NULL);
     /* The retained tree is itself the chain of holders. */
-    ls_details_set_tabs(self->details,
-                        table == self->growing ? LS_DETAILS_HOLDERS_FIRST : LS_DETAILS_NO_HOLDERS);
+    ls_details_set_tabs(self->details, table == self->growing ? LS_DETAILS_GROWTH : LS_DETAILS_NO_HOLDERS);
     if (table == self->growing)
         ls_site_list_fill_details(row, self->details);
     else

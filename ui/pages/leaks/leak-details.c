@@ -3,6 +3,7 @@
 #include "actions.h"
 #include "base/text-safe.h"
 #include "dialogs/suppress-dialog.h"
+#include "pages/explanation-pane.h"
 #include "pages/holders-pane.h"
 #include "pages/leaks/block-list.h"
 #include "pages/leaks/check-words.h"
@@ -27,6 +28,8 @@ struct _LsLeakDetails {
     LsStackPane *stack;
     LsBlockList *blocks;
     LsHoldersPane *holders;
+    LsExplanationPane *explanation;
+    GtkWidget *explain_button;
     GMenuModel *menu;
 
     LsState *state;
@@ -78,6 +81,8 @@ static void show_leak(LsLeakDetails *self, guint index)
         select_frame_of_row(self, leak);
     ls_block_list_show(self->blocks, leak);
     ls_holders_pane_show_leak(self->holders, item->analysis, leak, 0);
+    ls_explanation_pane_set_subject(self->explanation,
+                                    leak->verdict == LS_VERDICT_LOST ? leak->stack : LS_STACK_ROOT);
     self->index = index;
     self->shown_stack = leak->stack;
     self->shown_depth = item->depth;
@@ -110,6 +115,7 @@ void ls_leak_details_show(LsLeakDetails *self, const LsLeakItem *item)
     ls_stack_pane_clear(self->stack);
     ls_block_list_clear(self->blocks);
     ls_holders_pane_clear(self->holders);
+    ls_explanation_pane_set_subject(self->explanation, LS_STACK_ROOT);
     update_actions(self);
 }
 
@@ -165,10 +171,11 @@ static void append_left_out(GString *text, const LsLeakItem *item)
 static void copy(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     const LsLeakItem *item = LS_LEAK_DETAILS(self)->item;
+    /* The item's own analysis may be older than the explanations. */
+    const LsAnalysis *latest = ls_state_get_analysis(LS_LEAK_DETAILS(self)->state);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < MIN(item->leaks->len, MOST_STACKS); i++) {
-        g_autofree char *one =
-            ls_report_leak_text(item->analysis->snapshot, item->analysis->process, item->leaks->pdata[i]);
+        g_autofree char *one = ls_report_leak_text(latest->snapshot, latest->process, item->leaks->pdata[i]);
         g_string_append_printf(text, i > 0 ? "\n%s" : "%s", one);
     }
     append_left_out(text, item);
@@ -197,6 +204,7 @@ void ls_leak_details_set_state(LsLeakDetails *self, LsState *state)
     self->state = state;
     ls_block_list_set_state(self->blocks, state);
     ls_holders_pane_set_up(self->holders, state);
+    ls_explanation_pane_set_up(self->explanation, state, self->source, self->explain_button);
 }
 
 GMenuModel *ls_leak_details_get_menu(LsLeakDetails *self)
@@ -219,7 +227,7 @@ static void ls_leak_details_class_init(LsLeakDetailsClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = finalize;
     LS_TEMPLATE(class, LsLeakDetails, "pages/leaks/leak-details.ui", divider, source, description, stepper,
-                position, tabs, stack, blocks, holders, menu);
+                position, tabs, stack, blocks, holders, explanation, explain_button, menu);
     LS_TEMPLATE_CALLBACKS(class, show_block_holders, show_holder_source);
 }
 
