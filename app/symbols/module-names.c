@@ -52,11 +52,13 @@ static LsNameQuality judge_quality(const LsModuleNames *names, const LsModule *m
     return readable ? LS_NAMES_MISMATCH : LS_NAMES_MISSING;
 }
 
-LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsDebugSearch *search)
+LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsDebugSearch *search,
+                                    gboolean groups_unnamed_code)
 {
     LsModuleNames *names = g_new0(LsModuleNames, 1);
     names->functions = g_hash_table_new(NULL, NULL);
     names->aliases = g_hash_table_new(NULL, NULL);
+    names->function_starts = file && groups_unnamed_code ? ls_elf_file_list_function_starts(file) : NULL;
     if (file)
         read_file(names, module, file, search);
     LsElfFile *debug_file = names->info ? NULL : find_debug_file(module, names->object, search);
@@ -74,11 +76,6 @@ void ls_module_names_free(LsModuleNames *names)
     g_hash_table_unref(names->functions);
     g_hash_table_unref(names->aliases);
     g_free(names);
-}
-
-void ls_module_names_use_starts(LsModuleNames *names, GArray *function_starts)
-{
-    names->function_starts = function_starts;
 }
 
 LsNameQuality ls_module_names_quality(const LsModuleNames *names)

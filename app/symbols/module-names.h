@@ -7,12 +7,11 @@
 
 typedef struct LsModuleNames LsModuleNames;
 
-/* Takes `file`, which is NULL if the one that ran is not to be had. */
-LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsDebugSearch *search);
+/* Takes `file`, which is NULL if the one that ran is not to be had. With `groups_unnamed_code`, code without
+ * a symbol is named for the offset at which its function starts. */
+LsModuleNames *ls_module_names_read(const LsModule *module, LsElfFile *file, LsDebugSearch *search,
+                                    gboolean groups_unnamed_code);
 void ls_module_names_free(LsModuleNames *names);
-
-/* Takes the array. Code without a symbol is then named for the offset at which its function starts. */
-void ls_module_names_use_starts(LsModuleNames *names, GArray *function_starts);
 
 LsNameQuality ls_module_names_quality(const LsModuleNames *names);
 

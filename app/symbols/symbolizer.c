@@ -233,13 +233,9 @@ static LsElfFile *take_file(LsSymbolizer *symbolizer, Module *module)
 static LsModuleNames *get_names(LsSymbolizer *symbolizer, guint32 number)
 {
     Module *module = find_module(symbolizer, number);
-    if (module && !module->names) {
-        LsElfFile *file = take_file(symbolizer, module);
-        GArray *starts =
-            file && symbolizer->groups_unnamed_code ? ls_elf_file_list_function_starts(file) : NULL;
-        module->names = ls_module_names_read(&module->facts, file, symbolizer->search);
-        ls_module_names_use_starts(module->names, starts);
-    }
+    if (module && !module->names)
+        module->names = ls_module_names_read(&module->facts, take_file(symbolizer, module),
+                                             symbolizer->search, symbolizer->groups_unnamed_code);
     return module ? module->names : NULL;
 }
 
@@ -295,7 +291,7 @@ static LsModuleNames *read_better_names(const LsModule *module, LsDebugSearch *s
     LsElfFile *file = open_what_ran(module->path, NULL, module->build_id);
     if (file && !module->build_id && (file->build_id || file->status.st_mtime != module->modified))
         g_clear_pointer(&file, ls_elf_file_free);
-    LsModuleNames *names = ls_module_names_read(module, file, search);
+    LsModuleNames *names = ls_module_names_read(module, file, search, FALSE);
     if (ls_module_names_quality(names) >= MIN(module->names, LS_NAMES_MISSING))
         g_clear_pointer(&names, ls_module_names_free);
     return names;

@@ -3,7 +3,6 @@
 #include "hooks/real.h"
 #include "profiles/profile.h"
 #include "seccomp.h"
-#include "transport/ring.h"
 #include "unwind/decoder.h"
 
 #include <errno.h>

@@ -1,7 +1,6 @@
 /* The calls that limit the process's memory. Under a low limit, fewer freed blocks are held back. */
 #include "hooks/quarantine.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 

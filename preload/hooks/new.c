@@ -96,14 +96,13 @@ LS_INLINE void delete_block(LsCaller caller, LsNext *self, uintptr_t block, uint
 NEW_OPERATORS(DEFINE_NEW)
 DELETE_OPERATORS(DEFINE_DELETE)
 
-/* A look-up that fails would allocate its message. */
-static bool has_next(const char *name)
+/* The first module from `map` on that defines it, other than the helper; or NULL. A dlsym that fails would
+ * allocate its message. */
+static const struct link_map *find_provider(const struct link_map *map, const char *name)
 {
-    for (const struct link_map *map = ls_real.helper.map->l_next; map; map = map->l_next) {
-        if (ls_module_export(&(LsLoadedModule){.map = map}, name))
-            return true;
-    }
-    return false;
+    while (map && (map == ls_real.helper.map || !ls_module_export(&(LsLoadedModule){.map = map}, name)))
+        map = map->l_next;
+    return map;
 }
 
 static bool is_cpp_library(const char *path)
@@ -113,11 +112,8 @@ static bool is_cpp_library(const char *path)
 
 static bool is_replaced(const char *name)
 {
-    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
-        if (map != ls_real.helper.map && ls_module_export(&(LsLoadedModule){.map = map}, name))
-            return !is_cpp_library(map->l_name) && map != ls_real.libc.map;
-    }
-    return true;
+    const struct link_map *map = find_provider(_r_debug.r_map, name);
+    return !map || (!is_cpp_library(map->l_name) && map != ls_real.libc.map);
 }
 
 /* Where they are not needed, ours are withdrawn: a C program's C++ plugin must find its own library's. */
@@ -132,7 +128,7 @@ void ls_new_hooks_prepare(void)
 
     for (size_t i = 0; i < N_OPERATORS; i++) {
         const char *name = operators[i]->name;
-        if (has_next(name))
+        if (find_provider(ls_real.helper.map, name))
             ls_real_lookup(operators[i]);
         if (is_standard && strncmp(name, "_Zn", strlen("_Zn")) == 0)
             continue;

@@ -1,6 +1,6 @@
 /* Passes on the settings that the program has for LeakSanitizer. */
 #include "hooks/hooks.h"
-#include "hooks/recording.h"
+#include "hooks/real.h"
 #include "profiles/profile.h"
 
 #include <stdlib.h>

@@ -4,7 +4,6 @@
 #include "transport/connection.h"
 
 #include <pthread.h>
-#include <string.h>
 
 enum { MOST_EARLY_THREADS = 64, LEAST_ADDRESS = 1 << 16 };
 

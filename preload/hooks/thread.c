@@ -3,7 +3,6 @@
 #include "hooks/real.h"
 #include "hooks/thread-layout.h"
 #include "profiles/profile.h"
-#include "transport/ring.h"
 
 #include <threads.h>
 

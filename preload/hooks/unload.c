@@ -1,5 +1,4 @@
 /* Shows the app a module's data just before dlclose unmaps it, so that it knows which blocks that orphans. */
-#include "hooks/hooks.h"
 #include "hooks/recording.h"
 
 #include <dlfcn.h>

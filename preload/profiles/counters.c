@@ -1,7 +1,6 @@
 #include "profiles/profile.h"
 
 #include "hooks/clearing.h"
-#include "hooks/hooks.h"
 #include "profiles/counter-space.h"
 #include "transport/ring.h"
 

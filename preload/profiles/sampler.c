@@ -13,7 +13,6 @@
 #include "unwind/stack.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <time.h>
 
 enum {

@@ -3,8 +3,6 @@
  * cleared or after they are read. */
 #undef _FORTIFY_SOURCE
 
-#include "hooks/hooks.h"
-#include "profiles/counter-space.h"
 #include "profiles/profile.h"
 
 #include <string.h>
