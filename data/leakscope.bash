@@ -8,6 +8,7 @@ _leakscope_offer() {
 _leakscope_value() {
     case $prev in
     --format) _leakscope_offer text json html valgrind-xml massif folded ;;
+    --fail-on) _leakscope_offer growth possible growth,possible ;;
     --profile) _leakscope_offer memory time cycles access ;;
     --unwind) _leakscope_offer tables frame-pointer ;;
     --debug-dir) _filedir -d ;;
@@ -40,7 +41,7 @@ _leakscope() {
     _init_completion -s || return
     if [[ $1 == *-cli ]]; then
         if ((cword == 1)); then
-            _leakscope_offer run check report diff --help --version
+            _leakscope_offer run check mark report diff --help --version
             return
         fi
         command=${words[1]} first=2
@@ -62,7 +63,7 @@ _leakscope() {
         return 0
     elif [[ $cur == -* ]]; then
         _leakscope_options "${words[@]:0:first}"
-    elif [[ $command == check ]]; then
+    elif [[ $command == check || $command == mark ]]; then
         _pids
     else
         _filedir leakscope

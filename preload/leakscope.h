@@ -18,7 +18,8 @@ enum leakscope_request {
     LEAKSCOPE_RESUME_REPORTING,
     LEAKSCOPE_PRINT_STACK,
     LEAKSCOPE_POOL_ALLOC,
-    LEAKSCOPE_POOL_FREE
+    LEAKSCOPE_POOL_FREE,
+    LEAKSCOPE_MARK
 };
 
 #define LEAKSCOPE_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
@@ -53,6 +54,12 @@ LEAKSCOPE_INLINE int leakscope_send(enum leakscope_request request, const void *
 LEAKSCOPE_INLINE int leakscope_check_now(void)
 {
     return leakscope_send(LEAKSCOPE_CHECK_NOW, NULL, 0);
+}
+
+/* Checks, and measures growth from here: each later check lists what has stayed behind since. */
+LEAKSCOPE_INLINE void leakscope_mark(void)
+{
+    leakscope_send(LEAKSCOPE_MARK, NULL, 0);
 }
 
 /* Never reports the block that `pointer` points into, nor what it holds. */

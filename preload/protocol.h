@@ -313,13 +313,15 @@ typedef struct {
 } LsMapEvent;
 
 typedef enum {
-    LS_REQUEST_CHECK, /* `value` is 1 if it is to be the last; answered with 1 if memory is lost */
+    LS_REQUEST_CHECK, /* `value` is an LsPurpose; answered with 1 if memory is lost */
     LS_REQUEST_EXIT,  /* `value` is the exit status */
     LS_REQUEST_EXEC,
     LS_REQUEST_SIGNAL,     /* `value` is the signal */
     LS_REQUEST_NAME_STACK, /* `value` is the stack's id; answered with the length of `answer_text` */
     LS_REQUEST_NOTICE,     /* `value` is an LsNotice, and `registers` the memory that it is about */
 } LsRequestKind;
+
+typedef enum { LS_PURPOSE_CHECK, LS_PURPOSE_LAST_CHECK, LS_PURPOSE_MARK } LsPurpose;
 
 typedef enum {
     LS_NOTICE_UNLOAD, /* of a module that is about to be unmapped */

@@ -9,6 +9,9 @@
 /* Another cause of RSS is mentioned beside a leak if it is this many times larger. */
 enum { FAR_MORE = 16 };
 
+/* After so long without a rise, the heap is no longer said to be growing. */
+enum { FLAT_SECONDS = 30 };
+
 typedef struct {
     const LsSnapshot *snapshot;
     const LsProcess *process;
@@ -67,28 +70,69 @@ static LsDiagnosis *new_plain_diagnosis(const Context *c, LsDiagnosisKind kind, 
     return new_diagnosis(c, kind, NULL, 0, g_strdup(sentence));
 }
 
-static LsDiagnosis *diagnose_growth(const Context *c, const LsRssCause *cause)
-{
-    LsTopSite top = find_top_site(c, LS_COST_GROWTH);
-    const GArray *held_by = NULL;
-    double rate = 0;
-    for (guint i = 0; i < c->process->growth->len; i++) {
-        const LsGrowth *growth = &g_array_index(c->process->growth, LsGrowth, i);
-        rate += growth->bytes_per_second;
-        if (growth->stack == top.stack)
-            held_by = growth->held_by;
-    }
+/* The first finding of growth, with those that rank as it does. */
+typedef struct {
+    LsTopSite top;
+    const char *name; /* "10 × GtkDialog from on_prefs (notes.c:57)", or only the site */
+    const char *root; /* or NULL */
+    guint64 bytes;
+    double bytes_per_second, last_gain;
+} LeadingGrowth;
 
-    const char *gain = size_text(c, cause->bytes),
-               *pace = size_text(c, (guint64)MIN(rate, (double)G_MAXINT64));
-    const char *root = held_by && held_by->len ? g_array_index(held_by, LsHolder, 0).name : NULL;
-    char *sentence =
-        root ? g_strdup_printf(
-                   _("Memory is held and growing: up %s at %s a second, led by %s and held by %s."), gain,
-                   pace, site_text(c, &top), keep(c, ls_text_safe(root)))
-             : g_strdup_printf(_("Memory is held and growing: up %s at %s a second, led by %s."), gain, pace,
-                               site_text(c, &top));
-    return new_diagnosis(c, LS_DIAGNOSIS_GROWING, &top, cause->bytes, sentence);
+static LeadingGrowth find_leading_growth(const Context *c)
+{
+    const LsGrowth *all = (const LsGrowth *)c->process->growth->data;
+    LeadingGrowth lead = {ls_site_of_stack(c->snapshot->symbols, c->process, c->blame, all->stack)};
+    lead.name = site_text(c, &lead.top);
+    /* Translators: as in "10 × GtkDialog from on_prefs", after "led by". */
+    if (all->type && all->owners)
+        lead.name = keep(c, g_strdup_printf(_("%s × %s from %s"), keep(c, ls_format_count(all->owners)),
+                                            keep(c, ls_text_safe(all->type)), lead.name));
+    if (all->held_by && all->held_by->len && g_array_index(all->held_by, LsHolder, 0).name)
+        lead.root = keep(c, ls_text_safe(g_array_index(all->held_by, LsHolder, 0).name));
+    for (guint i = 0; i < c->process->growth->len; i++) {
+        if (all[i].pace == LS_PACE_ONCE || ls_growth_repeats(&all[i]) != ls_growth_repeats(all))
+            continue;
+        lead.bytes += all[i].gain.bytes;
+        lead.bytes_per_second += all[i].bytes_per_second;
+        lead.last_gain = MAX(lead.last_gain, all[i].last_gain);
+    }
+    return lead;
+}
+
+/* Growth is as old as the last check, but the timeline goes on. */
+static gboolean has_gone_flat(const LsProcess *process, const LeadingGrowth *lead)
+{
+    double since = process->status.end_time - FLAT_SECONDS, before = -1;
+    for (guint i = process->timeline->len; i-- > 0;) {
+        const LsTimelinePoint *point = &g_array_index(process->timeline, LsTimelinePoint, i);
+        if (point->time <= since && (before < 0 || point->time > since - FLAT_SECONDS))
+            before = MAX(before, (double)point->live_bytes);
+    }
+    double rise = (double)process->status.heap.live_bytes - before;
+    return before >= 0 && lead->last_gain < since && rise <= lead->bytes_per_second * FLAT_SECONDS / 4;
+}
+
+static LsDiagnosis *diagnose_growth(const Context *c)
+{
+    LeadingGrowth lead = find_leading_growth(c);
+    const char *gain = size_text(c, lead.bytes),
+               *pace = size_text(c, (guint64)MIN(lead.bytes_per_second, (double)G_MAXINT64));
+    gboolean is_flat = has_gone_flat(c->process, &lead);
+    char *sentence;
+    if (is_flat && lead.root)
+        sentence = g_strdup_printf(_("Memory grew by %s and is now flat, led by %s and still held by %s."),
+                                   gain, lead.name, lead.root);
+    else if (is_flat)
+        sentence = g_strdup_printf(_("Memory grew by %s and is now flat, led by %s."), gain, lead.name);
+    else if (lead.root)
+        sentence =
+            g_strdup_printf(_("Memory is held and growing: up %s at %s a second, led by %s and held by %s."),
+                            gain, pace, lead.name, lead.root);
+    else
+        sentence = g_strdup_printf(_("Memory is held and growing: up %s at %s a second, led by %s."), gain,
+                                   pace, lead.name);
+    return new_diagnosis(c, LS_DIAGNOSIS_GROWING, &lead.top, lead.bytes, sentence);
 }
 
 static LsDiagnosis *diagnose_allocator(const Context *c, const LsRssCause *cause)
@@ -140,7 +184,7 @@ static LsDiagnosis *diagnose_rss(const Context *c, const LsRssCause *cause)
 {
     switch (cause->kind) {
     case LS_RSS_CAUSE_GROWTH:
-        return diagnose_growth(c, cause);
+        return diagnose_growth(c);
     case LS_RSS_CAUSE_ALLOCATOR:
         return diagnose_allocator(c, cause);
     case LS_RSS_CAUSE_MAPPINGS:
@@ -156,10 +200,12 @@ static char *describe_small_loss(const Context *c, const char *lost, const char 
 {
     const char *more = size_text(c, cause->bytes);
     if (cause->kind == LS_RSS_CAUSE_GROWTH) {
-        LsTopSite growing = find_top_site(c, LS_COST_GROWTH);
+        LeadingGrowth lead = find_leading_growth(c);
         return g_strdup_printf(
-            _("Memory was lost: %s, led by %s, but far more is held and growing: %s, led by %s."), lost, site,
-            more, site_text(c, &growing));
+            has_gone_flat(c->process, &lead)
+                ? _("Memory was lost: %s, led by %s, but far more has piled up and is held: %s, led by %s.")
+                : _("Memory was lost: %s, led by %s, but far more is held and growing: %s, led by %s."),
+            lost, site, more, lead.name);
     }
     if (cause->kind == LS_RSS_CAUSE_ALLOCATOR)
         return g_strdup_printf(

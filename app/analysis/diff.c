@@ -1,7 +1,6 @@
 #include "analysis/diff.h"
 
 #include "analysis/functions.h"
-#include "analysis/outcome.h"
 #include "base/error.h"
 #include "base/text-safe.h"
 
@@ -12,12 +11,17 @@ typedef struct {
     guint64 weight; /* of the stack that `entry` shows */
 } Match;
 
+/* Of Match, by key. */
+typedef struct {
+    GHashTable *leaks, *possible, *growth, *sites;
+} Matches;
+
 /* The state for adding one of the two runs. */
 typedef struct {
     const LsSnapshot *snapshot;
     gboolean is_new;
     LsFunctions *functions;
-    GHashTable *leaks, *sites; /* Match, by key */
+    const Matches *matches;
 } Pass;
 
 /* An offset changes with every build, so code without a name is matched by its module. */
@@ -82,12 +86,35 @@ static void add_leaks(const Pass *pass, const LsProcess *process)
     const LsCheck *check = ls_process_last_check(process);
     for (guint i = 0; check && i < check->leaks->len; i++) {
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
-        if (leak->verdict != LS_VERDICT_LOST)
+        if (leak->verdict != LS_VERDICT_LOST && leak->verdict != LS_VERDICT_POSSIBLE)
             continue;
+        GHashTable *matches =
+            leak->verdict == LS_VERDICT_LOST ? pass->matches->leaks : pass->matches->possible;
         g_autofree char *key = path_key(pass, process, leak->stack);
         LsDiffSide *side =
-            offer_stack(pass, find_match(pass->leaks, key), process, leak->stack, ls_leak_total(leak).bytes);
+            offer_stack(pass, find_match(matches, key), process, leak->stack, ls_leak_total(leak).bytes);
         ls_amount_add(&side->lost, ls_leak_total(leak));
+    }
+}
+
+/* In the new run, only what makes its summary say that it is growing. */
+static void add_growth(const Pass *pass, const LsProcess *process)
+{
+    if (pass->is_new && !ls_process_is_growing(process))
+        return;
+    gboolean any_repeats =
+        process->growth->len && ls_growth_repeats(&g_array_index(process->growth, LsGrowth, 0));
+    for (guint i = 0; i < process->growth->len; i++) {
+        const LsGrowth *growth = &g_array_index(process->growth, LsGrowth, i);
+        gboolean is_slight = any_repeats && !ls_growth_repeats(growth) && growth->gain.bytes < LS_LARGE_GAIN;
+        if (pass->is_new && (is_slight || growth->pace == LS_PACE_ONCE))
+            continue;
+        g_autofree char *key = path_key(pass, process, growth->stack);
+        Match *match = find_match(pass->matches->growth, key);
+        ls_amount_add(&offer_stack(pass, match, process, growth->stack, growth->gain.bytes)->lost,
+                      growth->gain);
+        if (match->entry.process == process && match->entry.stack == growth->stack)
+            match->entry.finding = growth;
     }
 }
 
@@ -100,7 +127,7 @@ static void add_buckets(const Pass *pass, const LsProcess *process, Match **by_f
         Match **match = &by_function[ls_functions_of(pass->functions, frame)];
         if (!*match) {
             g_autofree char *key = match_name(pass->snapshot->symbols, frame);
-            *match = find_match(pass->sites, key);
+            *match = find_match(pass->matches->sites, key);
         }
         LsDiffSide *side = offer_stack(pass, *match, process, bucket->stack, bucket->bytes);
         side->peak_bytes += bucket->peak_bytes;
@@ -109,13 +136,13 @@ static void add_buckets(const Pass *pass, const LsProcess *process, Match **by_f
     }
 }
 
-static void add_run(LsDiff *diff, gboolean is_new, GHashTable *leaks, GHashTable *sites)
+static void add_run(LsDiff *diff, gboolean is_new, const Matches *matches)
 {
     const LsSnapshot *snapshot = is_new ? diff->new_run : diff->old_run;
     g_autoptr(LsFunctions) functions =
         ls_functions_new(snapshot->symbols, (const char *const *)diff->new_run->skip);
     g_autofree Match **by_function = g_new0(Match *, functions->list->len + 1);
-    Pass pass = {snapshot, is_new, functions, leaks, sites};
+    Pass pass = {snapshot, is_new, functions, matches};
     LsDiffSide *total = is_new ? &diff->after : &diff->before;
     gboolean *checked = is_new ? &diff->new_checked : &diff->old_checked;
     *checked = ls_snapshot_has_checks(snapshot);
@@ -129,6 +156,7 @@ static void add_run(LsDiff *diff, gboolean is_new, GHashTable *leaks, GHashTable
         total->allocations += process->status.heap.allocations;
         total->allocated_bytes += process->status.heap.bytes;
         add_leaks(&pass, process);
+        add_growth(&pass, process);
         add_buckets(&pass, process, by_function);
     }
 }
@@ -168,27 +196,59 @@ static int compare_entries(gconstpointer one, gconstpointer other)
     return strcmp(a->function, b->function);
 }
 
-static GArray *list_matches(LsDiff *diff, GHashTable *matches, gboolean of_leaks)
+/* Each sets the entry's change, and says whether it is listed. */
+typedef gboolean (*Judge)(LsDiff *diff, LsDiffEntry *entry);
+
+static gboolean judge_leak(LsDiff *diff, LsDiffEntry *entry)
+{
+    entry->change = judge(entry->before.lost, entry->after.lost);
+    if (!diff->new_checked && (entry->change == LS_CHANGE_FIXED || entry->change == LS_CHANGE_SHRUNK))
+        return FALSE;
+    diff->n_leaks[entry->change]++;
+    return TRUE;
+}
+
+static gboolean judge_possible(LsDiff *diff, LsDiffEntry *entry)
+{
+    entry->change = judge(entry->before.lost, entry->after.lost);
+    return entry->change <= LS_CHANGE_GROWN;
+}
+
+/* A gain includes tables that happened to be resized, so it differs a little from run to run. */
+static gboolean judge_growth(LsDiff *diff, LsDiffEntry *entry)
+{
+    guint64 before = entry->before.lost.bytes;
+    entry->change = before ? LS_CHANGE_GROWN : LS_CHANGE_NEW;
+    return entry->after.lost.bytes > before + before / 10;
+}
+
+static gboolean judge_site(LsDiff *diff, LsDiffEntry *entry)
+{
+    return memcmp(&entry->before, &entry->after, sizeof entry->before) != 0;
+}
+
+/* Frees `matches`. */
+static GArray *list_matches(LsDiff *diff, GHashTable *matches, Judge is_listed)
 {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(LsDiffEntry));
     GHashTableIter iter;
     gpointer match = NULL;
     for (g_hash_table_iter_init(&iter, matches); g_hash_table_iter_next(&iter, NULL, &match);) {
         LsDiffEntry entry = ((Match *)match)->entry;
-        if (of_leaks) {
-            entry.change = judge(entry.before.lost, entry.after.lost);
-            if (!diff->new_checked && (entry.change == LS_CHANGE_FIXED || entry.change == LS_CHANGE_SHRUNK))
-                continue;
-            diff->n_leaks[entry.change]++;
-        } else if (memcmp(&entry.before, &entry.after, sizeof entry.before) == 0) {
+        if (!is_listed(diff, &entry))
             continue;
-        }
         g_autofree char *label = ls_frame_label(entry.snapshot->symbols, entry.site);
         entry.function = g_string_chunk_insert_const(diff->names, label);
         g_array_append_val(list, entry);
     }
+    g_hash_table_unref(matches);
     g_array_sort(list, compare_entries);
     return list;
+}
+
+static GHashTable *new_matches(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
 LsDiff *ls_diff_new(LsSnapshot *old_run, LsSnapshot *new_run, GError **error)
@@ -202,18 +262,21 @@ LsDiff *ls_diff_new(LsSnapshot *old_run, LsSnapshot *new_run, GError **error)
     diff->old_run = ls_snapshot_ref(old_run);
     diff->new_run = ls_snapshot_ref(new_run);
     diff->names = g_string_chunk_new(4096);
-    g_autoptr(GHashTable) leaks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GHashTable) sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    add_run(diff, FALSE, leaks, sites);
-    add_run(diff, TRUE, leaks, sites);
-    diff->leaks = list_matches(diff, leaks, TRUE);
-    diff->sites = list_matches(diff, sites, FALSE);
+    Matches matches = {new_matches(), new_matches(), new_matches(), new_matches()};
+    add_run(diff, FALSE, &matches);
+    add_run(diff, TRUE, &matches);
+    diff->leaks = list_matches(diff, matches.leaks, judge_leak);
+    diff->possible = list_matches(diff, matches.possible, judge_possible);
+    diff->growth = list_matches(diff, matches.growth, judge_growth);
+    diff->sites = list_matches(diff, matches.sites, judge_site);
     return diff;
 }
 
 void ls_diff_free(LsDiff *diff)
 {
     g_array_unref(diff->leaks);
+    g_array_unref(diff->possible);
+    g_array_unref(diff->growth);
     g_array_unref(diff->sites);
     g_string_chunk_free(diff->names);
     ls_snapshot_unref(diff->old_run);
@@ -221,9 +284,11 @@ void ls_diff_free(LsDiff *diff)
     g_free(diff);
 }
 
-gboolean ls_diff_is_worse(const LsDiff *diff)
+gboolean ls_diff_is_worse(const LsDiff *diff, LsFailOn fail_on)
 {
-    return diff->n_leaks[LS_CHANGE_NEW] || diff->n_leaks[LS_CHANGE_GROWN];
+    return diff->n_leaks[LS_CHANGE_NEW] || diff->n_leaks[LS_CHANGE_GROWN] ||
+           (fail_on & LS_FAIL_ON_GROWTH && diff->growth->len) ||
+           (fail_on & LS_FAIL_ON_POSSIBLE && diff->possible->len);
 }
 
 char *ls_diff_summary(const LsDiff *diff)
@@ -245,6 +310,10 @@ char *ls_diff_summary(const LsDiff *diff)
     }
     if (!diff->new_checked)
         return g_strdup(_("The new run was not fully checked, so it may have new leaks."));
+    if (diff->growth->len)
+        return g_strdup(_("More memory is held and growing than before, though no more is lost."));
+    if (diff->possible->len)
+        return g_strdup(_("More memory is possibly lost than before, though no more is lost for certain."));
     if (n_fixed)
         return g_strdup_printf(ngettext("No leak is new or has grown, and %u is fixed.",
                                         "No leak is new or has grown, and %u are fixed.", n_fixed),

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "analysis/outcome.h"
 
 typedef enum {
     LS_CHANGE_NEW,
@@ -32,6 +32,7 @@ typedef struct {
     const LsProcess *process;
     LsStackId stack;
     const LsFrame *site;
+    const LsGrowth *finding; /* of that stack, in `growth` */
 } LsDiffEntry;
 
 typedef struct {
@@ -44,6 +45,9 @@ typedef struct {
      * shrunk. */
     GArray *leaks;
     guint n_leaks[LS_N_CHANGES];
+
+    /* Likewise, but only those that are new or have grown. `lost` is what is possibly lost, or was gained. */
+    GArray *possible, *growth;
 
     /* LsDiffEntry without `lost`, one for each site's function whose counters differ; by the largest
      * difference at the peak, and then in allocations. */
@@ -58,8 +62,8 @@ LsDiff *ls_diff_new(LsSnapshot *old_run, LsSnapshot *new_run, GError **error);
 void ls_diff_free(LsDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsDiff, ls_diff_free)
 
-/* Whether a leak is new or has grown. */
-gboolean ls_diff_is_worse(const LsDiff *diff);
+/* Whether a leak is new or has grown, or else something that `fail_on` names. */
+gboolean ls_diff_is_worse(const LsDiff *diff, LsFailOn fail_on);
 
 /* One translated sentence. */
 char *ls_diff_summary(const LsDiff *diff);

@@ -2,9 +2,6 @@
 
 #include "base/shared.h"
 
-/* After this many library frames in a row, no wrapper further out can change the site. */
-enum { LIBRARY_FRAMES_THAT_MATTER = 5 };
-
 static guint hash_function(gconstpointer key)
 {
     return g_str_hash(((const LsFunction *)key)->name);
@@ -13,14 +10,14 @@ static guint hash_function(gconstpointer key)
 static gboolean same_function(gconstpointer one, gconstpointer other)
 {
     const LsFunction *a = one, *b = other;
-    return a->module == b->module && a->role == b->role && g_str_equal(a->name, b->name) &&
+    return a->module == b->module && a->rank == b->rank && g_str_equal(a->name, b->name) &&
            g_strcmp0(a->file, b->file) == 0;
 }
 
 static LsFunction describe(LsFunctions *functions, const LsFrame *frame)
 {
     LsFunction function = {frame->function, frame->file, ls_frame_module(functions->symbols, frame),
-                           ls_blame_role(functions->blame, frame)};
+                           ls_blame_role(functions->blame, frame), ls_blame_rank(functions->blame, frame)};
     if (!function.name) {
         g_autofree char *label = ls_frame_label(functions->symbols, frame);
         function.name = g_string_chunk_insert(functions->labels, label);
@@ -34,6 +31,7 @@ LsFunctions *ls_functions_new(LsSymbols *symbols, const char *const *skip)
     LsFunctions *functions = g_atomic_rc_box_new0(LsFunctions);
     functions->symbols = ls_symbols_ref(symbols);
     functions->blame = ls_blame_new(symbols, skip);
+    functions->best_rank = LS_RANK_GLIB;
     functions->of_frame = g_new(guint32, n_frames);
     functions->labels = g_string_chunk_new(4096);
     /* Sized so that it never moves: the table's keys point into it. */
@@ -46,6 +44,7 @@ LsFunctions *ls_functions_new(LsSymbols *symbols, const char *const *skip)
         if (!found) {
             g_array_append_val(functions->list, function);
             functions->has_own |= function.role == LS_FRAME_OWN;
+            functions->best_rank = MAX(functions->best_rank, function.rank);
             found = ls_functions_get(functions, functions->list->len - 1);
             g_hash_table_add(known, (gpointer)found);
         }
@@ -92,46 +91,24 @@ static gboolean step_out(const LsFunctions *functions, const GArray *stacks, Cur
     return TRUE;
 }
 
-static LsFrameRole role_at(const LsFunctions *functions, Cursor cursor)
+static LsFrameRank rank_at(const LsFunctions *functions, Cursor cursor)
 {
-    return ls_functions_get(functions, functions->of_frame[cursor.frame])->role;
+    return ls_functions_get(functions, functions->of_frame[cursor.frame])->rank;
 }
 
-/* Lets ls_blame_find_site() choose among the innermost `count` frames, none of which is the user's own. */
-static Cursor skip_wrappers(const LsFunctions *functions, const GArray *stacks, Cursor innermost, guint count)
-{
-    g_autoptr(GPtrArray) frames = g_ptr_array_sized_new(count);
-    for (Cursor cursor = innermost; frames->len < count; step_out(functions, stacks, &cursor))
-        g_ptr_array_add(frames, (gpointer)ls_symbols_frame(functions->symbols, cursor.frame));
-    for (guint skipped = ls_blame_find_site(functions->blame, frames); skipped > 0; skipped--)
-        step_out(functions, stacks, &innermost);
-    return innermost;
-}
-
+/* Stacks are deep and many, so the walk ends as soon as the rest cannot matter. */
 static Cursor find_trimmed(const LsFunctions *functions, const GArray *stacks, LsTrim trim, Cursor innermost)
 {
-    /* Stacks are deep and many, so the walk ends as soon as the rest cannot matter. */
-    gboolean seeks_own = trim == LS_TRIM_TO_SITE && functions->has_own;
+    LsSiteSearch search = {trim == LS_TRIM_TO_SITE ? functions->best_rank : LS_RANK_GLIB};
     Cursor cursor = innermost;
-    guint n_foreign = 0, n_in_a_row = 0;
-    gboolean only_wrappers = TRUE;
-    LsFrameRole role = role_at(functions, cursor);
-    while (role != LS_FRAME_OWN) {
-        if (n_in_a_row < LIBRARY_FRAMES_THAT_MATTER) {
-            n_foreign++;
-            n_in_a_row = role == LS_FRAME_LIBRARY ? n_in_a_row + 1 : 0;
-            only_wrappers &= role == LS_FRAME_WRAPPER;
-        } else if (!seeks_own) {
-            break;
-        }
-        if (!step_out(functions, stacks, &cursor))
-            break;
-        role = role_at(functions, cursor);
-    }
-    if (role == LS_FRAME_OWN && (seeks_own || only_wrappers))
+    while (ls_site_search_add(&search, rank_at(functions, cursor)) && step_out(functions, stacks, &cursor))
+        continue;
+    guint site = ls_site_search_result(&search);
+    if (site == search.n_frames - 1)
         return cursor;
-    Cursor library = skip_wrappers(functions, stacks, innermost, n_foreign);
-    return role == LS_FRAME_OWN && role_at(functions, library) == LS_FRAME_WRAPPER ? cursor : library;
+    for (; site > 0; site--)
+        step_out(functions, stacks, &innermost);
+    return innermost;
 }
 
 const LsFrame *ls_functions_trim(const LsFunctions *functions, const GArray *stacks, LsTrim trim,

@@ -13,6 +13,7 @@ typedef struct {
     const char *file;       /* or NULL */
     const LsModule *module; /* or NULL */
     LsFrameRole role;
+    LsFrameRank rank;
 } LsFunction;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     GArray *list;      /* LsFunction */
     guint32 *of_frame; /* for each frame of `symbols`, its index in `list` */
     gboolean has_own;  /* any of them is the user's own code */
+    LsFrameRank best_rank;
     GStringChunk *labels;
 } LsFunctions;
 

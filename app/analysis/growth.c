@@ -1,5 +1,6 @@
 #include "analysis/growth.h"
 
+#include "analysis/findings.h"
 #include "analysis/trend.h"
 
 /* A program that frees everything before it ends may take this many checks to do so. */
@@ -9,26 +10,30 @@ enum { TEARDOWN_CHECKS = 4 };
 typedef struct {
     LsStackTotal start, now;
     LsTrend trend;
-    GArray *history; /* LsGrowthPoint, from `start` on */
+    LsGain gain; /* from `start` on */
+    guint rises; /* checks since a mark that found it higher than ever */
+    guint rests; /* checks since the last of those, before each of which the program had allocated */
+    guint64 highest;
     GArray *held_by; /* LsHolder, or NULL */
 
-    LsGrowth earlier;     /* at its largest in the last few checks; it has no `held_by` */
+    LsGain earlier;       /* at its largest in the last few checks */
     guint earlier_number; /* of that check, or 0 */
 } Series;
 
 struct LsGrowthTracker {
     guint n_checks;
     gboolean marked;
-    double time;        /* of the last check */
-    GArray *sums;       /* LsStackTotal, of the last check */
-    GHashTable *series; /* LsStackId -> Series */
-    GPtrArray *growing; /* Series, largest gain first */
+    double time;         /* of the last check */
+    guint64 allocations; /* likewise */
+    GArray *sums;        /* LsStackTotal, of the last check */
+    GHashTable *series;  /* LsStackId -> Series */
+    GPtrArray *growing;  /* Series, largest gain first */
 };
 
 static void free_series(gpointer data)
 {
     Series *series = data;
-    g_array_unref(series->history);
+    g_array_unref(series->gain.history);
     g_clear_pointer(&series->held_by, g_array_unref);
     g_clear_pointer(&series->earlier.history, g_array_unref);
     g_free(series);
@@ -77,28 +82,16 @@ static guint64 gain_of(const Series *series)
     return series->now.bytes - MIN(series->start.bytes, series->now.bytes);
 }
 
-static LsGrowth describe(const Series *series)
-{
-    const GArray *history = series->history;
-    double seconds = g_array_index(history, LsGrowthPoint, history->len - 1).time -
-                     g_array_index(history, LsGrowthPoint, 0).time;
-    return (LsGrowth){
-        .stack = series->now.stack,
-        .gain = {gain_of(series), series->now.blocks - MIN(series->start.blocks, series->now.blocks)},
-        .bytes_per_second = seconds > 0 ? (double)gain_of(series) / seconds : 0,
-        .history = g_array_copy(series->history),
-    };
-}
-
 static void remember_listed(LsGrowthTracker *tracker)
 {
     for (guint i = 0; i < tracker->growing->len; i++) {
         Series *series = g_ptr_array_index(tracker->growing, i);
         gboolean recent = tracker->n_checks - series->earlier_number < TEARDOWN_CHECKS;
-        if (recent && gain_of(series) < series->earlier.gain.bytes)
+        if (recent && gain_of(series) < series->earlier.amount.bytes)
             continue;
         g_clear_pointer(&series->earlier.history, g_array_unref);
-        series->earlier = describe(series);
+        series->earlier = series->gain;
+        series->earlier.history = g_array_copy(series->gain.history);
         series->earlier_number = tracker->n_checks;
     }
 }
@@ -110,8 +103,9 @@ static void note_change(LsGrowthTracker *tracker, const LsStackTotal *before, co
         series = g_new0(Series, 1);
         series->start = *before;
         series->trend = ls_trend_begin(before->bytes);
-        series->history = g_array_new(FALSE, FALSE, sizeof(LsGrowthPoint));
-        add_point(series->history, tracker->time, before->bytes);
+        series->highest = before->bytes;
+        series->gain.history = g_array_new(FALSE, FALSE, sizeof(LsGrowthPoint));
+        add_point(series->gain.history, tracker->time, before->bytes);
         g_hash_table_insert(tracker->series, GUINT_TO_POINTER(now->stack), series);
     }
     series->now = *now;
@@ -140,36 +134,46 @@ static void note_changes(LsGrowthTracker *tracker, const GArray *sums)
     }
 }
 
-/* Returns whether it is growing. */
-static gboolean advance(const LsGrowthTracker *tracker, Series *series)
+static LsPace judge_pace(const LsGrowthTracker *tracker, const Series *series)
 {
-    if (!tracker->marked && !ls_trend_add(&series->trend, series->now.bytes)) {
-        series->start = series->now;
-        g_array_set_size(series->history, 0);
-    }
-    add_point(series->history, tracker->time, series->now.bytes);
-    return tracker->marked ? gain_of(series) > 0 : ls_trend_is_rising(&series->trend, tracker->n_checks);
+    if (!tracker->marked || series->rises >= LS_FEWEST_REPEATS)
+        return LS_PACE_STEADY;
+    return series->rests >= LS_FEWEST_REPEATS ? LS_PACE_ONCE : LS_PACE_UNKNOWN;
 }
 
-static int compare_gains(guint64 a, LsStackId a_stack, guint64 b, LsStackId b_stack)
+/* Returns whether it is growing. */
+static gboolean advance(const LsGrowthTracker *tracker, Series *series, gboolean has_allocated)
 {
-    return a != b ? (a < b) - (a > b) : (a_stack > b_stack) - (a_stack < b_stack);
+    GArray *history = series->gain.history;
+    if (!tracker->marked && !ls_trend_add(&series->trend, series->now.bytes)) {
+        series->start = series->now;
+        g_array_set_size(history, 0);
+    }
+    add_point(history, tracker->time, series->now.bytes);
+    gboolean has_risen = series->now.bytes > series->highest;
+    series->highest = MAX(series->highest, series->now.bytes);
+    series->rises += has_risen;
+    series->rests = has_risen ? 0 : series->rests + has_allocated;
+    series->gain = (LsGain){
+        .stack = series->now.stack,
+        .amount = {gain_of(series), series->now.blocks - MIN(series->start.blocks, series->now.blocks)},
+        .start = g_array_index(history, LsGrowthPoint, 0).time,
+        .end = has_risen ? tracker->time : series->gain.end,
+        .history = history,
+        .pace = judge_pace(tracker, series),
+    };
+    return tracker->marked ? gain_of(series) > 0 : ls_trend_is_rising(&series->trend, tracker->n_checks);
 }
 
 static int compare_series(gconstpointer first, gconstpointer second)
 {
     const Series *a = *(Series *const *)first, *b = *(Series *const *)second;
-    return compare_gains(gain_of(a), a->now.stack, gain_of(b), b->now.stack);
+    return (gain_of(a) < gain_of(b)) - (gain_of(a) > gain_of(b))
+               ?: (a->now.stack > b->now.stack) - (a->now.stack < b->now.stack);
 }
 
-static int compare_growth(gconstpointer first, gconstpointer second)
-{
-    const LsGrowth *a = first, *b = second;
-    return compare_gains(a->gain.bytes, a->stack, b->gain.bytes, b->stack);
-}
-
-void ls_growth_tracker_add_check(LsGrowthTracker *tracker, double time, const LsGraph *graph,
-                                 const guint8 *verdicts)
+void ls_growth_tracker_add_check(LsGrowthTracker *tracker, double time, guint64 allocations,
+                                 const LsGraph *graph, const guint8 *verdicts)
 {
     GArray *sums =
         ls_graph_sum_by_stack(graph, verdicts, 1u << LS_VERDICT_REACHABLE | 1u << LS_VERDICT_POSSIBLE);
@@ -180,13 +184,15 @@ void ls_growth_tracker_add_check(LsGrowthTracker *tracker, double time, const Ls
     tracker->sums = sums;
     tracker->time = time;
     tracker->n_checks++;
+    gboolean has_allocated = allocations != tracker->allocations;
+    tracker->allocations = allocations;
 
     GHashTableIter iter;
     gpointer series;
     g_ptr_array_set_size(tracker->growing, 0);
     g_hash_table_iter_init(&iter, tracker->series);
     while (g_hash_table_iter_next(&iter, NULL, &series))
-        if (advance(tracker, series))
+        if (advance(tracker, series, has_allocated))
             g_ptr_array_add(tracker->growing, series);
     g_ptr_array_sort(tracker->growing, compare_series);
     g_ptr_array_set_size(tracker->growing, (int)MIN(tracker->growing->len, LS_MAX_GROWING_STACKS));
@@ -202,6 +208,14 @@ void ls_growth_tracker_mark(LsGrowthTracker *tracker)
 gboolean ls_growth_tracker_has_growth(const LsGrowthTracker *tracker)
 {
     return tracker->growing->len > 0;
+}
+
+void ls_growth_tracker_attribute(LsGrowthTracker *tracker, const LsGainEvidence *evidence)
+{
+    g_autoptr(GPtrArray) gains = g_ptr_array_new();
+    for (guint i = 0; i < tracker->growing->len; i++)
+        g_ptr_array_add(gains, &((Series *)g_ptr_array_index(tracker->growing, i))->gain);
+    ls_attribute_gains(gains, evidence);
 }
 
 /* NULL unless the check found the stack's blocks to be held from a root. */
@@ -226,7 +240,8 @@ void ls_growth_tracker_keep_holders(LsGrowthTracker *tracker, const LsCheck *che
 {
     for (guint i = 0; i < tracker->growing->len; i++) {
         Series *series = g_ptr_array_index(tracker->growing, i);
-        const GArray *holders = find_holders(check, series->now.stack);
+        gboolean is_part = series->gain.owner && series->gain.owner != series->gain.stack;
+        const GArray *holders = is_part ? NULL : find_holders(check, series->now.stack);
         if (holders) {
             g_clear_pointer(&series->held_by, g_array_unref);
             series->held_by = copy_holders(holders);
@@ -241,45 +256,33 @@ static gboolean grew_until_the_end(const LsGrowthTracker *tracker, const Series 
         return FALSE;
     const GArray *history = series->earlier.history;
     guint64 then = g_array_index(history, LsGrowthPoint, history->len - 1).bytes;
-    gboolean freed = series->now.bytes < then - series->earlier.gain.bytes / 2;
+    gboolean freed = series->now.bytes < then - series->earlier.amount.bytes / 2;
     return series->now.bytes < then &&
            tracker->n_checks - series->earlier_number <= (freed ? TEARDOWN_CHECKS : 1);
 }
 
-static void list_earlier(const LsGrowthTracker *tracker, GArray *list)
-{
-    GHashTableIter iter;
-    gpointer value;
-    g_hash_table_iter_init(&iter, tracker->series);
-    while (g_hash_table_iter_next(&iter, NULL, &value)) {
-        const Series *series = value;
-        if (grew_until_the_end(tracker, series)) {
-            LsGrowth growth = series->earlier;
-            growth.history = g_array_copy(growth.history);
-            growth.held_by = copy_holders(series->held_by);
-            g_array_append_val(list, growth);
-        }
-    }
-}
-
 GArray *ls_growth_tracker_list(const LsGrowthTracker *tracker, const LsCheck *last)
 {
-    GArray *list = ls_growth_array_new();
-    if (!last)
-        return list;
-
-    gboolean ending = ls_trigger_is_final(last->trigger);
-    for (guint i = 0; i < tracker->growing->len; i++) {
-        const Series *series = g_ptr_array_index(tracker->growing, i);
-        if (ending && grew_until_the_end(tracker, series))
-            continue;
-        const GArray *holders = find_holders(last, series->now.stack);
-        LsGrowth growth = describe(series);
-        growth.held_by = copy_holders(holders ? holders : series->held_by);
-        g_array_append_val(list, growth);
+    gboolean ending = last && ls_trigger_is_final(last->trigger);
+    g_autoptr(GPtrArray) gains = g_ptr_array_new();
+    for (guint i = 0; last && i < tracker->growing->len; i++) {
+        Series *series = g_ptr_array_index(tracker->growing, i);
+        if (!ending || !grew_until_the_end(tracker, series))
+            g_ptr_array_add(gains, &series->gain);
     }
-    if (ending)
-        list_earlier(tracker, list);
-    g_array_sort(list, compare_growth);
-    return g_array_set_size(list, MIN(list->len, LS_MAX_GROWING_STACKS));
+    GHashTableIter iter;
+    gpointer series;
+    for (g_hash_table_iter_init(&iter, tracker->series);
+         ending && g_hash_table_iter_next(&iter, NULL, &series);) {
+        if (grew_until_the_end(tracker, series))
+            g_ptr_array_add(gains, &((Series *)series)->earlier);
+    }
+
+    GArray *findings = ls_list_findings(gains);
+    for (guint i = 0; i < findings->len; i++) {
+        LsGrowth *growth = &g_array_index(findings, LsGrowth, i);
+        series = g_hash_table_lookup(tracker->series, GUINT_TO_POINTER(growth->stack));
+        growth->held_by = copy_holders(((Series *)series)->held_by);
+    }
+    return findings;
 }

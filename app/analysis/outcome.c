@@ -9,6 +9,26 @@ LsAmount ls_process_lost(const LsProcess *process)
     return check ? ls_check_lost(check) : (LsAmount){0};
 }
 
+gboolean ls_process_is_growing(const LsProcess *process)
+{
+    guint64 bytes = 0;
+    for (guint i = 0; i < process->growth->len; i++) {
+        const LsGrowth *growth = &g_array_index(process->growth, LsGrowth, i);
+        if (ls_growth_repeats(growth))
+            return TRUE;
+        bytes += growth->pace == LS_PACE_ONCE ? 0 : growth->gain.bytes;
+    }
+    return bytes >= LS_LARGE_GAIN;
+}
+
+gboolean ls_process_fails(const LsProcess *process, LsFailOn fail_on)
+{
+    const LsCheck *check = ls_process_last_check(process);
+    return ls_process_lost(process).blocks ||
+           (fail_on & LS_FAIL_ON_GROWTH && ls_process_is_growing(process)) ||
+           (fail_on & LS_FAIL_ON_POSSIBLE && check && check->totals[LS_VERDICT_POSSIBLE].blocks);
+}
+
 gboolean ls_process_is_fully_checked(const LsProcess *process)
 {
     const LsCheck *check = ls_process_last_check(process);
@@ -83,14 +103,14 @@ gboolean ls_snapshot_has_checks(const LsSnapshot *snapshot)
     return snapshot->leak_check && !ls_profile_is_sampled(snapshot->profile);
 }
 
-int ls_snapshot_judge(const LsSnapshot *snapshot)
+int ls_snapshot_judge(const LsSnapshot *snapshot, LsFailOn fail_on)
 {
     int status = 0;
     for (guint i = 0; i < snapshot->processes->len; i++) {
         const LsProcess *process = g_ptr_array_index(snapshot->processes, i);
         if (process->status.bystander)
             continue;
-        if (ls_process_lost(process).blocks)
+        if (ls_process_fails(process, fail_on))
             return LS_EXIT_LOST;
         if (ls_process_is_in_doubt(snapshot, process))
             status = LS_EXIT_FAILED;

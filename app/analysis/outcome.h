@@ -10,8 +10,19 @@ enum {
     LS_EXIT_NOT_FOUND = 127,
 };
 
+/* What gives LS_EXIT_LOST, besides lost memory. */
+typedef enum {
+    LS_FAIL_ON_GROWTH = 1 << 0,
+    LS_FAIL_ON_POSSIBLE = 1 << 1,
+} LsFailOn;
+
 /* By the last check, indirectly lost blocks included. */
 LsAmount ls_process_lost(const LsProcess *process);
+
+/* Whether its growth repeats, or is large and may go on. */
+gboolean ls_process_is_growing(const LsProcess *process);
+
+gboolean ls_process_fails(const LsProcess *process, LsFailOn fail_on);
 
 /* Whether "no leaks" can be trusted: the process was recorded, and its last check was complete. If the
  * process has ended, that check was made as it ended. */
@@ -34,4 +45,4 @@ GArray *ls_checks_list_suppressed(const LsCheck *const *checks, guint n_checks);
 gboolean ls_snapshot_has_checks(const LsSnapshot *snapshot);
 
 /* LS_EXIT_LOST, LS_EXIT_FAILED or 0, whatever the program's own status. Bystanders do not count. */
-int ls_snapshot_judge(const LsSnapshot *snapshot);
+int ls_snapshot_judge(const LsSnapshot *snapshot, LsFailOn fail_on);

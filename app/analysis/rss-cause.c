@@ -1,7 +1,8 @@
 #include "analysis/rss-cause.h"
 
+#include "analysis/outcome.h"
+
 enum {
-    LEAST_GROWTH = 16 * 1000,
     LEAST_RESIDENT = 16 * 1000 * 1000,
     MOST_HELD_BACK = 40 * 1000 * 1000, /* by the helper, with room for the gaps between */
     BLOCK_OVERHEAD = 24,               /* the most that glibc adds to a small block */
@@ -51,8 +52,9 @@ static const LsResident *find_before_teardown(const LsProcess *process)
 
 LsRssCause ls_find_rss_cause(const LsProcess *process)
 {
-    guint64 gain = ls_process_gain(process);
-    LsRssCause largest = gain >= LEAST_GROWTH ? (LsRssCause){LS_RSS_CAUSE_GROWTH, gain} : (LsRssCause){0};
+    LsRssCause largest = {0};
+    if (ls_process_is_growing(process))
+        largest = (LsRssCause){LS_RSS_CAUSE_GROWTH, ls_process_gain(process)};
 
     /* A program that frees everything as it ends leaves it all with the allocator, and unmaps its own memory.
      * So an earlier measurement is judged too. */

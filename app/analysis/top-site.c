@@ -44,7 +44,7 @@ static const LsFrame *find_site(const Search *search, LsStackId stack)
     const LsStackNode *node = &g_array_index(search->process->stacks, LsStackNode, stack);
     const LsLocation *location = ls_symbols_location(search->symbols, node->location);
     const LsFrame *innermost = ls_symbols_frame(search->symbols, location->first_frame);
-    if (search->kind == LS_COST_SAMPLES || ls_blame_role(search->blame, innermost) == LS_FRAME_OWN)
+    if (search->kind == LS_COST_SAMPLES || ls_blame_rank(search->blame, innermost) == LS_RANK_OWN)
         return innermost;
     g_autoptr(GPtrArray) frames = ls_stack_frames(search->symbols, search->process->stacks, stack);
     return g_ptr_array_index(frames, ls_blame_find_site(search->blame, frames));
@@ -81,14 +81,6 @@ static void add_leaks(Search *search, LsVerdict verdict)
     }
 }
 
-static void add_growth(Search *search)
-{
-    for (guint i = 0; i < search->process->growth->len; i++) {
-        const LsGrowth *growth = &g_array_index(search->process->growth, LsGrowth, i);
-        add_cost(search, growth->stack, growth->gain.bytes);
-    }
-}
-
 static guint64 cost_of_bucket(const Search *search, const LsBucket *bucket, guint index)
 {
     const GArray *accesses = search->process->accesses;
@@ -116,6 +108,12 @@ static void add_buckets(Search *search, const GArray *buckets)
     }
 }
 
+LsTopSite ls_site_of_stack(const LsSymbols *symbols, const LsProcess *process, const LsBlame *blame,
+                           LsStackId stack)
+{
+    return (LsTopSite){.site = find_site(&(Search){symbols, process, blame}, stack), .stack = stack};
+}
+
 LsTopSite ls_find_top_site(const LsSymbols *symbols, const LsProcess *process, const LsBlame *blame,
                            LsCostKind kind)
 {
@@ -125,8 +123,6 @@ LsTopSite ls_find_top_site(const LsSymbols *symbols, const LsProcess *process, c
     Search search = {symbols, process, blame, kind, costs};
     if (kind == LS_COST_LOST || kind == LS_COST_POSSIBLE)
         add_leaks(&search, kind == LS_COST_LOST ? LS_VERDICT_LOST : LS_VERDICT_POSSIBLE);
-    else if (kind == LS_COST_GROWTH)
-        add_growth(&search);
     else if (kind == LS_COST_MAPPED || kind == LS_COST_EVER_MAPPED)
         add_buckets(&search, process->mapping_buckets);
     else

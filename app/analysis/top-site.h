@@ -7,7 +7,6 @@
 typedef enum {
     LS_COST_LOST, /* by the last check, indirect bytes included */
     LS_COST_POSSIBLE,
-    LS_COST_GROWTH,
     LS_COST_FREED, /* since the heap's peak */
     LS_COST_MAPPED,
     LS_COST_EVER_MAPPED,
@@ -24,3 +23,7 @@ typedef struct {
 
 LsTopSite ls_find_top_site(const LsSymbols *symbols, const LsProcess *process, const LsBlame *blame,
                            LsCostKind kind);
+
+/* With no cost. */
+LsTopSite ls_site_of_stack(const LsSymbols *symbols, const LsProcess *process, const LsBlame *blame,
+                           LsStackId stack);

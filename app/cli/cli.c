@@ -2,7 +2,6 @@
 
 #include "cli/cli.h"
 
-#include "analysis/outcome.h"
 #include "base/error.h"
 #include "base/text-safe.h"
 
@@ -56,6 +55,46 @@ int ls_cli_parse(GOptionContext *context, int argc, char ***argv)
     int skipped = argc > 1 && g_str_equal((*argv)[1], "--") ? 2 : 1;
     *argv += skipped;
     return argc - skipped;
+}
+
+int ls_cli_parse_pid(GOptionContext *context, int argc, char **argv)
+{
+    int n_operands = ls_cli_parse(context, argc, &argv);
+    guint64 pid = 0;
+    if (n_operands >= 0 &&
+        (n_operands != 1 || !g_ascii_string_to_unsigned(argv[0], 10, 1, G_MAXINT, &pid, NULL)))
+        ls_cli_refuse(_("Give one process id."));
+    return (int)pid;
+}
+
+GOptionEntry ls_cli_fail_on_entry(char ***lists)
+{
+    return (GOptionEntry){
+        "fail-on",  0,
+        0,          G_OPTION_ARG_STRING_ARRAY,
+        lists,      N_("Exit with 23 for these too: growth, possible, or both with a comma"),
+        N_("KINDS")};
+}
+
+gboolean ls_cli_parse_fail_on(char **lists, LsFailOn *fail_on)
+{
+    *fail_on = 0;
+    for (; lists && *lists; lists++) {
+        g_auto(GStrv) words = g_strsplit(**lists ? *lists : " ", ",", -1);
+        for (char **word = words; *word; word++) {
+            if (g_str_equal(g_strstrip(*word), "growth")) {
+                *fail_on |= LS_FAIL_ON_GROWTH;
+            } else if (g_str_equal(*word, "possible")) {
+                *fail_on |= LS_FAIL_ON_POSSIBLE;
+            } else {
+                g_autofree char *message = g_strdup_printf(
+                    _("Cannot fail on “%s”. Choose growth, possible, or both with a comma."), *word);
+                ls_cli_refuse(message);
+                return FALSE;
+            }
+        }
+    }
+    return TRUE;
 }
 
 gboolean ls_cli_choose_format(const char *key, const char *path, LsFormat *format, GError **error)

@@ -2,10 +2,12 @@
  * returns the exit status. */
 #pragma once
 
+#include "analysis/outcome.h"
 #include "report/report.h"
 
 int ls_command_run(int argc, char **argv);
 int ls_command_check(int argc, char **argv);
+int ls_command_mark(int argc, char **argv);
 int ls_command_report(int argc, char **argv);
 int ls_command_diff(int argc, char **argv);
 
@@ -24,6 +26,15 @@ GOptionContext *ls_cli_context_new(const char *operands, const char *summary, co
 /* Leaves the operands in `argv`, from its start, and returns how many there are; or says what is wrong, and
  * returns -1. */
 int ls_cli_parse(GOptionContext *context, int argc, char ***argv);
+
+/* The same for a command whose one operand is a process id. Returns that, or 0. */
+int ls_cli_parse_pid(GOptionContext *context, int argc, char **argv);
+
+/* The entry for --fail-on, which collects `lists`. */
+GOptionEntry ls_cli_fail_on_entry(char ***lists);
+
+/* `lists` may be NULL. Says what is wrong if it returns FALSE. */
+gboolean ls_cli_parse_fail_on(char **lists, LsFailOn *fail_on);
 
 /* The format that `key` names, or else that of `path`, or else text. Both may be NULL. */
 gboolean ls_cli_choose_format(const char *key, const char *path, LsFormat *format, GError **error);

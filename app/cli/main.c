@@ -14,6 +14,7 @@ static const struct {
 } commands[] = {
     {"run", ls_command_run, N_("Run a program, and check it for leaks")},
     {"check", ls_command_check, N_("Check a running program now")},
+    {"mark", ls_command_mark, N_("Measure the growth of a running program from now")},
     {"report", ls_command_report, N_("Write a report from a capture")},
     {"diff", ls_command_diff, N_("Compare two captures, and fail if a leak is new or has grown")},
 };
@@ -24,8 +25,9 @@ static void print_usage(FILE *out)
             _("Usage:\n"
               "  leakscope-cli run [OPTION...] -- PROGRAM [ARG...]\n"
               "  leakscope-cli check [OPTION...] PID\n"
+              "  leakscope-cli mark PID\n"
               "  leakscope-cli report [OPTION...] CAPTURE\n"
-              "  leakscope-cli diff OLD NEW\n"
+              "  leakscope-cli diff [OPTION...] OLD NEW\n"
               "  leakscope-cli --help | --version"));
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-8s%s\n", commands[i].name, _(commands[i].summary));
@@ -55,7 +57,7 @@ static int dispatch(int argc, char **argv)
     }
     g_set_prgname("leakscope-cli");
     g_autofree char *message =
-        g_strdup_printf(_("“%s” is not a command. Choose run, check, report or diff."), argv[1]);
+        g_strdup_printf(_("“%s” is not a command. Choose run, check, mark, report or diff."), argv[1]);
     return ls_cli_refuse(message);
 }
 

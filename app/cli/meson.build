@@ -3,6 +3,7 @@ cli_sources = files(
   'cli.c',
   'diff.c',
   'main.c',
+  'mark.c',
   'report.c',
   'run.c',
   'watch.c',

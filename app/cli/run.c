@@ -89,7 +89,7 @@ static gboolean save_outputs(const LsSnapshot *snapshot, const Outputs *outputs,
     return saved;
 }
 
-static int record(const LsRunOptions *options, const Outputs *outputs)
+static int record(const LsRunOptions *options, const Outputs *outputs, LsFailOn fail_on)
 {
     ls_cli_hold_signals();
     g_autoptr(GError) error = NULL;
@@ -113,7 +113,7 @@ static int record(const LsRunOptions *options, const Outputs *outputs)
     gboolean saved = save_outputs(snapshot, outputs, capture, pid);
     if (snapshot->exit_status)
         return snapshot->exit_status;
-    int status = ls_snapshot_judge(snapshot);
+    int status = ls_snapshot_judge(snapshot, fail_on);
     return status || saved ? status : LS_EXIT_FAILED;
 }
 
@@ -124,6 +124,7 @@ int ls_command_run(int argc, char **argv)
     setvbuf(stderr, stderr_buffer, _IOFBF, sizeof stderr_buffer);
 
     g_auto(Outputs) outputs = {0};
+    g_auto(GStrv) fail_on_lists = NULL;
     g_autoptr(LsRunOptions) options = ls_run_options_new();
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &outputs.capture,
@@ -134,6 +135,7 @@ int ls_command_run(int argc, char **argv)
          N_("text, json, html, valgrind-xml, massif or folded"), N_("FORMAT")},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &options->find_holders,
          N_("Also find who holds the reachable memory")},
+        ls_cli_fail_on_entry(&fail_on_lists),
         {NULL},
     };
     g_autoptr(GOptionContext) context =
@@ -148,10 +150,15 @@ int ls_command_run(int argc, char **argv)
     if (outputs.format_key && !outputs.reports)
         return ls_cli_refuse(
             _("--format needs a file to write: add --report FILE, or --report /dev/stdout."));
+    LsFailOn fail_on = 0;
+    if (!ls_cli_parse_fail_on(fail_on_lists, &fail_on))
+        return LS_EXIT_FAILED;
+    if (fail_on && (!options->leak_check || ls_profile_is_sampled(options->profile)))
+        return ls_cli_refuse(_("--fail-on needs leak checks, and this run would make none."));
 
     options->command = g_new0(char *, n_operands + 1);
     for (int i = 0; i < n_operands; i++)
         options->command[i] = g_strdup(argv[i]);
     g_autoptr(GError) error = NULL;
-    return check_outputs(&outputs, options, &error) ? record(options, &outputs) : ls_cli_fail(error);
+    return check_outputs(&outputs, options, &error) ? record(options, &outputs, fail_on) : ls_cli_fail(error);
 }

@@ -5,5 +5,6 @@ app_sources += files(
   'holders.c',
   'inherited.c',
   'marker.c',
+  'owners.c',
   'retained.c',
 )

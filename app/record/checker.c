@@ -8,6 +8,7 @@
 #include "process/live-image.h"
 #include "process/proc-files.h"
 #include "process/tracer.h"
+#include "record/births.h"
 #include "scan/root-names.h"
 #include "suppress/leak-filter.h"
 
@@ -31,7 +32,7 @@ struct LsChecker {
 
     GMutex results_lock;
     GPtrArray *checks;
-    guint32 n_checks;
+    guint32 n_checks, mark;
     GArray *marks, *growth;
     LsLostBlocks lost;
 };
@@ -53,6 +54,7 @@ typedef struct {
     LsBlockList *blocks;
     LsHints *hints;
     float heap_time;
+    guint64 allocations;
     GError *error;
     gboolean may_retry;
     gboolean lacks_registers; /* of a thread that was left asleep */
@@ -169,6 +171,7 @@ static void copy_blocks(LsRecording *recording, gpointer data)
         job->blocks = ls_block_list_from_heap(recording->heap, &job->error);
         job->hints = ls_stream_make_hints(recording->stream);
         job->heap_time = recording->heap->now;
+        job->allocations = recording->heap->totals.allocations;
         job->origin = recording->facts->origin;
         job->has_own_code = ls_code_map_has_own_code(ls_stream_get_code(recording->stream));
     }
@@ -334,17 +337,40 @@ static void mark(Job *job)
     g_atomic_int_set(&run->check_progress, LS_CHECK_MARKED);
 }
 
+static void find_births(const guint32 *blocks, guint count, float *births, gpointer data)
+{
+    const Job *job = data;
+    ls_reader_find_births(job->reader, job->scan->graph, blocks, count, job->heap_time, births);
+}
+
+static LsGainedType find_type(guint32 block, gpointer data)
+{
+    return (LsGainedType){NULL};
+}
+
+static void find_owners(const Job *job)
+{
+    LsRun *run = job->checker->run;
+    g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(run->symbolizer);
+    g_autoptr(LsBlame) blame = ls_blame_new(symbols, (const char *const *)run->options->skip);
+    ls_growth_tracker_attribute(job->checker->growth_tracker,
+                                &(LsGainEvidence){job->scan->graph, job->verdicts, symbols, job->stacks,
+                                                  blame, find_births, find_type, (gpointer)job});
+}
+
 static void follow_growth(const Job *job, LsCheckFlags flags)
 {
     LsChecker *checker = job->checker;
     LsGrowthTracker *tracker = checker->growth_tracker;
-    ls_growth_tracker_add_check(tracker, job->check->time, job->scan->graph, job->verdicts);
+    ls_growth_tracker_add_check(tracker, job->heap_time, job->allocations, job->scan->graph, job->verdicts);
     if (flags & LS_CHECK_MARK)
         ls_growth_tracker_mark(tracker);
     if (!(flags & LS_CHECK_FIND_HOLDERS || checker->run->options->find_holders ||
           ls_growth_tracker_has_growth(tracker)))
         return;
     double start = ls_run_now(checker->run);
+    if (ls_growth_tracker_has_growth(tracker))
+        find_owners(job);
     g_autoptr(LsRootNamer) namer = ls_root_namer_new(job->scan, checker->run->symbolizer);
     ls_find_holders(job->scan->graph, job->verdicts, ls_root_namer_name, namer, job->check);
     ls_growth_tracker_keep_holders(tracker, job->check);
@@ -364,7 +390,7 @@ static LsLostBlocks list_unreached(const Job *job)
     return unreached;
 }
 
-static void publish(const Job *job)
+static void publish(const Job *job, LsCheckFlags flags)
 {
     LsChecker *checker = job->checker;
     LsCheck *check = job->check;
@@ -385,6 +411,8 @@ static void publish(const Job *job)
         g_ptr_array_remove_index(checker->checks, 0);
     g_ptr_array_add(checker->checks, ls_check_ref(check));
     check->number = ++checker->n_checks;
+    if (job->scan && flags & LS_CHECK_MARK)
+        checker->mark = check->number;
     ls_check_marks_add(checker->marks, (LsCheckMark){check->time, ls_check_lost(check).bytes});
 }
 
@@ -441,7 +469,7 @@ static gboolean run_check(Job *job, LsCheckFlags flags)
     job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
     if (job->scan)
         follow_growth(job, flags);
-    publish(job);
+    publish(job, flags);
     return TRUE;
 }
 
@@ -520,6 +548,7 @@ static void count_checks(const LsChecker *checker, LsProcessStatus *status)
 {
     const GArray *marks = checker->marks;
     status->n_checks = checker->n_checks;
+    status->mark = checker->mark;
     status->lost_bytes = marks->len ? g_array_index(marks, LsCheckMark, marks->len - 1).lost_bytes : 0;
 }
 

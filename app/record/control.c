@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-enum { PROTOCOL_VERSION = 1, STALL_SECONDS = 30, LONGEST_MESSAGE = 4096, RETRY_MICROSECONDS = 100000 };
+enum { PROTOCOL_VERSION = 2, STALL_SECONDS = 30, LONGEST_MESSAGE = 4096, RETRY_MICROSECONDS = 100000 };
 
 /* The reply's first byte, and what follows it. */
 enum { REPLY_CAPTURE = 'C', REPLY_MESSAGE = 'M', REPLY_NOT_MINE = 'N' };
@@ -22,7 +22,7 @@ enum { REPLY_CAPTURE = 'C', REPLY_MESSAGE = 'M', REPLY_NOT_MINE = 'N' };
 typedef struct {
     guint32 version;
     gint32 pid;
-    guint32 find_holders;
+    guint32 kind; /* LsControlRequest */
 } Request;
 
 struct LsControl {
@@ -100,7 +100,9 @@ static void answer(LsControl *control, const Request *request, FILE *out)
     g_autoptr(LsSession) session = find_session(control, request->pid, &process_id);
     if (!session)
         fputc(REPLY_NOT_MINE, out);
-    else if (ls_session_check(session, process_id, request->find_holders != 0, &error))
+    else if (request->kind == LS_CONTROL_MARK
+                 ? ls_session_mark(session, process_id, &error)
+                 : ls_session_check(session, process_id, request->kind == LS_CONTROL_FIND_HOLDERS, &error))
         send_snapshot(session, process_id, out);
     else
         fprintf(out, "%c%s", REPLY_MESSAGE, error->message);
@@ -249,9 +251,9 @@ static LsSnapshot *ask_ancestors(const Request *request, GError **error)
     return NULL;
 }
 
-LsSnapshot *ls_control_request_check(int pid, gboolean find_holders, GError **error)
+LsSnapshot *ls_control_request(int pid, LsControlRequest kind, GError **error)
 {
-    Request request = {PROTOCOL_VERSION, process_of(pid), find_holders != FALSE};
+    Request request = {PROTOCOL_VERSION, process_of(pid), kind};
     g_autoptr(GError) cause = NULL;
     LsSnapshot *snapshot = ask_ancestors(&request, &cause);
     if (snapshot)
@@ -260,7 +262,8 @@ LsSnapshot *ls_control_request_check(int pid, gboolean find_holders, GError **er
         request.pid
             ? _("Leakscope is not recording it. Start it with “leakscope-cli run” or from the window.")
             : _("There is no such process.");
-    g_set_error(error, LS_ERROR, LS_ERROR_FAILED, _("Cannot check process %d: %s"), pid,
-                cause ? cause->message : reason);
+    g_set_error(error, LS_ERROR, LS_ERROR_FAILED,
+                kind == LS_CONTROL_MARK ? _("Cannot mark process %d: %s") : _("Cannot check process %d: %s"),
+                pid, cause ? cause->message : reason);
     return NULL;
 }

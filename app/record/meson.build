@@ -1,5 +1,6 @@
 app_sources += files(
   'accesses.c',
+  'births.c',
   'bystander.c',
   'checker.c',
   'code-map.c',

@@ -386,11 +386,13 @@ static void answer_request(LsRecorder *recorder, const LsRequest *request)
         return;
     }
     gboolean is_final = request->kind != LS_REQUEST_CHECK;
-    LsTrigger trigger = !is_final && request->state.value ? LS_TRIGGER_PROGRAM_LAST : triggers[request->kind];
+    guint64 purpose = is_final ? LS_PURPOSE_CHECK : request->state.value;
+    LsTrigger trigger = purpose == LS_PURPOSE_LAST_CHECK ? LS_TRIGGER_PROGRAM_LAST : triggers[request->kind];
     if (is_final && run->options->profile == LS_PROFILE_ACCESS)
         ls_accesses_keep(recorder->reader);
     if (run->options->leak_check) {
-        g_autoptr(LsCheck) check = make_check(recorder, trigger, 0, request);
+        g_autoptr(LsCheck) check =
+            make_check(recorder, trigger, purpose == LS_PURPOSE_MARK ? LS_CHECK_MARK : 0, request);
         if (!is_final)
             ls_stream_answer(request, check && check->totals[LS_VERDICT_LOST].blocks);
         return;

@@ -43,25 +43,44 @@ static void write_totals(const LsDiff *diff, FILE *out)
     ls_text_write_table(out, table);
 }
 
-/* New and grown leaks come first, and are all in the new run. Returns how many it wrote. */
-static guint write_worse(const LsDiff *diff, FILE *out)
+typedef char *(*TitleFunc)(const LsDiffEntry *entry, const char *before, const char *after, const char *site);
+
+static char *title_leak(const LsDiffEntry *entry, const char *before, const char *after, const char *site)
 {
-    const LsSnapshot *run = diff->new_run;
-    g_autoptr(LsFunctions) functions = ls_functions_new(run->symbols, (const char *const *)run->skip);
-    LsReport report = {run, run->symbols, NULL, functions, out};
-    guint count = MIN(diff->n_leaks[LS_CHANGE_NEW] + diff->n_leaks[LS_CHANGE_GROWN], MOST_STACKS);
+    return entry->change == LS_CHANGE_NEW
+               ? g_strdup_printf(_("New: %s, allocated in %s"), after, site)
+               : g_strdup_printf(_("Grown: from %s to %s, allocated in %s"), before, after, site);
+}
+
+static char *title_possible(const LsDiffEntry *entry, const char *before, const char *after, const char *site)
+{
+    return entry->change == LS_CHANGE_NEW
+               ? g_strdup_printf(_("Possibly lost, and new: %s, allocated in %s"), after, site)
+               : g_strdup_printf(_("Possibly lost, and grown: from %s to %s, allocated in %s"), before, after,
+                                 site);
+}
+
+static char *title_growth(const LsDiffEntry *entry, const char *before, const char *after, const char *site)
+{
+    g_autofree char *finding = ls_format_growth(entry->finding, site);
+    return entry->change == LS_CHANGE_NEW
+               ? g_strdup_printf(_("Growing, and new: %s"), finding)
+               : g_strdup_printf(_("Growing, and by more than the %s before: %s"), before, finding);
+}
+
+/* The first `n_worse` entries are new or grown, and so in the new run. Returns how many it wrote. */
+static guint write_worse(const LsReport *report, const GArray *entries, guint n_worse, TitleFunc make_title)
+{
+    guint count = MIN(n_worse, MOST_STACKS);
     for (guint i = 0; i < count; i++) {
-        const LsDiffEntry *entry = &g_array_index(diff->leaks, LsDiffEntry, i);
+        const LsDiffEntry *entry = &g_array_index(entries, LsDiffEntry, i);
         g_autofree char *before = ls_format_amount(entry->before.lost),
                         *after = ls_format_amount(entry->after.lost);
-        g_autofree char *site = ls_format_frame(run->symbols, entry->site);
-        fputc('\n', out);
-        if (entry->change == LS_CHANGE_NEW)
-            fprintf(out, _("New: %s, allocated in %s\n"), after, site);
-        else
-            fprintf(out, _("Grown: from %s to %s, allocated in %s\n"), before, after, site);
-        g_autoptr(GPtrArray) frames = ls_stack_frames(run->symbols, entry->process->stacks, entry->stack);
-        ls_text_write_frames(&report, frames, ls_stack_is_cut(entry->process->stacks, entry->stack), FALSE);
+        g_autofree char *site = ls_format_frame(report->symbols, entry->site);
+        g_autofree char *title = make_title(entry, before, after, site);
+        fprintf(report->out, "\n%s\n", title);
+        g_autoptr(GPtrArray) frames = ls_stack_frames(report->symbols, entry->process->stacks, entry->stack);
+        ls_text_write_frames(report, frames, ls_stack_is_cut(entry->process->stacks, entry->stack), FALSE);
     }
     return count;
 }
@@ -113,7 +132,13 @@ gboolean ls_diff_write_text(const LsDiff *diff, FILE *stream, GError **error)
     g_autofree char *summary = ls_diff_summary(diff);
     fprintf(stream, "%s\n", summary);
     write_totals(diff, stream);
-    write_other_leaks(diff, write_worse(diff, stream), stream);
+    const LsSnapshot *run = diff->new_run;
+    g_autoptr(LsFunctions) functions = ls_functions_new(run->symbols, (const char *const *)run->skip);
+    LsReport report = {run, run->symbols, NULL, functions, stream};
+    guint n_worse = diff->n_leaks[LS_CHANGE_NEW] + diff->n_leaks[LS_CHANGE_GROWN];
+    write_other_leaks(diff, write_worse(&report, diff->leaks, n_worse, title_leak), stream);
+    write_worse(&report, diff->growth, diff->growth->len, title_growth);
+    write_worse(&report, diff->possible, diff->possible->len, title_possible);
     write_sites(diff, stream);
     return ls_output_flush(stream, error);
 }

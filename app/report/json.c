@@ -262,9 +262,22 @@ static void write_growth_point(Writer *writer, gconstpointer element)
     ls_json_count(&writer->json, "bytes", point->bytes);
 }
 
+static void write_growth_part(Writer *writer, gconstpointer element)
+{
+    const LsGrowthPart *part = element;
+    ls_json_string(&writer->json, "type", part->type);
+    ls_json_count(&writer->json, "bytes", part->gain.bytes);
+    ls_json_count(&writer->json, "blocks", part->gain.blocks);
+    write_frame(writer, "site", find_site(writer, part->stack));
+}
+
 static void write_growth(Writer *writer, gconstpointer element)
 {
     const LsGrowth *growth = element;
+    static const char *const paces[LS_N_PACES] = {[LS_PACE_STEADY] = "steady", [LS_PACE_ONCE] = "once"};
+    ls_json_string(&writer->json, "type", growth->type);
+    ls_json_count(&writer->json, "owners", growth->owners);
+    ls_json_string(&writer->json, "pace", paces[growth->pace]);
     ls_json_count(&writer->json, "bytes", growth->gain.bytes);
     ls_json_count(&writer->json, "blocks", growth->gain.blocks);
     ls_json_real(&writer->json, "bytes_per_second", growth->bytes_per_second);
@@ -273,6 +286,7 @@ static void write_growth(Writer *writer, gconstpointer element)
     ls_json_write_explanation(
         &writer->json, writer->report,
         ls_snapshot_find_explanation(writer->report->snapshot, writer->process->status.id, growth->stack));
+    write_list(writer, "parts", growth->parts, write_growth_part);
     write_stack(writer, growth->stack);
 }
 

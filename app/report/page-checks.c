@@ -183,29 +183,50 @@ static char *chart_history(const GArray *history)
     return g_string_free(chart, FALSE);
 }
 
+static void note_parts(LsPage *page, const LsProcess *process, const GArray *parts, GPtrArray *notes)
+{
+    if (parts->len)
+        g_ptr_array_add(notes, g_strdup(_("Its largest parts:")));
+    for (guint i = 0; i < MIN(parts->len, page->style->most_rows); i++) {
+        const LsGrowthPart *part = &g_array_index(parts, LsGrowthPart, i);
+        g_autofree char *size = ls_format_size(part->gain.bytes),
+                        *blocks = ls_format_gained(part->gain.blocks, part->type);
+        g_autofree char *site = ls_page_name_site(page, process, part->stack);
+        /* Translators: as in "+20 GtkButton, 12 kB, from add_buttons" */
+        g_autofree char *line = g_strdup_printf(_("%s, %s, from %s"), blocks, size, site);
+        g_ptr_array_add(notes, g_strconcat("  ", line, NULL));
+    }
+}
+
 void ls_page_add_growth(LsPage *page, const LsProcess *process)
 {
     guint shown = MIN(process->growth->len, page->style->most_leaks / 2);
     for (guint i = 0; i < shown; i++) {
         const LsGrowth *growth = &g_array_index(process->growth, LsGrowth, i);
-        g_autofree char *gain = ls_format_amount(growth->gain);
         g_autofree char *site = ls_page_name_site(page, process, growth->stack);
-        g_autofree char *title = g_strdup_printf(_("Growing: %s gained, allocated in %s"), gain, site);
+        g_autofree char *finding = ls_format_growth(growth, site);
+        gboolean repeats = ls_growth_repeats(growth);
+        g_autofree char *title = g_strdup_printf(repeats                        ? _("Growing: %s")
+                                                 : growth->pace == LS_PACE_ONCE ? _("Grew once: %s")
+                                                                                : _("Grew: %s"),
+                                                 finding);
         g_autofree char *rate = ls_format_size((guint64)MAX(growth->bytes_per_second, 0));
         g_autofree char *chart = chart_history(growth->history);
 
         g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-        g_ptr_array_add(notes, g_strdup_printf(_("It rises by %s a second: %s"), rate, chart));
+        if (growth->pace != LS_PACE_ONCE)
+            g_ptr_array_add(notes, g_strdup_printf(_("It rises by %s a second: %s"), rate, chart));
         if (growth->held_by->len)
             note_chain(page, process, growth->held_by, _("Held by:"), notes);
+        note_parts(page, process, growth->parts, notes);
         add_stack(page, process, growth->stack, title, notes,
                   ls_snapshot_find_explanation(page->report->snapshot, process->status.id, growth->stack));
     }
     guint rest = process->growth->len - shown;
     if (rest)
         ls_page_line(page,
-                     ngettext("%u more stack is growing, which a JSON report lists.",
-                              "%u more stacks are growing, which a JSON report lists.", rest),
+                     ngettext("%u more finding of growth is in a JSON report.",
+                              "%u more findings of growth are in a JSON report.", rest),
                      rest);
 }
 

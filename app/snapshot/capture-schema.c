@@ -162,10 +162,20 @@ static const LsSchema growth_points = {FIELDS(LsGrowthPoint,
     TIME(LsGrowthPoint, "time", time),
     FIELD(LsGrowthPoint, "bytes", bytes))};
 
+static const LsSchema growth_parts = {.new_array = ls_growth_part_array_new, FIELDS(LsGrowthPart,
+    STACK(LsGrowthPart, "stack", stack),
+    FIELD(LsGrowthPart, "type", type),
+    AMOUNT(LsGrowthPart, "gain", gain))};
+
 static const LsSchema growth = {FIELDS(LsGrowth,
     STACK(LsGrowth, "stack", stack),
     AMOUNT(LsGrowth, "gain", gain),
     FIELD(LsGrowth, "bytes_per_second", bytes_per_second),
+    FIELD(LsGrowth, "type", type),
+    FIELD(LsGrowth, "owners", owners),
+    FIELD(LsGrowth, "pace", pace, .limit = LS_N_PACES),
+    TIME(LsGrowth, "last_gain", last_gain),
+    ROWS(LsGrowth, "parts", parts, growth_parts),
     ROWS(LsGrowth, "history", history, growth_points),
     ROWS(LsGrowth, "holders", held_by, holders))};
 
@@ -250,6 +260,7 @@ static const LsSchema processes = {.new_object = new_process, FIELDS(LsProcess,
     TIME(LsProcess, "peak_time", status.heap.peak_time),
     FIELD(LsProcess, "samples", status.samples),
     FIELD(LsProcess, "n_checks", status.n_checks),
+    FIELD(LsProcess, "mark", status.mark),
     FIELD(LsProcess, "lost_bytes", status.lost_bytes),
     FIELD(LsProcess, "threads_live", status.threads_live),
     FIELD(LsProcess, "threads_total", status.threads_total),

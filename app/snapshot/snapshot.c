@@ -8,6 +8,20 @@ static void clear_growth(gpointer data)
     LsGrowth *growth = data;
     g_clear_pointer(&growth->history, g_array_unref);
     g_clear_pointer(&growth->held_by, g_array_unref);
+    g_clear_pointer(&growth->parts, g_array_unref);
+    g_free(growth->type);
+}
+
+static void clear_growth_part(gpointer part)
+{
+    g_free(((LsGrowthPart *)part)->type);
+}
+
+GArray *ls_growth_part_array_new(void)
+{
+    GArray *array = g_array_new(FALSE, TRUE, sizeof(LsGrowthPart));
+    g_array_set_clear_func(array, clear_growth_part);
+    return array;
 }
 
 GArray *ls_growth_array_new(void)

@@ -47,14 +47,41 @@ typedef struct {
     guint64 bytes;
 } LsGrowthPoint;
 
-/* A stack whose live memory keeps rising from check to check. */
+typedef enum {
+    LS_PACE_UNKNOWN,
+    LS_PACE_STEADY,
+    LS_PACE_ONCE, /* the program has gone on without adding to it */
+    LS_N_PACES,
+} LsPace;
+
+/* What the blocks of one type, or else from one site, add to a finding of growth. */
 typedef struct {
-    LsStackId stack;
+    LsStackId stack; /* the largest of theirs */
+    char *type;      /* or NULL */
     LsAmount gain;
+} LsGrowthPart;
+
+/* A finding of growth: owners from one stack that stay behind, and the blocks that stay with them. */
+typedef struct {
+    LsStackId stack; /* of the owners */
+    LsAmount gain;   /* the parts' included */
     double bytes_per_second;
     GArray *history; /* LsGrowthPoint */
-    GArray *held_by; /* LsHolder, the root first; empty if unknown */
+    GArray *held_by; /* LsHolder, the root first and an owner last; empty if unknown */
+    char *type;      /* of the owners, or NULL */
+    guint64 owners;  /* how many were gained; 0 if they only became larger, or if that is unknown */
+    LsPace pace;
+    double last_gain; /* when its newest block was allocated, or 0 */
+    GArray *parts;    /* LsGrowthPart: the largest, the owners among them. Empty if there is only one. */
 } LsGrowth;
+
+enum { LS_FEWEST_REPEATS = 3, LS_LARGE_GAIN = 16 * 1000 };
+
+static inline gboolean ls_growth_repeats(const LsGrowth *growth)
+{
+    return growth->pace == LS_PACE_STEADY ||
+           (growth->pace == LS_PACE_UNKNOWN && growth->owners >= LS_FEWEST_REPEATS);
+}
 
 typedef enum {
     LS_PROCESS_RUNNING,
@@ -80,6 +107,7 @@ typedef struct {
     LsHeapTotals heap;
     guint64 samples;
     guint32 n_checks;   /* ever made */
+    guint32 mark;       /* the number of the check that growth counts from, or 0 */
     guint64 lost_bytes; /* by the last check, indirect ones included */
     guint32 threads_live;
     guint32 threads_total;
@@ -107,7 +135,7 @@ typedef struct {
     GArray *map;         /* LsMapRun, by address */
 
     GPtrArray *checks; /* LsCheck, oldest first: the last LS_KEPT_CHECKS */
-    GArray *growth;    /* LsGrowth, largest gain first */
+    GArray *growth;    /* LsGrowth, what repeats first, and then by gain */
 } LsProcess;
 
 typedef struct {
@@ -132,13 +160,14 @@ LsProcess *ls_process_ref(LsProcess *process);
 void ls_process_unref(LsProcess *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsProcess, ls_process_unref)
 
-/* An empty array of LsGrowth that frees its elements' contents. */
+/* Empty arrays of LsGrowth and of LsGrowthPart, which free their elements' contents. */
 GArray *ls_growth_array_new(void);
+GArray *ls_growth_part_array_new(void);
 
 /* NULL if it was never checked. */
 const LsCheck *ls_process_last_check(const LsProcess *process);
 
-/* The bytes that all its growing stacks have gained. */
+/* The bytes that all its findings of growth have gained. */
 guint64 ls_process_gain(const LsProcess *process);
 
 /* Takes the reference to `symbols`. */

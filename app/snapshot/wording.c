@@ -110,3 +110,20 @@ char *ls_format_bookkeeping(const LsProcess *process)
     return g_strdup_printf(_("Threads: %u live, %u in all. Stored stacks: %s, in %s."),
                            process->status.threads_live, process->status.threads_total, count, size);
 }
+
+char *ls_format_gained(guint64 blocks, const char *type)
+{
+    g_autofree char *count = ls_format_count(blocks), *name = ls_text_safe(type);
+    return type ? g_strdup_printf("+%s %s", count, name)
+                : g_strdup_printf(ngettext("+%s block", "+%s blocks", blocks), count);
+}
+
+char *ls_format_growth(const LsGrowth *growth, const char *site)
+{
+    g_autofree char *owners = ls_format_gained(growth->owners, growth->type),
+                    *size = ls_format_size(growth->gain.bytes);
+    if (!growth->owners)
+        return g_strdup_printf(_("+%s, allocated in %s"), size, site);
+    /* Translators: as in "+10 GtkDialog, with 1.2 MB, made in on_prefs" */
+    return g_strdup_printf(_("%s, with %s, made in %s"), owners, size, site);
+}

@@ -30,3 +30,9 @@ const char *ls_resident_part_name(LsResidentPart part);
 
 /* A sentence, for a leak that has an `unloaded_holder`. */
 char *ls_explain_unloaded_holder(const LsLeak *leak);
+
+/* "+10 GtkDialog", or "+10 blocks" if `type` is NULL. */
+char *ls_format_gained(guint64 blocks, const char *type);
+
+/* "+10 GtkDialog, with 1.2 MB, made in SITE" */
+char *ls_format_growth(const LsGrowth *growth, const char *site);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "symbols/demangle.h"
+#include "symbols/program-modules.h"
 #include "symbols/symbolizer.h"
 #include "symbols/wrappers.h"
 
@@ -10,12 +11,17 @@
 /* How many frames deep a wrapper's own helpers go. They are static, and so mostly have no name. */
 enum { WRAPPER_HELPER_FRAMES = 2 };
 
+/* A library's function that makes an object and its helper, GLib's frames aside. */
+enum { CONSTRUCTOR_FRAMES = 2 };
+
 struct LsBlame {
     LsSymbols *symbols;
     GHashTable *skipped_names;
     GPtrArray *skipped_patterns; /* GRegex */
-    gint *roles;                 /* of each frame: its role + 1, or 0 until somebody asks */
-    guint n_roles;
+    guint8 *in_program;          /* of each module */
+    gboolean has_own_code;
+    gint *ranks; /* of each frame: its rank + 1, or 0 until somebody asks */
+    guint n_ranks;
 };
 
 static gboolean is_pattern(const char *entry)
@@ -51,8 +57,10 @@ LsBlame *ls_blame_new(LsSymbols *symbols, const char *const *skip)
     blame->symbols = ls_symbols_ref(symbols);
     blame->skipped_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     blame->skipped_patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
-    blame->n_roles = symbols->frames->len;
-    blame->roles = g_new0(gint, blame->n_roles);
+    blame->in_program = ls_find_program_modules(symbols);
+    blame->has_own_code = ls_symbols_have_own_code(symbols, FALSE);
+    blame->n_ranks = symbols->frames->len;
+    blame->ranks = g_new0(gint, blame->n_ranks);
     for (; skip && *skip; skip++) {
         GRegex *pattern = is_pattern(*skip) ? compile_pattern(*skip, NULL) : NULL;
         if (pattern)
@@ -68,7 +76,8 @@ void ls_blame_free(LsBlame *blame)
     ls_symbols_unref(blame->symbols);
     g_hash_table_unref(blame->skipped_names);
     g_ptr_array_unref(blame->skipped_patterns);
-    g_free(blame->roles);
+    g_free(blame->in_program);
+    g_free(blame->ranks);
     g_free(blame);
 }
 
@@ -112,52 +121,120 @@ static gboolean is_library_name(const LsFrame *frame)
             g_str_has_prefix(name, "hashbrown::"));
 }
 
-static LsFrameRole judge_role(const LsBlame *blame, const LsFrame *frame)
+/* The C library's start counts as one, since a stripped program's _start has no name. */
+static gboolean is_event_loop(const LsFrame *frame)
 {
-    if (ls_frame_is_known_wrapper(frame) || is_skipped(blame, frame))
-        return LS_FRAME_WRAPPER;
-    const LsModule *module = ls_frame_module(blame->symbols, frame);
-    if (module && module->system)
-        return LS_FRAME_LIBRARY;
-    gboolean library =
-        frame->file ? is_library_source(frame->file) : frame->function && is_library_name(frame);
-    return library ? LS_FRAME_LIBRARY : LS_FRAME_OWN;
+    static const char *const loops[] = {
+        "g_main_context_dispatch",
+        "g_main_context_iteration",
+        "g_main_loop_run",
+        "QCoreApplication::processEvents",
+        "QEventLoop::exec",
+        "QEventLoop::processEvents",
+        "ev_run",
+        "event_base_loop",
+        "sd_event_dispatch",
+        "uv_run",
+        "wl_event_loop_dispatch",
+        "__libc_start_main",
+        NULL,
+    };
+    g_autofree char *name = g_strndup(frame->function, ls_function_name_length(frame->function));
+    return g_strv_contains(loops, name);
 }
 
-LsFrameRole ls_blame_role(const LsBlame *blame, const LsFrame *frame)
+static gboolean is_glib(const LsModule *module)
+{
+    return strstr(module->path, "/libglib-2.0.so") || strstr(module->path, "/libgobject-2.0.so");
+}
+
+static LsFrameRank judge_rank(const LsBlame *blame, const LsFrame *frame)
+{
+    if (ls_frame_is_known_wrapper(frame))
+        return LS_RANK_WRAPPER;
+    if (is_skipped(blame, frame))
+        return LS_RANK_SKIPPED;
+    const LsModule *module = ls_frame_module(blame->symbols, frame);
+    gboolean is_system = module && module->system;
+    if (is_system && !blame->in_program[ls_symbols_location(blame->symbols, frame->location)->module]) {
+        if (frame->function && is_event_loop(frame))
+            return LS_RANK_EVENT_LOOP;
+        return is_glib(module) ? LS_RANK_GLIB : LS_RANK_LIBRARY;
+    }
+    if (frame->file ? is_library_source(frame->file) : frame->function && is_library_name(frame))
+        return LS_RANK_LIBRARY;
+    return is_system ? LS_RANK_PROGRAM : LS_RANK_OWN;
+}
+
+LsFrameRank ls_blame_rank(const LsBlame *blame, const LsFrame *frame)
 {
     gsize index = ((guintptr)frame - (guintptr)blame->symbols->frames->data) / sizeof(LsFrame);
-    if (index >= blame->n_roles)
-        return judge_role(blame, frame);
+    if (index >= blame->n_ranks)
+        return judge_rank(blame, frame);
     /* Threads that race here store the same value. */
-    gint known = g_atomic_int_get(&blame->roles[index]);
+    gint known = g_atomic_int_get(&blame->ranks[index]);
     if (!known) {
-        known = (gint)judge_role(blame, frame) + 1;
-        g_atomic_int_set(&blame->roles[index], known);
+        known = (gint)judge_rank(blame, frame) + 1;
+        g_atomic_int_set(&blame->ranks[index], known);
     }
     return known - 1;
 }
 
-static gboolean is_helper_of_wrapper(const LsBlame *blame, const GPtrArray *frames, guint index)
+LsFrameRole ls_blame_role(const LsBlame *blame, const LsFrame *frame)
 {
-    for (guint i = index + 1; i <= index + WRAPPER_HELPER_FRAMES && i < frames->len; i++) {
-        const LsFrame *caller = g_ptr_array_index(frames, i);
-        if (ls_blame_role(blame, caller) == LS_FRAME_WRAPPER && ls_frame_is_known_wrapper(caller))
-            return TRUE;
+    LsFrameRank rank = ls_blame_rank(blame, frame);
+    if (rank <= LS_RANK_WRAPPER)
+        return LS_FRAME_WRAPPER;
+    return rank >= (blame->has_own_code ? LS_RANK_OWN : LS_RANK_PROGRAM) ? LS_FRAME_OWN : LS_FRAME_LIBRARY;
+}
+
+gboolean ls_site_search_add(LsSiteSearch *search, LsFrameRank rank)
+{
+    guint place = ++search->n_frames, *first = search->first;
+    if (rank >= LS_RANK_EVENT_LOOP && !first[MIN(rank, search->enough)])
+        first[MIN(rank, search->enough)] = place;
+    for (LsFrameRank helper = LS_RANK_GLIB; rank == LS_RANK_WRAPPER && helper <= search->enough; helper++) {
+        if (first[helper] + WRAPPER_HELPER_FRAMES >= place)
+            first[helper] = 0;
     }
-    return FALSE;
+    gboolean is_sure = first[search->enough] && first[search->enough] + WRAPPER_HELPER_FRAMES <= place;
+    return !is_sure && rank != LS_RANK_OWN && rank != LS_RANK_EVENT_LOOP;
+}
+
+guint ls_site_search_result(const LsSiteSearch *search)
+{
+    for (LsFrameRank rank = search->enough; rank >= LS_RANK_EVENT_LOOP; rank--) {
+        if (search->first[rank])
+            return search->first[rank] - 1;
+    }
+    return search->n_frames - 1;
 }
 
 guint ls_blame_find_site(const LsBlame *blame, const GPtrArray *frames)
 {
+    LsSiteSearch search = {LS_RANK_OWN};
     for (guint i = 0; i < frames->len; i++) {
-        if (ls_blame_role(blame, g_ptr_array_index(frames, i)) == LS_FRAME_OWN)
-            return i;
+        if (!ls_site_search_add(&search, ls_blame_rank(blame, g_ptr_array_index(frames, i))))
+            break;
     }
-    for (guint i = 0; i < frames->len; i++) {
-        if (ls_blame_role(blame, g_ptr_array_index(frames, i)) != LS_FRAME_WRAPPER &&
-            !is_helper_of_wrapper(blame, frames, i))
-            return i;
+    return ls_site_search_result(&search);
+}
+
+LsMaker ls_blame_find_maker(const LsBlame *blame, const GPtrArray *frames)
+{
+    guint site = ls_blame_find_site(blame, frames), depth = 0;
+    if (ls_blame_rank(blame, g_ptr_array_index(frames, site)) < LS_RANK_PROGRAM)
+        return LS_MAKER_TOOLKIT;
+    LsMaker maker = LS_MAKER_PROGRAM;
+    for (guint i = site; i-- > 0;) {
+        const LsFrame *frame = g_ptr_array_index(frames, i);
+        const LsModule *module = ls_frame_module(blame->symbols, frame);
+        LsFrameRank rank = ls_blame_rank(blame, frame);
+        if (rank <= LS_RANK_WRAPPER && maker == LS_MAKER_PROGRAM)
+            break;
+        maker = MIN(maker, module && module->system ? LS_MAKER_CALL : LS_MAKER_TEMPLATE);
+        depth +=
+            rank == LS_RANK_LIBRARY && maker == LS_MAKER_CALL && !ls_frame_is_inlined(blame->symbols, frame);
     }
-    return frames->len - 1;
+    return depth > CONSTRUCTOR_FRAMES ? LS_MAKER_LIBRARY : maker;
 }

@@ -19,6 +19,7 @@ app_sources += files(
   'line-program.c',
   'module-names.c',
   'object-file.c',
+  'program-modules.c',
   'symbolizer.c',
   'symbols.c',
   'tail-calls.c',

@@ -24,7 +24,9 @@ LS_INLINE int serve(LsCaller caller, enum leakscope_request request, const void 
 {
     switch (request) {
     case LEAKSCOPE_CHECK_NOW:
-        return (int)ls_request_from_caller(LS_REQUEST_CHECK, 0);
+        return (int)ls_request_from_caller(LS_REQUEST_CHECK, LS_PURPOSE_CHECK);
+    case LEAKSCOPE_MARK:
+        return (int)ls_request_from_caller(LS_REQUEST_CHECK, LS_PURPOSE_MARK);
     case LEAKSCOPE_IGNORE_BLOCK:
         ls_thread_report_range(caller, LS_EVENT_IGNORE, address, 0);
         break;
@@ -61,7 +63,7 @@ LS_EXPORT LS_LEAVES_NO_TRACE int leakscope_request_v1(int request, const void *a
 // NOLINTBEGIN(bugprone-reserved-identifier)
 LS_EXPORT void __lsan_do_leak_check(void)
 {
-    ls_request_from_caller(LS_REQUEST_CHECK, true);
+    ls_request_from_caller(LS_REQUEST_CHECK, LS_PURPOSE_LAST_CHECK);
 }
 
 /* All arguments are in registers, so a function may have fewer, which its request then ignores. */

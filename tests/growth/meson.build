@@ -1,5 +1,5 @@
 growth_programs = []
-foreach name : ['churning', 'fragmented', 'growing', 'holders', 'mapped', 'server', 'static-table', 'threads']
+foreach name : ['churning', 'fragmented', 'growing', 'holders', 'mapped', 'repeats', 'server', 'static-table', 'threads']
   growth_programs += executable(
     name, 'programs' / name + '.c',
     # Link-time optimisation would remove the globals that hold their blocks.
@@ -10,7 +10,7 @@ foreach name : ['churning', 'fragmented', 'growing', 'holders', 'mapped', 'serve
   )
 endforeach
 
-foreach name : ['causes', 'holders', 'server']
+foreach name : ['causes', 'holders', 'scripts', 'server']
   program = executable('test-' + name, 'test-' + name + '.c', c_args: test_c_args, dependencies: support_dep)
   test(
     name, run_cases,

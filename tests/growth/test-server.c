@@ -205,10 +205,11 @@ static void test_redis(Server *server, gconstpointer data)
 
     g_assert_cmpstr(cli_string(server->run->json, "diagnosis"), ==, "growing");
     /* Redis 8 has two blocks more from the same stack. */
-    g_assert_cmpint(cli_int(server->run->process, "growth.0.blocks"), >=, 4 * keys);
-    g_assert_cmpint(cli_int(server->run->process, "growth.0.blocks"), <=, 4 * keys + 2);
+    g_assert_cmpint(cli_int(server->run->process, "growth.0.owners"), >=, 4 * keys);
+    g_assert_cmpint(cli_int(server->run->process, "growth.0.owners"), <=, 4 * keys + 2);
     g_assert_cmpstr(cli_string(server->run->process, "growth.0.held_by.0.name"), ==, "server");
-    g_assert_cmpstr(cli_string(server->run->process, "growth.1.held_by.0.name"), ==, "server");
+    /* The values belong to the entries. */
+    g_assert_cmpint(cli_int(server->run->process, "growth.0.bytes"), >, 4 * keys * 100);
 }
 
 static void add(const char *path, void (*test)(Server *, gconstpointer))

@@ -104,7 +104,7 @@ void exercise_diff(LsSnapshot *old_run, LsSnapshot *new_run)
     g_autoptr(LsDiff) diff = ls_diff_new(old_run, new_run, NULL);
     if (!diff)
         return;
-    g_assert_true(old_run != new_run || !ls_diff_is_worse(diff));
+    g_assert_true(old_run != new_run || !ls_diff_is_worse(diff, LS_FAIL_ON_GROWTH | LS_FAIL_ON_POSSIBLE));
     FILE *nowhere = fopen("/dev/null", "we");
     g_assert_true(ls_diff_write_text(diff, nowhere, NULL));
     fclose(nowhere);

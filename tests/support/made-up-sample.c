@@ -169,7 +169,15 @@ static void add_checks(LsProcess *process)
                        {8000000, 40000},
                        200000,
                        g_array_new(FALSE, FALSE, sizeof(LsGrowthPoint)),
-                       cache_holders(process)};
+                       cache_holders(process),
+                       g_strdup("struct entry"),
+                       15000,
+                       LS_PACE_STEADY,
+                       60,
+                       ls_growth_part_array_new()};
+    const LsGrowthPart parts[] = {{stack_of(process, ENTRY), g_strdup("struct entry"), {5000000, 15000}},
+                                  {stack_of(process, JSON), NULL, {3000000, 25000}}};
+    g_array_append_vals(growth.parts, parts, G_N_ELEMENTS(parts));
     for (guint64 third = 1; third <= 3; third++) {
         LsCheck *check = made_up_check(process);
         check->time = 20.0 * (double)third;

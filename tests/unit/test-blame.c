@@ -1,10 +1,13 @@
+#include "analysis/functions.h"
 #include "base/error.h"
 #include "support/made-up.h"
-#include "symbols/blame.h"
 #include "symbols/demangle.h"
 #include "symbols/symbolizer.h"
 
 #define IN_SYSTEM "@@/usr/lib/libsome.so"
+#define IN_GOBJECT "@@/usr/lib/libgobject-2.0.so.0"
+#define NEW_LABEL "gtk_label_new@@/usr/lib/libgtk-3.so.0 > g_type_create_instance" IN_GOBJECT
+#define MAIN_LOOP "gtk_main@@/usr/lib/libgtk-3.so.0 > g_main_loop_run@@/usr/lib/libglib-2.0.so.0"
 
 static void assert_site(const char *stack_text, const char *skip, const char *expected)
 {
@@ -12,9 +15,10 @@ static void assert_site(const char *stack_text, const char *skip, const char *ex
     LsProcess *process = made_up_process(snapshot, "server");
     LsStackId stack = made_up_stack(snapshot, process, stack_text);
     g_autoptr(GPtrArray) frames = ls_stack_frames(snapshot->symbols, process->stacks, stack);
-    g_autoptr(LsBlame) blame = ls_blame_new(snapshot->symbols, (const char *[]){skip, NULL});
-    const LsFrame *site = g_ptr_array_index(frames, ls_blame_find_site(blame, frames));
+    g_autoptr(LsFunctions) functions = ls_functions_new(snapshot->symbols, (const char *[]){skip, NULL});
+    const LsFrame *site = g_ptr_array_index(frames, ls_blame_find_site(functions->blame, frames));
     g_assert_cmpstr(site->function, ==, expected);
+    g_assert_true(ls_functions_site(functions, process->stacks, stack) == site);
 }
 
 static void test_wrappers(void)
@@ -52,6 +56,31 @@ static void test_no_own_code(void)
                 "perl_construct");
     assert_site("open_db" IN_SYSTEM " > sqlite3Malloc" IN_SYSTEM " > ?" IN_SYSTEM, NULL, "open_db");
     assert_site("strdup" IN_SYSTEM, NULL, "strdup");
+}
+
+static void test_event_loops(void)
+{
+    assert_site("main > " NEW_LABEL, NULL, "main");
+    assert_site("main > " MAIN_LOOP " > " NEW_LABEL, NULL, "gtk_label_new");
+    assert_site("main > " MAIN_LOOP " > on_click > " NEW_LABEL, NULL, "on_click");
+    assert_site("main > " MAIN_LOOP " > on_click > " MAIN_LOOP " > " NEW_LABEL, NULL, "gtk_label_new");
+    assert_site("main > " MAIN_LOOP " > g_malloc" IN_SYSTEM, NULL, "g_main_loop_run");
+    assert_site("main > QEventLoop::exec(int)" IN_SYSTEM " > paint" IN_SYSTEM, NULL, "paint");
+    assert_site("main > uv_run > read_all" IN_SYSTEM, NULL, "uv_run");
+}
+
+static void test_programs_of_the_system(void)
+{
+    assert_site("main@@/usr/bin/geany > add_tab@@/usr/lib/libgeany.so.0 > " NEW_LABEL, NULL, "add_tab");
+    assert_site("main@@/usr/bin/geany > save@@/usr/lib/geany/saver.so > " NEW_LABEL, NULL, "save");
+    assert_site("main@@/usr/bin/gimp-2.10 > fill@@/usr/lib/libgimpbase.so.0 > " NEW_LABEL, NULL, "fill");
+    assert_site("main@@/usr/lib/office/start > load@@/usr/lib/office/libcore.so > " NEW_LABEL, NULL, "load");
+    assert_site("main@@/usr/lib/x86_64-linux-gnu/tool > open@@/usr/lib/x86_64-linux-gnu/libc.so.6", NULL,
+                "main");
+    assert_site("main@@/usr/bin/geany > " MAIN_LOOP " > " NEW_LABEL, NULL, "gtk_label_new");
+    assert_site("main@@/usr/bin/geany > my_plugin > add_tab@@/usr/lib/libgeany.so.0 > " NEW_LABEL, NULL,
+                "my_plugin");
+    assert_site("eval@@/usr/bin/python3.11 > " NEW_LABEL, NULL, "gtk_label_new");
 }
 
 static void test_skip(void)
@@ -109,6 +138,8 @@ int main(int argc, char **argv)
     g_test_add_func("/blame/wrappers", test_wrappers);
     g_test_add_func("/blame/libraries", test_libraries);
     g_test_add_func("/blame/no-own-code", test_no_own_code);
+    g_test_add_func("/blame/event-loops", test_event_loops);
+    g_test_add_func("/blame/programs-of-the-system", test_programs_of_the_system);
     g_test_add_func("/blame/skip", test_skip);
     g_test_add_func("/blame/system-paths", test_system_paths);
     g_test_add_func("/blame/demangle", test_demangle);

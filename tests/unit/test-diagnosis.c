@@ -82,6 +82,33 @@ static void test_lost(Run *run, gconstpointer data)
     assert_says(run, "lost", run->parse, "Memory seems lost, though the check was incomplete*");
 }
 
+static void test_steady_growth_of_any_size(Run *run, gconstpointer data)
+{
+    add_growth(run, 400);
+    LsGrowth *growth = &g_array_index(run->process->growth, LsGrowth, 0);
+    growth->owners = 10;
+    growth->type = g_strdup("GtkDialog");
+    assert_says(run, "growing", run->cache,
+                "*up 400?bytes *, led by 10 × GtkDialog from remember (cache.c:40) and*");
+    growth->pace = LS_PACE_ONCE;
+    growth->gain.bytes = 5 * MB;
+    assert_says(run, "no-leaks", 0, "No leaks*");
+}
+
+static void test_growth_that_went_flat(Run *run, gconstpointer data)
+{
+    add_growth(run, 5 * MB);
+    LsProcessStatus *status = &run->process->status;
+    for (int second = 0; second < 200; second++) {
+        status->end_time = second;
+        status->heap.live_bytes = MIN(second, 100) * 50000UL;
+        g_array_append_vals(run->process->timeline, &(LsTimelinePoint){second, status->heap.live_bytes}, 1);
+        assert_says(run, "growing", run->cache,
+                    second < 130 ? "Memory is held and growing*"
+                                 : "Memory grew by 5.0?MB and is now flat, led by*");
+    }
+}
+
 static void test_largest_cause_speaks(Run *run, gconstpointer data)
 {
     add_growth(run, 5 * MB);
@@ -195,6 +222,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     add("/diagnosis/small-clean-program", test_small_clean_program);
     add("/diagnosis/lost", test_lost);
+    add("/diagnosis/steady-growth-of-any-size", test_steady_growth_of_any_size);
+    add("/diagnosis/growth-that-went-flat", test_growth_that_went_flat);
     add("/diagnosis/largest-cause-speaks", test_largest_cause_speaks);
     add("/diagnosis/overhead-is-not-kept-memory", test_overhead_is_not_kept_memory);
     add("/diagnosis/winding-up", test_winding_up);

@@ -37,7 +37,8 @@ static gboolean check_with(Run *run, guint64 bytes, LsTrigger trigger)
     run->check = ls_check_new();
     run->check->trigger = trigger;
     g_autofree guint8 *verdicts = ls_mark_and_sweep(graph, NULL, NULL, NULL, run->check);
-    ls_growth_tracker_add_check(run->tracker, 2.0 * run->n_checks++, graph, verdicts);
+    ls_growth_tracker_add_check(run->tracker, 2.0 * run->n_checks, run->n_checks, graph, verdicts);
+    run->n_checks++;
     if (ls_growth_tracker_has_growth(run->tracker)) {
         ls_find_holders(graph, verdicts, made_up_root_name, NULL, run->check);
         ls_growth_tracker_keep_holders(run->tracker, run->check);

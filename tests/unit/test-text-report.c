@@ -125,22 +125,22 @@ static void test_exit_status(void)
     g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
     LsProcess *program = made_up_process(snapshot, "demo"), *tool = made_up_process(snapshot, "sort");
     tool->status.bystander = TRUE;
-    g_assert_cmpint(ls_snapshot_judge(snapshot), ==, LS_EXIT_FAILED);
+    g_assert_cmpint(ls_snapshot_judge(snapshot, 0), ==, LS_EXIT_FAILED);
     made_up_check(program)->trigger = LS_TRIGGER_SCHEDULE;
-    g_assert_cmpint(ls_snapshot_judge(snapshot), ==, LS_EXIT_FAILED);
+    g_assert_cmpint(ls_snapshot_judge(snapshot, 0), ==, LS_EXIT_FAILED);
     made_up_check(program)->complete = FALSE;
-    g_assert_cmpint(ls_snapshot_judge(snapshot), ==, LS_EXIT_FAILED);
+    g_assert_cmpint(ls_snapshot_judge(snapshot, 0), ==, LS_EXIT_FAILED);
     made_up_check(program);
-    g_assert_cmpint(ls_snapshot_judge(snapshot), ==, 0);
+    g_assert_cmpint(ls_snapshot_judge(snapshot, 0), ==, 0);
 
     made_up_check(tool);
     made_up_leak(tool, LS_VERDICT_LOST, made_up_stack(snapshot, tool, "main"), 8, 1);
     made_up_leak(program, LS_VERDICT_POSSIBLE, made_up_stack(snapshot, program, "main"), 8, 1);
-    g_assert_cmpint(ls_snapshot_judge(snapshot), ==, 0);
+    g_assert_cmpint(ls_snapshot_judge(snapshot, 0), ==, 0);
     program->problem = g_strdup("It closed the connection.");
-    g_assert_cmpint(ls_snapshot_judge(snapshot), ==, LS_EXIT_FAILED);
+    g_assert_cmpint(ls_snapshot_judge(snapshot, 0), ==, LS_EXIT_FAILED);
     tool->status.bystander = FALSE;
-    g_assert_cmpint(ls_snapshot_judge(snapshot), ==, LS_EXIT_LOST);
+    g_assert_cmpint(ls_snapshot_judge(snapshot, 0), ==, LS_EXIT_LOST);
 }
 
 int main(int argc, char **argv)

@@ -82,7 +82,7 @@ class Map(ViewTest):
 class Growth(ViewTest):
     def test_a_capture(self):
         app = self.open_sample('Growth')
-        app.row('Growing sites', '+8.0 MB\t+40000\t200.0 kB/s', 'entry_new cache.c:19, held by cache')
+        app.row('Growing sites', '+8.0 MB\t+15000\t200.0 kB/s', 'struct entry entry_new (cache.c:19), held by cache')
         app.see('1 block from cache_new (cache.c:28)')
         self.assertFalse(app.is_enabled('Mark'))
         app.click('Retained Size')

@@ -1,4 +1,4 @@
-/* The sites whose memory keeps rising, and what each holder retains. */
+/* What stays behind from check to check, and what each holder retains. */
 #include "pages/pages.h"
 
 #include "actions.h"
@@ -28,9 +28,6 @@ struct _LsGrowthPage {
     LsState *state;
     LsCheckRequest *request;
     GSimpleActionGroup *actions;
-    gboolean marking;      /* what the request is for, while it is busy */
-    GHashTable *marks;     /* the id of each marked process to the number of checks that it had before */
-    guint32 checks_before; /* when the running request began */
 };
 
 G_DEFINE_FINAL_TYPE(LsGrowthPage, ls_growth_page, GTK_TYPE_BOX)
@@ -40,12 +37,11 @@ static gboolean shows_growth(LsGrowthPage *self)
     return gtk_stack_get_visible_child(self->views) == GTK_WIDGET(self->growing);
 }
 
-static Step current_step(LsGrowthPage *self, const LsProcessStatus *status)
+static Step current_step(const LsProcessStatus *status)
 {
-    gpointer checks_before;
-    if (!g_hash_table_lookup_extended(self->marks, GUINT_TO_POINTER(status->id), NULL, &checks_before))
+    if (!status->mark)
         return STEP_NONE;
-    return status->n_checks > GPOINTER_TO_UINT(checks_before) + 1 ? STEP_COMPARED : STEP_MARKED;
+    return status->n_checks > status->mark ? STEP_COMPARED : STEP_MARKED;
 }
 
 static void explain_no_growth(LsGrowthPage *self, const LsProcess *process, Step step)
@@ -58,8 +54,8 @@ static void explain_no_growth(LsGrowthPage *self, const LsProcess *process, Step
         ls_empty_state_set(empty, "edit-find-symbolic", _("No stack matches"), _("Change the search text."));
     } else if (step == STEP_COMPARED) {
         ls_empty_state_set(empty, "emblem-ok-symbolic", _("Nothing has grown since the mark"),
-                           _("No site holds more than it did then. If the process still grows, the resident "
-                             "memory on the Timeline page shows where."));
+                           _("Nothing stays behind but small one-time gains of libraries. If the process "
+                             "still grows, the resident memory on the Timeline page shows where."));
     } else if (!live) {
         ls_empty_state_set(
             empty, icon, _("No growth was seen"),
@@ -85,10 +81,10 @@ static char *summarize_growth(const LsProcess *process, Step step)
     if (!count)
         return g_strdup("");
     if (step == STEP_NONE)
-        return g_strdup_printf(ngettext("%s gained at %u site", "%s gained at %u sites", count), size, count);
+        return g_strdup_printf(ngettext("%s gained in %u finding", "%s gained in %u findings", count), size,
+                               count);
     return g_strdup_printf(
-        ngettext("%s gained at %u site since the mark", "%s gained at %u sites since the mark", count), size,
-        count);
+        ngettext("%s in %u finding since the mark", "%s in %u findings since the mark", count), size, count);
 }
 
 static void show_growth(LsGrowthPage *self, LsAnalysis *analysis, Step step)
@@ -129,7 +125,7 @@ static void refresh(gpointer page)
     if (!self->request)
         return;
     LsAnalysis *analysis = ls_state_get_analysis(self->state);
-    Step step = analysis ? current_step(self, &analysis->process->status) : STEP_NONE;
+    Step step = analysis ? current_step(&analysis->process->status) : STEP_NONE;
     gboolean busy = ls_check_request_is_busy(self->request);
     gboolean can_check = ls_state_is_live(self->state) && !busy;
     g_object_set(self->spinner, "active", busy, NULL);
@@ -144,35 +140,19 @@ static void refresh(gpointer page)
 
 static void answered(gpointer owner, const GError *error, const LsChain *chain)
 {
-    LsGrowthPage *self = owner;
-    if (self->marking && !error)
-        g_hash_table_insert(self->marks,
-                            GUINT_TO_POINTER(ls_state_get_analysis(self->state)->process->status.id),
-                            GUINT_TO_POINTER(self->checks_before));
-    refresh(self);
+    refresh(owner);
 }
 
 static void ask(GSimpleAction *action, GVariant *parameter, gpointer page)
 {
     LsGrowthPage *self = page;
     const char *name = g_action_get_name(G_ACTION(action));
-    self->marking = g_str_equal(name, "mark");
-    self->checks_before = ls_state_get_analysis(self->state)->process->status.n_checks;
-    if (self->marking)
+    if (g_str_equal(name, "mark"))
         ls_check_request_mark(self->request);
     else
         ls_check_request_find_holders(self->request);
     if (!g_str_equal(name, "find-holders"))
         gtk_stack_set_visible_child(self->views, GTK_WIDGET(self->growing));
-    refresh(self);
-}
-
-/* Marks are kept when another process is shown, and dropped with the run. */
-static void reset(LsGrowthPage *self)
-{
-    if (ls_state_get_analysis(self->state))
-        return;
-    g_hash_table_remove_all(self->marks);
     refresh(self);
 }
 
@@ -198,7 +178,7 @@ GtkWidget *ls_growth_page_new(LsState *state)
     ls_row_table_set_up(self->retained, state, &ls_retained_table, _("Retained sizes"));
     ls_details_set_up(self->details, state);
     self->request = ls_check_request_new(state, answered, self);
-    g_signal_connect_object(state, "reset", G_CALLBACK(reset), self, G_CONNECT_SWAPPED);
+    g_signal_connect_object(state, "reset", G_CALLBACK(refresh), self, G_CONNECT_SWAPPED);
     ls_state_watch(state, GTK_WIDGET(self), refresh);
     refresh(self);
     return GTK_WIDGET(self);
@@ -208,7 +188,6 @@ static void dispose(GObject *object)
 {
     LsGrowthPage *self = LS_GROWTH_PAGE(object);
     g_clear_pointer(&self->request, ls_check_request_free);
-    g_clear_pointer(&self->marks, g_hash_table_unref);
     g_clear_object(&self->actions);
     G_OBJECT_CLASS(ls_growth_page_parent_class)->dispose(object);
 }
@@ -226,7 +205,6 @@ static void ls_growth_page_init(LsGrowthPage *self)
     static const GActionEntry entries[] = {{"mark", ask}, {"compare", ask}, {"find-holders", ask}};
     ls_template_init(self);
     ls_split(self->paned, GTK_ORIENTATION_HORIZONTAL, 0.6);
-    self->marks = g_hash_table_new(NULL, NULL);
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "growth", G_ACTION_GROUP(self->actions));

@@ -5,15 +5,27 @@
 
 #include <glib/gi18n.h>
 
-enum { GAIN, BLOCKS, RATE, HISTORY, SITE };
+enum { GAIN, COUNT, RATE, HISTORY, OWNER };
 
 static const LsColumn growth_columns[] = {
-    [GAIN] = {N_("Gain"), LS_COLUMN_COST, 10},
-    [BLOCKS] = {N_("Blocks"), LS_COLUMN_FIGURE, 8},
+    [GAIN] = {N_("Gain"), LS_COLUMN_COST, 10, N_("With all that stays behind with it")},
+    [COUNT] = {N_("Count"), LS_COLUMN_FIGURE, 6},
     [RATE] = {N_("Rate"), LS_COLUMN_FIGURE, 11},
     [HISTORY] = {N_("Trend"), LS_COLUMN_HISTORY, 6, N_("Its live bytes at each check")},
-    [SITE] = {N_("Site"), LS_COLUMN_NAME, 16},
+    [OWNER] = {N_("What Stays"), LS_COLUMN_NAME, 16},
 };
+
+/* An item is a finding or, below one, an LsGrowthPart. Returns NULL for a part. */
+static const LsGrowth *as_finding(gpointer list, gpointer item)
+{
+    const GArray *findings = ((LsSiteList *)list)->analysis->process->growth;
+    return (guintptr)item - (guintptr)findings->data < findings->len * sizeof(LsGrowth) ? item : NULL;
+}
+
+static const char *type_of(gpointer list, gpointer item)
+{
+    return as_finding(list, item) ? ((LsGrowth *)item)->type : ((LsGrowthPart *)item)->type;
+}
 
 static GArray *get_growth(const LsFunctions *functions, const LsProcess *process)
 {
@@ -22,71 +34,87 @@ static GArray *get_growth(const LsFunctions *functions, const LsProcess *process
 
 static GPtrArray *list_growth(gpointer list, gpointer parent)
 {
-    return ls_site_list_items(list, get_growth);
+    return parent ? ls_items_of_array(((LsGrowth *)parent)->parts) : ls_site_list_items(list, get_growth);
+}
+
+static gboolean has_parts(gpointer list, gpointer item)
+{
+    return as_finding(list, item) && ((LsGrowth *)item)->parts->len;
 }
 
 static double growth_value(gpointer list, gpointer item, guint column)
 {
-    const LsGrowth *growth = item;
-    if (column == GAIN || column == BLOCKS)
-        return (double)(column == GAIN ? growth->gain.bytes : growth->gain.blocks);
-    return growth->bytes_per_second;
+    const LsGrowth *growth = as_finding(list, item);
+    LsAmount gain = growth ? growth->gain : ((LsGrowthPart *)item)->gain;
+    if (column == COUNT)
+        return (double)(growth && growth->owners ? growth->owners : gain.blocks);
+    if (column == GAIN)
+        return (double)gain.bytes;
+    return growth && growth->pace != LS_PACE_ONCE ? growth->bytes_per_second : 0;
 }
 
 /* A slow leak in a server is a few bytes a second, and a lot in an hour. */
-static char *format_rate(double bytes_per_second)
+static char *format_rate(const LsGrowth *growth)
 {
-    gboolean slow = bytes_per_second < 100;
-    g_autofree char *size = ls_format_size((guint64)(MAX(bytes_per_second, 0) * (slow ? 3600 : 1)));
+    if (growth->pace == LS_PACE_ONCE)
+        /* Translators: in place of a rate such as "3 kB/s", for memory that grew one time. */
+        return g_strdup(_("once"));
+    gboolean slow = growth->bytes_per_second < 100;
+    g_autofree char *size = ls_format_size((guint64)(MAX(growth->bytes_per_second, 0) * (slow ? 3600 : 1)));
     return g_strdup_printf(slow ? _("%s/h") : _("%s/s"), size);
 }
 
 static char *growth_text(gpointer list, gpointer item, guint column)
 {
-    const LsGrowth *growth = item;
-    switch (column) {
-    case GAIN:
-        return ls_format_change(ls_format_size, (double)growth->gain.bytes);
-    case BLOCKS:
-        return ls_format_change(ls_format_count, (double)growth->gain.blocks);
-    case RATE:
-        return format_rate(growth->bytes_per_second);
-    case SITE:
-        return ls_site_list_name(list, item);
-    default:
-        return g_strdup("");
-    }
+    if (column == GAIN || column == COUNT)
+        return ls_format_change(column == GAIN ? ls_format_size : ls_format_count,
+                                growth_value(list, item, column));
+    if (column == OWNER)
+        return type_of(list, item) ? ls_text_safe(type_of(list, item)) : ls_site_list_name(list, item);
+    return column == RATE && as_finding(list, item) ? format_rate(item) : g_strdup("");
 }
 
 static char *growth_detail(gpointer list, gpointer item)
 {
-    const GArray *held_by = ((LsGrowth *)item)->held_by;
-    const LsHolder *root = held_by->len ? &g_array_index(held_by, LsHolder, 0) : NULL;
-    if (!root || !root->name)
-        return ls_site_list_detail(list, item);
-    g_autofree char *name = ls_text_safe(root->name);
     const LsAnalysis *analysis = ((LsSiteList *)list)->analysis;
-    g_autofree char *place = ls_format_place(analysis->snapshot->symbols,
-                                             ls_analysis_site(analysis, ((LsGrowth *)item)->stack), FALSE);
-    return g_strdup_printf(_("%s, held by %s"), place, name);
+    const LsGrowth *growth = as_finding(list, item);
+    const char *root =
+        growth && growth->held_by->len ? g_array_index(growth->held_by, LsHolder, 0).name : NULL;
+    if (!root && !type_of(list, item))
+        return ls_site_list_detail(list, item);
+    const LsFrame *site = ls_analysis_site(analysis, *(LsStackId *)item);
+    g_autofree char *place = type_of(list, item) ? ls_format_frame(analysis->snapshot->symbols, site)
+                                                 : ls_format_place(analysis->snapshot->symbols, site, FALSE);
+    g_autofree char *name = ls_text_safe(root);
+    return root ? g_strdup_printf(_("%s, held by %s"), place, name) : g_steal_pointer(&place);
+}
+
+static gboolean growth_matches(gpointer list, gpointer item)
+{
+    g_autofree char *type = ls_text_safe(type_of(list, item));
+    g_autofree char *folded = g_utf8_casefold(type, -1),
+                    *filter = g_utf8_casefold(((LsSiteList *)list)->filter, -1);
+    return strstr(folded, filter) || ls_site_list_matches(list, item);
 }
 
 static const GArray *growth_history(gpointer list, gpointer item)
 {
-    return ((LsGrowth *)item)->history;
+    return as_finding(list, item) ? ((LsGrowth *)item)->history : NULL;
 }
 
+/* The findings come in their rank. */
 const LsTableKind ls_growth_table = {
     .columns = growth_columns,
     .n_columns = G_N_ELEMENTS(growth_columns),
-    .sort_column = GAIN,
+    .sort_column = LS_UNSORTED,
     .list = list_growth,
     .key = ls_site_list_key,
     .text = growth_text,
     .value = growth_value,
     .free_data = ls_site_list_free,
     .detail = growth_detail,
-    .matches = ls_site_list_matches,
+    .has_children = has_parts,
+    .matches = growth_matches,
     .history = growth_history,
 };
 

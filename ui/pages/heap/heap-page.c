@@ -177,7 +177,7 @@ static void refresh(LsHeapPage *self)
     gboolean calls = is_shown(self, self->flame) || visible_call_table(self);
     arrange(self, calls);
     ls_heap_filter_set_threads(self->filter, analysis->process->threads);
-    ls_heap_filter_allow_folding(self->filter, ls_symbols_have_own_code(analysis->snapshot->symbols, FALSE));
+    ls_heap_filter_allow_folding(self->filter, analysis->functions->has_own);
     LsCostQuery query = {.measure = self->offered[gtk_combo_box_get_active(self->measure)],
                          .filter = (char *)ls_state_get_search(self->state),
                          .keep_others = is_shown(self, self->flame)};

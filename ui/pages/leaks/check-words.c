@@ -1,5 +1,6 @@
 #include "pages/leaks/check-words.h"
 
+#include "analysis/outcome.h"
 #include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
@@ -46,9 +47,9 @@ static void explain_clean_check(LsEmptyState *empty, const LsCheck *check)
 void ls_explain_no_leaks(LsEmptyState *empty, const LsAnalysis *analysis, gboolean live)
 {
     const LsCheck *check = ls_process_last_check(analysis->process);
-    if (analysis->diagnosis->kind == LS_DIAGNOSIS_GROWING) {
-        ls_empty_state_set(empty, "dialog-warning-symbolic", _("Nothing is lost, but the heap keeps growing"),
-                           _("The program still points to all of it, so it is no leak."));
+    if (check && check->complete && ls_process_is_growing(analysis->process)) {
+        ls_empty_state_set(empty, "dialog-warning-symbolic", _("Memory has piled up"),
+                           _("None of it is lost, but what is never let go costs as much."));
         ls_empty_state_set_action(empty, _("Show What Is Growing"), "win.growth");
         return;
     }

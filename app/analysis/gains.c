@@ -1,0 +1,242 @@
+#include "analysis/gains.h"
+
+#include "base/large-array.h"
+#include "graph/owners.h"
+
+enum {
+    BIRTH_SAMPLES = 256,
+    MOST_SORTED =
+        1 << 18, /* more blocks keep the order of their addresses, which is near that of their births */
+};
+
+/* A gain, while it is being worked out. */
+typedef struct Entry {
+    LsGain *gain;
+    LsMaker maker;
+    gboolean was_steady; /* by the checks */
+    guint64 n_new, n_seen;
+    struct Entry *owner; /* that leads the vote of its blocks */
+    gint64 lead;         /* in bytes */
+    gboolean has_type, has_object, is_mixed;
+    guint64 most_blocks; /* of an owner: the largest gain among its parts */
+    GArray *births;      /* of an owner: a sample, as float */
+    double span;
+} Entry;
+
+typedef struct {
+    const LsGainEvidence *evidence;
+    Entry *entries;
+    guint n_entries;
+    guint32 *by_stack; /* an entry's index + 1, or 0 */
+    GArray *newcomers; /* guint32 */
+    float *births;     /* by block, as are the standings */
+    guint8 *standings;
+} Survey;
+
+static Entry *entry_of(const Survey *survey, guint32 block)
+{
+    guint32 number = survey->by_stack[survey->evidence->graph->stacks[block]];
+    return number ? &survey->entries[number - 1] : NULL;
+}
+
+static void add_entry(Survey *survey, LsGain *gain)
+{
+    const LsGainEvidence *evidence = survey->evidence;
+    g_autoptr(GPtrArray) frames = ls_stack_frames(evidence->symbols, evidence->stacks, gain->stack);
+    Entry *entry = &survey->entries[survey->n_entries++];
+    *entry = (Entry){gain, ls_blame_find_maker(evidence->blame, frames), gain->pace == LS_PACE_STEADY,
+                     .owner = entry};
+    survey->by_stack[gain->stack] = survey->n_entries;
+    gain->site = ((const LsFrame *)frames->pdata[ls_blame_find_site(evidence->blame, frames)])->location + 1;
+    gain->type = NULL;
+    gain->count = 0;
+}
+
+/* A table or an array of the program's holds what has grown, and is not itself the thing to name. It is one
+ * block, or one that realloc made. */
+static LsStanding judge_standing(const Survey *survey, const Entry *entry, guint32 block)
+{
+    const LsGainEvidence *evidence = survey->evidence;
+    guint64 gained = entry->gain->amount.blocks;
+    if (gained && evidence->graph->blocks[block].call != LS_CALL_REALLOC &&
+        evidence->find_type(block, evidence->data).is_object)
+        return entry->maker == LS_MAKER_TOOLKIT ? LS_STANDING_OBJECT : LS_STANDING_OWN_OBJECT;
+    return gained > 1 && entry->maker == LS_MAKER_PROGRAM ? LS_STANDING_OWN_OBJECT : LS_STANDING_BLOCK;
+}
+
+/* An owner is mostly made before its parts, and is larger than others from its stack. Births are known only
+ * to a batch of events, but stacks are numbered as they first allocate. */
+static int compare_as_owners(gconstpointer first, gconstpointer second, gpointer data)
+{
+    const Survey *survey = data;
+    const LsGraph *graph = survey->evidence->graph;
+    guint32 a = *(const guint32 *)first, b = *(const guint32 *)second;
+    if (survey->births[a] != survey->births[b])
+        return survey->births[a] < survey->births[b] ? -1 : 1;
+    if (graph->stacks[a] != graph->stacks[b])
+        return graph->stacks[a] < graph->stacks[b] ? -1 : 1;
+    return (graph->blocks[a].size < graph->blocks[b].size) - (graph->blocks[a].size > graph->blocks[b].size);
+}
+
+static void list_newcomers(Survey *survey)
+{
+    const LsGainEvidence *evidence = survey->evidence;
+    GArray *newcomers = survey->newcomers;
+    for (guint32 block = 0; block < evidence->graph->n_blocks; block++) {
+        LsVerdict verdict = evidence->verdicts[block];
+        if ((verdict == LS_VERDICT_REACHABLE || verdict == LS_VERDICT_POSSIBLE) && entry_of(survey, block))
+            g_array_append_val(newcomers, block);
+    }
+    guint32 *blocks = (guint32 *)newcomers->data;
+    g_autofree float *births = ls_large_array_new(newcomers->len, sizeof(float));
+    evidence->find_births(blocks, newcomers->len, births, evidence->data);
+    guint kept = 0;
+    for (guint i = 0; i < newcomers->len; i++) {
+        guint32 block = blocks[i];
+        Entry *entry = entry_of(survey, block);
+        if (births[i] <= entry->gain->start)
+            continue;
+        entry->n_new++;
+        entry->gain->last_birth = MAX(entry->gain->last_birth, births[i]);
+        survey->births[block] = births[i];
+        survey->standings[block] = judge_standing(survey, entry, block);
+        blocks[kept++] = block;
+    }
+    g_array_set_size(newcomers, kept);
+    if (kept <= MOST_SORTED)
+        g_array_sort_with_data(newcomers, compare_as_owners, survey);
+}
+
+/* A stack goes as a whole to the owner of most of its new bytes: Boyer and Moore's vote. */
+static void elect_owners(const Survey *survey, const guint32 *owners)
+{
+    for (guint i = 0; i < survey->newcomers->len; i++) {
+        guint32 block = g_array_index(survey->newcomers, guint32, i);
+        Entry *entry = entry_of(survey, block), *choice = entry_of(survey, owners[block]);
+        gint64 weight = (gint64)survey->evidence->graph->blocks[block].size + 1;
+        entry->lead += choice == entry->owner ? weight : -weight;
+        if (entry->lead < 0) {
+            entry->owner = choice;
+            entry->lead = -entry->lead;
+        }
+    }
+    /* The chosen stack may have gone to another. A ring of such choices ends where it is first entered. */
+    for (Entry *entry = survey->entries; entry < survey->entries + survey->n_entries; entry++) {
+        Entry *top = entry;
+        for (guint steps = 0; top->owner != top && steps < survey->n_entries; steps++)
+            top = top->owner;
+        entry->owner = top->owner = top;
+        entry->gain->owner = top->gain->stack;
+        top->most_blocks = MAX(top->most_blocks, entry->gain->amount.blocks);
+    }
+}
+
+/* One stack of GtkBuilder makes objects of many types. An owner's stack takes the type of its first owner,
+ * and a part has one only if all its blocks agree. */
+static void name_types(const Survey *survey, const guint32 *owners)
+{
+    const LsGainEvidence *evidence = survey->evidence;
+    for (guint pass = 0; pass < 2; pass++) {
+        for (guint i = 0; i < survey->newcomers->len; i++) {
+            guint32 block = g_array_index(survey->newcomers, guint32, i);
+            Entry *entry = entry_of(survey, block);
+            if (pass == 0 && (entry->has_type || owners[block] != block))
+                continue;
+            LsGainedType type = evidence->find_type(block, evidence->data);
+            if (!entry->has_type) {
+                entry->has_type = TRUE;
+                entry->has_object = type.is_object;
+                entry->gain->type = g_intern_string(type.name);
+            }
+            gboolean is_same = g_strcmp0(type.name, entry->gain->type) == 0;
+            entry->gain->count += pass == 1 && (is_same || !entry->gain->type);
+            entry->is_mixed |= !is_same;
+        }
+    }
+    for (Entry *entry = survey->entries; entry < survey->entries + survey->n_entries; entry++) {
+        LsGain *gain = entry->gain;
+        gain->count = entry->n_new ? MIN(gain->count, gain->amount.blocks) : gain->amount.blocks;
+        if (entry->is_mixed && entry->owner != entry)
+            gain->type = NULL;
+    }
+}
+
+/* Owners that repeat speak for themselves. A single one goes by the parts that were added to it. */
+static void sample_births(const Survey *survey)
+{
+    for (guint i = 0; i < survey->newcomers->len; i++) {
+        guint32 block = g_array_index(survey->newcomers, guint32, i);
+        Entry *entry = entry_of(survey, block), *owner = entry->owner;
+        if ((entry != owner && owner->gain->count >= LS_FEWEST_REPEATS) ||
+            entry->n_seen++ % (entry->n_new / BIRTH_SAMPLES + 1))
+            continue;
+        owner->births = owner->births ?: g_array_new(FALSE, FALSE, sizeof(float));
+        g_array_append_val(owner->births, survey->births[block]);
+    }
+}
+
+static int compare_floats(gconstpointer first, gconstpointer second)
+{
+    float a = *(const float *)first, b = *(const float *)second;
+    return (a > b) - (a < b);
+}
+
+/* Sets the span of its births, without the first and last tenth. Returns whether they came at several
+ * moments, and over a fair part of the time in which they could. */
+static gboolean measure_births(Entry *owner)
+{
+    g_array_sort(owner->births, compare_floats);
+    const float *births = (const float *)owner->births->data;
+    guint first = owner->births->len / 10, last = owner->births->len - 1 - first, moments = 1;
+    for (guint i = first; i < last; i++)
+        moments += births[i + 1] > births[i];
+    owner->span = births[last] - births[first];
+    return moments >= LS_FEWEST_REPEATS && owner->most_blocks >= LS_FEWEST_REPEATS &&
+           owner->span >= (owner->gain->end - owner->gain->start) / 10;
+}
+
+static gboolean is_incidental(const Entry *owner)
+{
+    gboolean repeats = owner->gain->pace == LS_PACE_STEADY || owner->gain->count >= LS_FEWEST_REPEATS;
+    return owner->maker < (repeats             ? LS_MAKER_LIBRARY
+                           : owner->has_object ? LS_MAKER_CALL
+                                               : LS_MAKER_TEMPLATE);
+}
+
+/* What came in a far shorter time than the steady findings is a cache that filled once. */
+static void judge_paces(const Survey *survey)
+{
+    double longest = 0;
+    for (Entry *entry = survey->entries; entry < survey->entries + survey->n_entries; entry++) {
+        if (entry->births && measure_births(entry)) {
+            entry->gain->pace = LS_PACE_STEADY;
+            longest = is_incidental(entry) ? longest : MAX(longest, entry->span);
+        }
+    }
+    for (Entry *entry = survey->entries; entry < survey->entries + survey->n_entries; entry++) {
+        LsGain *gain = entry->gain;
+        if (entry->births && gain->amount.blocks && !entry->was_steady && entry->span < longest / 4)
+            gain->pace = LS_PACE_ONCE;
+        gain->is_incidental = is_incidental(entry);
+        g_clear_pointer(&entry->births, g_array_unref);
+    }
+}
+
+void ls_attribute_gains(const GPtrArray *gains, const LsGainEvidence *evidence)
+{
+    guint32 n_blocks = evidence->graph->n_blocks;
+    g_autofree Entry *entries = g_new(Entry, gains->len);
+    g_autofree guint32 *by_stack = g_new0(guint32, evidence->stacks->len);
+    g_autoptr(GArray) newcomers = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autofree float *births = ls_large_array_new(n_blocks, sizeof(float));
+    g_autofree guint8 *standings = ls_large_array_new(n_blocks, 1);
+    Survey survey = {evidence, entries, 0, by_stack, newcomers, births, standings};
+    for (guint i = 0; i < gains->len; i++)
+        add_entry(&survey, g_ptr_array_index(gains, i));
+    list_newcomers(&survey);
+    g_autofree guint32 *owners = ls_find_owners(evidence->graph, standings, newcomers);
+    elect_owners(&survey, owners);
+    name_types(&survey, owners);
+    sample_births(&survey);
+    judge_paces(&survey);
+}
