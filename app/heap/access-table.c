@@ -85,8 +85,6 @@ void ls_access_table_add_dead(LsAccessTable *table, const LsBlockLife *life)
 
 typedef struct {
     const LsAccessTable *table;
-    LsCountAccesses count;
-    gpointer data;
     GArray *lives;
 } Walk;
 
@@ -109,24 +107,10 @@ GArray *ls_access_table_list_dead(const LsAccessTable *table)
 
 guint64 ls_access_table_list_live(const LsAccessTable *table, guint64 from, GArray *lives)
 {
-    return ls_block_table_foreach_from(table->heap->blocks, from, add_live_blocks,
-                                       &(Walk){table, .lives = lives});
+    return ls_block_table_foreach_from(table->heap->blocks, from, add_live_blocks, &(Walk){table, lives});
 }
 
-static void note_accesses(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
-{
-    const Walk *walk = data;
-    for (guint i = 0; i < count; i++) {
-        Start *start = (Start *)ls_block_table_find(walk->table->starts, addresses[i]);
-        if (start)
-            start->accesses_before_reset =
-                walk->count(addresses[i], blocks[i].size + blocks[i].spare, walk->data);
-    }
-}
-
-void ls_access_table_reset(LsAccessTable *table, LsCountAccesses count, gpointer data)
+void ls_access_table_forget_dead(LsAccessTable *table)
 {
     g_array_set_size(table->dead, 0);
-    if (count)
-        ls_block_table_foreach(table->heap->blocks, note_accesses, &(Walk){table, count, data});
 }

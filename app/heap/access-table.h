@@ -32,9 +32,6 @@ LsBlockLife ls_access_table_take_out(LsAccessTable *table, guint64 address, guin
 void ls_access_table_add_dead(LsAccessTable *table, const LsBlockLife *life);
 void ls_access_table_put_back(LsAccessTable *table, const LsBlockLife *life);
 
-/* Gives the accesses to a live block so far. Blocks come in the order of their addresses. */
-typedef guint64 (*LsCountAccesses)(guint64 address, guint64 size, gpointer data);
-
 /* An LsAccess for each of the heap's buckets. */
 GArray *ls_access_table_list_dead(const LsAccessTable *table);
 
@@ -42,5 +39,4 @@ GArray *ls_access_table_list_dead(const LsAccessTable *table);
  * are as for ls_block_table_foreach_from(). */
 guint64 ls_access_table_list_live(const LsAccessTable *table, guint64 from, GArray *lives);
 
-/* Forgets the dead blocks, and the accesses so far to the live ones. */
-void ls_access_table_reset(LsAccessTable *table, LsCountAccesses count, gpointer data);
+void ls_access_table_forget_dead(LsAccessTable *table);

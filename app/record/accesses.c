@@ -27,10 +27,10 @@ static guint64 add_up(Counters *counters, LsRange range)
     return sum;
 }
 
-static guint64 count_accesses(guint64 address, guint64 size, gpointer data)
+static guint64 count_accesses(Counters *counters, const LsBlockLife *life)
 {
-    Counters *counters = data;
-    guint64 first = counters->base + address / LS_COUNTED_BYTES * sizeof(guint64);
+    guint64 size = life->size + life->spare;
+    guint64 first = counters->base + life->address / LS_COUNTED_BYTES * sizeof(guint64);
     LsRange range = {first, first + ls_counters_of_block(size) * sizeof(guint64)};
     if (size < LS_LARGE_BLOCK)
         return add_up(counters, range);
@@ -110,7 +110,7 @@ static GArray *list_accesses(LsReader *reader, gboolean with_live_blocks)
         for (guint i = 0; i < lives->len; i++) {
             LsBlockLife *life = &g_array_index(lives, LsBlockLife, i);
             life->end = now;
-            life->accesses = count_accesses(life->address, life->size + life->spare, &listing.counters);
+            life->accesses = count_accesses(&listing.counters, life);
             life->is_written = listing.is_instrumented && !life->accesses &&
                                is_written(memory, (LsRange){life->address, life->address + life->size});
             ls_block_life_add_to(life, listing.by_bucket);
@@ -149,10 +149,20 @@ void ls_accesses_keep(LsReader *reader)
 
 void ls_accesses_reset(LsRecording *recording)
 {
-    if (!recording->facts->accesses)
+    LsAccessTable *table = recording->facts->accesses;
+    if (!table)
         return;
+    ls_access_table_forget_dead(table);
     Counters counters = {0};
     open_counters(recording, &counters);
     g_autoptr(LsImage) memory = counters.memory;
-    ls_access_table_reset(recording->facts->accesses, memory ? count_accesses : NULL, &counters);
+    g_autoptr(GArray) lives = g_array_new(FALSE, FALSE, sizeof(LsBlockLife));
+    for (guint64 next = 0; memory && next != LS_NO_MORE_BLOCKS;) {
+        next = ls_access_table_list_live(table, next, g_array_set_size(lives, 0));
+        for (guint i = 0; i < lives->len; i++) {
+            LsBlockLife *life = &g_array_index(lives, LsBlockLife, i);
+            life->accesses_before_reset = count_accesses(&counters, life);
+            ls_access_table_put_back(table, life);
+        }
+    }
 }

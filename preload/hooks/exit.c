@@ -1,7 +1,6 @@
 /* Holds the process for its last check, whichever way it ends. */
 #include "hooks/hooks.h"
 #include "hooks/real.h"
-#include "transport/ring.h"
 #include "unwind/decoder.h"
 
 #include <stdlib.h>
@@ -44,21 +43,11 @@ static void become_ending_thread(void)
     ls_connection.end_is_checked = false;
 }
 
-uint32_t ls_request(LsRequestKind kind, const LsRequestEvent *event)
-{
-    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
-    if (!thread)
-        return 0;
-    uint32_t answer = ls_ring_request(thread, kind, event);
-    ls_thread_leave(thread);
-    return answer;
-}
-
 static void request_last_check(LsRequestKind kind, const LsRequestEvent *event)
 {
     become_ending_thread();
     uint64_t mask = ls_signals_block();
-    ls_request(kind, event);
+    ls_thread_request(kind, event);
     ls_connection.end_is_checked = true;
     ls_signals_restore(mask);
 }
@@ -87,7 +76,7 @@ uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)
         .frame_pointer = registers.values[LS_REGISTER_BP],
     };
     if (kind == LS_REQUEST_CHECK)
-        return ls_request(kind, &state);
+        return ls_thread_request(kind, &state);
     request_last_check(kind, &state);
     return 0;
 }

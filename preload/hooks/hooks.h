@@ -25,9 +25,6 @@ void ls_signal_offer_stack(void *stack);
 /* The registers that are preserved for the program's call into libc or the helper. The others are 0. */
 void ls_find_callers_registers(LsRegisters *registers);
 
-/* Enters the thread, and returns the app's answer, or 0. */
-uint32_t ls_request(LsRequestKind kind, const LsRequestEvent *event);
-
 /* Has the app act on the process as it was when the program called into libc or the helper. Returns its
  * answer. */
 uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value);

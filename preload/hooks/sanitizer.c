@@ -17,7 +17,7 @@ static int (*is_turned_off)(void);
 static void notify(LsNotice notice, const char *text)
 {
     LsRange range = {(uintptr_t)text, (uintptr_t)text + (text ? strlen(text) : 0)};
-    ls_request(LS_REQUEST_NOTICE, &(LsRequestEvent){.value = notice, .registers = range});
+    ls_thread_request(LS_REQUEST_NOTICE, &(LsRequestEvent){.value = notice, .registers = range});
 }
 
 static void *find_function(LsSanitizerFunction function, void *exported)

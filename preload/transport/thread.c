@@ -275,3 +275,13 @@ void ls_thread_report_range(LsCaller caller, LsEventType type, const void *start
 {
     ls_thread_report(caller, type, 0, &(LsRange){(uintptr_t)start, (uintptr_t)start + size}, sizeof(LsRange));
 }
+
+uint32_t ls_thread_request(LsRequestKind kind, const LsRequestEvent *event)
+{
+    LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
+    if (!thread)
+        return 0;
+    uint32_t answer = ls_ring_request(thread, kind, event);
+    ls_thread_leave(thread);
+    return answer;
+}

@@ -126,3 +126,6 @@ void ls_thread_note_side_stack(LsCaller caller, const stack_t *stack);
 /* These enter the thread, send one event as ls_ring_send() does, and leave it. */
 void ls_thread_report(LsCaller caller, LsEventType type, unsigned detail, const void *contents, size_t size);
 void ls_thread_report_range(LsCaller caller, LsEventType type, const void *start, size_t size);
+
+/* Likewise, for ls_ring_request(). */
+uint32_t ls_thread_request(LsRequestKind kind, const LsRequestEvent *event);
