@@ -5,17 +5,6 @@
 
 #include <glib/gi18n.h>
 
-/* A process that was asked for by its id counts, even if it is a bystander. */
-static int judge(const LsSnapshot *snapshot, LsFailOn fail_on)
-{
-    if (snapshot->processes->len > 1)
-        return ls_snapshot_judge(snapshot, fail_on);
-    const LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
-    if (ls_process_fails(process, fail_on))
-        return LS_EXIT_LOST;
-    return ls_process_is_fully_checked(process) ? 0 : LS_EXIT_FAILED;
-}
-
 int ls_command_check(int argc, char **argv)
 {
     g_autofree char *format_key = NULL;
@@ -42,6 +31,7 @@ int ls_command_check(int argc, char **argv)
         return ls_cli_fail(error);
     g_autoptr(LsSnapshot) snapshot =
         ls_control_request(pid, holders ? LS_CONTROL_FIND_HOLDERS : LS_CONTROL_CHECK, &error);
-    return snapshot && ls_cli_write_report(snapshot, format, NULL, &error) ? judge(snapshot, fail_on)
-                                                                           : ls_cli_fail(error);
+    return snapshot && ls_cli_write_report(snapshot, format, NULL, &error)
+               ? ls_cli_judge_reply(snapshot, fail_on)
+               : ls_cli_fail(error);
 }

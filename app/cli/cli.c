@@ -115,6 +115,17 @@ gboolean ls_cli_write_report(const LsSnapshot *snapshot, LsFormat format, const 
     return FALSE;
 }
 
+/* A process that was asked for by its id counts, even if it is a bystander. */
+int ls_cli_judge_reply(const LsSnapshot *snapshot, LsFailOn fail_on)
+{
+    if (snapshot->processes->len > 1)
+        return ls_snapshot_judge(snapshot, fail_on);
+    const LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
+    if (ls_process_fails(process, fail_on))
+        return LS_EXIT_LOST;
+    return ls_process_is_fully_checked(process) ? 0 : LS_EXIT_FAILED;
+}
+
 gboolean ls_cli_same_file(const char *one, const char *other)
 {
     struct stat a, b;

@@ -42,5 +42,8 @@ gboolean ls_cli_choose_format(const char *key, const char *path, LsFormat *forma
 /* To stdout if `path` is NULL. */
 gboolean ls_cli_write_report(const LsSnapshot *snapshot, LsFormat format, const char *path, GError **error);
 
+/* The exit status for the snapshot that a running Leakscope sent. */
+int ls_cli_judge_reply(const LsSnapshot *snapshot, LsFailOn fail_on);
+
 /* Whether both name one regular file, which need not exist yet. */
 gboolean ls_cli_same_file(const char *one, const char *other);

@@ -30,6 +30,7 @@ typedef struct {
 } CaughtSignal;
 
 static int signal_pipe[2] = {-1, -1};
+static gboolean was_interrupted;
 
 static void catch_signal(int number, siginfo_t *info, void *context)
 {
@@ -54,7 +55,7 @@ void ls_cli_hold_signals(void)
 /* The handlers stay to the end, so that a late signal cannot cost the report. */
 static void catch_signals(void)
 {
-    if (pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+    if (signal_pipe[0] >= 0 || pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) != 0)
         return;
     for (gsize i = 0; i < G_N_ELEMENTS(passed_signals); i++) {
         struct sigaction action = {.sa_sigaction = catch_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
@@ -74,9 +75,32 @@ static gboolean is_recorded(LsSession *session, pid_t pid)
     return FALSE;
 }
 
+static gboolean asks_to_end(CaughtSignal caught)
+{
+    return caught.number != SIGUSR1 && caught.number != SIGUSR2;
+}
+
+gboolean ls_cli_was_interrupted(void)
+{
+    for (CaughtSignal caught; read(signal_pipe[0], &caught, sizeof caught) == sizeof caught;)
+        was_interrupted |= asks_to_end(caught);
+    return was_interrupted;
+}
+
+static gboolean is_of_run(LsSession *session, pid_t pid)
+{
+    g_autoptr(GArray) statuses = ls_session_get_statuses(session);
+    for (guint i = 0; i < statuses->len; i++) {
+        if (g_array_index(statuses, LsProcessStatus, i).pid == pid)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void handle_signal(Watch *watch, CaughtSignal caught)
 {
     gboolean from_terminal = caught.sender < 0;
+    was_interrupted |= asks_to_end(caught) && !is_of_run(watch->session, caught.sender);
     if (from_terminal && watch->awaits_daemons) {
         /* Daemons have left the terminal. If there is nothing to check, the report says so. */
         ls_session_check(watch->session, LS_ALL_PROCESSES, FALSE, NULL);
