@@ -28,6 +28,7 @@ subdir('scan')
 subdir('graph')
 subdir('suppress')
 subdir('analysis')
+subdir('explain')
 subdir('record')
 subdir('report')
 

@@ -13,6 +13,7 @@ preload_sources = files(
   'hooks/dynamic.c',
   'hooks/exec.c',
   'hooks/exit.c',
+  'hooks/following.c',
   'hooks/fork.c',
   'hooks/limits.c',
   'hooks/malloc.c',

@@ -129,7 +129,7 @@ typedef struct {
     LsRange loader, libc, helper;
     LsRange allocator;  /* the module that provides malloc */
     uint64_t stack_end; /* main's frames lie below, and argv and the environment above */
-    uint64_t transfer_finisher;
+    uint64_t transfer_finisher, trap_restorer;
     LsRange held_blocks; /* an array of ls_held_block_entry(), and zeroes */
     /* The libraries that are known to do nothing but allocate, or empty ranges. If there is one, no
      * allocator's mapping holds roots. */
@@ -170,6 +170,29 @@ typedef enum {
     LS_TROUBLE_NO_SLOT,
 } LsTrouble;
 
+enum { LS_MOST_WANTED = 8, LS_N_TRIPWIRES = 16 };
+
+/* Folds one more return address into a stack's fingerprint, from the outermost on. Only its place within a
+ * page counts, which is the same wherever the module is loaded. */
+static inline uint64_t ls_fingerprint_add(uint64_t fingerprint, uint64_t return_address)
+{
+    return ((fingerprint << 13 | fingerprint >> 51) + return_address % LS_PAGE_SIZE + 1) * 0x9e3779b97f4a7c15;
+}
+
+/* A stack from which the app wants to follow a block. Its allocations are numbered from 0. */
+typedef struct {
+    _Atomic uint64_t fingerprint; /* or 0 */
+    _Atomic uint64_t next_number;
+    _Atomic uint64_t first_offered;
+} LsWantedStack;
+
+typedef struct {
+    LsWantedStack wanted[LS_MOST_WANTED];
+    _Atomic uint32_t is_busy;     /* the thread that offers a block sets it, and the app clears it */
+    _Atomic uint32_t is_stepping; /* a trace trap is Leakscope's */
+    _Atomic uint64_t tripwires[LS_N_TRIPWIRES]; /* blocks that are not freed or resized without a request */
+} LsFollowing;
+
 typedef struct {
     LsSettings settings;
     LsLayout layout;
@@ -184,7 +207,10 @@ typedef struct {
     _Atomic uint32_t recording;     /* the app clears it to detach */
     _Atomic uint32_t gate;          /* a futex: while it is set, no thread begins a realloc */
 
+    LsFollowing following;
+
     alignas(64) _Atomic uint64_t clock;
+    _Atomic uint32_t inquiry; /* 0 unless `following` is in use; it changes with the wanted stacks */
 
     alignas(64) _Atomic uint64_t held_bytes; /* freed, but not yet given back to the allocator */
 
@@ -241,6 +267,7 @@ typedef enum {
     LS_EVENT_FREE_WITHIN, /* LsRange: the block that starts somewhere in it, if any, is about to be freed */
     LS_EVENT_WILL_REMAP,  /* LsRange: as UNMAP, and a MAP from that range follows */
     LS_EVENT_FORK,        /* LsForkEvent; detail: 0 before the fork, and 1 after it, in the parent */
+    LS_EVENT_WANTED, /* LsWantedEvent, before the ALLOC that it is about */
 } LsEventType;
 
 /* The same numbers as the app's LsCall. */
@@ -291,6 +318,11 @@ typedef struct {
     char path[LS_PAGE_SIZE]; /* empty for the executable */
 } LsModuleEvent;
 
+typedef struct {
+    uint64_t wanted; /* a position in LsFollowing */
+    uint64_t number;
+} LsWantedEvent;
+
 enum { LS_MOST_FORK_LOCALS = 96 };
 
 typedef struct {
@@ -319,6 +351,8 @@ typedef enum {
     LS_REQUEST_SIGNAL,     /* `value` is the signal */
     LS_REQUEST_NAME_STACK, /* `value` is the stack's id; answered with the length of `answer_text` */
     LS_REQUEST_NOTICE,     /* `value` is an LsNotice, and `registers` the memory that it is about */
+    LS_REQUEST_OFFER,   /* the thread is about to allocate; `value` is the position of the wanted stack */
+    LS_REQUEST_RELEASE, /* `value` is a tripwire that it is about to free; plus 1, to resize */
 } LsRequestKind;
 
 typedef enum { LS_PURPOSE_CHECK, LS_PURPOSE_LAST_CHECK, LS_PURPOSE_MARK } LsPurpose;

@@ -7,6 +7,7 @@ app_sources += files(
   'mapped-modules.c',
   'proc-files.c',
   'shared-memory.c',
+  'stepper.c',
   'supervisor.c',
   'tracer.c',
   'unwind-tables.c',

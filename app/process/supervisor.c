@@ -151,6 +151,15 @@ LsReceipt ls_supervisor_order(LsSupervisor *supervisor, const LsOrder *order)
     return receipt;
 }
 
+gboolean ls_supervisor_order_with(LsSupervisor *supervisor, const LsOrder *order, int descriptor)
+{
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){(void *)order, sizeof *order}, 1, control, sizeof control};
+    *CMSG_FIRSTHDR(&message) = (struct cmsghdr){CMSG_LEN(sizeof descriptor), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &descriptor, sizeof descriptor);
+    return TEMP_FAILURE_RETRY(sendmsg(supervisor->orders, &message, MSG_NOSIGNAL)) > 0;
+}
+
 gboolean ls_supervisor_confirm_signal(LsSupervisor *supervisor, int signal_number)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&supervisor->lock);

@@ -35,4 +35,5 @@ void ls_supervisor_unlock(LsSupervisor *supervisor);
 
 /* The receipt's error is EPIPE if the supervisor is gone. */
 LsReceipt ls_supervisor_order(LsSupervisor *supervisor, const LsOrder *order);
+gboolean ls_supervisor_order_with(LsSupervisor *supervisor, const LsOrder *order, int descriptor);
 gboolean ls_supervisor_receive(LsSupervisor *supervisor, gpointer message, gsize size);

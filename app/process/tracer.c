@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <glib/gi18n.h>
 
-static const char *explain_refusal(int error)
+const char *ls_tracer_explain_refusal(int error)
 {
     switch (error) {
     case EBUSY:
@@ -53,7 +53,7 @@ GArray *ls_tracer_stop(LsSupervisor *supervisor, int pid, const LsLayout *layout
     ls_supervisor_unlock(supervisor);
     /* The supervisor ends with its last descendant. */
     int cause = ls_find_live_thread(pid) ? receipt.error : ESRCH;
-    g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, explain_refusal(cause));
+    g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, ls_tracer_explain_refusal(cause));
     return NULL;
 }
 

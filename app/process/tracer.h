@@ -20,3 +20,6 @@ typedef enum {
 
 /* Returns whether the process stayed still all the while. */
 LsHold ls_tracer_resume(LsSupervisor *supervisor);
+
+/* A sentence, with the remedy, for the errno with which a supervisor has failed to stop a process. */
+const char *ls_tracer_explain_refusal(int error);

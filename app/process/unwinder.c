@@ -99,7 +99,8 @@ static guint64 restore_register(Walk *walk, Dwarf_Frame *rules, guint64 cfa, int
     guint64 value = 0;
     if (dwarf_frame_register(rules, number, room, &operations, &count) != 0)
         return 0;
-    if (!operations && ls_frame_knows(&walk->registers, number))
+    /* Older versions of libdw call a preserved register undefined if the tables do not mention it. */
+    if (count == 0 && (!operations || LS_PRESERVED_REGISTERS >> number & 1) && ls_frame_knows(&walk->registers, number))
         ls_frame_set(caller, number, walk->registers.values[number]);
     if (!operations || !evaluate(walk, operations, count, cfa, &value))
         return 0;
@@ -168,7 +169,7 @@ static Step walk_on(Walk *walk)
         free(rules);
         if (outcome != STEP_ON)
             return outcome;
-        g_array_append_vals(walk->frames, &(LsUnwoundFrame){*pc}, 1);
+        g_array_append_vals(walk->frames, &(LsUnwoundFrame){*pc, .registers = walk->registers}, 1);
     }
     return STEP_FAILED;
 }
@@ -223,7 +224,7 @@ static Step guess_frame_pointer(Walk *walk)
             return outcome;
         walk->registers = before;
         g_array_set_size(walk->frames, depth);
-        *frame_at(walk, depth - 1) = (LsUnwoundFrame){before.values[LS_DWARF_PC]};
+        *frame_at(walk, depth - 1) = (LsUnwoundFrame){before.values[LS_DWARF_PC], .registers = before};
         tries++;
     }
     return STEP_FAILED;
@@ -232,7 +233,7 @@ static Step guess_frame_pointer(Walk *walk)
 GArray *ls_unwind(LsUnwindTables *tables, const LsStackCopy *copy, LsUnwindLimits limits, gboolean *is_whole)
 {
     Walk walk = {tables, copy, limits, copy->registers, g_array_new(FALSE, FALSE, sizeof(LsUnwoundFrame))};
-    g_array_append_vals(walk.frames, &(LsUnwoundFrame){walk.registers.values[LS_DWARF_PC]}, 1);
+    g_array_append_vals(walk.frames, &(LsUnwoundFrame){walk.registers.values[LS_DWARF_PC], .registers = walk.registers}, 1);
     Step outcome = walk_on(&walk);
     if (outcome == STEP_NEEDS_FRAME_POINTER && limits.guesses)
         outcome = guess_frame_pointer(&walk);

@@ -23,6 +23,7 @@ typedef struct {
     guint64 pc;  /* within the instruction that it is at */
     guint64 end; /* its caller's stack pointer; 0 if that is not known, or on another stack */
     guint64 slots[LS_N_DWARF_REGISTERS]; /* where it saved each of its caller's preserved registers, or 0 */
+    LsFrameRegisters registers;
 } LsUnwoundFrame;
 
 typedef struct {

@@ -558,6 +558,12 @@ void ls_checker_count(LsChecker *checker, LsProcessStatus *status)
     count_checks(checker, status);
 }
 
+GArray *ls_checker_list_lost(LsChecker *checker)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
+    return checker->lost.blocks ? g_array_ref(checker->lost.blocks) : NULL;
+}
+
 LsLostBlocks ls_checker_export(LsChecker *checker, LsProcess *process)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);

@@ -7,6 +7,7 @@
 #include "process/live-image.h"
 #include "process/proc-files.h"
 #include "record/accesses.h"
+#include "record/follower.h"
 #include "record/notices.h"
 #include "record/reader-export.h"
 #include "record/stack-text.h"
@@ -47,6 +48,7 @@ struct LsRecorder {
     GCond changed;
     Phase phase;
     LsReader *reader;
+    LsFollower *follower; /* along with the reader */
     guint n_tasks;
     LsProcessStatus status; /* but for the counters of the reader and the checker */
     LsProcessState end_state;
@@ -361,6 +363,19 @@ gboolean ls_recorder_find_holders(LsRecorder *recorder, guint64 address, LsChain
     return ls_checker_find_holders(recorder->checker, address, chain, error);
 }
 
+void ls_recorder_update_inquiry(LsRecorder *recorder)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    if (recorder->follower)
+        ls_follower_update(recorder->follower);
+}
+
+gboolean ls_recorder_is_traced(LsRecorder *recorder)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    return recorder->follower && ls_follower_is_tracing(recorder->follower);
+}
+
 static void measure(LsRecording *recording, gpointer unused)
 {
     ls_recording_measure(recording);
@@ -378,6 +393,10 @@ static void answer_request(LsRecorder *recorder, const LsRequest *request)
     if (request->kind == LS_REQUEST_NAME_STACK) {
         g_autofree char *text = ls_describe_stack(recorder->reader, run->symbolizer, request->stack);
         ls_stream_answer_with_text(request, text);
+        return;
+    }
+    if (request->kind == LS_REQUEST_OFFER || request->kind == LS_REQUEST_RELEASE) {
+        ls_follower_take_request(recorder->follower, request);
         return;
     }
     if (request->kind == LS_REQUEST_NOTICE) {
@@ -492,12 +511,23 @@ static void apply_exit_request(const LsRequest *request, LsProcessStatus *status
     }
 }
 
+static void finish_following(LsRecorder *recorder, const LsProcess *process)
+{
+    g_mutex_lock(&recorder->lock);
+    LsFollower *follower = g_steal_pointer(&recorder->follower);
+    g_mutex_unlock(&recorder->lock);
+    g_autoptr(GArray) lost = ls_checker_list_lost(recorder->checker);
+    if (follower)
+        ls_follower_finish(follower, ls_process_last_check(process), lost);
+}
+
 /* From CLOSING to FINISHED. `recording` is NULL if there never was one. */
 static void finish(LsRecorder *recorder, const LsRecording *recording)
 {
     LsProcess *process = ls_process_new();
     LsProcessStatus *status = &process->status;
     recorder->final_stack_bytes = fill_process(recorder, recorder->reader, TRUE, process);
+    finish_following(recorder, process);
     ls_checker_close(recorder->checker, ls_forks_have_begun(recorder->forks));
     call_on_parent(recorder->parent, recorder->declined_fork, FALSE);
     g_clear_pointer(&recorder->parent, ls_recorder_unref);
@@ -530,6 +560,7 @@ static gpointer record(gpointer data)
     g_atomic_int_add(&recorder->run->n_recording, -1);
 
     ls_stream_detach(recording->stream);
+    ls_recorder_update_inquiry(recorder);
     while (ls_reader_read(recorder->reader), !try_to_close(recorder))
         ls_reader_sleep(recorder->reader, LONGEST_SLEEP_SECONDS);
     const char *problem = ls_recording_find_problem(recording);
@@ -561,6 +592,7 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
     ls_stream_get_facts(stream)->forks = recorder->run->options->follow_fork ? recorder->forks : NULL;
     recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream),
                                      recorder->parent ? claim_fork : NULL, recorder);
+    recorder->follower = ls_follower_new(recorder->run, recorder->reader, recorder->status.pid);
     recorder->phase = RECORDING;
     g_thread_unref(g_thread_new("recorder", record, ls_recorder_ref(recorder)));
     return file;

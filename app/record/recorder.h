@@ -38,6 +38,12 @@ gboolean ls_recorder_is_in_doubt(const LsRecorder *recorder);
 /* The process is about to execute a program without the helper, so no greeting will tell of that. */
 void ls_recorder_expect_silent_exec(LsRecorder *recorder);
 
+/* Tells the process of the run's present inquiry, or that there is none. */
+void ls_recorder_update_inquiry(LsRecorder *recorder);
+
+/* Whether it is traced for that. */
+gboolean ls_recorder_is_traced(LsRecorder *recorder);
+
 /* These block, and are as the session's functions of the same names. */
 LsProcess *ls_recorder_snapshot(LsRecorder *recorder);
 void ls_recorder_reset_counters(LsRecorder *recorder);

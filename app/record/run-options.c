@@ -28,6 +28,8 @@ LsRunOptions *ls_run_options_copy(const LsRunOptions *options)
     copy->skip = g_strdupv(options->skip);
     if (copy->suppressions)
         ls_suppressions_ref(copy->suppressions);
+    if (copy->inquiry)
+        ls_inquiry_ref(copy->inquiry);
     return copy;
 }
 
@@ -38,5 +40,6 @@ void ls_run_options_free(LsRunOptions *options)
     g_strfreev(options->environment);
     g_strfreev(options->skip);
     g_clear_pointer(&options->suppressions, ls_suppressions_unref);
+    g_clear_pointer(&options->inquiry, ls_inquiry_unref);
     g_free(options);
 }

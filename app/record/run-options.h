@@ -1,7 +1,7 @@
 /* What to run, and how to record it. */
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "explain/inquiry.h"
 #include "suppress/suppressions.h"
 
 enum {
@@ -31,6 +31,7 @@ typedef struct {
     gboolean keep_graph;          /* of each process's last check, for ls_session_find_holders() */
     LsSuppressions *suppressions; /* or NULL */
     char **skip;                  /* as for ls_blame_new(); or NULL */
+    LsInquiry *inquiry; /* that the run is made for, or NULL */
 } LsRunOptions;
 
 /* With the defaults, and no command. */

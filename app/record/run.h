@@ -22,6 +22,12 @@ typedef struct {
     gint checks_running;
     gint check_progress; /* up to 1000 while it reads, and LS_CHECK_DONE at its end */
 
+    GMutex turn_lock; /* for the next three, and for the followers' own state */
+    GCond turn_changed;
+    LsInquiry *inquiry; /* that is being served, or NULL */
+    guint32 n_inquiries;
+    struct LsFollower *follower; /* that has the turn to trace, or NULL */
+
     /* Called on any thread. */
     void (*tell)(LsRecorder *recorder, LsRecorderNews news, gpointer data);
     gpointer data;

@@ -43,6 +43,8 @@ struct _LsSession {
     GThread *scheduled_check;
     gint is_checking;
 
+    GPtrArray *inquiries; /* that were served while it ran; under the run's `turn_lock` */
+
     GMutex lock;
     GPtrArray *recorders; /* by id */
     GHashTable *live; /* pid to LsLiveProcess. Only the session's thread changes it, and reads it unlocked. */
@@ -65,6 +67,9 @@ void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestro
 void ls_session_emit(LsSession *session, const char *signal, guint32 process_id);
 gboolean ls_session_selects(LsRecorder *recorder, guint32 process_id);
 void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session);
+
+/* Takes the snapshot. */
+LsSnapshot *ls_session_add_explanations(LsSession *session, LsSnapshot *snapshot);
 
 /* Returns a reference. */
 LsRecorder *ls_session_find_recorder(LsSession *session, guint32 process_id, GError **error);

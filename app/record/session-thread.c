@@ -9,7 +9,8 @@ static gpointer check_all(gpointer data)
     g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, LS_ALL_PROCESSES);
     for (guint i = 0; i < recorders->len; i++) {
         LsRecorder *recorder = g_ptr_array_index(recorders, i);
-        if (!ls_recorder_get_status(recorder).bystander)
+        /* A check would let a block that is being followed out of sight. */
+        if (!ls_recorder_get_status(recorder).bystander && !ls_recorder_is_traced(recorder))
             ls_recorder_check(recorder, LS_TRIGGER_SCHEDULE, 0);
     }
     g_atomic_int_set(&session->is_checking, FALSE);

@@ -20,6 +20,7 @@ static void ls_session_finalize(GObject *object)
     g_hash_table_unref(session->live);
     g_hash_table_unref(session->missed);
     g_main_context_unref(session->context);
+    g_ptr_array_unref(session->inquiries);
     g_ptr_array_unref(session->unfinished);
     g_ptr_array_unref(session->recorders);
     g_clear_pointer(&session->launcher, ls_launcher_free);
@@ -48,6 +49,7 @@ static void ls_session_init(LsSession *session)
     g_weak_ref_init(session->self, session);
     session->owners_context = g_main_context_ref_thread_default();
     session->recorders = g_ptr_array_new_with_free_func((GDestroyNotify)ls_recorder_unref);
+    session->inquiries = g_ptr_array_new_with_free_func((GDestroyNotify)ls_inquiry_unref);
     session->unfinished = g_ptr_array_new();
     session->live = g_hash_table_new_full(NULL, NULL, NULL, ls_live_process_free);
     session->missed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -70,6 +72,8 @@ LsSession *ls_session_new(const LsRunOptions *options, GError **error)
         ls_symbolizer_group_unnamed_code(run->symbolizer);
     run->options->leak_check &= !ls_profile_is_sampled(options->profile);
     run->options->max_depth = CLAMP(options->max_depth, 1, LS_LARGEST_MAX_DEPTH);
+    run->inquiry = run->options->inquiry;
+    run->n_inquiries = 1;
     run->naming = ls_early_naming_start(run->symbolizer, (const char *const *)run->options->skip);
     session->directory = g_canonicalize_filename(options->directory ?: ".", NULL);
     session->listener = ls_listener_new(error);
@@ -127,7 +131,7 @@ LsSnapshot *ls_session_snapshot(LsSession *session)
         g_strfreev(snapshot->skip);
         snapshot->skip = g_strdupv(options->skip);
     }
-    return snapshot;
+    return ls_session_add_explanations(session, snapshot);
 }
 
 static gboolean check_with(LsSession *session, guint32 process_id, LsCheckFlags flags, GError **error)

@@ -84,6 +84,15 @@ static void end_resize(LsHeap *heap, LsRing *ring, gboolean was_freed)
     ring->resized_address = 0;
 }
 
+G_GNUC_NO_INLINE static void number_block(LsStream *stream, LsRing *ring, guint64 address, LsStackId stack)
+{
+    LsNumberedBlock block = {ring->wanted.number, ring->wanted.wanted, stack};
+    if (!stream->facts.numbers)
+        stream->facts.numbers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_hash_table_insert(stream->facts.numbers, GSIZE_TO_POINTER(address), g_memdup2(&block, sizeof block));
+    ring->is_next_wanted = FALSE;
+}
+
 static inline gboolean read_allocation(LsStream *stream, LsHeap *heap, LsRing *ring, guint64 address,
                                        LsCall call)
 {
@@ -105,6 +114,8 @@ static inline gboolean read_allocation(LsStream *stream, LsHeap *heap, LsRing *r
         ls_heap_allocate_in_pool(heap, address, size, bucket);
     else
         return FALSE;
+    if (G_UNLIKELY(ring->is_next_wanted))
+        number_block(stream, ring, address, ring->stacks[id].stack);
     ring->last_allocation = address;
     return TRUE;
 }
@@ -208,13 +219,13 @@ static gboolean queue_request(LsStream *stream, const LsRing *ring, LsRequestKin
 {
     LsRequest request = {kind, *state, ring->thread_pointer, .slot = ring->slot};
     /* A thread has one request at a time. */
-    if (kind > LS_REQUEST_NOTICE || stream->facts.requests.length >= stream->rings->len)
+    if (stream->facts.requests.length >= stream->rings->len)
         return FALSE;
     if (kind == LS_REQUEST_NAME_STACK) {
         if (state->value >= ring->n_stacks)
             return FALSE;
         request.stack = ring->stacks[state->value].stack;
-    } else if (kind != LS_REQUEST_CHECK && kind != LS_REQUEST_NOTICE) {
+    } else if (kind == LS_REQUEST_EXIT || kind == LS_REQUEST_EXEC || kind == LS_REQUEST_SIGNAL) {
         stream->facts.exit_request = request;
     }
     g_queue_push_tail(&stream->facts.requests, g_memdup2(&request, sizeof request));
@@ -252,6 +263,7 @@ typedef union {
     LsMapEvent map;
     LsRequestEvent request;
     LsForkEvent fork;
+    LsWantedEvent wanted;
 } Contents;
 
 static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, const Contents *contents)
@@ -310,6 +322,9 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         else if (stream->facts.forks)
             begin_fork(stream, &contents->fork);
         return TRUE;
+    case LS_EVENT_WANTED:
+        ring->wanted = contents->wanted;
+        return ring->is_next_wanted = ring->wanted.wanted < LS_MOST_WANTED;
     case LS_EVENT_CARRY_ON:
         stream->facts.exit_request = (LsRequest){LS_REQUEST_CHECK};
         return TRUE;

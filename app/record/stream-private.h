@@ -27,6 +27,8 @@ typedef struct {
     guint32 n_requests;
 
     guint64 last_allocation;
+    gboolean is_next_wanted; /* then `wanted` is about the next allocation */
+    LsWantedEvent wanted;
     guint64 resized_address; /* or 0 */
     LsBlock resized_block;
     LsBlockLife resized_life; /* in an access profile */

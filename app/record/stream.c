@@ -89,6 +89,7 @@ void ls_stream_free(LsStream *stream)
     ls_range_map_free(target->declared_roots);
     g_array_unref(stream->facts.threads);
     g_clear_pointer(&stream->facts.accesses, ls_access_table_free);
+    g_clear_pointer(&stream->facts.numbers, g_hash_table_unref);
     g_queue_clear_full(&stream->facts.requests, g_free);
     ls_fork_free(stream->facts.origin);
     g_ptr_array_unref(stream->pending);
@@ -316,6 +317,21 @@ GArray *ls_stream_list_resizes(const LsStream *stream)
             g_array_append_val(resizes, ring->thread_pointer);
     }
     return resizes;
+}
+
+guint64 ls_stream_find_last_allocation(const LsStream *stream, const LsSlot *slot)
+{
+    for (guint i = 0; i < stream->rings->len; i++) {
+        const LsRing *ring = g_ptr_array_index(stream->rings, i);
+        if (ring->slot == slot)
+            return ring->last_allocation;
+    }
+    return 0;
+}
+
+LsHeader *ls_stream_get_header(const LsStream *stream)
+{
+    return stream->header;
 }
 
 LsTrouble ls_stream_get_trouble(const LsStream *stream)

@@ -18,6 +18,13 @@ typedef struct {
     LsSlot *slot;
 } LsRequest;
 
+/* A block from one of the stacks that an inquiry wants. */
+typedef struct {
+    guint64 number;
+    guint32 wanted;
+    LsStackId stack;
+} LsNumberedBlock;
+
 /* What the events say besides the heap. */
 typedef struct {
     LsTarget target;
@@ -32,6 +39,8 @@ typedef struct {
 
     LsForks *forks; /* where its forks are kept, or NULL */
     LsFork *origin; /* the fork that made it, once it has inherited; or NULL */
+
+    GHashTable *numbers; /* an address to the last LsNumberedBlock there; NULL until there is one */
 
     guint64 samples;
     guint64 delays[LS_MAX_THREAD_LABELS]; /* samples of waiting for a processor, which a thread's next one
@@ -70,6 +79,9 @@ LsHints *ls_stream_make_hints(const LsStream *stream);
 /* The thread pointers (guint64) of the threads whose realloc has begun and not ended. */
 GArray *ls_stream_list_resizes(const LsStream *stream);
 
+/* Of the thread that has that slot; or 0. */
+guint64 ls_stream_find_last_allocation(const LsStream *stream, const LsSlot *slot);
+
 LsCodeMap *ls_stream_get_code(LsStream *stream);
 
 /* For samples that are taken from outside. `return_addresses` run innermost first, and are at least one. */
@@ -92,6 +104,7 @@ void ls_stream_hold_resizes(LsStream *stream, gboolean hold);
 void ls_stream_detach(LsStream *stream);
 
 /* Any thread may call these. A sleep ends as soon as the doorbell has another value. */
+LsHeader *ls_stream_get_header(const LsStream *stream);
 guint32 ls_stream_get_doorbell(const LsStream *stream);
 void ls_stream_sleep(LsStream *stream, guint32 doorbell, double seconds);
 void ls_stream_wake(LsStream *stream);

@@ -35,3 +35,14 @@ static void clear_explanation(gpointer data)
 }
 
 LS_DEFINE_REF_AND_UNREF(LsExplanation, ls_explanation, clear_explanation)
+
+void ls_explanation_withdraw(LsExplanation *explanation, LsExplanationOutcome outcome)
+{
+    GArray *history = explanation->history;
+    while (history->len && g_array_index(history, LsStep, history->len - 1).kind != LS_STEP_HELD)
+        g_array_set_size(history, history->len - 1);
+    g_array_set_size(explanation->references, 0);
+    explanation->count = explanation->n_balanced = 0;
+    explanation->drop = LS_NO_STEP;
+    explanation->outcome = outcome == LS_STILL_HELD && !history->len ? LS_NOT_REPEATED : outcome;
+}

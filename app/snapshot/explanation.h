@@ -95,6 +95,9 @@ LsExplanation *ls_explanation_ref(LsExplanation *explanation);
 void ls_explanation_unref(LsExplanation *explanation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsExplanation, ls_explanation_unref)
 
+/* Before it is published: takes back the drop and the references, and all steps since the last holder. */
+void ls_explanation_withdraw(LsExplanation *explanation, LsExplanationOutcome outcome);
+
 /* NULL if no drop was seen. */
 static inline const LsStep *ls_explanation_drop(const LsExplanation *explanation)
 {

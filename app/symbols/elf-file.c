@@ -150,10 +150,10 @@ Elf_Data *ls_elf_file_read_table(const LsElfFile *file, const char *name, gsize 
     return elf_getdata(section, NULL);
 }
 
-guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name)
+static guint64 find_in_table(const LsElfFile *file, const char *section, const char *name)
 {
     gsize strings = 0;
-    Elf_Data *table = ls_elf_file_read_table(file, ".symtab", &strings);
+    Elf_Data *table = ls_elf_file_read_table(file, section, &strings);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(table, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
@@ -161,6 +161,16 @@ guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name)
             return symbol.st_value;
     }
     return 0;
+}
+
+guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name)
+{
+    return find_in_table(file, ".symtab", name);
+}
+
+guint64 ls_elf_file_find_export(const LsElfFile *file, const char *name)
+{
+    return find_in_table(file, ".dynsym", name);
 }
 
 char *ls_elf_file_list_needed(const LsElfFile *file)

@@ -39,6 +39,9 @@ Elf_Data *ls_elf_file_read_table(const LsElfFile *file, const char *name, gsize 
 /* The link-time address of a function in the full symbol table, or 0. */
 guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name);
 
+/* Likewise among those that it exports. */
+guint64 ls_elf_file_find_export(const LsElfFile *file, const char *name);
+
 /* The names of the libraries that it is linked against, each between two newlines. */
 char *ls_elf_file_list_needed(const LsElfFile *file);
 

@@ -22,7 +22,6 @@ app_sources += files(
   'program-modules.c',
   'symbolizer.c',
   'symbols.c',
-  'tail-calls.c',
   'type-members.c',
   'type-names.c',
   'types.c',

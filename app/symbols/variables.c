@@ -21,6 +21,7 @@ typedef struct {
     gboolean has_frame_base;
     LsLocal frame_base; /* only its place */
     GArray *locals;
+    gboolean lists_placeless;
 } Search;
 
 /* The operations of an attribute that apply at an address. Returns their number. */
@@ -64,6 +65,9 @@ static gboolean decode_operation(const Search *search, const Dwarf_Op *operation
 /* FALSE for a value that is computed, and so is stored nowhere. */
 static gboolean decode_place(const Search *search, const Dwarf_Op *operations, size_t length, LsLocal *local)
 {
+    if (length == 2 && search->lists_placeless && operations[0].atom >= DW_OP_addr &&
+        operations[0].atom <= DW_OP_lit31 && operations[1].atom == DW_OP_stack_value)
+        return set_place(local, LS_CONSTANT, 0, 0);
     if (length == 0 || !decode_operation(search, operations, local))
         return FALSE;
     if (length == 1)
@@ -80,9 +84,11 @@ static void add_pieces(Search *search, Dwarf_Die *variable, LsLocal local)
     Dwarf_Op *operations = NULL;
     size_t length = read_expression(variable, DW_AT_location, search->address, &operations);
     local.name = ls_die_string(variable, DW_AT_name);
-    local.type = length && local.name ? ls_type_of(search->info, variable) : NULL;
+    local.id = dwarf_dieoffset(variable);
+    local.type = (length || search->lists_placeless) && local.name ? ls_type_of(search->info, variable) : NULL;
     if (!local.type)
         return;
+    guint n_before = search->locals->len;
     size_t start = 0;
     for (size_t i = 0; i < length && operations[i].atom != DW_OP_bit_piece; i++) {
         if (operations[i].atom != DW_OP_piece)
@@ -95,6 +101,8 @@ static void add_pieces(Search *search, Dwarf_Die *variable, LsLocal local)
     }
     local.size = ls_type_size(local.type);
     if (start == 0 && decode_place(search, operations, length, &local))
+        g_array_append_val(search->locals, local);
+    if (search->lists_placeless && search->locals->len == n_before && set_place(&local, LS_NOWHERE, 0, 0))
         g_array_append_val(search->locals, local);
 }
 
@@ -121,9 +129,9 @@ static void add_scope(Search *search, Dwarf_Die *scope, LsLocal local, guint dep
     }
 }
 
-GArray *ls_debug_info_list_locals(LsDebugInfo *info, guint64 address)
+static GArray *list_variables(LsDebugInfo *info, guint64 address, gboolean lists_placeless)
 {
-    Search search = {.info = info, .address = address, .locals = g_array_new(FALSE, FALSE, sizeof(LsLocal))};
+    Search search = {.info = info, .address = address, .locals = g_array_new(FALSE, FALSE, sizeof(LsLocal)), lists_placeless};
     if (!info)
         return search.locals;
     LS_LOCK_DEBUG_INFO(info);
@@ -135,4 +143,45 @@ GArray *ls_debug_info_list_locals(LsDebugInfo *info, guint64 address)
                             decode_operation(&search, base, &search.frame_base);
     add_scope(&search, function, (LsLocal){.function = ls_die_string(function, DW_AT_name)}, 0);
     return search.locals;
+}
+
+GArray *ls_debug_info_list_locals(LsDebugInfo *info, guint64 address)
+{
+    return list_variables(info, address, FALSE);
+}
+
+GArray *ls_debug_info_list_scope(LsDebugInfo *info, guint64 address)
+{
+    return list_variables(info, address, TRUE);
+}
+
+/* Replaces the scope by the outermost call that is inlined in it at the address. */
+static gboolean enter_inlined_call(Dwarf_Die *scope, guint64 address, guint nesting)
+{
+    Dwarf_Die die;
+    for (gboolean more = nesting < LS_DEEPEST_NESTING && ls_die_first_child(scope, &die); more; more = ls_die_next(&die)) {
+        Dwarf_Die inner = die;
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine
+                ? dwarf_haspc(&die, address) > 0
+                : dwarf_tag(&die) == DW_TAG_lexical_block && enter_inlined_call(&inner, address, nesting + 1)) {
+            *scope = inner;
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+gboolean ls_debug_info_returns_no_pointer(LsDebugInfo *info, guint64 address, guint inline_depth)
+{
+    if (!info)
+        return FALSE;
+    LS_LOCK_DEBUG_INFO(info);
+    const Dwarf_Die *outermost = ls_debug_info_find_function(info, address);
+    if (!outermost)
+        return FALSE;
+    Dwarf_Die function = *outermost;
+    while (inline_depth > 0 && enter_inlined_call(&function, address, 0))
+        inline_depth--;
+    const LsType *result = ls_type_of(info, &function);
+    return inline_depth == 0 && (!result || ls_type_size(result) < sizeof(guint64));
 }

@@ -1,4 +1,4 @@
-/* Variables and calls, from DWARF. `info` comes from ls_symbolizer_get_debug_info(), and may be NULL.
+/* Variables, from DWARF. `info` comes from ls_symbolizer_get_debug_info(), and may be NULL.
  * Addresses are link-time ones. Strings and types live as long as the symbolizer, and any thread may ask. */
 #pragma once
 
@@ -18,12 +18,15 @@ typedef enum {
     LS_IN_REGISTER,
     LS_AT_REGISTER, /* in memory, at the register's value + `displacement` */
     LS_AT_CFA,      /* in memory, at the frame's canonical address + `displacement` */
+    LS_CONSTANT,    /* these two come only from ls_debug_info_list_scope() */
+    LS_NOWHERE,
 } LsStorage;
 
 /* A variable that the compiler split has one of these for each piece. */
 typedef struct {
     const char *name;
     const char *function; /* as written, without scopes; the inlined one, if it is in one */
+    guint64 id; /* tells it from others of the same name */
     guint inline_depth;   /* 0 in the function that owns the frame */
     gboolean is_parameter;
     const LsType *type;
@@ -38,12 +41,8 @@ typedef struct {
  * that never move. */
 GArray *ls_debug_info_list_locals(LsDebugInfo *info, guint64 address);
 
-typedef struct {
-    guint64 address;    /* within the jump */
-    const char *callee; /* as linked; NULL for a jump through a pointer */
-} LsTailCall;
+/* Likewise, but also those that are in scope and have no place. */
+GArray *ls_debug_info_list_scope(LsDebugInfo *info, guint64 address);
 
-/* LsTailCall: the tail calls of the function that a call calls, and those that they lead on to in
- * this module. `address` is the return address less one. Empty if the call is indirect, or the compiler
- * recorded none. clang 14 records no call of a built-in function, such as free. */
-GArray *ls_debug_info_list_tail_calls(LsDebugInfo *info, guint64 address);
+/* Whether the function that is inlined that deep at an address is known to return less than a pointer. */
+gboolean ls_debug_info_returns_no_pointer(LsDebugInfo *info, guint64 address, guint inline_depth);

@@ -96,6 +96,7 @@ LS_SLOW_PATH static LsThread *begin_free(uintptr_t pc, uintptr_t sp, uintptr_t b
     LsThread *thread =
         ls_profile.notice_call || !block ? NULL : ls_thread_enter((LsCaller){pc, sp}, LS_ENTER_TO_ALLOCATE);
     if (thread) {
+        ls_mind_tripwires(thread, (void *)block, false);
         LS_TELL_PROFILE(note_block, thread, LS_PROFILE_DEATH, (void *)block);
         ls_ring_send_address(thread, LS_EVENT_FREE, (void *)block);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hooks/clearing.h"
+#include "hooks/following.h"
 #include "hooks/quarantine.h"
 #include "profiles/profile.h"
 #include "transport/ring.h"
@@ -31,6 +32,8 @@ LS_INLINE LsAllocation ls_allocation_begin(LsCaller caller)
     LsAllocation allocation = {ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE)};
     if (ls_likely(allocation.thread)) {
         allocation.stack_id = ls_stack_capture(allocation.thread, caller.pc, caller.sp, caller.bp);
+        if (ls_unlikely(allocation.thread->header->inquiry))
+            ls_offer_if_wanted(allocation.thread, allocation.stack_id);
         ls_ring_reserve(allocation.thread, 4);
     }
     return allocation;
@@ -65,6 +68,7 @@ LS_INLINE bool ls_resize_begin(LsAllocation allocation, void *block)
     LsThread *thread = allocation.thread;
     if (!thread || !block)
         return false;
+    ls_mind_tripwires(thread, block, true);
     if (ls_unlikely(thread->header->gate))
         ls_connection_wait(thread->header, &thread->header->gate, true);
     thread->is_resizing = true;
@@ -112,6 +116,7 @@ LS_INLINE void ls_free(LsCaller caller, void *block)
     }
     if (ls_unlikely(ls_range_contains(ls_real.loader.range, caller.pc)))
         ls_rules_loader_frees(block);
+    ls_mind_tripwires(thread, block, false);
     LS_TELL_PROFILE(note_block, thread, LS_PROFILE_DEATH, block);
     ls_ring_send_address(thread, LS_EVENT_FREE, block);
     if (!ls_connection.settings.leak_check || !ls_free_may_hold(thread, caller, block))

@@ -16,6 +16,8 @@ static bool has_offered_stack; /* to any thread */
 /* Only a check reads it. The program may leave its only pointer to that block with the kernel. */
 static LS_THREAD_LOCAL void *volatile programs_stack;
 
+static bool guards_traps;
+
 static int real_sigaction(int number, const struct sigaction *action, struct sigaction *before)
 {
     struct sigaction guarded;
@@ -70,9 +72,20 @@ void ls_signal_raise_deferred(LsThread *thread)
     raise_again(&info);
 }
 
+static bool drop_leftover_trap(const siginfo_t *info, ucontext_t *context)
+{
+    const LsHeader *header = ls_connection.header;
+    if (info->si_signo != SIGTRAP || !guards_traps)
+        return false;
+    bool is_step = info->si_code == TRAP_TRACE && (!header || header->following.is_stepping);
+    if (is_step)
+        ls_stop_stepping(context);
+    return is_step || info->si_code == TRAP_HWBKPT;
+}
+
 static void check_and_die(int number, siginfo_t *info, void *context)
 {
-    if (defer(info))
+    if (drop_leftover_trap(info, context) || defer(info))
         return;
     int saved_errno = errno;
     ls_request_from_signal(number, context);
@@ -103,6 +116,14 @@ static bool asks_to_end(int number)
 static void relay(int number, siginfo_t *info, void *context)
 {
     struct sigaction action = wanted[number];
+    if (drop_leftover_trap(info, context))
+        return;
+    /* The kernel lets no thread ignore a trap of its own making. */
+    if (action.sa_handler == SIG_IGN) {
+        if (info->si_code > 0)
+            check_and_die(number, info, context);
+        return;
+    }
     /* Another thread has restored the default since the signal came. */
     if (action.sa_handler == SIG_DFL) {
         raise_again(info);
@@ -173,12 +194,13 @@ static void interpose(int number)
     if (ls_connection.state == LS_RECORDING && !is_ours)
         return;
     struct sigaction action;
-    bool is_watched = is_fatal_by_default(number) && is_held_at_end() && is_ours;
+    bool is_guarded = number == SIGTRAP && guards_traps;
+    bool is_watched = is_guarded || (is_fatal_by_default(number) && is_held_at_end() && is_ours);
     if (!(is_watched || has_offered_stack) || real_sigaction(number, NULL, &action) != 0 ||
-        action.sa_handler == SIG_IGN || is_our_handler(action.sa_handler))
+        (action.sa_handler == SIG_IGN && !is_guarded) || is_our_handler(action.sa_handler))
         return;
     struct sigaction ours = action;
-    ours.sa_flags |= SA_SIGINFO;
+    ours.sa_flags |= SA_SIGINFO | (action.sa_handler == SIG_IGN ? SA_RESTART : 0);
     if (action.sa_handler != SIG_DFL && action.sa_flags & SA_ONSTACK) {
         ours.sa_sigaction = relay_on_right_stack;
         sigfillset(&ours.sa_mask);
@@ -186,13 +208,26 @@ static void interpose(int number)
         ours.sa_sigaction = check_and_die;
         ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
         sigfillset(&ours.sa_mask);
-    } else if (is_watched && (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number))) {
+    } else if (is_guarded || (is_watched && (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number)))) {
         ours.sa_sigaction = relay;
     } else {
         return;
     }
     wanted[number] = action;
     real_sigaction(number, &ours, NULL);
+    if (is_guarded)
+        ls_syscall(SYS_rt_sigaction, SIGTRAP, NULL, ls_trap_action, sizeof(uint64_t));
+}
+
+bool ls_signal_guard_traps(void)
+{
+    int saved_errno = errno;
+    if (!guards_traps && ls_syscall(SYS_rt_sigaction, SIGTRAP, NULL, ls_trap_action, sizeof(uint64_t)) == 0) {
+        guards_traps = true;
+        interpose(SIGTRAP);
+    }
+    errno = saved_errno;
+    return guards_traps;
 }
 
 LS_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *before)

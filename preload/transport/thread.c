@@ -158,6 +158,7 @@ static LsLayout describe_layout(void)
         .allocator = ls_real.allocator.range,
         .stack_end = (uintptr_t)__libc_stack_end,
         .transfer_finisher = (uintptr_t)ls_transfer_finisher,
+        .trap_restorer = (uintptr_t)ls_trap_restorer,
         .held_blocks = ls_quarantine_list(),
         .threads = ls_thread_layout(),
     };

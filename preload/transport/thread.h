@@ -51,7 +51,7 @@ typedef struct {
     uint32_t next_id;
 } LsStackIds;
 
-enum { LS_PLACE_BITS = 12 };
+enum { LS_MOST_STACK_IDS = 1 << 17, LS_PLACE_BITS = 12 };
 
 typedef struct {
     _Atomic uint64_t *sample; /* its entries for blocks from busy places */
@@ -81,6 +81,9 @@ typedef struct LsThread {
     struct LsThread *next;   /* in a ring of all */
     pthread_mutex_t owner;   /* robust: the kernel marks it when the thread is truly gone */
     LsQuarantine quarantine;
+
+    uint32_t inquiry; /* that `unwanted` is about, or 0 */
+    uint8_t unwanted[LS_MOST_STACK_IDS / 8]; /* a bit for each stack id that is known not to be wanted */
 } LsThread;
 
 typedef enum {

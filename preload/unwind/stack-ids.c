@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 1 << 10, LARGEST_CAPACITY = 1 << 18 };
+enum { FIRST_CAPACITY = 1 << 10, LARGEST_CAPACITY = 2 * LS_MOST_STACK_IDS };
 
 _Static_assert(LARGEST_CAPACITY <= 1 << LS_ID_BITS, "ids fit their field");
 _Static_assert(LARGEST_CAPACITY > 4 * LS_DEEPEST_STACK, "any stack fits an empty table");
@@ -44,6 +44,7 @@ bool ls_stack_ids_init(LsThread *thread)
 void ls_stack_forget(LsThread *thread)
 {
     thread->walker.n_reusable = 0;
+    thread->inquiry = 0;
     if (thread->ids.next_id == LS_FIRST_ID)
         return;
     memset(thread->ids.entries, 0, table_bytes(&thread->ids));

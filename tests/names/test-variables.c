@@ -1,4 +1,4 @@
-/* Types, variables and tail calls from the DWARF of real compilers. */
+/* Types and variables from the DWARF of real compilers. */
 #include "names/workshop.h"
 #include "symbols/variables.h"
 
@@ -74,21 +74,6 @@ static void check_locals(LsDebugInfo *info, gboolean is_optimised)
                                  : "outer:span@0 0+16; inner:text@1 0+8; ");
 }
 
-static void check_tail_calls(Program program)
-{
-    static const char *const callees[] = {"discard", "free"};
-    g_autoptr(GArray) calls = ls_debug_info_list_tail_calls(program.info, last_byte_of_call("release"));
-    g_assert_cmpuint(calls->len, ==, G_N_ELEMENTS(callees));
-    for (guint i = 0; i < calls->len; i++) {
-        const LsTailCall *call = &g_array_index(calls, LsTailCall, i);
-        guint32 location = ls_symbolizer_add_location(program.symbolizer, 0, call->address);
-        g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(program.symbolizer);
-        const LsFrame *frame = ls_symbols_frame(symbols, ls_symbols_location(symbols, location)->first_frame);
-        g_assert_cmpstr(call->callee, ==, callees[i]);
-        g_assert_cmpuint(frame->line, ==, workshop_line("variables.c", callees[i]));
-    }
-}
-
 static void test_c(gconstpointer data)
 {
     const char *compiler = data;
@@ -99,8 +84,6 @@ static void test_c(gconstpointer data)
     gboolean is_optimised = strstr(compiler, "-O2") != NULL;
     check_statics(program.info);
     check_locals(program.info, is_optimised);
-    if (is_optimised)
-        check_tail_calls(program);
     ls_symbolizer_free(program.symbolizer);
 }
 

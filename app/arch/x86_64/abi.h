@@ -8,6 +8,10 @@ enum { LS_DWARF_FP = 6, LS_DWARF_SP = 7, LS_DWARF_PC = 16, LS_N_DWARF_REGISTERS 
 
 enum {
     LS_PRESERVED_REGISTERS = 1 << 3 | 1 << LS_DWARF_FP | 15 << 12, /* across a call, as a bit for each */
+    LS_ARGUMENT_REGISTERS = 1 << 5 | 1 << 4 | 1 << 1 | 1 << 2 | 1 << 8 | 1 << 9,
+    LS_FIRST_ARGUMENT = 5,
+    LS_SECOND_ARGUMENT = 4,
+    LS_RESULT_REGISTER = 0,
     LS_FRAME_ALIGNMENT = 16,
     LS_RED_ZONE = 128,   /* bytes below the stack pointer that a function may use */
     LS_LONGEST_CALL = 7, /* bytes */

@@ -4,7 +4,6 @@
 #include "process/supervisor/sleepers.h"
 #include "process/supervisor/thread-status.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -40,12 +39,6 @@ static LsOrder order;
 static Thread *threads;
 static size_t n_threads, capacity;
 static bool is_released, has_lost_thread, has_woken;
-
-static bool has_ended(pid_t tid)
-{
-    char state = ls_read_thread_status(order.pid, tid).state;
-    return state == 'Z' || state == 'X';
-}
 
 static Thread *find_thread(pid_t tid)
 {
@@ -105,6 +98,8 @@ static void make_still(Thread *thread)
 
 static int seize(pid_t tid)
 {
+    if (find_thread(tid))
+        return 0;
     if (n_threads == capacity) {
         Thread *grown = reallocarray(threads, 2 * capacity + 16, sizeof *threads);
         if (!grown)
@@ -112,11 +107,9 @@ static int seize(pid_t tid)
         threads = grown;
         capacity = 2 * capacity + 16;
     }
-    if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD) != 0) {
-        int error = errno;
-        bool is_traced = ls_read_thread_status(order.pid, tid).tracer > 0;
-        return has_ended(tid) ? 0 : is_traced ? EBUSY : error;
-    }
+    int error = ls_seize_thread(order.pid, tid, PTRACE_O_TRACESYSGOOD);
+    if (error)
+        return error == ESRCH ? 0 : error;
     threads[n_threads] = (Thread){tid};
     make_still(&threads[n_threads++]);
     return 0;
@@ -125,23 +118,9 @@ static int seize(pid_t tid)
 /* Returns EINPROGRESS if the list may have changed meanwhile. */
 static int seize_new_threads(void)
 {
-    /* The list in /proc can skip a thread while another ends, so the kernel's count has the last word. */
-    long expected = ls_read_thread_status(order.pid, order.pid).n_threads;
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/task", order.pid);
-    DIR *tasks = opendir(path);
-    if (!tasks)
-        return ESRCH;
-    int error = 0;
     size_t n_known = n_threads;
-    for (const struct dirent *task; !error && (task = readdir(tasks));) {
-        pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
-        expected -= tid > 0;
-        if (tid > 0 && !find_thread(tid))
-            error = seize(tid);
-    }
-    closedir(tasks);
-    return error ? error : expected > 0 || n_threads > n_known ? EINPROGRESS : 0;
+    int error = ls_visit_threads(order.pid, seize);
+    return !error && n_threads > n_known ? EINPROGRESS : error;
 }
 
 static bool still_sleeps(const Thread *thread)
@@ -215,7 +194,7 @@ bool ls_hold_notice(pid_t tid, int status)
 void ls_hold_forget_ended(void)
 {
     for (size_t i = n_threads; i-- > 0;) {
-        if ((threads[i].state == INTERRUPTED || threads[i].state == RESTARTING) && has_ended(threads[i].tid))
+        if ((threads[i].state == INTERRUPTED || threads[i].state == RESTARTING) && ls_thread_has_ended(order.pid, threads[i].tid))
             forget(&threads[i]);
     }
 }

@@ -1,5 +1,6 @@
 #include "process/supervisor/orders.h"
 
+#include "process/supervisor/follow.h"
 #include "process/supervisor/hold.h"
 #include "process/supervisor/launch.h"
 #include "process/supervisor/thread-status.h"
@@ -41,7 +42,7 @@ static bool reap(void)
     int status;
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
-        if (WIFCONTINUED(status) || !ls_hold_notice(pid, status))
+        if (WIFCONTINUED(status) || !(ls_hold_notice(pid, status) || ls_follow_notice(pid, status)))
             ls_launch_notice(pid, status);
     }
     return pid == 0;
@@ -165,14 +166,20 @@ static void run_tracer(Hold *hold)
     else
         hold->error = ENOMEM;
     pthread_attr_destroy(&attributes);
-    /* The kernel detaches them only after it has woken the joiner. */
-    while (hold->tracer && tgkill(getpid(), hold->tracer, 0) == 0)
-        usleep(10);
+    ls_await_thread_end(hold->tracer);
+    continue_after(0);
+}
+
+static void stop_following(pid_t pid)
+{
+    while (!ls_follow_end(pid))
+        await_children(SETTLE_STEP_US);
     continue_after(0);
 }
 
 static void hold_for_check(const LsOrder *order)
 {
+    stop_following(order->pid);
     Hold hold = {order};
     run_tracer(&hold);
     /* After an early end, the app still gets an answer to all that it asks. */
@@ -183,6 +190,25 @@ static void hold_for_check(const LsOrder *order)
            next.kind == LS_ORDER_READ)
         send_receipt(hold.error, 0);
     send_receipt(hold.error, 0);
+}
+
+/* Returns false if the app is gone. */
+static bool take_order(void)
+{
+    LsOrder order;
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct msghdr message = {.msg_iov = &(struct iovec){&order, sizeof order}, 1, control, sizeof control};
+    if (recvmsg(orders_socket, &message, 0) != sizeof order)
+        return false;
+    if (order.kind == LS_ORDER_CONFIRM_SIGNAL) {
+        send_receipt(ls_launch_take_group_signal(order.pid) ? 0 : ESRCH, 0);
+    } else if (order.kind != LS_ORDER_FOLLOW) {
+        hold_for_check(&order);
+    } else if (CMSG_FIRSTHDR(&message)) {
+        stop_following(0);
+        ls_follow_begin(&order, *(const int *)CMSG_DATA(CMSG_FIRSTHDR(&message)));
+    }
+    return true;
 }
 
 void ls_serve_orders(pid_t parent, int socket, bool has_launched)
@@ -197,14 +223,7 @@ void ls_serve_orders(pid_t parent, int socket, bool has_launched)
                  &wake_timer);
     struct pollfd sources[] = {{child_signals, POLLIN}, {orders_socket, POLLIN}};
     while ((reap() || (!has_launched && sources[1].fd >= 0)) && poll(sources, 2, -1) > 0) {
-        LsOrder order;
-        if (!sources[1].revents)
-            continue;
-        if (recv(orders_socket, &order, sizeof order, 0) != sizeof order)
+        if (sources[1].revents && !take_order())
             sources[1].fd = -1;
-        else if (order.kind == LS_ORDER_CONFIRM_SIGNAL)
-            send_receipt(ls_launch_take_group_signal(order.pid) ? 0 : ESRCH, 0);
-        else
-            hold_for_check(&order);
     }
 }

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "arch/stopped-thread.h"
+#include "arch/traps.h"
 #include "preload/protocol.h"
 
 #define LS_SHIELD '+'
@@ -34,6 +35,7 @@ typedef enum {
     LS_ORDER_RESUME,
     LS_ORDER_CONFIRM_SIGNAL, /* `pid` is a signal. No error means that the program's process group was sent
                                 it. */
+    LS_ORDER_FOLLOW, /* brings a socket for LsMove and LsStop, and has no receipt */
 } LsOrderKind;
 
 /* Which threads a stop wakes. Waking one shows its registers, but may change the outcome of its call. */
@@ -50,7 +52,7 @@ typedef struct {
     int32_t pid;
     int32_t waking;
     LsRange libc;
-    uint64_t transfer_finisher;
+    uint64_t transfer_finisher, trap_restorer;
     LsRange range;
 } LsOrder;
 
@@ -63,3 +65,37 @@ typedef struct {
     int32_t error;
     uint32_t count; /* after a stop, of the LsStoppedThread messages that follow; after a read, of bytes */
 } LsReceipt;
+
+/* While a block is followed, the process stands still between one LsStop and the next LsMove. The first
+ * LsStop comes unasked. Closing the socket lets the process go, and so does a check of it. */
+typedef enum {
+    LS_MOVE_STEP,      /* `tid` runs one instruction, unless a signal comes first */
+    LS_MOVE_ALONE,     /* `tid` runs until a trap fires */
+    LS_MOVE_OTHERS,    /* all other threads do */
+    LS_MOVE_ALL,
+    LS_MOVE_INTERRUPT, /* ends the move that is under way, if any, and has no answer of its own */
+    LS_MOVE_DESCRIBE,  /* an LsFollowedThread for each thread follows the stop */
+} LsMoveKind;
+
+typedef struct {
+    int32_t kind;
+    int32_t tid; /* or 0. The move also ends if this thread does. */
+    LsTrap traps[LS_N_TRAPS];
+} LsMove;
+
+/* With an error, the process has been let go. Its meaning is as in a receipt, but for these:
+ *   EINTR   a check needed the process
+ *   ENOTSUP the system has no traps to spare */
+typedef struct {
+    int32_t error;
+    int32_t tid;    /* of a trap, or else of the move; 0 if that thread has ended */
+    uint32_t fired; /* as from ls_tracee_list_fired() */
+    uint32_t n_threads;
+    uint32_t has_more; /* a trap has fired in another thread too, and the next move will end at once */
+    uint64_t registers[LS_N_DWARF_REGISTERS];
+} LsStop;
+
+typedef struct {
+    LsStoppedThread state;
+    uint64_t registers[LS_N_DWARF_REGISTERS];
+} LsFollowedThread;

@@ -1,8 +1,13 @@
 #include "process/supervisor/thread-status.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
 
 static FILE *open_file(pid_t pid, pid_t tid, const char *name)
 {
@@ -28,6 +33,8 @@ LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid)
             status.tracer = (pid_t)strtol(value, NULL, 10);
         else if (strcmp(line, "Threads") == 0)
             status.n_threads = strtol(value, NULL, 10);
+        else if (strcmp(line, "SigCgt") == 0)
+            status.caught = strtoull(value, NULL, 16);
         else if (strstr(line, "ctxt_switches"))
             status.switches += strtoull(value, NULL, 10);
     }
@@ -62,4 +69,44 @@ bool ls_read_sleep(pid_t pid, pid_t tid, LsSleep *sleep, uint64_t *switches)
     LsThreadStatus after = ls_read_thread_status(pid, tid);
     *switches = after.switches;
     return after.state == 'S' && after.switches == before;
+}
+
+bool ls_thread_has_ended(pid_t pid, pid_t tid)
+{
+    char state = ls_read_thread_status(pid, tid).state;
+    return state == 'Z' || state == 'X';
+}
+
+int ls_seize_thread(pid_t pid, pid_t tid, long options)
+{
+    if (ptrace(PTRACE_SEIZE, tid, 0, options) == 0)
+        return 0;
+    int error = errno;
+    bool is_traced = ls_read_thread_status(pid, tid).tracer > 0;
+    return ls_thread_has_ended(pid, tid) ? ESRCH : is_traced ? EBUSY : error;
+}
+
+int ls_visit_threads(pid_t pid, int (*visit)(pid_t tid))
+{
+    /* The list in /proc can skip a thread while another ends, so the kernel's count has the last word. */
+    long expected = ls_read_thread_status(pid, pid).n_threads;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return ESRCH;
+    int error = 0;
+    for (const struct dirent *task; !error && (task = readdir(tasks));) {
+        pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
+        expected -= tid > 0;
+        error = tid > 0 ? visit(tid) : 0;
+    }
+    closedir(tasks);
+    return error ? error : expected > 0 ? EINPROGRESS : 0;
+}
+
+void ls_await_thread_end(pid_t tid)
+{
+    while (tid && tgkill(getpid(), tid, 0) == 0)
+        usleep(10);
 }

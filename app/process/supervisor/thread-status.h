@@ -1,4 +1,4 @@
-/* What /proc says of a thread. */
+/* What /proc says of a thread, and how one is seized. */
 #pragma once
 
 #include "arch/tracee.h"
@@ -8,6 +8,7 @@ typedef struct {
     pid_t tracer;
     long n_threads;    /* of its process */
     uint64_t switches; /* how often it has left a processor */
+    uint64_t caught;   /* a bit for each signal that has a handler */
 } LsThreadStatus;
 
 LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid);
@@ -18,3 +19,14 @@ bool ls_read_call(pid_t pid, pid_t tid, LsSleep *sleep);
 /* Returns false unless the thread sleeps in a system call, and a stop would wake it. While `switches` stays
  * the same, so does the sleep. */
 bool ls_read_sleep(pid_t pid, pid_t tid, LsSleep *sleep, uint64_t *switches);
+
+bool ls_thread_has_ended(pid_t pid, pid_t tid);
+
+/* Returns 0, ESRCH if the thread has ended, EBUSY if it has a tracer, or another errno. */
+int ls_seize_thread(pid_t pid, pid_t tid, long options);
+
+/* Visits the threads until one gives an errno, and returns that; or EINPROGRESS if some may have been missed. */
+int ls_visit_threads(pid_t pid, int (*visit)(pid_t tid));
+
+/* For a thread of ours that has been joined. The kernel detaches its tracees only after it wakes the joiner. */
+void ls_await_thread_end(pid_t tid);

@@ -76,7 +76,26 @@ __asm__(".text\n.quad 0x4c65616b73636f70\n"
         ".cfi_register %rip, %rcx\n"
         "jmp *%rcx\n"
         END("ls_transfer_finisher"));
+
+#define PUSH(name) "push %" name "\n.cfi_adjust_cfa_offset 8\n"
+#define POP(name) "pop %" name "\n.cfi_adjust_cfa_offset -8\n"
+
+__asm__(BEGIN("ls_trap_restorer")
+        ".cfi_def_cfa_offset 136\n"
+        ".cfi_offset %rip, -136\n"
+        PUSH("rax") PUSH("rcx") PUSH("rdx") PUSH("rsi") PUSH("rdi") PUSH("r10") PUSH("r11")
+        "mov $13, %eax\n" /* rt_sigaction */
+        "mov $5, %edi\n"  /* SIGTRAP */
+        "lea ls_trap_action(%rip), %rsi\n"
+        "mov $0, %edx\n"
+        "mov $8, %r10d\n"
+        "syscall\n"
+        POP("r11") POP("r10") POP("rdi") POP("rsi") POP("rdx") POP("rcx") POP("rax")
+        "ret $128\n"
+        END("ls_trap_restorer"));
 // clang-format on
+
+uint64_t ls_trap_action[4];
 
 void ls_registers_drop_scratch(LsRegisters *registers)
 {

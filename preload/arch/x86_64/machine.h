@@ -65,3 +65,14 @@ LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc);
 
 /* Not a function: the supervisor sends a thread here to finish a write that a check cut short. */
 extern const char ls_transfer_finisher[];
+
+/* Nor is this: it makes ls_trap_action the action of SIGTRAP again, and returns with no register changed. Its
+ * return address lies below the red zone. */
+extern const char ls_trap_restorer[];
+extern uint64_t ls_trap_action[4]; /* the kernel's struct sigaction */
+
+static inline void ls_stop_stepping(ucontext_t *context)
+{
+    const greg_t trap_flag = 1 << 8;
+    context->uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
+}

@@ -1,0 +1,21 @@
+/* Finds the pointer in a frame, and the variable that has it. */
+#pragma once
+
+#include "explain/pursuit-private.h"
+
+/* The copy in the outermost variable, or else any. */
+LsCopy ls_find_copy(const LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone);
+
+/* The copy in the innermost function whose name says that it frees what it is given; if there is one. */
+LsCopy ls_find_copy_in_destructor(const LsPursuit *pursuit, const LsUnwoundFrame *frame);
+
+typedef enum { LS_VARIABLE_HOLDS, LS_VARIABLE_CHANGED, LS_VARIABLE_PLACELESS, LS_VARIABLE_OUT_OF_SCOPE } LsVariableState;
+
+/* Updates the copy's place and value, if the variable has any. */
+LsVariableState ls_judge_variable(const LsPursuit *pursuit, const LsUnwoundFrame *frame, LsCopy *copy);
+
+/* A step that names the copy's variable. The caller frees its strings. */
+LsStep ls_name_copy(const LsCopy *copy);
+
+/* The variable, in any of the first frames, that points to the start of a block; or NULL. */
+const LsLocal *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block);

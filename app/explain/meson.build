@@ -1,0 +1,16 @@
+app_sources += files(
+  'copies.c',
+  'history.c',
+  'inquiry.c',
+  'lines.c',
+  'loops.c',
+  'moves.c',
+  'probe.c',
+  'pursuit.c',
+  'references.c',
+  'scopes.c',
+  'search.c',
+  'stride.c',
+  'walk.c',
+  'word-names.c',
+)

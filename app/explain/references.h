@@ -1,0 +1,15 @@
+/* Pairs the changes of a reference count, to find the references that were never given back. */
+#pragma once
+
+#include "snapshot/explanation.h"
+#include "symbols/blame.h"
+
+typedef struct {
+    gint32 delta;
+    LsStackId stack; /* in the explanation's tree */
+} LsCountChange;
+
+/* Fills in the explanation's references, count and balanced pairs. `changes` are in order, and the first made
+ * the object. */
+void ls_references_match(const GArray *changes, const LsSymbols *symbols, const LsBlame *blame,
+                         LsExplanation *explanation);

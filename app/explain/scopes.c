@@ -1,0 +1,267 @@
+#include "explain/scopes.h"
+
+#include "explain/history.h"
+#include "explain/moves.h"
+#include "symbols/demangle.h"
+
+/* The scheduler mixes the instructions of a scope with those around it. */
+enum { LONGEST_EXCURSION = 40 };
+
+static char *name_function(LsProbe *probe, guint64 pc, guint inline_depth)
+{
+    const char *name = ls_probe_name_frame(probe, pc, inline_depth)->function;
+    return name ? g_strndup(name, ls_function_name_length(name)) : NULL;
+}
+
+static gboolean may_return_pointer(LsProbe *probe, guint64 pc, guint inline_depth)
+{
+    guint64 offset;
+    LsDebugInfo *info = ls_probe_find_debug_info(probe, pc, &offset);
+    return !ls_debug_info_returns_no_pointer(info, offset, inline_depth);
+}
+
+void ls_drop_as_result(LsPursuit *pursuit, const GArray *frames, guint64 pc, guint inline_depth)
+{
+    LsProbe *probe = pursuit->probe;
+    guint32 location = ls_probe_locate(probe, pc);
+    guint innermost = ls_symbols_location(ls_probe_get_symbols(probe), location)->n_frames - 1;
+    guint depth = MIN(inline_depth - 1, innermost);
+    while (depth > 0 && (may_return_pointer(probe, pc, depth) || !ls_probe_is_own(probe, pc, depth)))
+        depth--;
+    /* Code without debug information may have a variable all the same. */
+    LsStep step = {LS_STEP_OUT_OF_SCOPE, .precision = LS_IN_FUNCTION};
+    if (ls_probe_is_own(probe, pc, depth) && ls_probe_name_frame(probe, pc, depth)->line) {
+        LsEffect call;
+        guint64 callee = depth == innermost && ls_probe_decode_call(probe, pc, &call)
+                             ? ls_probe_find_target(probe, &call, NULL)
+                             : 0;
+        step = (LsStep){LS_STEP_DISCARDED};
+        step.holder = depth < innermost ? name_function(probe, pc, depth + 1)
+                      : callee          ? name_function(probe, callee, 0)
+                                        : NULL;
+    }
+    ls_step_place(pursuit, &step, frames, 0, pc, depth);
+    ls_history_add_drop(pursuit, step);
+}
+
+const LsTrailPoint *ls_scope_last_point(const LsScope *scope)
+{
+    return &g_array_index(scope->trail, LsTrailPoint, scope->trail->len - 1);
+}
+
+void ls_scope_add_point(LsScope *scope, LsEffect effect)
+{
+    g_array_append_vals(scope->trail, &(LsTrailPoint){effect.address, effect.flow}, 1);
+    scope->last = effect;
+    if (scope->state != LS_VARIABLE_OUT_OF_SCOPE)
+        scope->n_in_scope = scope->trail->len;
+}
+
+static void adopt(LsScope *scope, const LsCopy *copy, guint64 pc, gboolean is_new)
+{
+    LsPursuit *pursuit = scope->pursuit;
+    const LsStep *drop = ls_explanation_drop(pursuit->explanation);
+    gboolean is_same_function =
+        drop && (drop->kind == LS_STEP_OVERWRITTEN || drop->kind == LS_STEP_HOLDER_FREED) &&
+        drop->keeper != LS_KEPT_IN_LOCAL &&
+        g_strcmp0(ls_probe_name_frame(pursuit->probe, pc, copy->variable.inline_depth)->function,
+                  ls_step_find_function(pursuit, drop)) == 0;
+    scope->copy = *copy;
+    scope->state = LS_VARIABLE_HOLDS;
+    scope->last_held = pc;
+    scope->is_optimised |= !copy->slot;
+    LsStep step = ls_name_copy(copy);
+    step.precision = is_new && !copy->variable.is_parameter ? LS_AT_LINE : LS_IN_FUNCTION;
+    gboolean is_by_last = is_new && scope->last.address && !copy->variable.inline_depth;
+    ls_step_place(pursuit, &step, scope->frames, 0, is_by_last ? scope->last.address : pc,
+                  copy->variable.inline_depth);
+    ls_history_add_holder(pursuit, step);
+    scope->earlier_drop = is_same_function ? pursuit->explanation->history->len - 2 : LS_NO_STEP;
+}
+
+void ls_scope_begin(LsScope *scope, LsPursuit *pursuit, GArray *frames, gboolean is_in_call, gboolean is_new)
+{
+    const LsUnwoundFrame *frame = ls_frame_at(frames, 0);
+    *scope = (LsScope){pursuit, g_array_ref(frames), .trail = g_array_new(FALSE, FALSE, sizeof(LsTrailPoint)),
+                       .earlier_drop = LS_NO_STEP};
+    ls_scope_add_point(scope, (LsEffect){0});
+    /* The frame has come to here by a call, or by the instruction that fired a watchpoint. */
+    if (is_in_call || ls_probe_find_function(pursuit->probe, frame->pc) != frame->pc)
+        ls_scope_add_point(scope,
+                           (LsEffect){frame->pc - !is_in_call,
+                                      .flow = is_in_call || pursuit->is_at_call ? LS_FLOW_CALL : LS_FLOW_ON});
+    LsCopy copy = scope->copy = ls_find_copy(pursuit, frame, !is_in_call && !pursuit->is_at_call);
+    if (copy.variable.name)
+        adopt(scope, &copy, frame->pc, is_new);
+}
+
+void ls_scope_clear(LsScope *scope)
+{
+    g_array_unref(scope->frames);
+    g_array_unref(scope->trail);
+}
+
+gboolean ls_scope_lends_slot(const LsScope *scope)
+{
+    const LsLocal *variable = &scope->copy.variable;
+    return !variable->name || ls_type_kind(variable->type) != LS_TYPE_POINTER;
+}
+
+/* A variable that goes straight after an unlinking was only the means to it. */
+static gboolean has_done_nothing(const LsScope *scope)
+{
+    for (guint i = 2; i < scope->trail->len; i++) {
+        const LsTrailPoint *point = &g_array_index(scope->trail, LsTrailPoint, i);
+        if (!point->pc || point->flow == LS_FLOW_CALL || point->flow == LS_FLOW_BRANCH)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void record_drop(const LsScope *scope, LsStep step)
+{
+    LsPursuit *pursuit = scope->pursuit;
+    LsStep name = ls_name_copy(&scope->copy);
+    step.keeper = name.keeper;
+    step.holder = name.holder;
+    step.owner = name.owner;
+    ls_history_add_drop(pursuit, step);
+    if (scope->earlier_drop == pursuit->explanation->history->len - 3 && has_done_nothing(scope))
+        pursuit->explanation->drop = scope->earlier_drop;
+}
+
+static void drop_at(const LsScope *scope, LsStep step, guint64 pc)
+{
+    ls_step_place(scope->pursuit, &step, scope->frames, 0, pc ?: scope->last_held,
+                  scope->copy.variable.inline_depth);
+    record_drop(scope, step);
+}
+
+static void drop_by_throw(const LsScope *scope, const LsStep *thrown)
+{
+    LsStep step = *thrown;
+    step.kind = LS_STEP_OUT_OF_SCOPE;
+    step.leaving = LS_LEFT_BY_THROW;
+    record_drop(scope, step);
+}
+
+static LsExit find_exit(const LsScope *scope, guint count, gboolean ends_function)
+{
+    return ls_find_exit(scope->pursuit->probe,
+                        &(LsTrail){(const LsTrailPoint *)scope->trail->data, count, &scope->copy.variable,
+                                   ends_function, scope->is_optimised});
+}
+
+static void drop_at_exit(const LsScope *scope, LsExit exit)
+{
+    drop_at(scope,
+            (LsStep){LS_STEP_OUT_OF_SCOPE, .leaving = exit.leaving,
+                     .precision = exit.pc ? exit.precision : LS_IN_FUNCTION},
+            exit.pc);
+}
+
+static void leave_scope(const LsScope *scope, const LsStep *thrown)
+{
+    const LsLocal *variable = &scope->copy.variable;
+    if (thrown && thrown->stack) {
+        drop_by_throw(scope, thrown);
+        return;
+    }
+    LsExit exit = find_exit(scope, scope->n_in_scope, FALSE);
+    /* An inlined `return` of the variable takes no instruction. */
+    if (variable->inline_depth && exit.pc &&
+        (exit.returns_variable ||
+         (!exit.is_statement && ls_type_kind(variable->type) == LS_TYPE_POINTER && scope->is_kept_at_exit)) &&
+        may_return_pointer(scope->pursuit->probe, exit.pc, variable->inline_depth))
+        ls_drop_as_result(scope->pursuit, scope->frames, exit.pc, variable->inline_depth);
+    else
+        drop_at_exit(scope, exit);
+}
+
+void ls_scope_end_with_frame(LsScope *scope)
+{
+    if (scope->copy.variable.inline_depth ||
+        (scope->state == LS_VARIABLE_OUT_OF_SCOPE && !scope->is_optimised))
+        leave_scope(scope, NULL);
+    else if (scope->copy.variable.name)
+        drop_at_exit(scope, find_exit(scope, scope->trail->len, TRUE));
+}
+
+void ls_scope_end_abruptly(LsScope *scope, const LsStep *thrown)
+{
+    if (scope->copy.variable.name && thrown && thrown->stack)
+        drop_by_throw(scope, thrown);
+    else if (scope->copy.variable.name)
+        drop_at(scope, (LsStep){LS_STEP_OUT_OF_SCOPE, .precision = LS_IN_FUNCTION}, 0);
+}
+
+void ls_scope_abandon(LsScope *scope)
+{
+    if (scope->copy.variable.name && scope->state != LS_VARIABLE_HOLDS)
+        drop_at(scope, (LsStep){LS_STEP_OUT_OF_SCOPE, .precision = LS_AFTER_LINE}, 0);
+}
+
+/* The debug information may also bind a variable to a value that is there already, at no instruction. */
+static void overwrite(const LsScope *scope)
+{
+    const LsCopy *copy = &scope->copy;
+    const LsEffect *last = &scope->last;
+    gboolean is_by_last = copy->slot
+                              ? last->may_store || last->flow == LS_FLOW_ON_SLOWLY
+                              : copy->dwarf_register != LS_NO_REGISTER &&
+                                    (last->written >> copy->dwarf_register & 1 || last->flow == LS_FLOW_CALL);
+    drop_at(scope, (LsStep){LS_STEP_OVERWRITTEN, .precision = is_by_last ? LS_AT_LINE : LS_IN_FUNCTION},
+            is_by_last ? last->address : 0);
+}
+
+static LsVariableState judge(LsScope *scope, const LsUnwoundFrame *frame, const LsEffect *next)
+{
+    LsVariableState state = ls_judge_variable(scope->pursuit, frame, &scope->copy);
+    /* The epilogue gives the registers back, while the debug information may still place variables by them.
+     */
+    gboolean has_popped = scope->sp && frame->registers.values[LS_DWARF_SP] > scope->sp;
+    scope->is_in_epilogue |= state == LS_VARIABLE_CHANGED && (has_popped || next->flow == LS_FLOW_RETURN);
+    if (scope->is_in_epilogue && state == LS_VARIABLE_CHANGED)
+        return scope->state;
+    scope->is_optimised |=
+        state == LS_VARIABLE_PLACELESS || (state == LS_VARIABLE_HOLDS && !scope->copy.slot);
+    return state;
+}
+
+gboolean ls_scope_observe(LsScope *scope, const LsUnwoundFrame *frame, const LsEffect *next,
+                          const LsStep *thrown)
+{
+    const LsLocal *variable = &scope->copy.variable;
+    LsCopy best = ls_find_copy(scope->pursuit, frame, !scope->pursuit->is_at_call);
+    LsVariableState before = scope->state,
+                    state = variable->name ? judge(scope, frame, next) : LS_VARIABLE_HOLDS;
+    scope->sp = frame->registers.values[LS_DWARF_SP];
+    gboolean is_gone = state == LS_VARIABLE_CHANGED || state == LS_VARIABLE_OUT_OF_SCOPE;
+    if (best.variable.name &&
+        (!variable->name || best.variable.inline_depth < variable->inline_depth || is_gone)) {
+        adopt(scope, &best, frame->pc, !is_gone);
+        return TRUE;
+    }
+    if (!variable->name) {
+        scope->copy = best;
+        return TRUE;
+    }
+    if (state == LS_VARIABLE_HOLDS)
+        scope->last_held = frame->pc;
+    else if (state != LS_VARIABLE_CHANGED)
+        scope->copy.slot = 0;
+    if (state == LS_VARIABLE_OUT_OF_SCOPE && before != state)
+        scope->is_kept_at_exit = before == LS_VARIABLE_HOLDS && best.value;
+    if (state == LS_VARIABLE_CHANGED && before != LS_VARIABLE_OUT_OF_SCOPE) {
+        overwrite(scope);
+        return FALSE;
+    }
+    if (state != LS_VARIABLE_CHANGED)
+        scope->state = state;
+    gboolean is_final = !scope->is_optimised || next->flow == LS_FLOW_CALL ||
+                        scope->trail->len - scope->n_in_scope > LONGEST_EXCURSION;
+    if (state != LS_VARIABLE_CHANGED && !(state == LS_VARIABLE_OUT_OF_SCOPE && is_final))
+        return TRUE;
+    leave_scope(scope, thrown);
+    return FALSE;
+}

@@ -1,0 +1,424 @@
+#include "process/supervisor/followed-threads.h"
+
+#include "process/supervisor/interrupted-calls.h"
+#include "process/supervisor/thread-status.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { STOP_TIMEOUT_MS = 10000, MOST_PEEKED = 32, SYSCALL_STOP = SIGTRAP | 0x80 };
+
+typedef enum {
+    RUNNING,
+    INTERRUPTED,
+    STOPPED,
+    RESTARTING, /* on its way back into its call */
+    PARKED,     /* in that call, or stopped by job control */
+} State;
+
+typedef struct {
+    pid_t tid;
+    State state;
+    int signal; /* that it was about to take, and must still get */
+    bool is_job_stop, restarts;
+    bool is_stepping;
+    uint64_t mask_before_step; /* if that blocks SIGTRAP; else 0 */
+    unsigned fired;
+    bool has_news;
+    bool may_have_lost_handler;
+    LsTrap traps[LS_N_TRAPS];
+    LsFollowedThread description; /* as of its last stop */
+} Thread;
+
+static const LsTrap no_traps[LS_N_TRAPS];
+static const uint64_t trap_bit = 1 << (SIGTRAP - 1);
+
+static LsOrder order;
+static int statuses;
+static Thread *threads;
+static size_t n_threads, capacity;
+static LsMove move;
+static bool is_running, has_exec;
+static int trap_error;
+
+static Thread *find_thread(pid_t tid)
+{
+    for (size_t i = 0; i < n_threads; i++) {
+        if (threads[i].tid == tid)
+            return &threads[i];
+    }
+    return NULL;
+}
+
+static Thread *add_thread(pid_t tid)
+{
+    if (n_threads == capacity) {
+        Thread *grown = reallocarray(threads, 2 * capacity + 16, sizeof *threads);
+        if (!grown)
+            return NULL;
+        threads = grown;
+        capacity = 2 * capacity + 16;
+    }
+    threads[n_threads] = (Thread){tid, INTERRUPTED};
+    return &threads[n_threads++];
+}
+
+static void forget(Thread *thread)
+{
+    *thread = threads[--n_threads];
+}
+
+static uint64_t get_mask(pid_t tid)
+{
+    uint64_t mask = 0;
+    ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask);
+    return mask;
+}
+
+static void set_mask(pid_t tid, uint64_t mask)
+{
+    ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
+}
+
+static void set_traps(Thread *thread, const LsTrap wanted[LS_N_TRAPS])
+{
+    int error = ls_tracee_set_traps(thread->tid, thread->traps, wanted);
+    if (error && error != ESRCH)
+        trap_error = ENOTSUP;
+}
+
+static void describe(Thread *thread)
+{
+    thread->description = (LsFollowedThread){{thread->tid}};
+    ls_tracee_describe(order.libc, &thread->description.state);
+    ls_tracee_read_registers(thread->tid, thread->description.registers);
+}
+
+static void park(Thread *thread)
+{
+    describe(thread);
+    set_traps(thread, no_traps);
+    thread->state = thread->is_job_stop ? PARKED : RESTARTING;
+    ptrace(thread->is_job_stop ? PTRACE_LISTEN : PTRACE_SYSCALL, thread->tid, 0, 0);
+}
+
+static void resume(Thread *thread)
+{
+    bool is_chosen = thread->tid == move.tid;
+    /* Its call goes on in either case, since that runs none of the program's code. */
+    if (thread->is_job_stop || (thread->restarts && !thread->signal)) {
+        park(thread);
+        return;
+    }
+    if (move.kind != LS_MOVE_ALL && is_chosen == (move.kind == LS_MOVE_OTHERS))
+        return;
+    LsTrap traps[LS_N_TRAPS] = {0};
+    for (int i = 0; i < LS_N_TRAPS; i++) {
+        if (is_chosen || move.traps[i].is_for_all)
+            traps[i] = move.traps[i];
+    }
+    set_traps(thread, traps);
+    thread->is_stepping = move.kind == LS_MOVE_STEP;
+    uint64_t mask = thread->is_stepping ? get_mask(thread->tid) : 0;
+    thread->mask_before_step = mask & trap_bit ? mask : 0;
+    if (thread->mask_before_step)
+        set_mask(thread->tid, mask & ~trap_bit);
+    thread->state = RUNNING;
+    ptrace(thread->is_stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, thread->tid, 0, (long)thread->signal);
+    thread->signal = 0;
+}
+
+static bool is_our_trap(const Thread *thread, const siginfo_t *info)
+{
+    return info->si_signo == SIGTRAP &&
+           (info->si_code == TRAP_HWBKPT || (info->si_code == TRAP_TRACE && thread->is_stepping));
+}
+
+/* An interruption is reported before the signal of a trap, which must not be left for the program. */
+static bool has_queued_trap(const Thread *thread)
+{
+    siginfo_t queued[MOST_PEEKED];
+    long count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &(struct __ptrace_peeksiginfo_args){.nr = MOST_PEEKED}, queued);
+    while (count > 0 && !is_our_trap(thread, &queued[count - 1]))
+        count--;
+    return count > 0;
+}
+
+/* Returns false if it is the program's own. */
+static bool take_trap(Thread *thread)
+{
+    siginfo_t info = {0};
+    ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
+    if (!is_our_trap(thread, &info))
+        return false;
+    thread->fired = ls_tracee_list_fired(thread->tid);
+    ls_tracee_forget_fired(thread->tid);
+    thread->has_news = true;
+    thread->may_have_lost_handler = !thread->is_stepping;
+    return true;
+}
+
+static void take_stop(Thread *thread, int status)
+{
+    int event = status >> 16, number = WSTOPSIG(status);
+    if (thread->state == RESTARTING && number == SYSCALL_STOP) {
+        thread->state = PARKED;
+        ptrace(PTRACE_SYSCALL, thread->tid, 0, 0);
+        return;
+    }
+    if (event == PTRACE_EVENT_STOP && has_queued_trap(thread)) {
+        ptrace(PTRACE_CONT, thread->tid, 0, 0);
+        return;
+    }
+    bool is_signal = !event && number != SYSCALL_STOP && !(number == SIGTRAP && take_trap(thread));
+    thread->state = STOPPED;
+    thread->signal = is_signal ? number : 0;
+    thread->is_job_stop = event == PTRACE_EVENT_STOP && number != SIGTRAP;
+    /* Under a tracer, even a signal that the program ignores interrupts its call. */
+    thread->restarts = (is_signal || event == PTRACE_EVENT_STOP) &&
+                       ls_repair_call(thread->tid, order.transfer_finisher, true);
+    if (thread->mask_before_step)
+        set_mask(thread->tid, thread->mask_before_step);
+    if (thread->is_stepping && !thread->fired)
+        ls_tracee_rearm_breakpoint(thread->tid);
+    thread->has_news |= thread->is_stepping;
+    thread->is_stepping = false;
+    thread->mask_before_step = 0;
+    if (is_running && !ls_followed_have_news())
+        resume(thread);
+}
+
+static void take_status(LsWaitStatus news)
+{
+    Thread *thread = find_thread(news.tid);
+    int event = news.status >> 16;
+    if (!WIFSTOPPED(news.status)) {
+        if (thread)
+            forget(thread);
+        return;
+    }
+    if (!thread && event && tgkill(order.pid, news.tid, 0) == 0)
+        thread = add_thread(news.tid);
+    unsigned long child = 0;
+    if (thread && event == PTRACE_EVENT_CLONE && ptrace(PTRACE_GETEVENTMSG, news.tid, 0, &child) == 0 &&
+        !find_thread((pid_t)child) && tgkill(order.pid, (pid_t)child, 0) == 0 &&
+        ls_read_thread_status(order.pid, (pid_t)child).tracer) {
+        add_thread((pid_t)child);
+        thread = find_thread(news.tid);
+    }
+    has_exec |= thread && event == PTRACE_EVENT_EXEC;
+    if (thread && event != PTRACE_EVENT_EXIT) {
+        take_stop(thread, news.status);
+        return;
+    }
+    /* A process that was made with clone comes traced too. */
+    if (event)
+        ptrace(PTRACE_DETACH, news.tid, 0, 0);
+    if (thread)
+        forget(thread);
+}
+
+static bool read_status(LsWaitStatus *news)
+{
+    struct pollfd source = {statuses, POLLIN};
+    return poll(&source, 1, STOP_TIMEOUT_MS) > 0 && read(statuses, news, sizeof *news) == sizeof *news;
+}
+
+void ls_followed_take_status(void)
+{
+    LsWaitStatus news;
+    if (read_status(&news) && news.tid)
+        take_status(news);
+}
+
+static bool await_stops(void)
+{
+    for (size_t i = 0; i < n_threads; i++) {
+        if (threads[i].state != INTERRUPTED && threads[i].state != RESTARTING)
+            continue;
+        LsWaitStatus news;
+        if (!read_status(&news))
+            return false;
+        if (news.tid)
+            take_status(news);
+        i = (size_t)-1;
+    }
+    return true;
+}
+
+static bool run_to_call(pid_t tid)
+{
+    LsWaitStatus news = {tid};
+    while (news.tid != tid || WSTOPSIG(news.status) != SYSCALL_STOP) {
+        /* Only SIGSTOP can come meanwhile. */
+        if (news.tid == tid && news.status >> 8 == SIGSTOP)
+            find_thread(tid)->signal = SIGSTOP;
+        if ((news.tid == tid && ptrace(PTRACE_SYSCALL, tid, 0, 0) != 0) || !read_status(&news))
+            return false;
+        bool has_ended = !WIFSTOPPED(news.status) || news.status >> 16 == PTRACE_EVENT_EXIT;
+        if (news.tid && (news.tid != tid || has_ended))
+            take_status(news);
+        if (news.tid == tid && has_ended)
+            return false;
+    }
+    return true;
+}
+
+/* When a trap fires in a thread that blocks SIGTRAP, the kernel unblocks that, and takes the process's
+ * handler away. The helper always has one, so its absence shows that this has happened. */
+static void undo_forced_signals(void)
+{
+    size_t n_suspects = 0;
+    pid_t tid = 0;
+    for (size_t i = 0; i < n_threads; i++) {
+        n_suspects += threads[i].may_have_lost_handler;
+        tid = threads[i].may_have_lost_handler ? threads[i].tid : tid;
+    }
+    bool is_lost = tid && !(ls_read_thread_status(order.pid, tid).caught & trap_bit);
+    for (size_t i = 0; i < n_threads; i++) {
+        uint64_t mask = is_lost && threads[i].may_have_lost_handler ? get_mask(threads[i].tid) : 0;
+        /* Among several, a thread that blocked SIGTRAP is known by its blocking the other faults too. */
+        if (is_lost && threads[i].may_have_lost_handler && (n_suspects == 1 || mask >> (SIGILL - 1) & 1))
+            set_mask(threads[i].tid, mask | trap_bit);
+        threads[i].may_have_lost_handler = false;
+    }
+    if (!is_lost)
+        return;
+    uint64_t mask = get_mask(tid);
+    set_traps(find_thread(tid), no_traps);
+    set_mask(tid, UINT64_MAX);
+    ls_tracee_run_routine(tid, order.trap_restorer, run_to_call);
+    set_mask(tid, mask);
+}
+
+int ls_followed_stop(void)
+{
+    is_running = false;
+    for (size_t i = 0; i < n_threads; i++) {
+        if (threads[i].state == RUNNING) {
+            threads[i].state = INTERRUPTED;
+            ptrace(PTRACE_INTERRUPT, threads[i].tid, 0, 0);
+        }
+    }
+    bool are_still = await_stops();
+    undo_forced_signals();
+    return !are_still ? ETIMEDOUT : ls_followed_have_ended() ? ESRCH : trap_error;
+}
+
+static int seize(pid_t tid)
+{
+    if (find_thread(tid))
+        return 0;
+    const int options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    Thread *thread = add_thread(tid);
+    int error = thread ? ls_seize_thread(order.pid, tid, options) : ENOMEM;
+    if (!error)
+        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    else if (thread)
+        forget(thread);
+    /* A new thread of one that we have seized is ours already. */
+    if (error == EBUSY && ls_read_thread_status(order.pid, tid).tracer == gettid())
+        return add_thread(tid) ? 0 : ENOMEM;
+    return error == ESRCH ? 0 : error;
+}
+
+int ls_followed_seize(const LsOrder *new_order, int new_statuses)
+{
+    order = *new_order;
+    statuses = new_statuses;
+    n_threads = 0;
+    move = (LsMove){0};
+    is_running = has_exec = false;
+    trap_error = 0;
+    for (;;) {
+        size_t n_known = n_threads;
+        int error = ls_visit_threads(order.pid, seize);
+        if (error && error != EINPROGRESS)
+            return error;
+        bool is_whole = !error && n_threads == n_known;
+        if ((error = ls_followed_stop()) || is_whole)
+            return error;
+    }
+}
+
+int ls_followed_resume(const LsMove *new_move)
+{
+    move = *new_move;
+    Thread *chosen = find_thread(move.tid);
+    /* A step would end in the handler of its signal. */
+    if (chosen && move.kind == LS_MOVE_STEP && (chosen->signal || chosen->restarts || chosen->is_job_stop)) {
+        ls_tracee_rearm_breakpoint(chosen->tid);
+        chosen->has_news = true;
+    }
+    is_running = !ls_followed_have_news();
+    for (size_t i = 0; is_running && i < n_threads; i++) {
+        if (threads[i].state == STOPPED)
+            resume(&threads[i]);
+    }
+    return trap_error;
+}
+
+bool ls_followed_have_news(void)
+{
+    for (size_t i = 0; i < n_threads; i++) {
+        if (threads[i].has_news)
+            return true;
+    }
+    return move.tid && !find_thread(move.tid);
+}
+
+LsStop ls_followed_take_news(pid_t tid)
+{
+    Thread *thread = find_thread(tid);
+    for (size_t i = 0; i < n_threads; i++) {
+        if (threads[i].has_news && !(thread && thread->has_news))
+            thread = &threads[i];
+    }
+    if (!thread)
+        return (LsStop){.n_threads = n_threads};
+    LsStop stop = {0, thread->tid, thread->fired, n_threads};
+    thread->fired = 0;
+    thread->has_news = false;
+    stop.has_more = ls_followed_have_news();
+    if (thread->state == STOPPED)
+        ls_tracee_read_registers(thread->tid, thread->description.registers);
+    for (int i = 0; i < LS_N_DWARF_REGISTERS; i++)
+        stop.registers[i] = thread->description.registers[i];
+    return stop;
+}
+
+bool ls_followed_have_ended(void)
+{
+    return n_threads == 0 || has_exec;
+}
+
+uint32_t ls_followed_count(void)
+{
+    return n_threads;
+}
+
+const LsFollowedThread *ls_followed_describe(uint32_t index)
+{
+    if (threads[index].state == STOPPED)
+        describe(&threads[index]);
+    return &threads[index].description;
+}
+
+void ls_followed_release(void)
+{
+    /* A thread that will not stop yet still has its traps. */
+    while (ls_followed_stop() == ETIMEDOUT && !has_exec && kill(order.pid, 0) == 0)
+        continue;
+    for (size_t i = 0; i < n_threads; i++) {
+        if (threads[i].state == STOPPED) {
+            set_traps(&threads[i], no_traps);
+            ptrace(PTRACE_DETACH, threads[i].tid, 0, (long)threads[i].signal);
+        }
+    }
+    n_threads = 0;
+}
