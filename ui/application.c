@@ -1,6 +1,7 @@
 #include "application.h"
 
 #include "config.h"
+#include "explain/inquiry.h"
 #include "record/control.h"
 #include "shortcuts.h"
 
@@ -21,12 +22,13 @@ LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command)
     return ls_launch_new(command, defaults);
 }
 
-LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, int terminal_fd, GError **error)
+LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry, int terminal_fd, GError **error)
 {
     g_autoptr(LsRunOptions) options = ls_command_line_run_options(self->command_line, error);
     if (!options || !ls_launch_apply(launch, options, error))
         return NULL;
     options->terminal_fd = terminal_fd;
+    options->inquiry = inquiry ? ls_inquiry_ref(inquiry) : NULL;
     LsSession *session = ls_session_start(options, error);
     if (session && self->control)
         ls_control_add_session(self->control, session);

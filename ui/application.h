@@ -17,5 +17,5 @@ LsApplication *ls_application_new(const LsCommandLine *command_line);
 /* A launch with the profile that the command line chose. */
 LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command);
 
-/* Starts a session that `leakscope-cli check` can reach. */
-LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, int terminal_fd, GError **error);
+/* Starts a session that `leakscope-cli check` can reach. `inquiry` may be NULL. */
+LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry, int terminal_fd, GError **error);

@@ -1,6 +1,7 @@
 #include "state.h"
 
 #include "background.h"
+#include "explain/inquiry.h"
 
 enum {
     SHORTEST_PAUSE_MS = 1000,
@@ -13,6 +14,7 @@ typedef struct {
     LsSession *session; /* to ask, if there is no snapshot */
     LsSnapshot *snapshot;
     char **skip;
+    GPtrArray *inquiries;
     guint32 process_id;
     gint64 started_us;
     LsAnalysis *analysis;
@@ -27,6 +29,7 @@ struct _LsState {
     guint32 chosen_id; /* 0 until the user chooses */
     char **skip;
     char *search;
+    GPtrArray *inquiries; /* LsInquiry; replaced and not changed, since other threads read it */
 
     Load *loading; /* the only load whose result counts */
     gboolean load_again;
@@ -39,11 +42,26 @@ G_DEFINE_FINAL_TYPE(LsState, ls_state, G_TYPE_OBJECT)
 enum { RESET, CHANGED, SEARCH_CHANGED, FAILED, N_SIGNALS };
 static guint signals[N_SIGNALS];
 
+static GPtrArray *new_inquiries(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)ls_inquiry_unref);
+}
+
+LsSnapshot *ls_add_answers(LsSnapshot *snapshot, const GPtrArray *inquiries)
+{
+    for (guint i = 0; i < inquiries->len; i++) {
+        g_autoptr(LsSnapshot) before = snapshot;
+        snapshot = ls_inquiry_answer(inquiries->pdata[i], before);
+    }
+    return snapshot;
+}
+
 static void load_analysis(gpointer data)
 {
     Load *load = data;
     if (!load->snapshot)
         load->snapshot = ls_session_snapshot(load->session);
+    load->snapshot = ls_add_answers(load->snapshot, load->inquiries);
     g_autoptr(LsSnapshot) shown = ls_snapshot_with_skip(load->snapshot, (const char *const *)load->skip);
     load->analysis = ls_analysis_new(shown, load->process_id);
 }
@@ -85,6 +103,7 @@ static void on_loaded(gpointer data)
     ls_snapshot_unref(load->snapshot);
     ls_analysis_unref(load->analysis);
     g_strfreev(load->skip);
+    g_ptr_array_unref(load->inquiries);
     g_free(load);
 }
 
@@ -96,6 +115,7 @@ static void start_load(LsState *self, LsSnapshot *snapshot)
     load->session = snapshot ? NULL : g_object_ref(self->session);
     load->snapshot = snapshot ? ls_snapshot_ref(snapshot) : NULL;
     load->skip = g_strdupv(self->skip);
+    load->inquiries = ls_state_ref_inquiries(self);
     load->process_id = self->chosen_id;
     load->started_us = g_get_monotonic_time();
 
@@ -119,6 +139,8 @@ static void forget(LsState *self)
     g_clear_pointer(&self->capture, ls_snapshot_unref);
     g_clear_pointer(&self->analysis, ls_analysis_unref);
     g_clear_handle_id(&self->timer, g_source_remove);
+    g_ptr_array_unref(self->inquiries);
+    self->inquiries = new_inquiries();
     self->loading = NULL;
     self->chosen_id = 0;
     self->last_took_ms = 0;
@@ -166,6 +188,23 @@ void ls_state_set_skip(LsState *self, const char *const *skip)
     g_strfreev(self->skip);
     self->skip = g_strdupv((char **)skip);
     ls_state_refresh(self);
+}
+
+void ls_state_add_inquiry(LsState *self, LsInquiry *inquiry)
+{
+    g_autoptr(GPtrArray) before = self->inquiries;
+    self->inquiries = new_inquiries();
+    for (guint i = 0; i < before->len; i++) {
+        if (before->pdata[i] != inquiry)
+            g_ptr_array_add(self->inquiries, ls_inquiry_ref(before->pdata[i]));
+    }
+    g_ptr_array_add(self->inquiries, ls_inquiry_ref(inquiry));
+    ls_state_refresh(self);
+}
+
+GPtrArray *ls_state_ref_inquiries(LsState *self)
+{
+    return g_ptr_array_ref(self->inquiries);
 }
 
 GArray *ls_state_get_statuses(LsState *self)
@@ -270,6 +309,7 @@ static void ls_state_finalize(GObject *object)
     LsState *self = LS_STATE(object);
     g_strfreev(self->skip);
     g_free(self->search);
+    g_ptr_array_unref(self->inquiries);
     G_OBJECT_CLASS(ls_state_parent_class)->finalize(object);
 }
 
@@ -293,6 +333,7 @@ static void ls_state_init(LsState *self)
 {
     self->skip = g_new0(char *, 1);
     self->search = g_strdup("");
+    self->inquiries = new_inquiries();
 }
 
 LsState *ls_state_new(void)

@@ -47,6 +47,15 @@ void ls_state_choose_process(LsState *state, guint32 process_id);
 /* Functions not to blame, besides the snapshot's own. */
 void ls_state_set_skip(LsState *state, const char *const *skip);
 
+/* From now on, snapshots have what further runs told `inquiry`, which was made from one of them. */
+void ls_state_add_inquiry(LsState *state, LsInquiry *inquiry);
+
+/* Those inquiries so far, for ls_add_answers(). The array does not change. */
+GPtrArray *ls_state_ref_inquiries(LsState *state);
+
+/* Takes `snapshot`, and returns it with their explanations. Any thread may call it. */
+LsSnapshot *ls_add_answers(LsSnapshot *snapshot, const GPtrArray *inquiries);
+
 /* Asks for a new analysis now. Checks and the end of a process do so by themselves. */
 void ls_state_refresh(LsState *state);
 

@@ -17,6 +17,7 @@ typedef struct {
 
     /* only when saving */
     char **skip;
+    GPtrArray *inquiries;
     int format;
     LsWindowFunc proceed;
 } FileTask;
@@ -26,6 +27,7 @@ static FileTask *new_task(LsWindow *self, const char *path)
     FileTask *task = g_new0(FileTask, 1);
     task->window = g_object_ref(self);
     task->path = g_strdup(path);
+    task->inquiries = ls_state_ref_inquiries(self->state);
     return task;
 }
 
@@ -37,6 +39,7 @@ static void free_task(FileTask *task)
     g_clear_error(&task->error);
     g_clear_object(&task->session);
     g_strfreev(task->skip);
+    g_ptr_array_unref(task->inquiries);
     g_free(task);
 }
 
@@ -49,7 +52,7 @@ gboolean ls_path_is_capture(const char *path)
 
 static gboolean has_something_to_lose(LsWindow *self)
 {
-    return self->launch && (!self->saved || ls_window_has_detached(self));
+    return ls_window_is_rerunning(self) || (self->launch && (!self->saved || ls_window_has_detached(self)));
 }
 
 static LsWindow *open_window(LsWindow *self)
@@ -116,7 +119,7 @@ static void take_snapshot(gpointer data)
 {
     FileTask *task = data;
     g_autoptr(LsSession) session = g_steal_pointer(&task->session);
-    task->snapshot = ls_session_snapshot(session);
+    task->snapshot = ls_add_answers(ls_session_snapshot(session), task->inquiries);
 }
 
 static void on_kept(gpointer data)
@@ -155,7 +158,7 @@ static void write_file(gpointer data)
 {
     FileTask *task = data;
     if (task->session) {
-        g_autoptr(LsSnapshot) latest = ls_session_snapshot(task->session);
+        g_autoptr(LsSnapshot) latest = ls_add_answers(ls_session_snapshot(task->session), task->inquiries);
         task->snapshot = ls_snapshot_with_skip(latest, (const char *const *)task->skip);
     }
     if (task->format == LS_SAVE_CAPTURE)

@@ -3,9 +3,11 @@
  *   window-status.c   whether a program runs, and the actions, title and notices that follow from that
  *   window-files.c    opening and saving, and asking before results are lost
  *   window-run.c      starting, checking and stopping the program
+ *   window-explain.c  finding where a leak was lost
  *   window.c          its type and widgets */
 #pragma once
 
+#include "explainer.h"
 #include "state.h"
 #include "widgets/summary-bar.h"
 #include "widgets/terminal-pane.h"
@@ -26,6 +28,9 @@ struct _LsWindow {
     GtkStack *screens;
     GtkLabel *waiting_label;
     LsSummaryBar *summary;
+    GtkWidget *explaining_bar;
+    GtkLabel *explaining_label;
+    GtkButton *explaining_button;
     GtkStack *pages;
     LsTerminalPane *terminal;
     GtkRevealer *notice;
@@ -35,6 +40,8 @@ struct _LsWindow {
     LsLaunch *launch; /* NULL unless it shows a run */
     char *capture_path;
     LsSnapshot *previous; /* of the run that was last replaced, or NULL */
+    LsExplainer *explainer; /* the latest for this run or capture, or NULL */
+    gboolean has_rerun; /* the terminal is that of an explainer's run */
     gboolean page_chosen; /* for this run or capture */
     gboolean comparing;
     gboolean opening;
@@ -59,6 +66,11 @@ gboolean ls_window_page_has_search(LsWindow *self);
 void ls_window_add_run_actions(LsWindow *self);
 gboolean ls_window_is_running(LsWindow *self);
 gboolean ls_window_has_detached(LsWindow *self);
+
+void ls_window_add_explain_actions(LsWindow *self);
+
+/* Whether the program is running again, for an explanation. */
+gboolean ls_window_is_rerunning(LsWindow *self);
 
 /* Both stop whatever still runs, in the background. The second also lets go of the session. */
 void ls_window_stop_session(LsWindow *self);

@@ -24,6 +24,16 @@ gboolean ls_window_has_detached(LsWindow *self)
     return FALSE;
 }
 
+static gboolean is_explaining(LsWindow *self)
+{
+    return self->explainer && ls_explainer_is_busy(self->explainer);
+}
+
+gboolean ls_window_is_rerunning(LsWindow *self)
+{
+    return is_explaining(self) && ls_explainer_has_rerun(self->explainer);
+}
+
 LsApplication *ls_window_get_application(LsWindow *self)
 {
     return LS_APPLICATION(gtk_window_get_application(GTK_WINDOW(self)));
@@ -41,16 +51,18 @@ static void update_actions(LsWindow *self)
     const LsAnalysis *analysis = ls_state_get_analysis(self->state);
     GActionMap *actions = G_ACTION_MAP(self);
     gboolean running = ls_window_is_running(self) && !self->stopping;
-    ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished && !self->opening);
+    ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished && !self->opening && !ls_window_is_rerunning(self));
     ls_action_enable(actions, "open-previous", self->previous != NULL);
     ls_action_enable(actions, "stop", running);
     ls_action_enable(actions, "check", running && !self->checking && makes_checks(self));
+    ls_action_enable(actions, "explain", analysis && !is_explaining(self));
+    ls_action_enable(actions, "stop-explaining", is_explaining(self));
     ls_action_enable(actions, "pause", running);
     ls_action_enable(actions, "reset-counters", running);
     ls_action_enable(actions, "save", analysis != NULL);
     ls_action_enable(actions, "compare", analysis != NULL);
     ls_action_enable(actions, "processes", analysis != NULL);
-    ls_action_enable(actions, "terminal", self->launch != NULL);
+    ls_action_enable(actions, "terminal", self->launch || self->has_rerun);
     ls_action_enable(actions, "search", analysis && ls_window_page_has_search(self));
     if (analysis && !ls_window_page_has_search(self))
         gtk_search_bar_set_search_mode(self->search_bar, FALSE);
@@ -77,7 +89,11 @@ void ls_window_update(LsWindow *self)
                  self->launch ? "win.run-again" : "win.run", NULL);
     gtk_widget_set_visible(self->check_button, makes_checks(self));
     gtk_stack_set_visible_child_name(self->title, analysis ? "pages" : "name");
-    gtk_widget_set_visible(GTK_WIDGET(self->terminal), self->launch != NULL);
+    gtk_widget_set_visible(GTK_WIDGET(self->terminal), self->launch || self->has_rerun);
+    g_autofree char *explaining = self->explainer ? ls_explainer_describe(self->explainer) : NULL;
+    gtk_label_set_text(self->explaining_label, explaining ? explaining : "");
+    gtk_button_set_label(self->explaining_button, ls_window_is_rerunning(self) ? _("Stop the Program") : _("Cancel"));
+    gtk_widget_set_visible(self->explaining_bar, explaining != NULL);
     gtk_label_set_text(self->waiting_label, self->launch && !self->opening ? _("Starting the program…")
                                                                            : _("Opening the capture…"));
     ls_summary_bar_set_activity(self->summary, self->stopping   ? _("Stopping…")
@@ -118,6 +134,8 @@ void ls_window_stop_session(LsWindow *self)
 
 void ls_window_end_session(LsWindow *self)
 {
+    g_clear_pointer(&self->explainer, ls_explainer_free);
+    self->has_rerun = FALSE;
     LsSession *session = ls_state_get_session(self->state);
     if (session) {
         g_signal_handlers_disconnect_by_data(session, self);

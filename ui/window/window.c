@@ -76,7 +76,7 @@ static gboolean key_press_event(GtkWidget *widget, GdkEventKey *event)
 {
     LsWindow *self = LS_WINDOW(widget);
     if (ls_terminal_pane_wants_key(self->terminal, event) &&
-        (ls_window_is_running(self) || ls_window_has_detached(self)) &&
+        (ls_window_is_running(self) || ls_window_is_rerunning(self) || ls_window_has_detached(self)) &&
         gtk_window_propagate_key_event(GTK_WINDOW(widget), event))
         return GDK_EVENT_STOP;
     return GTK_WIDGET_CLASS(ls_window_parent_class)->key_press_event(widget, event);
@@ -136,7 +136,7 @@ static void ls_window_class_init(LsWindowClass *class)
     widget_class->destroy = destroy;
 
     LS_TEMPLATE(class, LsWindow, "window/window.ui", run_button, check_button, title, switcher, menu_button,
-                recent_menu, search_bar, search_entry, screens, waiting_label, summary, pages, terminal,
+                recent_menu, search_bar, search_entry, screens, waiting_label, summary, explaining_bar, explaining_label, explaining_button, pages, terminal,
                 notice, notice_label);
     LS_TEMPLATE_CALLBACKS(class, on_search_changed);
 }
@@ -163,6 +163,7 @@ static void ls_window_init(LsWindow *self)
     gtk_search_bar_connect_entry(self->search_bar, self->search_entry);
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     ls_window_add_run_actions(self);
+    ls_window_add_explain_actions(self);
     ls_window_add_file_actions(self);
     ls_window_add_pages(self);
 
