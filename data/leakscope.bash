@@ -12,8 +12,8 @@ _leakscope_value() {
     --profile) _leakscope_offer memory time cycles access ;;
     --unwind) _leakscope_offer tables frame-pointer ;;
     --debug-dir) _filedir -d ;;
-    -o | --output | --report | --suppressions) _filedir ;;
-    --check-every | --max-depth | --rate | --skip-funcs) ;;
+    -o | --output | --report | --from | --suppressions) _filedir ;;
+    --check-every | --for | --max-depth | --rate | --skip-funcs) ;;
     *) return 1 ;;
     esac
 }
@@ -41,15 +41,18 @@ _leakscope() {
     _init_completion -s || return
     if [[ $1 == *-cli ]]; then
         if ((cword == 1)); then
-            _leakscope_offer run check mark report diff --help --version
+            _leakscope_offer run check mark explain report diff --help --version
             return
         fi
         command=${words[1]} first=2
     fi
 
-    if [[ $command == window || $command == run ]]; then
+    if [[ $command == window || $command == run || $command == explain ]]; then
         program=$(_leakscope_find_program "$first")
-        if [[ $command == window && $program == "$COMP_CWORD" ]]; then
+        if [[ $command == explain && $program == "$COMP_CWORD" && $prev != -- && $cur == [0-9]* ]]; then
+            _pids
+            return 0
+        elif [[ $command == window && $program == "$COMP_CWORD" ]]; then
             compopt -o filenames 2>/dev/null
             mapfile -t COMPREPLY < <(compgen -c -- "$cur")
             _filedir leakscope

@@ -58,14 +58,16 @@ static gboolean has_stack(const GArray *subjects, const LsSubject *subject)
     return FALSE;
 }
 
-GArray *ls_choose_subjects(const LsSnapshot *snapshot, guint32 process_id)
+GArray *ls_choose_subjects(const LsSnapshot *snapshot, gboolean only_running)
 {
     g_autoptr(LsFunctions) functions =
         ls_functions_new(snapshot->symbols, (const char *const *)snapshot->skip);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(LsSubject));
     for (guint i = 0; i < snapshot->processes->len; i++) {
         const LsProcess *process = g_ptr_array_index(snapshot->processes, i);
-        if (process_id ? process->status.id == process_id : !process->status.bystander)
+        if (only_running && process->status.state != LS_PROCESS_RUNNING)
+            continue;
+        if (!process->status.bystander || snapshot->processes->len == 1)
             add_process(all, functions, process);
     }
     g_array_sort(all, compare_subjects);

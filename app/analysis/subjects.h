@@ -14,5 +14,5 @@ typedef struct {
 } LsSubject;
 
 /* LsSubject, largest first: the leaks, or else the growth; and of those the user's own, if any are. A stack
- * that several processes share comes once. `process_id` is 0 for all but the bystanders. */
-GArray *ls_choose_subjects(const LsSnapshot *snapshot, guint32 process_id);
+ * that several processes share comes once. Bystanders count only when alone. */
+GArray *ls_choose_subjects(const LsSnapshot *snapshot, gboolean only_running);

@@ -8,6 +8,8 @@
 int ls_command_run(int argc, char **argv);
 int ls_command_check(int argc, char **argv);
 int ls_command_mark(int argc, char **argv);
+int ls_command_explain(int argc, char **argv);
+int ls_command_explain_process(int argc, char **argv);
 int ls_command_report(int argc, char **argv);
 int ls_command_diff(int argc, char **argv);
 

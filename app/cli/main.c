@@ -15,6 +15,7 @@ static const struct {
     {"run", ls_command_run, N_("Run a program, and check it for leaks")},
     {"check", ls_command_check, N_("Check a running program now")},
     {"mark", ls_command_mark, N_("Measure the growth of a running program from now")},
+    {"explain", ls_command_explain, N_("Find the line where each of the largest leaks is lost")},
     {"report", ls_command_report, N_("Write a report from a capture")},
     {"diff", ls_command_diff, N_("Compare two captures, and fail if a leak is new or has grown")},
 };
@@ -26,11 +27,13 @@ static void print_usage(FILE *out)
               "  leakscope-cli run [OPTION...] -- PROGRAM [ARG...]\n"
               "  leakscope-cli check [OPTION...] PID\n"
               "  leakscope-cli mark PID\n"
+              "  leakscope-cli explain [OPTION...] -- PROGRAM [ARG...]\n"
+              "  leakscope-cli explain [OPTION...] PID\n"
               "  leakscope-cli report [OPTION...] CAPTURE\n"
               "  leakscope-cli diff [OPTION...] OLD NEW\n"
               "  leakscope-cli --help | --version"));
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(out, "  %-8s%s\n", commands[i].name, _(commands[i].summary));
+        fprintf(out, "  %-9s%s\n", commands[i].name, _(commands[i].summary));
     fprintf(out, "\n%s\n", _("“leakscope-cli COMMAND --help” lists the options of a command."));
 }
 
@@ -56,8 +59,8 @@ static int dispatch(int argc, char **argv)
         }
     }
     g_set_prgname("leakscope-cli");
-    g_autofree char *message =
-        g_strdup_printf(_("“%s” is not a command. Choose run, check, mark, report or diff."), argv[1]);
+    g_autofree char *message = g_strdup_printf(
+        _("“%s” is not a command. Choose run, check, mark, explain, report or diff."), argv[1]);
     return ls_cli_refuse(message);
 }
 

@@ -2,6 +2,8 @@ cli_sources = files(
   'check.c',
   'cli.c',
   'diff.c',
+  'explain-process.c',
+  'explain.c',
   'main.c',
   'mark.c',
   'report.c',

@@ -2,9 +2,12 @@
  * name, so only the peer's credentials count. */
 #include "record/control.h"
 
+#include "analysis/subjects.h"
 #include "base/error.h"
+#include "explain/inquiry.h"
 #include "process/proc-files.h"
 #include "snapshot/capture.h"
+#include "snapshot/explanation.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -25,11 +28,21 @@ typedef struct {
     guint32 kind; /* LsControlRequest */
 } Request;
 
+/* A client that waits for explanations, which may take hours. */
+typedef struct {
+    FILE *out;
+    LsSession *session;
+    guint32 process_id;
+    GCancellable *cancellable;
+    GThread *thread;
+} Waiter;
+
 struct LsControl {
     int listener;
     GThread *thread; /* started with the first session; until then, requests wait in the backlog */
     GMutex lock;
     GPtrArray *sessions; /* GWeakRef */
+    GPtrArray *waiters;  /* Waiter; the thread's own */
 };
 
 /* Containers can share the names of sockets while their process ids overlap. */
@@ -76,20 +89,74 @@ static LsSession *find_session(LsControl *control, int pid, guint32 *process_id)
     return NULL;
 }
 
-static void send_snapshot(LsSession *session, guint32 process_id, FILE *out)
+static LsSnapshot *take_snapshot(LsSession *session, guint32 process_id)
 {
     g_autoptr(LsSnapshot) whole = ls_session_snapshot(session);
-    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    g_ptr_array_add(chosen, (gpointer)ls_snapshot_find_process(whole, process_id));
-    LsSnapshot part = *whole;
-    if (process_id != LS_ALL_PROCESSES)
-        part.processes = chosen;
-    fputc(REPLY_CAPTURE, out);
-    ls_capture_write(&part, out, NULL); /* if the other side has gone, there is nobody to tell */
+    const LsProcess *process = ls_snapshot_find_process(whole, process_id);
+    if (!process)
+        return g_steal_pointer(&whole);
+    LsSnapshot *part = ls_snapshot_copy(whole);
+    g_ptr_array_unref(part->processes);
+    part->processes = g_ptr_array_new_with_free_func((GDestroyNotify)ls_process_unref);
+    g_ptr_array_add(part->processes, ls_process_ref((LsProcess *)process));
+    for (guint i = part->explanations->len; i-- > 0;) {
+        if (((const LsExplanation *)part->explanations->pdata[i])->process_id != process_id)
+            g_ptr_array_remove_index(part->explanations, i);
+    }
+    return part;
 }
 
-static void answer(LsControl *control, const Request *request, FILE *out)
+static void send_snapshot(LsSession *session, guint32 process_id, FILE *out)
 {
+    g_autoptr(LsSnapshot) snapshot = take_snapshot(session, process_id);
+    fputc(REPLY_CAPTURE, out);
+    ls_capture_write(snapshot, out, NULL); /* if the other side has gone, there is nobody to tell */
+}
+
+static gpointer explain(gpointer data)
+{
+    Waiter *waiter = data;
+    g_autoptr(LsSnapshot) snapshot = take_snapshot(waiter->session, waiter->process_id);
+    g_autoptr(GArray) subjects = ls_choose_subjects(snapshot, TRUE);
+    g_autoptr(LsInquiry) inquiry = ls_inquiry_new(snapshot);
+    for (guint i = 0; i < subjects->len; i++) {
+        const LsSubject *subject = &g_array_index(subjects, LsSubject, i);
+        ls_inquiry_ask(inquiry, subject->process->status.id, subject->stack);
+    }
+    g_autoptr(GError) error = NULL;
+    if (ls_session_explain(waiter->session, inquiry, waiter->cancellable, &error))
+        send_snapshot(waiter->session, waiter->process_id, waiter->out);
+    else
+        fprintf(waiter->out, "%c%s", REPLY_MESSAGE, error->message);
+    fflush(waiter->out);
+    shutdown(fileno(waiter->out), SHUT_RDWR); /* which has the waiter freed */
+    return NULL;
+}
+
+static void add_waiter(LsControl *control, LsSession *session, guint32 process_id, FILE *out)
+{
+    Waiter *waiter = g_new(Waiter, 1);
+    *waiter = (Waiter){out, g_object_ref(session), process_id, g_cancellable_new()};
+    waiter->thread = g_thread_new("explain", explain, waiter);
+    g_ptr_array_add(control->waiters, waiter);
+}
+
+/* If it is still waiting, it replies with what is known. */
+static void free_waiter(gpointer data)
+{
+    Waiter *waiter = data;
+    g_cancellable_cancel(waiter->cancellable);
+    g_thread_join(waiter->thread);
+    fclose(waiter->out);
+    g_object_unref(waiter->session);
+    g_object_unref(waiter->cancellable);
+    g_free(waiter);
+}
+
+/* May take `*stream`, to answer later. */
+static void answer(LsControl *control, const Request *request, FILE **stream)
+{
+    FILE *out = *stream;
     if (request->version != PROTOCOL_VERSION) {
         fprintf(out, "%c%s", REPLY_MESSAGE,
                 _("Another version of Leakscope started it. Check it with that one."));
@@ -100,6 +167,8 @@ static void answer(LsControl *control, const Request *request, FILE *out)
     g_autoptr(LsSession) session = find_session(control, request->pid, &process_id);
     if (!session)
         fputc(REPLY_NOT_MINE, out);
+    else if (request->kind == LS_CONTROL_EXPLAIN)
+        add_waiter(control, session, process_id, g_steal_pointer(stream));
     else if (request->kind == LS_CONTROL_MARK
                  ? ls_session_mark(session, process_id, &error)
                  : ls_session_check(session, process_id, request->kind == LS_CONTROL_FIND_HOLDERS, &error))
@@ -122,8 +191,26 @@ static void serve_one(LsControl *control, int connection)
         close(connection);
         return;
     }
-    answer(control, &request, out);
-    fclose(out);
+    answer(control, &request, &out);
+    if (out)
+        fclose(out);
+}
+
+/* Returns whether the listener is ready. A waiter is done once either side has shut its connection down. */
+static gboolean poll_connections(LsControl *control)
+{
+    guint n_waiters = control->waiters->len;
+    g_autofree GPollFD *fds = g_new(GPollFD, n_waiters + 1);
+    for (guint i = 0; i < n_waiters; i++)
+        fds[i] = (GPollFD){fileno(((Waiter *)control->waiters->pdata[i])->out), G_IO_IN};
+    fds[n_waiters] = (GPollFD){control->listener, G_IO_IN};
+    if (g_poll(fds, n_waiters + 1, -1) < 0)
+        return TRUE;
+    for (guint i = n_waiters; i-- > 0;) {
+        if (fds[i].revents)
+            g_ptr_array_remove_index(control->waiters, i);
+    }
+    return fds[n_waiters].revents != 0;
 }
 
 static gpointer serve(gpointer data)
@@ -134,6 +221,8 @@ static gpointer serve(gpointer data)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     for (;;) {
+        if (!poll_connections(control))
+            continue;
         int connection = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC);
         if (connection >= 0)
             serve_one(control, connection);
@@ -166,6 +255,7 @@ LsControl *ls_control_new(GError **error)
     LsControl *control = g_new0(LsControl, 1);
     control->listener = listener;
     control->sessions = g_ptr_array_new_with_free_func(free_weak_ref);
+    control->waiters = g_ptr_array_new_with_free_func(free_waiter);
     g_mutex_init(&control->lock);
     return control;
 }
@@ -186,6 +276,7 @@ void ls_control_free(LsControl *control)
     if (control->thread)
         g_thread_join(control->thread);
     close(control->listener);
+    g_ptr_array_unref(control->waiters);
     g_ptr_array_unref(control->sessions);
     g_mutex_clear(&control->lock);
     g_free(control);
@@ -236,14 +327,23 @@ static LsSnapshot *read_reply(FILE *reply, GError **error)
     return NULL;
 }
 
+static void stop_waiting(GCancellable *cancellable, gpointer connection)
+{
+    shutdown(GPOINTER_TO_INT(connection), SHUT_WR);
+}
+
 /* Leakscope adopts orphans, so it is an ancestor of all that it records. */
-static LsSnapshot *ask_ancestors(const Request *request, GError **error)
+static LsSnapshot *ask_ancestors(const Request *request, GCancellable *cancellable, GError **error)
 {
     for (int server = request->pid; server > 0 && !*error; server = ls_parent_pid(server)) {
         FILE *reply = ask(server, request, error);
         if (!reply)
             continue;
+        gulong handler = cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(stop_waiting),
+                                                             GINT_TO_POINTER(fileno(reply)), NULL)
+                                     : 0;
         LsSnapshot *snapshot = read_reply(reply, error);
+        g_cancellable_disconnect(cancellable, handler);
         fclose(reply);
         if (snapshot)
             return snapshot;
@@ -251,11 +351,11 @@ static LsSnapshot *ask_ancestors(const Request *request, GError **error)
     return NULL;
 }
 
-LsSnapshot *ls_control_request(int pid, LsControlRequest kind, GError **error)
+static LsSnapshot *make_request(int pid, LsControlRequest kind, GCancellable *cancellable, GError **error)
 {
     Request request = {PROTOCOL_VERSION, process_of(pid), kind};
     g_autoptr(GError) cause = NULL;
-    LsSnapshot *snapshot = ask_ancestors(&request, &cause);
+    LsSnapshot *snapshot = ask_ancestors(&request, cancellable, &cause);
     if (snapshot)
         return snapshot;
     const char *reason =
@@ -263,7 +363,19 @@ LsSnapshot *ls_control_request(int pid, LsControlRequest kind, GError **error)
             ? _("Leakscope is not recording it. Start it with “leakscope-cli run” or from the window.")
             : _("There is no such process.");
     g_set_error(error, LS_ERROR, LS_ERROR_FAILED,
-                kind == LS_CONTROL_MARK ? _("Cannot mark process %d: %s") : _("Cannot check process %d: %s"),
+                kind == LS_CONTROL_EXPLAIN ? _("Cannot follow the leaks of process %d: %s")
+                : kind == LS_CONTROL_MARK  ? _("Cannot mark process %d: %s")
+                                           : _("Cannot check process %d: %s"),
                 pid, cause ? cause->message : reason);
     return NULL;
+}
+
+LsSnapshot *ls_control_request(int pid, LsControlRequest kind, GError **error)
+{
+    return make_request(pid, kind, NULL, error);
+}
+
+LsSnapshot *ls_control_explain(int pid, GCancellable *cancellable, GError **error)
+{
+    return make_request(pid, LS_CONTROL_EXPLAIN, cancellable, error);
 }

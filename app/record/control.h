@@ -1,5 +1,5 @@
-/* Lets `leakscope-cli check` and `mark` reach the Leakscope that started a program. Each side makes sure that
- * the other belongs to the same user. */
+/* Lets `leakscope-cli check`, `mark` and `explain` reach the Leakscope that started a program. Each side
+ * makes sure that the other belongs to the same user. */
 #pragma once
 
 #include "record/session.h"
@@ -14,8 +14,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsControl, ls_control_free)
 /* The reference is weak: a session is served for as long as it exists. */
 void ls_control_add_session(LsControl *control, LsSession *session);
 
-typedef enum { LS_CONTROL_CHECK, LS_CONTROL_FIND_HOLDERS, LS_CONTROL_MARK } LsControlRequest;
+typedef enum {
+    LS_CONTROL_CHECK,
+    LS_CONTROL_FIND_HOLDERS,
+    LS_CONTROL_MARK,
+    LS_CONTROL_EXPLAIN
+} LsControlRequest;
 
 /* Blocks. Has the process checked now, and returns a snapshot of it alone. The id of a Leakscope itself
  * stands for all the processes of its latest run. */
 LsSnapshot *ls_control_request(int pid, LsControlRequest kind, GError **error);
+
+/* Blocks. The same for LS_CONTROL_EXPLAIN, which makes no check, but waits for the subjects of the last one
+ * to happen again. Cancelling is no error, and gives what is known. */
+LsSnapshot *ls_control_explain(int pid, GCancellable *cancellable, GError **error);

@@ -1,5 +1,5 @@
 /* A guest book with three memory bugs, for trying Leakscope: scripts/run builds it and opens the window on
- * it. Type a few commands, press Check for Leaks, and see which line is to blame. */
+ * it. Press Check for Leaks, then Find Where It Was Lost, and repeat a command to see the line to fix. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,6 +2,7 @@ commands = static_library('commands', 'commands.c', c_args: test_c_args, depende
 
 cli_tests = [
   'check',
+  'explain',
   'locales',
   'manual',
   'old-captures',

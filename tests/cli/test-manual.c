@@ -29,6 +29,8 @@ static void test_pages_list_every_option(void)
     assert_same_output("$CLI run --help" OPTIONS, SECTION("leakscope-cli.1", "   run") OPTIONS);
     assert_same_output("$CLI check --help" OPTIONS, SECTION("leakscope-cli.1", "   check") OPTIONS);
     assert_same_output("$CLI report --help" OPTIONS, SECTION("leakscope-cli.1", "   report") OPTIONS);
+    assert_same_output("$CLI explain --help" OPTIONS, "{ " SECTION("leakscope-cli.1", "   run") "; " SECTION(
+                                                          "leakscope-cli.1", "   explain") "; }" OPTIONS);
 #ifdef WINDOW_PATH
     assert_same_output("'" WINDOW_PATH "' --help" OPTIONS, SECTION("leakscope.1", "OPTIONS") OPTIONS);
 #endif
@@ -60,6 +62,8 @@ static void test_completion(void)
     assert_offers("leakscope-cli report --format ", "folded\nhtml\njson\nmassif\ntext\nvalgrind-xml\n");
     assert_offers("leakscope-cli diff on", "one.leakscope\n");
     assert_offers("leakscope-cli run --rate 1k -- leakscope-cl", "leakscope-cli\n");
+    assert_offers("leakscope-cli explain --from one.l", "one.leakscope\n");
+    assert_offers("leakscope-cli explain --from a -- leakscope-cl", "leakscope-cli\n");
     assert_offers("leakscope --unwind f", "frame-pointer\n");
     assert_offers("leakscope one.l", "one.leakscope\n");
 

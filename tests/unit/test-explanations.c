@@ -1,4 +1,5 @@
 /* Made-up explanations in the snapshot, the capture and the reports. */
+#include "analysis/subjects.h"
 #include "support/capture-bytes.h"
 #include "support/made-up.h"
 #include "support/scratch.h"
@@ -221,6 +222,53 @@ static void test_better_names_keep_the_site(void)
     g_assert_cmpstr(cli_string(json, LEAK "lost_at.precision"), ==, "function");
 }
 
+static void add_leak(LsSnapshot *snapshot, LsProcess *process, LsVerdict verdict, const char *stack,
+                     guint64 bytes)
+{
+    made_up_leak(process, verdict, made_up_stack(snapshot, process, stack), bytes, 1);
+}
+
+/* `expected` has the bytes of each. */
+static void assert_subjects(const LsSnapshot *snapshot, gboolean only_running, const char *expected)
+{
+    g_autoptr(GArray) subjects = ls_choose_subjects(snapshot, only_running);
+    g_autoptr(GString) sizes = g_string_new(NULL);
+    for (guint i = 0; i < subjects->len; i++)
+        g_string_append_printf(sizes, i ? " %u" : "%u", (guint)g_array_index(subjects, LsSubject, i).bytes);
+    g_assert_cmpstr(sizes->str, ==, expected);
+}
+
+static void test_choice_of_subjects(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *server = made_up_process(snapshot, "server"), *worker = made_up_process(snapshot, "server");
+    LsProcess *tool = made_up_process(snapshot, "/usr/bin/sort");
+    made_up_check(server);
+    made_up_check(worker);
+    made_up_check(tool);
+    tool->status.bystander = TRUE;
+    add_leak(snapshot, tool, LS_VERDICT_LOST, "sort@?@/usr/bin/sort", 9000);
+    add_leak(snapshot, server, LS_VERDICT_POSSIBLE, MAIN "ring@guests.c:3", 8000);
+    add_leak(snapshot, server, LS_VERDICT_SUPPRESSED, MAIN "fonts@guests.c:4", 7000);
+    assert_subjects(snapshot, FALSE, "");
+
+    LsGrowth growth = {.stack = made_up_stack(snapshot, server, MAIN "cache@guests.c:5"), .gain = {6000, 1}};
+    g_array_append_val(server->growth, growth);
+    assert_subjects(snapshot, FALSE, "6000");
+    add_leak(snapshot, server, LS_VERDICT_LOST, "init@?@/usr/lib/libfoo.so", 5000);
+    assert_subjects(snapshot, FALSE, "5000");
+    add_leak(snapshot, server, LS_VERDICT_LOST, MAIN "job@guests.c:6", 100);
+    add_leak(snapshot, worker, LS_VERDICT_LOST, MAIN "job@guests.c:6", 200);
+    assert_subjects(snapshot, FALSE, "200");
+    for (guint line = 10; line < 16; line++) {
+        g_autofree char *stack = g_strdup_printf(MAIN "job@guests.c:%u", line);
+        add_leak(snapshot, worker, LS_VERDICT_LOST, stack, line);
+    }
+    assert_subjects(snapshot, FALSE, "200 15 14 13 12");
+    server->status.state = LS_PROCESS_RUNNING;
+    assert_subjects(snapshot, TRUE, "100");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -233,5 +281,6 @@ int main(int argc, char **argv)
     g_test_add_func("/explanations/names-stay-text", test_names_stay_text);
     g_test_add_func("/explanations/from-another-run", test_from_another_run);
     g_test_add_func("/explanations/better-names-keep-the-site", test_better_names_keep_the_site);
+    g_test_add_func("/explanations/choice-of-subjects", test_choice_of_subjects);
     return g_test_run();
 }

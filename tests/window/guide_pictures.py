@@ -33,12 +33,13 @@ class Pictures(WindowTest):
         app.click('Check for Leaks')
         app.see('Check 1')
         app.key('F9', 'F9')
-        app.type('remove Hatter\ngreet\n')
-        app.see('has left.\n> greet\n  Good')
-        app.click('Check for Leaks')
-        app.see('Check 2')
         app.select('Leak tree', 'add_guest')
-        app.key('Right')
+        app.click('Find Where It Was Lost')
+        app.see('to happen again')
+        app.key('F9', 'F9')
+        app.type('add Queen\nremove Queen\n')
+        app.row('Explanation', 'dropped')
+        app.key('F9')
         self.take(app, 'leaks.png')
 
     def test_run(self):

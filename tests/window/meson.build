@@ -23,6 +23,7 @@ endforeach
 
 window_tests = [
   'data',
+  'explain',
   'files',
   'heap',
   'itself',

@@ -52,7 +52,8 @@ gboolean ls_path_is_capture(const char *path)
 
 static gboolean has_something_to_lose(LsWindow *self)
 {
-    return ls_window_is_rerunning(self) || (self->launch && (!self->saved || ls_window_has_detached(self)));
+    return ls_window_is_rerunning(self) ||
+           ((self->launch || self->has_rerun) && (!self->saved || ls_window_has_detached(self)));
 }
 
 static LsWindow *open_window(LsWindow *self)

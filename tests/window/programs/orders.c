@@ -17,7 +17,7 @@ static void lose_name(void)
 {
     last = malloc(3000); /* the name */
     memcpy(last, "Marzipan", sizeof "Marzipan");
-    last = NULL;
+    last = NULL; /* the name is lost */
 }
 
 static void lose_wrapped(void)
