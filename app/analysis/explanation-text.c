@@ -83,8 +83,6 @@ static char *name_holding_block(Writer *writer, const LsStep *step)
 static char *name_holder(Writer *writer, const LsStep *step)
 {
     g_autofree char *name = format_name(step->holder);
-    if (step->kind == LS_STEP_PASSED)
-        return *name ? g_strdup_printf(_("to %s"), name) : g_strdup(_("to another function"));
     if (step->kind == LS_STEP_DISCARDED)
         return *name ? g_strdup_printf(_("the result of %s"), name) : g_strdup(_("the result of a call"));
     g_autofree char *owner =
@@ -228,7 +226,7 @@ static void add_step(Writer *writer, GArray *rows, const char *label, const LsSt
 static void add_history(Writer *writer)
 {
     static const char *const labels[LS_N_STEP_KINDS] = {
-        N_("held"), N_("passed"), N_("overwritten"), N_("holder freed"), N_("out of scope"), N_("discarded"),
+        N_("held"), N_("overwritten"), N_("holder freed"), N_("out of scope"), N_("discarded"),
     };
     const GArray *history = writer->explanation->history;
     for (guint i = 0; i < history->len; i++) {

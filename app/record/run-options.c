@@ -1,5 +1,6 @@
 #include "record/run-options.h"
 
+#include "explain/inquiry.h"
 #include "preload/protocol.h"
 
 G_STATIC_ASSERT((int)LS_LARGEST_MAX_DEPTH == (int)LS_DEEPEST_STACK);

@@ -1,7 +1,7 @@
 /* What to run, and how to record it. */
 #pragma once
 
-#include "explain/inquiry.h"
+#include "snapshot/snapshot.h"
 #include "suppress/suppressions.h"
 
 enum {
@@ -10,6 +10,8 @@ enum {
     LS_DEFAULT_RATE = 1000,
     LS_LARGEST_RATE = 20000,
 };
+
+typedef struct LsInquiry LsInquiry;
 
 typedef struct {
     char **command;
@@ -31,7 +33,7 @@ typedef struct {
     gboolean keep_graph;          /* of each process's last check, for ls_session_find_holders() */
     LsSuppressions *suppressions; /* or NULL */
     char **skip;                  /* as for ls_blame_new(); or NULL */
-    LsInquiry *inquiry; /* that the run is made for, or NULL */
+    LsInquiry *inquiry;           /* that the run is made for, or NULL */
 } LsRunOptions;
 
 /* With the defaults, and no command. */

@@ -2,6 +2,7 @@
 #include "record/session-private.h"
 
 #include "base/error.h"
+#include "explain/inquiry.h"
 
 #include <glib/gi18n.h>
 
@@ -19,9 +20,11 @@ static gboolean begin(LsSession *session, LsInquiry *inquiry, GError **error)
     LsRun *run = &session->run;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->turn_lock);
     if (run->inquiry || !run->options->leak_check) {
-        g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
-                            run->inquiry ? _("Leakscope is already looking for where a leak of this run was lost. Wait until that has ended.")
-                                         : _("This run was started without leak checks. Run the program again with them."));
+        g_set_error_literal(
+            error, LS_ERROR, LS_ERROR_FAILED,
+            run->inquiry ? _("Leakscope is already looking for where a leak of this run was lost. Wait until "
+                             "that has ended.")
+                         : _("This run was started without leak checks. Run the program again with them."));
         return FALSE;
     }
     g_ptr_array_add(session->inquiries, ls_inquiry_ref(inquiry));

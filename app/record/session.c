@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "explain/inquiry.h"
 
 #include <glib/gi18n.h>
 #include <signal.h>

@@ -38,8 +38,8 @@ static const LsFrame *write_stack(Writer *writer, LsStackId stack, guint32 site,
 
 static void write_step(Writer *writer, const char *key, const LsStep *step)
 {
-    static const char *const kinds[LS_N_STEP_KINDS] = {"held",         "passed",       "overwritten",
-                                                       "holder-freed", "out-of-scope", "discarded"};
+    static const char *const kinds[LS_N_STEP_KINDS] = {"held", "overwritten", "holder-freed", "out-of-scope",
+                                                       "discarded"};
     static const char *const keepers[LS_N_KEEPERS] = {NULL, "global", "block", "local"};
     static const char *const leavings[LS_N_LEAVINGS] = {NULL, "return", "throw", "block", "destructor"};
     static const char *const precisions[LS_N_PRECISIONS] = {"line", "span", "function"};

@@ -15,8 +15,7 @@ typedef enum {
 } LsExplanationOutcome;
 
 typedef enum {
-    LS_STEP_HELD,   /* the holder got the pointer */
-    LS_STEP_PASSED, /* to the function that `holder` names */
+    LS_STEP_HELD, /* the holder got the pointer */
     LS_STEP_OVERWRITTEN,
     LS_STEP_HOLDER_FREED,
     LS_STEP_OUT_OF_SCOPE,

@@ -42,8 +42,6 @@ void made_up_explain_sample(LsSnapshot *snapshot)
     LsExplanation *header = made_up_explanation(snapshot, server, g_array_index(leaks, LsLeak, 0).stack);
     made_up_step(snapshot, header, (LsStep){LS_STEP_HELD, LS_KEPT_IN_LOCAL, .holder = "name", "parse_header"},
                  SERVE "parse_header@/opt/demo/http.c:118");
-    made_up_step(snapshot, header, (LsStep){LS_STEP_PASSED, .holder = "add_header"},
-                 SERVE "parse_header@/opt/demo/http.c:121");
     LsStep member = {LS_STEP_HELD, LS_KEPT_IN_BLOCK, .holder = "name", "struct header",
                      made_up_step_stack(snapshot, header, SERVE "add_header@/opt/demo/http.c:60")};
     made_up_step(snapshot, header, member, SERVE "add_header@/opt/demo/http.c:62");

@@ -88,8 +88,8 @@ class Explain(WindowTest):
         subprocess.run([PROGRAMS / 'make-capture', 'memory', self.folder / 'run.leakscope', 'explained'],
                        check=True)
         app = self.start('run.leakscope')
-        app.select('Explanation', 'passed', 'add_header')
-        app.see('http.c:121')
+        app.select('Explanation', 'held', 'add_header')
+        app.see('http.c:62')
         app.click('Growth')
         app.see('never released: the reference from entry_ref')
 
