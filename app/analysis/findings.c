@@ -89,6 +89,8 @@ GArray *ls_list_findings(const GPtrArray *gains)
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < gains->len; i++) {
         LsGain *gain = g_ptr_array_index(gains, i);
+        if (gain->is_part_of_leak)
+            continue;
         LsGain *owner = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(gain->owner)) ?: gain;
         GPtrArray *members = g_hash_table_lookup(groups, owner);
         if (!members)

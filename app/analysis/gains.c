@@ -14,7 +14,7 @@ typedef struct Entry {
     LsGain *gain;
     LsMaker maker;
     gboolean was_steady; /* by the checks */
-    guint64 n_new, n_seen;
+    guint64 n_new, n_seen, n_left_by_leaks;
     struct Entry *owner; /* that leads the vote of its blocks */
     gint64 lead;         /* in bytes */
     gboolean has_type, has_object, is_mixed;
@@ -112,7 +112,9 @@ static void elect_owners(const Survey *survey, const guint32 *owners)
 {
     for (guint i = 0; i < survey->newcomers->len; i++) {
         guint32 block = g_array_index(survey->newcomers, guint32, i);
-        Entry *entry = entry_of(survey, block), *choice = entry_of(survey, owners[block]);
+        Entry *entry = entry_of(survey, block);
+        Entry *choice = owners[block] == LS_NO_BLOCK ? entry : entry_of(survey, owners[block]);
+        entry->n_left_by_leaks += owners[block] == LS_NO_BLOCK;
         gint64 weight = (gint64)survey->evidence->graph->blocks[block].size + 1;
         entry->lead += choice == entry->owner ? weight : -weight;
         if (entry->lead < 0) {
@@ -127,6 +129,7 @@ static void elect_owners(const Survey *survey, const guint32 *owners)
             top = top->owner;
         entry->owner = top->owner = top;
         entry->gain->owner = top->gain->stack;
+        entry->gain->is_part_of_leak = entry->n_left_by_leaks > entry->n_new / 2;
         top->most_blocks = MAX(top->most_blocks, entry->gain->amount.blocks);
     }
 }
@@ -234,7 +237,7 @@ void ls_attribute_gains(const GPtrArray *gains, const LsGainEvidence *evidence)
     for (guint i = 0; i < gains->len; i++)
         add_entry(&survey, g_ptr_array_index(gains, i));
     list_newcomers(&survey);
-    g_autofree guint32 *owners = ls_find_owners(evidence->graph, standings, newcomers);
+    g_autofree guint32 *owners = ls_find_owners(evidence->graph, evidence->verdicts, standings, newcomers);
     elect_owners(&survey, owners);
     name_types(&survey, owners);
     sample_births(&survey);

@@ -19,7 +19,8 @@ typedef struct {
     guint64 count; /* of the blocks gained, those of that type */
     guint32 site;  /* the same for stacks with one site; or 0 */
     double last_birth;
-    gboolean is_incidental; /* a library's own business, unless it is large */
+    gboolean is_incidental;   /* a library's own business, unless it is large */
+    gboolean is_part_of_leak; /* which is reported as such */
 } LsGain;
 
 typedef struct {

@@ -14,6 +14,8 @@ enum {
 
 #define STATE(state) (1u << (state))
 
+const char ls_benefit_of_doubt[] = "";
+
 typedef struct {
     const LsGraph *graph;
     guint8 *states;
@@ -23,7 +25,8 @@ typedef struct {
 
     LsSuppressFunc suppress;
     gpointer suppress_data;
-    GHashTable *rules;       /* key_of(), and a bit for orphans -> what `suppress` said */
+    GHashTable *rules;       /* key_of(), with bits for orphans and weakness -> what `suppress` said */
+    GHashTable *weaknesses;  /* a block that only weak edges lead to -> LsWeakness */
     GHashTable *lost_counts; /* a stack -> its heads */
 
     LsCheck *check;
@@ -112,6 +115,30 @@ static void mark_possible(Marker *marker)
             enqueue(marker, ls_edge_target(edge), LS_VERDICT_POSSIBLE);
     }
     flood(marker, STATE(UNREACHED), LS_VERDICT_POSSIBLE);
+}
+
+/* A weak reference in a lost block is of no use to the program. */
+static void find_weaknesses(Marker *marker)
+{
+    const GArray *edges = marker->graph->weak_edges;
+    for (LsWeakness weakness = LS_WEAK_REFERENCE; weakness > LS_WEAK_NOT; weakness--) {
+        marker->queue_length = 0;
+        for (guint i = 0; i < edges->len; i++) {
+            const LsWeakEdge *edge = &g_array_index(edges, LsWeakEdge, i);
+            gboolean is_live = edge->source == LS_NO_BLOCK || marker->states[edge->source] < LS_N_VERDICTS;
+            if (marker->states[edge->target] == UNREACHED &&
+                (is_live ? edge->weakness : LS_WEAK_IN_TABLE) == weakness)
+                enqueue(marker, edge->target, SEEN);
+        }
+        flood(marker, STATE(UNREACHED), SEEN);
+        for (guint32 i = 0; i < marker->queue_length; i++)
+            g_hash_table_insert(marker->weaknesses, GUINT_TO_POINTER(marker->queue[i]),
+                                GUINT_TO_POINTER(weakness));
+    }
+    GHashTableIter iter;
+    gpointer block;
+    for (g_hash_table_iter_init(&iter, marker->weaknesses); g_hash_table_iter_next(&iter, &block, NULL);)
+        marker->states[GPOINTER_TO_UINT(block)] = UNREACHED;
 }
 
 /* Stacks are numbered as they first allocate, and an owner is mostly made before its parts. Unlike the order
@@ -208,13 +235,18 @@ static const char *find_rule(Marker *marker, guint32 block)
 
     LsVerdict verdict = marker->states[block] == UNCOUNTED ? LS_VERDICT_INDIRECT : marker->states[block];
     gsize is_orphan = (graph->blocks[block].flags & LS_BLOCK_ORPHANED) != 0;
-    gpointer key = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(key_of(graph->stacks[block], verdict)) * 2 + is_orphan),
+    LsWeakness weakness =
+        verdict == LS_VERDICT_LOST
+            ? GPOINTER_TO_UINT(g_hash_table_lookup(marker->weaknesses, GUINT_TO_POINTER(block)))
+            : LS_WEAK_NOT;
+    gpointer key = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(key_of(graph->stacks[block], verdict)) << 3 |
+                                    weakness << 1 | is_orphan),
              rule;
     if (!g_hash_table_lookup_extended(marker->rules, key, NULL, &rule)) {
         LsStackId stack = graph->stacks[block];
         guint n_lost = GPOINTER_TO_UINT(g_hash_table_lookup(marker->lost_counts, GUINT_TO_POINTER(stack)));
-        rule = (gpointer)marker->suppress(&(LsSuspect){&graph->blocks[block], stack, verdict, n_lost},
-                                          marker->suppress_data);
+        rule = (gpointer)marker->suppress(
+            &(LsSuspect){&graph->blocks[block], stack, verdict, n_lost, weakness}, marker->suppress_data);
         g_hash_table_insert(marker->rules, key, rule);
     }
     return rule;
@@ -231,6 +263,21 @@ static GHashTable *count_lost_by_stack(const Marker *marker)
                                 GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, stack)) + 1));
     }
     return counts;
+}
+
+/* Takes those out of `heads`. */
+static void mark_doubted(Marker *marker, GArray *heads)
+{
+    guint kept = 0;
+    for (guint i = 0; i < heads->len; i++) {
+        guint32 head = g_array_index(heads, guint32, i);
+        if (g_hash_table_contains(marker->weaknesses, GUINT_TO_POINTER(head)) &&
+            find_rule(marker, head) == ls_benefit_of_doubt)
+            flood_from(marker, head, STATE(UNCOUNTED), LS_VERDICT_POSSIBLE);
+        else
+            g_array_index(heads, guint32, kept++) = head;
+    }
+    g_array_set_size(heads, kept);
 }
 
 /* An io_uring request has at most one pointer to blocks of a kind. So a stack's heads may all be the
@@ -345,6 +392,7 @@ guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointe
     g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(guint32));
     g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) leak_numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) weaknesses = g_hash_table_new(NULL, NULL);
     Marker marker = {
         .graph = graph,
         .states = memset(ls_large_array_new(graph->n_blocks, 1), UNREACHED, graph->n_blocks),
@@ -353,15 +401,18 @@ guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointe
         .suppress = suppress,
         .suppress_data = data,
         .rules = rules,
+        .weaknesses = weaknesses,
         .check = check,
         .leak_numbers = leak_numbers,
     };
 
     mark_reachable(&marker);
     mark_possible(&marker);
+    find_weaknesses(&marker);
     collect_suspects(&marker);
     g_autoptr(GArray) heads = find_heads(&marker);
     g_autoptr(GHashTable) lost_counts = marker.lost_counts = count_lost_by_stack(&marker);
+    mark_doubted(&marker, heads);
     mark_kernels_blocks(&marker, heads);
     mark_suppressed(&marker);
     report_kernels_blocks(&marker, heads);

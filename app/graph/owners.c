@@ -61,24 +61,33 @@ static void choose_owners(Search *search, const guint8 *standings, LsStanding st
         flood(search, g_array_index(heads, guint32, i), HELD, OWNED);
 }
 
+static void try_link(Search *search, guint32 block, guint32 target, GArray *links)
+{
+    if (search->states[block] != FREE || search->states[target] != OWNED ||
+        search->n_links[target] == MOST_LINKS)
+        return;
+    search->n_links[target]++;
+    search->states[block] = HELD;
+    search->owners[block] = search->owners[target];
+    g_array_append_val(links, block);
+}
+
 /* One step against the pointers. Blocks that join in this step pass nothing on yet, or a link would go to the
  * owner of its neighbour in a list. */
 static void add_links(Search *search, GArray *links)
 {
     const LsGraph *graph = search->graph;
     guint first = links->len;
+    for (guint i = 0; i < graph->weak_edges->len; i++) {
+        const LsWeakEdge *edge = &g_array_index(graph->weak_edges, LsWeakEdge, i);
+        if (edge->source != LS_NO_BLOCK)
+            try_link(search, edge->source, edge->target, links);
+    }
     for (guint n = 0; n < search->n_newcomers; n++) {
         guint32 block = search->newcomers[n];
         for (guint32 i = graph->first_edge[block];
-             search->states[block] == FREE && i < graph->first_edge[block + 1]; i++) {
-            guint32 target = ls_edge_target(graph->edges[i]);
-            if (search->states[target] == OWNED && search->n_links[target] < MOST_LINKS) {
-                search->n_links[target]++;
-                search->states[block] = HELD;
-                search->owners[block] = search->owners[target];
-                g_array_append_val(links, block);
-            }
-        }
+             search->states[block] == FREE && i < graph->first_edge[block + 1]; i++)
+            try_link(search, block, ls_edge_target(graph->edges[i]), links);
     }
     for (guint i = first; i < links->len; i++)
         search->states[g_array_index(links, guint32, i)] = OWNED;
@@ -103,7 +112,8 @@ static void add_parts_of_links(Search *search, const guint8 *standings, GArray *
     }
 }
 
-guint32 *ls_find_owners(const LsGraph *graph, const guint8 *standings, const GArray *newcomers)
+guint32 *ls_find_owners(const LsGraph *graph, const guint8 *verdicts, const guint8 *standings,
+                        const GArray *newcomers)
 {
     g_autofree guint8 *states = ls_large_array_new(graph->n_blocks, 1);
     g_autofree guint8 *n_links = ls_large_array_new(graph->n_blocks, 1);
@@ -114,6 +124,13 @@ guint32 *ls_find_owners(const LsGraph *graph, const guint8 *standings, const GAr
                      queue};
     for (guint i = 0; i < newcomers->len; i++)
         states[search.newcomers[i]] = FREE;
+    for (guint i = 0; i < graph->weak_edges->len; i++) {
+        guint32 target = g_array_index(graph->weak_edges, LsWeakEdge, i).target;
+        if (verdicts[target] == LS_VERDICT_LOST || verdicts[target] == LS_VERDICT_INDIRECT) {
+            states[target] = OWNED;
+            search.owners[target] = LS_NO_BLOCK;
+        }
+    }
     for (LsStanding standing = LS_STANDING_OWN_OBJECT; standing > LS_STANDING_BLOCK; standing--) {
         choose_owners(&search, standings, standing);
         g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(guint32));

@@ -246,6 +246,12 @@ static gboolean may_ask_parent(const Job *job)
     return job->origin && job->has_own_code && job->check->trigger != LS_TRIGGER_EXEC;
 }
 
+/* A parent that waits for this child is still there to be asked only until the child has ended. */
+static gboolean needs_process_after_pause(const Job *job)
+{
+    return may_ask_parent(job) || (job->scan && ls_scan_has_gobjects(job->scan));
+}
+
 /* Stops, reads and resumes the process, which leaves the job a scan or an error. Returns FALSE if the check
  * is not wanted after all. */
 static gboolean read_process(Job *job)
@@ -259,8 +265,7 @@ static gboolean read_process(Job *job)
         g_usleep(250UL << tries);
         try_to_read(job);
     }
-    /* A parent that waits for this child is still there to be asked only until the child has ended. */
-    if (ends_process(job->check->trigger) && !may_ask_parent(job))
+    if (ends_process(job->check->trigger) && !needs_process_after_pause(job))
         ls_stream_answer(job->request, 0);
     ls_reader_call(job->reader, finish_reading, job);
     job->is_ending |= !job->scan && !ls_find_live_thread(job->checker->pid);
@@ -316,8 +321,20 @@ static void excuse_inherited_blocks(const Job *job)
     graph->excused = ls_list_excused(graph, verdicts, dropped);
 }
 
+static void drop_bookkeeping(const Job *job)
+{
+    g_autoptr(LsImage) memory = ls_live_image_open(job->checker->pid, NULL, NULL);
+    ls_scan_drop_bookkeeping(job->scan, memory);
+    if (job->scan->handlers->len) {
+        g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(job->checker->run->symbolizer);
+        ls_scan_drop_listeners(job->scan, symbols, job->stacks);
+    }
+}
+
 static void link_graph(const Job *job)
 {
+    if (ls_scan_has_gobjects(job->scan))
+        drop_bookkeeping(job);
     ls_scan_link(job->scan);
     g_atomic_int_set(&job->checker->run->check_progress, LS_CHECK_LINKED);
     if (job->origin)
@@ -430,7 +447,7 @@ static gboolean read_and_mark(Job *job)
         return FALSE;
     if (job->scan)
         link_graph(job);
-    if (ends_process(job->check->trigger) && may_ask_parent(job))
+    if (ends_process(job->check->trigger) && needs_process_after_pause(job))
         ls_stream_answer(job->request, 0);
     if (job->scan)
         mark(job);

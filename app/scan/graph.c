@@ -9,6 +9,7 @@ LsGraph *ls_graph_new(const LsBlockList *list)
     graph->first_edge = ls_large_array_new((gsize)list->n_blocks + 1, sizeof(guint32));
     graph->roots = g_array_new(FALSE, TRUE, sizeof(LsRoot));
     graph->root_edges = g_array_new(FALSE, TRUE, sizeof(LsRootEdge));
+    graph->weak_edges = g_array_new(FALSE, TRUE, sizeof(LsWeakEdge));
     return graph;
 }
 
@@ -21,6 +22,7 @@ void ls_graph_free(LsGraph *graph)
     g_free(graph->edges);
     g_array_unref(graph->roots);
     g_array_unref(graph->root_edges);
+    g_array_unref(graph->weak_edges);
     g_clear_pointer(&graph->excused, g_array_unref);
     g_free(graph);
 }

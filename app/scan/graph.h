@@ -29,6 +29,19 @@ typedef struct {
     LsEdge edge;
 } LsRootEdge;
 
+/* How a library's bookkeeping points at a block that it does not own. */
+typedef enum {
+    LS_WEAK_NOT,
+    LS_WEAK_IN_TABLE,  /* which never hands it out */
+    LS_WEAK_REFERENCE, /* by which the program may still get at it */
+} LsWeakness;
+
+typedef struct {
+    guint32 source; /* LS_NO_BLOCK for a root */
+    guint32 target;
+    LsWeakness weakness;
+} LsWeakEdge;
+
 typedef struct {
     const LsBlockList *list;
     guint32 n_blocks; /* these three are the list's */
@@ -39,6 +52,7 @@ typedef struct {
     LsEdge *edges;
     GArray *roots;           /* LsRoot */
     GArray *root_edges;      /* LsRootEdge */
+    GArray *weak_edges;      /* LsWeakEdge: they hold nothing, and are not among the others */
     guint n_unseen_requests; /* that the kernel is working on. Each may hold blocks, and it will not say
                                 which. */
     GArray *excused; /* guint32, or NULL: blocks that count as reachable, but hold nothing unless they are */

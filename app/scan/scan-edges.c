@@ -184,6 +184,26 @@ static void close_gaps(LsGraph *graph)
     graph->first_edge[graph->n_blocks] = written;
 }
 
+static int compare_sources(gconstpointer first, gconstpointer second)
+{
+    const LsAddedEdge *a = first, *b = second;
+    return (a->source > b->source) - (a->source < b->source);
+}
+
+/* From the back, into the room that the dropped words have left. */
+static void add_edges(LsGraph *graph, GArray *added)
+{
+    g_array_sort(added, compare_sources);
+    guint32 left = added->len;
+    for (guint32 block = graph->n_blocks; left; block--) {
+        guint32 start = graph->first_edge[block - 1], end = graph->first_edge[block];
+        graph->first_edge[block] = end + left;
+        for (; left && g_array_index(added, LsAddedEdge, left - 1).source == block - 1; left--)
+            graph->edges[end + left - 1] = g_array_index(added, LsAddedEdge, left - 1).target;
+        memmove(graph->edges + start + left, graph->edges + start, (end - start) * sizeof(LsEdge));
+    }
+}
+
 static LsListLinks *link_blocks(const Finder *finder)
 {
     LsScanNotes *notes = finder->scan->notes;
@@ -203,6 +223,7 @@ static LsListLinks *link_blocks(const Finder *finder)
         ls_list_links_merge(links, tasks[i].links);
     ls_list_links_settle(links);
     close_gaps(graph);
+    add_edges(graph, notes->added_edges);
     return links;
 }
 

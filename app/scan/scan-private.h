@@ -47,9 +47,14 @@ typedef struct {
         *entry_points; /* guint64: addresses inside objects by which they are held, such as further bases */
 } LsBlockWords;
 
+typedef struct {
+    guint32 source, target;
+} LsAddedEdge;
+
 typedef struct LsScanNotes {
-    guint8 *idioms;     /* LsIdiom, of each block */
-    GArray *root_words; /* LsKeptWord, one for each root edge */
+    GArray *added_edges; /* LsAddedEdge, each in place of a word that was struck out */
+    guint8 *idioms;      /* LsIdiom, of each block */
+    GArray *root_words;  /* LsKeptWord, one for each root edge */
     LsBlockWords shares[LS_MAX_READERS];
     guint n_shares;
     int exiting_tid; /* or 0 */

@@ -1,6 +1,7 @@
 #include "scan/scan-private.h"
 
 #include "base/error.h"
+#include "scan/glib-bookkeeping.h"
 #include "scan/heap-areas.h"
 
 #include <glib/gi18n.h>
@@ -12,6 +13,7 @@ static void free_notes(LsScanNotes *notes)
         g_array_unref(notes->shares[i].entry_points);
     }
     g_array_unref(notes->root_words);
+    g_array_unref(notes->added_edges);
     g_free(notes->idioms);
     g_free(notes);
 }
@@ -48,6 +50,8 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
     scan->stack_copies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ls_stack_copy_free);
     scan->notes = g_new0(LsScanNotes, 1);
     scan->notes->root_words = g_array_new(FALSE, FALSE, sizeof(LsKeptWord));
+    scan->notes->added_edges = g_array_new(FALSE, FALSE, sizeof(LsAddedEdge));
+    scan->handlers = g_array_new(FALSE, FALSE, sizeof(LsSignalHandler));
 
     const char *failure = read_image(scan, image, progress);
     if (ls_image_is_gone(image))
@@ -74,6 +78,35 @@ void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences)
                                    "Old pointers on their stacks may hide leaks.")));
 }
 
+static LsRange find_library(const LsScan *scan, const char *name)
+{
+    for (guint i = 0; i < scan->areas->modules->len; i++) {
+        const LsMappedModule *module = &g_array_index(scan->areas->modules, LsMappedModule, i);
+        if (strstr(module->path, name))
+            return module->range;
+    }
+    return (LsRange){0};
+}
+
+gboolean ls_scan_has_gobjects(const LsScan *scan)
+{
+    return scan->graph->n_blocks && find_library(scan, "/libgobject-2.0.so").end;
+}
+
+void ls_scan_drop_bookkeeping(LsScan *scan, const LsImage *memory)
+{
+    LsRange libgobject = find_library(scan, "/libgobject-2.0.so");
+    g_autoptr(LsKeptWords) words = ls_kept_words_new(scan);
+    ls_glib_drop_handler_table(words, libgobject);
+    ls_glib_drop_weak_references(words, memory, find_library(scan, "/libglib-2.0.so"), libgobject);
+}
+
+void ls_scan_drop_listeners(LsScan *scan, const LsSymbols *symbols, const GArray *stacks)
+{
+    g_autoptr(LsKeptWords) words = ls_kept_words_new(scan);
+    ls_glib_drop_listeners(words, symbols, stacks);
+}
+
 void ls_scan_link(LsScan *scan)
 {
     ls_scan_make_edges(scan);
@@ -88,5 +121,6 @@ void ls_scan_free(LsScan *scan)
     ls_hints_unref(scan->hints);
     g_clear_pointer(&scan->areas, ls_areas_free);
     g_hash_table_unref(scan->stack_copies);
+    g_array_unref(scan->handlers);
     g_free(scan);
 }

@@ -4,12 +4,20 @@
 #include "process/unwinder.h"
 #include "scan/areas.h"
 #include "scan/graph.h"
+#include "symbols/symbols.h"
+
+/* A signal handler of GLib's. The first three are blocks. */
+typedef struct {
+    guint32 block, instance, closure;
+    guint64 closure_address;
+} LsSignalHandler;
 
 typedef struct {
     LsGraph *graph;
     const LsHints *hints;
     LsAreas *areas;
     GHashTable *stack_copies; /* a thread's id -> LsStackCopy */
+    GArray *handlers;         /* LsSignalHandler, from ls_scan_drop_bookkeeping() */
     guint64 bytes_scanned;
     guint64 bytes_unreadable;
     struct LsScanNotes *notes; /* from reading to linking */
@@ -22,6 +30,16 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
 
 /* Adds a translated sentence for each part of glibc that the scan could not verify. */
 void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences);
+
+/* Whether the next two have anything to do. */
+gboolean ls_scan_has_gobjects(const LsScan *scan);
+
+/* Before linking: strikes out the words by which GLib points at what it does not own. `memory` is the
+ * process, which may have run on since; without it, the pointers of weak references stay. */
+void ls_scan_drop_bookkeeping(LsScan *scan, const LsImage *memory);
+
+/* After that: likewise the data of handlers that only borrow it, which their stacks show. */
+void ls_scan_drop_listeners(LsScan *scan, const LsSymbols *symbols, const GArray *stacks);
 
 /* Turns the words that were kept into the graph's edges. */
 void ls_scan_link(LsScan *scan);

@@ -1,6 +1,7 @@
 #include "suppress/leak-filter.h"
 
 #include "suppress/library-losses.h"
+#include "symbols/blame.h"
 
 #include <glib/gi18n.h>
 
@@ -12,6 +13,7 @@ struct LsLeakFilter {
     /* NULL until needed. */
     LsSymbols *symbols;
     LsLibraryLosses *losses;
+    LsBlame *blame;
 };
 
 LsLeakFilter *ls_leak_filter_new(const LsLeakFilterInput *input)
@@ -28,6 +30,7 @@ void ls_leak_filter_free(LsLeakFilter *filter)
     g_ptr_array_unref(filter->reasons);
     g_hash_table_unref(filter->orphaned_by);
     g_clear_pointer(&filter->losses, ls_library_losses_free);
+    g_clear_pointer(&filter->blame, ls_blame_free);
     g_clear_pointer(&filter->symbols, ls_symbols_unref);
     g_free(filter);
 }
@@ -62,6 +65,24 @@ static char *name_reason(const LsModule *library, const char *why)
     return g_strconcat(basename(library->path), ": ", why, NULL);
 }
 
+static LsMaker find_maker(LsLeakFilter *filter, const GPtrArray *frames)
+{
+    filter->blame = filter->blame ?: ls_blame_new(filter->symbols, NULL);
+    return ls_blame_find_maker(filter->blame, frames);
+}
+
+/* An object may own itself, and wait for a signal or serve as a singleton. A library's may also do so in ways
+ * that nobody else knows of. But neither is made again and again. */
+static gboolean may_be_kept_on_purpose(LsLeakFilter *filter, const LsSuspect *suspect,
+                                       const GPtrArray *frames)
+{
+    LsMaker maker = find_maker(filter, frames);
+    if (maker >= LS_MAKER_CALL)
+        return suspect->weakness == LS_WEAK_REFERENCE && suspect->n_lost == 1;
+    return maker == LS_MAKER_TOOLKIT || suspect->weakness == LS_WEAK_REFERENCE ||
+           suspect->n_lost < LS_FEWEST_REPEATS;
+}
+
 /* Why the block is not the user's, or NULL. An indirect one goes with the block that holds it. */
 static char *find_other_owner(LsLeakFilter *filter, const LsSuspect *suspect, const GPtrArray *frames)
 {
@@ -73,6 +94,10 @@ static char *find_other_owner(LsLeakFilter *filter, const LsSuspect *suspect, co
         return name_reason(holder, _("held by this library until it was unloaded"));
     if (suspect->verdict == LS_VERDICT_INDIRECT)
         return NULL;
+
+    if (suspect->weakness && suspect->n_lost < LS_FEWEST_REPEATS &&
+        find_maker(filter, frames) < LS_MAKER_CALL)
+        return g_strdup(_("an object that a library keeps by its signal handlers or a weak reference"));
 
     LsLoss loss = {suspect->stack, suspect->block->call, suspect->n_lost == 1, unloads > 1};
     gboolean is_lost = suspect->verdict == LS_VERDICT_LOST;
@@ -116,6 +141,8 @@ const char *ls_leak_filter_match(const LsSuspect *suspect, gpointer data)
             ls_suppressions_match(input->suppressions, filter->symbols, frames, call, suspect->verdict));
     if (!reason && input->suppressions && ls_suppressions_have_defaults(input->suppressions))
         reason = find_other_owner(filter, suspect, frames);
+    if (!reason && suspect->weakness && may_be_kept_on_purpose(filter, suspect, frames))
+        return ls_benefit_of_doubt;
     if (reason)
         g_ptr_array_add(filter->reasons, reason);
     return reason;

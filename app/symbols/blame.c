@@ -143,11 +143,6 @@ static gboolean is_event_loop(const LsFrame *frame)
     return g_strv_contains(loops, name);
 }
 
-static gboolean is_glib(const LsModule *module)
-{
-    return strstr(module->path, "/libglib-2.0.so") || strstr(module->path, "/libgobject-2.0.so");
-}
-
 static LsFrameRank judge_rank(const LsBlame *blame, const LsFrame *frame)
 {
     if (ls_frame_is_known_wrapper(frame))
@@ -159,7 +154,7 @@ static LsFrameRank judge_rank(const LsBlame *blame, const LsFrame *frame)
     if (is_system && !blame->in_program[ls_symbols_location(blame->symbols, frame->location)->module]) {
         if (frame->function && is_event_loop(frame))
             return LS_RANK_EVENT_LOOP;
-        return is_glib(module) ? LS_RANK_GLIB : LS_RANK_LIBRARY;
+        return ls_module_is_glib(module) ? LS_RANK_GLIB : LS_RANK_LIBRARY;
     }
     if (frame->file ? is_library_source(frame->file) : frame->function && is_library_name(frame))
         return LS_RANK_LIBRARY;

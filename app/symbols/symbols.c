@@ -81,6 +81,11 @@ gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines)
     return FALSE;
 }
 
+gboolean ls_module_is_glib(const LsModule *module)
+{
+    return module && (strstr(module->path, "/libglib-2.0.so") || strstr(module->path, "/libgobject-2.0.so"));
+}
+
 const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame)
 {
     guint32 module = ls_symbols_location(symbols, frame->location)->module;

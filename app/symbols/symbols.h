@@ -82,6 +82,9 @@ static inline const LsFrame *ls_symbols_frame(const LsSymbols *symbols, guint32 
 /* Whether any module is not the system's; with `with_lines`, one that has debug information. */
 gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines);
 
+/* libglib or libgobject. `module` may be NULL. */
+gboolean ls_module_is_glib(const LsModule *module);
+
 /* NULL for generated code. */
 const LsModule *ls_frame_module(const LsSymbols *symbols, const LsFrame *frame);
 

@@ -20,6 +20,7 @@ verdicts_settings = {
 verdicts_tests = [
   'allocators',
   'basics',
+  'bookkeeping',
   'exports',
   'forks',
   'glibc',

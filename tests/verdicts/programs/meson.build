@@ -36,6 +36,9 @@ program_sources = {
   'forks.c': {'optimised': true},
   'freed-late.c': {'needs': declare_dependency(link_with: verdict_libraries['late-library'])},
   'glib-calls.c': {'needs': dependency('glib-2.0')},
+  'gobject-bookkeeping.c': {
+    'needs': declare_dependency(dependencies: dependency('gobject-2.0'), include_directories: top_include),
+  },
   'gobject-private.c': {'needs': dependency('gobject-2.0')},
   'hooked-names.c': {},
   'idioms.cpp': {},
