@@ -10,13 +10,13 @@ typedef enum {
     LS_PAGE_ON_REQUEST = 1 << 3, /* hidden until the user asks for it */
     LS_PAGE_SEARCH = 1 << 4,     /* heeds the state's search text */
     LS_PAGE_RECORDED = 1 << 5,   /* hidden for a process of which nothing was recorded */
-} LsPageFlags;
+} LsPageTraits;
 
 typedef struct {
     const char *name;
     const char *title; /* untranslated */
     GtkWidget *(*create)(LsState *state);
-    LsPageFlags flags;
+    LsPageTraits flags;
 } LsWindowPage;
 
 /* In the order of the switcher, and ended by an entry with no name. */

@@ -9,7 +9,7 @@ static gboolean suits(LsWindow *self, const LsWindowPage *page, const LsAnalysis
     const LsSnapshot *snapshot = analysis->snapshot;
     if (page->flags & LS_PAGE_RECORDED && analysis->process->problem && !analysis->process->buckets->len)
         return FALSE;
-    LsPageFlags profile = ls_profile_is_sampled(snapshot->profile) ? LS_PAGE_SAMPLED : LS_PAGE_MEMORY;
+    LsPageTraits profile = ls_profile_is_sampled(snapshot->profile) ? LS_PAGE_SAMPLED : LS_PAGE_MEMORY;
     return (page->flags & profile) && (snapshot->leak_check || !(page->flags & LS_PAGE_CHECKS)) &&
            (self->comparing || !(page->flags & LS_PAGE_ON_REQUEST));
 }
