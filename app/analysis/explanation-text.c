@@ -27,6 +27,8 @@ static char *format_place(const LsSymbols *symbols, const LsFrame *frame, LsPrec
     if (precision == LS_IN_FUNCTION)
         shown.line = 0;
     g_autofree char *place = ls_format_place(symbols, &shown, FALSE);
+    if (precision == LS_IN_CALL)
+        return g_strdup_printf(_("in the call at %s"), place);
     return precision == LS_AFTER_LINE && frame->line ? g_strdup_printf(_("after %s"), place)
                                                      : g_steal_pointer(&place);
 }
@@ -132,7 +134,9 @@ static void note_precision(Writer *writer, const LsExplanationRow *row)
     g_autofree char *function = format_name(row->function);
     g_ptr_array_add(
         writer->text->notes,
-        row->precision == LS_AFTER_LINE
+        row->precision == LS_IN_CALL
+            ? g_strdup(_("The exact line may be in the function that is called there, which has left no frame. A build with -O0 tells."))
+        : row->precision == LS_AFTER_LINE
             ? g_strdup_printf(_("The exact line is not known: it lies between line %u and the end "
                                 "of %s. A build with -O0 may tell."),
                               row->frame->line, function)

@@ -1,6 +1,6 @@
 #include "explain/copies.h"
 
-enum { WORD = sizeof(guint64), LARGEST_FRAME = 1 << 20, LONGEST_FUNCTION = 1 << 18, NEAREST_FRAMES = 24 };
+enum { WORD = sizeof(guint64), LARGEST_FRAME = 1 << 20, LONGEST_FUNCTION = 1 << 18, NEAREST_FRAMES = 24, LARGEST_STRUCT = 256 };
 
 /* 0 unless it lies in memory, and the frame tells where. */
 static guint64 address_of(const LsLocal *local, const LsUnwoundFrame *frame)
@@ -30,7 +30,7 @@ static gboolean read_variable(const LsProbe *probe, const LsUnwoundFrame *frame,
 static gboolean may_be_initialised(LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local)
 {
     guint64 base = frame->registers.values[LS_DWARF_FP], start = ls_probe_find_function(probe, frame->pc);
-    if (base + 2 * (guint64)WORD != frame->end || frame->pc - start > LONGEST_FUNCTION)
+    if (!ls_has_frame_pointer(frame) || frame->pc - start > LONGEST_FUNCTION)
         return TRUE;
     for (LsEffect effect = {.next = start}; effect.next < frame->pc;) {
         ls_probe_decode(probe, effect.next, &effect);
@@ -174,18 +174,35 @@ LsStep ls_name_copy(const LsCopy *copy)
                     .owner = g_strdup(copy->variable.function)};
 }
 
-const LsLocal *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block)
+/* Sets the offset of the pointer within the variable. */
+static const LsType *find_typed_pointer(const LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local, guint64 block, guint64 *offset)
 {
-    for (guint depth = 0; depth < MIN(frames->len, NEAREST_FRAMES); depth++) {
-        const GArray *locals = ls_probe_list_scope(pursuit->probe, ls_frame_at(frames, depth)->pc);
-        for (guint i = 0; i < locals->len; i++) {
-            const LsLocal *local = &g_array_index(locals, LsLocal, i);
-            const LsType *target = ls_type_kind(local->type) == LS_TYPE_POINTER ? ls_type_target(local->type) : NULL;
-            LsCopy copy = {0};
-            if (target && ls_type_size(target) >= WORD &&
-                read_variable(pursuit->probe, ls_frame_at(frames, depth), local, &copy) && copy.value == block)
-                return local;
-        }
+    for (*offset = local->offset; *offset < local->offset + MIN(local->size, LARGEST_STRUCT); *offset += WORD) {
+        const LsType *type = ls_type_find_member(local->type, *offset, NULL);
+        const LsType *target = type && ls_type_kind(type) == LS_TYPE_POINTER ? ls_type_target(type) : NULL;
+        LsCopy copy = {.offset = *offset};
+        if (target && ls_type_size(target) >= WORD && read_variable(probe, frame, local, &copy) && copy.value == block)
+            return type;
     }
     return NULL;
+}
+
+const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block, GString *path)
+{
+    const LsType *in_library = NULL;
+    for (guint depth = 0; depth < MIN(frames->len, NEAREST_FRAMES); depth++) {
+        const LsUnwoundFrame *frame = ls_frame_at(frames, depth);
+        const GArray *locals = ls_probe_list_scope(pursuit->probe, frame->pc);
+        for (guint i = 0; i < locals->len; i++) {
+            const LsLocal *local = &g_array_index(locals, LsLocal, i);
+            guint64 offset;
+            const LsType *type = find_typed_pointer(pursuit->probe, frame, local, block, &offset);
+            if (type && ls_probe_is_own(pursuit->probe, frame->pc, local->inline_depth)) {
+                ls_type_find_member(local->type, offset, g_string_append(path, local->name));
+                return type;
+            }
+            in_library = in_library ?: type;
+        }
+    }
+    return in_library;
 }

@@ -17,5 +17,6 @@ LsVariableState ls_judge_variable(const LsPursuit *pursuit, const LsUnwoundFrame
 /* A step that names the copy's variable. The caller frees its strings. */
 LsStep ls_name_copy(const LsCopy *copy);
 
-/* The variable, in any of the first frames, that points to the start of a block; or NULL. */
-const LsLocal *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block);
+/* The type of a variable, or of a member of one, in any of the first frames that points to the start of a
+ * block; or NULL. Appends its name to `path`, if it is in the user's own code. */
+const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block, GString *path);

@@ -100,18 +100,16 @@ static guint find_tail_calls(LsProbe *probe, guint64 function, guint64 callee, g
     return n_ways;
 }
 
-/* Returns FALSE if the frames that it has added are only one of several possible. */
-static gboolean add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, const LsUnwoundFrame *caller,
-                               GArray *pcs)
+/* Returns how sure it is that the last of `pcs`, or else the caller's own, is the call of `callee`. */
+static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, const LsUnwoundFrame *caller, GArray *pcs)
 {
     LsEffect call;
-    guint64 called = ls_probe_decode_call(probe, caller->pc, &call)
-                         ? ls_probe_find_target(probe, &call, &caller->registers)
-                         : 0;
+    if (!ls_probe_decode_call(probe, caller->pc, &call))
+        return LS_AT_LINE;
+    guint64 called = ls_probe_find_target(probe, &call, &caller->registers);
     if (!called || ls_probe_find_function(probe, called) != called)
-        return TRUE;
-    return find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) <=
-           1;
+        return call.target || ls_has_frame_pointer(caller) ? LS_AT_LINE : LS_IN_CALL;
+    return find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) > 1 ? LS_IN_FUNCTION : LS_AT_LINE;
 }
 
 /* Such as xfree(void *): it knows nothing of what the block holds. */
@@ -160,13 +158,16 @@ void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
         first++;
     g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(guint64));
     guint64 doubtful = 0;
+    LsPrecision doubt = LS_AT_LINE;
     for (guint i = first; i < frames->len; i++) {
         /* A watchpoint fires after its instruction. */
         guint64 pc = ls_frame_at(frames, i)->pc - (i == 0);
         g_array_append_val(pcs, pc);
-        if (i + 1 < frames->len && i < first + NEAREST_FRAMES &&
-            !add_tail_calls(probe, ls_frame_at(frames, i), ls_frame_at(frames, i + 1), pcs) && !doubtful)
-            doubtful = g_array_index(pcs, guint64, pcs->len - 1);
+        LsPrecision precision = i + 1 < frames->len && i < first + NEAREST_FRAMES ? add_tail_calls(probe, ls_frame_at(frames, i), ls_frame_at(frames, i + 1), pcs) : LS_AT_LINE;
+        if (precision != LS_AT_LINE && !doubtful) {
+            doubt = precision;
+            doubtful = precision == LS_IN_CALL ? ls_frame_at(frames, i + 1)->pc : g_array_index(pcs, guint64, pcs->len - 1);
+        }
     }
     step->stack = add_pcs(pursuit, pcs);
     if (step->stack < LS_FIRST_STACK)
@@ -174,8 +175,10 @@ void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
     g_autoptr(GPtrArray) named = name_frames(pursuit, step->stack);
     step->site = find_site(pursuit, pcs, named);
     const LsFrame *site = g_ptr_array_index(named, step->site);
-    if (!site->line || (doubtful && site->location == ls_probe_locate(probe, doubtful)))
+    if (!site->line)
         step->precision = LS_IN_FUNCTION;
+    else if (doubtful && site->location == ls_probe_locate(probe, doubtful))
+        step->precision = doubt;
 }
 
 const char *ls_step_find_function(LsPursuit *pursuit, const LsStep *step)

@@ -14,6 +14,7 @@ typedef struct {
     gboolean is_settled;
     LsExplanation *explanation; /* the best so far */
     LsSymbols *symbols;
+    guint n_aimed_runs;
     guint64 aim; /* the number of an allocation that an earlier run has lost, or NO_NUMBER */
 
     /* Of the present run. */
@@ -108,7 +109,8 @@ static gboolean deserves_run(const LsInquiry *inquiry, const Entry *entry)
 {
     if (entry->lost_number == NO_NUMBER)
         return entry->question.is_growth && !entry->n_tries && inquiry->has_progressed;
-    return entry->aim == NO_NUMBER || inquiry->has_progressed;
+    return entry->aim == NO_NUMBER || inquiry->has_progressed ||
+ (entry->explanation->outcome == LS_LOST_TRACK && entry->n_aimed_runs < 2);
 }
 
 void ls_inquiry_end_run(LsInquiry *inquiry)
@@ -116,6 +118,7 @@ void ls_inquiry_end_run(LsInquiry *inquiry)
     LOCK_UNTIL_RETURN(inquiry);
     for (Entry *entry = inquiry->entries; entry < inquiry->entries + inquiry->n_entries; entry++) {
         LsExplanationOutcome outcome = entry->explanation->outcome;
+        entry->n_aimed_runs += entry->aim != NO_NUMBER;
         gboolean is_last = !entry->is_settled && !deserves_run(inquiry, entry);
         if (is_last && entry->lost_number != NO_NUMBER &&
             (outcome == LS_NOT_REPEATED || outcome == LS_STILL_HELD)) {
@@ -169,8 +172,10 @@ const LsQuestion *ls_inquiry_begin_pursuit(LsInquiry *inquiry, guint64 position)
     if (position >= inquiry->n_entries || !wants_block(inquiry, &inquiry->entries[position]))
         return NULL;
     inquiry->is_following = TRUE;
-    inquiry->entries[position].n_tries++;
-    return &inquiry->entries[position].question;
+    Entry *entry = &inquiry->entries[position];
+    entry->n_tries++;
+    entry->question.follows_holder = entry->explanation->outcome == LS_LOST_TRACK && !entry->question.follows_holder;
+    return &entry->question;
 }
 
 void ls_inquiry_report(LsInquiry *inquiry, guint position, LsPursuitResult result, LsExplanation *explanation,

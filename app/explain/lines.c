@@ -43,7 +43,7 @@ static guint32 find_line(Source *source, guint64 pc)
     if (places->len <= variable->inline_depth)
         return 0;
     const LsSourcePlace *place = &g_array_index(places, LsSourcePlace, places->len - 1 - variable->inline_depth);
-    if (!place->file || (variable->inline_depth && g_strcmp0(place->name, variable->function) != 0))
+    if (!place->file || (variable->inline_depth && variable->function && g_strcmp0(place->name, variable->function) != 0))
         return 0;
     if (!source->file)
         read_source(source, place->file);
@@ -133,4 +133,13 @@ LsExit ls_find_exit(LsProbe *probe, const LsTrail *trail)
     LsExit exit = choose_exit(&source, &ending);
     g_strfreev(source.lines);
     return exit;
+}
+
+gboolean ls_line_assigns(LsProbe *probe, guint64 pc, guint inline_depth)
+{
+    Source source = {probe, &(LsTrail){.variable = &(LsLocal){.inline_depth = inline_depth}}};
+    guint32 line = find_line(&source, pc);
+    gboolean assigns = matches(&source, line, "^[^\"]*[\\w\\])]\\s*=[^=]");
+    g_strfreev(source.lines);
+    return assigns;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     guint64 pc; /* 0 stands for instructions that ran unseen */
     LsFlow flow;
+    guint32 written; /* registers */
 } LsTrailPoint;
 
 typedef struct {
@@ -26,3 +27,6 @@ typedef struct {
 } LsExit;
 
 LsExit ls_find_exit(LsProbe *probe, const LsTrail *trail);
+
+/* Whether the source line of a call, in the function that is inlined that deep, has an assignment. */
+gboolean ls_line_assigns(LsProbe *probe, guint64 pc, guint inline_depth);

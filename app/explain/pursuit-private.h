@@ -50,6 +50,7 @@ typedef struct {
     float birth;
     guint64 handles[LS_MOST_HANDLES]; /* inner addresses by which the program owns the block */
     GArray *borrowers;
+    guint64 origin; /* the block that it began with, once it has gone on to a holder of that; else 0 */
 
     LsStop stop;         /* the latest */
     gboolean is_at_call; /* that thread is just before or after one, so its red zone and vectors are dead */
@@ -67,7 +68,7 @@ typedef struct {
     GArray *changes;   /* LsCountChange */
     GHashTable *signs; /* the pc after a change of the count, to its sign */
 
-    guint n_stops, n_entry_changes;
+    guint n_stops, n_entry_changes, n_climbs;
     gint64 start, searching, patience, due; /* microseconds */
     gboolean is_out_of_time, is_outrun;
     int error; /* of the supervisor */
@@ -100,6 +101,12 @@ static inline void ls_add_handle(LsPursuit *pursuit, guint64 value)
 static inline const LsUnwoundFrame *ls_frame_at(const GArray *frames, guint depth)
 {
     return &g_array_index(frames, LsUnwoundFrame, depth);
+}
+
+/* As all unoptimised code has, which makes no tail calls either. */
+static inline gboolean ls_has_frame_pointer(const LsUnwoundFrame *frame)
+{
+    return frame->registers.values[LS_DWARF_FP] + 2 * sizeof(guint64) == frame->end;
 }
 
 /* The stack of the thread that stopped last. */

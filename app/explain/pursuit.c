@@ -14,7 +14,7 @@
 #define FIRST_PATIENCE (G_USEC_PER_SEC / 2)
 #define QUIET_COUNT (G_USEC_PER_SEC * 2L) /* after which a growing object's references count as kept */
 
-enum { NEAR_STACK = 16 * 1024 };
+enum { NEAR_STACK = 16 * 1024, MOST_CLIMBS = 8 };
 
 typedef struct {
     LsPursuit *pursuit;
@@ -102,6 +102,14 @@ static void note_loss(LsPursuit *pursuit, const LsFinding *finding, LsStepKind k
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
     LsStep step = ls_step_copy(&word->name);
     step.kind = kind;
+    /* A block that was moved is found again before anything points to it. */
+    const GArray *history = pursuit->explanation->history;
+    const LsStep *last = history->len ? &g_array_index(history, LsStep, history->len - 1) : NULL;
+    if (!step.holder && pursuit->fired_word == 0 && last && last->kind == LS_STEP_HELD &&
+        last->keeper == LS_KEPT_IN_BLOCK && word->is_handle) {
+        step.holder = g_strdup(last->holder);
+        step.owner = g_strdup(last->owner);
+    }
     ls_name_word(pursuit, frames, word, 1, &step);
     ls_step_blame(pursuit, &step, frames);
     ls_history_add_drop(pursuit, step);
@@ -155,11 +163,31 @@ static LsTurn rest(LsPursuit *pursuit, LsFinding *finding, gboolean *may_stay)
                                                                         : LS_TURN_TO_FINDING;
 }
 
+/* Goes on with the block that holds this one, as the two may be about to be lost together. */
+static void climb(LsPursuit *pursuit, LsFinding *finding)
+{
+    LsStackId stack = pursuit->stack;
+    if (finding->kind == LS_FOUND_LASTING)
+        note_holder(pursuit, finding);
+    pursuit->origin = pursuit->origin ?: pursuit->block.start;
+    pursuit->is_outrun |= !take_block(pursuit, finding->carrier) || ++pursuit->n_climbs > MOST_CLIMBS;
+    pursuit->stack = stack;
+    memset(pursuit->handles, 0, sizeof pursuit->handles);
+    if (pursuit->is_outrun)
+        ls_finding_clear(finding);
+    else
+        ls_search(pursuit, finding);
+}
+
 /* Returns LS_TURN_TO_FINDING once nothing that can be followed holds the block. */
 static LsTurn follow_pointer(LsPursuit *pursuit, LsFinding *finding)
 {
     LsTurn turn = LS_TURN_TO_FINDING;
     for (gboolean may_stay = FALSE; turn == LS_TURN_TO_FINDING && finding->kind > LS_FOUND_UNSURE;) {
+        if (pursuit->question->follows_holder && finding->carrier) {
+            climb(pursuit, finding);
+            continue;
+        }
         may_stay &= !ls_finding_is_frame(finding);
         turn = ls_finding_is_frame(finding) ? ls_walk(pursuit, finding) : rest(pursuit, finding, &may_stay);
         if (turn == LS_TURN_RELEASED && pursuit->waiter.state.value & 1) {
@@ -240,6 +268,8 @@ static LsPursuitResult conclude(LsPursuit *pursuit, LsTurn turn, const LsFinding
     if (pursuit->is_out_of_time || pursuit->is_outrun ||
         (turn == LS_TURN_TO_FINDING && finding->kind == LS_FOUND_UNSURE))
         return fail(explanation, pursuit->is_out_of_time ? LS_OUT_OF_TIME : LS_LOST_TRACK);
+    if (pursuit->origin && !(turn == LS_TURN_TO_FINDING && finding->owns_origin))
+        return fail(explanation, LS_LOST_TRACK);
     blame_destructor(pursuit);
     const LsBlame *blame = ls_probe_get_blame(pursuit->probe);
     ls_references_match(pursuit->changes, ls_probe_get_symbols(pursuit->probe), blame, explanation);

@@ -5,7 +5,7 @@
 #include "symbols/demangle.h"
 
 /* The scheduler mixes the instructions of a scope with those around it. */
-enum { LONGEST_EXCURSION = 40 };
+enum { LONGEST_EXCURSION = 40, LATEST_BINDING = 3 };
 
 static char *name_function(LsProbe *probe, guint64 pc, guint inline_depth)
 {
@@ -28,9 +28,12 @@ void ls_drop_as_result(LsPursuit *pursuit, const GArray *frames, guint64 pc, gui
     guint depth = MIN(inline_depth - 1, innermost);
     while (depth > 0 && (may_return_pointer(probe, pc, depth) || !ls_probe_is_own(probe, pc, depth)))
         depth--;
-    /* Code without debug information may have a variable all the same. */
+    /* The code may have a variable all the same, of which the debug information says nothing. */
     LsStep step = {LS_STEP_OUT_OF_SCOPE, .precision = LS_IN_FUNCTION};
-    if (ls_probe_is_own(probe, pc, depth) && ls_probe_name_frame(probe, pc, depth)->line) {
+    gboolean has_line = ls_probe_is_own(probe, pc, depth) && ls_probe_name_frame(probe, pc, depth)->line;
+    if (has_line && ls_line_assigns(probe, pc, depth)) {
+        step.precision = LS_AFTER_LINE;
+    } else if (has_line) {
         LsEffect call;
         guint64 callee = depth == innermost && ls_probe_decode_call(probe, pc, &call)
                              ? ls_probe_find_target(probe, &call, NULL)
@@ -51,7 +54,7 @@ const LsTrailPoint *ls_scope_last_point(const LsScope *scope)
 
 void ls_scope_add_point(LsScope *scope, LsEffect effect)
 {
-    g_array_append_vals(scope->trail, &(LsTrailPoint){effect.address, effect.flow}, 1);
+    g_array_append_vals(scope->trail, &(LsTrailPoint){effect.address, effect.flow, effect.written}, 1);
     scope->last = effect;
     if (scope->state != LS_VARIABLE_OUT_OF_SCOPE)
         scope->n_in_scope = scope->trail->len;
@@ -201,17 +204,27 @@ void ls_scope_abandon(LsScope *scope)
         drop_at(scope, (LsStep){LS_STEP_OUT_OF_SCOPE, .precision = LS_AFTER_LINE}, 0);
 }
 
-/* The debug information may also bind a variable to a value that is there already, at no instruction. */
-static void overwrite(const LsScope *scope)
+/* The instruction that gave the variable its new value, or 0. The debug information may place the variable
+ * in a register a little after that, or bind it to a value that is there already. */
+static guint64 find_assignment(const LsScope *scope)
 {
     const LsCopy *copy = &scope->copy;
-    const LsEffect *last = &scope->last;
-    gboolean is_by_last = copy->slot
-                              ? last->may_store || last->flow == LS_FLOW_ON_SLOWLY
-                              : copy->dwarf_register != LS_NO_REGISTER &&
-                                    (last->written >> copy->dwarf_register & 1 || last->flow == LS_FLOW_CALL);
-    drop_at(scope, (LsStep){LS_STEP_OVERWRITTEN, .precision = is_by_last ? LS_AT_LINE : LS_IN_FUNCTION},
-            is_by_last ? last->address : 0);
+    if (copy->slot)
+        return scope->last.may_store || scope->last.flow == LS_FLOW_ON_SLOWLY ? scope->last.address : 0;
+    const LsTrailPoint *last = ls_scope_last_point(scope);
+    for (const LsTrailPoint *point = last; point->pc && last - point < LATEST_BINDING; point--) {
+        if (point->flow == LS_FLOW_CALL)
+            return copy->dwarf_register == LS_RESULT_REGISTER ? point->pc : 0;
+        if (copy->dwarf_register != LS_NO_REGISTER && point->written >> copy->dwarf_register & 1)
+            return point->pc;
+    }
+    return 0;
+}
+
+static void overwrite(const LsScope *scope)
+{
+    guint64 pc = find_assignment(scope);
+    drop_at(scope, (LsStep){LS_STEP_OVERWRITTEN, .precision = pc ? LS_AT_LINE : LS_IN_FUNCTION}, pc);
 }
 
 static LsVariableState judge(LsScope *scope, const LsUnwoundFrame *frame, const LsEffect *next)

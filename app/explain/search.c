@@ -122,8 +122,11 @@ static guint64 find_word(const LsProbe *probe, LsRange holder, LsRange target)
 
 static void consider(Search *search, LsFinding candidate, guint32 holder)
 {
+    /* If the whole cycle is followed, any copy in a frame is a way into it. */
+    if (search->pursuit->question->follows_holder && candidate.kind == LS_FOUND_BACK_POINTER &&
+        search->finding->kind == LS_FOUND_TEMPORARY)
+        return;
     if (candidate.kind > search->finding->kind) {
-        candidate.is_held_by_lost = search->finding->is_held_by_lost;
         *search->finding = candidate;
         search->holder = holder;
     }
@@ -263,9 +266,8 @@ static void search_blocks(Search *search)
             if (ls_edge_target(graph->edges[i]) != search->target || block == search->target)
                 continue;
             LsRange range = range_of(search, block);
-            if (search->parents[block] == UNREACHED) {
-                search->finding->is_held_by_lost |= !search->is_owned[block];
-            } else if (!ls_range_contains(range, search->pursuit->stop.registers[LS_DWARF_SP])) {
+            if (search->parents[block] != UNREACHED &&
+                !ls_range_contains(range, search->pursuit->stop.registers[LS_DWARF_SP])) {
                 LsWord word = {find_word(search->pursuit->probe, range, search->pursuit->block),
                                .block = range.start, .name.keeper = LS_KEPT_IN_BLOCK};
                 consider_word(search,
@@ -302,7 +304,8 @@ static guint32 find_entry(const Search *search)
     guint32 entry = LS_NO_BLOCK;
     for (guint32 block = search->holder; block != LS_NO_BLOCK && !(block & FROM_ROOT);
          block = search->parents[block]) {
-        if (search->is_owned[block] || search->graph->stacks[block] == search->pursuit->stack)
+        if (search->pursuit->question->follows_holder || search->is_owned[block] ||
+            search->graph->stacks[block] == search->pursuit->stack)
             entry = block;
     }
     return entry;
@@ -327,6 +330,11 @@ static void describe_words(Search *search)
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
     name_word(search, frames, search->holder, &words[0]);
     guint32 entry = find_entry(search);
+    if (entry != LS_NO_BLOCK && words[0].is_handle &&
+        is_in_thread(root_of(search->graph, find_root(search, entry))))
+        search->finding->carrier =
+            search->graph->blocks[search->finding->kind == LS_FOUND_BACK_POINTER ? entry : search->holder]
+                .address;
     if (entry == LS_NO_BLOCK || pursuit->n_entry_changes >= MOST_ENTRY_CHANGES ||
         !ls_search_is_affordable(pursuit))
         return;
@@ -381,6 +389,9 @@ static void search_graph(Search *search)
     search_roots(search);
     if (search->finding->words[0].address)
         describe_words(search);
+    guint32 origin = ls_graph_find_block(search->graph, search->pursuit->origin);
+    search->finding->owns_origin =
+        origin != LS_NO_BLOCK && search->is_owned[origin] && search->parents[origin] == UNREACHED;
     traced->class->visit_heap(traced, find_later_loss, search);
     g_free(search->parents);
     g_free(search->is_owned);

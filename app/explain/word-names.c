@@ -28,10 +28,12 @@ static void name_member(guint64 offset, Name *name)
     guint64 size = type ? ls_type_size(type) : 0;
     g_autoptr(GString) member = g_string_new(NULL);
     const LsType *found = size ? ls_type_find_member(type, offset, member) : NULL;
-    gboolean is_element = size && (ls_type_kind(type) == LS_TYPE_POINTER || (!found && offset >= size));
+    gboolean is_element = size && (ls_type_kind(type) == LS_TYPE_POINTER || (!found && offset >= size && !ls_type_has_scopes(type)));
     if (is_element) {
         g_string_append_printf(name->holder, "[%" G_GUINT64_FORMAT "]", offset / size);
         found = ls_type_find_member(type, offset % size, name->holder);
+        if (name->holder->str[0] == '[')
+            g_string_truncate(name->holder, 0);
     } else {
         g_string_assign(name->holder, member->str);
         name->owner = found ? ls_type_name(type) : NULL;
@@ -50,10 +52,8 @@ static void name_first(const LsPursuit *pursuit, const GArray *frames, const LsW
             name_global(pursuit->probe, path->address, name);
         return;
     }
-    const LsLocal *pointer = ls_find_pointer_to(pursuit, frames, path->block);
-    if (pointer)
-        *name = (Name){pointer->type, g_string_assign(name->holder, pointer->name)};
-    else if (length > 1 && path[1].address && ls_probe_read_word(pursuit->probe, path[1].address) == path->block)
+    name->type = ls_find_pointer_to(pursuit, frames, path->block, name->holder);
+    if (!name->type && length > 1 && path[1].address && ls_probe_read_word(pursuit->probe, path[1].address) == path->block)
         name_first(pursuit, frames, path + 1, length - 1, name);
     name_member(path->address - path->block, name);
 }

@@ -42,7 +42,7 @@ static void write_step(Writer *writer, const char *key, const LsStep *step)
                                                        "discarded"};
     static const char *const keepers[LS_N_KEEPERS] = {NULL, "global", "block", "local"};
     static const char *const leavings[LS_N_LEAVINGS] = {NULL, "return", "throw", "block", "destructor"};
-    static const char *const precisions[LS_N_PRECISIONS] = {"line", "span", "function"};
+    static const char *const precisions[LS_N_PRECISIONS] = {"line", "span", "function", "call"};
     LsJson *json = writer->json;
     ls_json_open(json, key, '{');
     ls_json_string(json, "how", kinds[step->kind]);
@@ -56,7 +56,7 @@ static void write_step(Writer *writer, const char *key, const LsStep *step)
             : ls_functions_site(writer->report->functions, writer->explanation->stacks, step->owner_stack),
         TRUE);
     ls_json_string(json, "left_by", leavings[step->leaving]);
-    const LsFrame *site = write_stack(writer, step->stack, step->site, step->precision == LS_AT_LINE);
+    const LsFrame *site = write_stack(writer, step->stack, step->site, step->precision == LS_AT_LINE || step->precision == LS_IN_CALL);
     LsPrecision precision = site && site->line ? step->precision : LS_IN_FUNCTION;
     ls_json_string(json, "precision", site ? precisions[precision] : NULL);
     if (precision == LS_AFTER_LINE)

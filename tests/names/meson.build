@@ -1,4 +1,5 @@
-workshop = static_library('workshop', 'workshop.c', c_args: test_c_args, dependencies: support_dep)
+workshop = static_library('workshop', workshop_source, c_args: test_c_args + ['-DWORKSHOP_FOLDER="names"'],
+                          dependencies: support_dep)
 
 names_tests = [
   'frames',

@@ -1,6 +1,6 @@
 /* The right name and line, through the real CLI. */
-#include "names/workshop.h"
 #include "support/cli-run.h"
+#include "support/workshop.h"
 
 #define BUILD "gcc -g \"$PROGRAMS/leaks.c\" "
 

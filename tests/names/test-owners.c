@@ -1,6 +1,6 @@
 /* Whose leak it is: the user's, a system tool's or a system library's. */
-#include "names/workshop.h"
 #include "support/cli-run.h"
+#include "support/workshop.h"
 
 #define BUILD_PLUGIN "gcc -g -shared -fPIC \"$PROGRAMS/keeper.c\" -o keeper.so"
 #define LOADER "\"$(readelf -l p | sed -n 's/.*interpreter: \\(.*\\)]/\\1/p')\""

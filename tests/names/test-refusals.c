@@ -1,7 +1,7 @@
 /* A program that cannot be run or watched gets its cause and a remedy, and never a verdict. */
-#include "names/workshop.h"
 #include "record/program-file.h"
 #include "support/cli-run.h"
+#include "support/workshop.h"
 
 #define SOURCE " \"$PROGRAMS/leaks.c\" -o p"
 #define SCRIPT(line) "printf '" line "\\n' >p; chmod +x p"

@@ -1,6 +1,6 @@
 /* The settings that a program has for LeakSanitizer. */
-#include "names/workshop.h"
 #include "support/cli-run.h"
+#include "support/workshop.h"
 
 #define KNOWN "-DRULES='\"leak:lose_known\\n\"'"
 

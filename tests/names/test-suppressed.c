@@ -1,6 +1,6 @@
 /* Suppressions, through the real CLI. */
-#include "names/workshop.h"
 #include "support/cli-run.h"
+#include "support/workshop.h"
 
 #define BUILD "gcc -g \"$PROGRAMS/leaks.c\" -o p"
 #define BUILD_VARIETY "g++ -g \"$PROGRAMS/variety.cpp\" -lz -o p"

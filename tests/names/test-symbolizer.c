@@ -1,6 +1,6 @@
 /* The symbolizer on real files, which change under it. */
 #include "base/range-index.h"
-#include "names/workshop.h"
+#include "support/workshop.h"
 #include "symbols/symbolizer.h"
 
 #include <sys/resource.h>

@@ -1,6 +1,6 @@
 /* Whatever built the program, we give the frames that llvm-symbolizer gives. */
-#include "names/workshop.h"
 #include "support/cli-run.h"
+#include "support/workshop.h"
 #include "symbols/symbolizer.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Types and variables from the DWARF of real compilers. */
-#include "names/workshop.h"
+#include "support/workshop.h"
 #include "symbols/variables.h"
 
 typedef struct {

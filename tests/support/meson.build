@@ -18,3 +18,4 @@ support_dep = declare_dependency(
 )
 
 run_cases = find_program('run-cases')
+workshop_source = files('workshop.c')

@@ -42,6 +42,7 @@ static void show_source(LsExplanationPane *self)
         return;
     g_autofree char *remark =
         row->precision == LS_IN_FUNCTION  ? g_strdup_printf(_("somewhere in %s"), row->function)
+        : row->precision == LS_IN_CALL ? g_strdup_printf(_("in the call at line %u"), row->frame->line)
         : row->precision == LS_AFTER_LINE ? g_strdup_printf(_("after line %u"), row->frame->line)
                                           : g_strdup(row->remark);
     g_autofree char *note = g_strjoin(": ", row->label, *remark ? remark : NULL, NULL);

@@ -1,4 +1,5 @@
-/* Tests that build their own programs, from the sources in programs/. */
+/* Tests that build their own programs, from the sources in programs/. Each folder of such tests compiles
+ * workshop.c with its name for WORKSHOP_FOLDER. */
 #pragma once
 
 #include "support/scratch.h"

@@ -1,8 +1,8 @@
-#include "names/workshop.h"
+#include "support/workshop.h"
 
 char *workshop_source(const char *name)
 {
-    return g_test_build_filename(G_TEST_DIST, "names", "programs", name, NULL);
+    return g_test_build_filename(G_TEST_DIST, WORKSHOP_FOLDER, "programs", name, NULL);
 }
 
 char *workshop_output(const char *format, ...)
