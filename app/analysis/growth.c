@@ -229,8 +229,7 @@ static GArray *copy_holders(const GArray *holders)
 {
     GArray *copy = ls_holder_array_new();
     for (guint i = 0; holders && i < holders->len; i++) {
-        LsHolder holder = g_array_index(holders, LsHolder, i);
-        holder.name = g_strdup(holder.name);
+        LsHolder holder = ls_holder_copy(&g_array_index(holders, LsHolder, i));
         g_array_append_val(copy, holder);
     }
     return copy;

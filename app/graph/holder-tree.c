@@ -38,7 +38,7 @@ static guint32 name_edge(Naming *naming, const LsGraph *graph, guint index)
 {
     const LsRootEdge *edge = &g_array_index(graph->root_edges, LsRootEdge, index);
     const LsRoot *root = &g_array_index(graph->roots, LsRoot, edge->root);
-    g_autofree char *name = naming->name_root(root, edge->source, naming->data);
+    g_autofree char *name = naming->name_root(root, edge->source, NULL, naming->data);
     guint32 node = GPOINTER_TO_UINT(g_hash_table_lookup(naming->nodes, name));
     if (node)
         return node;
@@ -127,8 +127,11 @@ static void search_from_roots(Search *search, Rank rank)
     const LsGraph *graph = search->graph;
     for (guint i = 0; i < graph->root_edges->len; i++) {
         const LsRootEdge *edge = &g_array_index(graph->root_edges, LsRootEdge, i);
+        guint32 node = search->tree->n_nodes;
         if (rank_of(g_array_index(graph->roots, LsRoot, edge->root).kind) == rank)
             follow(search, search->root_nodes[i], edge->edge, rank);
+        if (search->tree->n_nodes > node)
+            search->tree->root_edges[node] = i + 1;
     }
     spread(search, rank);
 }
@@ -202,12 +205,13 @@ static void gather_blocks(LsHolderTree *tree, const LsGraph *graph)
 LsHolderTree *ls_holder_tree_new(const LsGraph *graph, const guint8 *verdicts, LsNameRootFunc name_root,
                                  gpointer data)
 {
-    LsHolderTree *tree = g_new0(LsHolderTree, 1);
-    tree->roots = ls_holder_array_new();
+    LsHolderTree *tree = g_new(LsHolderTree, 1);
+    *tree = (LsHolderTree){graph, name_root, data, ls_holder_array_new()};
     g_autofree guint32 *root_nodes = name_roots(graph, name_root, data, tree->roots);
     tree->n_nodes = tree->first_block = tree->roots->len + 1;
     tree->parents = ls_large_array_new((gsize)tree->first_block + graph->n_blocks, sizeof(guint32));
     tree->blocks = ls_large_array_new((gsize)tree->first_block + graph->n_blocks, sizeof(guint32));
+    tree->root_edges = ls_large_array_new((gsize)tree->first_block + graph->n_blocks, sizeof(guint32));
     for (guint32 node = 0; node < tree->first_block; node++)
         tree->blocks[node] = LS_NO_BLOCK;
     tree->links = g_array_new(FALSE, FALSE, sizeof(LsLink));
@@ -239,6 +243,7 @@ void ls_holder_tree_free(LsHolderTree *tree)
     g_free(tree->blocks);
     g_free(tree->stacks);
     g_free(tree->sizes);
+    g_free(tree->root_edges);
     g_array_unref(tree->links);
     g_hash_table_unref(tree->cycles);
     g_free(tree);
@@ -246,7 +251,17 @@ void ls_holder_tree_free(LsHolderTree *tree)
 
 LsHolder ls_holder_tree_copy_root(const LsHolderTree *tree, guint32 node)
 {
-    LsHolder root = g_array_index(tree->roots, LsHolder, node - 1);
-    root.name = g_strdup(root.name);
+    return ls_holder_copy(&g_array_index(tree->roots, LsHolder, node - 1));
+}
+
+LsHolder ls_holder_tree_describe_root(const LsHolderTree *tree, guint32 node, guint32 held)
+{
+    LsHolder root = ls_holder_tree_copy_root(tree, node);
+    if (tree->root_edges[held]) {
+        const LsRootEdge *edge =
+            &g_array_index(tree->graph->root_edges, LsRootEdge, tree->root_edges[held] - 1);
+        g_free(tree->name_root(&g_array_index(tree->graph->roots, LsRoot, edge->root), edge->source, &root,
+                               tree->name_data));
+    }
     return root;
 }

@@ -10,6 +10,9 @@
 #include "graph/holders.h"
 
 typedef struct {
+    const LsGraph *graph;
+    LsNameRootFunc name_root;
+    gpointer name_data;
     GArray *roots; /* LsHolder, of node 1 and on */
     guint32 first_block;
     guint32 first_unheld; /* from here on no root holds them, and a group's head has the parent 0 */
@@ -20,6 +23,8 @@ typedef struct {
     guint32 *blocks;
     LsStackId *stacks;
     guint64 *sizes;
+
+    guint32 *root_edges; /* of a node whose parent is a root: the number of its edge + 1, or 0 */
 
     GArray *links;      /* LsLink: the other pointers between nodes before `first_unheld` */
     GHashTable *cycles; /* a lost head's node -> the deepest node that points back at it */
@@ -32,3 +37,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsHolderTree, ls_holder_tree_free)
 
 /* A copy of the root at `node`, whose name the caller frees. */
 LsHolder ls_holder_tree_copy_root(const LsHolderTree *tree, guint32 node);
+
+/* Likewise, with the member by which it holds the node `held`. */
+LsHolder ls_holder_tree_describe_root(const LsHolderTree *tree, guint32 node, guint32 held);

@@ -9,8 +9,9 @@ enum {
 };
 
 /* What to call the pointer at `source` in `root`, to be freed with g_free(); never NULL. Pointers that get
- * the same name, such as the words of one global, count as one root. */
-typedef char *(*LsNameRootFunc)(const LsRoot *root, guint64 source, gpointer data);
+ * the same name, such as the words of one global, count as one root. Unless `details` is NULL, it
+ * also sets their `type` and `field`, where it knows them. */
+typedef char *(*LsNameRootFunc)(const LsRoot *root, guint64 source, LsHolder *details, gpointer data);
 
 /* Fills the check's `chains`, largest stack first, and its `retained`. `verdicts` is from
  * ls_mark_and_sweep(). A stack's chain is the one that most of its bytes are held by. A chain to a lost block

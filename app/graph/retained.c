@@ -15,6 +15,7 @@ enum { MANY_GROUPS = 1 << 18 };
 typedef struct {
     guint32 parent;
     LsStackId stack;
+    const char *type; /* of its own blocks, if they all have the same */
     LsAmount own, retained;
 } Group;
 
@@ -85,6 +86,10 @@ static void merge(Merger *merger, guint32 *nodes)
         guint32 above = nodes[node] ? nodes[nodes[node]] : tree->first_block + nearest_roots[node];
         nodes[node] = find_group(merger, above, node);
         Group *group = group_at(merger, nodes[node] & ~UNLISTED);
+        if (!(nodes[node] & UNLISTED) && (group->type || !group->own.blocks)) {
+            const char *type = ls_graph_type(tree->graph, tree->blocks[node])->name;
+            group->type = !group->own.blocks || type == group->type ? type : NULL;
+        }
         ls_amount_add(nodes[node] & UNLISTED ? &group->retained : &group->own,
                       (LsAmount){tree->sizes[node], 1});
     }
@@ -115,7 +120,10 @@ static LsHolder holder_of(const Merger *merger, guint32 number)
             .kind = LS_HOLDER_SEVERAL, .name = g_strdup_printf(_("%s and other roots"), nearest), .count = 1};
     }
     const Group *group = group_at(merger, number);
-    return (LsHolder){.kind = LS_HOLDER_BLOCK, .stack = group->stack, .count = group->own.blocks};
+    return (LsHolder){.kind = LS_HOLDER_BLOCK,
+                      .stack = group->stack,
+                      .count = group->own.blocks,
+                      .type = g_strdup(group->type)};
 }
 
 static void list_largest(Merger *merger, GArray *retained)

@@ -1,7 +1,6 @@
 #include "process/unwind-tables.h"
 
 #include <elfutils/libdwfl.h>
-#include <unistd.h>
 
 enum { LONGEST_FUNCTION = 64 * 1024 };
 
@@ -92,13 +91,7 @@ guint64 ls_unwind_tables_find_function(LsUnwindTables *tables, guint64 address)
 gboolean ls_unwind_tables_read_code(LsUnwindTables *tables, guint64 address, guint8 *code, gsize size)
 {
     const Table *table = find_table(tables, address);
-    GElf_Phdr segment;
-    for (int i = 0; table && gelf_getphdr(table->file->elf, i, &segment); i++) {
-        guint64 offset = address - table->mapped->bias - segment.p_vaddr;
-        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset < segment.p_filesz)
-            return pread(table->file->fd, code, size, (off_t)(segment.p_offset + offset)) == (gssize)size;
-    }
-    return FALSE;
+    return table && ls_elf_file_read_code(table->file, address - table->mapped->bias, code, size);
 }
 
 LsFrameSize ls_unwind_tables_measure_frame(LsUnwindTables *tables, guint64 address)

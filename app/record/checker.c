@@ -2,6 +2,7 @@
 
 #include "analysis/growth.h"
 #include "base/error.h"
+#include "graph/cycles.h"
 #include "graph/holders.h"
 #include "graph/inherited.h"
 #include "graph/marker.h"
@@ -11,6 +12,8 @@
 #include "record/births.h"
 #include "scan/root-names.h"
 #include "suppress/leak-filter.h"
+#include "types/totals.h"
+#include "types/typing.h"
 
 #include <glib/gi18n.h>
 
@@ -25,6 +28,8 @@ struct LsChecker {
 
     GMutex check_lock; /* held throughout a check, and taken before `results_lock` */
     LsGrowthTracker *growth_tracker;
+    LsSites *sites;
+    LsCheck *types_base; /* the mark, or else the first check with types; or NULL */
     LsScan *last_scan;
     gboolean has_made_last_check; /* at the program's request */
     LsLostBlocks for_children;    /* by the last complete check, published or not */
@@ -53,6 +58,7 @@ typedef struct {
     GArray *threads;
     LsBlockList *blocks;
     LsHints *hints;
+    LsImage *image; /* of the scan, until its classes are read */
     float heap_time;
     guint64 allocations;
     GError *error;
@@ -60,6 +66,7 @@ typedef struct {
     gboolean lacks_registers; /* of a thread that was left asleep */
 
     LsScan *scan;
+    LsClasses *classes; /* or NULL */
     guint8 *verdicts;
     GArray *stacks; /* a copy, as the reader goes on adding to the tree */
     gboolean has_own_code;
@@ -73,6 +80,7 @@ LsChecker *ls_checker_new(LsRun *run, int pid, LsProcessRules *rules)
         .pid = pid,
         .rules = rules,
         .growth_tracker = ls_growth_tracker_new(),
+        .sites = ls_sites_new(run->symbolizer),
         .checks = g_ptr_array_new_with_free_func((GDestroyNotify)ls_check_unref),
         .marks = g_array_new(FALSE, FALSE, sizeof(LsCheckMark)),
         .growth = ls_growth_array_new(),
@@ -93,6 +101,8 @@ void ls_checker_close(LsChecker *checker, gboolean has_forked)
         g_clear_pointer(&checker->for_children.blocks, g_array_unref);
     g_mutex_unlock(&checker->check_lock);
     g_clear_pointer(&checker->growth_tracker, ls_growth_tracker_free);
+    g_clear_pointer(&checker->sites, ls_sites_free);
+    g_clear_pointer(&checker->types_base, ls_check_unref);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->results_lock);
     g_clear_pointer(&checker->lost.blocks, g_array_unref);
 }
@@ -205,12 +215,15 @@ static void read_stopped_process(Job *job)
         hints->asker = (LsAsker){job->request->thread_pointer, job->request->state,
                                  job->check->trigger == LS_TRIGGER_EXIT};
     job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
+    ls_live_image_set_fallback(image, NULL, NULL);
+    job->image = g_steal_pointer(&image);
 }
 
 static void try_to_read(Job *job)
 {
     LsRun *run = job->checker->run;
     g_clear_error(&job->error);
+    g_clear_pointer(&job->image, ls_image_free);
     job->may_retry = FALSE;
     job->threads =
         ls_tracer_stop(run->supervisor, job->checker->pid, &job->layout,
@@ -265,6 +278,9 @@ static gboolean read_process(Job *job)
         g_usleep(250UL << tries);
         try_to_read(job);
     }
+    if (job->scan && job->scan->clues && !job->is_for_child)
+        job->classes = ls_classes_read(job->scan, job->image);
+    g_clear_pointer(&job->image, ls_image_free);
     if (ends_process(job->check->trigger) && !needs_process_after_pause(job))
         ls_stream_answer(job->request, 0);
     ls_reader_call(job->reader, finish_reading, job);
@@ -350,6 +366,8 @@ static void mark(Job *job)
     job->verdicts = ls_mark_and_sweep(job->scan->graph, job->is_for_child ? NULL : ls_leak_filter_match,
                                       filter, last_complete_check(job->checker), job->check);
     ls_leak_filter_annotate(filter, job->check);
+    ls_type_leaks(job->scan->graph, job->verdicts, job->check);
+    ls_find_cycles(job->scan->graph, job->verdicts, job->check);
     describe_coverage(job);
     g_atomic_int_set(&run->check_progress, LS_CHECK_MARKED);
 }
@@ -373,6 +391,15 @@ static void find_owners(const Job *job)
     ls_growth_tracker_attribute(job->checker->growth_tracker,
                                 &(LsGainEvidence){job->scan->graph, job->verdicts, symbols, job->stacks,
                                                   blame, find_births, find_type, (gpointer)job});
+}
+
+static void sum_types(const Job *job, LsCheckFlags flags)
+{
+    LsChecker *checker = job->checker;
+    if (flags & LS_CHECK_MARK)
+        g_clear_pointer(&checker->types_base, ls_check_unref);
+    ls_sum_types(job->scan->graph, checker->types_base, job->check);
+    checker->types_base = checker->types_base ?: ls_check_ref(job->check);
 }
 
 static void follow_growth(const Job *job, LsCheckFlags flags)
@@ -436,6 +463,7 @@ static void publish(const Job *job, LsCheckFlags flags)
 static void clear_findings(Job *job)
 {
     g_clear_pointer(&job->scan, ls_scan_free);
+    g_clear_pointer(&job->classes, ls_classes_free);
     g_clear_pointer(&job->verdicts, g_free);
     g_clear_pointer(&job->stacks, g_array_unref);
     g_clear_error(&job->error);
@@ -449,6 +477,9 @@ static gboolean read_and_mark(Job *job)
         link_graph(job);
     if (ends_process(job->check->trigger) && needs_process_after_pause(job))
         ls_stream_answer(job->request, 0);
+    if (job->classes)
+        ls_find_types(job->scan, job->classes, job->stacks, job->checker->sites,
+                      job->checker->run->symbolizer);
     if (job->scan)
         mark(job);
     return TRUE;
@@ -483,6 +514,8 @@ static gboolean run_check(Job *job, LsCheckFlags flags)
     job->waking = ends_process(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_FEW;
     if (!read_and_mark(job) || (needs_all_registers(job) && !repeat_with_all_registers(job)))
         return FALSE;
+    if (job->scan)
+        sum_types(job, flags);
     job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
     if (job->scan)
         follow_growth(job, flags);

@@ -66,6 +66,8 @@ static void write_holder(Writer *writer, gconstpointer element)
     static const char *const kinds[LS_N_HOLDER_KINDS] = {"global",  "stack",   "register", "thread-local",
                                                          "mapping", "several", "block"};
     ls_json_string(&writer->json, "kind", kinds[holder->kind]);
+    ls_json_string(&writer->json, "type", holder->type);
+    ls_json_string(&writer->json, "field", holder->field);
     if (holder->kind != LS_HOLDER_BLOCK) {
         ls_json_string(&writer->json, "name", holder->name);
         return;
@@ -73,17 +75,18 @@ static void write_holder(Writer *writer, gconstpointer element)
     const LsFrame *site = find_site(writer, holder->stack);
     g_autofree char *name = ls_frame_label(writer->report->symbols, site);
     ls_json_string(&writer->json, "name", name);
+    ls_json_string(&writer->json, "role", holder->name);
     write_frame(writer, "site", site);
     ls_json_count(&writer->json, "count", holder->count);
 }
 
 typedef void (*EntryFunc)(Writer *writer, gconstpointer element);
 
-/* An array with an object for each element. */
+/* An array with an object for each element. `array` may be NULL. */
 static void write_list(Writer *writer, const char *key, GArray *array, EntryFunc write_entry)
 {
     ls_json_open(&writer->json, key, '[');
-    for (gsize i = 0; i < array->len; i++) {
+    for (gsize i = 0; array && i < array->len; i++) {
         ls_json_open(&writer->json, NULL, '{');
         write_entry(writer, array->data + i * g_array_get_element_size(array));
         ls_json_close(&writer->json, '}');
@@ -96,6 +99,13 @@ static void write_leak(Writer *writer, gconstpointer element)
     const LsLeak *leak = element;
     LsJson *json = &writer->json;
     ls_json_string(json, "kind", ls_verdict_key(leak->verdict));
+    ls_json_string(json, "type", leak->type.name);
+    if (leak->type.references)
+        ls_json_count(json, "reference_count", leak->type.references);
+    else
+        ls_json_string(json, "reference_count", NULL);
+    ls_json_boolean(json, "cycle", leak->cycle && leak->cycle->len);
+    write_list(writer, "cycle_members", leak->cycle, write_holder);
     ls_json_count(json, "bytes", leak->amount.bytes);
     ls_json_count(json, "blocks", leak->amount.blocks);
     ls_json_count(json, "indirect_bytes", leak->indirect.bytes);
@@ -129,6 +139,15 @@ static void write_retained(Writer *writer, gconstpointer element)
     write_amount(&writer->json, "retained", node->retained);
 }
 
+static void write_type(Writer *writer, gconstpointer element)
+{
+    const LsTypeTotal *type = element;
+    ls_json_string(&writer->json, "type", type->name);
+    ls_json_count(&writer->json, "blocks", type->amount.blocks);
+    ls_json_count(&writer->json, "bytes", type->amount.bytes);
+    write_amount(&writer->json, "before", type->before);
+}
+
 static void write_check(Writer *writer, const LsCheck *check)
 {
     static const char *const triggers[LS_N_TRIGGERS] = {"user", "schedule", "program",     "exit",
@@ -151,6 +170,11 @@ static void write_check(Writer *writer, const LsCheck *check)
         write_amount(json, ls_verdict_key(verdict), check->totals[verdict]);
     ls_json_close(json, '}');
     write_list(writer, "leaks", check->leaks, write_leak);
+    if (check->types_base)
+        ls_json_count(json, "types_base", check->types_base);
+    else
+        ls_json_string(json, "types_base", NULL);
+    write_list(writer, "types", check->types, write_type);
     write_list(writer, "chains", check->chains, write_chain);
     write_list(writer, "retained", check->retained, write_retained);
     ls_json_close(json, '}');

@@ -49,12 +49,15 @@ static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, c
 
 void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak)
 {
-    g_autofree char *amount = ls_format_amount(leak->amount);
+    g_autofree char *amount = ls_format_leak(leak);
     g_autofree char *site = ls_page_name_site(page, process, leak->stack);
     g_autofree char *title =
         g_strdup_printf(_("%s: %s, allocated in %s"), ls_verdict_name(leak->verdict), amount, site);
 
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    char *references = ls_format_references(leak);
+    if (references)
+        g_ptr_array_add(notes, references);
     if (leak->indirect.blocks) {
         g_autofree char *indirect = ls_format_amount(leak->indirect);
         g_ptr_array_add(notes, g_strdup_printf(_("Lost with it: %s."), indirect));
@@ -71,9 +74,12 @@ void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak
     }
     const LsCheck *check = ls_process_last_check(process);
     const LsChain *chain = check ? ls_check_find_chain(check, leak->stack) : NULL;
-    if (chain && chain->cycle)
-        note_chain(page, process, chain->steps, _("A cycle, whose last block points back at its first:"),
-                   notes);
+    const GArray *cycle = ls_check_find_cycle(check, leak);
+    g_autofree char *members = cycle ? ls_format_cycle(cycle) : NULL;
+    if (members)
+        g_ptr_array_add(notes, g_strdup_printf(_("A cycle: %s"), members));
+    else if (cycle)
+        note_chain(page, process, cycle, _("A cycle, whose last block points back at its first:"), notes);
     else if (chain && leak->verdict == LS_VERDICT_POSSIBLE)
         note_chain(page, process, chain->steps, _("Held by:"), notes);
     add_stack(page, process, leak->stack, title, notes,

@@ -13,6 +13,15 @@ LsGraph *ls_graph_new(const LsBlockList *list)
     return graph;
 }
 
+static void free_types(LsBlockTypes *types)
+{
+    g_free(types->numbers);
+    g_array_unref(types->table);
+    g_string_chunk_free(types->names);
+    g_hash_table_unref(types->roles);
+    g_free(types);
+}
+
 void ls_graph_free(LsGraph *graph)
 {
     if (!graph)
@@ -20,6 +29,8 @@ void ls_graph_free(LsGraph *graph)
     ls_block_list_unref(graph->list);
     g_free(graph->first_edge);
     g_free(graph->edges);
+    g_free(graph->edge_fields);
+    g_clear_pointer(&graph->types, free_types);
     g_array_unref(graph->roots);
     g_array_unref(graph->root_edges);
     g_array_unref(graph->weak_edges);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scan/block-list.h"
+#include "scan/block-types.h"
 #include "snapshot/check.h"
 
 /* An edge is the index of the block that it points into, with this bit set if it points into the block's
@@ -10,6 +11,8 @@
 #define LS_EDGE_INTERIOR 0x80000000u
 
 typedef guint32 LsEdge;
+
+enum { LS_NO_FIELD = G_MAXUINT16 };
 
 static inline guint32 ls_edge_target(LsEdge edge)
 {
@@ -50,6 +53,9 @@ typedef struct {
 
     guint32 *first_edge; /* block i has edges[first_edge[i]] up to edges[first_edge[i + 1]] */
     LsEdge *edges;
+    guint16
+        *edge_fields; /* how many words into its block each edge lies, or LS_NO_FIELD. NULL without types. */
+    LsBlockTypes *types;     /* or NULL */
     GArray *roots;           /* LsRoot */
     GArray *root_edges;      /* LsRootEdge */
     GArray *weak_edges;      /* LsWeakEdge: they hold nothing, and are not among the others */
@@ -65,6 +71,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsGraph, ls_graph_free)
 
 /* The block that covers `address`, or LS_NO_BLOCK. A binary search: not for every word of a heap. */
 guint32 ls_graph_find_block(const LsGraph *graph, guint64 address);
+
+/* Never NULL. */
+static inline const LsBlockType *ls_graph_type(const LsGraph *graph, guint32 block)
+{
+    static const LsBlockType unknown;
+    return graph->types ? &g_array_index(graph->types->table, LsBlockType, graph->types->numbers[block])
+                        : &unknown;
+}
+
+/* NULL unless the block is one of GLib's well-known holders. */
+static inline const LsRole *ls_graph_role(const LsGraph *graph, guint32 block)
+{
+    return graph->types ? g_hash_table_lookup(graph->types->roles, GUINT_TO_POINTER(block)) : NULL;
+}
 
 typedef struct {
     LsStackId stack;

@@ -1,6 +1,7 @@
 app_sources += files(
   'areas.c',
   'block-list.c',
+  'clues.c',
   'glib-handlers.c',
   'glib-listeners.c',
   'glib-weak-refs.c',

@@ -36,6 +36,7 @@ typedef struct {
     GArray *unaligned;                     /* LsUnalignedWord, in the window */
     const LsUnalignedWord *next_unaligned; /* in that array, which ends in a sentinel */
     GArray *immortals;                     /* LsImmortal: candidates */
+    GArray *copies;                        /* for the clues */
     guint64 bytes_scanned, bytes_unreadable;
     gboolean lacks_pages;
     gint *progress; /* NULL in all readers but one */
@@ -126,14 +127,19 @@ static inline __attribute__((always_inline)) void scan_words(Reader *reader, LsR
     const LsGraphBlock *block = &list->blocks[reader->block];
     guint64 extent = ls_block_list_extent(list, reader->block), end = block->address + extent;
     guint64 limit = MIN(part.end, end);
-    if (part.start + sizeof *words > limit)
+    if (part.start + sizeof *words > limit) {
+        if (part.start == block->address && block->size)
+            ls_clues_note(reader->scan->clues, reader->copies, reader->block, words, block->size, FALSE,
+                          FALSE);
         return;
+    }
     gsize count = (limit - part.start) / sizeof *words;
-    guint idioms =
-        part.start != block->address
-            ? reader->idioms[reader->block]
-            : ls_idioms_of_cookie(words, count, block->size) | ls_idioms_of_length(words, count, extent) |
-                  (is_table_pointer(reader, words[0]) || ls_is_exception(words, count) ? LS_IDIOM_OBJECT : 0);
+    gboolean has_vtable = part.start == block->address && is_table_pointer(reader, words[0]);
+    guint idioms = part.start != block->address
+                       ? reader->idioms[reader->block]
+                       : ls_idioms_of_cookie(words, count, block->size) |
+                             ls_idioms_of_length(words, count, extent) |
+                             (has_vtable || ls_is_exception(words, count) ? LS_IDIOM_OBJECT : 0);
     if (limit == end)
         idioms |= ls_may_be_control_bytes(words[count - 1]) * LS_IDIOM_HASH_TABLE;
     reader->idioms[reader->block] = idioms;
@@ -142,6 +148,10 @@ static inline __attribute__((always_inline)) void scan_words(Reader *reader, LsR
         g_array_append_vals(reader->immortals, &(LsImmortal){block->address, words[1]}, 1);
 
     sift_words(reader, words, count, (part.start - block->address) / sizeof *words);
+    if (part.start == block->address && block->size)
+        ls_clues_note(reader->scan->clues, reader->copies, reader->block, words,
+                      MIN(block->size, limit - part.start), has_vtable,
+                      reader->scan->graph->first_edge[reader->block] > 0);
     if (G_UNLIKELY(reader->next_unaligned->source < limit))
         keep_unaligned(reader, (LsRange){block->address, end}, limit);
     if (G_UNLIKELY(idioms & LS_IDIOM_OBJECT || block->flags & LS_BLOCK_HAS_OFFSETS))
@@ -241,6 +251,7 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
     g_autoptr(GArray) ranges = constant_data->ranges = g_array_new(FALSE, FALSE, sizeof(LsRange));
     list_constant_data(scan->areas, constant_data);
     notes->idioms = ls_large_array_new(n_blocks, 1);
+    scan->clues = ls_clues_new(scan->graph->list, scan->areas);
     Reader readers[LS_MAX_READERS];
     guint most = MIN(g_get_num_processors(), LS_MAX_READERS);
     guint count = notes->n_shares = CLAMP(n_blocks / BLOCKS_PER_READER, 1, most);
@@ -255,6 +266,7 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
                               constant_data,
                               share,
                               .immortals = g_array_new(FALSE, FALSE, sizeof(LsImmortal)),
+                              .copies = ls_clues_add_reader(scan->clues),
                               .progress = i ? NULL : progress};
     }
     ls_scan_work_on_shares(notes, read_share, readers, sizeof *readers);

@@ -159,12 +159,17 @@ typedef struct {
 static gpointer link_share(gpointer data)
 {
     const Task *task = data;
+    const LsGraph *graph = task->finder->scan->graph;
     for (guint i = 0; i < task->share->chunks->len; i++) {
         gsize done = (gsize)i * LS_CHUNK_WORDS;
         g_autofree LsKeptWord *words = g_steal_pointer(&task->share->chunks->pdata[i]);
         gsize count = MIN(LS_CHUNK_WORDS, task->share->n_words - done);
         find_edges(task->finder, words, count, task->edges + done);
         ls_list_links_learn(task->links, words, task->edges + done, count);
+        guint16 *fields = graph->edge_fields + (task->edges + done - graph->edges);
+        for (gsize j = 0; j < count; j++)
+            fields[j] = words[j].kind == LS_WORD_PLAIN && words[j].field < LS_FARTHEST_FIELD ? words[j].field
+                                                                                             : LS_NO_FIELD;
     }
     return NULL;
 }
@@ -178,6 +183,7 @@ static void close_gaps(LsGraph *graph)
         graph->first_edge[block] = written;
         for (; read < end; read++) {
             graph->edges[written] = graph->edges[read];
+            graph->edge_fields[written] = graph->edge_fields[read];
             written += graph->edges[read] != LS_NO_BLOCK;
         }
     }
@@ -198,8 +204,12 @@ static void add_edges(LsGraph *graph, GArray *added)
     for (guint32 block = graph->n_blocks; left; block--) {
         guint32 start = graph->first_edge[block - 1], end = graph->first_edge[block];
         graph->first_edge[block] = end + left;
-        for (; left && g_array_index(added, LsAddedEdge, left - 1).source == block - 1; left--)
+        for (; left && g_array_index(added, LsAddedEdge, left - 1).source == block - 1; left--) {
             graph->edges[end + left - 1] = g_array_index(added, LsAddedEdge, left - 1).target;
+            graph->edge_fields[end + left - 1] = LS_NO_FIELD;
+        }
+        memmove(graph->edge_fields + start + left, graph->edge_fields + start,
+                (end - start) * sizeof(guint16));
         memmove(graph->edges + start + left, graph->edges + start, (end - start) * sizeof(LsEdge));
     }
 }
@@ -213,6 +223,7 @@ static LsListLinks *link_blocks(const Finder *finder)
     for (guint i = 0; i < notes->n_shares; i++)
         n_words += notes->shares[i].n_words;
     graph->edges = ls_large_array_new(n_words, sizeof(LsEdge));
+    graph->edge_fields = ls_large_array_new(n_words, sizeof(guint16));
     for (guint i = notes->n_shares; i-- > 0;) {
         n_words -= notes->shares[i].n_words;
         tasks[i] = (Task){finder, &notes->shares[i], graph->edges + n_words, ls_list_links_new(graph)};

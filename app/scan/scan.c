@@ -117,6 +117,7 @@ void ls_scan_link(LsScan *scan)
 void ls_scan_free(LsScan *scan)
 {
     g_clear_pointer(&scan->notes, free_notes);
+    g_clear_pointer(&scan->clues, ls_clues_free);
     ls_graph_free(scan->graph);
     ls_hints_unref(scan->hints);
     g_clear_pointer(&scan->areas, ls_areas_free);

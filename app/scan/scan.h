@@ -3,6 +3,7 @@
 
 #include "process/unwinder.h"
 #include "scan/areas.h"
+#include "scan/clues.h"
 #include "scan/graph.h"
 #include "symbols/symbols.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     GArray *handlers;         /* LsSignalHandler, from ls_scan_drop_bookkeeping() */
     guint64 bytes_scanned;
     guint64 bytes_unreadable;
+    LsClues *clues;            /* from reading to typing; NULL if there is no block */
     struct LsScanNotes *notes; /* from reading to linking */
 } LsScan;
 

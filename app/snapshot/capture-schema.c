@@ -60,7 +60,8 @@ G_STATIC_ASSERT(LS_LEFT_DESTRUCTOR == 4 && LS_IN_CALL == 3);
 /* `in` leads from the row to the holder. */
 #define HOLDER(Row, in)                                                                                      \
     FIELD(Row, "kind", in kind, .limit = LS_N_HOLDER_KINDS), FIELD(Row, "name", in name),                    \
-        OPTIONAL_STACK(Row, "stack", in stack), FIELD(Row, "count", in count)
+        OPTIONAL_STACK(Row, "stack", in stack), FIELD(Row, "count", in count), FIELD(Row, "type", in type),  \
+        FIELD(Row, "field", in field)
 
 static gpointer new_check(void)
 {
@@ -113,6 +114,8 @@ static const LsSchema listed_blocks = {FIELDS(LsListedBlock,
     CODED(LsListedBlock, "address", address, LS_CODING_STEP),
     FIELD(LsListedBlock, "size", size))};
 
+static const LsSchema holders = {FIELDS(LsHolder, HOLDER(LsHolder, )), .new_array = ls_holder_array_new};
+
 static const LsSchema leaks = {FIELDS(LsLeak,
     FIELD(LsLeak, "verdict", verdict, .limit = LS_N_VERDICTS),
     CODED(LsLeak, "stack", stack, LS_CODING_STEP, .rule = LS_RULE_STACK),
@@ -122,9 +125,17 @@ static const LsSchema leaks = {FIELDS(LsLeak,
     AMOUNT(LsLeak, "own", amount),
     AMOUNT(LsLeak, "indirect", indirect),
     AMOUNT(LsLeak, "new", fresh),
+    FIELD(LsLeak, "type", type.name),
+    FIELD(LsLeak, "count_offset", type.count_offset),
+    FIELD(LsLeak, "count_width", type.count_width, .limit = sizeof(guint64) + 1),
+    FIELD(LsLeak, "references", type.references),
+    ROWS(LsLeak, "cycle", cycle, holders),
     ROWS(LsLeak, "blocks", blocks, listed_blocks))};
 
-static const LsSchema holders = {FIELDS(LsHolder, HOLDER(LsHolder, )), .new_array = ls_holder_array_new};
+static const LsSchema types = {FIELDS(LsTypeTotal,
+    FIELD(LsTypeTotal, "name", name),
+    AMOUNT(LsTypeTotal, "live", amount),
+    AMOUNT(LsTypeTotal, "before", before))};
 
 static const LsSchema chains = {FIELDS(LsChain,
     STACK(LsChain, "stack", stack),
@@ -155,6 +166,8 @@ static const LsSchema checks = {.new_object = new_check, FIELDS(LsCheck,
     AMOUNT(LsCheck, "reachable", totals[LS_VERDICT_REACHABLE]),
     AMOUNT(LsCheck, "suppressed", totals[LS_VERDICT_SUPPRESSED]),
     ROWS(LsCheck, "leaks", leaks, leaks),
+    FIELD(LsCheck, "types_base", types_base),
+    ROWS(LsCheck, "types", types, types),
     ROWS(LsCheck, "chains", chains, chains),
     ROWS(LsCheck, "retained", retained, retained))};
 

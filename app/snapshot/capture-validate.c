@@ -158,7 +158,8 @@ static gboolean check_is_valid(const LsCheck *check)
 {
     for (guint n = 0; n < check->leaks->len; n++) {
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, n);
-        if (leak->verdict == LS_VERDICT_REACHABLE || leak->blocks->len > LS_LISTED_BLOCKS)
+        if (leak->verdict == LS_VERDICT_REACHABLE || leak->blocks->len > LS_LISTED_BLOCKS ||
+            (leak->cycle && !holders_are_valid(leak->cycle)))
             return FALSE;
     }
     for (guint n = 0; n < check->chains->len; n++) {

@@ -14,12 +14,30 @@ static void clear_leak(gpointer data)
     LsLeak *leak = data;
     g_free(leak->suppression);
     g_free(leak->unloaded_holder);
+    g_free(leak->type.name);
+    g_clear_pointer(&leak->cycle, g_array_unref);
     g_clear_pointer(&leak->blocks, g_array_unref);
 }
 
-static void clear_holder(gpointer data)
+LsHolder ls_holder_copy(const LsHolder *holder)
 {
-    g_free(((LsHolder *)data)->name);
+    LsHolder copy = *holder;
+    copy.name = g_strdup(holder->name);
+    copy.type = g_strdup(holder->type);
+    copy.field = g_strdup(holder->field);
+    return copy;
+}
+
+void ls_holder_clear(LsHolder *holder)
+{
+    g_free(holder->name);
+    g_free(holder->type);
+    g_free(holder->field);
+}
+
+static void clear_type_total(gpointer data)
+{
+    g_free(((LsTypeTotal *)data)->name);
 }
 
 static void clear_chain(gpointer data)
@@ -29,12 +47,12 @@ static void clear_chain(gpointer data)
 
 static void clear_retained(gpointer data)
 {
-    clear_holder(&((LsRetained *)data)->holder);
+    ls_holder_clear(&((LsRetained *)data)->holder);
 }
 
 GArray *ls_holder_array_new(void)
 {
-    return array_with_clear(sizeof(LsHolder), clear_holder);
+    return array_with_clear(sizeof(LsHolder), (GDestroyNotify)ls_holder_clear);
 }
 
 LsCheck *ls_check_new(void)
@@ -42,6 +60,7 @@ LsCheck *ls_check_new(void)
     LsCheck *check = g_atomic_rc_box_new0(LsCheck);
     check->blind_spots = g_ptr_array_new_with_free_func(g_free);
     check->leaks = array_with_clear(sizeof(LsLeak), clear_leak);
+    check->types = array_with_clear(sizeof(LsTypeTotal), clear_type_total);
     check->chains = array_with_clear(sizeof(LsChain), clear_chain);
     check->retained = array_with_clear(sizeof(LsRetained), clear_retained);
     return check;
@@ -52,6 +71,7 @@ static void clear_check(gpointer data)
     LsCheck *check = data;
     g_ptr_array_unref(check->blind_spots);
     g_array_unref(check->leaks);
+    g_array_unref(check->types);
     g_array_unref(check->chains);
     g_array_unref(check->retained);
 }
@@ -73,6 +93,15 @@ const LsChain *ls_check_find_chain(const LsCheck *check, LsStackId stack)
             return chain;
     }
     return NULL;
+}
+
+/* A chain takes any pointer back for a cycle. That is all that a capture without types has. */
+const GArray *ls_check_find_cycle(const LsCheck *check, const LsLeak *leak)
+{
+    if (leak->cycle && leak->cycle->len)
+        return leak->cycle;
+    const LsChain *chain = check && !leak->type.name ? ls_check_find_chain(check, leak->stack) : NULL;
+    return chain && chain->cycle ? chain->steps : NULL;
 }
 
 const char *ls_verdict_key(LsVerdict verdict)

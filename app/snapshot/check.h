@@ -19,6 +19,14 @@ typedef struct {
     guint64 size;
 } LsListedBlock;
 
+/* The type of some blocks. */
+typedef struct {
+    char *name;           /* NULL if it is unknown, or not the same for all; the rest is then 0 */
+    guint32 count_offset; /* in the block, of an object's count of references */
+    guint32 count_width;  /* bytes; 0 if it has no count */
+    guint32 references;   /* of each; 0 if unknown, or not the same for all */
+} LsObjectType;
+
 /* The blocks from one stack that got one verdict. Reachable blocks are never listed. */
 typedef struct {
     LsVerdict verdict;
@@ -30,6 +38,9 @@ typedef struct {
     char *suppression;     /* the name of the rule that hid them, or NULL */
     char *unloaded_holder; /* the path of a module that held such blocks until it was unloaded, or NULL */
     GArray *blocks;        /* LsListedBlock: the first LS_LISTED_BLOCKS */
+    LsObjectType type;
+    GArray
+        *cycle; /* LsHolder, of which the last points back at the first; NULL or empty if they lie on none */
 } LsLeak;
 
 /* With what its blocks hold. */
@@ -52,9 +63,12 @@ typedef enum {
 /* A root, or blocks from one stack. */
 typedef struct {
     LsHolderKind kind;
-    char *name;      /* of a root; NULL for blocks */
+    char *name;      /* of a root. Of a block, what it is to GLib, such as a timeout; or NULL. */
     LsStackId stack; /* of blocks */
     guint64 count;   /* blocks in a row that this step stands for */
+    char *type;      /* of the variable or the blocks; or NULL */
+    char *field; /* the member that holds the next step, such as "items[3].next"; or NULL. A local's has the
+                    local's name. */
 } LsHolder;
 
 /* The shortest path of pointers from a root to a block from `stack`. */
@@ -73,6 +87,13 @@ typedef struct {
     LsAmount own;
     LsAmount retained; /* what would be freed with it, `own` included */
 } LsRetained;
+
+/* All live blocks of one type, whatever their verdict. */
+typedef struct {
+    char *name; /* NULL for those of unknown type */
+    LsAmount amount;
+    LsAmount before; /* in the check that is the `types_base` */
+} LsTypeTotal;
 
 typedef enum {
     LS_TRIGGER_USER,
@@ -102,6 +123,10 @@ typedef struct {
     LsAmount totals[LS_N_VERDICTS];
     GArray *leaks; /* LsLeak, by verdict and then largest first, counting indirect bytes */
 
+    GArray *types; /* LsTypeTotal, largest first */
+    guint32
+        types_base; /* the number of the check that was the mark before this one, or else the first; or 0 */
+
     GArray *chains;   /* LsChain; empty unless the check looked for holders */
     GArray *retained; /* LsRetained; likewise */
 } LsCheck;
@@ -117,9 +142,14 @@ LsAmount ls_check_lost(const LsCheck *check);
 
 /* An empty array of LsHolder that frees its names. */
 GArray *ls_holder_array_new(void);
+LsHolder ls_holder_copy(const LsHolder *holder);
+void ls_holder_clear(LsHolder *holder);
 
 /* NULL if the check has no chain for that stack. */
 const LsChain *ls_check_find_chain(const LsCheck *check, LsStackId stack);
+
+/* The LsHolder of the cycle that a leak's blocks lie on, or NULL. `check` may be NULL. */
+const GArray *ls_check_find_cycle(const LsCheck *check, const LsLeak *leak);
 
 /* The untranslated word that files use: "lost", "indirect" and so on. */
 const char *ls_verdict_key(LsVerdict verdict);

@@ -2,6 +2,8 @@
 
 #include <glib/gi18n.h>
 
+enum { LONGEST_TYPE = 100 };
+
 char *ls_format_amount(LsAmount amount)
 {
     g_autofree char *size = ls_format_size(amount.bytes);
@@ -37,13 +39,92 @@ char *ls_format_frame(const LsSymbols *symbols, const LsFrame *frame)
     return *place && !names_place ? g_strdup_printf("%s (%s)", function, place) : g_steal_pointer(&function);
 }
 
+char *ls_format_type(const char *name)
+{
+    g_autofree char *safe = ls_text_safe(name ?: _("Unknown type"));
+    return ls_text_shorten(safe, LONGEST_TYPE);
+}
+
+char *ls_format_objects(guint64 count, const char *type)
+{
+    g_autofree char *number = ls_format_count(count);
+    g_autofree char *name = ls_format_type(type);
+    return g_strdup_printf("%s × %s", number, name);
+}
+
+char *ls_format_leak(const LsLeak *leak)
+{
+    if (!leak->type.name)
+        return ls_format_amount(leak->amount);
+    g_autofree char *objects = ls_format_objects(leak->amount.blocks, leak->type.name);
+    g_autofree char *size = ls_format_size(leak->amount.bytes);
+    return g_strdup_printf("%s, %s", objects, size);
+}
+
+char *ls_format_references(const LsLeak *leak)
+{
+    guint32 count = leak->type.references;
+    if (!count)
+        return NULL;
+    return g_strdup_printf(
+        leak->amount.blocks == 1
+            ? ngettext("It has %u reference left.", "It has %u references left.", count)
+            : ngettext("Each has %u reference left.", "Each has %u references left.", count),
+        count);
+}
+
+/* "Session::room", "item.next", or the type alone. */
+static char *format_member(const LsHolder *holder)
+{
+    g_autofree char *type = ls_format_type(holder->type);
+    if (!holder->field)
+        return g_steal_pointer(&type);
+    g_autofree char *field = ls_text_safe(holder->field);
+    gboolean has_tag = g_str_has_prefix(type, "struct ") || g_str_has_prefix(type, "union ");
+    return g_strconcat(has_tag ? strchr(type, ' ') + 1 : type,
+                       has_tag || g_str_has_suffix(type, "]") ? "." : "::", field, NULL);
+}
+
+static char *format_root(const LsHolder *root)
+{
+    g_autofree char *name = ls_text_safe(root->name);
+    if (!root->field)
+        return g_steal_pointer(&name);
+    g_autofree char *field = ls_text_safe(root->field);
+    return root->kind == LS_HOLDER_STACK ? g_strconcat(field, ", ", name, NULL)
+                                         : g_strconcat(name, field[0] == '[' ? "" : ".", field, NULL);
+}
+
 char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const LsFrame *site)
 {
     if (!site)
-        return ls_text_safe(holder->name);
+        return format_root(holder);
     g_autofree char *count = ls_format_count(holder->count);
     g_autofree char *frame = ls_format_frame(symbols, site);
-    return g_strdup_printf(ngettext("%s block from %s", "%s blocks from %s", holder->count), count, frame);
+    if (!holder->name && !holder->type)
+        return g_strdup_printf(ngettext("%s block from %s", "%s blocks from %s", holder->count), count,
+                               frame);
+    g_autofree char *what = holder->name ? ls_text_safe(holder->name) : format_member(holder);
+    g_autofree char *all = holder->count > 1 ? g_strdup_printf("%s × %s", count, what) : NULL;
+    /* Translators: a type or a member, and where its block was allocated. */
+    return g_strdup_printf(_("%s, from %s"), all ?: what, frame);
+}
+
+char *ls_format_cycle(const GArray *steps)
+{
+    gboolean has_field = FALSE, has_types = TRUE;
+    for (guint i = 0; i < steps->len; i++) {
+        has_field |= g_array_index(steps, LsHolder, i).field != NULL;
+        has_types &= g_array_index(steps, LsHolder, i).type != NULL;
+    }
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; (has_field || has_types) && i < steps->len; i++) {
+        const LsHolder *step = &g_array_index(steps, LsHolder, i);
+        g_autofree char *member = step->field || !has_field ? format_member(step) : NULL;
+        if (member)
+            g_string_append_printf(text, "%s%s", text->len ? " → " : "", member);
+    }
+    return g_string_free(text, text->len == 0);
 }
 
 char *ls_format_process_state(const LsProcessStatus *status)

@@ -16,7 +16,23 @@ char *ls_format_place(const LsSymbols *symbols, const LsFrame *frame, gboolean w
 /* "parse_header (http.c:118)" */
 char *ls_format_frame(const LsSymbols *symbols, const LsFrame *frame);
 
-/* A root's name, or a block's site: "3 blocks from add_entry (cache.c:40)". `site` is NULL for a root. */
+/* `name` may be NULL, for blocks of unknown type. */
+char *ls_format_type(const char *name);
+
+/* "10 × GtkListStore" */
+char *ls_format_objects(guint64 count, const char *type);
+
+/* "10 × GtkListStore, 1.2 kB", and without a type "1.2 kB in 10 blocks" */
+char *ls_format_leak(const LsLeak *leak);
+
+/* A sentence on the count of references that a leak's objects have, or NULL if that is not known. */
+char *ls_format_references(const LsLeak *leak);
+
+/* "Session::room → Room::members", for an array of LsHolder; NULL if they have neither members nor types. */
+char *ls_format_cycle(const GArray *steps);
+
+/* A root: "server.history". Or blocks and their site, which is NULL for a root: "3 × entry.next, from
+ * add_entry (cache.c:40)", and without a type "3 blocks from add_entry (cache.c:40)". */
 char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const LsFrame *site);
 
 /* "running", "exited with status 1", "killed by SIGSEGV" and so on */

@@ -46,6 +46,10 @@ Dwarf_Die *ls_unit_contents(LsDebugInfo *info, LsUnit *unit);
  * for anything but lines. */
 Dwarf_Die *ls_debug_info_find_function(LsDebugInfo *info, guint64 address);
 
+/* Sets `call` to the inlined call directly within `scope` that covers an address. They may be the same DIE.
+ */
+gboolean ls_die_find_inlined_call(Dwarf_Die *scope, guint64 address, Dwarf_Die *call);
+
 /* debug-index.c. The first of these calls reads all units. Each gives NULL if there is none, or several that
  * differ. */
 void ls_debug_index_free(LsDebugIndex *index);
@@ -55,6 +59,7 @@ Dwarf_Die *ls_debug_index_find_function(LsDebugInfo *info, const char *symbol);
 
 /* types.c. The type of a variable or member, or the one that a function returns; or NULL. */
 const LsType *ls_type_of(LsDebugInfo *info, Dwarf_Die *die);
+const LsType *ls_type_from_die(LsDebugInfo *info, Dwarf_Die die);
 void ls_type_free(LsType *type);
 
 static inline gboolean ls_language_has_scopes(int language)

@@ -220,6 +220,11 @@ static gboolean find_inlined_call(Dwarf_Die *scope, guint64 address, guint depth
     return FALSE;
 }
 
+gboolean ls_die_find_inlined_call(Dwarf_Die *scope, guint64 address, Dwarf_Die *call)
+{
+    return find_inlined_call(scope, address, 0, call);
+}
+
 static char *make_full_path(const char *name, const char *folder)
 {
     if (!g_path_is_absolute(name) && !(folder && g_path_is_absolute(folder)))

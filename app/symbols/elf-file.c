@@ -186,3 +186,14 @@ char *ls_elf_file_list_needed(const LsElfFile *file)
     }
     return g_string_free(names, FALSE);
 }
+
+gboolean ls_elf_file_read_code(const LsElfFile *file, guint64 address, guint8 *code, gsize size)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        guint64 offset = address - segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && segment.p_flags & PF_X && offset < segment.p_filesz)
+            return pread(file->fd, code, size, (off_t)(segment.p_offset + offset)) == (gssize)size;
+    }
+    return FALSE;
+}

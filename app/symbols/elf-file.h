@@ -42,6 +42,9 @@ guint64 ls_elf_file_find_function(const LsElfFile *file, const char *name);
 /* Likewise among those that it exports. */
 guint64 ls_elf_file_find_export(const LsElfFile *file, const char *name);
 
+/* Returns FALSE unless it has code at that link-time address. */
+gboolean ls_elf_file_read_code(const LsElfFile *file, guint64 address, guint8 *code, gsize size);
+
 /* The names of the libraries that it is linked against, each between two newlines. */
 char *ls_elf_file_list_needed(const LsElfFile *file);
 

@@ -60,6 +60,11 @@ gboolean ls_module_path_is_system(const char *path)
     return ls_path_is_system(path) || is_vdso(path) || strstr(path, "/libleakscope-");
 }
 
+gboolean ls_module_path_is_system_library(const char *path)
+{
+    return is_vdso(path) || (ls_module_path_is_system(path) && strstr(path, ".so"));
+}
+
 gboolean ls_module_path_is_ffi_binding(const char *path)
 {
     return strstr(path, "/_ctypes.") || strstr(path, "/_cffi_backend.") || strstr(path, "/fiddle.so") ||
@@ -190,6 +195,19 @@ guint32 ls_symbolizer_add_module(LsSymbolizer *symbolizer, const char *path, con
     g_hash_table_insert(symbolizer->module_numbers, g_steal_pointer(&identity),
                         GUINT_TO_POINTER(symbolizer->modules->len));
     return symbolizer->modules->len - 1;
+}
+
+guint32 ls_symbolizer_add_mapped_module(LsSymbolizer *symbolizer, const char *path, const char *build_id)
+{
+    g_mutex_lock(&symbolizer->lock);
+    guint32 number = LS_NO_MODULE;
+    for (guint i = 0; build_id && number == LS_NO_MODULE && i < symbolizer->modules->len; i++) {
+        const LsModule *known = &((Module *)g_ptr_array_index(symbolizer->modules, i))->facts;
+        if (g_strcmp0(known->build_id, build_id) == 0 && g_strcmp0(known->real_path, path) == 0)
+            number = i;
+    }
+    g_mutex_unlock(&symbolizer->lock);
+    return number == LS_NO_MODULE ? ls_symbolizer_add_module(symbolizer, path, NULL, build_id) : number;
 }
 
 guint32 ls_symbolizer_add_location(LsSymbolizer *symbolizer, guint32 module, guint64 offset)

@@ -22,6 +22,9 @@ void ls_symbolizer_group_unnamed_code(LsSymbolizer *symbolizer);
 guint32 ls_symbolizer_add_module(LsSymbolizer *symbolizer, const char *path, const char *open_as,
                                  const char *build_id);
 
+/* For a module that is known by the path of its mapping, which need not be the one that it was loaded by. */
+guint32 ls_symbolizer_add_mapped_module(LsSymbolizer *symbolizer, const char *path, const char *build_id);
+
 /* Numbers count up from 0, and the same place always gets the same one. */
 guint32 ls_symbolizer_add_location(LsSymbolizer *symbolizer, guint32 module, guint64 offset);
 
@@ -42,6 +45,9 @@ gboolean ls_path_is_system(const char *path);
 
 /* Also true of the vDSO and of our helper. */
 gboolean ls_module_path_is_system(const char *path);
+
+/* The types of such a module are left alone, since a toolkit's take seconds to go through. */
+gboolean ls_module_path_is_system_library(const char *path);
 
 /* A script calls a C function through its interpreter's binding, such as ctypes, and then libffi. If that
  * function ends in a tail call, these two are all that a stack shows of it. */

@@ -29,11 +29,12 @@ static gboolean is_default_argument(const char *argument)
     return FALSE;
 }
 
-static const char *find_end_of_argument(const char *text)
+gsize ls_type_name_measure_argument(const char *text)
 {
-    for (int depth = 0; *text && (depth > 0 || (*text != ',' && *text != '>')); text++)
-        depth += (*text == '<' || *text == '(') - (*text == '>' || *text == ')');
-    return text;
+    const char *end = text;
+    for (int depth = 0; *end && (depth > 0 || (*end != ',' && *end != '>')); end++)
+        depth += (*end == '<' || *end == '(') - (*end == '>' || *end == ')');
+    return end - text;
 }
 
 static void replace_all(GString *text, const char *const pairs[][2], gsize n_pairs)
@@ -48,7 +49,7 @@ char *ls_type_name_simplify(const char *name)
     while (*name) {
         const char *argument = *name == ',' ? name + 1 + (name[1] == ' ') : NULL;
         if (argument && is_default_argument(argument))
-            name = find_end_of_argument(argument);
+            name = argument + ls_type_name_measure_argument(argument);
         else
             g_string_append_c(text, *name++);
     }

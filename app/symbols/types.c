@@ -116,11 +116,8 @@ static gboolean peel(Dwarf_Die *die, const char **alias)
     return FALSE;
 }
 
-const LsType *ls_type_of(LsDebugInfo *info, Dwarf_Die *owner)
+const LsType *ls_type_from_die(LsDebugInfo *info, Dwarf_Die die)
 {
-    Dwarf_Die die;
-    if (!ls_die_follow(owner, DW_AT_type, &die))
-        return NULL;
     gpointer key = die.addr;
     LsType *type = g_hash_table_lookup(info->types, key);
     const char *alias = NULL;
@@ -142,6 +139,12 @@ const LsType *ls_type_of(LsDebugInfo *info, Dwarf_Die *owner)
     type->size = dwarf_aggregate_size(&die, &size) == 0 ? size : 0;
     g_hash_table_insert(info->types, key, type);
     return type;
+}
+
+const LsType *ls_type_of(LsDebugInfo *info, Dwarf_Die *owner)
+{
+    Dwarf_Die die;
+    return ls_die_follow(owner, DW_AT_type, &die) ? ls_type_from_die(info, die) : NULL;
 }
 
 LsTypeKind ls_type_kind(const LsType *type)
@@ -264,7 +267,7 @@ static void add_field(LsType *type, Dwarf_Die *die, gboolean is_alternative)
         (dwarf_hasattr(die, DW_AT_data_member_location) &&
          !ls_die_number(die, DW_AT_data_member_location, &offset)))
         return;
-    LsField field = {dwarf_diename(die), ls_type_of(type->info, die), offset, is_alternative};
+    LsTypeField field = {dwarf_diename(die), ls_type_of(type->info, die), offset, is_alternative};
     if (field.type)
         g_array_append_val(type->fields, field);
 }
@@ -285,7 +288,7 @@ const GArray *ls_type_fields(const LsType *type)
     LsType *cached = (LsType *)type;
     if (type->fields)
         return type->fields;
-    cached->fields = g_array_new(FALSE, FALSE, sizeof(LsField));
+    cached->fields = g_array_new(FALSE, FALSE, sizeof(LsTypeField));
     Dwarf_Die die;
     for (gboolean more = ls_die_first_child(&cached->die, &die); more; more = ls_die_next(&die)) {
         int tag = dwarf_tag(&die);

@@ -21,7 +21,7 @@ typedef struct {
     const LsType *type;
     guint64 offset;
     gboolean is_alternative; /* of a union or a Rust enum */
-} LsField;
+} LsTypeField;
 
 LsTypeKind ls_type_kind(const LsType *type);
 
@@ -43,7 +43,7 @@ const LsType *ls_type_target(const LsType *type);
 /* A template's first type argument, or NULL. */
 const LsType *ls_type_argument(const LsType *type);
 
-/* LsField. Bit-fields and virtual bases are left out. */
+/* LsTypeField. Bit-fields and virtual bases are left out. */
 const GArray *ls_type_fields(const LsType *type);
 
 /* The innermost member at an offset: a scalar, a union in which several members lie there, or a struct
@@ -52,6 +52,17 @@ const GArray *ls_type_fields(const LsType *type);
  * Appends the way there to `path`, which may be NULL: "history" becomes "history.items[3]", and "" becomes
  * "items[3]". The private members of the standard library are left out. */
 const LsType *ls_type_find_member(const LsType *type, guint64 offset, GString *path);
+
+/* Whether the way to the member at an offset leads through a struct whose name begins with one of `prefixes`.
+ */
+gboolean ls_type_is_within(const LsType *type, guint64 offset, const char *const *prefixes);
+
+/* The integer that counts a struct's references, by its name; NULL if there is none, or several. Sets
+ * `offset`. */
+const LsType *ls_type_find_count(const LsType *type, guint64 *offset);
+
+/* The length of the template argument that `text` begins with. */
+gsize ls_type_name_measure_argument(const char *text);
 
 /* A C++ or Rust type as people write it: without inline namespaces and default template arguments. */
 char *ls_type_name_simplify(const char *name);

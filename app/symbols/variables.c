@@ -15,6 +15,32 @@ gboolean ls_debug_info_find_static(LsDebugInfo *info, guint64 address, LsStatic 
     return variable->name && variable->type;
 }
 
+const LsType *ls_debug_info_find_type(LsDebugInfo *info, const char *name)
+{
+    if (!info)
+        return NULL;
+    LS_LOCK_DEBUG_INFO(info);
+    const Dwarf_Die *die = ls_debug_index_find_type(info, name);
+    return die ? ls_type_from_die(info, *die) : NULL;
+}
+
+GArray *ls_debug_info_list_functions(LsDebugInfo *info, guint64 address)
+{
+    GArray *functions = g_array_new(FALSE, FALSE, sizeof(LsFunctionResult));
+    if (!info)
+        return functions;
+    LS_LOCK_DEBUG_INFO(info);
+    const Dwarf_Die *outermost = ls_debug_info_find_function(info, address);
+    if (!outermost)
+        return functions;
+    Dwarf_Die die = *outermost;
+    do {
+        LsFunctionResult function = {ls_die_string(&die, DW_AT_name), ls_type_of(info, &die)};
+        g_array_append_val(functions, function);
+    } while (ls_die_find_inlined_call(&die, address, &die));
+    return functions;
+}
+
 typedef struct {
     LsDebugInfo *info;
     guint64 address;

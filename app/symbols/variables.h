@@ -14,6 +14,17 @@ typedef struct {
 /* The global or static variable that covers an address. Slow the first time that it meets a module. */
 gboolean ls_debug_info_find_static(LsDebugInfo *info, guint64 address, LsStatic *variable);
 
+/* A struct by its name with scopes; NULL if there is none, or several that differ. As slow at first. */
+const LsType *ls_debug_info_find_type(LsDebugInfo *info, const char *name);
+
+typedef struct {
+    const char *name;   /* as written, without scopes; or NULL */
+    const LsType *type; /* that it returns, or NULL */
+} LsFunctionResult;
+
+/* LsFunctionResult: the function at an address, and then those that are inlined there, outermost first. */
+GArray *ls_debug_info_list_functions(LsDebugInfo *info, guint64 address);
+
 typedef enum {
     LS_IN_REGISTER,
     LS_AT_REGISTER, /* in memory, at the register's value + `displacement` */

@@ -98,7 +98,7 @@ static void test_cpp(gconstpointer compiler)
     assert_member(variable.type, 8, "peer", "chat::Session *");
     assert_member(variable.type, 24, "lines", "std::string *");
     const GArray *fields = ls_type_fields(variable.type);
-    g_assert_cmpstr(ls_type_name(g_array_index(fields, LsField, fields->len - 1).type), ==,
+    g_assert_cmpstr(ls_type_name(g_array_index(fields, LsTypeField, fields->len - 1).type), ==,
                     "std::map<int, std::string>");
     ls_symbolizer_free(program.symbolizer);
 }

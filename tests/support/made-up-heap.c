@@ -53,7 +53,7 @@ void made_up_root(MadeUpHeap *heap, LsHolderKind kind, char name, LsEdge to)
     g_array_append_vals(heap->root_edges, &(LsRootEdge){(guint64)name, heap->roots->len - 1, to}, 1);
 }
 
-char *made_up_root_name(const LsRoot *root, guint64 source, gpointer data)
+char *made_up_root_name(const LsRoot *root, guint64 source, LsHolder *details, gpointer data)
 {
     return g_strnfill(1, (char)source);
 }

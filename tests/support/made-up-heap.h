@@ -18,7 +18,7 @@ void made_up_pointer(MadeUpHeap *heap, guint32 from, LsEdge to);
 
 /* made_up_root_name() gives such a root the one-letter `name`. */
 void made_up_root(MadeUpHeap *heap, LsHolderKind kind, char name, LsEdge to);
-char *made_up_root_name(const LsRoot *root, guint64 source, gpointer data);
+char *made_up_root_name(const LsRoot *root, guint64 source, LsHolder *details, gpointer data);
 
 /* Frees the heap. */
 LsGraph *made_up_graph(MadeUpHeap *heap);

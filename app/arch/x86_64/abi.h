@@ -13,9 +13,10 @@ enum {
     LS_SECOND_ARGUMENT = 4,
     LS_RESULT_REGISTER = 0,
     LS_FRAME_ALIGNMENT = 16,
-    LS_RED_ZONE = 128,   /* bytes below the stack pointer that a function may use */
-    LS_LONGEST_CALL = 7, /* bytes */
-    LS_SHORT_CODE = 16,  /* bytes that tell a stub or a signal's return */
+    LS_FRAME_RECORD = 16, /* bytes from a frame pointer up to the frame's canonical address */
+    LS_RED_ZONE = 128,    /* bytes below the stack pointer that a function may use */
+    LS_LONGEST_CALL = 7,  /* bytes */
+    LS_SHORT_CODE = 16,   /* bytes that tell a stub or a signal's return */
 };
 
 /* A thread's static TLS, of `size` bytes in all, lies below the thread pointer, and struct pthread above it.

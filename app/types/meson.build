@@ -1,0 +1,12 @@
+app_sources += files(
+  'classes.c',
+  'glib-objects.c',
+  'glib-tables.c',
+  'memory.c',
+  'pointees.c',
+  'roles.c',
+  'sites.c',
+  'totals.c',
+  'type-table.c',
+  'typing.c',
+)
