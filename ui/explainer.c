@@ -27,7 +27,8 @@ struct LsExplainer {
     guint n_runs;
 };
 
-LsExplainer *ls_explainer_new(LsState *state, LsStackId stack, void (*changed)(gpointer owner), gpointer owner)
+LsExplainer *ls_explainer_new(LsState *state, LsStackId stack, void (*changed)(gpointer owner),
+                              gpointer owner)
 {
     LsAnalysis *analysis = ls_state_get_analysis(state);
     LsExplainer *self = g_rc_box_new(LsExplainer);
@@ -106,7 +107,7 @@ static void end_watch(LsExplainer *self, void (*next)(LsExplainer *self))
 static void explain_in_session(gpointer data)
 {
     LsExplainer *self = data;
-    ls_session_explain(self->session, self->inquiry, self->cancellable, &self->error);
+    ls_session_explain(self->session, self->inquiry, self->cancellable, NULL, NULL, &self->error);
 }
 
 static void refresh_state(LsExplainer *self)
@@ -152,13 +153,15 @@ static gboolean start_run(LsExplainer *self)
 
 static void run_if_needed(LsExplainer *self)
 {
-    if (!g_cancellable_is_cancelled(self->cancellable) && ls_inquiry_needs_run(self->inquiry) && start_run(self))
+    if (!g_cancellable_is_cancelled(self->cancellable) && ls_inquiry_needs_run(self->inquiry) &&
+        start_run(self))
         return;
     if (self->n_runs || !self->error)
         ls_state_add_inquiry(self->state, self->inquiry);
 }
 
-void ls_explainer_rerun(LsExplainer *self, LsApplication *application, LsLaunch *launch, LsTerminalPane *terminal)
+void ls_explainer_rerun(LsExplainer *self, LsApplication *application, LsLaunch *launch,
+                        LsTerminalPane *terminal)
 {
     self->application = application;
     self->launch = ls_launch_ref(launch);
@@ -190,7 +193,8 @@ char *ls_explainer_describe(const LsExplainer *self)
         return g_strdup(_("The search has ended. The program that was started for it is still running."));
     g_autofree char *step =
         self->progress == LS_INQUIRY_WAITING
-            ? g_strdup_printf(_("Waiting for the leak in %s to happen again. Repeat what caused it."), self->site)
+            ? g_strdup_printf(_("Waiting for the leak in %s to happen again. Repeat what caused it."),
+                              self->site)
             : g_strdup_printf(_("Following a block from %s. Go on with what caused the leak."), self->site);
     return self->n_runs ? g_strdup_printf(_("Run %u of the program. %s"), self->n_runs + 1, step)
                         : g_steal_pointer(&step);

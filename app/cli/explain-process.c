@@ -12,6 +12,7 @@ enum { DEFAULT_SECONDS = 600, MOST_SECONDS = G_MAXINT / 1000 };
 
 typedef struct {
     int pid;
+    double seconds;
     GCancellable *cancellable;
     LsSnapshot *snapshot;
     GError *error;
@@ -24,10 +25,19 @@ static gboolean quit_loop(gpointer loop)
     return G_SOURCE_REMOVE;
 }
 
+static void say_waiting(gpointer wait)
+{
+    g_autofree char *duration = ls_format_duration(((Wait *)wait)->seconds);
+    ls_cli_say(
+        _("Waiting for that to happen again, for %s at most. Repeat what caused it. Ctrl-C reports now."),
+        duration);
+}
+
 static gpointer request_explanations(gpointer data)
 {
     Wait *wait = data;
-    wait->snapshot = ls_control_explain(wait->pid, wait->cancellable, &wait->error);
+    wait->snapshot =
+        ls_control_explain(wait->pid, &(LsControlWait){say_waiting, wait, wait->cancellable}, &wait->error);
     g_idle_add(quit_loop, wait->loop);
     return NULL;
 }
@@ -46,11 +56,7 @@ static LsSnapshot *await_explanations(int pid, double seconds, GError **error)
     g_unix_signal_add(SIGINT, stop_waiting, cancellable);
     g_unix_signal_add(SIGTERM, stop_waiting, cancellable);
     g_timeout_add((guint)(seconds * 1000), stop_waiting, cancellable);
-    g_autofree char *duration = ls_format_duration(seconds);
-    ls_cli_say(
-        _("Waiting for that to happen again, for %s at most. Repeat what caused it. Ctrl-C reports now."),
-        duration);
-    Wait wait = {pid, cancellable, .loop = loop};
+    Wait wait = {pid, seconds, cancellable, .loop = loop};
     GThread *thread = g_thread_new("explain", request_explanations, &wait);
     g_main_loop_run(loop);
     g_thread_join(thread);

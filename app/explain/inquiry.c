@@ -139,6 +139,10 @@ LsSnapshot *ls_inquiry_answer(LsInquiry *inquiry, const LsSnapshot *snapshot)
     LOCK_UNTIL_RETURN(inquiry);
     LsSnapshot *answered = ls_snapshot_copy(snapshot);
     for (const Entry *entry = inquiry->entries; entry < inquiry->entries + inquiry->n_entries; entry++) {
+        const LsExplanation *known =
+            ls_snapshot_find_explanation(answered, entry->question.process_id, entry->question.stack);
+        if (known && known->outcome == LS_EXPLAINED && entry->explanation->outcome != LS_EXPLAINED)
+            continue;
         g_autoptr(LsSnapshot) before = answered;
         answered = ls_snapshot_with_explanation(before, entry->symbols, entry->explanation);
     }

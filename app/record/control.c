@@ -19,8 +19,8 @@
 
 enum { PROTOCOL_VERSION = 2, STALL_SECONDS = 30, LONGEST_MESSAGE = 4096, RETRY_MICROSECONDS = 100000 };
 
-/* The reply's first byte, and what follows it. */
-enum { REPLY_CAPTURE = 'C', REPLY_MESSAGE = 'M', REPLY_NOT_MINE = 'N' };
+/* The reply's first byte, and what follows it. REPLY_WAITING is followed, later, by another reply. */
+enum { REPLY_WAITING = 'W', REPLY_CAPTURE = 'C', REPLY_MESSAGE = 'M', REPLY_NOT_MINE = 'N' };
 
 typedef struct {
     guint32 version;
@@ -113,6 +113,12 @@ static void send_snapshot(LsSession *session, guint32 process_id, FILE *out)
     ls_capture_write(snapshot, out, NULL); /* if the other side has gone, there is nobody to tell */
 }
 
+static void send_waiting(gpointer out)
+{
+    fputc(REPLY_WAITING, out);
+    fflush(out);
+}
+
 static gpointer explain(gpointer data)
 {
     Waiter *waiter = data;
@@ -124,7 +130,7 @@ static gpointer explain(gpointer data)
         ls_inquiry_ask(inquiry, subject->process->status.id, subject->stack);
     }
     g_autoptr(GError) error = NULL;
-    if (ls_session_explain(waiter->session, inquiry, waiter->cancellable, &error))
+    if (ls_session_explain(waiter->session, inquiry, waiter->cancellable, send_waiting, waiter->out, &error))
         send_snapshot(waiter->session, waiter->process_id, waiter->out);
     else
         fprintf(waiter->out, "%c%s", REPLY_MESSAGE, error->message);
@@ -312,10 +318,27 @@ static FILE *ask(int server, const Request *request, GError **error)
     return reply;
 }
 
+static void stop_waiting(GCancellable *cancellable, gpointer connection)
+{
+    shutdown(GPOINTER_TO_INT(connection), SHUT_WR);
+}
+
+static int await_reply(FILE *reply, const LsControlWait *wait)
+{
+    wait->began(wait->data);
+    gulong handler = g_cancellable_connect(wait->cancellable, G_CALLBACK(stop_waiting),
+                                           GINT_TO_POINTER(fileno(reply)), NULL);
+    int kind = fgetc(reply);
+    g_cancellable_disconnect(wait->cancellable, handler);
+    return kind;
+}
+
 /* NULL without an error if that Leakscope does not record the process. */
-static LsSnapshot *read_reply(FILE *reply, GError **error)
+static LsSnapshot *read_reply(FILE *reply, const LsControlWait *wait, GError **error)
 {
     int kind = fgetc(reply);
+    if (kind == REPLY_WAITING && wait)
+        kind = await_reply(reply, wait);
     if (kind == REPLY_CAPTURE)
         return ls_capture_read(reply, error);
     char message[LONGEST_MESSAGE] = "";
@@ -327,23 +350,14 @@ static LsSnapshot *read_reply(FILE *reply, GError **error)
     return NULL;
 }
 
-static void stop_waiting(GCancellable *cancellable, gpointer connection)
-{
-    shutdown(GPOINTER_TO_INT(connection), SHUT_WR);
-}
-
 /* Leakscope adopts orphans, so it is an ancestor of all that it records. */
-static LsSnapshot *ask_ancestors(const Request *request, GCancellable *cancellable, GError **error)
+static LsSnapshot *ask_ancestors(const Request *request, const LsControlWait *wait, GError **error)
 {
     for (int server = request->pid; server > 0 && !*error; server = ls_parent_pid(server)) {
         FILE *reply = ask(server, request, error);
         if (!reply)
             continue;
-        gulong handler = cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(stop_waiting),
-                                                             GINT_TO_POINTER(fileno(reply)), NULL)
-                                     : 0;
-        LsSnapshot *snapshot = read_reply(reply, error);
-        g_cancellable_disconnect(cancellable, handler);
+        LsSnapshot *snapshot = read_reply(reply, wait, error);
         fclose(reply);
         if (snapshot)
             return snapshot;
@@ -351,11 +365,11 @@ static LsSnapshot *ask_ancestors(const Request *request, GCancellable *cancellab
     return NULL;
 }
 
-static LsSnapshot *make_request(int pid, LsControlRequest kind, GCancellable *cancellable, GError **error)
+static LsSnapshot *make_request(int pid, LsControlRequest kind, const LsControlWait *wait, GError **error)
 {
     Request request = {PROTOCOL_VERSION, process_of(pid), kind};
     g_autoptr(GError) cause = NULL;
-    LsSnapshot *snapshot = ask_ancestors(&request, cancellable, &cause);
+    LsSnapshot *snapshot = ask_ancestors(&request, wait, &cause);
     if (snapshot)
         return snapshot;
     const char *reason =
@@ -375,7 +389,7 @@ LsSnapshot *ls_control_request(int pid, LsControlRequest kind, GError **error)
     return make_request(pid, kind, NULL, error);
 }
 
-LsSnapshot *ls_control_explain(int pid, GCancellable *cancellable, GError **error)
+LsSnapshot *ls_control_explain(int pid, const LsControlWait *wait, GError **error)
 {
-    return make_request(pid, LS_CONTROL_EXPLAIN, cancellable, error);
+    return make_request(pid, LS_CONTROL_EXPLAIN, wait, error);
 }

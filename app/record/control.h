@@ -25,6 +25,12 @@ typedef enum {
  * stands for all the processes of its latest run. */
 LsSnapshot *ls_control_request(int pid, LsControlRequest kind, GError **error);
 
+typedef struct {
+    void (*began)(gpointer data); /* called, in the same thread, once the process is being watched */
+    gpointer data;
+    GCancellable *cancellable;
+} LsControlWait;
+
 /* Blocks. The same for LS_CONTROL_EXPLAIN, which makes no check, but waits for the subjects of the last one
  * to happen again. Cancelling is no error, and gives what is known. */
-LsSnapshot *ls_control_explain(int pid, GCancellable *cancellable, GError **error);
+LsSnapshot *ls_control_explain(int pid, const LsControlWait *wait, GError **error);

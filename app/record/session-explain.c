@@ -45,11 +45,14 @@ static void end(LsSession *session)
         g_cond_wait(&run->turn_changed, &run->turn_lock);
 }
 
-gboolean ls_session_explain(LsSession *session, LsInquiry *inquiry, GCancellable *cancellable, GError **error)
+gboolean ls_session_explain(LsSession *session, LsInquiry *inquiry, GCancellable *cancellable,
+                            void (*began)(gpointer data), gpointer data, GError **error)
 {
     if (!begin(session, inquiry, error))
         return FALSE;
     update_followers(session);
+    if (began)
+        began(data);
     while (ls_inquiry_get_state(inquiry) != LS_INQUIRY_SETTLED && !g_cancellable_is_cancelled(cancellable) &&
            !ls_session_is_finished(session))
         g_usleep(POLL_MICROSECONDS);

@@ -70,9 +70,11 @@ void ls_session_reset_counters(LsSession *session);
  * later check is enough to list what has grown. */
 gboolean ls_session_mark(LsSession *session, guint32 process_id, GError **error);
 
-/* Blocks until the inquiry is settled, the run has finished, or it is cancelled. The inquiry is about a snapshot
- * of this session, whose later snapshots have the explanations. Fails only if it cannot begin. */
-gboolean ls_session_explain(LsSession *session, LsInquiry *inquiry, GCancellable *cancellable, GError **error);
+/* Blocks until the inquiry is settled, the run has finished, or it is cancelled. The inquiry is about a
+ * snapshot of this session, whose later snapshots have the explanations. Fails only if it cannot begin.
+ * `began`, unless NULL, is called once no later block can be missed. */
+gboolean ls_session_explain(LsSession *session, LsInquiry *inquiry, GCancellable *cancellable,
+                            void (*began)(gpointer data), gpointer data, GError **error);
 
 /* Blocks. The first bytes of a block, at most `length`. Fails if the process has ended or the block was
  * freed. */

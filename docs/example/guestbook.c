@@ -87,24 +87,27 @@ static void obey(const char *command)
         puts("Commands: add NAME, remove NAME, greet, quit");
 }
 
-int main(void)
+/* A few commands to begin with, and then the user's. NULL at the end. */
+static const char *next_command(void)
 {
     static const char *const opening[] = {"add Alice",     "add Hatter", "add Rabbit",
                                           "remove Rabbit", "greet",      "help"};
-    for (size_t i = 0; i < sizeof opening / sizeof *opening; i++)
-        obey(opening[i]);
+    static size_t n_given;
+    static char line[LINE_BYTES];
+    if (n_given < sizeof opening / sizeof *opening)
+        return opening[n_given++];
+    fputs("> ", stdout);
+    fflush(stdout);
+    if (!fgets(line, sizeof line, stdin))
+        return NULL;
+    line[strcspn(line, "\r\n")] = '\0';
+    return strcmp(line, "quit") == 0 ? NULL : line;
+}
 
-    char line[LINE_BYTES];
-    for (;;) {
-        fputs("> ", stdout);
-        fflush(stdout);
-        if (!fgets(line, sizeof line, stdin))
-            break;
-        line[strcspn(line, "\r\n")] = '\0';
-        if (strcmp(line, "quit") == 0)
-            break;
-        obey(line);
-    }
+int main(void)
+{
+    for (const char *command; (command = next_command());)
+        obey(command);
     puts("Goodbye.");
     return 0;
 }

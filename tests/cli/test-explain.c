@@ -91,7 +91,8 @@ static void test_signal_ends_it(void)
 static CliRun *start_leaky(void)
 {
     build_orders();
-    CliRun *run = cli_start(NULL, ARGS("./orders", "more"));
+    CliRun *run = cli_start(NULL, ARGS("./orders"));
+    cli_send(run, "more\n");
     cli_wait_for(run, "more: done");
     return run;
 }
@@ -123,11 +124,11 @@ static void test_process(void)
 {
     g_autoptr(CliRun) run = start_leaky();
     g_autoptr(GSubprocess) client = start_waiting(run);
-    while (g_subprocess_get_identifier(client)) {
-        cli_send(run, "more\n");
-        g_usleep(G_USEC_PER_SEC / 10);
-    }
+    cli_send(run, "more\n");
     assert_reports(client, "the pointer was overwritten");
+    g_autoptr(CliRun) in_vain =
+        cli_call(ARGS("explain", "--for", "0.1", g_subprocess_get_identifier(run->cli)));
+    cli_assert_contains(in_vain->out, "the pointer was overwritten");
     cli_finish(run);
     cli_assert_contains(run->err, "the pointer was overwritten");
 }

@@ -1,5 +1,6 @@
 """Find Where It Was Lost, on a real program."""
 
+import itertools
 import json
 import re
 import shutil
@@ -14,8 +15,8 @@ FIND = 'Find Where It Was Lost'
 
 class Explain(WindowTest):
     def waiting(self):
-        app = self.start(ORDERS, 'name')
-        app.see('done 1')
+        app = self.start(ORDERS)
+        app.order('name', 1)
         app.click('Check for Leaks')
         app.click(FIND)
         app.see('Waiting for the leak in lose_name')
@@ -27,7 +28,8 @@ class Explain(WindowTest):
 
     def test_in_a_running_program(self):
         app = self.waiting()
-        app.order('name', 2)
+        numbers = itertools.count(2)
+        app.wait(lambda: app.peek('table', 'Explanation') or app.order('name', next(numbers)))
         self.see_answer(app)
         app.see_no('Waiting for the leak')
         app.select('Explanation', 'allocated')
