@@ -82,7 +82,8 @@ static char *name_holding_block(Writer *writer, const LsStep *step)
     return g_strdup_printf(_("a block from %s"), frame);
 }
 
-static char *name_holder(Writer *writer, const LsStep *step)
+/* A local's function goes unsaid if it is `function`, which may be NULL. */
+static char *name_holder(Writer *writer, const LsStep *step, const char *function)
 {
     g_autofree char *name = format_name(step->holder);
     if (step->kind == LS_STEP_DISCARDED)
@@ -95,7 +96,7 @@ static char *name_holder(Writer *writer, const LsStep *step)
     case LS_KEPT_IN_BLOCK:
         return *name ? g_strdup_printf(_("the member “%s” of %s"), name, owner) : g_steal_pointer(&owner);
     case LS_KEPT_IN_LOCAL:
-        if (*owner)
+        if (*owner && g_strcmp0(step->owner, function) != 0)
             return *name ? g_strdup_printf(_("the local “%s” of %s"), name, owner)
                          : g_strdup_printf(_("a local of %s"), owner);
         return *name ? g_strdup_printf(_("the local “%s”"), name) : g_strdup(_("a local"));
@@ -134,8 +135,8 @@ static void note_precision(Writer *writer, const LsExplanationRow *row)
     g_autofree char *function = format_name(row->function);
     g_ptr_array_add(
         writer->text->notes,
-        row->precision == LS_IN_CALL
-            ? g_strdup(_("The exact line may be in the function that is called there, which has left no frame. A build with -O0 tells."))
+        row->precision == LS_IN_CALL ? g_strdup(_("The exact line may be in the function that is called "
+                                                  "there, which has left no frame. A build with -O0 tells."))
         : row->precision == LS_AFTER_LINE
             ? g_strdup_printf(_("The exact line is not known: it lies between line %u and the end "
                                 "of %s. A build with -O0 may tell."),
@@ -149,7 +150,7 @@ static void add_drop(Writer *writer, const LsStep *drop)
 {
     LsExplanationText *text = writer->text;
     if (drop->kind != LS_STEP_DISCARDED)
-        add_row(writer, text->summary, _("last held"), NULL, LS_AT_LINE, name_holder(writer, drop));
+        add_row(writer, text->summary, _("last held"), NULL, LS_AT_LINE, name_holder(writer, drop, NULL));
     text->answer = text->summary->len;
     note_precision(writer,
                    add_row(writer, text->summary, _("dropped"), find_frame(writer, drop->stack, drop->site),
@@ -223,8 +224,9 @@ static void add_references(Writer *writer, gboolean are_answer)
 
 static void add_step(Writer *writer, GArray *rows, const char *label, const LsStep *step)
 {
-    add_row(writer, rows, label, find_frame(writer, step->stack, step->site), step->precision,
-            name_holder(writer, step));
+    const LsFrame *frame = find_frame(writer, step->stack, step->site);
+    add_row(writer, rows, label, frame, step->precision,
+            name_holder(writer, step, frame ? frame->function : NULL));
 }
 
 static void add_history(Writer *writer)
@@ -264,8 +266,8 @@ char *ls_explanation_describe_outcome(const LsExplanation *explanation)
     static const char *const sentences[LS_N_EXPLANATION_OUTCOMES] = {
         [LS_NOT_REPEATED] = N_("The leak did not happen again while Leakscope watched. Try again, and have "
                                "the program do what it did the first time."),
-        [LS_STILL_HELD] = N_("The block that was followed was not dropped while Leakscope watched. Look for "
-                             "what should take it from its holder, or watch for longer."),
+        [LS_STILL_HELD] = N_("The block was not dropped meanwhile. See what should take it from its holder, "
+                             "or watch for longer."),
         [LS_OUT_OF_TIME] = N_("Time ran out: following the block slowed the program for too long. Try an "
                               "input that reaches the leak with less work."),
         [LS_LOST_TRACK] = N_("A block was lost, but Leakscope could not see where. Try again, with a build "

@@ -30,7 +30,7 @@ typedef struct {
     LsRun *run;
     off_t input_start; /* negative if stdin cannot be rewound */
     guint n_runs;      /* that this command has made */
-    gboolean has_failed;
+    int failure;       /* the exit status for a run that could not start, or 0 */
 } Runs;
 
 static gboolean run_again(Runs *runs, LsInquiry *inquiry)
@@ -42,8 +42,7 @@ static gboolean run_again(Runs *runs, LsInquiry *inquiry)
     g_autoptr(GError) error = NULL;
     g_autoptr(LsSession) session = ls_run_start(runs->run, options, &error);
     if (!session) {
-        ls_cli_fail(error);
-        runs->has_failed = TRUE;
+        runs->failure = ls_cli_fail(error);
         return FALSE;
     }
     runs->n_runs++;
@@ -52,33 +51,30 @@ static gboolean run_again(Runs *runs, LsInquiry *inquiry)
     return TRUE;
 }
 
+static gboolean may_go_on(void)
+{
+    gboolean was_interrupted = ls_cli_was_interrupted();
+    if (was_interrupted)
+        ls_cli_say(_("Interrupted, so the program is not run again."));
+    return !was_interrupted;
+}
+
 /* Returns `first` with the explanations. */
 static LsSnapshot *explain(Runs *runs, LsSnapshot *first)
 {
     g_autoptr(GArray) subjects = ls_choose_subjects(first, FALSE);
-    if (!subjects->len) {
+    if (!subjects->len)
         ls_cli_say(_("No leak and no growth was found, so there is nothing to explain."));
-        return ls_snapshot_ref(first);
-    }
-    if (ls_cli_was_interrupted()) {
-        ls_cli_say(_("Interrupted, so the program is not run again."));
-        return ls_snapshot_ref(first);
-    }
-    g_autoptr(LsInquiry) inquiry = ls_inquiry_new(first);
-    for (guint i = 0; i < subjects->len; i++) {
-        const LsSubject *subject = &g_array_index(subjects, LsSubject, i);
-        ls_inquiry_ask(inquiry, subject->process->status.id, subject->stack);
-    }
-    for (guint number = 2; ls_inquiry_needs_run(inquiry); number++) {
-        if (ls_cli_was_interrupted()) {
-            ls_cli_say(_("Interrupted, so the program is not run again."));
-            break;
-        }
-        announce_run(number, subjects);
+    g_autoptr(LsInquiry) inquiry = ls_inquiry_new_about(first, subjects);
+    guint n_further = 0;
+    while (ls_inquiry_needs_run(inquiry) && may_go_on()) {
+        announce_run(n_further + 2, subjects);
         if (!run_again(runs, inquiry))
-            return number > 2 ? ls_inquiry_answer(inquiry, first) : ls_snapshot_ref(first);
+            break;
+        n_further++;
     }
-    return ls_inquiry_answer(inquiry, first);
+    /* Without a run, the answer would be that the leaks did not happen again. */
+    return n_further ? ls_inquiry_answer(inquiry, first) : ls_snapshot_ref(first);
 }
 
 static void blame_piped_input(const LsSnapshot *snapshot)
@@ -120,19 +116,19 @@ static LsSnapshot *load_first_run(const LsRun *run, const char *path, GError **e
 static int explain_program(LsRun *run, const char *from)
 {
     Runs runs = {run, lseek(STDIN_FILENO, 0, SEEK_CUR), from ? 0 : 1};
-    ls_cli_say(
-        "%s",
-        from ? _("The capture stands for the first run. The program may be run more than once.")
-             : _("The program is run more than once: first to find its leaks, and then to follow them."));
+    if (!from)
+        ls_cli_say(_("The program is run more than once: first to find its leaks, and then to follow them."));
     g_autoptr(GError) error = NULL;
     g_autoptr(LsSnapshot) first = from ? load_first_run(run, from, &error) : ls_run_record(run, &error);
     if (!first)
         return ls_cli_fail(error);
+    if (from)
+        ls_cli_say(_("The capture stands for the first run. The program may be run more than once."));
     g_autoptr(LsSnapshot) explained = explain(&runs, first);
     int status = ls_run_report(run, explained);
     if (runs.n_runs > 1)
         blame_piped_input(explained);
-    return status || !runs.has_failed ? status : LS_EXIT_FAILED;
+    return status ? status : runs.failure;
 }
 
 /* Options end at the first operand, unless "--" came before it. */

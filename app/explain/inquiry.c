@@ -1,5 +1,6 @@
 #include "explain/inquiry.h"
 
+#include "analysis/subjects.h"
 #include "base/shared.h"
 #include "snapshot/explained.h"
 
@@ -89,6 +90,16 @@ void ls_inquiry_ask(LsInquiry *inquiry, guint32 process_id, LsStackId stack)
     };
 }
 
+LsInquiry *ls_inquiry_new_about(LsSnapshot *snapshot, const GArray *subjects)
+{
+    LsInquiry *inquiry = ls_inquiry_new(snapshot);
+    for (guint i = 0; i < subjects->len; i++) {
+        const LsSubject *subject = &g_array_index(subjects, LsSubject, i);
+        ls_inquiry_ask(inquiry, subject->process->status.id, subject->stack);
+    }
+    return inquiry;
+}
+
 LsInquiryState ls_inquiry_get_state(LsInquiry *inquiry)
 {
     LOCK_UNTIL_RETURN(inquiry);
@@ -110,7 +121,7 @@ static gboolean deserves_run(const LsInquiry *inquiry, const Entry *entry)
     if (entry->lost_number == NO_NUMBER)
         return entry->question.is_growth && !entry->n_tries && inquiry->has_progressed;
     return entry->aim == NO_NUMBER || inquiry->has_progressed ||
- (entry->explanation->outcome == LS_LOST_TRACK && entry->n_aimed_runs < 2);
+           (entry->explanation->outcome == LS_LOST_TRACK && entry->n_aimed_runs < 2);
 }
 
 void ls_inquiry_end_run(LsInquiry *inquiry)
@@ -178,7 +189,8 @@ const LsQuestion *ls_inquiry_begin_pursuit(LsInquiry *inquiry, guint64 position)
     inquiry->is_following = TRUE;
     Entry *entry = &inquiry->entries[position];
     entry->n_tries++;
-    entry->question.follows_holder = entry->explanation->outcome == LS_LOST_TRACK && !entry->question.follows_holder;
+    entry->question.follows_holder =
+        entry->explanation->outcome == LS_LOST_TRACK && !entry->question.follows_holder;
     return &entry->question;
 }
 

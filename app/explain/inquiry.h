@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsInquiry, ls_inquiry_unref)
 /* Before any run. `stack` is that of a leak or of a growth of that process in the snapshot. */
 void ls_inquiry_ask(LsInquiry *inquiry, guint32 process_id, LsStackId stack);
 
+/* A new one that asks about each LsSubject. */
+LsInquiry *ls_inquiry_new_about(LsSnapshot *snapshot, const GArray *subjects);
+
 /* Whether another run of the program may tell more. Start it as any session, with the options' `inquiry` set,
  * and call ls_inquiry_end_run() once it has finished. */
 gboolean ls_inquiry_needs_run(LsInquiry *inquiry);
@@ -26,7 +29,8 @@ typedef enum { LS_INQUIRY_WAITING, LS_INQUIRY_FOLLOWING, LS_INQUIRY_SETTLED } Ls
 
 LsInquiryState ls_inquiry_get_state(LsInquiry *inquiry);
 
-/* `snapshot` is the first one, or a later one of its session. Returns it with an explanation for each question.
+/* `snapshot` is the first one, or a later one of its session. Returns it with an explanation for each
+ * question.
  */
 LsSnapshot *ls_inquiry_answer(LsInquiry *inquiry, const LsSnapshot *snapshot);
 

@@ -124,11 +124,7 @@ static gpointer explain(gpointer data)
     Waiter *waiter = data;
     g_autoptr(LsSnapshot) snapshot = take_snapshot(waiter->session, waiter->process_id);
     g_autoptr(GArray) subjects = ls_choose_subjects(snapshot, TRUE);
-    g_autoptr(LsInquiry) inquiry = ls_inquiry_new(snapshot);
-    for (guint i = 0; i < subjects->len; i++) {
-        const LsSubject *subject = &g_array_index(subjects, LsSubject, i);
-        ls_inquiry_ask(inquiry, subject->process->status.id, subject->stack);
-    }
+    g_autoptr(LsInquiry) inquiry = ls_inquiry_new_about(snapshot, subjects);
     g_autoptr(GError) error = NULL;
     if (ls_session_explain(waiter->session, inquiry, waiter->cancellable, send_waiting, waiter->out, &error))
         send_snapshot(waiter->session, waiter->process_id, waiter->out);

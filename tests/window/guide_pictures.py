@@ -40,6 +40,7 @@ class Pictures(WindowTest):
         app.type('add Queen\nremove Queen\n')
         app.row('Explanation', 'dropped')
         app.key('F9')
+        app.select('Explanation', 'dropped')
         self.take(app, 'leaks.png')
 
     def test_run(self):

@@ -18,6 +18,8 @@ class Explain(WindowTest):
         app = self.start(ORDERS)
         app.order('name', 1)
         app.click('Check for Leaks')
+        app.find('push button', FIND)
+        self.assertIsNone(app.peek('radio button', 'Lost At'))
         app.click(FIND)
         app.see('Waiting for the leak in lose_name')
         return app

@@ -42,7 +42,7 @@ static void show_source(LsExplanationPane *self)
         return;
     g_autofree char *remark =
         row->precision == LS_IN_FUNCTION  ? g_strdup_printf(_("somewhere in %s"), row->function)
-        : row->precision == LS_IN_CALL ? g_strdup_printf(_("in the call at line %u"), row->frame->line)
+        : row->precision == LS_IN_CALL    ? g_strdup_printf(_("in the call at line %u"), row->frame->line)
         : row->precision == LS_AFTER_LINE ? g_strdup_printf(_("after line %u"), row->frame->line)
                                           : g_strdup(row->remark);
     g_autofree char *note = g_strjoin(": ", row->label, *remark ? remark : NULL, NULL);
@@ -63,7 +63,10 @@ static void add_rows(LsExplanationPane *self, const GArray *rows, guint answer)
 {
     for (guint i = 0; i < rows->len; i++) {
         const LsExplanationRow *row = &g_array_index(rows, LsExplanationRow, i);
-        const char *gap = *row->function ? "  " : "", *weight = i == answer ? "bold" : "normal";
+        const char *gap = !*row->function ? ""
+                          : i == answer   ? "\n"
+                                          : "  ",
+                   *weight = i == answer ? "bold" : "normal";
         g_autofree char *label =
             g_markup_printf_escaped("<span weight='%s' alpha='%d%%'>%s%s</span>", weight,
                                     i == answer ? 100 : 65, row->is_caller ? "   " : "", row->label);
@@ -127,7 +130,7 @@ static void come_to_front(LsExplanationPane *self)
     g_autoptr(GtkTreePath) path = gtk_tree_path_new_from_indices((int)self->text->answer, -1);
     gtk_tree_view_set_cursor(self->view, path, NULL, FALSE);
     g_autoptr(GtkTreePath) first = gtk_tree_path_new_first();
-    gtk_tree_view_scroll_to_cell(self->view, first, NULL, FALSE, 0, 0);
+    gtk_tree_view_scroll_to_cell(self->view, first, NULL, TRUE, 0, 0);
 }
 
 /* Each snapshot has its own copy of an explanation, so the words tell whether it is a new one. */

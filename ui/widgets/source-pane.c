@@ -117,6 +117,8 @@ static void mark_line(LsSourcePane *self)
     gtk_text_iter_forward_line(&end);
     if (self->place->is_marked)
         gtk_text_buffer_apply_tag_by_name(buffer, "marked", &start, &end);
+    /* GTK keeps a picture of the lines just out of sight, and a tag does not renew it. */
+    gtk_widget_queue_draw(GTK_WIDGET(self->view));
     gtk_text_buffer_place_cursor(buffer, &start);
     scroll_to_line(self);
 }
