@@ -22,7 +22,8 @@ LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command)
     return ls_launch_new(command, defaults);
 }
 
-LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry, int terminal_fd, GError **error)
+LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry,
+                                int terminal_fd, GError **error)
 {
     g_autoptr(LsRunOptions) options = ls_command_line_run_options(self->command_line, error);
     if (!options || !ls_launch_apply(launch, options, error))

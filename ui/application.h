@@ -18,4 +18,5 @@ LsApplication *ls_application_new(const LsCommandLine *command_line);
 LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command);
 
 /* Starts a session that `leakscope-cli check` can reach. `inquiry` may be NULL. */
-LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry, int terminal_fd, GError **error);
+LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry,
+                                int terminal_fd, GError **error);

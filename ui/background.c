@@ -1,7 +1,5 @@
 #include "background.h"
 
-#include <gio/gio.h>
-
 typedef struct {
     void (*work)(gpointer data);
     void (*done)(gpointer data);
@@ -33,4 +31,16 @@ void ls_in_background(void (*work)(gpointer data), void (*done)(gpointer data), 
     g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, application);
     g_task_set_task_data(task, g_memdup2(&call, sizeof call), g_free);
     g_task_run_in_thread(task, run);
+}
+
+/* The reference is dropped here too, as the last one frees every table of the run. */
+static void stop_session(gpointer session)
+{
+    ls_session_stop(session, LS_ALL_PROCESSES);
+    g_object_unref(session);
+}
+
+void ls_stop_in_background(LsSession *session)
+{
+    ls_in_background(stop_session, NULL, session);
 }

@@ -170,16 +170,10 @@ void ls_explainer_rerun(LsExplainer *self, LsApplication *application, LsLaunch 
     tell_owner(self);
 }
 
-static void stop_session(gpointer session)
-{
-    ls_session_stop(session, LS_ALL_PROCESSES);
-    g_object_unref(session);
-}
-
 void ls_explainer_cancel(LsExplainer *self)
 {
     if (self->session && self->n_runs && !g_cancellable_is_cancelled(self->cancellable))
-        ls_in_background(stop_session, NULL, g_object_ref(self->session));
+        ls_stop_in_background(g_object_ref(self->session));
     g_cancellable_cancel(self->cancellable);
 }
 

@@ -9,7 +9,8 @@
 typedef struct LsExplainer LsExplainer;
 
 /* `stack` is of the state's process. `changed(owner)` tells of each change in what the getters return. */
-LsExplainer *ls_explainer_new(LsState *state, LsStackId stack, void (*changed)(gpointer owner), gpointer owner);
+LsExplainer *ls_explainer_new(LsState *state, LsStackId stack, void (*changed)(gpointer owner),
+                              gpointer owner);
 
 /* Cancels it. The owner hears no more. */
 void ls_explainer_free(LsExplainer *explainer);

@@ -56,7 +56,8 @@ static void write_step(Writer *writer, const char *key, const LsStep *step)
             : ls_functions_site(writer->report->functions, writer->explanation->stacks, step->owner_stack),
         TRUE);
     ls_json_string(json, "left_by", leavings[step->leaving]);
-    const LsFrame *site = write_stack(writer, step->stack, step->site, step->precision == LS_AT_LINE || step->precision == LS_IN_CALL);
+    const LsFrame *site = write_stack(writer, step->stack, step->site,
+                                      step->precision == LS_AT_LINE || step->precision == LS_IN_CALL);
     LsPrecision precision = site && site->line ? step->precision : LS_IN_FUNCTION;
     ls_json_string(json, "precision", site ? precisions[precision] : NULL);
     if (precision == LS_AFTER_LINE)

@@ -65,6 +65,23 @@ static void test_from_capture(void)
     assert_refused(ARGS("explain", "--from", "a.leakscope", "--", "./orders", "more"), "has been rebuilt");
 }
 
+static void test_growth_when_nothing_is_lost(void)
+{
+    build_orders();
+    g_autoptr(CliRun) run = cli_start(NULL, ARGS("./orders"));
+    const char *pid = g_subprocess_get_identifier(run->cli);
+    cli_send(run, "ready\n");
+    cli_wait_for(run, "ready: done");
+    g_autoptr(CliRun) mark = cli_call(ARGS("mark", pid));
+    cli_send(run, "grow\n");
+    cli_wait_for(run, "grow: done");
+    g_autoptr(CliRun) explained = cli_call(ARGS("explain", "--format", "json", "--for", "0.1", pid));
+    cli_assert_status(explained, 0);
+    cli_assert_contains(explained->err, "has gained");
+    g_assert_cmpstr(cli_string(explained->process, "growth.0.explanation.outcome"), ==, "not-repeated");
+    cli_finish(run);
+}
+
 static void test_refusals(void)
 {
     assert_refused(ARGS("explain"), "Give a program to run, or a process id.");
@@ -164,6 +181,7 @@ int main(int argc, char **argv)
     scratch_add_test("/explain/input-file-is-rewound", test_input_file_is_rewound);
     scratch_add_test("/explain/piped-input-is-blamed", test_piped_input_is_blamed);
     scratch_add_test("/explain/from-capture", test_from_capture);
+    scratch_add_test("/explain/growth-when-nothing-is-lost", test_growth_when_nothing_is_lost);
     scratch_add_test("/explain/refusals", test_refusals);
     scratch_add_test("/explain/signal-ends-it", test_signal_ends_it);
     scratch_add_test("/explain/process", test_process);

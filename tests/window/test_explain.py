@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 
-from driver import BUILD, PROGRAMS, WindowTest, line_of, main, wait_for
+from driver import BUILD, PROGRAMS, WindowTest, is_alive, line_of, main, wait_for
 
 ORDERS = PROGRAMS / 'orders'
 CLI = BUILD / 'app' / 'cli' / 'leakscope-cli'
@@ -79,6 +79,25 @@ class Explain(WindowTest):
         self.see_answer(app)
         app.click('Stop the Program')
         app.see_no('still running')
+
+    def close(self, app):
+        app.window('Leakscope')
+        app.select('Leak tree', 'lose_name')
+        app.key('ctrl+w')
+        app.click('Close Without Saving')
+        self.assertEqual(app.wait_for_exit(), 0)
+
+    def test_closing_ends_the_wait(self):
+        self.close(self.waiting())
+
+    def test_closing_stops_the_program_that_was_run_again(self):
+        self.record(ORDERS, 'name')
+        app = self.start('run.leakscope')
+        app.click(FIND)
+        app.click('Run')
+        pid = app.program_pid()
+        self.close(app)
+        wait_for(lambda: not is_alive(pid), 'the program to end')
 
     def test_a_rebuilt_program_is_refused(self):
         shutil.copy(ORDERS, self.folder)

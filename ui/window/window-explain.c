@@ -62,13 +62,14 @@ static void offer_to_rerun(LsWindow *self)
         return;
     }
     g_autofree char *folder = ls_text_safe(launch->directory), *command = ls_format_command(launch->command);
-    g_autofree char *message =
-        g_strdup_printf(_("Leakscope has to see the leak happen. It will run this command in %s, perhaps more "
-                          "than once. The present results stay."),
-                        folder);
-    GtkDialog *dialog = ls_message_new(GTK_WIDGET(self), GTK_MESSAGE_QUESTION, _("Run the program again?"), message);
-    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", command, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
-                                    "max-width-chars", 60, "visible", TRUE, NULL);
+    g_autofree char *message = g_strdup_printf(
+        _("Leakscope has to see the leak happen. It will run this command in %s, perhaps more "
+          "than once. The present results stay."),
+        folder);
+    GtkDialog *dialog =
+        ls_message_new(GTK_WIDGET(self), GTK_MESSAGE_QUESTION, _("Run the program again?"), message);
+    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", command, "wrap", TRUE, "wrap-mode",
+                                    PANGO_WRAP_WORD_CHAR, "max-width-chars", 60, "visible", TRUE, NULL);
     gtk_style_context_add_class(gtk_widget_get_style_context(label), GTK_STYLE_CLASS_MONOSPACE);
     gtk_container_add(GTK_CONTAINER(gtk_message_dialog_get_message_area(GTK_MESSAGE_DIALOG(dialog))), label);
     gtk_dialog_add_buttons(dialog, _("_Cancel"), GTK_RESPONSE_CANCEL, _("_Run"), GTK_RESPONSE_ACCEPT, NULL);

@@ -39,10 +39,10 @@ struct _LsWindow {
     LsState *state;   /* NULL once the window is destroyed */
     LsLaunch *launch; /* NULL unless it shows a run */
     char *capture_path;
-    LsSnapshot *previous; /* of the run that was last replaced, or NULL */
+    LsSnapshot *previous;   /* of the run that was last replaced, or NULL */
     LsExplainer *explainer; /* the latest for this run or capture, or NULL */
-    gboolean has_rerun; /* the terminal is that of an explainer's run */
-    gboolean page_chosen; /* for this run or capture */
+    gboolean has_rerun;     /* the terminal is that of an explainer's run */
+    gboolean page_chosen;   /* for this run or capture */
     gboolean comparing;
     gboolean opening;
     gboolean checking;

@@ -48,9 +48,9 @@ static void start(LsWindow *self, LsLaunch *launch)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(LsTerminal) terminal = ls_terminal_open(self->terminal, &error);
-    g_autoptr(LsSession) session =
-        terminal ? ls_application_start(ls_window_get_application(self), launch, NULL, terminal->slave_fd, &error)
-                 : NULL;
+    g_autoptr(LsSession) session = terminal ? ls_application_start(ls_window_get_application(self), launch,
+                                                                   NULL, terminal->slave_fd, &error)
+                                            : NULL;
     if (!session) {
         ls_show_error(GTK_WIDGET(self), _("Could not run the program"), error->message);
         return;

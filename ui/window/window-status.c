@@ -51,7 +51,9 @@ static void update_actions(LsWindow *self)
     const LsAnalysis *analysis = ls_state_get_analysis(self->state);
     GActionMap *actions = G_ACTION_MAP(self);
     gboolean running = ls_window_is_running(self) && !self->stopping;
-    ls_action_enable(actions, "run-again", self->launch && !self->run_when_finished && !self->opening && !ls_window_is_rerunning(self));
+    ls_action_enable(actions, "run-again",
+                     self->launch && !self->run_when_finished && !self->opening &&
+                         !ls_window_is_rerunning(self));
     ls_action_enable(actions, "open-previous", self->previous != NULL);
     ls_action_enable(actions, "stop", running);
     ls_action_enable(actions, "check", running && !self->checking && makes_checks(self));
@@ -92,7 +94,8 @@ void ls_window_update(LsWindow *self)
     gtk_widget_set_visible(GTK_WIDGET(self->terminal), self->launch || self->has_rerun);
     g_autofree char *explaining = self->explainer ? ls_explainer_describe(self->explainer) : NULL;
     gtk_label_set_text(self->explaining_label, explaining ? explaining : "");
-    gtk_button_set_label(self->explaining_button, ls_window_is_rerunning(self) ? _("Stop the Program") : _("Cancel"));
+    gtk_button_set_label(self->explaining_button,
+                         ls_window_is_rerunning(self) ? _("Stop the Program") : _("Cancel"));
     gtk_widget_set_visible(self->explaining_bar, explaining != NULL);
     gtk_label_set_text(self->waiting_label, self->launch && !self->opening ? _("Starting the program…")
                                                                            : _("Opening the capture…"));
@@ -120,16 +123,9 @@ void ls_window_notify(LsWindow *self, const char *text)
     self->notice_timer = g_timeout_add_seconds(NOTICE_SECONDS, hide_notice, self);
 }
 
-/* The reference is dropped here too, as the last one frees every table of the run. */
-static void stop_session(gpointer session)
-{
-    ls_session_stop(session, LS_ALL_PROCESSES);
-    g_object_unref(session);
-}
-
 void ls_window_stop_session(LsWindow *self)
 {
-    ls_in_background(stop_session, NULL, g_object_ref(ls_state_get_session(self->state)));
+    ls_stop_in_background(g_object_ref(ls_state_get_session(self->state)));
 }
 
 void ls_window_end_session(LsWindow *self)
@@ -141,7 +137,7 @@ void ls_window_end_session(LsWindow *self)
         g_signal_handlers_disconnect_by_data(session, self);
         g_object_ref(session);
         ls_state_clear(self->state);
-        ls_in_background(stop_session, NULL, session);
+        ls_stop_in_background(session);
     }
     self->checking = self->stopping = self->run_when_finished = self->saved = FALSE;
     g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(G_ACTION_MAP(self), "pause")),
