@@ -5,7 +5,8 @@
  *   moves.c    lets the process run up to the next event that matters
  *   word-names.c  names a word by the types on the way to it
  *   search.c   finds the best holder in the whole process
- *   stride.c   takes one thread past a call or a loop
+ *   scopes.c   follows the variable that has it in one frame; lines.c tells the return that was taken
+ *   stride.c   takes one thread past a call, or a loop whose exits loops.c finds
  *   walk.c     steps through a frame for as long as it has the pointer
  *   pursuit.c  goes from one holder to the next */
 #pragma once
