@@ -101,7 +101,8 @@ static guint find_tail_calls(LsProbe *probe, guint64 function, guint64 callee, g
 }
 
 /* Returns how sure it is that the last of `pcs`, or else the caller's own, is the call of `callee`. */
-static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, const LsUnwoundFrame *caller, GArray *pcs)
+static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, const LsUnwoundFrame *caller,
+                                  GArray *pcs)
 {
     LsEffect call;
     if (!ls_probe_decode_call(probe, caller->pc, &call))
@@ -109,7 +110,9 @@ static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, 
     guint64 called = ls_probe_find_target(probe, &call, &caller->registers);
     if (!called || ls_probe_find_function(probe, called) != called)
         return call.target || ls_has_frame_pointer(caller) ? LS_AT_LINE : LS_IN_CALL;
-    return find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) > 1 ? LS_IN_FUNCTION : LS_AT_LINE;
+    return find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) > 1
+               ? LS_IN_FUNCTION
+               : LS_AT_LINE;
 }
 
 /* Such as xfree(void *): it knows nothing of what the block holds. */
@@ -130,7 +133,16 @@ static gboolean is_free_wrapper(LsProbe *probe, guint64 pc, guint inline_depth)
     return takes_memory && !knows_contents;
 }
 
-static guint find_site(LsPursuit *pursuit, const GArray *pcs, const GPtrArray *named)
+/* It is meant to overwrite what it is given. The fault is with the caller, which gives it something in use.
+ */
+static gboolean is_initialiser(const LsStep *step, const LsFrame *frame)
+{
+    return step->kind == LS_STEP_OVERWRITTEN && step->keeper != LS_KEPT_IN_GLOBAL && frame->function &&
+           g_regex_match_simple("(^|[_:])[iI]nit(ialize|ialise)?($|[_(])|[a-z]Init", frame->function,
+                                G_REGEX_RAW, 0);
+}
+
+static guint find_site(LsPursuit *pursuit, const LsStep *step, const GArray *pcs, const GPtrArray *named)
 {
     LsProbe *probe = pursuit->probe;
     const LsBlame *blame = ls_probe_get_blame(probe);
@@ -143,7 +155,8 @@ static guint find_site(LsPursuit *pursuit, const GArray *pcs, const GPtrArray *n
         for (guint depth = ls_symbols_location(ls_probe_get_symbols(probe), frame->location)->n_frames;
              depth-- > 0; site++) {
             if (site >= first && ls_blame_role(blame, g_ptr_array_index(named, site)) == LS_FRAME_OWN &&
-                !is_free_wrapper(probe, pc, depth))
+                !is_free_wrapper(probe, pc, depth) &&
+                !(site == first && is_initialiser(step, g_ptr_array_index(named, site))))
                 return site;
         }
     }
@@ -163,17 +176,21 @@ void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
         /* A watchpoint fires after its instruction. */
         guint64 pc = ls_frame_at(frames, i)->pc - (i == 0);
         g_array_append_val(pcs, pc);
-        LsPrecision precision = i + 1 < frames->len && i < first + NEAREST_FRAMES ? add_tail_calls(probe, ls_frame_at(frames, i), ls_frame_at(frames, i + 1), pcs) : LS_AT_LINE;
+        LsPrecision precision =
+            i + 1 < frames->len && i < first + NEAREST_FRAMES
+                ? add_tail_calls(probe, ls_frame_at(frames, i), ls_frame_at(frames, i + 1), pcs)
+                : LS_AT_LINE;
         if (precision != LS_AT_LINE && !doubtful) {
             doubt = precision;
-            doubtful = precision == LS_IN_CALL ? ls_frame_at(frames, i + 1)->pc : g_array_index(pcs, guint64, pcs->len - 1);
+            doubtful = precision == LS_IN_CALL ? ls_frame_at(frames, i + 1)->pc
+                                               : g_array_index(pcs, guint64, pcs->len - 1);
         }
     }
     step->stack = add_pcs(pursuit, pcs);
     if (step->stack < LS_FIRST_STACK)
         return;
     g_autoptr(GPtrArray) named = name_frames(pursuit, step->stack);
-    step->site = find_site(pursuit, pcs, named);
+    step->site = find_site(pursuit, step, pcs, named);
     const LsFrame *site = g_ptr_array_index(named, step->site);
     if (!site->line)
         step->precision = LS_IN_FUNCTION;

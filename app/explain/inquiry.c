@@ -70,7 +70,8 @@ static LsQuestion pose(const LsProcess *process, LsStackId stack)
     for (guint i = 0; check && i < check->leaks->len && question.is_growth; i++) {
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
         if (leak->stack == stack)
-            question = (LsQuestion){process->status.id, stack, FALSE};
+            question = (LsQuestion){process->status.id, stack, .count_offset = leak->type.count_offset,
+                                    leak->type.count_width};
     }
     return question;
 }

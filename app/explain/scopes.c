@@ -60,6 +60,22 @@ void ls_scope_add_point(LsScope *scope, LsEffect effect)
         scope->n_in_scope = scope->trail->len;
 }
 
+/* A count may be a member of the type that the variable points to. */
+static void look_for_count(const LsScope *scope)
+{
+    LsPursuit *pursuit = scope->pursuit;
+    const LsType *pointer = ls_type_find_member(scope->copy.variable.type, scope->copy.offset, NULL);
+    const LsType *type = pointer && ls_type_kind(pointer) == LS_TYPE_POINTER ? ls_type_target(pointer) : NULL;
+    guint64 start = scope->copy.value - pursuit->block.start;
+    guint64 offset;
+    const LsType *count = type ? ls_type_find_count(type, &offset) : NULL;
+    guint width = count ? ls_type_size(count) : 0;
+    if (!pursuit->count_address && width && width <= sizeof(guint64) &&
+        scope->copy.value + offset + width <= pursuit->block.end && (scope->copy.value + offset) % width == 0)
+        ls_pursuit_watch_count(pursuit, start + offset, width,
+                               ls_history_import_stack(pursuit, pursuit->stack));
+}
+
 static void adopt(LsScope *scope, const LsCopy *copy, guint64 pc, gboolean is_new)
 {
     LsPursuit *pursuit = scope->pursuit;
@@ -80,6 +96,7 @@ static void adopt(LsScope *scope, const LsCopy *copy, guint64 pc, gboolean is_ne
                   copy->variable.inline_depth);
     ls_history_add_holder(pursuit, step);
     scope->earlier_drop = is_same_function ? pursuit->explanation->history->len - 2 : LS_NO_STEP;
+    look_for_count(scope);
 }
 
 void ls_scope_begin(LsScope *scope, LsPursuit *pursuit, GArray *frames, gboolean is_in_call, gboolean is_new)
@@ -104,10 +121,16 @@ void ls_scope_clear(LsScope *scope)
     g_array_unref(scope->trail);
 }
 
-gboolean ls_scope_lends_slot(const LsScope *scope)
+gboolean ls_scope_lends_slot(const LsScope *scope, const guint64 registers[LS_N_DWARF_REGISTERS])
 {
-    const LsLocal *variable = &scope->copy.variable;
-    return !variable->name || ls_type_kind(variable->type) != LS_TYPE_POINTER;
+    const LsCopy *copy = &scope->copy;
+    guint64 start = copy->slot - copy->offset,
+            size = copy->variable.name ? ls_type_size(copy->variable.type) : 0;
+    for (guint i = 0; copy->slot && i < LS_DWARF_PC; i++) {
+        if (LS_ARGUMENT_REGISTERS >> i & 1 && registers[i] - start < size)
+            return TRUE;
+    }
+    return copy->slot && !size;
 }
 
 /* A variable that goes straight after an unlinking was only the means to it. */

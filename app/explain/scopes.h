@@ -13,11 +13,11 @@ typedef struct {
     gboolean is_optimised, is_in_epilogue;
     gboolean is_kept_at_exit; /* the frame still had the pointer when it left the variable's scope */
 
-    GArray *trail; /* LsTrailPoint */
-    LsEffect last; /* the instruction that ran last */
-    guint64 sp;    /* before that */
-    guint n_in_scope; /* the length of the trail when it last was in the variable's scope */
-    guint64 last_held; /* the last pc at which the variable had the pointer */
+    GArray *trail;        /* LsTrailPoint */
+    LsEffect last;        /* the instruction that ran last */
+    guint64 sp;           /* before that */
+    guint n_in_scope;     /* the length of the trail when it last was in the variable's scope */
+    guint64 last_held;    /* the last pc at which the variable had the pointer */
     guint32 earlier_drop; /* by which the variable came to be the last holder, if that was in its function */
 } LsScope;
 
@@ -31,10 +31,11 @@ const LsTrailPoint *ls_scope_last_point(const LsScope *scope);
 
 /* Before the frame runs `next`. Returns FALSE if the variable has lost the pointer, which is then the drop.
  * `thrown` is the exception that the frame is dealing with, or NULL. */
-gboolean ls_scope_observe(LsScope *scope, const LsUnwoundFrame *frame, const LsEffect *next, const LsStep *thrown);
+gboolean ls_scope_observe(LsScope *scope, const LsUnwoundFrame *frame, const LsEffect *next,
+                          const LsStep *thrown);
 
-/* Whether a callee is likely to reach the copy's slot. */
-gboolean ls_scope_lends_slot(const LsScope *scope);
+/* Whether a call with those registers is likely to reach the copy's slot. */
+gboolean ls_scope_lends_slot(const LsScope *scope, const guint64 registers[LS_N_DWARF_REGISTERS]);
 
 /* These record the drop, if there is a variable. The last does so only if optimised code has let go. */
 void ls_scope_end_with_frame(LsScope *scope);

@@ -362,12 +362,27 @@ static void copy_blocks(const LsHeap *heap, gpointer blocks)
     *(LsBlockList **)blocks = ls_block_list_from_heap(heap, NULL);
 }
 
-/* NULL if the process could not be read. */
-static LsScan *scan_process(LsTraced *traced, const GArray *followed, gboolean *is_resizing)
+/* At a call, the red zone and the vector registers hold only leftovers. */
+static LsStoppedThread describe_thread(const LsPursuit *pursuit, const LsFollowedThread *thread)
 {
-    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(LsStoppedThread));
+    LsStoppedThread state = thread->state;
+    if (state.tid == pursuit->stop.tid && pursuit->is_at_call) {
+        state.live_bottom = state.sp;
+        state.n_words = G_N_ELEMENTS(thread->registers);
+        memcpy(state.words, thread->registers, sizeof thread->registers);
+    }
+    return state;
+}
+
+/* NULL if the process could not be read. */
+static LsScan *scan_process(const LsPursuit *pursuit, const GArray *followed, gboolean *is_resizing)
+{
+    LsTraced *traced = pursuit->traced;
+    g_autoptr(GArray) threads =
+        g_array_set_size(g_array_new(FALSE, FALSE, sizeof(LsStoppedThread)), followed->len);
     for (guint i = 0; i < followed->len; i++)
-        g_array_append_val(threads, g_array_index(followed, LsFollowedThread, i).state);
+        g_array_index(threads, LsStoppedThread, i) =
+            describe_thread(pursuit, &g_array_index(followed, LsFollowedThread, i));
     g_autoptr(LsImage) image = threads->len ? ls_live_image_open(traced->pid, threads, NULL) : NULL;
     g_autoptr(LsBlockList) blocks = NULL;
     traced->class->visit_heap(traced, copy_blocks, &blocks);
@@ -404,7 +419,7 @@ void ls_search(LsPursuit *pursuit, LsFinding *finding)
     LsTraced *traced = pursuit->traced;
     g_autoptr(GArray) threads = traced->stepper ? ls_stepper_list_threads(traced->stepper) : NULL;
     gboolean is_resizing = FALSE;
-    g_autoptr(LsScan) scan = threads ? scan_process(traced, threads, &is_resizing) : NULL;
+    g_autoptr(LsScan) scan = threads ? scan_process(pursuit, threads, &is_resizing) : NULL;
     guint32 target = scan ? ls_graph_find_block(scan->graph, pursuit->block.start) : LS_NO_BLOCK;
     if (target != LS_NO_BLOCK)
         search_graph(&(Search){pursuit, threads, scan, scan->graph, target, .finding = finding, LS_NO_BLOCK});

@@ -60,8 +60,10 @@ static LsTurn look_for_escape(Walk *walk)
         return LS_TURN_GO_ON;
     ls_search(pursuit, finding);
     finding->is_new = TRUE;
-    gboolean is_outer = finding->tid == walk->activation.tid ? finding->frame_end > walk->activation.end : !has_variable(walk);
-    gboolean is_better = finding->kind == LS_FOUND_LASTING || (finding->kind == LS_FOUND_VARIABLE && is_outer) ||
+    gboolean is_outer = finding->tid == walk->activation.tid ? finding->frame_end > walk->activation.end
+                                                             : !has_variable(walk);
+    gboolean is_better = finding->kind == LS_FOUND_LASTING ||
+                         (finding->kind == LS_FOUND_VARIABLE && is_outer) ||
                          (finding->kind == LS_FOUND_BACK_POINTER && !has_variable(walk) && !walk->is_own);
     return is_better ? LS_TURN_TO_FINDING : LS_TURN_GO_ON;
 }
@@ -73,12 +75,15 @@ static LsTurn take_return(Walk *walk)
     guint64 offset;
     LsDebugInfo *info = ls_probe_find_debug_info(pursuit->probe, walk->function, &offset);
     /* Without debug information, any function seems to return what it left in that register. */
-    gboolean is_result = ls_points_into(pursuit->block, pursuit->stop.registers[LS_RESULT_REGISTER]) &&
-                         !ls_debug_info_returns_no_pointer(info, offset, 0) &&
-                         (has_variable(walk) || !drop || ls_step_is_tentative(drop) || (info && walk->is_own));
-    if (has_variable(walk) && !(is_result && ls_is_handle(pursuit, pursuit->stop.registers[LS_RESULT_REGISTER])))
+    gboolean is_result =
+        ls_points_into(pursuit->block, pursuit->stop.registers[LS_RESULT_REGISTER]) &&
+        !ls_debug_info_returns_no_pointer(info, offset, 0) &&
+        (has_variable(walk) || !drop || ls_step_is_tentative(drop) || (info && walk->is_own));
+    if (has_variable(walk) &&
+        !(is_result && ls_is_handle(pursuit, pursuit->stop.registers[LS_RESULT_REGISTER])))
         ls_scope_end_with_frame(&walk->scope);
-    return ls_take_result(pursuit, is_result, walk->finding) && is_result ? LS_TURN_TO_FINDING : LS_TURN_TO_SEARCH;
+    return ls_take_result(pursuit, is_result, walk->finding) && is_result ? LS_TURN_TO_FINDING
+                                                                          : LS_TURN_TO_SEARCH;
 }
 
 /* The walk's frame in a stack of its thread, or NULL. */
@@ -86,7 +91,8 @@ static const LsUnwoundFrame *find_frame(const Walk *walk, const GArray *frames)
 {
     for (guint i = 0; i < frames->len; i++) {
         if (ls_frame_at(frames, i)->end == walk->activation.end &&
-            ls_probe_read_word(walk->pursuit->probe, walk->activation.end - WORD) == walk->activation.return_address)
+            ls_probe_read_word(walk->pursuit->probe, walk->activation.end - WORD) ==
+                walk->activation.return_address)
             return ls_frame_at(frames, i);
     }
     return NULL;
@@ -145,7 +151,8 @@ static LsTurn take_halt(Walk *walk, LsHalt halt)
         return LS_TURN_RELEASED;
     case LS_HALT_GAP: {
         /* Only a frame that has stayed in one call has done nothing unseen. */
-        g_autoptr(GArray) frames = ls_pursuit_select_thread(pursuit, walk->activation.tid, 0) ? ls_pursuit_unwind(pursuit) : NULL;
+        g_autoptr(GArray) frames =
+            ls_pursuit_select_thread(pursuit, walk->activation.tid, 0) ? ls_pursuit_unwind(pursuit) : NULL;
         const LsUnwoundFrame *frame = frames ? find_frame(walk, frames) : NULL;
         if (frame && frame != ls_frame_at(frames, 0) && frame->pc - walk->frame.pc < LS_LONGEST_CALL)
             return LS_TURN_GO_ON;
@@ -173,7 +180,8 @@ static LsTurn stride(Walk *walk, const guint64 *targets, gboolean shares)
         case LS_STRIDE_RETURNED:
             return take_return(walk);
         case LS_STRIDE_LEFT:
-            ls_scope_end_abruptly(&walk->scope, walk->activation.has_landed ? &walk->activation.thrown : NULL);
+            ls_scope_end_abruptly(&walk->scope,
+                                  walk->activation.has_landed ? &walk->activation.thrown : NULL);
             return LS_TURN_TO_SEARCH;
         case LS_STRIDE_FOUND:
             return LS_TURN_TO_FINDING;
@@ -226,9 +234,11 @@ static gboolean is_worth_entering(const Walk *walk, const LsEffect *call, guint6
     if (has_variable(walk) || !arguments || ls_probe_find_function(probe, callee) != callee)
         return FALSE;
     if (!ls_probe_is_own(probe, callee, 0))
-        return !walk->is_own && !call->target && (call->target_register != LS_NO_REGISTER || call->base != LS_NO_REGISTER);
+        return !walk->is_own && !call->target &&
+               (call->target_register != LS_NO_REGISTER || call->base != LS_NO_REGISTER);
     const GArray *locals = ls_probe_list_scope(probe, callee);
-    return locals->len && !(arguments == 1 << LS_FIRST_ARGUMENT && g_str_equal(g_array_index(locals, LsLocal, 0).name, "this"));
+    return locals->len && !(arguments == 1 << LS_FIRST_ARGUMENT &&
+                            g_str_equal(g_array_index(locals, LsLocal, 0).name, "this"));
 }
 
 static LsTurn enter(Walk *walk, guint64 callee)
@@ -247,9 +257,12 @@ static LsTurn enter(Walk *walk, guint64 callee)
 static void note_idle_destructor(const Walk *walk, guint64 callee)
 {
     LsPursuit *pursuit = walk->pursuit;
-    const char *name = ls_probe_is_own(pursuit->probe, callee, 0) ? ls_probe_name_frame(pursuit->probe, callee, 0)->function : NULL;
+    const char *name = ls_probe_is_own(pursuit->probe, callee, 0)
+                           ? ls_probe_name_frame(pursuit->probe, callee, 0)->function
+                           : NULL;
     g_autofree char *bare = name ? g_strndup(name, ls_function_name_length(name)) : NULL;
-    if (pursuit->destructor.stack || !bare || !g_regex_match_simple("free|destroy", bare, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    if (pursuit->destructor.stack || !bare ||
+        !g_regex_match_simple("free|destroy", bare, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return;
     g_autoptr(GArray) frames = g_array_copy(walk->scope.frames);
     g_array_index(frames, LsUnwoundFrame, 0).pc = walk->frame.pc;
@@ -267,14 +280,15 @@ static LsTurn pass_call(Walk *walk, const LsEffect *call)
     if (is_worth_entering(walk, call, callee, arguments))
         return enter(walk, callee);
     /* The callee may also be given the address of a slot, or a copy on the stack. */
-    gboolean shares = arguments || (walk->scope.copy.slot && ls_scope_lends_slot(&walk->scope));
+    gboolean shares = arguments || ls_scope_lends_slot(&walk->scope, pursuit->stop.registers);
     LsTurn turn = stride_to(walk, call->next, shares);
     if (turn != LS_TURN_GO_ON)
         return turn;
     gboolean has_returned = pursuit->is_at_call = pursuit->stop.registers[LS_DWARF_PC] == call->next;
     /* The linker has bound the call by now. */
     callee = call->target ? ls_probe_find_target(pursuit->probe, call, NULL) : callee;
-    if (has_returned && walk->activation.has_landed && g_strcmp0(ls_probe_name_frame(pursuit->probe, callee, 0)->symbol, "__cxa_begin_catch") == 0)
+    if (has_returned && walk->activation.has_landed &&
+        g_strcmp0(ls_probe_name_frame(pursuit->probe, callee, 0)->symbol, "__cxa_begin_catch") == 0)
         walk->activation.has_landed = walk->scope.state == LS_VARIABLE_OUT_OF_SCOPE;
     if (has_returned && is_first_argument)
         note_idle_destructor(walk, callee);
@@ -288,7 +302,9 @@ static gboolean has_stored_pointer(const Walk *walk, const LsEffect *effect)
     guint64 bottom = walk->frame.registers.values[LS_DWARF_SP] - LS_RED_ZONE;
     if (effect->flow == LS_FLOW_ON_SLOWLY || (effect->may_store && effect->is_thread_local))
         return TRUE;
-    if (!effect->may_store || effect->size < WORD || ls_range_contains((LsRange){bottom, walk->activation.end}, address) || ls_range_contains(pursuit->block, address))
+    if (!effect->may_store || effect->size < WORD ||
+        ls_range_contains((LsRange){bottom, walk->activation.end}, address) ||
+        ls_range_contains(pursuit->block, address))
         return FALSE;
     gsize count = MIN(effect->size, LARGEST_OPERAND) / WORD;
     ls_probe_read(pursuit->probe, address, words, count * WORD);
@@ -314,13 +330,16 @@ static LsRange find_loop(const Walk *walk, guint64 pc)
 static GArray *list_exits(Walk *walk, LsRange loop)
 {
     const LsCopy *copy = &walk->scope.copy;
-    gboolean is_complete, is_in_register = copy->value && !copy->slot && walk->scope.state == LS_VARIABLE_HOLDS;
+    gboolean is_complete,
+        is_in_register = copy->value && !copy->slot && walk->scope.state == LS_VARIABLE_HOLDS;
     if (loop.end - loop.start > LARGEST_LOOP)
         return NULL;
-    g_autoptr(GArray) exits = ls_list_loop_exits(walk->pursuit->probe, loop, is_in_register ? 1U << copy->dwarf_register : 0, &is_complete);
+    g_autoptr(GArray) exits = ls_list_loop_exits(
+        walk->pursuit->probe, loop, is_in_register ? 1U << copy->dwarf_register : 0, &is_complete);
     if (!is_complete)
         g_array_append_val(exits, walk->activation.return_address);
-    return exits->len + (copy->slot != 0) <= ls_stride_count_targets(walk->pursuit) ? g_steal_pointer(&exits) : NULL;
+    return exits->len + (copy->slot != 0) <= ls_stride_count_targets(walk->pursuit) ? g_steal_pointer(&exits)
+                                                                                    : NULL;
 }
 
 /* Sets `has_moved` if it lets the thread run to the end of a loop, or of its function. */
@@ -332,13 +351,15 @@ static LsTurn skip_ahead(Walk *walk, gboolean *has_moved)
     gboolean is_weary = ++walk->n_steps > (walk->is_own ? MOST_OWN_STEPS : MOST_LIBRARY_STEPS);
     /* A loop is looked at only where it goes round. */
     const LsTrailPoint *last = ls_scope_last_point(&walk->scope);
-    gboolean is_loop = visits >= VISITS_OF_A_LOOP && (visits < 2 * VISITS_OF_A_LOOP) && last->pc >= walk->frame.pc;
+    gboolean is_loop =
+        visits >= VISITS_OF_A_LOOP && (visits < 2 * VISITS_OF_A_LOOP) && last->pc >= walk->frame.pc;
     g_autoptr(GArray) exits = is_loop && !is_weary ? list_exits(walk, find_loop(walk, walk->frame.pc)) : NULL;
     *has_moved = exits || is_weary;
     if (!*has_moved)
         return LS_TURN_GO_ON;
     ls_scope_add_point(&walk->scope, (LsEffect){0});
-    LsTurn turn = exits ? stride(walk, (const guint64 *)exits->data, FALSE) : stride_to(walk, walk->activation.return_address, FALSE);
+    LsTurn turn = exits ? stride(walk, (const guint64 *)exits->data, FALSE)
+                        : stride_to(walk, walk->activation.return_address, FALSE);
     /* Its instructions are counted afresh, if an outer loop comes back to it. */
     g_hash_table_insert(walk->visits, pc, GUINT_TO_POINTER(1));
     return turn == LS_TURN_GO_ON ? look_for_escape(walk) : turn;
@@ -349,7 +370,8 @@ static gboolean has_made_tail_call(const Walk *walk)
 {
     const guint64 *registers = walk->pursuit->stop.registers;
     return registers[LS_DWARF_SP] + WORD == walk->activation.end &&
-           ls_probe_find_function(walk->pursuit->probe, registers[LS_DWARF_PC]) != ls_probe_find_function(walk->pursuit->probe, walk->frame.pc);
+           ls_probe_find_function(walk->pursuit->probe, registers[LS_DWARF_PC]) !=
+               ls_probe_find_function(walk->pursuit->probe, walk->frame.pc);
 }
 
 static LsTurn pass_tail_call(Walk *walk, const LsEffect *jump)
@@ -359,7 +381,8 @@ static LsTurn pass_tail_call(Walk *walk, const LsEffect *jump)
     guint64 callee = ls_probe_find_target(pursuit->probe, jump, &walk->frame.registers);
     if (is_worth_entering(walk, jump, callee, arguments) && callee == pursuit->stop.registers[LS_DWARF_PC]) {
         ls_finding_clear(walk->finding);
-        *walk->finding = (LsFinding){LS_FOUND_TEMPORARY, .tid = walk->activation.tid, walk->activation.end, .is_new = TRUE};
+        *walk->finding = (LsFinding){LS_FOUND_TEMPORARY, .tid = walk->activation.tid, walk->activation.end,
+                                     .is_new = TRUE};
         return LS_TURN_TO_FINDING;
     }
     gboolean is_first_argument = pursuit->stop.registers[LS_FIRST_ARGUMENT] == pursuit->block.start;
@@ -394,10 +417,12 @@ static LsTurn take_one_step(Walk *walk)
     walk->frame.end = walk->activation.end;
     LsEffect effect;
     ls_probe_decode(pursuit->probe, walk->frame.pc, &effect);
-    if (!ls_scope_observe(&walk->scope, &walk->frame, &effect, walk->activation.has_landed ? &walk->activation.thrown : NULL))
+    if (!ls_scope_observe(&walk->scope, &walk->frame, &effect,
+                          walk->activation.has_landed ? &walk->activation.thrown : NULL))
         return LS_TURN_TO_SEARCH;
     /* Until the next call, the pointer may still be in a vector register. */
-    if (!has_variable(walk) && !walk->scope.copy.value && (pursuit->is_at_call || effect.flow == LS_FLOW_CALL)) {
+    if (!has_variable(walk) && !walk->scope.copy.value &&
+        (pursuit->is_at_call || effect.flow == LS_FLOW_CALL)) {
         pursuit->is_at_call = TRUE;
         return LS_TURN_TO_SEARCH;
     }
@@ -413,7 +438,8 @@ static LsTurn walk_frame(Walk *walk, GArray *frames, guint depth)
     walk->frame = *ls_frame_at(frames, depth);
     walk->function = ls_probe_find_function(pursuit->probe, walk->frame.pc);
     walk->is_own = ls_probe_is_own(pursuit->probe, walk->frame.pc, 0);
-    ls_scope_begin(&walk->scope, pursuit, g_array_remove_range(frames, 0, depth), depth > 0, walk->finding->is_new);
+    ls_scope_begin(&walk->scope, pursuit, g_array_remove_range(frames, 0, depth), depth > 0,
+                   walk->finding->is_new);
     LsTurn turn = depth ? stride_to(walk, walk->frame.pc + is_in_call, FALSE) : LS_TURN_GO_ON;
     if (depth && turn == LS_TURN_GO_ON) {
         pursuit->is_at_call = is_in_call;
@@ -430,7 +456,8 @@ LsTurn ls_walk(LsPursuit *pursuit, LsFinding *finding)
     if (pursuit->stop.tid != finding->tid && !ls_pursuit_select_thread(pursuit, finding->tid, 0))
         return LS_TURN_OVER;
     g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
-    LsActivation activation = {finding->tid, finding->frame_end, ls_probe_read_word(pursuit->probe, finding->frame_end - WORD)};
+    LsActivation activation = {finding->tid, finding->frame_end,
+                               ls_probe_read_word(pursuit->probe, finding->frame_end - WORD)};
     Walk walk = {pursuit, finding, activation, .visits = visits};
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
     const LsUnwoundFrame *frame = find_frame(&walk, frames);
