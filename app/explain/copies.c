@@ -1,6 +1,12 @@
 #include "explain/copies.h"
 
-enum { WORD = sizeof(guint64), LARGEST_FRAME = 1 << 20, LONGEST_FUNCTION = 1 << 18, NEAREST_FRAMES = 24, LARGEST_STRUCT = 256 };
+enum {
+    WORD = sizeof(guint64),
+    LARGEST_FRAME = 1 << 20,
+    LONGEST_FUNCTION = 1 << 18,
+    NEAREST_FRAMES = 24,
+    LARGEST_STRUCT = 256
+};
 
 /* 0 unless it lies in memory, and the frame tells where. */
 static guint64 address_of(const LsLocal *local, const LsUnwoundFrame *frame)
@@ -13,15 +19,18 @@ static guint64 address_of(const LsLocal *local, const LsUnwoundFrame *frame)
 }
 
 /* Reads the word at an offset within the variable. Returns FALSE if this piece does not tell it. */
-static gboolean read_variable(const LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local, LsCopy *copy)
+static gboolean read_variable(const LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local,
+                              LsCopy *copy)
 {
     guint64 address = address_of(local, frame), offset = copy->offset - local->offset;
-    gboolean is_in_register = local->storage == LS_IN_REGISTER && ls_frame_knows(&frame->registers, local->dwarf_register);
+    gboolean is_in_register =
+        local->storage == LS_IN_REGISTER && ls_frame_knows(&frame->registers, local->dwarf_register);
     if (offset >= MAX(local->size, WORD) || !(address || (is_in_register && offset == 0)))
         return FALSE;
     copy->slot = address ? address + offset : 0;
     copy->dwarf_register = address ? LS_NO_REGISTER : local->dwarf_register;
-    copy->value = address ? ls_probe_read_word(probe, copy->slot) : frame->registers.values[local->dwarf_register];
+    copy->value =
+        address ? ls_probe_read_word(probe, copy->slot) : frame->registers.values[local->dwarf_register];
     return TRUE;
 }
 
@@ -59,7 +68,8 @@ static gboolean can_hold_pointer(const LsLocal *local, guint64 offset)
     return member && ls_type_size(member) >= WORD;
 }
 
-static gboolean is_owner(const LsPursuit *pursuit, const LsUnwoundFrame *frame, const LsLocal *local, const LsCopy *copy)
+static gboolean is_owner(const LsPursuit *pursuit, const LsUnwoundFrame *frame, const LsLocal *local,
+                         const LsCopy *copy)
 {
     return can_hold_pointer(local, copy->offset) && !is_borrower(pursuit, frame, local) &&
            ls_probe_is_own(pursuit->probe, frame->pc, local->inline_depth) &&
@@ -95,7 +105,8 @@ static gboolean is_saved_register(const LsUnwoundFrame *frame, guint64 address)
 static GArray *list_slots(const LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone)
 {
     GArray *slots = g_array_new(FALSE, FALSE, WORD);
-    guint64 start = (frame->registers.values[LS_DWARF_SP] - (with_red_zone ? LS_RED_ZONE : 0)) & -(guint64)WORD;
+    guint64 start =
+        (frame->registers.values[LS_DWARF_SP] - (with_red_zone ? LS_RED_ZONE : 0)) & -(guint64)WORD;
     gsize size = frame->end > start ? MIN(frame->end - start, LARGEST_FRAME) : 0;
     g_autofree guint64 *words = g_malloc(size);
     ls_probe_read(pursuit->probe, start, words, size);
@@ -119,7 +130,8 @@ LsCopy ls_find_copy(const LsPursuit *pursuit, const LsUnwoundFrame *frame, gbool
     /* A preserved register that the frame has not saved is its caller's. */
     for (guint i = 0; i < LS_DWARF_PC; i++) {
         gboolean counts = !(LS_PRESERVED_REGISTERS >> i & 1) || frame->slots[i];
-        if (counts && ls_frame_knows(&frame->registers, i) && ls_points_into(pursuit->block, frame->registers.values[i]))
+        if (counts && ls_frame_knows(&frame->registers, i) &&
+            ls_points_into(pursuit->block, frame->registers.values[i]))
             return (LsCopy){frame->registers.values[i], .dwarf_register = i};
     }
     guint64 slot = slots->len ? g_array_index(slots, guint64, slots->len - 1) : 0;
@@ -129,11 +141,13 @@ LsCopy ls_find_copy(const LsPursuit *pursuit, const LsUnwoundFrame *frame, gbool
 LsCopy ls_find_copy_in_destructor(const LsPursuit *pursuit, const LsUnwoundFrame *frame)
 {
     g_autoptr(GArray) locals = g_array_ref((GArray *)ls_probe_list_scope(pursuit->probe, frame->pc));
-    for (guint i = locals->len; i-- > 0;) {
+    for (guint i = 0; i < locals->len; i++) {
         LsCopy copy = {.variable = g_array_index(locals, LsLocal, i)};
         const LsLocal *local = &copy.variable;
-        if (read_variable(pursuit->probe, frame, local, &copy) && copy.value == pursuit->block.start && local->function &&
-            g_regex_match_simple("free|destroy|delete|dispose|release|close|cleanup", local->function, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+        if (read_variable(pursuit->probe, frame, local, &copy) && copy.value == pursuit->block.start &&
+            local->function &&
+            g_regex_match_simple("free|destroy|delete|dispose|release|close|cleanup", local->function,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
             is_owner(pursuit, frame, local, &copy))
             return copy;
     }
@@ -175,13 +189,16 @@ LsStep ls_name_copy(const LsCopy *copy)
 }
 
 /* Sets the offset of the pointer within the variable. */
-static const LsType *find_typed_pointer(const LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local, guint64 block, guint64 *offset)
+static const LsType *find_typed_pointer(const LsProbe *probe, const LsUnwoundFrame *frame,
+                                        const LsLocal *local, guint64 block, guint64 *offset)
 {
-    for (*offset = local->offset; *offset < local->offset + MIN(local->size, LARGEST_STRUCT); *offset += WORD) {
+    for (*offset = local->offset; *offset < local->offset + MIN(local->size, LARGEST_STRUCT);
+         *offset += WORD) {
         const LsType *type = ls_type_find_member(local->type, *offset, NULL);
         const LsType *target = type && ls_type_kind(type) == LS_TYPE_POINTER ? ls_type_target(type) : NULL;
         LsCopy copy = {.offset = *offset};
-        if (target && ls_type_size(target) >= WORD && read_variable(probe, frame, local, &copy) && copy.value == block)
+        if (target && ls_type_size(target) >= WORD && read_variable(probe, frame, local, &copy) &&
+            copy.value == block)
             return type;
     }
     return NULL;

@@ -6,10 +6,15 @@
 /* The copy in the outermost variable, or else any. */
 LsCopy ls_find_copy(const LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone);
 
-/* The copy in the innermost function whose name says that it frees what it is given; if there is one. */
+/* The copy in the outermost function whose name says that it frees what it is given; if there is one. */
 LsCopy ls_find_copy_in_destructor(const LsPursuit *pursuit, const LsUnwoundFrame *frame);
 
-typedef enum { LS_VARIABLE_HOLDS, LS_VARIABLE_CHANGED, LS_VARIABLE_PLACELESS, LS_VARIABLE_OUT_OF_SCOPE } LsVariableState;
+typedef enum {
+    LS_VARIABLE_HOLDS,
+    LS_VARIABLE_CHANGED,
+    LS_VARIABLE_PLACELESS,
+    LS_VARIABLE_OUT_OF_SCOPE
+} LsVariableState;
 
 /* Updates the copy's place and value, if the variable has any. */
 LsVariableState ls_judge_variable(const LsPursuit *pursuit, const LsUnwoundFrame *frame, LsCopy *copy);
@@ -19,4 +24,5 @@ LsStep ls_name_copy(const LsCopy *copy);
 
 /* The type of a variable, or of a member of one, in any of the first frames that points to the start of a
  * block; or NULL. Appends its name to `path`, if it is in the user's own code. */
-const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block, GString *path);
+const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block,
+                                 GString *path);

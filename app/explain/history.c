@@ -110,9 +110,11 @@ static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, 
     guint64 called = ls_probe_find_target(probe, &call, &caller->registers);
     if (!called || ls_probe_find_function(probe, called) != called)
         return call.target || ls_has_frame_pointer(caller) ? LS_AT_LINE : LS_IN_CALL;
-    return find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) > 1
-               ? LS_IN_FUNCTION
-               : LS_AT_LINE;
+    guint n_before = pcs->len;
+    if (find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) <= 1)
+        return LS_AT_LINE;
+    g_array_append_val(g_array_set_size(pcs, n_before), called);
+    return LS_IN_FUNCTION;
 }
 
 /* Such as xfree(void *): it knows nothing of what the block holds. */
@@ -196,6 +198,10 @@ void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
         step->precision = LS_IN_FUNCTION;
     else if (doubtful && site->location == ls_probe_locate(probe, doubtful))
         step->precision = doubt;
+    /* Any of the functions that are inlined in it may be the one. */
+    while (doubt == LS_IN_FUNCTION && step->precision == doubt &&
+           ls_frame_is_inlined(ls_probe_get_symbols(probe), g_ptr_array_index(named, step->site)))
+        step->site++;
 }
 
 const char *ls_step_find_function(LsPursuit *pursuit, const LsStep *step)

@@ -84,13 +84,16 @@ static void note_freed_member(LsPursuit *pursuit, const LsWaiter *waiter)
     if (pursuit->destructor.stack || !ls_pursuit_select_thread(pursuit, 0, waiter->thread_pointer))
         return;
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
+    /* One such function may leave the members to another, and then free the block itself. */
     for (guint depth = 1; depth < frames->len; depth++) {
         LsCopy copy = ls_find_copy_in_destructor(pursuit, ls_frame_at(frames, depth));
+        if (!copy.value && pursuit->destructor.stack)
+            return;
         if (!copy.value)
             continue;
+        ls_step_clear(&pursuit->destructor);
         pursuit->destructor = ls_name_copy(&copy);
         ls_step_place(pursuit, &pursuit->destructor, frames, depth, 0, copy.variable.inline_depth);
-        return;
     }
 }
 

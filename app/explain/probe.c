@@ -281,3 +281,14 @@ gboolean ls_probe_is_own(LsProbe *probe, guint64 pc, guint inline_depth)
     const LsFrame *frame = ls_probe_name_frame(probe, pc, inline_depth);
     return ls_blame_role(ls_probe_get_blame(probe), frame) == LS_FRAME_OWN;
 }
+
+gboolean ls_probe_may_return_pointer(const LsFrame *frame, gpointer data)
+{
+    const LsProbe *probe = data;
+    const LsLocation *location = ls_symbols_location(probe->symbols, frame->location);
+    const LsFrame *outermost =
+        ls_symbols_frame(probe->symbols, location->first_frame + location->n_frames - 1);
+    return !ls_debug_info_returns_no_pointer(
+        ls_symbolizer_get_debug_info(probe->symbolizer, location->module), location->offset,
+        outermost - frame);
+}

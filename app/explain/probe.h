@@ -19,7 +19,8 @@ void ls_probe_update_modules(LsProbe *probe, GArray *modules);
 void ls_probe_read(const LsProbe *probe, guint64 address, gpointer buffer, gsize size);
 guint64 ls_probe_read_word(const LsProbe *probe, guint64 address);
 
-/* LsUnwoundFrame, from all of a thread's registers. The outer frames know only those that a call preserves. */
+/* LsUnwoundFrame, from all of a thread's registers. The outer frames know only those that a call preserves.
+ */
 GArray *ls_probe_unwind(LsProbe *probe, const guint64 registers[LS_N_DWARF_REGISTERS], guint max_depth);
 
 gboolean ls_probe_decode(const LsProbe *probe, guint64 pc, LsEffect *effect);
@@ -64,3 +65,6 @@ const LsFrame *ls_probe_name_frame(LsProbe *probe, guint64 pc, guint inline_dept
 
 /* Whether that function is the user's own. */
 gboolean ls_probe_is_own(LsProbe *probe, guint64 pc, guint inline_depth);
+
+/* For a frame of its symbols: FALSE if the function is known to return nothing as large as a pointer. */
+gboolean ls_probe_may_return_pointer(const LsFrame *frame, gpointer probe);

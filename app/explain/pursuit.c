@@ -7,6 +7,7 @@
 #include "explain/walk.h"
 #include "explain/word-names.h"
 #include "process/tracer.h"
+#include "snapshot/snapshot.h"
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -42,6 +43,25 @@ static gboolean take_block(LsPursuit *pursuit, guint64 address)
     return lookup.exists;
 }
 
+/* The user's own code makes the objects that it counts by itself. Returns FALSE if the block is too small. */
+static gboolean watch_known_count(LsPursuit *pursuit)
+{
+    const LsQuestion *question = pursuit->question;
+    if (!question->count_width ||
+        question->count_offset + question->count_width > pursuit->block.end - pursuit->block.start)
+        return !question->count_width;
+    LsStackId made = ls_history_import_stack(pursuit, pursuit->stack);
+    ls_pursuit_watch_count(pursuit, question->count_offset, question->count_width, made);
+    const LsBlame *blame = ls_probe_get_blame(pursuit->probe);
+    g_autoptr(GPtrArray) frames =
+        ls_stack_frames(ls_probe_get_symbols(pursuit->probe), pursuit->stacks.nodes, made);
+    LsFrameRole role = LS_FRAME_WRAPPER;
+    for (guint i = 0; i < frames->len && role == LS_FRAME_WRAPPER; i++)
+        role = ls_blame_role(blame, g_ptr_array_index(frames, i));
+    pursuit->follows_count_alone = role != LS_FRAME_OWN;
+    return TRUE;
+}
+
 /* Runs the waiter to the end of its allocation, and goes on with the block that it got. */
 static gboolean take_allocation(LsPursuit *pursuit, const LsWaiter *waiter, LsFinding *finding)
 {
@@ -60,7 +80,9 @@ static gboolean take_allocation(LsPursuit *pursuit, const LsWaiter *waiter, LsFi
     for (int i = 0; i < LS_MOST_HANDLES; i++)
         pursuit->handles[i] += pursuit->handles[i] ? pursuit->block.start - old : 0;
     pursuit->count_address = old_count ? old_count + pursuit->block.start - old : 0;
-    if (pursuit->question->count_width)
+    if (!old && !watch_known_count(pursuit))
+        return FALSE;
+    if (pursuit->follows_count_alone)
         return TRUE;
     if (!ls_take_result(pursuit, TRUE, finding) || old == pursuit->block.start)
         ls_search(pursuit, finding);
@@ -206,14 +228,10 @@ static LsTurn follow_pointer(LsPursuit *pursuit, LsFinding *finding)
     return turn;
 }
 
-/* The last pointer to a counted object goes at an innocent line, so only the count is watched. */
+/* The last pointer to a library's counted object goes at an innocent line, so only the count is watched. */
 static LsTurn follow_count(LsPursuit *pursuit, LsFinding *finding)
 {
     const LsQuestion *question = pursuit->question;
-    if (question->count_offset + question->count_width > pursuit->block.end - pursuit->block.start)
-        return LS_TURN_OVERTAKEN;
-    ls_pursuit_watch_count(pursuit, question->count_offset, question->count_width,
-                           ls_history_import_stack(pursuit, pursuit->stack));
     for (;;) {
         guint n_changes = pursuit->changes->len;
         LsHalt halt = ls_pursuit_move(pursuit, &(LsPlan){LS_MOVE_ALL});
@@ -272,7 +290,9 @@ static LsPursuitResult conclude(LsPursuit *pursuit, LsTurn turn, const LsFinding
         return fail(explanation, LS_LOST_TRACK);
     blame_destructor(pursuit);
     const LsBlame *blame = ls_probe_get_blame(pursuit->probe);
-    ls_references_match(pursuit->changes, ls_probe_get_symbols(pursuit->probe), blame, explanation);
+    LsCodeFacts code = {ls_probe_get_symbols(pursuit->probe), blame, ls_probe_may_return_pointer,
+                        pursuit->probe};
+    ls_references_match(pursuit->changes, &code, explanation);
     gboolean has_answer = explanation->drop != LS_NO_STEP || explanation->references->len;
     explanation->outcome = has_answer ? LS_EXPLAINED : LS_STILL_HELD;
     if (turn == LS_TURN_TO_FINDING)
@@ -322,7 +342,8 @@ LsPursuitResult ls_pursue(LsTraced *traced, const LsWaiter *offer, const LsQuest
         traced->stepper = ls_stepper_new(traced->supervisor, traced->pid, &traced->layout, &pursuit.error);
     if (take_allocation(&pursuit, offer, &finding)) {
         LsStackId stack = pursuit.stack;
-        turn = question->count_width ? follow_count(&pursuit, &finding) : follow_pointer(&pursuit, &finding);
+        turn = pursuit.follows_count_alone ? follow_count(&pursuit, &finding)
+                                           : follow_pointer(&pursuit, &finding);
         if (turn == LS_TURN_RELEASED && pursuit.waiter.slot)
             traced->class->let_go(traced, &pursuit.waiter);
         /* A block that was resized elsewhere is another leak's. */

@@ -5,7 +5,7 @@
 #include "snapshot/snapshot.h"
 
 /* How alike an acquisition and a release are. Each level outweighs any number of shared frames. */
-enum { LEVEL = 1 << 16, SAME_MODULE = 1, SAME_FILE, SAME_FUNCTION, SAME_LIBRARY_CALL, SAME_CALL };
+enum { LEVEL = 1 << 16, SAME_MODULE = 1, SAME_FILE, SAME_FUNCTION, HANDED_UP, SAME_LIBRARY_CALL, SAME_CALL };
 
 /* The changes in one direction from one stack. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *frames;      /* const LsFrame, innermost first */
     guint actor;            /* the frame that asked for the change */
     guint site;             /* the first of the user's own from there on, or else the actor */
+    guint receiver;         /* the outermost frame that a reference can have been returned to */
 } Group;
 
 typedef struct {
@@ -28,28 +29,51 @@ static const LsFrame *frame_of(const Group *group, guint position)
     return g_ptr_array_index(group->frames, position);
 }
 
-/* Whether the frame only does the counting for its caller. */
-static gboolean is_counter(const LsSymbols *symbols, const LsBlame *blame, const LsFrame *frame, guint position)
+static gboolean is_same_function(const LsFrame *a, const LsFrame *b)
 {
-    const LsModule *module = ls_frame_module(symbols, frame);
-    if (module && module->system)
-        return strstr(module->path, "/libgobject-") || (position == 0 && frame->function && strstr(frame->function, "ref"));
-    const char *verbs = "(^|[^A-Za-z])(un|inc|dec|add)?_?[rR]ef([^a-z]|$)|[a-z](Unr|R)ef([^a-z]|$)|[rR]etain|_(INC|DEC)REF";
-    const char *vaguer_verbs = "(?i)release|acquire|hold|grab|drop|copy|clone|free|put|get|inc|dec";
-    return ls_blame_role(blame, frame) != LS_FRAME_OWN ||
-           (frame->function && (g_regex_match_simple(verbs, frame->function, G_REGEX_RAW, 0) ||
-                                (position == 0 && g_regex_match_simple(vaguer_verbs, frame->function, G_REGEX_RAW, 0))));
+    return a->function && g_strcmp0(a->function, b->function) == 0;
 }
 
-static void find_actor(const LsSymbols *symbols, const LsBlame *blame, Group *group)
+static gboolean is_named(const LsFrame *frame, const char *pattern)
 {
-    while (group->actor + 1 < group->frames->len && is_counter(symbols, blame, frame_of(group, group->actor), group->actor))
+    return frame->function && g_regex_match_simple(pattern, frame->function, G_REGEX_RAW, 0);
+}
+
+/* Whether the frame only does the counting for its caller. */
+static gboolean is_counter(const LsCodeFacts *code, const Group *group, guint position)
+{
+    const LsFrame *frame = frame_of(group, position);
+    const LsModule *module = ls_frame_module(code->symbols, frame);
+    if (module && module->system)
+        return strstr(module->path, "/libgobject-") || (position == 0 && is_named(frame, "ref"));
+    /* A container's destructor is named like the function that releases an element, and called through that.
+     */
+    for (guint i = 0; i < position && position + 1 < group->frames->len; i++) {
+        if (is_same_function(frame_of(group, i), frame_of(group, position + 1)) &&
+            ls_blame_role(code->blame, frame) == LS_FRAME_OWN)
+            return FALSE;
+    }
+    return ls_blame_role(code->blame, frame) != LS_FRAME_OWN ||
+           is_named(frame, "(^|[^A-Za-z])(un|inc|dec|add)?_?[rR]ef([^a-z]|$)|[a-z](Unr|R)ef([^a-z]|$)|[rR]"
+                           "etain|_(INC|DEC)REF") ||
+           (frame->file == frame_of(group, 0)->file &&
+            is_named(frame, "(?i)(release|acquire|hold|grab|drop|copy|clone|free|_put|_inc|_dec)($|\\()"));
+}
+
+static void find_actor(const LsCodeFacts *code, Group *group)
+{
+    while (group->actor + 1 < group->frames->len && is_counter(code, group, group->actor))
         group->actor++;
     group->site = group->actor;
-    while (group->site < group->frames->len && ls_blame_role(blame, frame_of(group, group->site)) != LS_FRAME_OWN)
+    while (group->site < group->frames->len &&
+           ls_blame_role(code->blame, frame_of(group, group->site)) != LS_FRAME_OWN)
         group->site++;
     if (group->site == group->frames->len)
         group->site = group->actor;
+    for (group->receiver = group->actor;
+         group->receiver + 1 < group->frames->len &&
+         code->may_return_pointer(frame_of(group, group->receiver), code->data);)
+        group->receiver++;
 }
 
 static void clear_group(gpointer data)
@@ -57,7 +81,7 @@ static void clear_group(gpointer data)
     g_ptr_array_unref(((Group *)data)->frames);
 }
 
-static GArray *group_changes(const GArray *changes, const LsSymbols *symbols, const LsBlame *blame, const GArray *stacks)
+static GArray *group_changes(const GArray *changes, const LsCodeFacts *code, const GArray *stacks)
 {
     GArray *groups = g_array_new(FALSE, FALSE, sizeof(Group));
     g_array_set_clear_func(groups, clear_group);
@@ -68,8 +92,13 @@ static GArray *group_changes(const GArray *changes, const LsSymbols *symbols, co
         if (change->stack < LS_FIRST_STACK)
             continue;
         if (!g_hash_table_contains(positions, key)) {
-            Group group = {change->stack, change->delta < 0, i == 0, 0, i, .frames = ls_stack_frames(symbols, stacks, change->stack)};
-            find_actor(symbols, blame, &group);
+            Group group = {change->stack,
+                           change->delta < 0,
+                           i == 0,
+                           0,
+                           i,
+                           .frames = ls_stack_frames(code->symbols, stacks, change->stack)};
+            find_actor(code, &group);
             g_hash_table_insert(positions, key, GUINT_TO_POINTER(groups->len));
             g_array_append_val(groups, group);
         }
@@ -89,7 +118,8 @@ static guint count_shared_frames(const Group *a, const Group *b)
 {
     guint count = 0;
     while (count < MIN(a->frames->len, b->frames->len)) {
-        const LsFrame *first = frame_of(a, count_callers(a, count)), *second = frame_of(b, count_callers(b, count));
+        const LsFrame *first = frame_of(a, count_callers(a, count)),
+                      *second = frame_of(b, count_callers(b, count));
         /* A frame with inlined calls is at another location for each of them. */
         if (first != second && !(first->line && first->line == second->line && first->file == second->file))
             break;
@@ -98,22 +128,20 @@ static guint count_shared_frames(const Group *a, const Group *b)
     return count;
 }
 
-static gboolean is_same_function(const LsFrame *a, const LsFrame *b)
-{
-    return a->function && g_strcmp0(a->function, b->function) == 0;
-}
-
 static int judge_level(const LsSymbols *symbols, const Group *taken, const Group *released, guint shared)
 {
     const LsFrame *actor = frame_of(released, released->actor), *other = frame_of(taken, taken->actor);
     guint depth = count_callers(released, released->actor);
-    /* The first reference is handed up to the callers of the function that makes the object. */
-    if (depth <= shared && depth <= count_callers(taken, taken->actor) &&
-        (taken->is_first ? released->actor == released->site : depth == count_callers(taken, taken->actor)) &&
-        is_same_function(actor, frame_of(taken, count_callers(taken, depth))))
+    gboolean is_within_call = depth <= shared && depth <= count_callers(taken, taken->actor) &&
+                              is_same_function(actor, frame_of(taken, count_callers(taken, depth)));
+    gboolean is_direct = released->actor == released->site;
+    if (is_within_call && (taken->is_first ? is_direct : depth == count_callers(taken, taken->actor)))
         return SAME_CALL;
     if (!taken->is_first && shared > count_callers(released, released->site))
         return SAME_LIBRARY_CALL;
+    /* What a callee has taken, and cannot have returned, is not for its caller to release. */
+    if (is_within_call && is_direct)
+        return depth >= count_callers(taken, taken->receiver) ? HANDED_UP : 0;
     if (is_same_function(actor, other))
         return SAME_FUNCTION;
     if (actor->file && actor->file == other->file)
@@ -136,7 +164,8 @@ static int compare_pairs(gconstpointer first, gconstpointer second)
     const Pair *a = first, *b = second;
     if (a->score != b->score)
         return b->score - a->score;
-    return ABS((int)(a->released->earliest - a->taken->latest)) - ABS((int)(b->released->earliest - b->taken->latest));
+    return ABS((int)(a->released->earliest - a->taken->latest)) -
+           ABS((int)(b->released->earliest - b->taken->latest));
 }
 
 static GArray *list_pairs(const LsSymbols *symbols, const GArray *groups)
@@ -168,13 +197,14 @@ static int compare_suspects(gconstpointer first, gconstpointer second)
 
 static void add_reference(LsExplanation *explanation, const Group *group, guint32 count)
 {
-    g_array_append_vals(explanation->references, &(LsReference){(gint32)count, group->is_first, group->stack, group->site}, 1);
+    g_array_append_vals(explanation->references,
+                        &(LsReference){(gint32)count, group->is_first, group->stack, group->site}, 1);
 }
 
-void ls_references_match(const GArray *changes, const LsSymbols *symbols, const LsBlame *blame,
-                         LsExplanation *explanation)
+void ls_references_match(const GArray *changes, const LsCodeFacts *code, LsExplanation *explanation)
 {
-    g_autoptr(GArray) groups = group_changes(changes, symbols, blame, explanation->stacks);
+    const LsSymbols *symbols = code->symbols;
+    g_autoptr(GArray) groups = group_changes(changes, code, explanation->stacks);
     g_autoptr(GArray) pairs = list_pairs(symbols, groups);
     const Pair *first_pair = NULL;
     for (guint i = 0; i < pairs->len; i++) {
@@ -192,8 +222,9 @@ void ls_references_match(const GArray *changes, const LsSymbols *symbols, const 
         if (group->is_release || !group->left)
             continue;
         g_ptr_array_add(suspects, group);
-        is_first_in_doubt |= first_pair && !first_pair->taken->left &&
-                             score_pair(symbols, group, first_pair->released) / LEVEL == first_pair->score / LEVEL;
+        is_first_in_doubt |=
+            first_pair && !first_pair->taken->left &&
+            score_pair(symbols, group, first_pair->released) / LEVEL == first_pair->score / LEVEL;
     }
     g_ptr_array_sort(suspects, compare_suspects);
     for (guint i = 0; i < suspects->len; i++) {

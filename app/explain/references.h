@@ -9,7 +9,13 @@ typedef struct {
     LsStackId stack; /* in the explanation's tree */
 } LsCountChange;
 
+typedef struct {
+    const LsSymbols *symbols;
+    const LsBlame *blame;
+    gboolean (*may_return_pointer)(const LsFrame *frame, gpointer data);
+    gpointer data;
+} LsCodeFacts;
+
 /* Fills in the explanation's references, count and balanced pairs. `changes` are in order, and the first made
  * the object. */
-void ls_references_match(const GArray *changes, const LsSymbols *symbols, const LsBlame *blame,
-                         LsExplanation *explanation);
+void ls_references_match(const GArray *changes, const LsCodeFacts *code, LsExplanation *explanation);

@@ -117,7 +117,8 @@ gboolean ls_type_is_within(const LsType *type, guint64 offset, const char *const
 static gboolean is_name_of_count(const char *name)
 {
     static const char *const names[] = {"refcount",   "refcnt",         "refs",     "nrefs",    "numrefs",
-                                        "references", "referencecount", "usecount", "obrefcnt", NULL};
+                                        "references", "referencecount", "usecount", "obrefcnt", "refct",
+                                        "refcounter", "nref",           NULL};
     g_autoptr(GString) plain =
         g_string_ascii_down(g_string_new(g_str_has_prefix(name, "m_") ? name + 2 : name));
     g_string_replace(plain, "_", "", 0);
