@@ -5,7 +5,7 @@
 #include "snapshot/snapshot.h"
 
 /* How alike an acquisition and a release are. Each level outweighs any number of shared frames. */
-enum { LEVEL = 1 << 16, SAME_MODULE = 1, SAME_FILE, SAME_FUNCTION, HANDED_UP, SAME_LIBRARY_CALL, SAME_CALL };
+enum { LEVEL = 1 << 16, SAME_MODULE = 1, SAME_FILE, SAME_FUNCTION, HANDED_UP, SAME_STATEMENT, SAME_CALL };
 
 /* The changes in one direction from one stack. */
 typedef struct {
@@ -45,7 +45,8 @@ static gboolean is_counter(const LsCodeFacts *code, const Group *group, guint po
     const LsFrame *frame = frame_of(group, position);
     const LsModule *module = ls_frame_module(code->symbols, frame);
     if (module && module->system)
-        return strstr(module->path, "/libgobject-") || (position == 0 && is_named(frame, "ref"));
+        return strstr(module->path, "/libgobject-") || strstr(module->path, "/libc.so") ||
+               (position == 0 && is_named(frame, "ref"));
     /* A container's destructor is named like the function that releases an element, and called through that.
      */
     for (guint i = 0; i < position && position + 1 < group->frames->len; i++) {
@@ -137,8 +138,10 @@ static int judge_level(const LsSymbols *symbols, const Group *taken, const Group
     gboolean is_direct = released->actor == released->site;
     if (is_within_call && (taken->is_first ? is_direct : depth == count_callers(taken, taken->actor)))
         return SAME_CALL;
-    if (!taken->is_first && shared > count_callers(released, released->site))
-        return SAME_LIBRARY_CALL;
+    /* Within one call of a library, or as in consume(ref(object)). */
+    if (!taken->is_first &&
+        (shared > count_callers(released, released->site) || shared > count_callers(taken, taken->site)))
+        return SAME_STATEMENT;
     /* What a callee has taken, and cannot have returned, is not for its caller to release. */
     if (is_within_call && is_direct)
         return depth >= count_callers(taken, taken->receiver) ? HANDED_UP : 0;
