@@ -45,8 +45,8 @@ static gboolean is_counter(const LsCodeFacts *code, const Group *group, guint po
     const LsFrame *frame = frame_of(group, position);
     const LsModule *module = ls_frame_module(code->symbols, frame);
     if (module && module->system)
-        return strstr(module->path, "/libgobject-") || strstr(module->path, "/libc.so") ||
-               (position == 0 && is_named(frame, "ref"));
+        return position == 0 || is_named(frame, "^g_(object|clear)_(ref|unref|ref_sink|object)$") ||
+               (group->is_first && strstr(module->path, "/libgobject-"));
     /* A container's destructor is named like the function that releases an element, and called through that.
      */
     for (guint i = 0; i < position && position + 1 < group->frames->len; i++) {
@@ -139,8 +139,11 @@ static int judge_level(const LsSymbols *symbols, const Group *taken, const Group
     if (is_within_call && (taken->is_first ? is_direct : depth == count_callers(taken, taken->actor)))
         return SAME_CALL;
     /* Within one call of a library, or as in consume(ref(object)). */
+    guint site_depth = count_callers(released, released->site);
     if (!taken->is_first &&
-        (shared > count_callers(released, released->site) || shared > count_callers(taken, taken->site)))
+        (is_direct ? shared > count_callers(taken, taken->site)
+                   : shared > site_depth && frame_of(taken, count_callers(taken, site_depth)) ==
+                                                frame_of(released, released->site)))
         return SAME_STATEMENT;
     /* What a callee has taken, and cannot have returned, is not for its caller to release. */
     if (is_within_call && is_direct)
