@@ -22,14 +22,6 @@ static LsStackId add_pcs(LsPursuit *pursuit, const GArray *pcs)
     return stack;
 }
 
-LsStackId ls_history_add_stack(LsPursuit *pursuit, const GArray *frames, guint depth, guint64 pc)
-{
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof pc);
-    for (guint i = depth; i < frames->len; i++)
-        g_array_append_vals(pcs, i == depth && pc ? &pc : &ls_frame_at(frames, i)->pc, 1);
-    return add_pcs(pursuit, pcs);
-}
-
 typedef struct {
     LsStackId stack;
     GArray *locations; /* innermost first */
@@ -66,7 +58,10 @@ static GPtrArray *name_frames(LsPursuit *pursuit, LsStackId stack)
 void ls_step_place(LsPursuit *pursuit, LsStep *step, const GArray *frames, guint depth, guint64 pc,
                    guint inline_depth)
 {
-    step->stack = ls_history_add_stack(pursuit, frames, depth, pc);
+    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof pc);
+    for (guint i = depth; i < frames->len; i++)
+        g_array_append_vals(pcs, i == depth && pc ? &pc : &ls_frame_at(frames, i)->pc, 1);
+    step->stack = add_pcs(pursuit, pcs);
     step->site = 0;
     if (step->stack < LS_FIRST_STACK)
         return;
@@ -165,29 +160,45 @@ static guint find_site(LsPursuit *pursuit, const LsStep *step, const GArray *pcs
     return first;
 }
 
-void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
+/* The first frame that may stand for one that a tail call has removed. */
+typedef struct {
+    guint64 pc; /* or 0 */
+    LsPrecision precision;
+} Doubt;
+
+static GArray *list_pcs_with_tail_calls(LsProbe *probe, const GArray *frames, Doubt *doubt)
 {
-    LsProbe *probe = pursuit->probe;
     guint first = 0;
     while (first + 1 < frames->len && ls_probe_is_in_helper(probe, ls_frame_at(frames, first + 1)->pc))
         first++;
-    g_autoptr(GArray) pcs = g_array_new(FALSE, FALSE, sizeof(guint64));
-    guint64 doubtful = 0;
-    LsPrecision doubt = LS_AT_LINE;
+    GArray *pcs = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint i = first; i < frames->len; i++) {
         /* A watchpoint fires after its instruction. */
         guint64 pc = ls_frame_at(frames, i)->pc - (i == 0);
         g_array_append_val(pcs, pc);
+        if (i + 1 == frames->len || i >= first + NEAREST_FRAMES)
+            continue;
         LsPrecision precision =
-            i + 1 < frames->len && i < first + NEAREST_FRAMES
-                ? add_tail_calls(probe, ls_frame_at(frames, i), ls_frame_at(frames, i + 1), pcs)
-                : LS_AT_LINE;
-        if (precision != LS_AT_LINE && !doubtful) {
-            doubt = precision;
-            doubtful = precision == LS_IN_CALL ? ls_frame_at(frames, i + 1)->pc
-                                               : g_array_index(pcs, guint64, pcs->len - 1);
-        }
+            add_tail_calls(probe, ls_frame_at(frames, i), ls_frame_at(frames, i + 1), pcs);
+        if (precision != LS_AT_LINE && !doubt->pc)
+            *doubt = (Doubt){precision == LS_IN_CALL ? ls_frame_at(frames, i + 1)->pc
+                                                     : g_array_index(pcs, guint64, pcs->len - 1),
+                             precision};
     }
+    return pcs;
+}
+
+LsStackId ls_history_add_stack(LsPursuit *pursuit, const GArray *frames)
+{
+    g_autoptr(GArray) pcs = list_pcs_with_tail_calls(pursuit->probe, frames, &(Doubt){0});
+    return add_pcs(pursuit, pcs);
+}
+
+void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
+{
+    LsProbe *probe = pursuit->probe;
+    Doubt doubt = {0};
+    g_autoptr(GArray) pcs = list_pcs_with_tail_calls(probe, frames, &doubt);
     step->stack = add_pcs(pursuit, pcs);
     if (step->stack < LS_FIRST_STACK)
         return;
@@ -196,10 +207,10 @@ void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
     const LsFrame *site = g_ptr_array_index(named, step->site);
     if (!site->line)
         step->precision = LS_IN_FUNCTION;
-    else if (doubtful && site->location == ls_probe_locate(probe, doubtful))
-        step->precision = doubt;
+    else if (doubt.pc && site->location == ls_probe_locate(probe, doubt.pc))
+        step->precision = doubt.precision;
     /* Any of the functions that are inlined in it may be the one. */
-    while (doubt == LS_IN_FUNCTION && step->precision == doubt &&
+    while (doubt.precision == LS_IN_FUNCTION && step->precision == LS_IN_FUNCTION &&
            ls_frame_is_inlined(ls_probe_get_symbols(probe), g_ptr_array_index(named, step->site)))
         step->site++;
 }

@@ -3,17 +3,18 @@
 
 #include "explain/pursuit-private.h"
 
-/* The stack from the frame at `depth` outwards, with `pc` for that frame's own unless it is 0. */
-LsStackId ls_history_add_stack(LsPursuit *pursuit, const GArray *frames, guint depth, guint64 pc);
+/* Of what a thread has just done, or is about to do in the helper, with the tail calls that `frames` lack. */
+LsStackId ls_history_add_stack(LsPursuit *pursuit, const GArray *frames);
 
 /* A stack of the process's own tree. */
 LsStackId ls_history_import_stack(LsPursuit *pursuit, LsStackId stack);
 
-/* Gives the step that stack, and for a site the function that is inlined that deep in its first frame. */
-void ls_step_place(LsPursuit *pursuit, LsStep *step, const GArray *frames, guint depth, guint64 pc, guint inline_depth);
+/* Gives the step the stack from the frame at `depth` outwards, with `pc` for that frame's own unless it is 0;
+ * and for a site the function that is inlined that deep there. */
+void ls_step_place(LsPursuit *pursuit, LsStep *step, const GArray *frames, guint depth, guint64 pc,
+                   guint inline_depth);
 
-/* For what a thread has just done, or is about to do in the helper: gives the step its stack, with the tail
- * calls that it lacks, and for a site the code that is responsible. */
+/* Gives the step a stack as from ls_history_add_stack(), and for a site the code that is responsible. */
 void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames);
 
 /* The function at the step's site, which lasts as the probe's symbols do; or NULL. */

@@ -74,7 +74,7 @@ static void note_count(LsPursuit *pursuit)
         return;
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
     g_array_append_vals(pursuit->changes,
-                        &(LsCountChange){(gint32)delta, ls_history_add_stack(pursuit, frames, 0, pc - 1)}, 1);
+                        &(LsCountChange){(gint32)delta, ls_history_add_stack(pursuit, frames)}, 1);
     pursuit->is_out_of_time |= pursuit->changes->len > MOST_CHANGES;
 }
 

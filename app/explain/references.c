@@ -129,6 +129,11 @@ static guint count_shared_frames(const Group *a, const Group *b)
     return count;
 }
 
+static gboolean is_same_module(const LsSymbols *symbols, const Group *a, const Group *b)
+{
+    return ls_frame_module(symbols, frame_of(a, a->actor)) == ls_frame_module(symbols, frame_of(b, b->actor));
+}
+
 static int judge_level(const LsSymbols *symbols, const Group *taken, const Group *released, guint shared)
 {
     const LsFrame *actor = frame_of(released, released->actor), *other = frame_of(taken, taken->actor);
@@ -152,7 +157,7 @@ static int judge_level(const LsSymbols *symbols, const Group *taken, const Group
         return SAME_FUNCTION;
     if (actor->file && actor->file == other->file)
         return SAME_FILE;
-    return ls_frame_module(symbols, actor) == ls_frame_module(symbols, other) ? SAME_MODULE : 0;
+    return is_same_module(symbols, taken, released) ? SAME_MODULE : 0;
 }
 
 static int score_pair(const LsSymbols *symbols, const Group *taken, const Group *released)
@@ -162,7 +167,8 @@ static int score_pair(const LsSymbols *symbols, const Group *taken, const Group 
     /* A function that makes an object, and takes one more reference, most likely stores the second. In all
      * other ties, the first reference is the last to go. */
     gboolean is_preferred = taken->is_first == (level == SAME_CALL);
-    return level * LEVEL + is_preferred * LEVEL / 2 + (int)shared;
+    return level * LEVEL + is_preferred * LEVEL / 2 + is_same_module(symbols, taken, released) * LEVEL / 4 +
+           (int)shared;
 }
 
 static int compare_pairs(gconstpointer first, gconstpointer second)
