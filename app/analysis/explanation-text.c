@@ -253,6 +253,17 @@ static void add_summary(Writer *writer, const LsProcess *process)
         add_drop(writer, ls_explanation_drop(explanation));
     } else if (!leads_with_references && explanation->outcome == LS_STILL_HELD) {
         const LsStep *last = &g_array_index(history, LsStep, history->len - 1);
+        /* A holder that a search has found got the pointer at no known line. */
+        for (guint i = history->len - 1; last->stack < LS_FIRST_STACK && i-- > 0;) {
+            const LsStep *earlier = &g_array_index(history, LsStep, i);
+            if (earlier->kind == LS_STEP_HELD && earlier->keeper != LS_KEPT_IN_LOCAL &&
+                earlier->stack >= LS_FIRST_STACK) {
+                text->answer = text->summary->len;
+                add_step(writer, text->summary, _("stored"), earlier);
+                add_step(writer, text->summary, _("still held"), last);
+                return;
+            }
+        }
         text->answer = text->summary->len;
         add_step(writer, text->summary, _("still held"), last);
         add_callers(writer, last->stack, last->site);

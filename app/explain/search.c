@@ -6,6 +6,8 @@
 #include "process/live-image.h"
 #include "scan/scan.h"
 
+/* A search that only time has asked for waits this many times as long as the last one took. */
+enum { SEARCH_SPACING = 20 };
 enum { WORD = sizeof(guint64), MOST_ENTRY_CHANGES = 20, MOST_LOSSES_ASKED = 256, LARGEST_PIECE = 1 << 20 };
 
 #define FREE_SEARCHING (G_USEC_PER_SEC * 3 / 4)
@@ -425,6 +427,8 @@ void ls_search(LsPursuit *pursuit, LsFinding *finding)
         search_graph(&(Search){pursuit, threads, scan, scan->graph, target, .finding = finding, LS_NO_BLOCK});
     if (!finding->kind && (target == LS_NO_BLOCK || is_resizing || scan->bytes_unreadable))
         finding->kind = LS_FOUND_UNSURE;
-    pursuit->searching += g_get_monotonic_time() - start;
+    gint64 end = g_get_monotonic_time();
+    pursuit->searching += end - start;
+    pursuit->due = MAX(pursuit->due, end + SEARCH_SPACING * (end - start));
     pursuit->is_out_of_time |= pursuit->searching > MOST_SEARCHING;
 }
