@@ -132,7 +132,8 @@ HELD_OUT = [
                             'movies = ({title = "Rain"; media = "DVD"; price = 4.5; qty = 2;});\n};\n'
                             'on_order = {\n@include "books.cfg"\n};\n',
              "books.cfg": 'books = ({title = "Tides"; author = "Anon"; price = 9.5; qty = 3;},\n'
-                          '{title = "Maps"; author = "Various"; price = 20.0; qty = 0x10;});\n'}),
+                          '{title = "Maps"; author = "Various"; price = 20.0; qty = 0x10;});\n'},
+            wrappers="libconfig_yy(re)?alloc"),
     Program("mxml", ["*.c"],
             "-I. -D_GNU_SOURCE",
             r"sed -E '/HAVE_STRL/!s/^#undef (HAVE_\w+)/#define \1 1/' config.h.in >config.h",
