@@ -84,12 +84,12 @@ static LeadingGrowth find_leading_growth(const Context *c)
     const LsGrowth *all = (const LsGrowth *)c->process->growth->data;
     LeadingGrowth lead = {ls_site_of_stack(c->snapshot->symbols, c->process, c->blame, all->stack)};
     lead.name = site_text(c, &lead.top);
-    /* Translators: as in "10 × GtkDialog from on_prefs", after "led by". */
-    if (all->type && all->owners)
-        lead.name = keep(c, g_strdup_printf(_("%s × %s from %s"), keep(c, ls_format_count(all->owners)),
-                                            keep(c, ls_text_safe(all->type)), lead.name));
-    if (all->held_by && all->held_by->len && g_array_index(all->held_by, LsHolder, 0).name)
-        lead.root = keep(c, ls_text_safe(g_array_index(all->held_by, LsHolder, 0).name));
+    if (all->type.name && all->owners)
+        /* Translators: as in "10 × GtkDialog from on_prefs", after "led by". */
+        lead.name =
+            keep(c, g_strdup_printf(_("%s from %s"), keep(c, ls_format_objects(all->owners, all->type.name)),
+                                    lead.name));
+    lead.root = keep(c, ls_format_growth_holder(all));
     for (guint i = 0; i < c->process->growth->len; i++) {
         if (all[i].pace == LS_PACE_ONCE || ls_growth_repeats(&all[i]) != ls_growth_repeats(all))
             continue;

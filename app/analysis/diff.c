@@ -14,6 +14,7 @@ typedef struct {
 /* Of Match, by key. */
 typedef struct {
     GHashTable *leaks, *possible, *growth, *sites;
+    GHashTable *types; /* of LsDiffType, by name */
 } Matches;
 
 /* The state for adding one of the two runs. */
@@ -91,8 +92,9 @@ static void add_leaks(const Pass *pass, const LsProcess *process)
         GHashTable *matches =
             leak->verdict == LS_VERDICT_LOST ? pass->matches->leaks : pass->matches->possible;
         g_autofree char *key = path_key(pass, process, leak->stack);
-        LsDiffSide *side =
-            offer_stack(pass, find_match(matches, key), process, leak->stack, ls_leak_total(leak).bytes);
+        Match *match = find_match(matches, key);
+        match->entry.verdict = leak->verdict;
+        LsDiffSide *side = offer_stack(pass, match, process, leak->stack, ls_leak_total(leak).bytes);
         ls_amount_add(&side->lost, ls_leak_total(leak));
     }
 }
@@ -116,6 +118,23 @@ static void add_growth(const Pass *pass, const LsProcess *process)
         if (match->entry.process == process && match->entry.stack == growth->stack)
             match->entry.finding = growth;
     }
+}
+
+/* Returns FALSE if it has blocks and no types, as in a capture of format 1. */
+static gboolean add_types(const Pass *pass, const LsProcess *process)
+{
+    const LsCheck *check = ls_process_last_check(process);
+    for (guint i = 0; check && i < check->types->len; i++) {
+        const LsTypeTotal *total = &g_array_index(check->types, LsTypeTotal, i);
+        if (!total->name)
+            continue;
+        LsDiffType *type = g_hash_table_lookup(pass->matches->types, total->name);
+        if (!type)
+            g_hash_table_insert(pass->matches->types, total->name,
+                                type = g_memdup2(&(LsDiffType){total->name}, sizeof *type));
+        ls_amount_add(pass->is_new ? &type->after : &type->before, total->amount);
+    }
+    return !check || check->types->len || !(check->totals[LS_VERDICT_REACHABLE].blocks || check->leaks->len);
 }
 
 /* `by_function` spares millions of buckets a look-up by name. */
@@ -157,6 +176,7 @@ static void add_run(LsDiff *diff, gboolean is_new, const Matches *matches)
         total->allocated_bytes += process->status.heap.bytes;
         add_leaks(&pass, process);
         add_growth(&pass, process);
+        diff->has_types &= add_types(&pass, process) && *checked;
         add_buckets(&pass, process, by_function);
     }
 }
@@ -246,6 +266,29 @@ static GArray *list_matches(LsDiff *diff, GHashTable *matches, Judge is_listed)
     return list;
 }
 
+static int compare_types(gconstpointer one, gconstpointer other)
+{
+    const LsDiffType *a = one, *b = other;
+    guint64 a_bytes = distance(a->before.bytes, a->after.bytes),
+            b_bytes = distance(b->before.bytes, b->after.bytes);
+    return (a_bytes < b_bytes) - (a_bytes > b_bytes) ?: strcmp(a->name, b->name);
+}
+
+static GArray *list_types(const LsDiff *diff, GHashTable *types)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(LsDiffType));
+    GHashTableIter iter;
+    gpointer value = NULL;
+    for (g_hash_table_iter_init(&iter, types);
+         diff->has_types && g_hash_table_iter_next(&iter, NULL, &value);) {
+        const LsDiffType *type = value;
+        if (type->before.blocks != type->after.blocks || type->before.bytes != type->after.bytes)
+            g_array_append_vals(list, type, 1);
+    }
+    g_array_sort(list, compare_types);
+    return list;
+}
+
 static GHashTable *new_matches(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -262,13 +305,16 @@ LsDiff *ls_diff_new(LsSnapshot *old_run, LsSnapshot *new_run, GError **error)
     diff->old_run = ls_snapshot_ref(old_run);
     diff->new_run = ls_snapshot_ref(new_run);
     diff->names = g_string_chunk_new(4096);
-    Matches matches = {new_matches(), new_matches(), new_matches(), new_matches()};
+    diff->has_types = TRUE;
+    g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    Matches matches = {new_matches(), new_matches(), new_matches(), new_matches(), types};
     add_run(diff, FALSE, &matches);
     add_run(diff, TRUE, &matches);
     diff->leaks = list_matches(diff, matches.leaks, judge_leak);
     diff->possible = list_matches(diff, matches.possible, judge_possible);
     diff->growth = list_matches(diff, matches.growth, judge_growth);
     diff->sites = list_matches(diff, matches.sites, judge_site);
+    diff->types = list_types(diff, types);
     return diff;
 }
 
@@ -278,6 +324,7 @@ void ls_diff_free(LsDiff *diff)
     g_array_unref(diff->possible);
     g_array_unref(diff->growth);
     g_array_unref(diff->sites);
+    g_array_unref(diff->types);
     g_string_chunk_free(diff->names);
     ls_snapshot_unref(diff->old_run);
     ls_snapshot_unref(diff->new_run);

@@ -32,8 +32,14 @@ typedef struct {
     const LsProcess *process;
     LsStackId stack;
     const LsFrame *site;
+    LsVerdict verdict;       /* lost or possible, in those lists */
     const LsGrowth *finding; /* of that stack, in `growth` */
 } LsDiffEntry;
+
+typedef struct {
+    const char *name; /* raw bytes */
+    LsAmount before, after;
+} LsDiffType;
 
 typedef struct {
     LsSnapshot *old_run, *new_run;
@@ -52,6 +58,11 @@ typedef struct {
     /* LsDiffEntry without `lost`, one for each site's function whose counters differ; by the largest
      * difference at the peak, and then in allocations. */
     GArray *sites;
+
+    /* LsDiffType, for each known type whose live blocks differ at the last checks; by the largest difference
+     * in bytes. Empty unless `has_types`. */
+    GArray *types;
+    gboolean has_types;
 
     GStringChunk *names;
 } LsDiff;

@@ -34,11 +34,12 @@ static GArray *list_parts(const GPtrArray *members)
     g_autoptr(GHashTable) by_type = g_hash_table_new(NULL, NULL), by_site = g_hash_table_new(NULL, NULL);
     for (guint i = 0; members->len > 1 && i < members->len; i++) {
         const LsGain *gain = g_ptr_array_index(members, i);
-        GHashTable *places = gain->type ? by_type : by_site;
-        gpointer key = gain->type ? (gpointer)gain->type : GUINT_TO_POINTER(gain->site);
+        GHashTable *places = gain->type.name ? by_type : by_site;
+        gpointer key = gain->type.name ? (gpointer)gain->type.name : GSIZE_TO_POINTER(gain->site);
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
         if (!place) {
-            place = g_array_append_vals(parts, &(LsGrowthPart){gain->stack, g_strdup(gain->type)}, 1)->len;
+            place =
+                g_array_append_vals(parts, &(LsGrowthPart){gain->stack, g_strdup(gain->type.name)}, 1)->len;
             g_hash_table_insert(places, key, GUINT_TO_POINTER(place));
         }
         ls_amount_add(&g_array_index(parts, LsGrowthPart, place - 1).gain, gain->amount);
@@ -52,10 +53,12 @@ static LsGrowth describe(const LsGain *owner, GPtrArray *members)
     g_ptr_array_sort(members, compare_gains);
     LsGrowth growth = {owner->stack,
                        .history = g_array_copy(owner->history),
-                       .type = g_strdup(owner->type),
+                       .type = owner->type,
+                       .is_hidden_window = owner->is_hidden_window,
                        .owners = owner->count,
                        .pace = owner->pace,
                        .parts = list_parts(members)};
+    growth.type.name = g_strdup(growth.type.name);
     LsGrowthPoint *points = (LsGrowthPoint *)growth.history->data;
     for (guint i = 0; i < members->len; i++) {
         const LsGain *gain = g_ptr_array_index(members, i);
@@ -89,7 +92,7 @@ GArray *ls_list_findings(const GPtrArray *gains)
     g_autoptr(GHashTable) groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < gains->len; i++) {
         LsGain *gain = g_ptr_array_index(gains, i);
-        if (gain->is_part_of_leak)
+        if (gain->is_bookkeeping)
             continue;
         LsGain *owner = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(gain->owner)) ?: gain;
         GPtrArray *members = g_hash_table_lookup(groups, owner);

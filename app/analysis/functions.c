@@ -1,6 +1,7 @@
 #include "analysis/functions.h"
 
 #include "base/shared.h"
+#include "base/text-safe.h"
 
 static guint hash_function(gconstpointer key)
 {
@@ -126,31 +127,20 @@ const LsFrame *ls_functions_site(const LsFunctions *functions, const GArray *sta
     return ls_functions_trim(functions, stacks, LS_TRIM_TO_SITE, &stack);
 }
 
-static gboolean contains(const char *raw, const char *folded_needle)
-{
-    if (!raw)
-        return FALSE;
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    g_autofree char *folded = g_utf8_casefold(valid, -1);
-    return strstr(folded, folded_needle) != NULL;
-}
-
 static gboolean function_matches(const LsFunction *function, LsFilterField field, const char *needle)
 {
     gboolean anywhere = field == LS_FILTER_ANYWHERE;
-    return ((anywhere || field == LS_FILTER_FUNCTION) && contains(function->name, needle)) ||
-           ((anywhere || field == LS_FILTER_FILE) && contains(function->file, needle)) ||
+    return ((anywhere || field == LS_FILTER_FUNCTION) && ls_text_contains(function->name, needle)) ||
+           ((anywhere || field == LS_FILTER_FILE) && ls_text_contains(function->file, needle)) ||
            ((anywhere || field == LS_FILTER_MODULE) && function->module &&
-            contains(function->module->path, needle));
+            ls_text_contains(function->module->path, needle));
 }
 
 guint8 *ls_functions_match(const LsFunctions *functions, const char *filter, LsFilterField field)
 {
-    g_autofree char *valid = g_utf8_make_valid(filter, -1);
-    g_autofree char *needle = g_utf8_casefold(valid, -1);
     guint8 *matches = g_new0(guint8, functions->list->len + 1);
     for (guint i = 0; i < functions->list->len; i++)
-        matches[i] = function_matches(ls_functions_get(functions, i), field, needle);
+        matches[i] = function_matches(ls_functions_get(functions, i), field, filter);
     return matches;
 }
 

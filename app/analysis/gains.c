@@ -2,6 +2,7 @@
 
 #include "base/large-array.h"
 #include "graph/owners.h"
+#include "types/totals.h"
 
 enum {
     BIRTH_SAMPLES = 256,
@@ -14,10 +15,12 @@ typedef struct Entry {
     LsGain *gain;
     LsMaker maker;
     gboolean was_steady; /* by the checks */
-    guint64 n_new, n_seen, n_left_by_leaks;
-    struct Entry *owner; /* that leads the vote of its blocks */
-    gint64 lead;         /* in bytes */
-    gboolean has_type, has_object, is_mixed;
+    guint64 n_new, n_seen, n_bookkeeping;
+    struct Entry *owner;     /* that leads the vote of its blocks */
+    gint64 lead;             /* in bytes */
+    const LsBlockType *type; /* or NULL */
+    LsCommonType common;     /* of its blocks of that type */
+    gboolean is_mixed;
     guint64 most_blocks; /* of an owner: the largest gain among its parts */
     GArray *births;      /* of an owner: a sample, as float */
     double span;
@@ -47,9 +50,9 @@ static void add_entry(Survey *survey, LsGain *gain)
     *entry = (Entry){gain, ls_blame_find_maker(evidence->blame, frames), gain->pace == LS_PACE_STEADY,
                      .owner = entry};
     survey->by_stack[gain->stack] = survey->n_entries;
-    gain->site = ((const LsFrame *)frames->pdata[ls_blame_find_site(evidence->blame, frames)])->location + 1;
-    gain->type = NULL;
-    gain->count = 0;
+    const LsFrame *site = g_ptr_array_index(frames, ls_blame_find_site(evidence->blame, frames));
+    /* Equal names of files are one string. */
+    gain->site = site->file ? GPOINTER_TO_SIZE(site->file) << 16 ^ site->line : site->location + 1;
 }
 
 /* A table or an array of the program's holds what has grown, and is not itself the thing to name. It is one
@@ -59,7 +62,7 @@ static LsStanding judge_standing(const Survey *survey, const Entry *entry, guint
     const LsGainEvidence *evidence = survey->evidence;
     guint64 gained = entry->gain->amount.blocks;
     if (gained && evidence->graph->blocks[block].call != LS_CALL_REALLOC &&
-        evidence->find_type(block, evidence->data).is_object)
+        ls_graph_type(evidence->graph, block)->shape >= LS_SHAPE_STRUCT)
         return entry->maker == LS_MAKER_TOOLKIT ? LS_STANDING_OBJECT : LS_STANDING_OWN_OBJECT;
     return gained > 1 && entry->maker == LS_MAKER_PROGRAM ? LS_STANDING_OWN_OBJECT : LS_STANDING_BLOCK;
 }
@@ -114,7 +117,7 @@ static void elect_owners(const Survey *survey, const guint32 *owners)
         guint32 block = g_array_index(survey->newcomers, guint32, i);
         Entry *entry = entry_of(survey, block);
         Entry *choice = owners[block] == LS_NO_BLOCK ? entry : entry_of(survey, owners[block]);
-        entry->n_left_by_leaks += owners[block] == LS_NO_BLOCK;
+        entry->n_bookkeeping += owners[block] == LS_NO_BLOCK;
         gint64 weight = (gint64)survey->evidence->graph->blocks[block].size + 1;
         entry->lead += choice == entry->owner ? weight : -weight;
         if (entry->lead < 0) {
@@ -129,38 +132,44 @@ static void elect_owners(const Survey *survey, const guint32 *owners)
             top = top->owner;
         entry->owner = top->owner = top;
         entry->gain->owner = top->gain->stack;
-        entry->gain->is_part_of_leak = entry->n_left_by_leaks > entry->n_new / 2;
+        entry->gain->is_bookkeeping = entry->n_bookkeeping > entry->n_new / 2;
         top->most_blocks = MAX(top->most_blocks, entry->gain->amount.blocks);
     }
+}
+
+static void count_type(Entry *entry, const LsGraph *graph, guint32 block)
+{
+    entry->type = entry->type ?: ls_graph_type(graph, block);
+    gboolean is_same = ls_graph_type(graph, block)->name == entry->type->name;
+    entry->is_mixed |= !is_same;
+    if (!is_same && entry->type->name)
+        return;
+    const LsRole *role = ls_graph_role(graph, block);
+    entry->gain->count++;
+    entry->gain->is_hidden_window |= role && role->is_hidden;
+    ls_common_type_add(&entry->common, graph, block);
 }
 
 /* One stack of GtkBuilder makes objects of many types. An owner's stack takes the type of its first owner,
  * and a part has one only if all its blocks agree. */
 static void name_types(const Survey *survey, const guint32 *owners)
 {
-    const LsGainEvidence *evidence = survey->evidence;
-    for (guint pass = 0; pass < 2; pass++) {
-        for (guint i = 0; i < survey->newcomers->len; i++) {
-            guint32 block = g_array_index(survey->newcomers, guint32, i);
-            Entry *entry = entry_of(survey, block);
-            if (pass == 0 && (entry->has_type || owners[block] != block))
-                continue;
-            LsGainedType type = evidence->find_type(block, evidence->data);
-            if (!entry->has_type) {
-                entry->has_type = TRUE;
-                entry->has_object = type.is_object;
-                entry->gain->type = g_intern_string(type.name);
-            }
-            gboolean is_same = g_strcmp0(type.name, entry->gain->type) == 0;
-            entry->gain->count += pass == 1 && (is_same || !entry->gain->type);
-            entry->is_mixed |= !is_same;
-        }
+    const LsGraph *graph = survey->evidence->graph;
+    const guint32 *blocks = (const guint32 *)survey->newcomers->data;
+    for (guint i = survey->newcomers->len; i-- > 0;) {
+        if (owners[blocks[i]] == blocks[i])
+            entry_of(survey, blocks[i])->type = ls_graph_type(graph, blocks[i]);
     }
+    for (guint i = 0; i < survey->newcomers->len; i++)
+        count_type(entry_of(survey, blocks[i]), graph, blocks[i]);
     for (Entry *entry = survey->entries; entry < survey->entries + survey->n_entries; entry++) {
         LsGain *gain = entry->gain;
         gain->count = entry->n_new ? MIN(gain->count, gain->amount.blocks) : gain->amount.blocks;
         if (entry->is_mixed && entry->owner != entry)
-            gain->type = NULL;
+            continue;
+        gain->type = ls_common_type_get(&entry->common);
+        g_autofree char *name = gain->type.name;
+        gain->type.name = (char *)g_intern_string(name);
     }
 }
 
@@ -200,10 +209,9 @@ static gboolean measure_births(Entry *owner)
 
 static gboolean is_incidental(const Entry *owner)
 {
+    gboolean is_object = owner->type && owner->type->shape >= LS_SHAPE_STRUCT;
     gboolean repeats = owner->gain->pace == LS_PACE_STEADY || owner->gain->count >= LS_FEWEST_REPEATS;
-    return owner->maker < (repeats             ? LS_MAKER_LIBRARY
-                           : owner->has_object ? LS_MAKER_CALL
-                                               : LS_MAKER_TEMPLATE);
+    return owner->maker < (repeats ? LS_MAKER_LIBRARY : is_object ? LS_MAKER_CALL : LS_MAKER_TEMPLATE);
 }
 
 /* What came in a far shorter time than the steady findings is a cache that filled once. */

@@ -15,18 +15,14 @@ typedef struct {
 
     /* From ls_attribute_gains(). Names are interned. */
     LsStackId owner; /* the stack of the blocks that keep these alive; its own, or 0, if there is none */
-    const char *type;
+    LsObjectType type;
+    gboolean is_hidden_window;
     guint64 count; /* of the blocks gained, those of that type */
-    guint32 site;  /* the same for stacks with one site; or 0 */
+    gsize site;    /* the same for stacks with one site; or 0 */
     double last_birth;
-    gboolean is_incidental;   /* a library's own business, unless it is large */
-    gboolean is_part_of_leak; /* which is reported as such */
+    gboolean is_incidental;  /* a library's own business, unless it is large */
+    gboolean is_bookkeeping; /* no finding at all */
 } LsGain;
-
-typedef struct {
-    const char *name;   /* or NULL */
-    gboolean is_object; /* and no string or array */
-} LsGainedType;
 
 typedef struct {
     const LsGraph *graph;
@@ -36,7 +32,6 @@ typedef struct {
     const LsBlame *blame;
     /* When each of these blocks was allocated. For one that has been freed since, any later time will do. */
     void (*find_births)(const guint32 *blocks, guint count, float *births, gpointer data);
-    LsGainedType (*find_type)(guint32 block, gpointer data);
     gpointer data;
 } LsGainEvidence;
 

@@ -87,3 +87,15 @@ char *ls_format_command(char *const *command)
     }
     return ls_text_safe(line->str);
 }
+
+static char *fold(const char *raw)
+{
+    g_autofree char *valid = g_utf8_make_valid(raw ? raw : "", -1);
+    return g_utf8_casefold(valid, -1);
+}
+
+gboolean ls_text_contains(const char *raw, const char *part)
+{
+    g_autofree char *folded = fold(raw), *folded_part = fold(part);
+    return strstr(folded, folded_part) != NULL;
+}

@@ -27,3 +27,6 @@ char *ls_format_duration(double seconds);
 
 /* Arguments are quoted where a shell would need it. */
 char *ls_format_command(char *const *command);
+
+/* Whether raw text, which may be NULL, contains `part` in any case. All text contains an empty one. */
+gboolean ls_text_contains(const char *raw, const char *part);

@@ -112,6 +112,25 @@ static void add_parts_of_links(Search *search, const guint8 *standings, GArray *
     }
 }
 
+static void set_aside(Search *search, guint32 block)
+{
+    search->states[block] = OWNED;
+    search->owners[block] = LS_NO_BLOCK;
+}
+
+/* Whoever happened to resize a table is not to blame. The links to a lost object follow it later. */
+static void set_aside_bookkeeping(Search *search, const guint8 *verdicts)
+{
+    const LsGraph *graph = search->graph;
+    for (guint i = 0; i < graph->bookkeeping->len; i++)
+        set_aside(search, g_array_index(graph->bookkeeping, guint32, i));
+    for (guint i = 0; i < graph->weak_edges->len; i++) {
+        guint32 target = g_array_index(graph->weak_edges, LsWeakEdge, i).target;
+        if (verdicts[target] == LS_VERDICT_LOST || verdicts[target] == LS_VERDICT_INDIRECT)
+            set_aside(search, target);
+    }
+}
+
 guint32 *ls_find_owners(const LsGraph *graph, const guint8 *verdicts, const guint8 *standings,
                         const GArray *newcomers)
 {
@@ -124,13 +143,7 @@ guint32 *ls_find_owners(const LsGraph *graph, const guint8 *verdicts, const guin
                      queue};
     for (guint i = 0; i < newcomers->len; i++)
         states[search.newcomers[i]] = FREE;
-    for (guint i = 0; i < graph->weak_edges->len; i++) {
-        guint32 target = g_array_index(graph->weak_edges, LsWeakEdge, i).target;
-        if (verdicts[target] == LS_VERDICT_LOST || verdicts[target] == LS_VERDICT_INDIRECT) {
-            states[target] = OWNED;
-            search.owners[target] = LS_NO_BLOCK;
-        }
-    }
+    set_aside_bookkeeping(&search, verdicts);
     for (LsStanding standing = LS_STANDING_OWN_OBJECT; standing > LS_STANDING_BLOCK; standing--) {
         choose_owners(&search, standings, standing);
         g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(guint32));

@@ -17,7 +17,7 @@ typedef enum {
 
 /* `standings` has an LsStanding for each block. `newcomers` lists those that are not old, as guint32, the
  * likeliest owners first. Returns an array by block, to be freed with g_free(), with the owner of each of
- * those. An owner is its own. What is only there for a lost object, as its handler on another is, has
- * LS_NO_BLOCK. */
+ * those. An owner is its own. A table of bookkeeping has LS_NO_BLOCK, and so has what is only there for a
+ * lost object, such as its handler on another. */
 guint32 *ls_find_owners(const LsGraph *graph, const guint8 *verdicts, const guint8 *standings,
                         const GArray *newcomers);

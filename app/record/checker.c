@@ -259,12 +259,6 @@ static gboolean may_ask_parent(const Job *job)
     return job->origin && job->has_own_code && job->check->trigger != LS_TRIGGER_EXEC;
 }
 
-/* A parent that waits for this child is still there to be asked only until the child has ended. */
-static gboolean needs_process_after_pause(const Job *job)
-{
-    return may_ask_parent(job) || (job->scan && ls_scan_has_gobjects(job->scan));
-}
-
 /* Stops, reads and resumes the process, which leaves the job a scan or an error. Returns FALSE if the check
  * is not wanted after all. */
 static gboolean read_process(Job *job)
@@ -278,12 +272,13 @@ static gboolean read_process(Job *job)
         g_usleep(250UL << tries);
         try_to_read(job);
     }
+    ls_reader_call(job->reader, finish_reading, job);
     if (job->scan && job->scan->clues && !job->is_for_child)
         job->classes = ls_classes_read(job->scan, job->image);
     g_clear_pointer(&job->image, ls_image_free);
-    if (ends_process(job->check->trigger) && !needs_process_after_pause(job))
+    /* A parent that waits for this child is still there to be asked only until the child has ended. */
+    if (ends_process(job->check->trigger) && !may_ask_parent(job))
         ls_stream_answer(job->request, 0);
-    ls_reader_call(job->reader, finish_reading, job);
     job->is_ending |= !job->scan && !ls_find_live_thread(job->checker->pid);
     return job->scan || is_wanted(job);
 }
@@ -337,20 +332,12 @@ static void excuse_inherited_blocks(const Job *job)
     graph->excused = ls_list_excused(graph, verdicts, dropped);
 }
 
-static void drop_bookkeeping(const Job *job)
-{
-    g_autoptr(LsImage) memory = ls_live_image_open(job->checker->pid, NULL, NULL);
-    ls_scan_drop_bookkeeping(job->scan, memory);
-    if (job->scan->handlers->len) {
-        g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(job->checker->run->symbolizer);
-        ls_scan_drop_listeners(job->scan, symbols, job->stacks);
-    }
-}
-
 static void link_graph(const Job *job)
 {
-    if (ls_scan_has_gobjects(job->scan))
-        drop_bookkeeping(job);
+    if (job->scan->clues && job->scan->clues->gobject.end) {
+        g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(job->checker->run->symbolizer);
+        ls_scan_drop_bookkeeping(job->scan, symbols, job->stacks);
+    }
     ls_scan_link(job->scan);
     g_atomic_int_set(&job->checker->run->check_progress, LS_CHECK_LINKED);
     if (job->origin)
@@ -378,11 +365,6 @@ static void find_births(const guint32 *blocks, guint count, float *births, gpoin
     ls_reader_find_births(job->reader, job->scan->graph, blocks, count, job->heap_time, births);
 }
 
-static LsGainedType find_type(guint32 block, gpointer data)
-{
-    return (LsGainedType){NULL};
-}
-
 static void find_owners(const Job *job)
 {
     LsRun *run = job->checker->run;
@@ -390,7 +372,7 @@ static void find_owners(const Job *job)
     g_autoptr(LsBlame) blame = ls_blame_new(symbols, (const char *const *)run->options->skip);
     ls_growth_tracker_attribute(job->checker->growth_tracker,
                                 &(LsGainEvidence){job->scan->graph, job->verdicts, symbols, job->stacks,
-                                                  blame, find_births, find_type, (gpointer)job});
+                                                  blame, find_births, (gpointer)job});
 }
 
 static void sum_types(const Job *job, LsCheckFlags flags)
@@ -475,7 +457,7 @@ static gboolean read_and_mark(Job *job)
         return FALSE;
     if (job->scan)
         link_graph(job);
-    if (ends_process(job->check->trigger) && needs_process_after_pause(job))
+    if (ends_process(job->check->trigger) && may_ask_parent(job))
         ls_stream_answer(job->request, 0);
     if (job->classes)
         ls_find_types(job->scan, job->classes, job->stacks, job->checker->sites,

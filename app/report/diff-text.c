@@ -7,7 +7,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MOST_STACKS = 15, MOST_ROWS = 15 };
+enum { MOST_STACKS = 15, MOST_ROWS = 15, MOST_TYPES = 25 };
 
 typedef char *(*FormatFunc)(guint64 value);
 
@@ -109,6 +109,23 @@ static void write_other_leaks(const LsDiff *diff, guint first, FILE *out)
         fprintf(out, ngettext("%u leak is unchanged.\n", "%u leaks are unchanged.\n", n_same), n_same);
 }
 
+static void write_types(const LsDiff *diff, FILE *out)
+{
+    if (!diff->types->len)
+        return;
+    g_autoptr(LsTable) table = ls_table_new(
+        "rrrrl", (const char *[]){_("Before"), _("After"), _("Change"), _("Size"), _("Type"), NULL});
+    for (guint i = 0; i < MIN(diff->types->len, MOST_TYPES); i++) {
+        const LsDiffType *type = &g_array_index(diff->types, LsDiffType, i);
+        ls_table_add_row(table, ls_format_count(type->before.blocks), ls_format_count(type->after.blocks),
+                         format_difference(type->before.blocks, type->after.blocks, ls_format_count),
+                         format_difference(type->before.bytes, type->after.bytes, ls_format_size),
+                         ls_format_type(type->name));
+    }
+    fprintf(out, "\n%s\n", _("The largest changes in live objects, as of the last checks"));
+    ls_text_write_table(out, table);
+}
+
 static void write_sites(const LsDiff *diff, FILE *out)
 {
     if (!diff->sites->len)
@@ -139,6 +156,7 @@ gboolean ls_diff_write_text(const LsDiff *diff, FILE *stream, GError **error)
     write_other_leaks(diff, write_worse(&report, diff->leaks, n_worse, title_leak), stream);
     write_worse(&report, diff->growth, diff->growth->len, title_growth);
     write_worse(&report, diff->possible, diff->possible->len, title_possible);
+    write_types(diff, stream);
     write_sites(diff, stream);
     return ls_output_flush(stream, error);
 }

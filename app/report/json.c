@@ -299,7 +299,8 @@ static void write_growth(Writer *writer, gconstpointer element)
 {
     const LsGrowth *growth = element;
     static const char *const paces[LS_N_PACES] = {[LS_PACE_STEADY] = "steady", [LS_PACE_ONCE] = "once"};
-    ls_json_string(&writer->json, "type", growth->type);
+    ls_json_string(&writer->json, "type", growth->type.name);
+    ls_json_boolean(&writer->json, "hidden_window", growth->is_hidden_window);
     ls_json_count(&writer->json, "owners", growth->owners);
     ls_json_string(&writer->json, "pace", paces[growth->pace]);
     ls_json_count(&writer->json, "bytes", growth->gain.bytes);

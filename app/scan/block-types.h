@@ -35,8 +35,9 @@ typedef enum {
 /* What one of GLib's well-known holders is. */
 typedef struct {
     LsRoleKind kind;
-    guint32 instance;  /* a block */
-    const char *words; /* translated */
+    guint32 instance;   /* a block */
+    const char *words;  /* translated */
+    gboolean is_hidden; /* of a toplevel */
 } LsRole;
 
 typedef struct {

@@ -9,11 +9,10 @@
 #include "scan/kept-words.h"
 
 /* In glib-handlers.c. Fills the scan's `handlers`, and gives each object an edge to its own. */
-void ls_glib_drop_handler_table(const LsKeptWords *words, LsRange libgobject);
+void ls_glib_drop_handler_table(const LsKeptWords *words);
 
-/* In glib-weak-refs.c, after that. `memory` may be NULL, and may have changed since the scan. */
-void ls_glib_drop_weak_references(const LsKeptWords *words, const LsImage *memory, LsRange libglib,
-                                  LsRange libgobject);
+/* In glib-weak-refs.c, after that. */
+void ls_glib_drop_weak_references(const LsKeptWords *words);
 
 /* In glib-listeners.c, after both. `nodes` holds the process's LsStackNode. */
 void ls_glib_drop_listeners(const LsKeptWords *words, const LsSymbols *symbols, const GArray *nodes);

@@ -6,6 +6,7 @@
  * pointers. */
 enum {
     TABLE_KEYS = 4,
+    TABLE_HASHES = 5,
     TABLE_VALUES = 6,
     LISTS_HEADER_BYTES = 8,
     LIST_BYTES = 32,
@@ -116,12 +117,28 @@ static void drop_way_back(const LsKeptWords *words, const LsSignalHandler *handl
     ls_kept_word_drop(instance);
 }
 
+/* At low addresses, a key's hash and two halves of neighbouring entries look like pointers too. */
+static void set_arrays_aside(const LsKeptWords *words, guint32 table)
+{
+    for (guint field = TABLE_KEYS; field <= TABLE_VALUES; field++) {
+        guint32 array = array_of(words, table, field);
+        ls_kept_words_drop_disguised(words, array);
+        if (array != LS_NO_BLOCK)
+            g_array_append_val(words->scan->graph->bookkeeping, array);
+    }
+    for (LsWordWalk walk = ls_kept_words_walk(words, array_of(words, table, TABLE_HASHES));
+         ls_word_walk_next(&walk);)
+        ls_kept_word_drop(walk.word);
+}
+
 static void drop_table(const LsKeptWords *words, guint32 table)
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     g_autoptr(GArray) handlers = g_array_new(FALSE, FALSE, sizeof(LsSignalHandler));
     if (verify_table(words, table, entries, handlers) > entries->len / ENTRIES_FOR_EACH_MISFIT)
         return;
+    if (entries->len)
+        set_arrays_aside(words, table);
     for (guint i = 0; i < entries->len; i++) {
         const Entry *entry = &g_array_index(entries, Entry, i);
         ls_kept_words_weaken(words, entry->key, LS_NO_BLOCK, LS_WEAK_IN_TABLE);
@@ -139,18 +156,24 @@ static void drop_set(const LsKeptWords *words, guint32 table, GHashTable *handle
     guint32 keys = array_of(words, table, TABLE_KEYS);
     if (keys != array_of(words, table, TABLE_VALUES))
         return;
+    gboolean has_handlers = FALSE;
     for (LsWordWalk walk = ls_kept_words_walk(words, keys); ls_word_walk_next(&walk);) {
-        if (g_hash_table_contains(handlers, GSIZE_TO_POINTER(walk.word->address)))
+        if (g_hash_table_contains(handlers, GSIZE_TO_POINTER(walk.word->address))) {
             ls_kept_word_drop(walk.word);
+            has_handlers = TRUE;
+        }
     }
+    if (has_handlers)
+        set_arrays_aside(words, table);
 }
 
-void ls_glib_drop_handler_table(const LsKeptWords *words, LsRange libgobject)
+void ls_glib_drop_handler_table(const LsKeptWords *words)
 {
     const LsScan *scan = words->scan;
     g_autoptr(GArray) tables = g_array_new(FALSE, FALSE, sizeof(guint32));
     for (guint i = 0; i < scan->graph->root_edges->len; i++) {
-        if (!ls_range_contains(libgobject, g_array_index(scan->graph->root_edges, LsRootEdge, i).source))
+        if (!ls_range_contains(scan->clues->gobject,
+                               g_array_index(scan->graph->root_edges, LsRootEdge, i).source))
             continue;
         guint32 table =
             ls_glib_record_at(words, g_array_index(scan->notes->root_words, LsKeptWord, i).address);

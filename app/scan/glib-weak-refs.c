@@ -7,13 +7,12 @@
 /* In words. The qdata have a header, and then a key, a pointer and a destructor for each record. */
 enum { OBJECT_QDATA = 2, QDATA_HEADER = 1, QDATA_ENTRY = 3, QDATA_POINTER = 2 };
 
-enum { MOST_READ_BYTES = 1 << 20, TAG_MASK = 7 };
+enum { TAG_MASK = 7 };
 
 typedef struct {
     const LsKeptWords *words;
     const LsGraph *graph;
-    const LsImage *memory;
-    LsRange libglib, libgobject;
+    GHashTable *copies;     /* block -> LsBlockCopy */
     GHashTable *closures;   /* address -> LsSignalHandler */
     GHashTable *root_slots; /* the address of a weak reference outside the heap -> its object's */
 
@@ -21,15 +20,11 @@ typedef struct {
     guint64 object;
 } Search;
 
-/* The record's words as they are now, or NULL. */
-static guint64 *read_record(const Search *search, guint32 record)
+/* All of the record's words, or NULL if the scan made no whole copy of it. */
+static const guint64 *contents_of(const Search *search, guint32 record)
 {
-    const LsGraphBlock *block = &search->graph->blocks[record];
-    if (!search->memory || block->size > MOST_READ_BYTES)
-        return NULL;
-    g_autofree guint64 *contents = g_malloc(block->size);
-    return ls_image_read(search->memory, block->address, contents, block->size) ? NULL
-                                                                                : g_steal_pointer(&contents);
+    const LsBlockCopy *copy = g_hash_table_lookup(search->copies, GUINT_TO_POINTER(record));
+    return copy && copy->n_words * sizeof(guint64) == search->graph->blocks[record].size ? copy->words : NULL;
 }
 
 /* Only if the scan found the object there. Returns whether that was in a block. */
@@ -73,7 +68,7 @@ static void drop_weak_ref_list(const Search *search, guint32 record)
     guint32 node = ls_glib_record_at(search->words, ls_kept_words_get(search->words, record, 0));
     for (guint n = 0;
          node != LS_NO_BLOCK && search->graph->blocks[node].size == sizeof(GSList) && n < G_MAXUINT16; n++) {
-        g_autofree guint64 *contents = read_record(search, node);
+        const guint64 *contents = contents_of(search, node);
         if (contents)
             drop_weak_ref(search, node, contents, 0);
         node = ls_glib_record_at(search->words, ls_kept_words_get(search->words, node, 1));
@@ -83,7 +78,7 @@ static void drop_weak_ref_list(const Search *search, guint32 record)
 /* Later it has a count in its second half word, and then the one address, or that of an array. */
 static void drop_weak_ref_array(const Search *search, guint32 record)
 {
-    g_autofree guint64 *header = read_record(search, record);
+    const guint64 *header = contents_of(search, record);
     guint16 count = header ? header[0] >> 32 : 0, capacity = header ? header[0] >> 48 : 0;
     if (count == 1) {
         drop_weak_ref(search, record, header, 1);
@@ -93,7 +88,7 @@ static void drop_weak_ref_array(const Search *search, guint32 record)
     if (!count || count > capacity || array == LS_NO_BLOCK ||
         search->graph->blocks[array].size != capacity * sizeof(guint64))
         return;
-    g_autofree guint64 *contents = read_record(search, array);
+    const guint64 *contents = contents_of(search, array);
     for (guint i = 0; contents && i < count; i++)
         drop_weak_ref(search, array, contents, i);
 }
@@ -103,14 +98,14 @@ static void drop_weak_ref_array(const Search *search, guint32 record)
  */
 static void drop_weak_pointers(const Search *search, guint32 record)
 {
-    g_autofree guint64 *contents = read_record(search, record);
+    const guint64 *contents = contents_of(search, record);
     guint64 capacity = search->graph->blocks[record].size / (2 * sizeof(guint64)) - 1;
     if (!contents || contents[0] != search->object || (guint32)contents[1] > capacity)
         return;
     for (guint field = 2; field < 2 + 2 * (guint32)contents[1]; field += 2) {
         guint64 slot = contents[field + 1];
-        if (ls_range_contains(search->libglib, contents[field]) && weaken_slot(search, slot) &&
-            ls_kept_words_block_at(search->words, slot) == LS_NO_BLOCK)
+        if (ls_range_contains(search->words->scan->clues->glib, contents[field]) &&
+            weaken_slot(search, slot) && ls_kept_words_block_at(search->words, slot) == LS_NO_BLOCK)
             ls_kept_word_drop(ls_kept_words_find(search->words, record, field + 1));
     }
 }
@@ -154,16 +149,8 @@ static gboolean drop_watches(const Search *search, guint32 record)
     return found;
 }
 
-/* Whether GObject's library will free the record, as it does its own. */
-static gboolean has_own_destructor(const Search *search, guint32 qdata, const LsKeptWord *word)
-{
-    guint64 entry[2], address = search->graph->blocks[qdata].address + word->field * sizeof(guint64);
-    return search->memory && !ls_image_read(search->memory, address, entry, sizeof entry) &&
-           entry[0] == word->address && ls_range_contains(search->libgobject, entry[1]);
-}
-
 /* An instance starts with its class, and a record that starts with the object is therefore none. */
-static void visit_record(const Search *search, guint32 qdata, const LsKeptWord *word)
+static void visit_record(const Search *search, const LsKeptWord *word)
 {
     guint32 record = ls_glib_record_at(search->words, word->address);
     if (record == LS_NO_BLOCK)
@@ -174,9 +161,9 @@ static void visit_record(const Search *search, guint32 qdata, const LsKeptWord *
         if (!drop_watches(search, record) && size % (2 * sizeof(guint64)) == 0)
             drop_weak_pointers(search, record);
         ls_kept_word_drop(first);
-    } else if (size == sizeof(guint64) && has_own_destructor(search, qdata, word)) {
+    } else if (size == sizeof(guint64)) {
         drop_weak_ref_list(search, record);
-    } else if (size == 2 * sizeof(guint64) && !first && has_own_destructor(search, qdata, word)) {
+    } else if (size == 2 * sizeof(guint64) && !first) {
         drop_weak_ref_array(search, record);
     }
 }
@@ -200,7 +187,7 @@ static void visit_block(Search *search, guint32 block)
             continue;
         for (LsWordWalk records = ls_kept_words_walk(search->words, qdata); ls_word_walk_next(&records);) {
             if (records.word->field % QDATA_ENTRY == QDATA_POINTER)
-                visit_record(search, qdata, records.word);
+                visit_record(search, records.word);
         }
     }
 }
@@ -222,8 +209,7 @@ static void weaken_root_slots(const Search *search)
     }
 }
 
-void ls_glib_drop_weak_references(const LsKeptWords *words, const LsImage *memory, LsRange libglib,
-                                  LsRange libgobject)
+void ls_glib_drop_weak_references(const LsKeptWords *words)
 {
     const LsScan *scan = words->scan;
     g_autoptr(GHashTable) closures = g_hash_table_new(NULL, NULL), root_slots = g_hash_table_new(NULL, NULL);
@@ -231,7 +217,11 @@ void ls_glib_drop_weak_references(const LsKeptWords *words, const LsImage *memor
         LsSignalHandler *handler = &g_array_index(scan->handlers, LsSignalHandler, i);
         g_hash_table_insert(closures, GSIZE_TO_POINTER(handler->closure_address), handler);
     }
-    Search search = {words, scan->graph, memory, libglib, libgobject, closures, root_slots};
+    g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
+    const LsBlockCopy *copy;
+    for (LsCopyWalk walk = {scan->clues}; (copy = ls_copy_walk_next(&walk));)
+        g_hash_table_insert(copies, GUINT_TO_POINTER(copy->block), (gpointer)copy);
+    Search search = {words, scan->graph, copies, closures, root_slots};
     for (guint32 block = 0; block < scan->graph->n_blocks; block++) {
         if (scan->graph->blocks[block].flags & LS_BLOCK_HAS_HEADER)
             visit_block(&search, block);

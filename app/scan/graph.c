@@ -10,6 +10,7 @@ LsGraph *ls_graph_new(const LsBlockList *list)
     graph->roots = g_array_new(FALSE, TRUE, sizeof(LsRoot));
     graph->root_edges = g_array_new(FALSE, TRUE, sizeof(LsRootEdge));
     graph->weak_edges = g_array_new(FALSE, TRUE, sizeof(LsWeakEdge));
+    graph->bookkeeping = g_array_new(FALSE, TRUE, sizeof(guint32));
     return graph;
 }
 
@@ -34,6 +35,7 @@ void ls_graph_free(LsGraph *graph)
     g_array_unref(graph->roots);
     g_array_unref(graph->root_edges);
     g_array_unref(graph->weak_edges);
+    g_array_unref(graph->bookkeeping);
     g_clear_pointer(&graph->excused, g_array_unref);
     g_free(graph);
 }

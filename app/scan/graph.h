@@ -59,6 +59,7 @@ typedef struct {
     GArray *roots;           /* LsRoot */
     GArray *root_edges;      /* LsRootEdge */
     GArray *weak_edges;      /* LsWeakEdge: they hold nothing, and are not among the others */
+    GArray *bookkeeping;     /* guint32: the blocks of the tables that such edges come from */
     guint n_unseen_requests; /* that the kernel is working on. Each may hold blocks, and it will not say
                                 which. */
     GArray *excused; /* guint32, or NULL: blocks that count as reachable, but hold nothing unless they are */

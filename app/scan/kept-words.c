@@ -32,15 +32,27 @@ LsWordWalk ls_kept_words_walk(const LsKeptWords *words, guint32 block)
                         words->starts[block] + words->scan->graph->first_edge[block]};
 }
 
+static LsKeptWord *take_word(LsWordWalk *walk)
+{
+    LsKeptWord *chunk = g_ptr_array_index(walk->share->chunks, walk->next / LS_CHUNK_WORDS);
+    return walk->word = &chunk[walk->next++ % LS_CHUNK_WORDS];
+}
+
 gboolean ls_word_walk_next(LsWordWalk *walk)
 {
     while (walk->next < walk->end) {
-        LsKeptWord *chunk = g_ptr_array_index(walk->share->chunks, walk->next / LS_CHUNK_WORDS);
-        walk->word = &chunk[walk->next++ % LS_CHUNK_WORDS];
-        if (walk->word->kind == LS_WORD_PLAIN && walk->word->address)
+        if (take_word(walk)->kind == LS_WORD_PLAIN && walk->word->address)
             return TRUE;
     }
     return FALSE;
+}
+
+void ls_kept_words_drop_disguised(const LsKeptWords *words, guint32 block)
+{
+    for (LsWordWalk walk = ls_kept_words_walk(words, block); walk.next < walk.end;) {
+        if (take_word(&walk)->kind != LS_WORD_PLAIN)
+            ls_kept_word_drop(walk.word);
+    }
 }
 
 LsKeptWord *ls_kept_words_find(const LsKeptWords *words, guint32 block, guint64 field)

@@ -36,6 +36,9 @@ guint32 ls_kept_words_block_at(const LsKeptWords *words, guint64 address);
 /* The word becomes no edge, but a weak one in the graph. `source` is its block, or LS_NO_BLOCK in a root. */
 void ls_kept_words_weaken(const LsKeptWords *words, LsKeptWord *word, guint32 source, LsWeakness weakness);
 
+/* Drops all of a block's words but the plain ones. */
+void ls_kept_words_drop_disguised(const LsKeptWords *words, guint32 block);
+
 /* The word becomes no edge at all. It may be NULL. */
 static inline void ls_kept_word_drop(LsKeptWord *word)
 {

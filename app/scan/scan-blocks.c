@@ -39,6 +39,7 @@ typedef struct {
     GArray *copies;                        /* for the clues */
     guint64 bytes_scanned, bytes_unreadable;
     gboolean lacks_pages;
+    gboolean has_narrow_tables;
     gint *progress; /* NULL in all readers but one */
 } Reader;
 
@@ -81,6 +82,23 @@ static inline void sift_words(Reader *reader, const guint64 *words, gsize count,
     }
     reader->next = next;
     count_words(reader, n_kept);
+}
+
+/* As long as they all fit, GLib's hash tables keep their pointers in 32 bits. They do in a program that is
+ * not position-independent, whose heap is low. The length of such an array is a power of two. */
+static inline gboolean may_be_narrow_table(const Reader *reader, const LsGraphBlock *block)
+{
+    return reader->has_narrow_tables && block->size >= 8 * sizeof(guint32) &&
+           !(block->size & (block->size - 1));
+}
+
+G_GNUC_NO_INLINE static void sift_halves(Reader *reader, const guint64 *words, gsize count, guint64 field)
+{
+    for (gsize i = 0; i < count; i++) {
+        const guint64 parts[] = {words[i], (guint32)words[i], words[i] >> 32};
+        for (guint part = 0; part < (parts[2] ? G_N_ELEMENTS(parts) : 1); part++)
+            sift_words(reader, &parts[part], 1, field + i);
+    }
 }
 
 static inline gboolean is_table_pointer(const Reader *reader, guint64 word)
@@ -147,7 +165,10 @@ static inline __attribute__((always_inline)) void scan_words(Reader *reader, LsR
     if (G_UNLIKELY(part.start == block->address && count >= 2 && ls_may_be_immortal(words[0])))
         g_array_append_vals(reader->immortals, &(LsImmortal){block->address, words[1]}, 1);
 
-    sift_words(reader, words, count, (part.start - block->address) / sizeof *words);
+    if (G_UNLIKELY(may_be_narrow_table(reader, block)))
+        sift_halves(reader, words, count, (part.start - block->address) / sizeof *words);
+    else
+        sift_words(reader, words, count, (part.start - block->address) / sizeof *words);
     if (part.start == block->address && block->size)
         ls_clues_note(reader->scan->clues, reader->copies, reader->block, words,
                       MIN(block->size, limit - part.start), has_vtable,
@@ -267,6 +288,8 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
                               share,
                               .immortals = g_array_new(FALSE, FALSE, sizeof(LsImmortal)),
                               .copies = ls_clues_add_reader(scan->clues),
+                              .has_narrow_tables =
+                                  scan->clues->glib.end && scan->graph->blocks[0].address <= G_MAXUINT32,
                               .progress = i ? NULL : progress};
     }
     ls_scan_work_on_shares(notes, read_share, readers, sizeof *readers);

@@ -78,32 +78,11 @@ void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences)
                                    "Old pointers on their stacks may hide leaks.")));
 }
 
-static LsRange find_library(const LsScan *scan, const char *name)
-{
-    for (guint i = 0; i < scan->areas->modules->len; i++) {
-        const LsMappedModule *module = &g_array_index(scan->areas->modules, LsMappedModule, i);
-        if (strstr(module->path, name))
-            return module->range;
-    }
-    return (LsRange){0};
-}
-
-gboolean ls_scan_has_gobjects(const LsScan *scan)
-{
-    return scan->graph->n_blocks && find_library(scan, "/libgobject-2.0.so").end;
-}
-
-void ls_scan_drop_bookkeeping(LsScan *scan, const LsImage *memory)
-{
-    LsRange libgobject = find_library(scan, "/libgobject-2.0.so");
-    g_autoptr(LsKeptWords) words = ls_kept_words_new(scan);
-    ls_glib_drop_handler_table(words, libgobject);
-    ls_glib_drop_weak_references(words, memory, find_library(scan, "/libglib-2.0.so"), libgobject);
-}
-
-void ls_scan_drop_listeners(LsScan *scan, const LsSymbols *symbols, const GArray *stacks)
+void ls_scan_drop_bookkeeping(LsScan *scan, const LsSymbols *symbols, const GArray *stacks)
 {
     g_autoptr(LsKeptWords) words = ls_kept_words_new(scan);
+    ls_glib_drop_handler_table(words);
+    ls_glib_drop_weak_references(words);
     ls_glib_drop_listeners(words, symbols, stacks);
 }
 

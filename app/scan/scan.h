@@ -33,15 +33,9 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
 /* Adds a translated sentence for each part of glibc that the scan could not verify. */
 void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences);
 
-/* Whether the next two have anything to do. */
-gboolean ls_scan_has_gobjects(const LsScan *scan);
-
-/* Before linking: strikes out the words by which GLib points at what it does not own. `memory` is the
- * process, which may have run on since; without it, the pointers of weak references stay. */
-void ls_scan_drop_bookkeeping(LsScan *scan, const LsImage *memory);
-
-/* After that: likewise the data of handlers that only borrow it, which their stacks show. */
-void ls_scan_drop_listeners(LsScan *scan, const LsSymbols *symbols, const GArray *stacks);
+/* Before linking, in a process that has GObject: strikes out the words by which GLib points at what it does
+ * not own. `stacks` is the process's array of LsStackNode. */
+void ls_scan_drop_bookkeeping(LsScan *scan, const LsSymbols *symbols, const GArray *stacks);
 
 /* Turns the words that were kept into the graph's edges. */
 void ls_scan_link(LsScan *scan);

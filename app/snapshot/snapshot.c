@@ -9,7 +9,7 @@ static void clear_growth(gpointer data)
     g_clear_pointer(&growth->history, g_array_unref);
     g_clear_pointer(&growth->held_by, g_array_unref);
     g_clear_pointer(&growth->parts, g_array_unref);
-    g_free(growth->type);
+    g_free(growth->type.name);
 }
 
 static void clear_growth_part(gpointer part)

@@ -66,13 +66,14 @@ typedef struct {
     LsStackId stack; /* of the owners */
     LsAmount gain;   /* the parts' included */
     double bytes_per_second;
-    GArray *history; /* LsGrowthPoint */
-    GArray *held_by; /* LsHolder, the root first and an owner last; empty if unknown */
-    char *type;      /* of the owners, or NULL */
-    guint64 owners;  /* how many were gained; 0 if they only became larger, or if that is unknown */
+    GArray *history;   /* LsGrowthPoint */
+    GArray *held_by;   /* LsHolder, the root first and an owner last; empty if unknown */
+    LsObjectType type; /* of the owners */
+    guint64 owners;    /* how many were gained; 0 if they only became larger, or if that is unknown */
     LsPace pace;
     double last_gain; /* when its newest block was allocated, or 0 */
     GArray *parts;    /* LsGrowthPart: the largest, the owners among them. Empty if there is only one. */
+    gboolean is_hidden_window; /* the owners are toplevels of GTK's that were hidden, and not destroyed */
 } LsGrowth;
 
 enum { LS_FEWEST_REPEATS = 3, LS_LARGE_GAIN = 16 * 1000 };

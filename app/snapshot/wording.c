@@ -194,17 +194,29 @@ char *ls_format_bookkeeping(const LsProcess *process)
 
 char *ls_format_gained(guint64 blocks, const char *type)
 {
-    g_autofree char *count = ls_format_count(blocks), *name = ls_text_safe(type);
+    g_autofree char *count = ls_format_count(blocks), *name = ls_format_type(type);
     return type ? g_strdup_printf("+%s %s", count, name)
                 : g_strdup_printf(ngettext("+%s block", "+%s blocks", blocks), count);
 }
 
 char *ls_format_growth(const LsGrowth *growth, const char *site)
 {
-    g_autofree char *owners = ls_format_gained(growth->owners, growth->type),
+    g_autofree char *owners = ls_format_gained(growth->owners, growth->type.name),
                     *size = ls_format_size(growth->gain.bytes);
     if (!growth->owners)
         return g_strdup_printf(_("+%s, allocated in %s"), size, site);
+    if (growth->is_hidden_window)
+        return g_strdup_printf(_("%s, with %s, made in %s, hidden but never destroyed"), owners, size, site);
     /* Translators: as in "+10 GtkDialog, with 1.2 MB, made in on_prefs" */
     return g_strdup_printf(_("%s, with %s, made in %s"), owners, size, site);
+}
+
+char *ls_format_growth_holder(const LsGrowth *growth)
+{
+    for (guint i = growth->held_by->len; i-- > 0;) {
+        const LsHolder *holder = &g_array_index(growth->held_by, LsHolder, i);
+        if (holder->name)
+            return holder->kind == LS_HOLDER_BLOCK ? ls_text_safe(holder->name) : format_root(holder);
+    }
+    return NULL;
 }

@@ -52,3 +52,7 @@ char *ls_format_gained(guint64 blocks, const char *type);
 
 /* "+10 GtkDialog, with 1.2 MB, made in SITE" */
 char *ls_format_growth(const LsGrowth *growth, const char *site);
+
+/* The most telling holder of a finding: the last of GLib's on its chain, or else the root. NULL if unknown.
+ */
+char *ls_format_growth_holder(const LsGrowth *growth);

@@ -2,6 +2,7 @@ app_sources += files(
   'classes.c',
   'glib-objects.c',
   'glib-tables.c',
+  'hidden-windows.c',
   'memory.c',
   'pointees.c',
   'roles.c',

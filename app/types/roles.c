@@ -1,12 +1,16 @@
 #include "types/roles.h"
 
+#include "types/hidden-windows.h"
+
 #include <glib/gi18n.h>
 
-static void add_role(const LsGraph *graph, guint32 block, LsRoleKind kind, guint32 instance,
-                     const char *words)
+static LsRole *add_role(const LsGraph *graph, guint32 block, LsRoleKind kind, guint32 instance,
+                        const char *words)
 {
-    LsRole role = {kind, instance, g_string_chunk_insert_const(graph->types->names, words)};
-    g_hash_table_insert(graph->types->roles, GUINT_TO_POINTER(block), g_memdup2(&role, sizeof role));
+    LsRole *role = g_new(LsRole, 1);
+    *role = (LsRole){kind, instance, g_string_chunk_insert_const(graph->types->names, words)};
+    g_hash_table_insert(graph->types->roles, GUINT_TO_POINTER(block), role);
+    return role;
 }
 
 static void add_handlers(const LsGraph *graph, const GArray *handlers)
@@ -118,13 +122,15 @@ static void add_toplevels(const LsScan *scan)
         if (!g_hash_table_add(stacks, stack))
             g_hash_table_add(repeated, stack);
     }
+    g_autoptr(GHashTable) hidden = windows->len ? ls_find_hidden_windows(scan) : NULL;
     /* A program's one main window is not meant to be destroyed. */
     for (guint i = 0; i < windows->len; i++) {
         guint32 block = g_array_index(windows, guint32, i);
         add_role(graph, block, LS_ROLE_TOPLEVEL, LS_NO_BLOCK,
                  g_hash_table_contains(repeated, GUINT_TO_POINTER(graph->stacks[block]))
                      ? _("a toplevel window that was never destroyed")
-                     : _("a toplevel window, which GTK holds until it is destroyed"));
+                     : _("a toplevel window, which GTK holds until it is destroyed"))
+            ->is_hidden = g_hash_table_contains(hidden, GUINT_TO_POINTER(block));
     }
 }
 

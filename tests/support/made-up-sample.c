@@ -170,7 +170,7 @@ static void add_checks(LsProcess *process)
                        200000,
                        g_array_new(FALSE, FALSE, sizeof(LsGrowthPoint)),
                        cache_holders(process),
-                       g_strdup("struct entry"),
+                       {g_strdup("struct entry")},
                        15000,
                        LS_PACE_STEADY,
                        60,

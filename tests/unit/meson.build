@@ -9,6 +9,7 @@ unit_tests = [
   'explanations',
   'flame-layout',
   'growth',
+  'growth-owners',
   'heap-forks',
   'frames-x86_64',
   'holders',

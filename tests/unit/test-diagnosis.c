@@ -87,7 +87,7 @@ static void test_steady_growth_of_any_size(Run *run, gconstpointer data)
     add_growth(run, 400);
     LsGrowth *growth = &g_array_index(run->process->growth, LsGrowth, 0);
     growth->owners = 10;
-    growth->type = g_strdup("GtkDialog");
+    growth->type.name = g_strdup("GtkDialog");
     assert_says(run, "growing", run->cache,
                 "*up 400?bytes *, led by 10 × GtkDialog from remember (cache.c:40) and*");
     growth->pace = LS_PACE_ONCE;

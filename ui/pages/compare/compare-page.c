@@ -23,7 +23,7 @@ struct _LsComparePage {
     GtkStack *content, *views;
     GtkLabel *peak, *allocations, *allocated, *lost;
     GtkPaned *paned;
-    LsRowTable *leaks, *sites;
+    LsRowTable *leaks, *types, *sites;
     LsDetails *details;
     LsEmptyState *empty;
 
@@ -99,7 +99,8 @@ static void explain_empty_tables(LsComparePage *self, const LsDiff *diff)
 {
     LsEmptyState *leaks = ls_row_table_get_empty_state(self->leaks);
     LsEmptyState *sites = ls_row_table_get_empty_state(self->sites);
-    if (diff->leaks->len)
+    LsEmptyState *types = ls_row_table_get_empty_state(self->types);
+    if (diff->leaks->len || diff->growth->len || diff->possible->len)
         ls_empty_state_set(leaks, NULL, _("No stack matches"), _("Change the search text."));
     else if (diff->old_checked && diff->new_checked)
         ls_empty_state_set(leaks, NULL, _("Neither run lost memory"),
@@ -107,6 +108,14 @@ static void explain_empty_tables(LsComparePage *self, const LsDiff *diff)
     else
         ls_empty_state_set(leaks, NULL, _("Leaks cannot be compared yet"),
                            _("Both runs need a complete check for leaks."));
+    if (diff->types->len)
+        ls_empty_state_set(types, NULL, _("No type matches"), _("Change the search text."));
+    else if (diff->has_types)
+        ls_empty_state_set(types, NULL, _("No differences"),
+                           _("Both runs have the same live objects of each type."));
+    else
+        ls_empty_state_set(types, NULL, _("Types cannot be compared"),
+                           _("Both runs need a complete check that found types."));
     if (diff->sites->len)
         ls_empty_state_set(sites, NULL, _("No stack matches"), _("Change the search text."));
     else
@@ -135,6 +144,7 @@ static void show_comparison(gpointer owner, LsAnalysis *analysis, gpointer resul
     show_totals(self, answer->comparison->diff);
     explain_empty_tables(self, answer->comparison->diff);
     ls_row_table_show(self->leaks, ls_comparison_ref(answer->comparison));
+    ls_row_table_show(self->types, ls_comparison_ref(answer->comparison));
     ls_row_table_show(self->sites, ls_comparison_ref(answer->comparison));
     gtk_stack_set_visible_child(self->content, self->result);
     gtk_widget_set_sensitive(self->switcher, TRUE);
@@ -172,6 +182,7 @@ static void set_baseline(LsComparePage *self, LsAnalysis *analysis, char *name)
     g_free(self->baseline_name);
     self->baseline_name = name;
     ls_row_table_forget_choice(self->leaks);
+    ls_row_table_forget_choice(self->types);
     ls_row_table_forget_choice(self->sites);
     self->shown_id = 0;
     refresh(self);
@@ -237,7 +248,8 @@ static void show_selection(LsComparePage *self)
 {
     if (!self->entry_worker)
         return;
-    const LsRow *row = ls_row_table_get_selected(LS_ROW_TABLE(gtk_stack_get_visible_child(self->views)));
+    LsRowTable *table = LS_ROW_TABLE(gtk_stack_get_visible_child(self->views));
+    const LsRow *row = table == self->types ? NULL : ls_row_table_get_selected(table);
     gtk_widget_set_visible(GTK_WIDGET(self->details), row != NULL);
     /* Stack numbers of different runs may be equal by chance. */
     if (!row || row->id != self->shown_id) {
@@ -262,6 +274,7 @@ GtkWidget *ls_compare_page_new(LsState *state)
     self->diff_worker = ls_worker_new(state, &diff_job, self);
     self->entry_worker = ls_worker_new(state, &entry_job, self);
     ls_row_table_set_up(self->leaks, state, &ls_leak_changes_table, _("Changes in lost memory"));
+    ls_row_table_set_up(self->types, state, &ls_type_changes_table, _("Changes in live objects"));
     ls_row_table_set_up(self->sites, state, &ls_site_changes_table, _("Changes at each site"));
     ls_details_set_up(self->details, state);
     ls_details_set_tabs(self->details, LS_DETAILS_NO_HOLDERS);
@@ -286,7 +299,7 @@ static void ls_compare_page_class_init(LsComparePageClass *class)
     G_OBJECT_CLASS(class)->dispose = dispose;
     LS_TEMPLATE(class, LsComparePage, "pages/compare/compare-page.ui", switcher, spinner, result,
                 baseline_label, summary, swap, content, views, peak, allocations, allocated, lost, paned,
-                leaks, sites, details, empty);
+                leaks, types, sites, details, empty);
     LS_TEMPLATE_CALLBACKS(class, refresh, keep_this_run, show_selection, ls_details_open_editor);
 }
 

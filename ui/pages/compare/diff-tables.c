@@ -15,6 +15,7 @@ LsComparison *ls_comparison_new(LsAnalysis *old_run, LsAnalysis *new_run, const 
     LsComparison *comparison = g_atomic_rc_box_new(LsComparison);
     *comparison =
         (LsComparison){diff, ls_functions_ref(old_run->functions), ls_functions_ref(new_run->functions)};
+    comparison->filter = g_strdup(filter);
     if (*filter) {
         comparison->old_matches = ls_functions_match(old_run->functions, filter, LS_FILTER_ANYWHERE);
         comparison->new_matches = ls_functions_match(new_run->functions, filter, LS_FILTER_ANYWHERE);
@@ -28,6 +29,7 @@ static void clear_comparison(gpointer data)
     ls_diff_free(comparison->diff);
     ls_functions_unref(comparison->old_functions);
     ls_functions_unref(comparison->new_functions);
+    g_free(comparison->filter);
     g_free(comparison->old_matches);
     g_free(comparison->new_matches);
 }
@@ -73,7 +75,11 @@ static const LsColumn leak_columns[] = {
 
 static GPtrArray *list_leaks(gpointer comparison, gpointer parent)
 {
-    return ls_items_of_array(((LsComparison *)comparison)->diff->leaks);
+    const LsDiff *diff = ((LsComparison *)comparison)->diff;
+    GPtrArray *items = ls_items_of_array(diff->leaks);
+    g_ptr_array_extend_and_steal(items, ls_items_of_array(diff->growth));
+    g_ptr_array_extend_and_steal(items, ls_items_of_array(diff->possible));
+    return items;
 }
 
 /* The key is what the comparison matches leaks by: the site, and the user's own functions that led to it. */
@@ -81,7 +87,8 @@ static guint64 leak_key(gpointer comparison, gpointer item)
 {
     const LsFunctions *functions = functions_of(comparison, item);
     g_autoptr(GPtrArray) frames = frames_of(item);
-    guint64 key = ls_key_add_text(0, ((LsDiffEntry *)item)->function);
+    const LsDiffEntry *entry = item;
+    guint64 key = ls_key_add_text(entry->finding ? LS_VERDICT_REACHABLE : entry->verdict, entry->function);
     for (guint i = 0; i < frames->len; i++) {
         const LsFunction *function =
             ls_functions_get(functions, ls_functions_of(functions, frames->pdata[i]));
@@ -104,6 +111,8 @@ static char *leak_text(gpointer comparison, gpointer item, guint column)
     const LsDiffEntry *entry = item;
     if (column == LEAK_SITE)
         return ls_text_safe(entry->function);
+    if (column == CHANGE && (entry->finding || entry->verdict == LS_VERDICT_POSSIBLE))
+        return g_strdup(entry->finding ? _("Growing") : _("Possible"));
     if (column == CHANGE)
         return g_strdup(ls_change_name(entry->change));
     double value = leak_value(comparison, item, column);
@@ -178,4 +187,62 @@ const LsTableKind ls_site_changes_table = {
     .free_data = (GDestroyNotify)ls_comparison_unref,
     .detail = site_detail,
     .matches = entry_matches,
+};
+
+enum { TYPE_SIZE, TYPE_CHANGE, TYPE_BEFORE, TYPE_AFTER, TYPE_NAME };
+
+static const LsColumn type_columns[] = {
+    [TYPE_SIZE] = {N_("Size"), LS_COLUMN_COST, 10,
+                   N_("The change in bytes that were live at the last check")},
+    [TYPE_CHANGE] = {N_("Change"), LS_COLUMN_FIGURE, 9},
+    [TYPE_BEFORE] = {N_("Before"), LS_COLUMN_FIGURE, 9},
+    [TYPE_AFTER] = {N_("After"), LS_COLUMN_FIGURE, 9},
+    [TYPE_NAME] = {N_("Type"), LS_COLUMN_NAME, 16},
+};
+
+static GPtrArray *list_types(gpointer comparison, gpointer parent)
+{
+    return ls_items_of_array(((LsComparison *)comparison)->diff->types);
+}
+
+static guint64 type_key(gpointer comparison, gpointer item)
+{
+    return ls_key_add_text(0, ((LsDiffType *)item)->name);
+}
+
+static double type_value(gpointer comparison, gpointer item, guint column)
+{
+    const LsDiffType *type = item;
+    double before = (double)type->before.blocks, after = (double)type->after.blocks;
+    const double values[] = {(double)type->after.bytes - (double)type->before.bytes, after - before, before,
+                             after};
+    return values[column];
+}
+
+static char *type_text(gpointer comparison, gpointer item, guint column)
+{
+    const LsDiffType *type = item;
+    if (column == TYPE_NAME)
+        return ls_format_type(type->name);
+    if (column >= TYPE_BEFORE)
+        return ls_format_count((column == TYPE_BEFORE ? type->before : type->after).blocks);
+    return ls_format_change(column == TYPE_SIZE ? ls_format_size : ls_format_count,
+                            type_value(comparison, item, column));
+}
+
+static gboolean type_matches(gpointer comparison, gpointer item)
+{
+    return ls_text_contains(((LsDiffType *)item)->name, ((LsComparison *)comparison)->filter);
+}
+
+const LsTableKind ls_type_changes_table = {
+    .columns = type_columns,
+    .n_columns = G_N_ELEMENTS(type_columns),
+    .sort_column = LS_UNSORTED,
+    .list = list_types,
+    .key = type_key,
+    .text = type_text,
+    .value = type_value,
+    .free_data = (GDestroyNotify)ls_comparison_unref,
+    .matches = type_matches,
 };

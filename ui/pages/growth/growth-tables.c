@@ -24,7 +24,7 @@ static const LsGrowth *as_finding(gpointer list, gpointer item)
 
 static const char *type_of(gpointer list, gpointer item)
 {
-    return as_finding(list, item) ? ((LsGrowth *)item)->type : ((LsGrowthPart *)item)->type;
+    return as_finding(list, item) ? ((LsGrowth *)item)->type.name : ((LsGrowthPart *)item)->type;
 }
 
 static GArray *get_growth(const LsFunctions *functions, const LsProcess *process)
@@ -70,7 +70,7 @@ static char *growth_text(gpointer list, gpointer item, guint column)
         return ls_format_change(column == GAIN ? ls_format_size : ls_format_count,
                                 growth_value(list, item, column));
     if (column == OWNER)
-        return type_of(list, item) ? ls_text_safe(type_of(list, item)) : ls_site_list_name(list, item);
+        return type_of(list, item) ? ls_format_type(type_of(list, item)) : ls_site_list_name(list, item);
     return column == RATE && as_finding(list, item) ? format_rate(item) : g_strdup("");
 }
 
@@ -78,23 +78,21 @@ static char *growth_detail(gpointer list, gpointer item)
 {
     const LsAnalysis *analysis = ((LsSiteList *)list)->analysis;
     const LsGrowth *growth = as_finding(list, item);
-    const char *root =
-        growth && growth->held_by->len ? g_array_index(growth->held_by, LsHolder, 0).name : NULL;
+    g_autofree char *root = growth ? ls_format_growth_holder(growth) : NULL;
     if (!root && !type_of(list, item))
         return ls_site_list_detail(list, item);
     const LsFrame *site = ls_analysis_site(analysis, *(LsStackId *)item);
     g_autofree char *place = type_of(list, item) ? ls_format_frame(analysis->snapshot->symbols, site)
                                                  : ls_format_place(analysis->snapshot->symbols, site, FALSE);
-    g_autofree char *name = ls_text_safe(root);
-    return root ? g_strdup_printf(_("%s, held by %s"), place, name) : g_steal_pointer(&place);
+    if (growth && growth->is_hidden_window)
+        return g_strdup_printf(_("%s, hidden but never destroyed"), place);
+    return root ? g_strdup_printf(_("%s, held by %s"), place, root) : g_steal_pointer(&place);
 }
 
 static gboolean growth_matches(gpointer list, gpointer item)
 {
-    g_autofree char *type = ls_text_safe(type_of(list, item));
-    g_autofree char *folded = g_utf8_casefold(type, -1),
-                    *filter = g_utf8_casefold(((LsSiteList *)list)->filter, -1);
-    return strstr(folded, filter) || ls_site_list_matches(list, item);
+    return ls_text_contains(type_of(list, item), ((LsSiteList *)list)->filter) ||
+           ls_site_list_matches(list, item);
 }
 
 static const GArray *growth_history(gpointer list, gpointer item)
