@@ -241,6 +241,21 @@ static void add_history(Writer *writer)
     }
 }
 
+/* A holder that a search has found got the pointer at no known line. The last store is then the answer. */
+static void add_still_held(Writer *writer, const GArray *history)
+{
+    LsExplanationText *text = writer->text;
+    const LsStep *last = &g_array_index(history, LsStep, history->len - 1), *stored = last;
+    while (stored > (const LsStep *)history->data &&
+           (stored->kind != LS_STEP_HELD || stored->stack < LS_FIRST_STACK))
+        stored--;
+    text->answer = text->summary->len;
+    add_step(writer, text->summary, stored == last ? _("still held") : _("stored"), stored);
+    add_callers(writer, stored->stack, stored->site);
+    if (stored != last)
+        add_step(writer, text->summary, _("still held"), last);
+}
+
 static void add_summary(Writer *writer, const LsProcess *process)
 {
     const LsExplanation *explanation = writer->explanation;
@@ -252,21 +267,7 @@ static void add_summary(Writer *writer, const LsProcess *process)
     if (!leads_with_references && ls_explanation_drop(explanation)) {
         add_drop(writer, ls_explanation_drop(explanation));
     } else if (!leads_with_references && explanation->outcome == LS_STILL_HELD) {
-        const LsStep *last = &g_array_index(history, LsStep, history->len - 1);
-        /* A holder that a search has found got the pointer at no known line. */
-        for (guint i = history->len - 1; last->stack < LS_FIRST_STACK && i-- > 0;) {
-            const LsStep *earlier = &g_array_index(history, LsStep, i);
-            if (earlier->kind == LS_STEP_HELD && earlier->keeper != LS_KEPT_IN_LOCAL &&
-                earlier->stack >= LS_FIRST_STACK) {
-                text->answer = text->summary->len;
-                add_step(writer, text->summary, _("stored"), earlier);
-                add_step(writer, text->summary, _("still held"), last);
-                return;
-            }
-        }
-        text->answer = text->summary->len;
-        add_step(writer, text->summary, _("still held"), last);
-        add_callers(writer, last->stack, last->site);
+        add_still_held(writer, history);
     }
     if (explanation->references->len)
         add_references(writer, leads_with_references);
