@@ -138,6 +138,13 @@ LsCopy ls_find_copy(const LsPursuit *pursuit, const LsUnwoundFrame *frame, gbool
     return (LsCopy){slot ? ls_probe_read_word(pursuit->probe, slot) : 0, slot, LS_NO_REGISTER};
 }
 
+gboolean ls_may_be_destroyed(const LsLocal *parameter, gboolean is_first)
+{
+    const LsType *target = ls_type_target(parameter->type);
+    const LsType *inner = target && ls_type_kind(target) == LS_TYPE_POINTER ? ls_type_target(target) : NULL;
+    return target ? !inner || ls_type_kind(inner) != LS_TYPE_STRUCT : is_first;
+}
+
 LsCopy ls_find_copy_in_destructor(const LsPursuit *pursuit, const LsUnwoundFrame *frame)
 {
     g_autoptr(GArray) locals = g_array_ref((GArray *)ls_probe_list_scope(pursuit->probe, frame->pc));
@@ -148,6 +155,9 @@ LsCopy ls_find_copy_in_destructor(const LsPursuit *pursuit, const LsUnwoundFrame
             local->function &&
             g_regex_match_simple("free|destroy|delete|dispose|release|close|cleanup", local->function,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+            (!local->is_parameter ||
+             ls_may_be_destroyed(local, i == 0 || local[0].inline_depth !=
+                                                      g_array_index(locals, LsLocal, i - 1).inline_depth)) &&
             is_owner(pursuit, frame, local, &copy))
             return copy;
     }
@@ -222,4 +232,18 @@ const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames,
         }
     }
     return in_library;
+}
+
+void ls_add_borrowers(LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone)
+{
+    for (LsCopy copy; frame->end && (copy = ls_find_copy(pursuit, frame, with_red_zone)).variable.name;)
+        g_array_append_vals(pursuit->borrowers, &(LsBorrower){frame->end, copy.variable.id, copy.slot}, 1);
+}
+
+void ls_note_read(LsPursuit *pursuit, guint64 address)
+{
+    for (guint i = pursuit->borrowers->len; address && i-- > 0;) {
+        if (g_array_index(pursuit->borrowers, LsBorrower, i).slot == address)
+            g_array_remove_index_fast(pursuit->borrowers, i);
+    }
 }

@@ -6,6 +6,9 @@
 /* The copy in the outermost variable, or else any. */
 LsCopy ls_find_copy(const LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone);
 
+/* Not an opaque context that comes after the object, nor the address of a member that points to one. */
+gboolean ls_may_be_destroyed(const LsLocal *parameter, gboolean is_first);
+
 /* The copy in the outermost function whose name says that it frees what it is given; if there is one. */
 LsCopy ls_find_copy_in_destructor(const LsPursuit *pursuit, const LsUnwoundFrame *frame);
 
@@ -26,3 +29,9 @@ LsStep ls_name_copy(const LsCopy *copy);
  * block; or NULL. Appends its name to `path`, if it is in the user's own code. */
 const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block,
                                  GString *path);
+
+/* Makes borrowers of the frame's variables that have the pointer. */
+void ls_add_borrowers(LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone);
+
+/* A borrower that is still used after the block has lost its other holders is its owner after all. */
+void ls_note_read(LsPursuit *pursuit, guint64 address);

@@ -11,6 +11,7 @@ enum {
     MOST_STOPS = 200000,
     MOST_CHANGES = 50000,
     MOST_FREED_MEMBERS = 32,
+    MOST_READS = 100,
     MEMBER_WORDS = 128,
     LARGEST_DELTA = 1024,
     HOOK_ALONE_MS = 50,
@@ -106,6 +107,12 @@ static gboolean may_be_member(const LsPursuit *pursuit, guint64 word)
     return word >> 16 && ls_block_table_accepts(word) && !ls_points_into(pursuit->block, word);
 }
 
+static gboolean wants_members(const LsPursuit *pursuit)
+{
+    return !pursuit->count_address && !pursuit->destructor.stack &&
+           pursuit->freed_members->len < MOST_FREED_MEMBERS;
+}
+
 static void set_tripwires(const LsPursuit *pursuit)
 {
     guint64 blocks[LS_N_TRIPWIRES] = {pursuit->block.start}, words[MEMBER_WORDS];
@@ -114,9 +121,8 @@ static void set_tripwires(const LsPursuit *pursuit)
         if (pursuit->words[i].block)
             blocks[count++] = pursuit->words[i].block;
     }
-    gboolean wants_members = !pursuit->count_address && !pursuit->destructor.stack &&
-                             pursuit->freed_members->len < MOST_FREED_MEMBERS;
-    gsize n_words = wants_members ? MIN((pursuit->block.end - pursuit->block.start) / WORD, MEMBER_WORDS) : 0;
+    gsize n_words =
+        wants_members(pursuit) ? MIN((pursuit->block.end - pursuit->block.start) / WORD, MEMBER_WORDS) : 0;
     ls_probe_read(pursuit->probe, pursuit->block.start, words, n_words * WORD);
     for (gsize i = 0; i < n_words && count < LS_N_TRIPWIRES; i++) {
         if (may_be_member(pursuit, words[i]))
@@ -146,7 +152,11 @@ static void add_trap(Move *move, LsTrap trap, int purpose)
 static void add_word(Move *move, const LsPursuit *pursuit, int position)
 {
     const LsWord *word = &pursuit->words[position];
-    add_trap(move, (LsTrap){word->address & -(guint64)WORD, WORD, TRUE, word->is_thread_argument}, position);
+    /* A destructor is given the pointer just after a read, and its members may have changed since the last
+     * stop. */
+    gboolean sees_reads = word->is_thread_argument ||
+                          (word->is_handle && pursuit->n_reads < MOST_READS && wants_members(pursuit));
+    add_trap(move, (LsTrap){word->address & -(guint64)WORD, WORD, TRUE, sees_reads}, position);
 }
 
 static Move prepare_move(const LsPursuit *pursuit, const LsPlan *plan)
@@ -178,6 +188,7 @@ static gboolean take_traps(LsPursuit *pursuit, const Move *move, LsHalt *halt)
             continue;
         if (purpose == FOR_COUNT)
             note_count(pursuit);
+        pursuit->n_reads += purpose >= 0;
         has_arrived |= purpose == FOR_PLAN;
         if (purpose >= 0 && !is_changed &&
             (pursuit->words[purpose].is_thread_argument || has_changed(pursuit, &pursuit->words[purpose]))) {
@@ -231,8 +242,8 @@ LsHalt ls_pursuit_move(LsPursuit *pursuit, const LsPlan *plan)
     LsTraced *traced = pursuit->traced;
     gboolean is_step = plan->kind == LS_MOVE_STEP;
     gint64 deadline = plan->milliseconds ? g_get_monotonic_time() + plan->milliseconds * 1000L : pursuit->due;
-    Move move = prepare_move(pursuit, plan);
     for (LsHalt halt;;) {
+        Move move = prepare_move(pursuit, plan);
         pursuit->is_out_of_time |= ++pursuit->n_stops > MOST_STOPS;
         if (pursuit->is_out_of_time || !traced->stepper)
             return LS_HALT_OVER;

@@ -36,7 +36,7 @@ typedef struct {
 
 /* A variable that had the pointer before it was stored for good. What it still has is only borrowed. */
 typedef struct {
-    guint64 frame_end, id;
+    guint64 frame_end, id, slot;
 } LsBorrower;
 
 typedef struct {
@@ -70,7 +70,7 @@ typedef struct {
     GArray *changes;   /* LsCountChange */
     GHashTable *signs; /* the pc after a change of the count, to its sign */
 
-    guint n_stops, n_entry_changes, n_climbs;
+    guint n_stops, n_reads, n_entry_changes, n_climbs;
     gint64 start, searching, patience, due; /* microseconds */
     gboolean is_out_of_time, is_outrun;
     int error; /* of the supervisor */

@@ -89,20 +89,28 @@ static gboolean take_allocation(LsPursuit *pursuit, const LsWaiter *waiter, LsFi
     return TRUE;
 }
 
-static void list_borrowers(LsPursuit *pursuit, const GArray *frames)
+/* A caller that did not pass the pointer down to the code that lost it had only looked the block up. */
+static void list_onlookers(LsPursuit *pursuit, const GArray *frames, const LsStep *loss)
 {
+    const char *function = ls_step_find_function(pursuit, loss);
     for (guint i = 0; i < frames->len; i++) {
         const LsUnwoundFrame *frame = ls_frame_at(frames, i);
-        for (LsCopy copy; frame->end && (copy = ls_find_copy(pursuit, frame, i == 0)).variable.name;)
-            g_array_append_vals(pursuit->borrowers, &(LsBorrower){frame->end, copy.variable.id}, 1);
+        LsCopy copy = frame->end ? ls_find_copy(pursuit, frame, i == 0) : (LsCopy){0};
+        if (!copy.variable.name)
+            continue;
+        if (copy.variable.is_parameter || !copy.slot ||
+            g_strcmp0(ls_probe_name_frame(pursuit->probe, frame->pc, copy.variable.inline_depth)->function,
+                      function) == 0)
+            return;
+        ls_add_borrowers(pursuit, frame, i == 0);
     }
 }
 
 static void note_holder(LsPursuit *pursuit, const LsFinding *finding)
 {
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
-    if (finding->kind == LS_FOUND_LASTING && finding->is_new)
-        list_borrowers(pursuit, frames);
+    for (guint i = 0; finding->kind == LS_FOUND_LASTING && finding->is_new && i < frames->len; i++)
+        ls_add_borrowers(pursuit, ls_frame_at(frames, i), i == 0);
     if (finding->kind == LS_FOUND_CURSOR || finding->words[0].is_thread_argument)
         return;
     LsStep step = ls_step_copy(&finding->words[0].name);
@@ -134,6 +142,7 @@ static void note_loss(LsPursuit *pursuit, const LsFinding *finding, LsStepKind k
     }
     ls_name_word(pursuit, frames, word, 1, &step);
     ls_step_blame(pursuit, &step, frames);
+    list_onlookers(pursuit, frames, &step);
     ls_history_add_drop(pursuit, step);
 }
 
@@ -293,7 +302,11 @@ static LsPursuitResult conclude(LsPursuit *pursuit, LsTurn turn, const LsFinding
     LsCodeFacts code = {ls_probe_get_symbols(pursuit->probe), blame, ls_probe_may_return_pointer,
                         pursuit->probe};
     ls_references_match(pursuit->changes, &code, explanation);
-    gboolean has_answer = explanation->drop != LS_NO_STEP || explanation->references->len;
+    /* Of an object of the user's own that was never shared, the allocation says as much as the count. */
+    gboolean has_answer =
+        explanation->drop != LS_NO_STEP ||
+        (explanation->references->len && (pursuit->follows_count_alone || pursuit->question->is_growth ||
+                                          explanation->n_balanced || explanation->count > 1));
     explanation->outcome = has_answer ? LS_EXPLAINED : LS_STILL_HELD;
     if (turn == LS_TURN_TO_FINDING)
         return has_answer ? LS_PURSUIT_ANSWERED : fail(explanation, LS_LOST_TRACK);

@@ -264,6 +264,9 @@ static void note_idle_destructor(const Walk *walk, guint64 callee)
     if (pursuit->destructor.stack || !bare ||
         !g_regex_match_simple("free|destroy", bare, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return;
+    const GArray *locals = ls_probe_list_scope(pursuit->probe, callee);
+    if (locals->len && !ls_may_be_destroyed(&g_array_index(locals, LsLocal, 0), TRUE))
+        return;
     g_autoptr(GArray) frames = g_array_copy(walk->scope.frames);
     g_array_index(frames, LsUnwoundFrame, 0).pc = walk->frame.pc;
     g_array_prepend_vals(frames, &(LsUnwoundFrame){callee}, 1);
@@ -397,6 +400,8 @@ static LsTurn pass_tail_call(Walk *walk, const LsEffect *jump)
 static LsTurn advance(Walk *walk, const LsEffect *effect)
 {
     ls_scope_add_point(&walk->scope, *effect);
+    if (!effect->may_store)
+        ls_note_read(walk->pursuit, ls_effect_locate(effect, &walk->frame.registers));
     if (effect->flow == LS_FLOW_CALL)
         return pass_call(walk, effect);
     LsTurn turn = effect->flow == LS_FLOW_ON_SLOWLY ? stride_to(walk, effect->next, FALSE) : step(walk);
