@@ -155,9 +155,11 @@ LsCopy ls_find_copy_in_destructor(const LsPursuit *pursuit, const LsUnwoundFrame
             local->function &&
             g_regex_match_simple("free|destroy|delete|dispose|release|close|cleanup", local->function,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
-            (!local->is_parameter ||
-             ls_may_be_destroyed(local, i == 0 || local[0].inline_depth !=
-                                                      g_array_index(locals, LsLocal, i - 1).inline_depth)) &&
+            (local->is_parameter
+                 ? ls_may_be_destroyed(local,
+                                       i == 0 || local[0].inline_depth !=
+                                                     g_array_index(locals, LsLocal, i - 1).inline_depth)
+                 : !pursuit->question->holds_blocks) &&
             is_owner(pursuit, frame, local, &copy))
             return copy;
     }

@@ -66,13 +66,21 @@ static guint64 take_fingerprint(const LsSymbols *symbols, const GArray *stacks, 
 static LsQuestion pose(const LsProcess *process, LsStackId stack)
 {
     LsQuestion question = {process->status.id, stack, .is_growth = TRUE};
+    const LsObjectType *type = NULL;
     const LsCheck *check = ls_process_last_check(process);
-    for (guint i = 0; check && i < check->leaks->len && question.is_growth; i++) {
+    for (guint i = 0; check && i < check->leaks->len && !type; i++) {
         const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
-        if (leak->stack == stack)
-            question = (LsQuestion){process->status.id, stack, .count_offset = leak->type.count_offset,
-                                    leak->type.count_width};
+        if (leak->stack == stack) {
+            question = (LsQuestion){process->status.id, stack, .holds_blocks = leak->indirect.blocks > 0};
+            type = &leak->type;
+        }
     }
+    for (guint i = 0; i < process->growth->len && !type; i++) {
+        const LsGrowth *growth = &g_array_index(process->growth, LsGrowth, i);
+        type = growth->stack == stack ? &growth->type : NULL;
+    }
+    question.count_offset = type ? type->count_offset : 0;
+    question.count_width = type ? type->count_width : 0;
     return question;
 }
 

@@ -88,7 +88,7 @@ static void note_freed_member(LsPursuit *pursuit, const LsWaiter *waiter)
     /* One such function may leave the members to another, and then free the block itself. */
     for (guint depth = 1; depth < frames->len; depth++) {
         LsCopy copy = ls_find_copy_in_destructor(pursuit, ls_frame_at(frames, depth));
-        if (!copy.value && pursuit->destructor.stack)
+        if (!copy.variable.is_parameter && pursuit->destructor.stack)
             return;
         if (!copy.value)
             continue;

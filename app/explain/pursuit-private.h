@@ -66,6 +66,7 @@ typedef struct {
     guint64 count_address;
     guint count_width;
     gboolean follows_count_alone;
+    guint32 receiver; /* as for ls_references_match() */
     gint64 count;
     GArray *changes;   /* LsCountChange */
     GHashTable *signs; /* the pc after a change of the count, to its sign */

@@ -237,10 +237,40 @@ static LsTurn follow_pointer(LsPursuit *pursuit, LsFinding *finding)
     return turn;
 }
 
+/* The first reference is for the caller to release, if one of the user's functions returns the new object.
+ * Returns the halt that has cut this short, or LS_HALT_ARRIVED. */
+static LsHalt find_receiver(LsPursuit *pursuit)
+{
+    LsProbe *probe = pursuit->probe;
+    g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
+    int tid = pursuit->stop.tid;
+    guint depth = 0;
+    while (depth < frames->len && !ls_probe_is_own(probe, ls_frame_at(frames, depth)->pc, 0))
+        depth++;
+    for (; depth + 1 < frames->len; depth++) {
+        const LsUnwoundFrame *frame = ls_frame_at(frames, depth), *caller = frame + 1;
+        if (!ls_probe_is_own(probe, caller->pc, 0) ||
+            !ls_probe_may_return_pointer(ls_probe_name_frame(probe, frame->pc, 0), probe))
+            break;
+        LsHalt halt;
+        do
+            halt = ls_pursuit_move(pursuit, &(LsPlan){LS_MOVE_ALL, tid, {caller->pc + 1}});
+        while (halt == LS_HALT_ARRIVED && pursuit->stop.registers[LS_DWARF_SP] < frame->end);
+        if (halt != LS_HALT_ARRIVED ||
+            !ls_points_into(pursuit->block, pursuit->stop.registers[LS_RESULT_REGISTER]))
+            return halt;
+        pursuit->receiver = ls_probe_locate(probe, caller->pc);
+    }
+    return LS_HALT_ARRIVED;
+}
+
 /* The last pointer to a library's counted object goes at an innocent line, so only the count is watched. */
 static LsTurn follow_count(LsPursuit *pursuit, LsFinding *finding)
 {
     const LsQuestion *question = pursuit->question;
+    LsHalt first = find_receiver(pursuit);
+    if (first == LS_HALT_RELEASED || first == LS_HALT_OVER)
+        return first == LS_HALT_RELEASED ? LS_TURN_RELEASED : LS_TURN_OVER;
     for (;;) {
         guint n_changes = pursuit->changes->len;
         LsHalt halt = ls_pursuit_move(pursuit, &(LsPlan){LS_MOVE_ALL});
@@ -301,7 +331,7 @@ static LsPursuitResult conclude(LsPursuit *pursuit, LsTurn turn, const LsFinding
     const LsBlame *blame = ls_probe_get_blame(pursuit->probe);
     LsCodeFacts code = {ls_probe_get_symbols(pursuit->probe), blame, ls_probe_may_return_pointer,
                         pursuit->probe};
-    ls_references_match(pursuit->changes, &code, explanation);
+    ls_references_match(pursuit->changes, &code, pursuit->receiver, explanation);
     /* Of an object of the user's own that was never shared, the allocation says as much as the count. */
     gboolean has_answer =
         explanation->drop != LS_NO_STEP ||
@@ -341,6 +371,7 @@ LsPursuitResult ls_pursue(LsTraced *traced, const LsWaiter *offer, const LsQuest
         .freed_members = g_array_new(FALSE, FALSE, sizeof(guint64)),
         .changes = g_array_new(FALSE, FALSE, sizeof(LsCountChange)),
         .signs = g_hash_table_new(NULL, NULL),
+        .receiver = LS_NO_RECEIVER,
         .start = now,
         .patience = FIRST_PATIENCE,
         .due = now + FIRST_PATIENCE,

@@ -7,7 +7,8 @@
 typedef struct {
     guint32 process_id; /* these two name it in the first snapshot */
     LsStackId stack;
-    gboolean is_growth;                /* its blocks are not lost, so a holder is an answer too */
+    gboolean is_growth;      /* its blocks are not lost, so a holder is an answer too */
+    gboolean holds_blocks;   /* other blocks are lost with its own */
     gboolean follows_holder; /* since its blocks seem to be lost together with the ones that hold them */
     guint32 count_offset, count_width; /* of a counted object; else the width is 0 */
 } LsQuestion;

@@ -17,6 +17,7 @@ typedef struct {
     guint actor;            /* the frame that asked for the change */
     guint site;             /* the first of the user's own from there on, or else the actor */
     guint receiver;         /* the outermost frame that a reference can have been returned to */
+    guint blamed;           /* in place of the site, the frame that it was seen to be returned to; or 0 */
 } Group;
 
 typedef struct {
@@ -209,14 +210,24 @@ static int compare_suspects(gconstpointer first, gconstpointer second)
 
 static void add_reference(LsExplanation *explanation, const Group *group, guint32 count)
 {
-    g_array_append_vals(explanation->references,
-                        &(LsReference){(gint32)count, group->is_first, group->stack, group->site}, 1);
+    g_array_append_vals(
+        explanation->references,
+        &(LsReference){(gint32)count, group->is_first, group->stack, MAX(group->site, group->blamed)}, 1);
 }
 
-void ls_references_match(const GArray *changes, const LsCodeFacts *code, LsExplanation *explanation)
+static void hand_up(Group *first, guint32 receiver)
+{
+    for (guint i = first->frames->len; i-- > first->site;)
+        first->blamed = frame_of(first, i)->location == receiver ? i : first->blamed;
+}
+
+void ls_references_match(const GArray *changes, const LsCodeFacts *code, guint32 receiver,
+                         LsExplanation *explanation)
 {
     const LsSymbols *symbols = code->symbols;
     g_autoptr(GArray) groups = group_changes(changes, code, explanation->stacks);
+    if (groups->len && g_array_index(groups, Group, 0).is_first)
+        hand_up(&g_array_index(groups, Group, 0), receiver);
     g_autoptr(GArray) pairs = list_pairs(symbols, groups);
     const Pair *first_pair = NULL;
     for (guint i = 0; i < pairs->len; i++) {

@@ -16,6 +16,9 @@ typedef struct {
     gpointer data;
 } LsCodeFacts;
 
+#define LS_NO_RECEIVER G_MAXUINT32
+
 /* Fills in the explanation's references, count and balanced pairs. `changes` are in order, and the first made
- * the object. */
-void ls_references_match(const GArray *changes, const LsCodeFacts *code, LsExplanation *explanation);
+ * the object. `receiver` is the location of the outermost call that was seen to return it. */
+void ls_references_match(const GArray *changes, const LsCodeFacts *code, guint32 receiver,
+                         LsExplanation *explanation);

@@ -32,6 +32,8 @@ static const Drop in_c[] = {
     {"in-library", "holder-freed", NULL, NULL, "library_clear", TRUE},
     {"callback", "out-of-scope", "delivered", "consume", "consume"},
     {"destructor", "out-of-scope", "item", "item_free", "item_free", TRUE},
+    {"looked-up", "holder-freed", "text", "struct item", "forget_items"},
+    {"initialised-again", "overwritten", "text", "struct item", "initialised_again"},
     {"jumped", "out-of-scope", "scratch", "try_it", "try_it", TRUE},
     {"cycle", "overwritten", "tree", NULL, "cycle"},
     {NULL},

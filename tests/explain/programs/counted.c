@@ -57,7 +57,7 @@ static void home_made(void)
 
 static NOINLINE GObject *make_document(void)
 {
-    GObject *document = g_object_new(G_TYPE_OBJECT, NULL); // @never-released
+    GObject *document = g_object_new(G_TYPE_OBJECT, NULL);
     USE(document);
     return document;
 }
@@ -90,12 +90,13 @@ static void extra_reference(void)
 
 static void never_released(void)
 {
-    look_at(make_document());
+    look_at(make_document()); // @never-released
     USE(0);
 }
 
 int main(int argc, char **argv)
 {
-    static const Case cases[] = {{"home-made", home_made}, {"extra-reference", extra_reference}, {"never-released", never_released}};
+    static const Case cases[] = {
+        {"home-made", home_made}, {"extra-reference", extra_reference}, {"never-released", never_released}};
     return RUN_CASE(cases, argv[1]);
 }

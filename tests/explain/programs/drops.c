@@ -350,6 +350,34 @@ static void destructor(void)
     USE(0);
 }
 
+static NOINLINE void forget_items(void)
+{
+    free(items); // @looked-up
+    items = NULL;
+}
+
+static void looked_up(void)
+{
+    items = make_item("text");
+    const char *volatile borrowed = items->text;
+    puts(borrowed);
+    forget_items();
+    USE(0);
+}
+
+static NOINLINE void item_init(struct item *item)
+{
+    item->next = NULL;
+    item->text = NULL;
+}
+
+static void initialised_again(void)
+{
+    items = make_item("text");
+    item_init(items); // @initialised-again
+    USE(0);
+}
+
 static jmp_buf recovery;
 
 static NOINLINE void fail(void)
@@ -423,6 +451,8 @@ int main(int argc, char **argv)
         {"in-library", in_library},
         {"callback", callback},
         {"destructor", destructor},
+        {"looked-up", looked_up},
+        {"initialised-again", initialised_again},
         {"jumped", jumped},
         {"cycle", cycle},
         {"once", once},
