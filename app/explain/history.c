@@ -106,8 +106,9 @@ static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, 
     if (!called || ls_probe_find_function(probe, called) != called)
         return call.target || ls_has_frame_pointer(caller) ? LS_AT_LINE : LS_IN_CALL;
     guint n_before = pcs->len;
-    if (find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) <= 1)
+    if (find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) == 1)
         return LS_AT_LINE;
+    /* There are several ways, or only some through a pointer. */
     g_array_append_val(g_array_set_size(pcs, n_before), called);
     return LS_IN_FUNCTION;
 }

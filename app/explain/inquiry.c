@@ -9,6 +9,10 @@ enum { MOST_BLIND_TRIES = 24, MOST_AIMED_TRIES = 2000, MOST_FAILURES = 32 };
 
 #define NO_NUMBER G_MAXUINT64
 
+/* In a run that goes on, how long the other leaks are awaited once one has been explained. They may have
+ * happened only at its start. */
+#define AFTERWAIT (5L * G_USEC_PER_SEC)
+
 typedef struct {
     LsQuestion question;
     guint64 fingerprint;
@@ -29,6 +33,7 @@ struct LsInquiry {
     Entry entries[LS_MOST_QUESTIONS];
     guint n_entries;
     gboolean is_repeatable, is_following;
+    gint64 last_report;
     gboolean has_progressed; /* in the present run */
 };
 
@@ -112,7 +117,9 @@ LsInquiry *ls_inquiry_new_about(LsSnapshot *snapshot, const GArray *subjects)
 LsInquiryState ls_inquiry_get_state(LsInquiry *inquiry)
 {
     LOCK_UNTIL_RETURN(inquiry);
-    for (guint i = 0; i < inquiry->n_entries; i++) {
+    gboolean has_waited = !inquiry->is_repeatable && inquiry->has_progressed && !inquiry->is_following &&
+                          g_get_monotonic_time() > inquiry->last_report + AFTERWAIT;
+    for (guint i = 0; i < inquiry->n_entries && !has_waited; i++) {
         if (!inquiry->entries[i].is_settled)
             return inquiry->is_following ? LS_INQUIRY_FOLLOWING : LS_INQUIRY_WAITING;
     }
@@ -209,6 +216,7 @@ void ls_inquiry_report(LsInquiry *inquiry, guint position, LsPursuitResult resul
     LOCK_UNTIL_RETURN(inquiry);
     Entry *entry = &inquiry->entries[position];
     inquiry->is_following = FALSE;
+    inquiry->last_report = g_get_monotonic_time();
     if (result == LS_PURSUIT_FREED || entry->is_settled)
         return;
     ls_explanation_unref(entry->explanation);
