@@ -42,8 +42,10 @@ static guint32 find_line(Source *source, guint64 pc)
         ls_debug_info_find(info, offset, places);
     if (places->len <= variable->inline_depth)
         return 0;
-    const LsSourcePlace *place = &g_array_index(places, LsSourcePlace, places->len - 1 - variable->inline_depth);
-    if (!place->file || (variable->inline_depth && variable->function && g_strcmp0(place->name, variable->function) != 0))
+    const LsSourcePlace *place =
+        &g_array_index(places, LsSourcePlace, places->len - 1 - variable->inline_depth);
+    if (!place->file ||
+        (variable->inline_depth && variable->function && g_strcmp0(place->name, variable->function) != 0))
         return 0;
     if (!source->file)
         read_source(source, place->file);
@@ -52,11 +54,13 @@ static guint32 find_line(Source *source, guint64 pc)
 
 static gboolean matches(const Source *source, guint32 line, const char *pattern)
 {
-    return line - 1 < source->n_lines && g_regex_match_simple(pattern, source->lines[line - 1], G_REGEX_RAW, 0);
+    return line - 1 < source->n_lines &&
+           g_regex_match_simple(pattern, source->lines[line - 1], G_REGEX_RAW, 0);
 }
 
 /* The word, outside strings and comments. */
-#define IN_CODE(words) "^(?!\\s*\\*\\s)(?:[^\"/]|\"(?:\\\\.|[^\"\\\\])*\"|/(?![/*])|/\\*.*?\\*/)*?\\b(?:" words ")\\b"
+#define IN_CODE(words)                                                                                       \
+    "^(?!\\s*\\*\\s)(?:[^\"/]|\"(?:\\\\.|[^\"\\\\])*\"|/(?![/*])|/\\*.*?\\*/)*?\\b(?:" words ")\\b"
 
 static gboolean is_return(const Source *source, guint32 line)
 {
@@ -83,8 +87,9 @@ static Ending read_ending(Source *source)
         Line here = {trail->points[i].pc, find_line(source, trail->points[i].pc)};
         if (!here.line)
             continue;
-        gboolean is_brace = source->lines ? matches(source, here.line, "^\\s*}\\s*;?\\s*(/[/*].*)?$")
-                                          : trail->ends_function && (!ending.brace.pc || here.line == ending.brace.line);
+        gboolean is_brace =
+            source->lines ? matches(source, here.line, "^\\s*}\\s*;?\\s*(/[/*].*)?$")
+                          : trail->ends_function && (!ending.brace.pc || here.line == ending.brace.line);
         if (is_brace) {
             ending.brace = ending.brace.pc ? ending.brace : here;
             continue;
@@ -92,7 +97,8 @@ static Ending read_ending(Source *source)
         gboolean decides = trail->points[i].flow == LS_FLOW_BRANCH || trail->points[i].flow == LS_FLOW_CALL;
         /* Optimised returns share the instructions of the function's last one. */
         if ((!ending.statement.pc || (trail->is_optimised && !decides)) &&
-            matches(source, here.line, trail->ends_function ? IN_CODE("return") : IN_CODE("return|break|continue|goto")))
+            matches(source, here.line,
+                    trail->ends_function ? IN_CODE("return") : IN_CODE("return|break|continue|goto")))
             ending.statement = here;
         /* Its epilogue may have the lines of the function's head. */
         if (!ending.last.pc || (trail->is_optimised && decides))
@@ -106,18 +112,20 @@ static Ending read_ending(Source *source)
 /* The compiler merges returns that are alike, and gives the whole the line of any one. */
 static gboolean may_be_merged(const Source *source, const Ending *ending, guint32 line)
 {
-    return source->trail->is_optimised &&
-           (!ending->decision.pc || line < ending->decision.line || has_return(source, ending->decision.line, line));
+    return source->trail->is_optimised && (!ending->decision.pc || line < ending->decision.line ||
+                                           has_return(source, ending->decision.line, line));
 }
 
 static LsExit choose_exit(const Source *source, const Ending *ending)
 {
     const LsTrail *trail = source->trail;
-    LsLeaving leaving = trail->ends_function || is_return(source, ending->statement.line) ? LS_LEFT_BY_RETURN : LS_LEFT_BLOCK;
+    LsLeaving leaving =
+        trail->ends_function || is_return(source, ending->statement.line) ? LS_LEFT_BY_RETURN : LS_LEFT_BLOCK;
     g_autofree char *name = g_regex_escape_string(trail->variable->name, -1);
     g_autofree char *returned = g_strdup_printf("\\breturn\\b[^;]*\\b%s\\s*\\)?;", name);
     if (ending->statement.pc && !may_be_merged(source, ending, ending->statement.line))
-        return (LsExit){ending->statement.pc, LS_AT_LINE, leaving, TRUE, matches(source, ending->statement.line, returned)};
+        return (LsExit){ending->statement.pc, LS_AT_LINE, leaving, TRUE,
+                        matches(source, ending->statement.line, returned)};
     if (trail->ends_function && ending->brace.pc && source->lines && !ending->statement.pc &&
         !may_be_merged(source, ending, ending->brace.line))
         return (LsExit){ending->brace.pc, LS_AT_LINE, leaving};

@@ -19,7 +19,8 @@ GArray *ls_list_loop_exits(const LsProbe *probe, LsRange code, guint32 watched, 
         gboolean leaves = effect.target && !ls_range_contains(code, effect.target);
         *is_complete &= effect.flow != LS_FLOW_JUMP || effect.target;
         /* A jump has the line of its `return` or `break`, so it is to be stepped. */
-        if (effect.flow == LS_FLOW_RETURN || (effect.flow == LS_FLOW_JUMP && leaves) || effect.written & watched)
+        if (effect.flow == LS_FLOW_RETURN || (effect.flow == LS_FLOW_JUMP && leaves) ||
+            effect.written & watched)
             add_exit(exits, effect.address);
         else if (effect.flow == LS_FLOW_BRANCH && leaves)
             add_exit(exits, effect.target);

@@ -13,10 +13,10 @@ typedef struct {
 } LsPlan;
 
 typedef enum {
-    LS_HALT_ARRIVED,   /* the step is over or was put off, or a breakpoint or the guard has fired */
-    LS_HALT_TIMEOUT,   /* the plan's */
-    LS_HALT_OVERDUE,   /* the patience, which is now twice as long */
-    LS_HALT_GAP,       /* a check has let the process run unseen for a moment */
+    LS_HALT_ARRIVED, /* the step is over or was put off, or a breakpoint or the guard has fired */
+    LS_HALT_TIMEOUT, /* the plan's */
+    LS_HALT_OVERDUE, /* the patience, which is now twice as long */
+    LS_HALT_GAP,     /* a check has let the process run unseen for a moment */
     LS_HALT_THREAD_ENDED,
     LS_HALT_WORD_CHANGED,    /* `fired_word`; or a thread's argument was read */
     LS_HALT_HOLDER_RELEASED, /* `waiter` is about to free or resize the block of `fired_word` */

@@ -14,7 +14,8 @@ static void note_throw(LsPursuit *pursuit, LsActivation *activation)
 {
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
     for (guint i = 0; i < MIN(frames->len - 1, UNWINDER_FRAMES); i++) {
-        if (g_strcmp0(ls_probe_name_frame(pursuit->probe, ls_frame_at(frames, i)->pc, 0)->symbol, "_Unwind_RaiseException") == 0) {
+        if (g_strcmp0(ls_probe_name_frame(pursuit->probe, ls_frame_at(frames, i)->pc, 0)->symbol,
+                      "_Unwind_RaiseException") == 0) {
             activation->thrown = (LsStep){0};
             ls_step_blame(pursuit, &activation->thrown, g_array_remove_range(frames, 0, i));
             return;
@@ -39,7 +40,9 @@ static LsStride locate_thread(const LsPursuit *pursuit, const LsActivation *acti
         return LS_STRIDE_RETURNED;
     g_autoptr(GArray) frames = ls_probe_unwind(pursuit->probe, registers, 2);
     guint64 end = ls_frame_at(frames, 0)->end;
-    return end == activation->end ? LS_STRIDE_THERE : end > activation->end ? LS_STRIDE_LEFT : LS_STRIDE_HALTED;
+    return end == activation->end  ? LS_STRIDE_THERE
+           : end > activation->end ? LS_STRIDE_LEFT
+                                   : LS_STRIDE_HALTED;
 }
 
 /* The thread may wait for a lock that another has. So they take turns, and the others get theirs only while
@@ -66,7 +69,8 @@ static gboolean take_turns(LsPursuit *pursuit, LsPlan *plan, LsFinding *finding)
 LsStride ls_stride(LsPursuit *pursuit, LsActivation *activation, const guint64 *targets, gboolean shares,
                    LsFinding *finding, LsHalt *halt)
 {
-    LsPlan plan = {shares ? LS_MOVE_ALONE : LS_MOVE_ALL, activation->tid, .guard = activation->end - WORD, shares ? FIRST_ALONE_MS : 0};
+    LsPlan plan = {shares ? LS_MOVE_ALONE : LS_MOVE_ALL, activation->tid, .guard = activation->end - WORD,
+                   shares ? FIRST_ALONE_MS : 0};
     guint64 hook = ls_probe_find_landing_hook(pursuit->probe), landing = 0;
     for (;;) {
         memset(plan.breakpoints, 0, sizeof plan.breakpoints);

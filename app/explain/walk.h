@@ -8,7 +8,7 @@ typedef enum {
     LS_TURN_GO_ON, /* private to a walk */
     LS_TURN_TO_FINDING,
     LS_TURN_TO_SEARCH,
-    LS_TURN_RELEASED, /* the pursuit's waiter is about to free or resize the block */
+    LS_TURN_RELEASED,  /* the pursuit's waiter is about to free or resize the block */
     LS_TURN_OVERTAKEN, /* another block is more promising */
     LS_TURN_OVER,
 } LsTurn;

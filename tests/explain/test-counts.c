@@ -1,7 +1,8 @@
 /* The reference that was never given back. */
 #include "explain/explain.h"
 
-static JsonObject *assert_reference(const CliRun *run, const char *source, const char *marker, gboolean is_first)
+static JsonObject *assert_reference(const CliRun *run, const char *source, const char *marker,
+                                    gboolean is_first)
 {
     JsonObject *leak = find_explained_leak(run);
     g_assert_cmpuint(cli_length(leak, "references"), ==, 1);
@@ -14,9 +15,12 @@ static JsonObject *assert_reference(const CliRun *run, const char *source, const
 
 static void test_c(gconstpointer compiler)
 {
-    workshop_run("%s -g \"$PROGRAMS/counted.c\" -o p $(pkg-config --cflags --libs gobject-2.0)", (const char *)compiler);
+    workshop_run("%s -g \"$PROGRAMS/counted.c\" -o p $(pkg-config --cflags --libs gobject-2.0)",
+                 (const char *)compiler);
     g_autoptr(CliRun) home_made = explain(ARGS("./p", "home-made"));
-    g_assert_cmpint(cli_int(assert_reference(home_made, "counted.c", "home-made", FALSE), "explanation.balanced_pairs"), ==, 4);
+    g_assert_cmpint(
+        cli_int(assert_reference(home_made, "counted.c", "home-made", FALSE), "explanation.balanced_pairs"),
+        ==, 4);
     g_autoptr(CliRun) extra = explain(ARGS("./p", "extra-reference"));
     assert_reference(extra, "counted.c", "extra-reference", FALSE);
     g_autoptr(CliRun) first = explain(ARGS("./p", "never-released"));
@@ -44,8 +48,10 @@ static void test_rust(void)
 
 static void test_python(void)
 {
-    workshop_run("gcc -g -shared -fPIC \"$PROGRAMS/extension.c\" -o extension.so $(/usr/bin/python3-config --includes)");
-    g_autoptr(CliRun) run = explain(ARGS("/usr/bin/python3", "-c", "import extension; print(len([extension.make()]))"));
+    workshop_run("gcc -g -shared -fPIC \"$PROGRAMS/extension.c\" -o extension.so $(/usr/bin/python3-config "
+                 "--includes)");
+    g_autoptr(CliRun) run =
+        explain(ARGS("/usr/bin/python3", "-c", "import extension; print(len([extension.make()]))"));
     assert_reference(run, "extension.c", "python", FALSE);
 }
 

@@ -29,8 +29,9 @@ static LsFlow flow_of(const cs_insn *instruction)
         return LS_FLOW_CALL;
     if (cs_insn_group(decoder, instruction, CS_GRP_JUMP))
         return instruction->id == X86_INS_JMP ? LS_FLOW_JUMP : LS_FLOW_BRANCH;
-    return instruction->id == X86_INS_SYSCALL || g_str_has_prefix(instruction->mnemonic, "rep") ? LS_FLOW_ON_SLOWLY
-                                                                                                : LS_FLOW_ON;
+    return instruction->id == X86_INS_SYSCALL || g_str_has_prefix(instruction->mnemonic, "rep")
+               ? LS_FLOW_ON_SLOWLY
+               : LS_FLOW_ON;
 }
 
 static void describe_memory(const cs_x86_op *operand, LsEffect *effect)
@@ -46,7 +47,8 @@ static void describe_memory(const cs_x86_op *operand, LsEffect *effect)
 gboolean ls_effect_decode(const guint8 code[LS_LONGEST_INSTRUCTION], guint64 address, LsEffect *effect)
 {
     const cs_insn *instruction = ls_instruction_decode(code, LS_LONGEST_INSTRUCTION, address);
-    *effect = (LsEffect){address, address + (instruction ? instruction->size : 1), .target_register = LS_NO_REGISTER};
+    *effect = (LsEffect){address, address + (instruction ? instruction->size : 1),
+                         .target_register = LS_NO_REGISTER};
     if (!instruction)
         return FALSE;
     effect->flow = flow_of(instruction);

@@ -113,8 +113,7 @@ static NOINLINE int add_up(void)
 {
     unsigned *sum = calloc(1, sizeof *sum);
 #pragma GCC unroll 200
-    for (int i = 0; i < 200; i++)
-    {
+    for (int i = 0; i < 200; i++) {
         *sum += yes;
         USE(sum);
     }
@@ -149,7 +148,8 @@ static void sleeper(void)
 
 int main(int argc, char **argv)
 {
-    static const Case cases[] = {{"handed-over", handed_over}, {"blocked", blocked}, {"thread-argument", thread_argument},
-                                 {"own-traps", own_traps},     {"timer", timer},     {"sleeper", sleeper}};
+    static const Case cases[] = {
+        {"handed-over", handed_over}, {"blocked", blocked}, {"thread-argument", thread_argument},
+        {"own-traps", own_traps},     {"timer", timer},     {"sleeper", sleeper}};
     return RUN_CASE(cases, argv[1]);
 }
