@@ -1,5 +1,7 @@
 #include "analysis/findings.h"
 
+enum { TOOLKIT_DISCOUNT = 64 };
+
 /* Between two points, the earlier holds. */
 static guint64 bytes_at(const GArray *history, double time)
 {
@@ -77,10 +79,18 @@ static int rank_of(const LsGrowth *growth)
     return growth->pace == LS_PACE_ONCE ? 2 : !ls_growth_repeats(growth);
 }
 
-static int compare_findings(gconstpointer first, gconstpointer second)
+/* A toolkit's caches, as of glyphs, rise for a while whatever the program does. */
+static LsAmount weigh(const LsGrowth *growth, GHashTable *by_stack)
+{
+    const LsGain *owner = g_hash_table_lookup(by_stack, GUINT_TO_POINTER(growth->stack));
+    return (LsAmount){growth->gain.bytes / (owner->is_toolkits ? TOOLKIT_DISCOUNT : 1)};
+}
+
+static int compare_findings(gconstpointer first, gconstpointer second, gpointer by_stack)
 {
     const LsGrowth *a = first, *b = second;
-    return rank_of(a) - rank_of(b) ?: compare_sizes(a->gain, a->stack, b->gain, b->stack);
+    return rank_of(a) - rank_of(b)
+               ?: compare_sizes(weigh(a, by_stack), a->stack, weigh(b, by_stack), b->stack);
 }
 
 GArray *ls_list_findings(const GPtrArray *gains)
@@ -110,6 +120,6 @@ GArray *ls_list_findings(const GPtrArray *gains)
         if (((LsGain *)owner)->is_incidental && growth.gain.bytes < LS_LARGE_GAIN)
             g_array_set_size(findings, findings->len - 1);
     }
-    g_array_sort(findings, compare_findings);
+    g_array_sort_with_data(findings, compare_findings, by_stack);
     return g_array_set_size(findings, MIN(findings->len, LS_MAX_FINDINGS));
 }

@@ -14,6 +14,7 @@ enum {
 typedef struct Entry {
     LsGain *gain;
     LsMaker maker;
+    gsize path;          /* a hash of the program's frames, from the site to the event loop */
     gboolean was_steady; /* by the checks */
     guint64 n_new, n_seen, n_bookkeeping;
     struct Entry *owner;     /* that leads the vote of its blocks */
@@ -42,17 +43,37 @@ static Entry *entry_of(const Survey *survey, guint32 block)
     return number ? &survey->entries[number - 1] : NULL;
 }
 
+/* Equal names of files are one string. */
+static gsize identify_line(const LsFrame *frame)
+{
+    return frame->file ? GPOINTER_TO_SIZE(frame->file) << 16 ^ frame->line : frame->location + 1;
+}
+
+static gsize hash_path(const LsBlame *blame, const GPtrArray *frames, guint site)
+{
+    gsize hash = 0;
+    for (guint i = site; i < frames->len; i++) {
+        const LsFrame *frame = g_ptr_array_index(frames, i);
+        LsFrameRank rank = ls_blame_rank(blame, frame);
+        if (rank == LS_RANK_EVENT_LOOP)
+            break;
+        if (rank >= LS_RANK_PROGRAM)
+            hash = (hash + identify_line(frame)) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
+    }
+    return hash;
+}
+
 static void add_entry(Survey *survey, LsGain *gain)
 {
     const LsGainEvidence *evidence = survey->evidence;
     g_autoptr(GPtrArray) frames = ls_stack_frames(evidence->symbols, evidence->stacks, gain->stack);
     Entry *entry = &survey->entries[survey->n_entries++];
-    *entry = (Entry){gain, ls_blame_find_maker(evidence->blame, frames), gain->pace == LS_PACE_STEADY,
-                     .owner = entry};
+    guint site = ls_blame_find_site(evidence->blame, frames);
+    *entry = (Entry){gain, ls_blame_find_maker(evidence->blame, frames),
+                     hash_path(evidence->blame, frames, site), gain->pace == LS_PACE_STEADY, .owner = entry};
     survey->by_stack[gain->stack] = survey->n_entries;
-    const LsFrame *site = g_ptr_array_index(frames, ls_blame_find_site(evidence->blame, frames));
-    /* Equal names of files are one string. */
-    gain->site = site->file ? GPOINTER_TO_SIZE(site->file) << 16 ^ site->line : site->location + 1;
+    gain->is_toolkits = entry->maker == LS_MAKER_TOOLKIT;
+    gain->site = identify_line(g_ptr_array_index(frames, site));
 }
 
 /* A table or an array of the program's holds what has grown, and is not itself the thing to name. It is one
@@ -125,7 +146,11 @@ static void elect_owners(const Survey *survey, const guint32 *owners)
             entry->lead = -entry->lead;
         }
     }
-    /* The chosen stack may have gone to another. A ring of such choices ends where it is first entered. */
+}
+
+/* The chosen stack may have gone to another. A ring of such choices ends where it is first entered. */
+static void follow_choices(const Survey *survey)
+{
     for (Entry *entry = survey->entries; entry < survey->entries + survey->n_entries; entry++) {
         Entry *top = entry;
         for (guint steps = 0; top->owner != top && steps < survey->n_entries; steps++)
@@ -170,6 +195,29 @@ static void name_types(const Survey *survey, const guint32 *owners)
         gain->type = ls_common_type_get(&entry->common);
         g_autofree char *name = gain->type.name;
         gain->type.name = (char *)g_intern_string(name);
+    }
+}
+
+/* One line has several stacks if a click and a key both lead to it, or if its loop was unrolled. And one call
+ * may leave blocks in several of a library's tables, with no pointer between them. Entries come largest
+ * first. */
+static void merge_owners(const Survey *survey)
+{
+    g_autoptr(GHashTable) leaders = g_hash_table_new(NULL, NULL);
+    for (Entry *entry = survey->entries; entry < survey->entries + survey->n_entries; entry++) {
+        LsGain *gain = entry->gain;
+        if (entry->owner != entry || entry->maker == LS_MAKER_TOOLKIT || gain->is_bookkeeping)
+            continue;
+        gboolean is_countable = gain->type.name || entry->maker == LS_MAKER_PROGRAM;
+        gpointer key = GSIZE_TO_POINTER(entry->path +
+                                        (is_countable ? GPOINTER_TO_SIZE(gain->type.name) : gain->count + 1));
+        Entry *leader = g_hash_table_lookup(leaders, key);
+        if (!leader) {
+            g_hash_table_insert(leaders, key, entry);
+            continue;
+        }
+        entry->owner = leader;
+        leader->gain->count += is_countable ? gain->count : 0;
     }
 }
 
@@ -247,7 +295,10 @@ void ls_attribute_gains(const GPtrArray *gains, const LsGainEvidence *evidence)
     list_newcomers(&survey);
     g_autofree guint32 *owners = ls_find_owners(evidence->graph, evidence->verdicts, standings, newcomers);
     elect_owners(&survey, owners);
+    follow_choices(&survey);
     name_types(&survey, owners);
+    merge_owners(&survey);
+    follow_choices(&survey);
     sample_births(&survey);
     judge_paces(&survey);
 }

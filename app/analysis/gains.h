@@ -20,6 +20,7 @@ typedef struct {
     guint64 count; /* of the blocks gained, those of that type */
     gsize site;    /* the same for stacks with one site; or 0 */
     double last_birth;
+    gboolean is_toolkits;    /* its site is not the program's */
     gboolean is_incidental;  /* a library's own business, unless it is large */
     gboolean is_bookkeeping; /* no finding at all */
 } LsGain;
@@ -35,5 +36,5 @@ typedef struct {
     gpointer data;
 } LsGainEvidence;
 
-/* `gains` holds pointers to LsGain, each of another stack. */
+/* `gains` holds pointers to LsGain, each of another stack, largest first. */
 void ls_attribute_gains(const GPtrArray *gains, const LsGainEvidence *evidence);

@@ -8,13 +8,12 @@
 /* A block's states before it has its verdict. */
 enum {
     UNREACHED = LS_N_VERDICTS,
-    SEEN,     /* from some unreached block */
-    UNCOUNTED /* indirect, and not yet counted under a head */
+    SEEN,      /* from some unreached block */
+    UNCOUNTED, /* indirect, and not yet counted under a head */
+    DOUBTED,   /* possible, and counted under a head */
 };
 
 #define STATE(state) (1u << (state))
-
-const char ls_benefit_of_doubt[] = "";
 
 typedef struct {
     const LsGraph *graph;
@@ -23,8 +22,8 @@ typedef struct {
     guint32 queue_length;
     GArray *suspects; /* the blocks that are not reachable, those first that make the best heads */
 
-    LsSuppressFunc suppress;
-    gpointer suppress_data;
+    LsMarkRules given;
+    GHashTable *makers;      /* a stack -> LsMaker + 1 */
     GHashTable *rules;       /* key_of(), with bits for orphans and weakness -> what `suppress` said */
     GHashTable *weaknesses;  /* a block that only weak edges lead to -> LsWeakness */
     GHashTable *lost_counts; /* a stack -> its heads */
@@ -152,6 +151,35 @@ static int compare_as_heads(gconstpointer first, gconstpointer second, gpointer 
     return (graph->blocks[a].size < graph->blocks[b].size) - (graph->blocks[a].size > graph->blocks[b].size);
 }
 
+static LsMaker find_maker(const Marker *marker, guint32 block)
+{
+    LsStackId stack = marker->graph->stacks[block];
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(marker->makers, GUINT_TO_POINTER(stack)));
+    if (!known) {
+        known = 1 + (marker->given.find_maker ? marker->given.find_maker(stack, marker->given.data)
+                                              : LS_MAKER_PROGRAM);
+        g_hash_table_insert(marker->makers, GUINT_TO_POINTER(stack), GUINT_TO_POINTER(known));
+    }
+    return known - 1;
+}
+
+/* A widget lies on one cycle with the toolkit's objects for its style, some of which are older. It is the one
+ * that the program knows of. */
+static void prefer_programs_objects(const Marker *marker)
+{
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(guint32));
+    guint kept = 0;
+    for (guint i = 0; i < marker->suspects->len; i++) {
+        guint32 block = g_array_index(marker->suspects, guint32, i);
+        gboolean is_instance = ls_graph_type(marker->graph, block)->shape == LS_SHAPE_GOBJECT;
+        if (find_maker(marker, block) >= (is_instance ? LS_MAKER_CALL : LS_MAKER_TEMPLATE))
+            g_array_index(marker->suspects, guint32, kept++) = block;
+        else
+            g_array_append_val(others, block);
+    }
+    g_array_append_vals(g_array_set_size(marker->suspects, kept), others->data, others->len);
+}
+
 /* Only now do the C library's blocks become reachable, so that those that no root reaches hold nothing. */
 static void collect_suspects(Marker *marker)
 {
@@ -170,6 +198,8 @@ static void collect_suspects(Marker *marker)
     }
     marker->check->totals[LS_VERDICT_REACHABLE] = reachable;
     g_array_sort_with_data(marker->suspects, compare_as_heads, (gpointer)marker->graph);
+    if (marker->graph->weak_edges->len)
+        prefer_programs_objects(marker);
 }
 
 /* Returns the heads: one block of each strongly connected component that no other lost block points into. The
@@ -230,7 +260,7 @@ static const char *find_rule(Marker *marker, guint32 block)
     const LsGraph *graph = marker->graph;
     if (graph->blocks[block].flags & LS_BLOCK_IGNORED)
         return _("ignored by the program");
-    if (!marker->suppress)
+    if (!marker->given.suppress)
         return NULL;
 
     LsVerdict verdict = marker->states[block] == UNCOUNTED ? LS_VERDICT_INDIRECT : marker->states[block];
@@ -245,8 +275,8 @@ static const char *find_rule(Marker *marker, guint32 block)
     if (!g_hash_table_lookup_extended(marker->rules, key, NULL, &rule)) {
         LsStackId stack = graph->stacks[block];
         guint n_lost = GPOINTER_TO_UINT(g_hash_table_lookup(marker->lost_counts, GUINT_TO_POINTER(stack)));
-        rule = (gpointer)marker->suppress(
-            &(LsSuspect){&graph->blocks[block], stack, verdict, n_lost, weakness}, marker->suppress_data);
+        rule = (gpointer)marker->given.suppress(
+            &(LsSuspect){&graph->blocks[block], stack, verdict, n_lost, weakness}, marker->given.data);
         g_hash_table_insert(marker->rules, key, rule);
     }
     return rule;
@@ -263,21 +293,6 @@ static GHashTable *count_lost_by_stack(const Marker *marker)
                                 GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, stack)) + 1));
     }
     return counts;
-}
-
-/* Takes those out of `heads`. */
-static void mark_doubted(Marker *marker, GArray *heads)
-{
-    guint kept = 0;
-    for (guint i = 0; i < heads->len; i++) {
-        guint32 head = g_array_index(heads, guint32, i);
-        if (g_hash_table_contains(marker->weaknesses, GUINT_TO_POINTER(head)) &&
-            find_rule(marker, head) == ls_benefit_of_doubt)
-            flood_from(marker, head, STATE(UNCOUNTED), LS_VERDICT_POSSIBLE);
-        else
-            g_array_index(heads, guint32, kept++) = head;
-    }
-    g_array_set_size(heads, kept);
 }
 
 /* An io_uring request has at most one pointer to blocks of a kind. So a stack's heads may all be the
@@ -328,18 +343,48 @@ static void mark_suppressed(Marker *marker)
     }
 }
 
+static LsLeak *count_under_head(Marker *marker, guint32 head, LsVerdict verdict, guint8 state_of_rest)
+{
+    flood_from(marker, head, STATE(UNCOUNTED), state_of_rest);
+    marker->states[head] = verdict;
+    LsLeak *leak = leak_of(marker, head);
+    for (guint32 taken = 1; taken < marker->queue_length; taken++)
+        add_block(&leak->indirect, &marker->graph->blocks[marker->queue[taken]]);
+    return leak;
+}
+
+/* An object may own itself, and wait for a signal or serve as a singleton. A library's may also do so in ways
+ * that nobody else knows of. But neither is made again and again. */
+static gboolean may_be_kept_on_purpose(const Marker *marker, guint32 head)
+{
+    LsWeakness weakness = GPOINTER_TO_UINT(g_hash_table_lookup(marker->weaknesses, GUINT_TO_POINTER(head)));
+    if (!weakness)
+        return FALSE;
+    guint count = GPOINTER_TO_UINT(
+        g_hash_table_lookup(marker->lost_counts, GUINT_TO_POINTER(marker->graph->stacks[head])));
+    LsMaker maker = find_maker(marker, head);
+    if (maker >= LS_MAKER_CALL)
+        return weakness == LS_WEAK_REFERENCE && count == 1;
+    return maker == LS_MAKER_TOOLKIT || weakness == LS_WEAK_REFERENCE || count < LS_FEWEST_REPEATS;
+}
+
+/* Like a lost group, it is one leak, in which the rest counts under its head. */
+static void mark_doubted(Marker *marker, const GArray *heads)
+{
+    for (guint i = heads->len; i-- > 0;) {
+        guint32 head = g_array_index(heads, guint32, i);
+        if (marker->states[head] == LS_VERDICT_LOST && may_be_kept_on_purpose(marker, head))
+            count_under_head(marker, head, LS_VERDICT_POSSIBLE, DOUBTED)->is_weakly_held = TRUE;
+    }
+}
+
 /* A block that several heads hold counts under the first of them. */
 static void count_under_heads(Marker *marker, const GArray *heads)
 {
     for (guint i = heads->len; i-- > 0;) {
         guint32 head = g_array_index(heads, guint32, i);
-        if (marker->states[head] != LS_VERDICT_LOST)
-            continue;
-        flood_from(marker, head, STATE(UNCOUNTED), LS_VERDICT_INDIRECT);
-        marker->states[head] = LS_VERDICT_LOST;
-        LsLeak *leak = leak_of(marker, head);
-        for (guint32 taken = 1; taken < marker->queue_length; taken++)
-            add_block(&leak->indirect, &marker->graph->blocks[marker->queue[taken]]);
+        if (marker->states[head] == LS_VERDICT_LOST)
+            count_under_head(marker, head, LS_VERDICT_LOST, LS_VERDICT_INDIRECT);
     }
 }
 
@@ -348,6 +393,11 @@ static void list_leaks(Marker *marker)
     for (guint i = 0; i < marker->suspects->len; i++) {
         guint32 number = g_array_index(marker->suspects, guint32, i);
         const LsGraphBlock *block = &marker->graph->blocks[number];
+        if (marker->states[number] == DOUBTED) {
+            marker->states[number] = LS_VERDICT_POSSIBLE;
+            add_block(&marker->check->totals[LS_VERDICT_POSSIBLE], block);
+            continue;
+        }
         LsLeak *leak = leak_of(marker, number);
         add_block(&leak->amount, block);
         add_block(&marker->check->totals[leak->verdict], block);
@@ -385,21 +435,20 @@ static int compare_leaks(gconstpointer first, gconstpointer second)
     return (a->stack > b->stack) - (a->stack < b->stack);
 }
 
-guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointer data,
-                          const LsCheck *previous, LsCheck *check)
+guint8 *ls_mark_by_rules(const LsGraph *graph, LsMarkRules given, const LsCheck *previous, LsCheck *check)
 {
     g_autofree guint32 *queue = ls_large_array_new(graph->n_blocks, sizeof(guint32));
     g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(guint32));
     g_autoptr(GHashTable) rules = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) leak_numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) weaknesses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) weaknesses = g_hash_table_new(NULL, NULL), makers = g_hash_table_new(NULL, NULL);
     Marker marker = {
         .graph = graph,
         .states = memset(ls_large_array_new(graph->n_blocks, 1), UNREACHED, graph->n_blocks),
         .queue = queue,
         .suspects = suspects,
-        .suppress = suppress,
-        .suppress_data = data,
+        .given = given,
+        .makers = makers,
         .rules = rules,
         .weaknesses = weaknesses,
         .check = check,
@@ -412,10 +461,10 @@ guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointe
     collect_suspects(&marker);
     g_autoptr(GArray) heads = find_heads(&marker);
     g_autoptr(GHashTable) lost_counts = marker.lost_counts = count_lost_by_stack(&marker);
-    mark_doubted(&marker, heads);
     mark_kernels_blocks(&marker, heads);
     mark_suppressed(&marker);
     report_kernels_blocks(&marker, heads);
+    mark_doubted(&marker, heads);
     count_under_heads(&marker, heads);
     list_leaks(&marker);
     if (previous)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scan/graph.h"
+#include "symbols/blame.h"
 
 /* A block that is not reachable. */
 typedef struct {
@@ -16,11 +17,18 @@ typedef struct {
  * for each stack and verdict, and again about one that is orphaned or has a weakness. */
 typedef const char *(*LsSuppressFunc)(const LsSuspect *suspect, gpointer data);
 
-/* In place of a rule, for a suspect with a weakness: it may be kept on purpose, and so is only possibly lost.
- */
-extern const char ls_benefit_of_doubt[];
+typedef struct {
+    LsSuppressFunc suppress;
+    LsMaker (*find_maker)(LsStackId stack, gpointer data); /* asked only if the graph has weak edges */
+    gpointer data;
+} LsMarkRules;
 
-/* Fills the check's `totals` and `leaks`; `previous`, the check before or NULL, tells what is fresh.
- * `suppress` may be NULL. Returns an LsVerdict for each block, to be freed with g_free(). */
-guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointer data,
-                          const LsCheck *previous, LsCheck *check);
+/* Fills the check's `totals` and `leaks`; `previous`, the check before or NULL, tells what is fresh. Any of
+ * the rules may be NULL. Returns an LsVerdict for each block, to be freed with g_free(). */
+guint8 *ls_mark_by_rules(const LsGraph *graph, LsMarkRules rules, const LsCheck *previous, LsCheck *check);
+
+static inline guint8 *ls_mark_and_sweep(const LsGraph *graph, LsSuppressFunc suppress, gpointer data,
+                                        const LsCheck *previous, LsCheck *check)
+{
+    return ls_mark_by_rules(graph, (LsMarkRules){suppress, NULL, data}, previous, check);
+}

@@ -350,8 +350,9 @@ static void mark(Job *job)
     LsRun *run = job->checker->run;
     g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(&(LsLeakFilterInput){
         run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks, job->has_own_code});
-    job->verdicts = ls_mark_and_sweep(job->scan->graph, job->is_for_child ? NULL : ls_leak_filter_match,
-                                      filter, last_complete_check(job->checker), job->check);
+    LsMarkRules rules = {ls_leak_filter_match, ls_leak_filter_find_maker, filter};
+    job->verdicts = ls_mark_by_rules(job->scan->graph, job->is_for_child ? (LsMarkRules){0} : rules,
+                                     last_complete_check(job->checker), job->check);
     ls_leak_filter_annotate(filter, job->check);
     ls_type_leaks(job->scan->graph, job->verdicts, job->check);
     ls_find_cycles(job->scan->graph, job->verdicts, job->check);

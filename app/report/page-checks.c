@@ -66,6 +66,8 @@ void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak
         g_autofree char *fresh = ls_format_amount(leak->fresh);
         g_ptr_array_add(notes, g_strdup_printf(_("New since the check before: %s."), fresh));
     }
+    if (leak->is_weakly_held)
+        g_ptr_array_add(notes, g_strdup(ls_explain_weak_hold()));
     if (leak->unloaded_holder)
         g_ptr_array_add(notes, ls_explain_unloaded_holder(leak));
     if (leak->suppression) {
@@ -80,7 +82,7 @@ void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak
         g_ptr_array_add(notes, g_strdup_printf(_("A cycle: %s"), members));
     else if (cycle)
         note_chain(page, process, cycle, _("A cycle, whose last block points back at its first:"), notes);
-    else if (chain && leak->verdict == LS_VERDICT_POSSIBLE)
+    else if (chain && leak->verdict == LS_VERDICT_POSSIBLE && !leak->is_weakly_held)
         note_chain(page, process, chain->steps, _("Held by:"), notes);
     add_stack(page, process, leak->stack, title, notes,
               ls_snapshot_find_leak_explanation(page->report->snapshot, process, leak));

@@ -14,6 +14,9 @@ typedef enum {
 
 enum { LS_LISTED_BLOCKS = 100 };
 
+/* So many of a kind are no accident. */
+enum { LS_FEWEST_REPEATS = 3 };
+
 typedef struct {
     guint64 address;
     guint64 size;
@@ -33,7 +36,7 @@ typedef struct {
     LsStackId stack;
     LsCall call;
     LsAmount amount;
-    LsAmount indirect;     /* what these blocks hold; only lost blocks have any */
+    LsAmount indirect;     /* what these blocks hold; only lost and weakly held ones have any */
     LsAmount fresh;        /* how far those two rose since the check before; zero in the first check */
     char *suppression;     /* the name of the rule that hid them, or NULL */
     char *unloaded_holder; /* the path of a module that held such blocks until it was unloaded, or NULL */
@@ -41,6 +44,7 @@ typedef struct {
     LsObjectType type;
     GArray
         *cycle; /* LsHolder, of which the last points back at the first; NULL or empty if they lie on none */
+    gboolean is_weakly_held; /* possible, because GLib's bookkeeping points at them */
 } LsLeak;
 
 /* With what its blocks hold. */

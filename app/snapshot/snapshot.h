@@ -76,7 +76,7 @@ typedef struct {
     gboolean is_hidden_window; /* the owners are toplevels of GTK's that were hidden, and not destroyed */
 } LsGrowth;
 
-enum { LS_FEWEST_REPEATS = 3, LS_LARGE_GAIN = 16 * 1000 };
+enum { LS_LARGE_GAIN = 16 * 1000 };
 
 static inline gboolean ls_growth_repeats(const LsGrowth *growth)
 {

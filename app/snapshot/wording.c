@@ -220,3 +220,9 @@ char *ls_format_growth_holder(const LsGrowth *growth)
     }
     return NULL;
 }
+
+const char *ls_explain_weak_hold(void)
+{
+    return _("Only a weak reference or GLib’s table of handlers points at it, so it is lost unless it is "
+             "meant to stay.");
+}

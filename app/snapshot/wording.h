@@ -56,3 +56,6 @@ char *ls_format_growth(const LsGrowth *growth, const char *site);
 /* The most telling holder of a finding: the last of GLib's on its chain, or else the root. NULL if unknown.
  */
 char *ls_format_growth_holder(const LsGrowth *growth);
+
+/* A sentence, for a leak that `is_weakly_held`. */
+const char *ls_explain_weak_hold(void);

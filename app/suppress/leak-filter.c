@@ -1,7 +1,6 @@
 #include "suppress/leak-filter.h"
 
 #include "suppress/library-losses.h"
-#include "symbols/blame.h"
 
 #include <glib/gi18n.h>
 
@@ -65,22 +64,21 @@ static char *name_reason(const LsModule *library, const char *why)
     return g_strconcat(basename(library->path), ": ", why, NULL);
 }
 
-static LsMaker find_maker(LsLeakFilter *filter, const GPtrArray *frames)
+static void load_symbols(LsLeakFilter *filter)
 {
-    filter->blame = filter->blame ?: ls_blame_new(filter->symbols, NULL);
-    return ls_blame_find_maker(filter->blame, frames);
+    if (filter->symbols)
+        return;
+    filter->symbols = ls_symbolizer_name_all(filter->input.symbolizer);
+    filter->losses = ls_library_losses_new(filter->symbols, filter->input.stacks);
 }
 
-/* An object may own itself, and wait for a signal or serve as a singleton. A library's may also do so in ways
- * that nobody else knows of. But neither is made again and again. */
-static gboolean may_be_kept_on_purpose(LsLeakFilter *filter, const LsSuspect *suspect,
-                                       const GPtrArray *frames)
+LsMaker ls_leak_filter_find_maker(LsStackId stack, gpointer data)
 {
-    LsMaker maker = find_maker(filter, frames);
-    if (maker >= LS_MAKER_CALL)
-        return suspect->weakness == LS_WEAK_REFERENCE && suspect->n_lost == 1;
-    return maker == LS_MAKER_TOOLKIT || suspect->weakness == LS_WEAK_REFERENCE ||
-           suspect->n_lost < LS_FEWEST_REPEATS;
+    LsLeakFilter *filter = data;
+    load_symbols(filter);
+    filter->blame = filter->blame ?: ls_blame_new(filter->symbols, NULL);
+    g_autoptr(GPtrArray) frames = ls_stack_frames(filter->symbols, filter->input.stacks, stack);
+    return ls_blame_find_maker(filter->blame, frames);
 }
 
 /* Why the block is not the user's, or NULL. An indirect one goes with the block that holds it. */
@@ -96,7 +94,7 @@ static char *find_other_owner(LsLeakFilter *filter, const LsSuspect *suspect, co
         return NULL;
 
     if (suspect->weakness && suspect->n_lost < LS_FEWEST_REPEATS &&
-        find_maker(filter, frames) < LS_MAKER_CALL)
+        ls_leak_filter_find_maker(suspect->stack, filter) < LS_MAKER_CALL)
         return g_strdup(_("an object that a library keeps by its signal handlers or a weak reference"));
 
     LsLoss loss = {suspect->stack, suspect->block->call, suspect->n_lost == 1, unloads > 1};
@@ -126,10 +124,7 @@ const char *ls_leak_filter_match(const LsSuspect *suspect, gpointer data)
 {
     LsLeakFilter *filter = data;
     const LsLeakFilterInput *input = &filter->input;
-    if (!filter->symbols) {
-        filter->symbols = ls_symbolizer_name_all(input->symbolizer);
-        filter->losses = ls_library_losses_new(filter->symbols, input->stacks);
-    }
+    load_symbols(filter);
     if (suspect->block->flags & LS_BLOCK_ORPHANED)
         note_orphan(filter, suspect->stack);
 
@@ -141,8 +136,6 @@ const char *ls_leak_filter_match(const LsSuspect *suspect, gpointer data)
             ls_suppressions_match(input->suppressions, filter->symbols, frames, call, suspect->verdict));
     if (!reason && input->suppressions && ls_suppressions_have_defaults(input->suppressions))
         reason = find_other_owner(filter, suspect, frames);
-    if (!reason && suspect->weakness && may_be_kept_on_purpose(filter, suspect, frames))
-        return ls_benefit_of_doubt;
     if (reason)
         g_ptr_array_add(filter->reasons, reason);
     return reason;

@@ -26,3 +26,6 @@ const char *ls_leak_filter_match(const LsSuspect *suspect, gpointer filter);
 
 /* After the marking: names the unloaded modules that held leaks, and the rules that could not be read. */
 void ls_leak_filter_annotate(LsLeakFilter *filter, LsCheck *check);
+
+/* For LsMarkRules, likewise. */
+LsMaker ls_leak_filter_find_maker(LsStackId stack, gpointer filter);

@@ -221,6 +221,7 @@ LsMaker ls_blame_find_maker(const LsBlame *blame, const GPtrArray *frames)
     if (ls_blame_rank(blame, g_ptr_array_index(frames, site)) < LS_RANK_PROGRAM)
         return LS_MAKER_TOOLKIT;
     LsMaker maker = LS_MAKER_PROGRAM;
+    gboolean is_in_glib = FALSE;
     for (guint i = site; i-- > 0;) {
         const LsFrame *frame = g_ptr_array_index(frames, i);
         const LsModule *module = ls_frame_module(blame->symbols, frame);
@@ -228,8 +229,12 @@ LsMaker ls_blame_find_maker(const LsBlame *blame, const GPtrArray *frames)
         if (rank <= LS_RANK_WRAPPER && maker == LS_MAKER_PROGRAM)
             break;
         maker = MIN(maker, module && module->system ? LS_MAKER_CALL : LS_MAKER_TEMPLATE);
+        is_in_glib |= rank == LS_RANK_GLIB;
         depth +=
             rank == LS_RANK_LIBRARY && maker == LS_MAKER_CALL && !ls_frame_is_inlined(blame->symbols, frame);
+        /* What GLib calls in turn is a signal's handler, or the constructor of another object. */
+        if (depth > CONSTRUCTOR_FRAMES || (is_in_glib && rank == LS_RANK_LIBRARY))
+            return LS_MAKER_LIBRARY;
     }
-    return depth > CONSTRUCTOR_FRAMES ? LS_MAKER_LIBRARY : maker;
+    return maker;
 }

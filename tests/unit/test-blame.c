@@ -83,6 +83,26 @@ static void test_programs_of_the_system(void)
     assert_site("eval@@/usr/bin/python3.11 > " NEW_LABEL, NULL, "gtk_label_new");
 }
 
+static void assert_maker(const char *stack_text, LsMaker expected)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *process = made_up_process(snapshot, "server");
+    LsStackId stack = made_up_stack(snapshot, process, stack_text);
+    g_autoptr(GPtrArray) frames = ls_stack_frames(snapshot->symbols, process->stacks, stack);
+    g_autoptr(LsBlame) blame = ls_blame_new(snapshot->symbols, NULL);
+    g_assert_cmpint(ls_blame_find_maker(blame, frames), ==, expected);
+}
+
+static void test_makers(void)
+{
+    assert_maker("main > g_malloc" IN_SYSTEM, LS_MAKER_PROGRAM);
+    assert_maker("main > +push_back@/usr/include/c++/12/bits/stl_vector.h:1", LS_MAKER_TEMPLATE);
+    assert_maker("main > " NEW_LABEL, LS_MAKER_CALL);
+    assert_maker("main > g_object_new" IN_GOBJECT " > " NEW_LABEL, LS_MAKER_LIBRARY);
+    assert_maker("main > build" IN_SYSTEM " > parse" IN_SYSTEM " > " NEW_LABEL, LS_MAKER_LIBRARY);
+    assert_maker("main > " MAIN_LOOP " > " NEW_LABEL, LS_MAKER_TOOLKIT);
+}
+
 static void test_skip(void)
 {
     assert_site("main > load > grab", "grab", "load");
@@ -140,6 +160,7 @@ int main(int argc, char **argv)
     g_test_add_func("/blame/no-own-code", test_no_own_code);
     g_test_add_func("/blame/event-loops", test_event_loops);
     g_test_add_func("/blame/programs-of-the-system", test_programs_of_the_system);
+    g_test_add_func("/blame/makers", test_makers);
     g_test_add_func("/blame/skip", test_skip);
     g_test_add_func("/blame/system-paths", test_system_paths);
     g_test_add_func("/blame/demangle", test_demangle);

@@ -261,6 +261,39 @@ static void test_find_block(void)
     g_assert_cmpuint(ls_graph_find_block(graph, empty + 1), ==, LS_NO_BLOCK);
 }
 
+static LsMaker give_maker(LsStackId stack, gpointer maker)
+{
+    return *(LsMaker *)maker;
+}
+
+/* The verdict on so many objects from one stack, which only a weak edge leads to. */
+static LsVerdict judge_weakly_held(LsMaker maker, LsWeakness weakness, guint count)
+{
+    MadeUpHeap *heap = made_up_heap();
+    for (guint i = 0; i < count; i++)
+        made_up_list(heap, 2, LS_FIRST_STACK, 2, 16);
+    g_autoptr(LsGraph) graph = made_up_graph(heap);
+    for (guint32 i = 0; i < count; i++)
+        g_array_append_vals(graph->weak_edges, &(LsWeakEdge){LS_NO_BLOCK, 2 * i, weakness}, 1);
+    g_autoptr(LsCheck) check = ls_check_new();
+    g_autofree guint8 *verdicts =
+        ls_mark_by_rules(graph, (LsMarkRules){NULL, give_maker, &maker}, NULL, check);
+    g_assert_cmpint(verdicts[1], ==, verdicts[0] == LS_VERDICT_LOST ? LS_VERDICT_INDIRECT : verdicts[0]);
+    g_assert_cmpuint(check->blind_spots->len, ==, 0);
+    return verdicts[0];
+}
+
+static void test_weak_edges(void)
+{
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_IN_TABLE, 1), ==, LS_VERDICT_LOST);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_REFERENCE, 1), ==, LS_VERDICT_POSSIBLE);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_REFERENCE, 2), ==, LS_VERDICT_LOST);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_LIBRARY, LS_WEAK_IN_TABLE, 2), ==, LS_VERDICT_POSSIBLE);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_LIBRARY, LS_WEAK_IN_TABLE, 3), ==, LS_VERDICT_LOST);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_LIBRARY, LS_WEAK_REFERENCE, 9), ==, LS_VERDICT_POSSIBLE);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_TOOLKIT, LS_WEAK_IN_TABLE, 9), ==, LS_VERDICT_POSSIBLE);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -273,5 +306,6 @@ int main(int argc, char **argv)
     g_test_add_func("/marker/empty-heap", test_empty_heap);
     g_test_add_func("/marker/find-block", test_find_block);
     g_test_add_func("/marker/heads-ignore-addresses", test_heads_ignore_addresses);
+    g_test_add_func("/marker/weak-edges", test_weak_edges);
     return g_test_run();
 }

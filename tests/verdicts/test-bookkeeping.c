@@ -45,6 +45,8 @@ static void test_single_object(void)
     g_autoptr(CliRun) weak = run_case("weak_pointer", "1");
     cli_assert_status(weak, 0);
     g_assert_cmpstr(cli_string(weak->json, "diagnosis"), ==, "possible");
+    g_assert_cmpuint(cli_length(weak->process, "checks.-1.leaks"), ==, 1);
+    cli_assert_contains(weak->err, "Only a weak reference");
 }
 
 int main(int argc, char **argv)

@@ -115,6 +115,8 @@ static char *describe_amount(const LsLeak *leak)
     g_autofree char *amount = ls_format_amount(leak->amount);
     g_autofree char *indirect = ls_format_amount(leak->indirect);
     g_autofree char *rule = ls_text_safe(leak->suppression);
+    if (leak->is_weakly_held)
+        return g_strdup_printf(_("Possibly lost: %s. %s"), amount, ls_explain_weak_hold());
     if (leak->verdict == LS_VERDICT_POSSIBLE)
         return g_strdup_printf(_("Possibly lost: %s, pointed to only in the middle."), amount);
     if (leak->suppression)
