@@ -120,6 +120,8 @@ typedef struct {
     uint32_t tid_offset;
     uint32_t link_offset, next_offset; /* of its place in the list, and of the next place within that */
     uint32_t argument_offset;          /* learned later, when a thread starts */
+    int32_t allocator_tls_offset;      /* from the thread pointer, if a known allocator provides malloc */
+    uint32_t allocator_tls_size;
 } LsThreadLayout;
 
 enum { LS_MAX_ALLOCATOR_MODULES = 3 };
@@ -267,7 +269,7 @@ typedef enum {
     LS_EVENT_FREE_WITHIN, /* LsRange: the block that starts somewhere in it, if any, is about to be freed */
     LS_EVENT_WILL_REMAP,  /* LsRange: as UNMAP, and a MAP from that range follows */
     LS_EVENT_FORK,        /* LsForkEvent; detail: 0 before the fork, and 1 after it, in the parent */
-    LS_EVENT_WANTED, /* LsWantedEvent, before the ALLOC that it is about */
+    LS_EVENT_WANTED,      /* LsWantedEvent, before the ALLOC that it is about */
 } LsEventType;
 
 /* The same numbers as the app's LsCall. */
@@ -351,8 +353,8 @@ typedef enum {
     LS_REQUEST_SIGNAL,     /* `value` is the signal */
     LS_REQUEST_NAME_STACK, /* `value` is the stack's id; answered with the length of `answer_text` */
     LS_REQUEST_NOTICE,     /* `value` is an LsNotice, and `registers` the memory that it is about */
-    LS_REQUEST_OFFER,   /* the thread is about to allocate; `value` is the position of the wanted stack */
-    LS_REQUEST_RELEASE, /* `value` is a tripwire that it is about to free; plus 1, to resize */
+    LS_REQUEST_OFFER,      /* the thread is about to allocate; `value` is the position of the wanted stack */
+    LS_REQUEST_RELEASE,    /* `value` is a tripwire that it is about to free; plus 1, to resize */
 } LsRequestKind;
 
 typedef enum { LS_PURPOSE_CHECK, LS_PURPOSE_LAST_CHECK, LS_PURPOSE_MARK } LsPurpose;

@@ -152,6 +152,17 @@ static LsRange main_stack(const Roots *roots)
     return mapping ? mapping->range : (LsRange){0};
 }
 
+/* An allocator's part is no root, like its other records. */
+static void classify_thread_local(Roots *roots, const LsStoppedThread *thread, LsRange all)
+{
+    const LsThreadLayout *layout = &roots->hints->layout.threads;
+    guint64 start = thread->thread_pointer + layout->allocator_tls_offset;
+    LsRange allocators = {start, start + layout->allocator_tls_size};
+    ls_areas_set(roots->scan->areas, all, LS_AREA_THREAD_LOCAL, thread->tid);
+    if (layout->allocator_tls_size && ls_range_contains(all, allocators.start) && allocators.end <= all.end)
+        ls_areas_set(roots->scan->areas, allocators, LS_AREA_DEAD_STACK, 0);
+}
+
 /* Returns whether it is the thread that has the main stack. */
 static gboolean classify_thread(Roots *roots, const LsStoppedThread *thread)
 {
@@ -179,7 +190,7 @@ static gboolean classify_thread(Roots *roots, const LsStoppedThread *thread)
         !g_hash_table_contains(roots->hints->nesting, GSIZE_TO_POINTER(thread->thread_pointer)))
         ls_areas_set(areas, (LsRange){stack.start, thread->live_bottom}, LS_AREA_DEAD_STACK, 0);
     if (is_known)
-        ls_areas_set(areas, own.thread_local, LS_AREA_THREAD_LOCAL, thread->tid);
+        classify_thread_local(roots, thread, own.thread_local);
     return is_main;
 }
 

@@ -49,6 +49,21 @@ static void find_lists(uintptr_t self)
     }
 }
 
+static int find_allocator_tls(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    if (module->dlpi_name != ls_real.allocator.map->l_name || !module->dlpi_tls_data)
+        return false;
+    uintptr_t start = (uintptr_t)module->dlpi_tls_data;
+    bool is_static = layout.first_thread + layout.size - start <= layout.static_tls_size;
+    for (int i = 0; i < module->dlpi_phnum && is_static; i++) {
+        if (module->dlpi_phdr[i].p_type == PT_TLS) {
+            layout.allocator_tls_offset = (int32_t)(start - layout.first_thread);
+            layout.allocator_tls_size = module->dlpi_phdr[i].p_memsz;
+        }
+    }
+    return true;
+}
+
 static void find_layout(void)
 {
     uintptr_t self = layout.first_thread = (uintptr_t)pthread_self();
@@ -68,6 +83,10 @@ static void find_layout(void)
     static LS_THREAD_LOCAL char known_variable;
     if (self + *size - (uintptr_t)&known_variable <= tls_size)
         layout.static_tls_size = tls_size;
+    /* libc's own, as a sanitizer's would not be ready this early. */
+    __typeof__(&dl_iterate_phdr) visit_modules = ls_module_export(&ls_real.libc, "dl_iterate_phdr");
+    if (ls_real.dedicated[0].map == ls_real.allocator.map)
+        visit_modules(find_allocator_tls, NULL);
 }
 
 LsThreadLayout ls_thread_layout(void)

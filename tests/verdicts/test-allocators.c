@@ -133,6 +133,12 @@ static void test_destroyed_heap(void)
     assert_verdict(run, FALSE);
 }
 
+static void test_allocators_tls(void)
+{
+    g_autoptr(CliRun) run = run_with("LD_PRELOAD=libjemalloc.so.2", ARGS(program("in-allocator-tls")));
+    assert_verdict(run, FALSE);
+}
+
 int main(int argc, char **argv)
 {
     static const Allocator allocators[] = {
@@ -160,5 +166,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/allocators/tbb-pool/as-malloc", "LD_PRELOAD=libtbbmalloc_proxy.so.2",
                          test_tbb_pool);
     g_test_add_func("/allocators/destroyed-heap", test_destroyed_heap);
+    g_test_add_func("/allocators/own-tls", test_allocators_tls);
     return g_test_run();
 }

@@ -42,6 +42,7 @@ program_sources = {
   'gobject-private.c': {'needs': dependency('gobject-2.0')},
   'hooked-names.c': {},
   'idioms.cpp': {},
+  'in-allocator-tls.c': {},
   'in-dead-frames.c': {'optimised': true},
   'in-dynamic-tls.c': {},
   'in-epoll.c': {},
