@@ -46,6 +46,13 @@ static void tell(Server *server, const char *line)
     cli_wait_for(server->run, answer);
 }
 
+/* In short steps, as each has a time limit. */
+static void ask_for_checks(Server *server, guint count)
+{
+    for (guint done = 0; done < count; done += 50)
+        tell(server, "check 50\n");
+}
+
 static CliRun *check_now(int pid, const char *format)
 {
     g_autofree char *number = g_strdup_printf("%d", pid);
@@ -131,7 +138,7 @@ static void test_capture_survives_sigkill(Server *server, gconstpointer data)
 static void test_killed_program_keeps_its_growth(Server *server, gconstpointer data)
 {
     start(server, NULL);
-    tell(server, "check 400\n");
+    ask_for_checks(server, 400);
     g_assert_cmpint(kill(server->pid, SIGKILL), ==, 0);
     cli_finish(server->run);
     cli_assert_status(server->run, 128 + SIGKILL);
@@ -139,11 +146,11 @@ static void test_killed_program_keeps_its_growth(Server *server, gconstpointer d
 }
 
 /* Gives the size of the capture, and in `kilobytes` our own memory. */
-static goffset measure_after(Server *server, const char *line, gint64 *kilobytes)
+static goffset measure_after(Server *server, guint n_checks, gint64 *kilobytes)
 {
     server->steps = 0;
     start(server, ARGS("--output", server->capture));
-    tell(server, line);
+    ask_for_checks(server, n_checks);
     *kilobytes = read_kilobytes(atoi(g_subprocess_get_identifier(server->run->cli)), "status", "RssAnon:");
     cli_finish(server->run);
     g_clear_pointer(&server->run, cli_run_free);
@@ -155,8 +162,8 @@ static goffset measure_after(Server *server, const char *line, gint64 *kilobytes
 static void test_thousands_of_checks(Server *server, gconstpointer data)
 {
     gint64 early_memory, late_memory;
-    goffset early_size = measure_after(server, "check 300\n", &early_memory);
-    goffset late_size = measure_after(server, "check 2000\n", &late_memory);
+    goffset early_size = measure_after(server, 300, &early_memory);
+    goffset late_size = measure_after(server, 2000, &late_memory);
     g_assert_cmpint(late_size, <, early_size + 40000);
     /* The sanitizers keep freed memory, and a record of each thread that has ended. */
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
