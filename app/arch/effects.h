@@ -21,6 +21,9 @@ typedef struct {
     guint target_register; /* of one through a register */
     guint32 written;       /* a bit for each register */
 
+    gboolean is_move; /* it copies a whole word */
+    guint source;     /* of that: a register, or LS_NO_REGISTER */
+
     /* Its operand in memory, if `size` is not 0. */
     guint size;
     gboolean may_store, is_thread_local;

@@ -238,6 +238,29 @@ void ls_page_add_growth(LsPage *page, const LsProcess *process)
                      rest);
 }
 
+void ls_page_add_types(LsPage *page, const LsProcess *process)
+{
+    const LsCheck *check = ls_process_last_check(process);
+    if (!check || !check->types->len ||
+        (check->types->len == 1 && !g_array_index(check->types, LsTypeTotal, 0).name))
+        return;
+    g_autoptr(LsTable) table =
+        ls_table_new("rrrl", (const char *[]){_("Size"), _("Count"), check->types_base ? _("Change") : "",
+                                              _("Type"), NULL});
+    for (guint i = 0; i < MIN(check->types->len, page->style->most_rows); i++) {
+        const LsTypeTotal *type = &g_array_index(check->types, LsTypeTotal, i);
+        double change = check->types_base ? (double)type->amount.blocks - (double)type->before.blocks : 0;
+        ls_table_add_row(table, ls_format_size(type->amount.bytes), ls_format_count(type->amount.blocks),
+                         ls_format_change(ls_format_count, change), ls_format_type(type->name));
+    }
+    g_autofree char *since =
+        check->types_base
+            ? g_strdup_printf(_("Live blocks by type, with the change since check %u"), check->types_base)
+            : NULL;
+    page->style->heading(page, 2, since ?: _("Live blocks by type"));
+    page->style->table(page, table);
+}
+
 static int compare_retained(gconstpointer one, gconstpointer other)
 {
     const LsRetained *a = *(LsRetained *const *)one, *b = *(LsRetained *const *)other;

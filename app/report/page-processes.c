@@ -118,6 +118,7 @@ static void add_memory(LsPage *page, const LsProcess *process)
     if (!size_matters)
         return;
     ls_page_add_resident(page, process);
+    ls_page_add_types(page, process);
     ls_page_add_sites(page, process, LS_MEASURE_MAPPED_BYTES);
     gboolean running = process->status.state == LS_PROCESS_RUNNING;
     ls_page_add_sites(page, process, running ? LS_MEASURE_LIVE_BYTES : LS_MEASURE_PEAK_BYTES);

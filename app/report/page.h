@@ -42,6 +42,7 @@ void ls_page_write(const LsReport *report, const LsPageStyle *style, gpointer da
 void ls_page_add_check(LsPage *page, const LsProcess *process);
 void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak);
 void ls_page_add_growth(LsPage *page, const LsProcess *process);
+void ls_page_add_types(LsPage *page, const LsProcess *process);
 void ls_page_add_retained(LsPage *page, const LsProcess *process);
 
 void ls_page_add_resident(LsPage *page, const LsProcess *process);

@@ -1,6 +1,7 @@
 #include "scan/clues.h"
 
 #include "base/large-array.h"
+#include "scan/immortals.h"
 
 enum {
     WORD = sizeof(guint64),
@@ -8,6 +9,7 @@ enum {
     SURE_TEXT = 16,     /* characters that no number passes for */
     LONGEST_TEXT = 128, /* bytes that are looked at */
     LARGEST_COPY = 8192,
+    LOWEST_ADDRESS = 1 << 22, /* of a program that is not position-independent */
     MOST_REPEAT_WORDS = 512,
 };
 
@@ -134,7 +136,7 @@ static gboolean note_python_object(LsClues *clues, guint32 block, const guint64 
 {
     for (gsize i = 0; i <= 4 && i + 1 < n_words; i += 2) {
         guint64 type = words[i + 1];
-        if (words[i] - 1 < G_MAXUINT32 && type % WORD == 0 &&
+        if ((words[i] - 1 < LOWEST_ADDRESS || ls_may_be_immortal(words[i])) && type % WORD == 0 &&
             (ls_block_list_may_cover(clues->list, type) || ls_ranges_find(clues->modules, type))) {
             note_head(
                 clues, block,

@@ -135,6 +135,7 @@ static const LsSchema leaks = {FIELDS(LsLeak,
 
 static const LsSchema types = {FIELDS(LsTypeTotal,
     FIELD(LsTypeTotal, "name", name),
+    OPTIONAL_STACK(LsTypeTotal, "stack", stack),
     AMOUNT(LsTypeTotal, "live", amount),
     AMOUNT(LsTypeTotal, "before", before))};
 

@@ -94,7 +94,8 @@ typedef struct {
 
 /* All live blocks of one type, whatever their verdict. */
 typedef struct {
-    char *name; /* NULL for those of unknown type */
+    LsStackId stack; /* of some of them, and as a rule of most. LS_STACK_ROOT if none is left. */
+    char *name;      /* NULL for those of unknown type */
     LsAmount amount;
     LsAmount before; /* in the check that is the `types_base` */
 } LsTypeTotal;

@@ -52,9 +52,14 @@ char *ls_format_objects(guint64 count, const char *type)
     return g_strdup_printf("%s × %s", number, name);
 }
 
+gboolean ls_type_is_worth_a_title(const char *name)
+{
+    return name && !g_str_has_suffix(name, "char[]");
+}
+
 char *ls_format_leak(const LsLeak *leak)
 {
-    if (!leak->type.name)
+    if (!ls_type_is_worth_a_title(leak->type.name))
         return ls_format_amount(leak->amount);
     g_autofree char *objects = ls_format_objects(leak->amount.blocks, leak->type.name);
     g_autofree char *size = ls_format_size(leak->amount.bytes);

@@ -2,7 +2,7 @@
 
 #include <glib-object.h>
 
-enum { WORD = sizeof(guint64), INSTANCE_ALIGNMENT = 2 * WORD };
+enum { WORD = sizeof(guint64), INSTANCE_ALIGNMENT = 2 * WORD, MOST_REFERENCES = 1 << 26 };
 
 /* Private, but each is tested against what it points to. */
 typedef struct {
@@ -49,7 +49,8 @@ static gboolean add_instance(const Search *search, const LsBlockCopy *copy, gboo
         const LsGlibClass *class = ls_block_list_may_cover(search->graph->list, words[0])
                                        ? get_class(search, words[0], may_read)
                                        : NULL;
-        if (class && class->private_size == offset && class->block_size == block->size) {
+        if (class && class->private_size == offset && class->block_size == block->size &&
+            (!class->is_object || (guint32)words[1] - 1 < MOST_REFERENCES)) {
             LsGlibInstance instance = {copy->block, class->is_object ? (guint32)words[1] : 0, class};
             g_array_append_val(search->objects->instances, instance);
             return TRUE;

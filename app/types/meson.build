@@ -5,6 +5,7 @@ app_sources += files(
   'hidden-windows.c',
   'memory.c',
   'pointees.c',
+  'result-flow.c',
   'roles.c',
   'sites.c',
   'totals.c',

@@ -1,8 +1,9 @@
 #include "types/sites.h"
 
-#include "arch/result-flow.h"
+#include "symbols/demangle.h"
 #include "symbols/elf-file.h"
 #include "symbols/wrappers.h"
+#include "types/result-flow.h"
 
 enum { MOST_INSTRUCTIONS = 32, MOST_LOCATIONS = 16 };
 
@@ -73,10 +74,8 @@ static gboolean holds_result(const LsLocal *local, const LsResultFlow *flow)
     if (local->storage == LS_IN_REGISTER)
         return local->dwarf_register < LS_N_DWARF_REGISTERS && flow->registers >> local->dwarf_register & 1;
     if (local->storage == LS_AT_CFA)
-        return flow->has_slot && flow->slot_base == LS_DWARF_FP &&
-               flow->slot_offset == local->displacement + LS_FRAME_RECORD;
-    return flow->has_slot && flow->slot_base == local->dwarf_register &&
-           flow->slot_offset == local->displacement;
+        return flow->slot_base == LS_DWARF_FP && flow->slot_offset == local->displacement + LS_FRAME_RECORD;
+    return flow->slot_base == local->dwarf_register && flow->slot_offset == local->displacement;
 }
 
 static gboolean add_locals(LsSite *site, LsDebugInfo *info, const LsResultFlow *flow)
@@ -106,14 +105,14 @@ static gboolean follow_result(LsSite *site, LsDebugInfo *info, const LsElfFile *
     for (guint i = 0; i < MOST_INSTRUCTIONS && !add_locals(site, info, &flow) &&
                       ls_elf_file_read_code(file, flow.address, code, sizeof code);
          i++) {
-        LsFlowStep step = ls_result_flow_step(&flow, code);
-        if (step == LS_FLOW_RETURNED) {
+        LsResultFate fate = ls_result_flow_step(&flow, code);
+        if (fate == LS_RESULT_RETURNED) {
             g_autoptr(GArray) functions = ls_debug_info_list_functions(info, return_address - 1);
             const LsType *result = functions->len ? g_array_index(functions, LsFunctionResult, 0).type : NULL;
             add_target(site, result);
             return result && ls_type_kind(result) == LS_TYPE_POINTER && !ls_type_target(result);
         }
-        if (step == LS_FLOW_ENDED || (step == LS_FLOW_PASSED && add_constructed(site, info, flow.callee)))
+        if (fate == LS_RESULT_GONE || (fate == LS_RESULT_PASSED && add_constructed(site, info, flow.callee)))
             break;
     }
     return FALSE;
@@ -194,6 +193,9 @@ static Answer ask_location(LsSites *sites, const LsLocation *location)
     LsDebugInfo *info = get_debug_info(sites, location->module);
     if (!info || answer.site.is_std_string ||
         add_library_result(&answer.site, info, location->offset, n_wrappers > 0) || answer.passes_on)
+        return answer;
+    /* Rust's own code sees fresh memory only as bytes. */
+    if (ls_symbol_is_rust(frames[location->n_frames - 1].symbol ?: ""))
         return answer;
     const LsElfFile *file = get_file(sites, location->module);
     answer.passes_on = answer.site.is_indirect =

@@ -49,7 +49,7 @@ static LsTypeTotal *get_total(GArray *totals, GHashTable *places, const char *na
 {
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, name ?: ""));
     if (!place) {
-        place = g_array_append_vals(totals, &(LsTypeTotal){g_strdup(name)}, 1)->len;
+        place = g_array_append_vals(totals, &(LsTypeTotal){.name = g_strdup(name)}, 1)->len;
         g_hash_table_insert(places, (gpointer)(name ?: ""), GUINT_TO_POINTER(place));
     }
     return &g_array_index(totals, LsTypeTotal, place - 1);
@@ -62,18 +62,38 @@ static int compare_totals(gconstpointer first, gconstpointer second)
                                               : g_strcmp0(a->name, b->name);
 }
 
+typedef struct {
+    LsAmount amount;
+    LsStackId stack;
+    guint32 lead; /* of that stack, in a vote by Boyer and Moore's method */
+} Tally;
+
+static void add_types(const LsGraph *graph, GArray *totals, GHashTable *places)
+{
+    const GArray *table = graph->types->table;
+    g_autofree Tally *tallies = g_new0(Tally, table->len);
+    for (guint32 block = 0; block < graph->n_blocks; block++) {
+        Tally *tally = &tallies[graph->types->numbers[block]];
+        ls_amount_add(&tally->amount, (LsAmount){graph->blocks[block].size, 1});
+        tally->stack = tally->lead ? tally->stack : graph->stacks[block];
+        tally->lead += tally->stack == graph->stacks[block] ? 1 : -1;
+    }
+    for (guint number = 0; number < table->len; number++) {
+        const Tally *tally = &tallies[number];
+        if (!tally->amount.blocks)
+            continue;
+        LsTypeTotal *total = get_total(totals, places, g_array_index(table, LsBlockType, number).name);
+        if (tally->amount.blocks > total->amount.blocks)
+            total->stack = tally->stack;
+        ls_amount_add(&total->amount, tally->amount);
+    }
+}
+
 void ls_sum_types(const LsGraph *graph, const LsCheck *base, LsCheck *check)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    guint n_numbers = graph->types ? graph->types->table->len : 0;
-    g_autofree LsAmount *amounts = g_new0(LsAmount, n_numbers + 1);
-    for (guint32 block = 0; graph->types && block < graph->n_blocks; block++)
-        ls_amount_add(&amounts[graph->types->numbers[block]], (LsAmount){graph->blocks[block].size, 1});
-    for (guint number = 0; number < n_numbers; number++) {
-        const char *name = g_array_index(graph->types->table, LsBlockType, number).name;
-        if (amounts[number].blocks)
-            ls_amount_add(&get_total(check->types, places, name)->amount, amounts[number]);
-    }
+    if (graph->types)
+        add_types(graph, check->types, places);
     check->types_base = base ? base->number : 0;
     for (guint i = 0; base && i < base->types->len; i++) {
         const LsTypeTotal *before = &g_array_index(base->types, LsTypeTotal, i);

@@ -201,8 +201,9 @@ guint16 ls_type_table_fit(LsTypeTable *table, LsProposal *proposal, guint32 numb
 
     guint16 known = graph->types->numbers[number];
     gboolean is_character = proposal->kind == LS_TYPE_CHARACTER;
-    if (is_character && (known == LS_CLUE_SHORT_TEXT || known == LS_CLUE_TEXT || known == LS_NUMBER_STRING))
-        return LS_NUMBER_STRING;
+    gboolean is_text = known == LS_CLUE_TEXT || known == LS_NUMBER_STRING;
+    if (is_text || (is_character && known == LS_CLUE_SHORT_TEXT))
+        return is_character ? LS_NUMBER_STRING : 0;
     /* A `char *` often stands for any memory. */
     gboolean has_pointers = graph->first_edge[number] != graph->first_edge[number + 1];
     if (arrays == LS_ARRAYS_NONE || block->size % proposal->size ||

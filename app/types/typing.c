@@ -19,6 +19,7 @@ typedef struct {
     const LsClasses *classes;
     const GArray *stacks;
     LsSites *sites;
+    LsRootNamer *namer;
     LsTypeTable *table;
     GPtrArray *debug_infos; /* of the modules that are the program's own */
     GArray *origins;
@@ -103,25 +104,50 @@ static guint16 type_cpp_object(Typing *typing, LsHead head, const char *name, gu
     return ls_type_table_with_count(typing->table, number, sizeof(guint64), head.count);
 }
 
-static guint16 type_by_head(Typing *typing, guint16 clue, guint64 size, guint16 by_site)
+/* Code that was compiled without RTTI may still have its symbols. A vtable's first two words come before the
+ * address that objects hold. */
+static char *name_by_symbol(const Typing *typing, guint64 vtable)
+{
+    const char *lead = "vtable for ";
+    g_autofree char *symbol = ls_root_namer_name_data(typing->namer, vtable - 2 * sizeof vtable);
+    if (!symbol || !g_str_has_prefix(symbol, lead))
+        return NULL;
+    g_autofree char *before = ls_root_namer_name_data(typing->namer, vtable - 2 * sizeof vtable - 1);
+    return g_strcmp0(before, symbol) != 0 ? ls_type_name_simplify(symbol + strlen(lead)) : NULL;
+}
+
+static guint16 type_python_object(const Typing *typing, LsHead head, const char *name)
+{
+    LsBlockType type = {
+        .name = name,
+        .references = head.count,
+        .count_offset = head.offset,
+        .count_width = sizeof(guint32),
+        .shape = LS_SHAPE_PYTHON,
+        .evidence = LS_EVIDENCE_CLASS,
+    };
+    return ls_type_table_add(typing->table, type);
+}
+
+static guint16 type_by_head(Typing *typing, guint16 clue, const LsGraphBlock *block, guint16 by_site)
 {
     const char *name = typing->classes->of_heads[clue - LS_CLUE_FIRST_HEAD];
     LsHead head = typing->clues->heads[clue - LS_CLUE_FIRST_HEAD];
-    if (!name)
+    if (!name && (head.is_python || block->call != LS_CALL_NEW))
         return by_site;
-    gpointer key = GSIZE_TO_POINTER((head.is_python ? 0 : size << 32 | (guint32)by_site << 16) | clue),
-             number = NULL;
-    if (g_hash_table_lookup_extended(typing->heads, key, NULL, &number))
-        return GPOINTER_TO_UINT(number);
-    guint16 found =
-        head.is_python
-            ? ls_type_table_add(typing->table,
-                                (LsBlockType){name, .references = head.count, .count_offset = head.offset,
-                                              .count_width = sizeof(guint32), .shape = LS_SHAPE_PYTHON,
-                                              .evidence = LS_EVIDENCE_CLASS})
-            : type_cpp_object(typing, head, name, size, by_site);
-    g_hash_table_insert(typing->heads, key, GUINT_TO_POINTER(found));
-    return found;
+    gpointer key =
+        GSIZE_TO_POINTER((head.is_python ? 0 : (guint64)block->size << 32 | (guint32)by_site << 16) | clue);
+    gpointer known = NULL;
+    if (g_hash_table_lookup_extended(typing->heads, key, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    g_autofree char *by_symbol = name ? NULL : name_by_symbol(typing, head.class);
+    guint16 number = by_site;
+    if (head.is_python)
+        number = type_python_object(typing, head, name);
+    else if (name || by_symbol)
+        number = type_cpp_object(typing, head, name ?: by_symbol, block->size, by_site);
+    g_hash_table_insert(typing->heads, key, GUINT_TO_POINTER(number));
+    return number;
 }
 
 /* Replaces each block's clue by a number, or leaves it if it is one. */
@@ -138,7 +164,7 @@ static void type_by_own_evidence(Typing *typing)
             numbers[block] = 0;
         guint16 number = type_by_site(typing, origin, block);
         if (clue >= LS_CLUE_FIRST_HEAD)
-            numbers[block] = type_by_head(typing, clue, typing->graph->blocks[block].size, number);
+            numbers[block] = type_by_head(typing, clue, &typing->graph->blocks[block], number);
         else if (number)
             numbers[block] = clue && clue <= LS_CLUE_LARGEST_NUMBER
                                  ? ls_type_table_with_count(typing->table, number, 0, clue)
@@ -218,7 +244,7 @@ void ls_find_types(LsScan *scan, const LsClasses *classes, const GArray *stacks,
     g_autoptr(GHashTable) heads = g_hash_table_new(hash_key, NULL);
     g_autoptr(LsRootNamer) namer = ls_root_namer_new(scan, symbolizer);
     g_autoptr(GPtrArray) infos = list_debug_infos(scan->areas->modules, namer);
-    Typing typing = {scan->graph, scan->clues, classes, stacks,         sites,
+    Typing typing = {scan->graph, scan->clues, classes, stacks,         sites, namer,
                      table,       infos,       origins, origin_numbers, heads};
 
     ls_sites_begin(sites);

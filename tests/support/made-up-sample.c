@@ -163,6 +163,20 @@ static void add_holders(LsProcess *process, LsCheck *check)
     g_array_append_vals(check->retained, retained, G_N_ELEMENTS(retained));
 }
 
+static void add_types(LsProcess *process, LsCheck *check, guint64 third)
+{
+    const LsTypeTotal types[] = {
+        {stack_of(process, ENTRY),
+         g_strdup("struct entry"),
+         {4000000 * third, 20000 * third},
+         {4000000, 20000}},
+        {stack_of(process, REQUEST), NULL, {400000 + 200000 * third, 1000 + 500 * third}, {600000, 1500}},
+        {stack_of(process, CONFIG), g_strdup("Config<int>"), {6000, 1}, {6000, 1}},
+    };
+    g_array_append_vals(check->types, types, G_N_ELEMENTS(types));
+    check->types_base = third > 1;
+}
+
 static void add_checks(LsProcess *process)
 {
     LsGrowth growth = {stack_of(process, ENTRY),
@@ -196,6 +210,7 @@ static void add_checks(LsProcess *process)
         g_array_append_val(process->check_marks, mark);
         LsGrowthPoint point = {check->time, 4000000 * third};
         g_array_append_val(growth.history, point);
+        add_types(process, check, third);
         if (third == 3)
             add_holders(process, check);
     }

@@ -89,10 +89,20 @@ class Captured(ViewTest):
         app.click('Sizes')
         app.row('Block sizes', '128 to 255\t60000\t12.0 MB\t60000\t12.0 MB')
 
+    def test_types_show_their_change_and_a_stack(self):
+        app = self.open_sample('Heap', 'Types')
+        app.see('At check 3, against check 1')
+        expect_selected(app, 'Types', '12.0 MB\t60000\t+40000\t+8.0 MB\tstruct entry')
+        app.see('cache.c:19')
+        app.row('Types', '1.0 MB\t2500\t+1000\t+400.0 kB\tUnknown type')
+        search(app, 'config<')
+        expect_functions(app, 'Types', 'Config<int>')
+
     def test_a_time_profile_shows_time(self):
         app = self.open_sample(kind='cycles')
         expect_selected(app, 'Functions', '6.0 s', '%', 'entry_new')
         self.assertIsNone(app.peek('radio button', 'Sizes'))
+        self.assertIsNone(app.peek('radio button', 'Types'))
 
     def test_an_access_profile_opens_on_its_verdicts(self):
         app = self.open_sample(kind='access')
@@ -127,6 +137,13 @@ class Live(ViewTest):
         app.see('320.0 kB in all')
         expect_description(app, flame, 'fill_barrel · hoard.c:26 · 120.0 kB (37.5%)')
         self.assertTrue(app.is_enabled('Show All'))
+
+    def test_types_are_found_on_request(self):
+        app = self.run_hoard('Heap', 'jars')
+        app.click('Types')
+        app.click('Find the Types')
+        app.see('At check 1')
+        app.row('Types', 'Unknown type')
 
     def test_holders_are_found_on_request(self):
         app = self.run_hoard('Heap', 'rinse')

@@ -167,7 +167,9 @@ void ls_holders_pane_show_leak(LsHoldersPane *self, LsAnalysis *analysis, const 
     self->of_leak = TRUE;
     ls_check_request_cancel(self->request);
     /* A stack's chain is that of most of its blocks, which need not be the lost ones. */
-    if (!address && chain && leak->verdict == LS_VERDICT_LOST && !has_root(chain)) {
+    if (!address && leak->cycle && leak->cycle->len) {
+        show_leak_chain(self, &(LsChain){leak->stack, TRUE, leak->cycle});
+    } else if (!address && chain && leak->verdict == LS_VERDICT_LOST && !has_root(chain)) {
         show_leak_chain(self, chain);
     } else if (ls_state_get_session(self->state) && leak->blocks->len > 0) {
         show_caption(self, _("Looking for pointers…"), NULL);

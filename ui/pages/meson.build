@@ -14,6 +14,7 @@ ui_sources += files(
   'heap/function-list.c',
   'heap/heap-filter.c',
   'heap/heap-page.c',
+  'heap/type-table.c',
   'holders-pane.c',
   'leaks/block-list.c',
   'leaks/check-words.c',

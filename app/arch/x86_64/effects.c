@@ -67,6 +67,9 @@ gboolean ls_effect_decode(const guint8 code[LS_LONGEST_INSTRUCTION], guint64 add
     effect->may_store = effect->size && !goes_elsewhere && instruction->id != X86_INS_CMP &&
                         instruction->id != X86_INS_PUSH && instruction->id != X86_INS_NOP &&
                         (x86->operands[0].type == X86_OP_MEM || instruction->id == X86_INS_XCHG);
+    effect->is_move = instruction->id == X86_INS_MOV && x86->operands[1].size == sizeof(guint64);
+    effect->source = effect->is_move && x86->operands[1].type == X86_OP_REG ? number_of(x86->operands[1].reg)
+                                                                            : LS_NO_REGISTER;
     cs_regs read, written;
     guint8 n_read = 0, n_written = 0;
     cs_regs_access(ls_decoder_get(), instruction, read, &n_read, written, &n_written);

@@ -1,4 +1,4 @@
-/* Where memory, or in a time profile the time, goes: by function, as trees and as a flame graph. */
+/* Where memory, or in a time profile the time, goes: by function, by type, as trees and as a flame graph. */
 #include "pages/pages.h"
 
 #include "analysis/access.h"
@@ -7,6 +7,7 @@
 #include "pages/heap/flame-graph.h"
 #include "pages/heap/function-list.h"
 #include "pages/heap/heap-filter.h"
+#include "pages/heap/type-table.h"
 #include "pages/site-list.h"
 #include "template.h"
 #include "widgets/split.h"
@@ -24,7 +25,7 @@ struct _LsHeapPage {
     GtkStack *content, *views;
     GtkPaned *paned;
     LsFunctionList *functions;
-    LsRowTable *top_down, *bottom_up, *sizes, *uses;
+    LsRowTable *types, *top_down, *bottom_up, *sizes, *uses;
     LsFlameGraph *flame;
     GtkWidget *use_box;
     LsDetails *details;
@@ -134,6 +135,7 @@ static void prepare(LsHeapPage *self, const LsAnalysis *analysis)
     gtk_combo_box_set_active(self->measure, active);
     gtk_widget_set_visible(GTK_WIDGET(self->measure), count > 1);
     gtk_widget_set_visible(GTK_WIDGET(self->sizes), !ls_profile_is_sampled(profile));
+    gtk_widget_set_visible(GTK_WIDGET(self->types), !ls_profile_is_sampled(profile));
     gtk_widget_set_visible(self->use_box, profile == LS_PROFILE_ACCESS);
     if (profile == LS_PROFILE_ACCESS)
         gtk_stack_set_visible_child(self->views, self->use_box);
@@ -185,6 +187,11 @@ static void refresh(LsHeapPage *self)
 
     if (calls) {
         request_costs(self, analysis, query);
+    } else if (is_shown(self, self->types)) {
+        g_autofree char *summary = ls_describe_types(analysis->process);
+        gtk_label_set_text(self->summary, summary);
+        ls_explain_no_types(ls_row_table_get_empty_state(self->types), self->state);
+        ls_row_table_show(self->types, ls_site_list_new(analysis, query.filter, query.filter_field));
     } else if (is_shown(self, self->sizes)) {
         ls_row_table_show(self->sizes, ls_analysis_ref(analysis));
     } else {
@@ -229,6 +236,14 @@ static void flame_selected(LsHeapPage *self)
         ls_flame_graph_fill_details(self->flame, self->details);
 }
 
+static void type_selected(LsHeapPage *self)
+{
+    const LsRow *row = ls_row_table_get_selected(self->types);
+    if (is_shown(self, self->types))
+        ls_site_list_fill_details(
+            row && ((const LsTypeTotal *)row->item)->stack >= LS_FIRST_STACK ? row : NULL, self->details);
+}
+
 static void use_selected(LsHeapPage *self)
 {
     if (is_shown(self, self->use_box))
@@ -241,6 +256,7 @@ static void set_up_tables(LsHeapPage *self)
     LsRowTable *functions = ls_function_list_get_table(self->functions);
     g_signal_connect_swapped(functions, "selected", G_CALLBACK(call_selected), self);
     g_signal_connect_swapped(functions, "activated", G_CALLBACK(ls_details_open_editor), self->details);
+    ls_row_table_set_up(self->types, self->state, &ls_type_table, _("Types"));
     ls_row_table_set_up(self->top_down, self->state, &ls_top_down_table, _("Top-down tree"));
     ls_row_table_set_up(self->bottom_up, self->state, &ls_bottom_up_table, _("Bottom-up tree"));
     ls_row_table_set_up(self->sizes, self->state, &ls_sizes_table, _("Block sizes"));
@@ -282,9 +298,10 @@ static void ls_heap_page_class_init(LsHeapPageClass *class)
 {
     G_OBJECT_CLASS(class)->dispose = dispose;
     LS_TEMPLATE(class, LsHeapPage, "pages/heap/heap-page.ui", summary, use_note, measure, filter, content,
-                views, paned, functions, top_down, bottom_up, sizes, uses, flame, use_box, details, empty);
-    LS_TEMPLATE_CALLBACKS(class, refresh, view_changed, call_selected, flame_selected, use_selected,
-                          ls_details_open_editor);
+                views, paned, functions, types, top_down, bottom_up, sizes, uses, flame, use_box, details,
+                empty);
+    LS_TEMPLATE_CALLBACKS(class, refresh, view_changed, call_selected, flame_selected, type_selected,
+                          use_selected, ls_details_open_editor);
 }
 
 static void ls_heap_page_init(LsHeapPage *self)

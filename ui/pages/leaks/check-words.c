@@ -112,7 +112,7 @@ char *ls_describe_blind_spots(const LsCheck *check)
 
 static char *describe_amount(const LsLeak *leak)
 {
-    g_autofree char *amount = ls_format_amount(leak->amount);
+    g_autofree char *amount = ls_format_leak(leak);
     g_autofree char *indirect = ls_format_amount(leak->indirect);
     g_autofree char *rule = ls_text_safe(leak->suppression);
     if (leak->is_weakly_held)
@@ -132,5 +132,14 @@ char *ls_describe_leak(const LsLeak *leak)
 {
     g_autofree char *amount = describe_amount(leak);
     g_autofree char *cause = leak->unloaded_holder ? ls_explain_unloaded_holder(leak) : NULL;
-    return g_strjoin(" ", amount, cause, NULL);
+    g_autofree char *references = ls_format_references(leak);
+    g_autofree char *members = leak->cycle ? ls_format_cycle(leak->cycle) : NULL;
+    g_autofree char *cycle = members ? g_strdup_printf(_("A cycle: %s"), members) : NULL;
+    const char *const sentences[] = {references, cause, cycle};
+    GString *text = g_string_new(amount);
+    for (gsize i = 0; i < G_N_ELEMENTS(sentences); i++) {
+        if (sentences[i])
+            g_string_append_printf(text, " %s", sentences[i]);
+    }
+    return g_string_free(text, FALSE);
 }

@@ -115,6 +115,19 @@ static char *describe_fresh(const LsLeakItem *item)
     return g_strconcat("+", count, NULL);
 }
 
+/* The type that all the leaks of a site have, or NULL. A caller's row is about the caller. */
+static const char *find_type(const LsLeakItem *item)
+{
+    const char *type = NULL;
+    for (guint i = 0; item->depth == 0 && i < item->leaks->len; i++) {
+        const char *name = ((const LsLeak *)item->leaks->pdata[i])->type.name;
+        if (!ls_type_is_worth_a_title(name) || (type && !g_str_equal(type, name)))
+            return NULL;
+        type = name;
+    }
+    return type;
+}
+
 static char *text(gpointer data, gpointer pointer, guint column)
 {
     const LsLeakItem *item = pointer;
@@ -126,6 +139,8 @@ static char *text(gpointer data, gpointer pointer, guint column)
         return ls_format_size(item->row->total);
     if (ls_leak_item_is_group(item))
         return g_strdup(ls_verdict_name(item->verdict));
+    if (find_type(item))
+        return ls_format_objects(item->sum.amount.blocks, find_type(item));
     return ls_format_function(item->analysis->snapshot->symbols, item->row->frame);
 }
 
@@ -134,6 +149,8 @@ static char *detail(gpointer data, gpointer pointer)
     const LsLeakItem *item = pointer;
     if (ls_leak_item_is_group(item))
         return g_strdup_printf(ngettext("%u stack", "%u stacks", item->leaks->len), item->leaks->len);
+    if (find_type(item))
+        return ls_format_frame(item->analysis->snapshot->symbols, item->row->frame);
     /* A frame without a name already has its module in its label. */
     const LsFrame *frame = item->row->frame;
     return frame->function || frame->file ? ls_format_place(item->analysis->snapshot->symbols, frame, FALSE)
@@ -156,7 +173,7 @@ static gboolean has_children(gpointer data, gpointer pointer)
 }
 
 static const LsColumn columns[LS_N_LEAK_COLUMNS] = {
-    {N_("Allocated in"), LS_COLUMN_NAME, 8, N_("A row opens into its callers")},
+    {N_("Leak"), LS_COLUMN_NAME, 8, N_("Its type, and where it was allocated. A row opens into its callers")},
     {N_("Size"), LS_COLUMN_COST, 10, N_("Lost blocks, and those that only they hold")},
     {N_("Blocks"), LS_COLUMN_FIGURE, 7, N_("Lost blocks, and those that only they hold")},
     {N_("New"), LS_COLUMN_FIGURE, 6, N_("Blocks lost since the check before")},

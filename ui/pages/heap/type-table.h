@@ -1,0 +1,13 @@
+/* The table of the live blocks at the last check, by their types. */
+#pragma once
+
+#include "pages/site-list.h"
+#include "widgets/empty-state.h"
+
+/* Its data is an LsSiteList, whose filter applies to the types' names. */
+extern const LsTableKind ls_type_table;
+
+/* Which checks the figures are from; "" if there are none. */
+char *ls_describe_types(const LsProcess *process);
+
+void ls_explain_no_types(LsEmptyState *empty, LsState *state);
