@@ -54,7 +54,7 @@ char *ls_format_objects(guint64 count, const char *type)
 
 gboolean ls_type_is_worth_a_title(const char *name)
 {
-    return name && !g_str_has_suffix(name, "char[]");
+    return name && !g_str_has_suffix(name, "char[]") && !g_str_equal(name, "void *[]");
 }
 
 char *ls_format_leak(const LsLeak *leak)
@@ -120,7 +120,7 @@ char *ls_format_cycle(const GArray *steps)
     gboolean has_field = FALSE, has_types = TRUE;
     for (guint i = 0; i < steps->len; i++) {
         has_field |= g_array_index(steps, LsHolder, i).field != NULL;
-        has_types &= g_array_index(steps, LsHolder, i).type != NULL;
+        has_types &= ls_type_is_worth_a_title(g_array_index(steps, LsHolder, i).type);
     }
     GString *text = g_string_new(NULL);
     for (guint i = 0; (has_field || has_types) && i < steps->len; i++) {

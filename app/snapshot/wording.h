@@ -22,7 +22,7 @@ char *ls_format_type(const char *name);
 /* "10 × GtkListStore" */
 char *ls_format_objects(guint64 count, const char *type);
 
-/* Not NULL, nor an array of bytes, which says no more than its size does. */
+/* Not NULL, nor an array of bytes or untyped pointers, which says no more than its size does. */
 gboolean ls_type_is_worth_a_title(const char *name);
 
 /* "10 × GtkListStore, 1.2 kB", and without a type "1.2 kB in 10 blocks" */

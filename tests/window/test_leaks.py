@@ -32,6 +32,21 @@ class Leaks(WindowTest):
         self.assertEqual(names(app), ['lose_name', 'lose_two', 'lose_ring', 'obey', 'main'])
         self.assertTrue(has_state(app.row('Leak tree', 'obey'), 'selected'))
 
+    def test_a_leak_is_titled_and_found_by_its_type(self):
+        source = SOURCES.parents[1] / 'types' / 'programs' / 'structs.c'
+        subprocess.run(['cc', '-g', source, '-o', self.folder / 'structs'], check=True)
+        app = self.start(self.folder / 'structs')
+        app.see('ready 0')
+        app.click('Check for Leaks')
+        app.select('Leak tree', '10 × struct item', 'lose_ring')
+        app.see('A cycle: item.next')
+        app.click('Held By')
+        app.see('3 × item.next, from lose_ring')
+        app.key('ctrl+f')
+        app.fill('Search text', 'STRUCT count')
+        app.wait(lambda: app.rows('Leak tree')[0][0].startswith('10 × struct counted'))
+        app.see('Each has 3 references left.')
+
     def test_a_row_steps_through_its_stacks(self):
         app = self.checked('two')
         app.see('1 of 2')

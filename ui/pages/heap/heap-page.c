@@ -3,6 +3,7 @@
 
 #include "analysis/access.h"
 #include "pages/call-tables.h"
+#include "pages/check-request.h"
 #include "pages/heap/block-tables.h"
 #include "pages/heap/flame-graph.h"
 #include "pages/heap/function-list.h"
@@ -33,6 +34,7 @@ struct _LsHeapPage {
 
     LsState *state;
     LsWorker *worker;
+    LsCheckRequest *request;          /* for types */
     LsCostTree *costs;                /* the latest, which the views share while it is current */
     gboolean prepared;                /* the measures and views are those of the analysis's profile */
     LsMeasure offered[LS_N_MEASURES]; /* by their place in the chooser */
@@ -190,7 +192,8 @@ static void refresh(LsHeapPage *self)
     } else if (is_shown(self, self->types)) {
         g_autofree char *summary = ls_describe_types(analysis->process);
         gtk_label_set_text(self->summary, summary);
-        ls_explain_no_types(ls_row_table_get_empty_state(self->types), self->state);
+        ls_explain_no_types(ls_row_table_get_empty_state(self->types), self->state,
+                            ls_check_request_is_busy(self->request) ? NULL : "types.find");
         ls_row_table_show(self->types, ls_site_list_new(analysis, query.filter, query.filter_field));
     } else if (is_shown(self, self->sizes)) {
         ls_row_table_show(self->sizes, ls_analysis_ref(analysis));
@@ -244,6 +247,17 @@ static void type_selected(LsHeapPage *self)
             row && ((const LsTypeTotal *)row->item)->stack >= LS_FIRST_STACK ? row : NULL, self->details);
 }
 
+static void find_types(GSimpleAction *action, GVariant *parameter, gpointer page)
+{
+    ls_check_request_find_holders(LS_HEAP_PAGE(page)->request);
+    refresh(page);
+}
+
+static void types_found(gpointer page, const GError *error, const LsChain *chain)
+{
+    refresh(page);
+}
+
 static void use_selected(LsHeapPage *self)
 {
     if (is_shown(self, self->use_box))
@@ -275,6 +289,7 @@ GtkWidget *ls_heap_page_new(LsState *state)
     LsHeapPage *self = g_object_new(ls_heap_page_get_type(), NULL);
     self->state = state;
     self->worker = ls_worker_new(state, &job, self);
+    self->request = ls_check_request_new(state, types_found, self);
     set_up_tables(self);
     ls_flame_graph_set_up(self->flame, state);
     ls_details_set_up(self->details, state);
@@ -290,6 +305,7 @@ static void dispose(GObject *object)
     if (self->worker)
         g_signal_handlers_disconnect_by_data(self->state, self);
     g_clear_pointer(&self->worker, ls_worker_free);
+    g_clear_pointer(&self->request, ls_check_request_free);
     g_clear_pointer(&self->costs, ls_cost_tree_unref);
     G_OBJECT_CLASS(ls_heap_page_parent_class)->dispose(object);
 }
@@ -307,4 +323,7 @@ static void ls_heap_page_class_init(LsHeapPageClass *class)
 static void ls_heap_page_init(LsHeapPage *self)
 {
     ls_template_init(self);
+    g_autoptr(GSimpleActionGroup) actions = g_simple_action_group_new();
+    g_action_map_add_action_entries(G_ACTION_MAP(actions), &(GActionEntry){"find", find_types}, 1, self);
+    gtk_widget_insert_action_group(GTK_WIDGET(self), "types", G_ACTION_GROUP(actions));
 }

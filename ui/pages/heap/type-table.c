@@ -54,10 +54,7 @@ static char *text(gpointer list, gpointer item, guint column)
 
 static gboolean matches(gpointer list, gpointer item)
 {
-    g_autofree char *name = ls_text_safe(((LsTypeTotal *)item)->name);
-    g_autofree char *folded = g_utf8_casefold(name, -1),
-                    *filter = g_utf8_casefold(((LsSiteList *)list)->filter, -1);
-    return strstr(folded, filter) != NULL;
+    return ls_text_contains(((LsTypeTotal *)item)->name, ((LsSiteList *)list)->filter);
 }
 
 const LsTableKind ls_type_table = {
@@ -84,7 +81,7 @@ char *ls_describe_types(const LsProcess *process)
                : g_strdup_printf(_("At check %u, against check %u"), check->number, check->types_base);
 }
 
-void ls_explain_no_types(LsEmptyState *empty, LsState *state)
+void ls_explain_no_types(LsEmptyState *empty, LsState *state, const char *action)
 {
     const LsAnalysis *analysis = ls_state_get_analysis(state);
     const LsCheck *check = ls_process_last_check(analysis->process);
@@ -96,5 +93,5 @@ void ls_explain_no_types(LsEmptyState *empty, LsState *state)
         ls_empty_state_set(empty, "view-list-symbolic", can_check ? _("No types yet") : _("No types"),
                            can_check ? _("A check finds the type of each block.")
                                      : _("Types come from a check, and this run has none that found any."));
-    ls_empty_state_set_action(empty, _("Find the Types"), can_check && !has_types ? "win.check" : NULL);
+    ls_empty_state_set_action(empty, _("Find the Types"), can_check && !has_types ? action : NULL);
 }

@@ -10,4 +10,5 @@ extern const LsTableKind ls_type_table;
 /* Which checks the figures are from; "" if there are none. */
 char *ls_describe_types(const LsProcess *process);
 
-void ls_explain_no_types(LsEmptyState *empty, LsState *state);
+/* `action` makes a check; it is NULL while one is being made. */
+void ls_explain_no_types(LsEmptyState *empty, LsState *state, const char *action);
