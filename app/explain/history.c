@@ -2,13 +2,7 @@
 
 #include "snapshot/snapshot.h"
 
-enum {
-    LONGEST_HISTORY = 16,
-    KEPT_FIRST_STEPS = 4,
-    MOST_TAIL_CALLS = 3,
-    LONGEST_FUNCTION = 1 << 16,
-    NEAREST_FRAMES = 8
-};
+enum { LONGEST_HISTORY = 16, KEPT_FIRST_STEPS = 4, MOST_TAIL_CALLS = 3, LONGEST_FUNCTION = 1 << 16 };
 
 /* `pcs` run innermost first. */
 static LsStackId add_pcs(LsPursuit *pursuit, const GArray *pcs)
@@ -167,8 +161,9 @@ typedef struct {
     LsPrecision precision;
 } Doubt;
 
-static GArray *list_pcs_with_tail_calls(LsProbe *probe, const GArray *frames, Doubt *doubt)
+static GArray *list_pcs_with_tail_calls(const LsPursuit *pursuit, const GArray *frames, Doubt *doubt)
 {
+    LsProbe *probe = pursuit->probe;
     guint first = 0;
     while (first + 1 < frames->len && ls_probe_is_in_helper(probe, ls_frame_at(frames, first + 1)->pc))
         first++;
@@ -177,10 +172,16 @@ static GArray *list_pcs_with_tail_calls(LsProbe *probe, const GArray *frames, Do
         /* A watchpoint fires after its instruction. */
         guint64 pc = ls_frame_at(frames, i)->pc - (i == 0);
         g_array_append_val(pcs, pc);
-        if (i + 1 == frames->len || i >= first + NEAREST_FRAMES)
+        if (i + 1 == frames->len)
+            break;
+        gpointer call = GSIZE_TO_POINTER(ls_frame_at(frames, i + 1)->pc);
+        if (g_hash_table_lookup(pursuit->plain_calls, call) == GSIZE_TO_POINTER(pc))
             continue;
+        guint n_before = pcs->len;
         LsPrecision precision =
             add_tail_calls(probe, ls_frame_at(frames, i), ls_frame_at(frames, i + 1), pcs);
+        if (precision == LS_AT_LINE && pcs->len == n_before)
+            g_hash_table_insert(pursuit->plain_calls, call, GSIZE_TO_POINTER(pc));
         if (precision != LS_AT_LINE && !doubt->pc)
             *doubt = (Doubt){precision == LS_IN_CALL ? ls_frame_at(frames, i + 1)->pc
                                                      : g_array_index(pcs, guint64, pcs->len - 1),
@@ -191,7 +192,7 @@ static GArray *list_pcs_with_tail_calls(LsProbe *probe, const GArray *frames, Do
 
 LsStackId ls_history_add_stack(LsPursuit *pursuit, const GArray *frames)
 {
-    g_autoptr(GArray) pcs = list_pcs_with_tail_calls(pursuit->probe, frames, &(Doubt){0});
+    g_autoptr(GArray) pcs = list_pcs_with_tail_calls(pursuit, frames, &(Doubt){0});
     return add_pcs(pursuit, pcs);
 }
 
@@ -199,7 +200,7 @@ void ls_step_blame(LsPursuit *pursuit, LsStep *step, const GArray *frames)
 {
     LsProbe *probe = pursuit->probe;
     Doubt doubt = {0};
-    g_autoptr(GArray) pcs = list_pcs_with_tail_calls(probe, frames, &doubt);
+    g_autoptr(GArray) pcs = list_pcs_with_tail_calls(pursuit, frames, &doubt);
     step->stack = add_pcs(pursuit, pcs);
     if (step->stack < LS_FIRST_STACK)
         return;

@@ -45,6 +45,7 @@ typedef struct {
     const LsQuestion *question;
     LsExplanation *explanation;
     LsStackTree stacks;
+    GHashTable *plain_calls; /* a caller's pc to its callee's, where no tail call came between */
 
     LsRange block;
     LsStackId stack; /* in the process's own tree */

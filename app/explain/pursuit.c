@@ -356,6 +356,7 @@ static void clear_pursuit(LsPursuit *pursuit)
     g_array_unref(pursuit->freed_members);
     g_array_unref(pursuit->changes);
     g_hash_table_unref(pursuit->signs);
+    g_hash_table_unref(pursuit->plain_calls);
 }
 
 LsPursuitResult ls_pursue(LsTraced *traced, const LsWaiter *offer, const LsQuestion *question,
@@ -370,6 +371,7 @@ LsPursuitResult ls_pursue(LsTraced *traced, const LsWaiter *offer, const LsQuest
         .borrowers = g_array_new(FALSE, FALSE, sizeof(LsBorrower)),
         .freed_members = g_array_new(FALSE, FALSE, sizeof(guint64)),
         .changes = g_array_new(FALSE, FALSE, sizeof(LsCountChange)),
+        .plain_calls = g_hash_table_new(NULL, NULL),
         .signs = g_hash_table_new(NULL, NULL),
         .receiver = LS_NO_RECEIVER,
         .start = now,

@@ -48,11 +48,10 @@ static gboolean is_counter(const LsCodeFacts *code, const Group *group, guint po
     if (module && module->system)
         return position == 0 || is_named(frame, "^g_(object|clear)_(ref|unref|ref_sink|object)$") ||
                (group->is_first && strstr(module->path, "/libgobject-"));
-    /* A container's destructor is named like the function that releases an element, and called through that.
+    /* A container's destructor is the same function that releases its elements.
      */
-    for (guint i = 0; i < position && position + 1 < group->frames->len; i++) {
-        if (is_same_function(frame_of(group, i), frame_of(group, position + 1)) &&
-            ls_blame_role(code->blame, frame) == LS_FRAME_OWN)
+    for (guint i = 0; i < position; i++) {
+        if (is_same_function(frame_of(group, i), frame) && ls_blame_role(code->blame, frame) == LS_FRAME_OWN)
             return FALSE;
     }
     return ls_blame_role(code->blame, frame) != LS_FRAME_OWN ||

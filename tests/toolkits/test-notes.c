@@ -57,6 +57,26 @@ static void test_mistake(gconstpointer data)
     cli_assert_contains(sentence, mistake->holder ?: "Memory was lost");
 }
 
+static void test_explained(void)
+{
+    static const char *const answers[][2] = {
+        {"list_recent", "gtk_list_store_new"}, {"count_words", "g_object_ref"},
+        {"follow_font", "g_object_new"},       {"edit_preferences", "gtk_dialog_new_with_buttons"},
+        {"close_tab", "g_object_ref"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(answers); i++) {
+        g_autoptr(CliRun) run = cli_call(ARGS(
+            "explain", "--", g_test_get_filename(G_TEST_BUILT, "toolkits", "notes", NULL), answers[i][0]));
+        const char *first = strstr(run->err, "never released");
+        g_assert_nonnull(first);
+        g_autofree char *pattern =
+            g_strdup_printf("^never released +%s +notes.c:[^\n]*\n?[^\n]*the reference from %s\n",
+                            answers[i][0], answers[i][1]);
+        if (!g_regex_match_simple(pattern, first, 0, 0))
+            g_assert_cmpstr(first, ==, pattern);
+    }
+}
+
 static void test_all_at_once(void)
 {
     g_autoptr(CliRun) run = run_notes("notes", "all", NULL);
@@ -84,6 +104,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/notes/", mistakes[i].action, NULL);
         g_test_add_data_func(path, &mistakes[i], test_mistake);
     }
+    g_test_add_func("/notes/explained", test_explained);
     g_test_add_func("/notes/all-at-once", test_all_at_once);
     g_test_add_data_func("/notes/mended", "notes", test_mended);
     /* At low addresses, GLib's hash tables keep pointers in 32 bits. */
