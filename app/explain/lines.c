@@ -151,3 +151,13 @@ gboolean ls_line_assigns(LsProbe *probe, guint64 pc, guint inline_depth)
     g_strfreev(source.lines);
     return assigns;
 }
+
+gboolean ls_line_returns(const LsFrame *frame)
+{
+    Source source = {0};
+    if (frame->file)
+        read_source(&source, frame->file);
+    gboolean returns = is_return(&source, frame->line);
+    g_strfreev(source.lines);
+    return returns;
+}

@@ -30,3 +30,5 @@ LsExit ls_find_exit(LsProbe *probe, const LsTrail *trail);
 
 /* Whether the source line of a call, in the function that is inlined that deep, has an assignment. */
 gboolean ls_line_assigns(LsProbe *probe, guint64 pc, guint inline_depth);
+
+gboolean ls_line_returns(const LsFrame *frame);

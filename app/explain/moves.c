@@ -69,8 +69,14 @@ static void note_count(LsPursuit *pursuit)
         g_hash_table_insert(pursuit->signs, GSIZE_TO_POINTER(pc), GINT_TO_POINTER(delta > 0 ? 1 : -1));
     pursuit->count += delta;
     /* An object that comes back from a free list starts afresh. */
-    if (pursuit->count == 0 && !pursuit->stop.has_more)
+    if (pursuit->count == 0 && delta < 0 && !pursuit->stop.has_more) {
         g_array_set_size(pursuit->changes, 0);
+        pursuit->was_released = TRUE;
+    } else if (pursuit->was_released && delta > 0) {
+        pursuit->was_released = FALSE;
+        pursuit->is_reborn = !pursuit->follows_count_alone;
+        pursuit->receiver = LS_NO_RECEIVER;
+    }
     if (delta == 0 || pursuit->count == 0 || ABS(delta) > LARGEST_DELTA)
         return;
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
@@ -258,8 +264,8 @@ LsHalt ls_pursuit_move(LsPursuit *pursuit, const LsPlan *plan)
             return bridge_gap(pursuit);
         if (plan->tid && !pursuit->stop.tid)
             return LS_HALT_THREAD_ENDED;
-        if (take_traps(pursuit, &move, &halt))
-            return halt;
+        if (take_traps(pursuit, &move, &halt) || pursuit->is_reborn)
+            return pursuit->is_reborn ? LS_HALT_OVER : halt;
         if (!pursuit->stop.fired && take_waiters(pursuit, &halt))
             return halt;
         if (!pursuit->stop.fired && traced->class->is_over(traced))

@@ -21,7 +21,7 @@ typedef enum {
     LS_HALT_WORD_CHANGED,    /* `fired_word`; or a thread's argument was read */
     LS_HALT_HOLDER_RELEASED, /* `waiter` is about to free or resize the block of `fired_word` */
     LS_HALT_RELEASED,        /* or the block itself */
-    LS_HALT_OVER,
+    LS_HALT_OVER,            /* or the block is reborn */
 } LsHalt;
 
 /* Afterwards, the pursuit's `stop` describes the thread that the event is about. */

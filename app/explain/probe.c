@@ -282,13 +282,26 @@ gboolean ls_probe_is_own(LsProbe *probe, guint64 pc, guint inline_depth)
     return ls_blame_role(ls_probe_get_blame(probe), frame) == LS_FRAME_OWN;
 }
 
-gboolean ls_probe_may_return_pointer(const LsFrame *frame, gpointer data)
+static LsResult find_result(LsDebugInfo *info, guint64 offset, guint inline_depth)
 {
-    const LsProbe *probe = data;
+    const LsType *type = NULL;
+    if (!ls_debug_info_find_result(info, offset, inline_depth, &type))
+        return (LsResult){.may_be_pointer = TRUE};
+    return (LsResult){TRUE, type && ls_type_size(type) >= sizeof(guint64), type ? ls_type_name(type) : NULL};
+}
+
+LsResult ls_probe_find_result(LsProbe *probe, guint64 pc, guint inline_depth)
+{
+    guint64 offset;
+    LsDebugInfo *info = ls_probe_find_debug_info(probe, pc, &offset);
+    return find_result(info, offset, inline_depth);
+}
+
+LsResult ls_probe_find_frames_result(const LsProbe *probe, const LsFrame *frame)
+{
     const LsLocation *location = ls_symbols_location(probe->symbols, frame->location);
     const LsFrame *outermost =
         ls_symbols_frame(probe->symbols, location->first_frame + location->n_frames - 1);
-    return !ls_debug_info_returns_no_pointer(
-        ls_symbolizer_get_debug_info(probe->symbolizer, location->module), location->offset,
-        outermost - frame);
+    return find_result(ls_symbolizer_get_debug_info(probe->symbolizer, location->module), location->offset,
+                       outermost - frame);
 }

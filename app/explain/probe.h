@@ -66,5 +66,13 @@ const LsFrame *ls_probe_name_frame(LsProbe *probe, guint64 pc, guint inline_dept
 /* Whether that function is the user's own. */
 gboolean ls_probe_is_own(LsProbe *probe, guint64 pc, guint inline_depth);
 
-/* For a frame of its symbols: FALSE if the function is known to return nothing as large as a pointer. */
-gboolean ls_probe_may_return_pointer(const LsFrame *frame, gpointer probe);
+/* What a function returns. */
+typedef struct {
+    gboolean is_known;
+    gboolean may_be_pointer;
+    const char *type; /* or NULL */
+} LsResult;
+
+/* Of the function that is inlined that deep at `pc`; and of a frame of the probe's symbols. */
+LsResult ls_probe_find_result(LsProbe *probe, guint64 pc, guint inline_depth);
+LsResult ls_probe_find_frames_result(const LsProbe *probe, const LsFrame *frame);

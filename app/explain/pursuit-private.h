@@ -67,7 +67,9 @@ typedef struct {
     guint64 count_address;
     guint count_width;
     gboolean follows_count_alone;
-    guint32 receiver; /* as for ls_references_match() */
+    gboolean was_released, is_reborn; /* the count has fallen to 0; and has just risen again */
+    GArray *stale_words;              /* guint64: the addresses of those that had the pointer then */
+    guint32 receiver;                 /* as for ls_references_match() */
     gint64 count;
     GArray *changes;   /* LsCountChange */
     GHashTable *signs; /* the pc after a change of the count, to its sign */

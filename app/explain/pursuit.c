@@ -109,7 +109,9 @@ static void list_onlookers(LsPursuit *pursuit, const GArray *frames, const LsSte
 static void note_holder(LsPursuit *pursuit, const LsFinding *finding)
 {
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
-    for (guint i = 0; finding->kind == LS_FOUND_LASTING && finding->is_new && i < frames->len; i++)
+    /* A holder with a reference of its own takes nothing from the variables. */
+    gboolean takes_over = finding->kind == LS_FOUND_LASTING && finding->is_new && pursuit->count <= 1;
+    for (guint i = 0; takes_over && i < frames->len; i++)
         ls_add_borrowers(pursuit, ls_frame_at(frames, i), i == 0);
     if (finding->kind == LS_FOUND_CURSOR || finding->words[0].is_thread_argument)
         return;
@@ -204,10 +206,25 @@ static void climb(LsPursuit *pursuit, LsFinding *finding)
     pursuit->is_outrun |= !take_block(pursuit, finding->carrier) || ++pursuit->n_climbs > MOST_CLIMBS;
     pursuit->stack = stack;
     memset(pursuit->handles, 0, sizeof pursuit->handles);
+    const LsStep *drop = ls_explanation_drop(pursuit->explanation);
+    g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
+    if (drop && drop->kind != LS_STEP_OUT_OF_SCOPE)
+        list_onlookers(pursuit, frames, drop);
     if (pursuit->is_outrun)
         ls_finding_clear(finding);
     else
         ls_search(pursuit, finding);
+}
+
+/* While its count was 0, nothing owned the block. So any word that has the pointer now is a leftover. */
+static void start_afresh(LsPursuit *pursuit, LsFinding *finding)
+{
+    g_array_set_size(pursuit->explanation->history, 0);
+    pursuit->explanation->drop = LS_NO_STEP;
+    g_array_set_size(pursuit->borrowers, 0);
+    g_array_set_size(pursuit->stale_words, 0);
+    ls_search(pursuit, finding);
+    pursuit->is_reborn = FALSE;
 }
 
 /* Returns LS_TURN_TO_FINDING once nothing that can be followed holds the block. */
@@ -225,6 +242,11 @@ static LsTurn follow_pointer(LsPursuit *pursuit, LsFinding *finding)
             LsWaiter resizer = pursuit->waiter;
             pursuit->waiter.slot = NULL;
             turn = take_allocation(pursuit, &resizer, finding) ? LS_TURN_TO_FINDING : LS_TURN_RELEASED;
+            may_stay = FALSE;
+        }
+        if (pursuit->is_reborn) {
+            start_afresh(pursuit, finding);
+            turn = LS_TURN_TO_FINDING;
             may_stay = FALSE;
         }
         if (pursuit->is_outrun || pursuit->is_out_of_time)
@@ -250,7 +272,7 @@ static LsHalt find_receiver(LsPursuit *pursuit)
     for (; depth + 1 < frames->len; depth++) {
         const LsUnwoundFrame *frame = ls_frame_at(frames, depth), *caller = frame + 1;
         if (!ls_probe_is_own(probe, caller->pc, 0) ||
-            !ls_probe_may_return_pointer(ls_probe_name_frame(probe, frame->pc, 0), probe))
+            !ls_probe_find_result(probe, frame->pc, 0).may_be_pointer)
             break;
         LsHalt halt;
         do
@@ -328,10 +350,7 @@ static LsPursuitResult conclude(LsPursuit *pursuit, LsTurn turn, const LsFinding
     if (pursuit->origin && !(turn == LS_TURN_TO_FINDING && finding->owns_origin))
         return fail(explanation, LS_LOST_TRACK);
     blame_destructor(pursuit);
-    const LsBlame *blame = ls_probe_get_blame(pursuit->probe);
-    LsCodeFacts code = {ls_probe_get_symbols(pursuit->probe), blame, ls_probe_may_return_pointer,
-                        pursuit->probe};
-    ls_references_match(pursuit->changes, &code, pursuit->receiver, explanation);
+    ls_references_match(pursuit->changes, pursuit->probe, pursuit->receiver, explanation);
     /* Of an object of the user's own that was never shared, the allocation says as much as the count. */
     gboolean has_answer =
         explanation->drop != LS_NO_STEP ||
@@ -353,6 +372,7 @@ static void clear_pursuit(LsPursuit *pursuit)
     ls_stack_tree_clear(&pursuit->stacks);
     ls_step_clear(&pursuit->destructor);
     g_array_unref(pursuit->borrowers);
+    g_array_unref(pursuit->stale_words);
     g_array_unref(pursuit->freed_members);
     g_array_unref(pursuit->changes);
     g_hash_table_unref(pursuit->signs);
@@ -372,6 +392,7 @@ LsPursuitResult ls_pursue(LsTraced *traced, const LsWaiter *offer, const LsQuest
         .freed_members = g_array_new(FALSE, FALSE, sizeof(guint64)),
         .changes = g_array_new(FALSE, FALSE, sizeof(LsCountChange)),
         .plain_calls = g_hash_table_new(NULL, NULL),
+        .stale_words = g_array_new(FALSE, FALSE, sizeof(guint64)),
         .signs = g_hash_table_new(NULL, NULL),
         .receiver = LS_NO_RECEIVER,
         .start = now,

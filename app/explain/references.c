@@ -2,6 +2,7 @@
  * function or one module, so the closest pairs are cancelled first. */
 #include "explain/references.h"
 
+#include "explain/lines.h"
 #include "snapshot/snapshot.h"
 
 /* How alike an acquisition and a release are. Each level outweighs any number of shared frames. */
@@ -17,7 +18,7 @@ typedef struct {
     guint actor;            /* the frame that asked for the change */
     guint site;             /* the first of the user's own from there on, or else the actor */
     guint receiver;         /* the outermost frame that a reference can have been returned to */
-    guint blamed;           /* in place of the site, the frame that it was seen to be returned to; or 0 */
+    guint blamed;           /* in place of the site, the frame that it was returned to; or 0 */
 } Group;
 
 typedef struct {
@@ -41,39 +42,40 @@ static gboolean is_named(const LsFrame *frame, const char *pattern)
 }
 
 /* Whether the frame only does the counting for its caller. */
-static gboolean is_counter(const LsCodeFacts *code, const Group *group, guint position)
+static gboolean is_counter(LsProbe *probe, const Group *group, guint position)
 {
     const LsFrame *frame = frame_of(group, position);
-    const LsModule *module = ls_frame_module(code->symbols, frame);
+    const LsModule *module = ls_frame_module(ls_probe_get_symbols(probe), frame);
     if (module && module->system)
         return position == 0 || is_named(frame, "^g_(object|clear)_(ref|unref|ref_sink|object)$") ||
                (group->is_first && strstr(module->path, "/libgobject-"));
     /* A container's destructor is the same function that releases its elements.
      */
     for (guint i = 0; i < position; i++) {
-        if (is_same_function(frame_of(group, i), frame) && ls_blame_role(code->blame, frame) == LS_FRAME_OWN)
+        if (is_same_function(frame_of(group, i), frame) &&
+            ls_blame_role(ls_probe_get_blame(probe), frame) == LS_FRAME_OWN)
             return FALSE;
     }
-    return ls_blame_role(code->blame, frame) != LS_FRAME_OWN ||
+    return ls_blame_role(ls_probe_get_blame(probe), frame) != LS_FRAME_OWN ||
            is_named(frame, "(^|[^A-Za-z])(un|inc|dec|add)?_?[rR]ef([^a-z]|$)|[a-z](Unr|R)ef([^a-z]|$)|[rR]"
                            "etain|_(INC|DEC)REF") ||
            (frame->file == frame_of(group, 0)->file &&
             is_named(frame, "(?i)(release|acquire|hold|grab|drop|copy|clone|free|_put|_inc|_dec)($|\\()"));
 }
 
-static void find_actor(const LsCodeFacts *code, Group *group)
+static void find_actor(LsProbe *probe, Group *group)
 {
-    while (group->actor + 1 < group->frames->len && is_counter(code, group, group->actor))
+    while (group->actor + 1 < group->frames->len && is_counter(probe, group, group->actor))
         group->actor++;
     group->site = group->actor;
     while (group->site < group->frames->len &&
-           ls_blame_role(code->blame, frame_of(group, group->site)) != LS_FRAME_OWN)
+           ls_blame_role(ls_probe_get_blame(probe), frame_of(group, group->site)) != LS_FRAME_OWN)
         group->site++;
     if (group->site == group->frames->len)
         group->site = group->actor;
-    for (group->receiver = group->actor;
-         group->receiver + 1 < group->frames->len &&
-         code->may_return_pointer(frame_of(group, group->receiver), code->data);)
+    group->receiver = group->actor;
+    while (group->receiver + 1 < group->frames->len &&
+           ls_probe_find_frames_result(probe, frame_of(group, group->receiver)).may_be_pointer)
         group->receiver++;
 }
 
@@ -82,7 +84,7 @@ static void clear_group(gpointer data)
     g_ptr_array_unref(((Group *)data)->frames);
 }
 
-static GArray *group_changes(const GArray *changes, const LsCodeFacts *code, const GArray *stacks)
+static GArray *group_changes(const GArray *changes, LsProbe *probe, const GArray *stacks)
 {
     GArray *groups = g_array_new(FALSE, FALSE, sizeof(Group));
     g_array_set_clear_func(groups, clear_group);
@@ -98,8 +100,8 @@ static GArray *group_changes(const GArray *changes, const LsCodeFacts *code, con
                            i == 0,
                            0,
                            i,
-                           .frames = ls_stack_frames(code->symbols, stacks, change->stack)};
-            find_actor(code, &group);
+                           .frames = ls_stack_frames(ls_probe_get_symbols(probe), stacks, change->stack)};
+            find_actor(probe, &group);
             g_hash_table_insert(positions, key, GUINT_TO_POINTER(groups->len));
             g_array_append_val(groups, group);
         }
@@ -167,6 +169,9 @@ static int score_pair(const LsSymbols *symbols, const Group *taken, const Group 
     /* A function that makes an object, and takes one more reference, most likely stores the second. In all
      * other ties, the first reference is the last to go. */
     gboolean is_preferred = taken->is_first == (level == SAME_CALL);
+    /* A release in some other call is rather for a reference that was stored than for one that was returned.
+     */
+    is_preferred &= level >= HANDED_UP || taken->receiver == taken->actor || taken->actor != taken->site;
     return level * LEVEL + is_preferred * LEVEL / 2 + is_same_module(symbols, taken, released) * LEVEL / 4 +
            (int)shared;
 }
@@ -207,6 +212,22 @@ static int compare_suspects(gconstpointer first, gconstpointer second)
     return rank_suspect(a) - rank_suspect(b) ?: (int)(b->left - a->left);
 }
 
+/* After `return ref(object)`, the reference is for the first caller to release that returns something else.
+ */
+static void follow_returns(LsProbe *probe, Group *group)
+{
+    const char *type = ls_probe_find_frames_result(probe, frame_of(group, group->site)).type;
+    if (group->is_first || group->actor != group->site || !type ||
+        !ls_line_returns(frame_of(group, group->site)))
+        return;
+    for (guint i = group->site;
+         i < group->receiver &&
+         g_strcmp0(ls_probe_find_frames_result(probe, frame_of(group, i)).type, type) == 0 &&
+         ls_blame_role(ls_probe_get_blame(probe), frame_of(group, i + 1)) == LS_FRAME_OWN;
+         i++)
+        group->blamed = i + 1;
+}
+
 static void add_reference(LsExplanation *explanation, const Group *group, guint32 count)
 {
     g_array_append_vals(
@@ -220,11 +241,10 @@ static void hand_up(Group *first, guint32 receiver)
         first->blamed = frame_of(first, i)->location == receiver ? i : first->blamed;
 }
 
-void ls_references_match(const GArray *changes, const LsCodeFacts *code, guint32 receiver,
-                         LsExplanation *explanation)
+void ls_references_match(const GArray *changes, LsProbe *probe, guint32 receiver, LsExplanation *explanation)
 {
-    const LsSymbols *symbols = code->symbols;
-    g_autoptr(GArray) groups = group_changes(changes, code, explanation->stacks);
+    const LsSymbols *symbols = ls_probe_get_symbols(probe);
+    g_autoptr(GArray) groups = group_changes(changes, probe, explanation->stacks);
     if (groups->len && g_array_index(groups, Group, 0).is_first)
         hand_up(&g_array_index(groups, Group, 0), receiver);
     g_autoptr(GArray) pairs = list_pairs(symbols, groups);
@@ -243,6 +263,7 @@ void ls_references_match(const GArray *changes, const LsCodeFacts *code, guint32
         Group *group = &g_array_index(groups, Group, i);
         if (group->is_release || !group->left)
             continue;
+        follow_returns(probe, group);
         g_ptr_array_add(suspects, group);
         is_first_in_doubt |=
             first_pair && !first_pair->taken->left &&

@@ -13,20 +13,14 @@ static char *name_function(LsProbe *probe, guint64 pc, guint inline_depth)
     return name ? g_strndup(name, ls_function_name_length(name)) : NULL;
 }
 
-static gboolean may_return_pointer(LsProbe *probe, guint64 pc, guint inline_depth)
-{
-    guint64 offset;
-    LsDebugInfo *info = ls_probe_find_debug_info(probe, pc, &offset);
-    return !ls_debug_info_returns_no_pointer(info, offset, inline_depth);
-}
-
 void ls_drop_as_result(LsPursuit *pursuit, const GArray *frames, guint64 pc, guint inline_depth)
 {
     LsProbe *probe = pursuit->probe;
     guint32 location = ls_probe_locate(probe, pc);
     guint innermost = ls_symbols_location(ls_probe_get_symbols(probe), location)->n_frames - 1;
     guint depth = MIN(inline_depth - 1, innermost);
-    while (depth > 0 && (may_return_pointer(probe, pc, depth) || !ls_probe_is_own(probe, pc, depth)))
+    while (depth > 0 &&
+           (ls_probe_find_result(probe, pc, depth).may_be_pointer || !ls_probe_is_own(probe, pc, depth)))
         depth--;
     /* The code may have a variable all the same, of which the debug information says nothing. */
     LsStep step = {LS_STEP_OUT_OF_SCOPE, .precision = LS_IN_FUNCTION};
@@ -198,7 +192,7 @@ static void leave_scope(const LsScope *scope, const LsStep *thrown)
     if (variable->inline_depth && exit.pc &&
         (exit.returns_variable ||
          (!exit.is_statement && ls_type_kind(variable->type) == LS_TYPE_POINTER && scope->is_kept_at_exit)) &&
-        may_return_pointer(scope->pursuit->probe, exit.pc, variable->inline_depth))
+        ls_probe_find_result(scope->pursuit->probe, exit.pc, variable->inline_depth).may_be_pointer)
         ls_drop_as_result(scope->pursuit, scope->frames, exit.pc, variable->inline_depth);
     else
         drop_at_exit(scope, exit);

@@ -134,6 +134,15 @@ static void consider(Search *search, LsFinding candidate, guint32 holder)
     }
 }
 
+static gboolean is_stale(const LsPursuit *pursuit, guint64 address)
+{
+    for (guint i = 0; i < pursuit->stale_words->len; i++) {
+        if (g_array_index(pursuit->stale_words, guint64, i) == address)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void consider_word(Search *search, LsFoundKind kind, LsWord word, LsEdge edge, guint32 holder)
 {
     LsPursuit *pursuit = search->pursuit;
@@ -145,7 +154,9 @@ static void consider_word(Search *search, LsFoundKind kind, LsWord word, LsEdge 
     if (!(edge & LS_EDGE_INTERIOR) && value % WORD == 0 && value < pursuit->block.end)
         ls_add_handle(pursuit, value);
     word.target = pursuit->block;
-    word.is_handle = ls_is_handle(pursuit, value);
+    if (pursuit->is_reborn)
+        g_array_append_val(pursuit->stale_words, word.address);
+    word.is_handle = ls_is_handle(pursuit, value) && !is_stale(pursuit, word.address);
     consider(search, (LsFinding){word.is_handle ? kind : LS_FOUND_CURSOR, {word}}, holder);
 }
 

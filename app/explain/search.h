@@ -7,7 +7,7 @@
 typedef enum {
     LS_FOUND_NOTHING,
     LS_FOUND_UNSURE,       /* something holds it, or may, that cannot be watched */
-    LS_FOUND_CURSOR,       /* a word that points into the middle */
+    LS_FOUND_CURSOR,       /* a word that points into the middle, or is stale */
     LS_FOUND_TEMPORARY,    /* a frame has a copy, which may be stale */
     LS_FOUND_BACK_POINTER, /* a word in a block that may be lost together with it */
     LS_FOUND_VARIABLE,

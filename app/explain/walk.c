@@ -72,13 +72,12 @@ static LsTurn take_return(Walk *walk)
 {
     LsPursuit *pursuit = walk->pursuit;
     const LsStep *drop = ls_explanation_drop(pursuit->explanation);
-    guint64 offset;
-    LsDebugInfo *info = ls_probe_find_debug_info(pursuit->probe, walk->function, &offset);
+    LsResult result = ls_probe_find_result(pursuit->probe, walk->function, 0);
     /* Without debug information, any function seems to return what it left in that register. */
     gboolean is_result =
         ls_points_into(pursuit->block, pursuit->stop.registers[LS_RESULT_REGISTER]) &&
-        !ls_debug_info_returns_no_pointer(info, offset, 0) &&
-        (has_variable(walk) || !drop || ls_step_is_tentative(drop) || (info && walk->is_own));
+        result.may_be_pointer &&
+        (has_variable(walk) || !drop || ls_step_is_tentative(drop) || (result.is_known && walk->is_own));
     if (has_variable(walk) &&
         !(is_result && ls_is_handle(pursuit, pursuit->stop.registers[LS_RESULT_REGISTER])))
         ls_scope_end_with_frame(&walk->scope);

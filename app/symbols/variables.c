@@ -111,7 +111,8 @@ static void add_pieces(Search *search, Dwarf_Die *variable, LsLocal local)
     size_t length = read_expression(variable, DW_AT_location, search->address, &operations);
     local.name = ls_die_string(variable, DW_AT_name);
     local.id = dwarf_dieoffset(variable);
-    local.type = (length || search->lists_placeless) && local.name ? ls_type_of(search->info, variable) : NULL;
+    local.type =
+        (length || search->lists_placeless) && local.name ? ls_type_of(search->info, variable) : NULL;
     if (!local.type)
         return;
     guint n_before = search->locals->len;
@@ -157,7 +158,10 @@ static void add_scope(Search *search, Dwarf_Die *scope, LsLocal local, guint dep
 
 static GArray *list_variables(LsDebugInfo *info, guint64 address, gboolean lists_placeless)
 {
-    Search search = {.info = info, .address = address, .locals = g_array_new(FALSE, FALSE, sizeof(LsLocal)), lists_placeless};
+    Search search = {.info = info,
+                     .address = address,
+                     .locals = g_array_new(FALSE, FALSE, sizeof(LsLocal)),
+                     lists_placeless};
     if (!info)
         return search.locals;
     LS_LOCK_DEBUG_INFO(info);
@@ -185,11 +189,13 @@ GArray *ls_debug_info_list_scope(LsDebugInfo *info, guint64 address)
 static gboolean enter_inlined_call(Dwarf_Die *scope, guint64 address, guint nesting)
 {
     Dwarf_Die die;
-    for (gboolean more = nesting < LS_DEEPEST_NESTING && ls_die_first_child(scope, &die); more; more = ls_die_next(&die)) {
+    for (gboolean more = nesting < LS_DEEPEST_NESTING && ls_die_first_child(scope, &die); more;
+         more = ls_die_next(&die)) {
         Dwarf_Die inner = die;
         if (dwarf_tag(&die) == DW_TAG_inlined_subroutine
                 ? dwarf_haspc(&die, address) > 0
-                : dwarf_tag(&die) == DW_TAG_lexical_block && enter_inlined_call(&inner, address, nesting + 1)) {
+                : dwarf_tag(&die) == DW_TAG_lexical_block &&
+                      enter_inlined_call(&inner, address, nesting + 1)) {
             *scope = inner;
             return TRUE;
         }
@@ -197,7 +203,8 @@ static gboolean enter_inlined_call(Dwarf_Die *scope, guint64 address, guint nest
     return FALSE;
 }
 
-gboolean ls_debug_info_returns_no_pointer(LsDebugInfo *info, guint64 address, guint inline_depth)
+gboolean ls_debug_info_find_result(LsDebugInfo *info, guint64 address, guint inline_depth,
+                                   const LsType **result)
 {
     if (!info)
         return FALSE;
@@ -208,6 +215,6 @@ gboolean ls_debug_info_returns_no_pointer(LsDebugInfo *info, guint64 address, gu
     Dwarf_Die function = *outermost;
     while (inline_depth > 0 && enter_inlined_call(&function, address, 0))
         inline_depth--;
-    const LsType *result = ls_type_of(info, &function);
-    return inline_depth == 0 && (!result || ls_type_size(result) < sizeof(guint64));
+    *result = ls_type_of(info, &function);
+    return inline_depth == 0;
 }

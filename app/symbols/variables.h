@@ -37,7 +37,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *function; /* as written, without scopes; the inlined one, if it is in one */
-    guint64 id; /* tells it from others of the same name */
+    guint64 id;           /* tells it from others of the same name */
     guint inline_depth;   /* 0 in the function that owns the frame */
     gboolean is_parameter;
     const LsType *type;
@@ -55,5 +55,7 @@ GArray *ls_debug_info_list_locals(LsDebugInfo *info, guint64 address);
 /* Likewise, but also those that are in scope and have no place. */
 GArray *ls_debug_info_list_scope(LsDebugInfo *info, guint64 address);
 
-/* Whether the function that is inlined that deep at an address is known to return less than a pointer. */
-gboolean ls_debug_info_returns_no_pointer(LsDebugInfo *info, guint64 address, guint inline_depth);
+/* Sets what the function that is inlined that deep at an address returns: NULL for void. Returns FALSE if
+ * that is not known. */
+gboolean ls_debug_info_find_result(LsDebugInfo *info, guint64 address, guint inline_depth,
+                                   const LsType **result);
