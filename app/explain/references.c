@@ -60,7 +60,7 @@ static gboolean is_counter(LsProbe *probe, const Group *group, guint position)
            is_named(frame, "(^|[^A-Za-z])(un|inc|dec|add)?_?[rR]ef([^a-z]|$)|[a-z](Unr|R)ef([^a-z]|$)|[rR]"
                            "etain|_(INC|DEC)REF") ||
            (frame->file == frame_of(group, 0)->file &&
-            is_named(frame, "(?i)(release|acquire|hold|grab|drop|copy|clone|free|_put|_inc|_dec)($|\\()"));
+            is_named(frame, "(?i)(release|acquire|hold|grab|drop|copy|clone|free|_put|_inc|_dec)($|[_(])"));
 }
 
 static void find_actor(LsProbe *probe, Group *group)

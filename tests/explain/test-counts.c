@@ -21,6 +21,10 @@ static void test_c(gconstpointer compiler)
     g_assert_cmpint(
         cli_int(assert_reference(home_made, "counted.c", "home-made", FALSE), "explanation.balanced_pairs"),
         ==, 4);
+    g_autoptr(CliRun) recycled = explain(ARGS("./p", "recycled"));
+    g_assert_cmpstr(cli_string(find_explained_leak(recycled), "lost_at.site.function"), ==, "print_page");
+    g_autoptr(CliRun) returned = explain(ARGS("./p", "returned"));
+    assert_reference(returned, "counted.c", "returned", FALSE);
     g_autoptr(CliRun) extra = explain(ARGS("./p", "extra-reference"));
     assert_reference(extra, "counted.c", "extra-reference", FALSE);
     g_autoptr(CliRun) first = explain(ARGS("./p", "never-released"));

@@ -6,7 +6,10 @@
 struct page {
     char title[20];
     int refcount;
+    struct page *next_spare;
 };
+
+struct page *spare_pages, *front_page;
 
 static volatile int yes = 1;
 
@@ -55,6 +58,52 @@ static void home_made(void)
     USE(0);
 }
 
+static NOINLINE struct page *page_retain(struct page *page)
+{
+    page->refcount++;
+    return page;
+}
+
+static NOINLINE struct page *find_front_page(void)
+{
+    return page_retain(front_page);
+}
+
+static void returned(void)
+{
+    front_page = page_new();
+    puts(find_front_page()->title); // @returned
+    page_unref(front_page);
+    front_page = NULL;
+}
+
+static NOINLINE struct page *take_spare_page(void)
+{
+    struct page *page = spare_pages ? spare_pages : calloc(1, sizeof *page);
+    spare_pages = page->next_spare;
+    page->refcount = 1;
+    return page;
+}
+
+static NOINLINE int print_page(int forgets)
+{
+    struct page *page = take_spare_page();
+    puts(page->title);
+    if (!forgets && --page->refcount == 0) {
+        page->next_spare = spare_pages;
+        spare_pages = front_page = page;
+    }
+    return yes;
+}
+
+/* A stale pointer from the page's first life outlives its second. */
+static void recycled(void)
+{
+    for (int i = 0; i < 2 * yes; i++)
+        USE(print_page(i));
+    front_page = NULL;
+}
+
 static NOINLINE GObject *make_document(void)
 {
     GObject *document = g_object_new(G_TYPE_OBJECT, NULL);
@@ -96,7 +145,10 @@ static void never_released(void)
 
 int main(int argc, char **argv)
 {
-    static const Case cases[] = {
-        {"home-made", home_made}, {"extra-reference", extra_reference}, {"never-released", never_released}};
+    static const Case cases[] = {{"home-made", home_made},
+                                 {"returned", returned},
+                                 {"recycled", recycled},
+                                 {"extra-reference", extra_reference},
+                                 {"never-released", never_released}};
     return RUN_CASE(cases, argv[1]);
 }
