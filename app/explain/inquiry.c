@@ -6,6 +6,7 @@
 
 /* Blocks that are followed in vain, in one run. */
 enum { MOST_BLIND_TRIES = 24, MOST_AIMED_TRIES = 2000, MOST_FAILURES = 32 };
+enum { SKIP_RARITY = 4 };
 
 #define NO_NUMBER G_MAXUINT64
 
@@ -183,6 +184,15 @@ static gboolean wants_block(const LsInquiry *inquiry, const Entry *entry)
             entry->n_tries < (entry->aim == NO_NUMBER ? MOST_BLIND_TRIES : MOST_AIMED_TRIES));
 }
 
+/* A block that is freed only after the next one is made would have every second one followed, and a leak
+ * with an even period missed for ever. So now and then one is left out. */
+static guint64 choose_offer(const Entry *entry, guint64 next_number)
+{
+    guint64 first = entry->aim == NO_NUMBER ? 0 : entry->aim;
+    return entry->n_tries && first <= next_number ? next_number + (g_random_int_range(0, SKIP_RARITY) == 0)
+                                                  : first;
+}
+
 void ls_inquiry_arm(LsInquiry *inquiry, gboolean is_repeatable, LsFollowing *following)
 {
     LOCK_UNTIL_RETURN(inquiry);
@@ -190,9 +200,9 @@ void ls_inquiry_arm(LsInquiry *inquiry, gboolean is_repeatable, LsFollowing *fol
     for (guint i = 0; i < LS_MOST_WANTED; i++) {
         const Entry *entry =
             i < inquiry->n_entries && !inquiry->entries[i].is_settled ? &inquiry->entries[i] : NULL;
-        following->wanted[i].first_offered = !entry || !wants_block(inquiry, entry) ? NO_NUMBER
-                                             : entry->aim == NO_NUMBER              ? 0
-                                                                                    : entry->aim;
+        following->wanted[i].first_offered = entry && wants_block(inquiry, entry)
+                                                 ? choose_offer(entry, following->wanted[i].next_number)
+                                                 : NO_NUMBER;
         following->wanted[i].fingerprint = entry ? entry->fingerprint : 0;
     }
 }
