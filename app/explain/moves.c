@@ -256,10 +256,9 @@ LsHalt ls_pursuit_move(LsPursuit *pursuit, const LsPlan *plan)
         if (!is_step)
             set_tripwires(pursuit);
         int milliseconds = (int)CLAMP((deadline - g_get_monotonic_time()) / 1000 + 1, 1, G_MAXINT);
-        traced->shared->is_stepping = is_step;
         pursuit->stop = ls_stepper_move(traced->stepper, &move.move, is_step ? -1 : milliseconds,
                                         is_step ? -1 : traced->wakeup);
-        traced->shared->is_stepping = pursuit->is_at_call = FALSE;
+        pursuit->is_at_call = FALSE;
         if (pursuit->stop.error)
             return bridge_gap(pursuit);
         if (plan->tid && !pursuit->stop.tid)

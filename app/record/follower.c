@@ -3,6 +3,10 @@
  */
 #include "record/follower.h"
 
+#include "process/proc-files.h"
+#include "process/tracer.h"
+
+#include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -22,10 +26,11 @@ struct LsFollower {
     LsReader *reader;
     Outcome unconfirmed;
     LsInquiry *served; /* while it has the turn */
+    GPtrArray *held;   /* the LsSlot of each waiter that was taken from a queue, and still waits */
 
     /* Under the run's `turn_lock`. */
     GQueue offers, tripwires; /* LsWaiter */
-    gboolean is_idle, must_yield;
+    gboolean is_idle, must_yield, is_closed;
 };
 
 #define LOCK_UNTIL_RETURN(follower)                                                                          \
@@ -52,9 +57,9 @@ static void answer_query(LsRecording *recording, gpointer data)
                        ls_recording_find_problem(recording);
 }
 
-static Query ask(LsTraced *traced, LsReaderFunc answer, Query query)
+static Query ask(LsTraced *traced, LsReaderFunc func, Query query)
 {
-    ls_reader_call(((LsFollower *)traced)->reader, answer, &query);
+    ls_reader_call(((LsFollower *)traced)->reader, func, &query);
     return query;
 }
 
@@ -87,8 +92,14 @@ static gboolean pop_waiter(LsFollower *follower, GQueue *queue, LsWaiter *waiter
 {
     LOCK_UNTIL_RETURN(follower);
     g_autofree LsWaiter *first = g_queue_pop_head(queue);
-    if (first)
+    if (first) {
         *waiter = *first;
+        g_ptr_array_add(follower->held, first->slot);
+    }
+    if (first && queue == &follower->offers) {
+        follower->is_idle = follower->must_yield = FALSE;
+        g_cond_broadcast(&follower->run->turn_changed);
+    }
     if (!follower->offers.length && !follower->tripwires.length)
         eventfd_read(follower->traced.wakeup, &(eventfd_t){0});
     return first != NULL;
@@ -99,9 +110,22 @@ static gboolean take_waiter(LsTraced *traced, LsWaiter *waiter)
     return pop_waiter((LsFollower *)traced, &((LsFollower *)traced)->tripwires, waiter);
 }
 
+static void answer(LsSlot *slot)
+{
+    ls_stream_answer(&(LsRequest){.slot = slot}, 0);
+}
+
 static void let_go(LsTraced *traced, const LsWaiter *waiter)
 {
-    ls_stream_answer(&(LsRequest){.slot = waiter->slot}, 0);
+    if (g_ptr_array_remove_fast(((LsFollower *)traced)->held, waiter->slot))
+        answer(waiter->slot);
+}
+
+/* However a pursuit has ended, no thread of the program is left waiting. */
+static void let_all_go(LsFollower *follower)
+{
+    while (follower->held->len)
+        answer(g_ptr_array_steal_index_fast(follower->held, 0));
 }
 
 static gboolean is_ending(LsFollower *follower)
@@ -115,7 +139,7 @@ static gboolean is_over(LsTraced *traced)
     if (is_ending(follower))
         return TRUE;
     LOCK_UNTIL_RETURN(follower);
-    return follower->must_yield || follower->run->inquiry != follower->served;
+    return follower->must_yield || follower->is_closed || follower->run->inquiry != follower->served;
 }
 
 LsFollower *ls_follower_new(LsRun *run, LsReader *reader, int pid)
@@ -127,7 +151,8 @@ LsFollower *ls_follower_new(LsRun *run, LsReader *reader, int pid)
         (LsFollower){{&class, pid, .shared = &ls_stream_get_header(ls_reader_get_stream(reader))->following,
                       -1, run->supervisor},
                      run,
-                     reader};
+                     reader,
+                     .held = g_ptr_array_new()};
     ls_follower_update(follower);
     return follower;
 }
@@ -141,6 +166,14 @@ void ls_follower_update(LsFollower *follower)
     ls_stream_get_header(ls_reader_get_stream(follower->reader))->inquiry =
         run->inquiry ? run->n_inquiries : 0;
     if (run->follower == follower)
+        eventfd_write(follower->traced.wakeup, 1);
+}
+
+void ls_follower_close(LsFollower *follower)
+{
+    LOCK_UNTIL_RETURN(follower);
+    follower->is_closed = TRUE;
+    if (follower->run->follower == follower)
         eventfd_write(follower->traced.wakeup, 1);
 }
 
@@ -179,10 +212,8 @@ static void pursue(LsFollower *follower, const LsWaiter *offer)
 {
     LsTraced *traced = &follower->traced;
     const LsQuestion *question = ls_inquiry_begin_pursuit(follower->served, offer->state.value);
-    if (!question) {
-        let_go(traced, offer);
+    if (!question)
         return;
-    }
     settle_unconfirmed(follower, FALSE);
     Outcome outcome = {ls_inquiry_ref(follower->served), offer->state.value,
                        ls_explanation_new(question->process_id, question->stack)};
@@ -194,11 +225,24 @@ static void pursue(LsFollower *follower, const LsWaiter *offer)
         report(&outcome, result);
 }
 
-static void set_idle(LsFollower *follower, gboolean is_idle)
+static void refuse(LsFollower *follower, const LsWaiter *offer)
+{
+    const LsQuestion *question = ls_inquiry_begin_pursuit(follower->served, offer->state.value);
+    if (!question)
+        return;
+    Outcome outcome = {ls_inquiry_ref(follower->served), offer->state.value,
+                       ls_explanation_new(question->process_id, question->stack),
+                       ls_symbolizer_name_all(follower->run->symbolizer)};
+    outcome.explanation->outcome = LS_CANNOT_FOLLOW;
+    outcome.explanation->problem = g_strdup(ls_tracer_explain_refusal(EPERM));
+    report(&outcome, LS_PURSUIT_FAILED);
+    ls_follower_update(follower);
+}
+
+static void become_idle(LsFollower *follower)
 {
     LOCK_UNTIL_RETURN(follower);
-    follower->is_idle = is_idle;
-    follower->must_yield = FALSE;
+    follower->is_idle = TRUE;
     g_cond_broadcast(&follower->run->turn_changed);
 }
 
@@ -206,16 +250,15 @@ static void set_idle(LsFollower *follower, gboolean is_idle)
 static gboolean await_offer(LsFollower *follower, LsWaiter *offer)
 {
     LsTraced *traced = &follower->traced;
-    set_idle(follower, TRUE);
+    let_all_go(follower);
+    become_idle(follower);
     ls_follower_update(follower);
     traced->shared->is_busy = FALSE;
     while (traced->stepper && ls_inquiry_get_state(follower->served) != LS_INQUIRY_SETTLED) {
         for (LsWaiter waiter; take_waiter(traced, &waiter);)
             let_go(traced, &waiter);
-        if (pop_waiter(follower, &follower->offers, offer)) {
-            set_idle(follower, FALSE);
+        if (pop_waiter(follower, &follower->offers, offer))
             return TRUE;
-        }
         if (is_over(traced) ||
             ls_stepper_move(traced->stepper, &(LsMove){LS_MOVE_ALL}, -1, traced->wakeup).error)
             break;
@@ -233,7 +276,8 @@ static void end_turn(LsFollower *follower)
     for (LsWaiter *waiter;
          (waiter = g_queue_pop_head(&follower->offers) ?: g_queue_pop_head(&follower->tripwires));
          g_free(waiter))
-        let_go(traced, waiter);
+        answer(waiter->slot);
+    let_all_go(follower);
     traced->shared->is_busy = FALSE;
     close(traced->wakeup);
     g_clear_pointer(&follower->served, ls_inquiry_unref);
@@ -247,10 +291,13 @@ static void serve(LsFollower *follower, LsWaiter offer)
     ls_reader_call(follower->reader, copy_layout, &traced->layout);
     traced->probe = ls_probe_new(traced->pid, &traced->layout, follower->run->symbolizer,
                                  (const char *const *)follower->run->options->skip);
+    g_ptr_array_add(follower->held, offer.slot);
     if (traced->probe) {
         do
             pursue(follower, &offer);
         while (await_offer(follower, &offer));
+    } else if (ls_find_live_thread(traced->pid)) {
+        refuse(follower, &offer);
     }
     g_clear_pointer(&traced->probe, ls_probe_free);
     end_turn(follower);
@@ -265,7 +312,7 @@ static gboolean take_turn(LsFollower *follower)
         eventfd_write(run->follower->traced.wakeup, 1);
         g_cond_wait(&run->turn_changed, &run->turn_lock);
     }
-    if (run->follower || !run->inquiry ||
+    if (run->follower || !run->inquiry || follower->is_closed ||
         (follower->traced.wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return FALSE;
     run->follower = follower;
@@ -279,7 +326,7 @@ static gboolean wait_for_turn(LsFollower *follower)
 {
     LOCK_UNTIL_RETURN(follower);
     LsRun *run = follower->run;
-    if (!run->follower || run->follower->is_idle)
+    if (!run->follower || run->follower->is_idle || follower->is_closed)
         return FALSE;
     g_cond_wait_until(&run->turn_changed, &run->turn_lock, g_get_monotonic_time() + TURN_POLL);
     return TRUE;
@@ -291,7 +338,9 @@ void ls_follower_take_request(LsFollower *follower, const LsRequest *request)
     LsWaiter waiter = {request->state, request->thread_pointer, request->slot};
     gboolean is_offer = request->kind == LS_REQUEST_OFFER;
     g_mutex_lock(&run->turn_lock);
-    gboolean is_queued = run->follower == follower, has_turn = !is_queued && is_offer && take_turn(follower);
+    gboolean is_ours = run->follower == follower, has_turn = !is_ours && is_offer && take_turn(follower);
+    /* A second offer can be on its way as a turn ends. In the queue, it would wait for the whole pursuit. */
+    gboolean is_queued = is_ours && (!is_offer || (follower->is_idle && !follower->offers.length));
     if (is_queued) {
         g_queue_push_tail(is_offer ? &follower->offers : &follower->tripwires,
                           g_memdup2(&waiter, sizeof waiter));
@@ -302,11 +351,12 @@ void ls_follower_take_request(LsFollower *follower, const LsRequest *request)
         serve(follower, waiter);
     if (has_turn || is_queued)
         return;
-    let_go(&follower->traced, &waiter);
-    while (is_offer && wait_for_turn(follower) && !is_ending(follower))
+    answer(waiter.slot);
+    if (is_ours || !is_offer)
+        return;
+    while (wait_for_turn(follower) && !is_ending(follower))
         continue;
-    if (is_offer)
-        follower->traced.shared->is_busy = FALSE;
+    follower->traced.shared->is_busy = FALSE;
 }
 
 static void note_losses(LsInquiry *inquiry, GHashTable *numbers, const LsCheck *check)
@@ -343,5 +393,6 @@ void ls_follower_finish(LsFollower *follower, const LsCheck *check, const GArray
     GHashTable *numbers = ls_stream_get_facts(ls_reader_get_stream(follower->reader))->numbers;
     if (check && numbers && follower->run->options->inquiry)
         note_losses(follower->run->options->inquiry, numbers, check);
+    g_ptr_array_unref(follower->held);
     g_free(follower);
 }

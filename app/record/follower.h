@@ -17,6 +17,9 @@ void ls_follower_finish(LsFollower *follower, const LsCheck *check, const GArray
 /* Tells the helper of the run's present inquiry, or that there is none; and has a pursuit look up. */
 void ls_follower_update(LsFollower *follower);
 
+/* The recording is over, though the process may go on: has every call return soon. */
+void ls_follower_close(LsFollower *follower);
+
 /* For an offer or a tripwire. An offer may keep the caller until the inquiry or the process is over. */
 void ls_follower_take_request(LsFollower *follower, const LsRequest *request);
 

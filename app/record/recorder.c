@@ -608,8 +608,10 @@ void ls_recorder_end(LsRecorder *recorder, LsProcessState state, int status)
         recorder->end_status = status;
         recorder->status.end_time = ls_run_now(recorder->run);
     }
-    if (before == RECORDING)
+    if (before == RECORDING) {
         ls_stream_wake(ls_reader_get_stream(recorder->reader));
+        ls_follower_close(recorder->follower);
+    }
     g_mutex_unlock(&recorder->lock);
     if (before == WAITING)
         finish(recorder, NULL);

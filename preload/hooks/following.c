@@ -27,8 +27,9 @@ static void number_and_offer(LsThread *thread, LsFollowing *following, uint64_t 
 {
     LsWantedEvent event = {position, following->wanted[position].next_number++};
     ls_ring_send(thread, LS_EVENT_WANTED, 0, &event, sizeof event);
+    /* The guard comes last, so that no other thread offers a block while it is half set up. */
     if (event.number >= following->wanted[position].first_offered && !following->is_busy &&
-        ls_connection_is_ours() && ls_signal_guard_traps() && !atomic_exchange(&following->is_busy, true))
+        ls_connection_is_ours() && !atomic_exchange(&following->is_busy, true) && ls_signal_guard_traps())
         request(thread, LS_REQUEST_OFFER, position);
 }
 

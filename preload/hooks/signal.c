@@ -72,20 +72,23 @@ void ls_signal_raise_deferred(LsThread *thread)
     raise_again(&info);
 }
 
-static bool drop_leftover_trap(const siginfo_t *info, ucontext_t *context)
+/* A supervisor that was killed leaves its watchpoints behind, and perhaps one step. */
+static bool is_leftover_trap(const siginfo_t *info, const ucontext_t *context)
 {
-    const LsHeader *header = ls_connection.header;
+    /* The program's last step is the instruction that ends its stepping. */
+    static LS_THREAD_LOCAL bool stepped_itself;
     if (info->si_signo != SIGTRAP || !guards_traps)
         return false;
-    bool is_step = info->si_code == TRAP_TRACE && (!header || header->following.is_stepping);
-    if (is_step)
-        ls_stop_stepping(context);
-    return is_step || info->si_code == TRAP_HWBKPT;
+    if (info->si_code != TRAP_TRACE)
+        return info->si_code == TRAP_HWBKPT;
+    bool is_programs = stepped_itself || ls_steps_itself(context);
+    stepped_itself = ls_steps_itself(context);
+    return !is_programs;
 }
 
 static void check_and_die(int number, siginfo_t *info, void *context)
 {
-    if (drop_leftover_trap(info, context) || defer(info))
+    if (is_leftover_trap(info, context) || defer(info))
         return;
     int saved_errno = errno;
     ls_request_from_signal(number, context);
@@ -116,7 +119,7 @@ static bool asks_to_end(int number)
 static void relay(int number, siginfo_t *info, void *context)
 {
     struct sigaction action = wanted[number];
-    if (drop_leftover_trap(info, context))
+    if (is_leftover_trap(info, context))
         return;
     /* The kernel lets no thread ignore a trap of its own making. */
     if (action.sa_handler == SIG_IGN) {
@@ -208,7 +211,8 @@ static void interpose(int number)
         ours.sa_sigaction = check_and_die;
         ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
         sigfillset(&ours.sa_mask);
-    } else if (is_guarded || (is_watched && (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number)))) {
+    } else if (is_guarded ||
+               (is_watched && (action.sa_flags & SA_RESETHAND || number == SIGABRT || asks_to_end(number)))) {
         ours.sa_sigaction = relay;
     } else {
         return;
@@ -313,7 +317,9 @@ void ls_signal_hooks_withdraw(void)
     int saved_errno = errno;
     for (int number = 1; number < NSIG && ls_seccomp_permits(LS_NEEDS_RECORDING); number++) {
         struct sigaction action;
-        if (real_sigaction(number, NULL, &action) == 0 && is_our_handler(action.sa_handler))
+        /* The supervisor would take a missing handler for one that a trap has removed. */
+        if (!(number == SIGTRAP && guards_traps) && real_sigaction(number, NULL, &action) == 0 &&
+            is_our_handler(action.sa_handler))
             real_sigaction(number, &wanted[number], NULL);
     }
     stack_t present = {0};

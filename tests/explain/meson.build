@@ -8,5 +8,6 @@ foreach name : ['counts', 'drops', 'survival']
     dependencies: support_dep,
     link_with: explain_support,
   )
-  test(name, run_cases, args: program, env: test_env, protocol: 'tap', suite: 'explain', timeout: 600)
+  test(name, run_cases, args: program, env: test_env, protocol: 'tap', timeout: 600,
+       suite: name == 'survival' ? ['explain', 'explain-threads'] : 'explain')
 endforeach

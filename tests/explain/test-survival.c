@@ -2,6 +2,7 @@
 #include "explain/explain.h"
 
 #include <signal.h>
+#include <unistd.h>
 
 typedef struct {
     CliRun *run;
@@ -124,6 +125,99 @@ static void test_paused(void)
     finish(&server, 23);
 }
 
+static void build_hazards(void)
+{
+    workshop_run("gcc -g \"$PROGRAMS/hazards.c\" -o p");
+}
+
+static void test_unchanged(void)
+{
+    static const char *const cases[][2] = {
+        {"flags", "flags"},
+        {"own-steps", "own_steps"},
+        {"pending-trap", "pending_trap"},
+        {"short-write", "short_write"},
+        {"ignored-signals", "ignored_signals"},
+        {"main-ends", "outlive_main"},
+        {"churn", "churn"},
+    };
+    build_hazards();
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_test_message("%s", cases[i][0]);
+        g_autoptr(CliRun) run = explain(ARGS("./p", cases[i][0]));
+        g_assert_cmpstr(cli_string(find_explained_leak(run), "lost_at.site.function"), ==, cases[i][1]);
+    }
+}
+
+/* A thread that is waited for in vain costs 10 seconds. */
+static void test_bare_exec(void)
+{
+    build_hazards();
+    g_autofree char *output =
+        scratch_shell(23, "timeout -s KILL 9 \"$CLI\" explain -- ./p bare-exec 2>/dev/null");
+    g_assert_cmpstr(output, ==, "done\nreplaced\n");
+}
+
+static void test_thread_will_not_stop(void)
+{
+    build_hazards();
+    g_autoptr(CliRun) run = explain(ARGS("./p", "slow-spawn"));
+    cli_assert_contains(run->err, "A thread would not stop");
+}
+
+static void test_undumpable(void)
+{
+    build_hazards();
+    g_autofree char *output = scratch_shell(
+        23, getuid() ? "\"$CLI\" explain -- ./p undumpable 2>&1"
+                     : "setpriv --bounding-set=-sys_ptrace \"$CLI\" explain -- ./p undumpable 2>&1");
+    cli_assert_contains(output, "could not be followed");
+    cli_assert_contains(output, "makes itself undumpable");
+}
+
+enum { APP = 1, SUPERVISOR = 2 };
+
+static void signal_in_mid_step(int victims, int number, int moment)
+{
+    g_autoptr(GSubprocess) cli =
+        g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL, cli_path(),
+                         "explain", "--", "./p", "stepped", NULL);
+    g_autoptr(GDataInputStream) output = g_data_input_stream_new(g_subprocess_get_stdout_pipe(cli));
+    int pid = 0;
+    for (int n_runs = 0; n_runs < 2;) {
+        g_autofree char *line = g_data_input_stream_read_line(output, NULL, NULL, NULL);
+        g_assert_nonnull(line);
+        if (g_str_has_prefix(line, "ready ") && ++n_runs)
+            pid = (int)g_ascii_strtoll(line + strlen("ready "), NULL, 10);
+    }
+    int supervisor = read_status(pid, "PPid:");
+    g_autoptr(GMappedFile) progress = g_mapped_file_new("progress", FALSE, NULL);
+    while (g_atomic_int_get((int *)g_mapped_file_get_contents(progress)) < moment)
+        g_usleep(200);
+    if (victims & SUPERVISOR)
+        kill(supervisor, number);
+    if (victims & APP)
+        g_subprocess_send_signal(cli, number);
+    for (const char *const *expected = ARGS("sum 1000", "done"); *expected; expected++) {
+        g_autofree char *line = g_data_input_stream_read_line(output, NULL, NULL, NULL);
+        g_assert_cmpstr(line, ==, *expected);
+    }
+    g_subprocess_send_signal(cli, SIGCONT);
+    g_subprocess_wait(cli, NULL, NULL);
+}
+
+static void test_mid_step(void)
+{
+    build_hazards();
+    scratch_write("progress", "    ");
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < g_ascii_strtoll(g_getenv("STRESS_RUNS") ?: "4", NULL, 10); i++) {
+        int victims = APP + i % 3, number = i % 4 == 3 ? SIGSTOP : SIGKILL;
+        g_test_message("signal %d for %d", number, victims);
+        signal_in_mid_step(victims, number, g_rand_int_range(random, 1, 200));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -131,5 +225,10 @@ int main(int argc, char **argv)
     scratch_add_data_test("/survival/app-killed", test_killed, NULL);
     scratch_add_data_test("/survival/app-and-supervisor-killed", test_killed, "");
     scratch_add_test("/survival/app-paused", test_paused);
+    scratch_add_test("/survival/mid-step", test_mid_step);
+    scratch_add_test("/survival/unchanged", test_unchanged);
+    scratch_add_test("/survival/bare-exec", test_bare_exec);
+    scratch_add_test("/survival/thread-will-not-stop", test_thread_will_not_stop);
+    scratch_add_test("/survival/undumpable", test_undumpable);
     return g_test_run();
 }

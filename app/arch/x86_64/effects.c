@@ -29,9 +29,12 @@ static LsFlow flow_of(const cs_insn *instruction)
         return LS_FLOW_CALL;
     if (cs_insn_group(decoder, instruction, CS_GRP_JUMP))
         return instruction->id == X86_INS_JMP ? LS_FLOW_JUMP : LS_FLOW_BRANCH;
-    return instruction->id == X86_INS_SYSCALL || g_str_has_prefix(instruction->mnemonic, "rep")
-               ? LS_FLOW_ON_SLOWLY
-               : LS_FLOW_ON;
+    /* A step over pushf would hand the program the trap flag, and one over popf would leave it set. */
+    bool is_unfit_for_step = instruction->id == X86_INS_SYSCALL || instruction->id == X86_INS_INT ||
+                             g_str_has_prefix(instruction->mnemonic, "rep") ||
+                             g_str_has_prefix(instruction->mnemonic, "pushf") ||
+                             g_str_has_prefix(instruction->mnemonic, "popf");
+    return is_unfit_for_step ? LS_FLOW_ON_SLOWLY : LS_FLOW_ON;
 }
 
 static void describe_memory(const cs_x86_op *operand, LsEffect *effect)

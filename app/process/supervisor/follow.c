@@ -30,26 +30,37 @@ static void send_stop(LsStop stop)
     send(channel, &stop, sizeof stop, MSG_NOSIGNAL);
 }
 
-/* Returns 0 once the app has sent a move, EINPROGRESS if a trap fired first, or else the reason to let go. */
+static long monotonic_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Returns 0 once the app has sent a move, EINPROGRESS if a trap fired first, or else the reason to let go.
+ * Statuses may come without a break, so they are served last. */
 static int await_move(LsMove *move, bool is_running)
 {
-    struct pollfd sources[] = {{statuses[0], POLLIN}, {channel, POLLIN}};
-    for (;;) {
+    struct pollfd sources[] = {{channel, POLLIN}, {statuses[0], POLLIN}};
+    for (long watched_at = monotonic_ms();;) {
         if (must_end)
             return EINTR;
         if (ls_followed_have_ended())
             return ESRCH;
         if (is_running && ls_followed_have_news())
             return EINPROGRESS;
-        if (poll(sources, 2, WATCH_INTERVAL_MS) == 0) {
+        if (monotonic_ms() - watched_at >= WATCH_INTERVAL_MS) {
             char state = ls_read_thread_status(app, app).state;
             if (state == 'T' || state == 't')
                 return EAGAIN;
-        } else if (sources[0].revents) {
-            ls_followed_take_status();
-        } else {
-            return recv(channel, move, sizeof *move, 0) == sizeof *move ? 0 : EPIPE;
+            watched_at = monotonic_ms();
         }
+        if (poll(sources, 2, WATCH_INTERVAL_MS) <= 0)
+            ls_followed_forget_ended();
+        else if (sources[0].revents)
+            return recv(channel, move, sizeof *move, 0) == sizeof *move ? 0 : EPIPE;
+        else
+            ls_followed_take_status();
     }
 }
 

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STOP_TIMEOUT_MS = 10000, MOST_PEEKED = 32, SYSCALL_STOP = SIGTRAP | 0x80 };
+enum { STOP_TIMEOUT_MS = 10000, QUIET_MS = 20, MOST_PEEKED = 32, SYSCALL_STOP = SIGTRAP | 0x80 };
 
 typedef enum {
     RUNNING,
@@ -43,7 +43,8 @@ static int statuses;
 static Thread *threads;
 static size_t n_threads, capacity;
 static LsMove move;
-static bool is_running, has_exec;
+static bool is_running, has_exec, has_timed_out;
+static bool has_passed_stop; /* in the helper's routine */
 static int trap_error;
 
 static Thread *find_thread(pid_t tid)
@@ -104,14 +105,20 @@ static void park(Thread *thread)
     describe(thread);
     set_traps(thread, no_traps);
     thread->state = thread->is_job_stop ? PARKED : RESTARTING;
-    ptrace(thread->is_job_stop ? PTRACE_LISTEN : PTRACE_SYSCALL, thread->tid, 0, 0);
+    ptrace(thread->is_job_stop ? PTRACE_LISTEN : PTRACE_SYSCALL, thread->tid, 0, (long)thread->signal);
+    thread->signal = 0;
+}
+
+static bool runs_handler(const Thread *thread)
+{
+    return thread->signal && ls_read_thread_status(order.pid, thread->tid).caught >> (thread->signal - 1) & 1;
 }
 
 static void resume(Thread *thread)
 {
     bool is_chosen = thread->tid == move.tid;
     /* Its call goes on in either case, since that runs none of the program's code. */
-    if (thread->is_job_stop || (thread->restarts && !thread->signal)) {
+    if (thread->is_job_stop || (thread->restarts && !runs_handler(thread))) {
         park(thread);
         return;
     }
@@ -133,34 +140,54 @@ static void resume(Thread *thread)
     thread->signal = 0;
 }
 
+/* A step that begins within a system call ends with TRAP_BRKPT. */
 static bool is_our_trap(const Thread *thread, const siginfo_t *info)
 {
     return info->si_signo == SIGTRAP &&
-           (info->si_code == TRAP_HWBKPT || (info->si_code == TRAP_TRACE && thread->is_stepping));
+           (info->si_code == TRAP_HWBKPT ||
+            (thread->is_stepping && (info->si_code == TRAP_TRACE || info->si_code == TRAP_BRKPT)));
 }
 
 /* An interruption is reported before the signal of a trap, which must not be left for the program. */
 static bool has_queued_trap(const Thread *thread)
 {
     siginfo_t queued[MOST_PEEKED];
-    long count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &(struct __ptrace_peeksiginfo_args){.nr = MOST_PEEKED}, queued);
+    long count = ptrace(PTRACE_PEEKSIGINFO, thread->tid,
+                        &(struct __ptrace_peeksiginfo_args){.nr = MOST_PEEKED}, queued);
     while (count > 0 && !is_our_trap(thread, &queued[count - 1]))
         count--;
     return count > 0;
 }
 
-/* Returns false if it is the program's own. */
+/* Returns false if the signal is the program's own. One that was pending also stands for a trap of ours, as
+ * the kernel queues no second SIGTRAP. */
 static bool take_trap(Thread *thread)
 {
     siginfo_t info = {0};
     ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
-    if (!is_our_trap(thread, &info))
+    bool is_ours = is_our_trap(thread, &info);
+    unsigned fired = ls_tracee_list_fired(thread->tid) & ~(thread->is_stepping ? 0 : LS_FIRED_STEP);
+    if (is_ours || fired) {
+        ls_tracee_forget_fired(thread->tid);
+        thread->fired = fired;
+        thread->has_news = true;
+        thread->may_have_lost_handler = !thread->is_stepping;
+    }
+    return is_ours;
+}
+
+/* Under a tracer, even a signal that the program ignores ends a call. Another thread may then take that
+ * signal, so the repair cannot wait for it. */
+static bool repair_at_exit(pid_t tid)
+{
+    LsSystemCall before, after;
+    if (!ls_tracee_read_call(tid, &before))
         return false;
-    thread->fired = ls_tracee_list_fired(thread->tid);
-    ls_tracee_forget_fired(thread->tid);
-    thread->has_news = true;
-    thread->may_have_lost_handler = !thread->is_stepping;
-    return true;
+    bool restarts = ls_repair_call(tid, order.transfer_finisher, false);
+    /* The kernel acts on a repair only where it looks for signals. */
+    if (!ls_tracee_read_call(tid, &after) || after.result != before.result)
+        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    return restarts;
 }
 
 static void take_stop(Thread *thread, int status)
@@ -179,9 +206,10 @@ static void take_stop(Thread *thread, int status)
     thread->state = STOPPED;
     thread->signal = is_signal ? number : 0;
     thread->is_job_stop = event == PTRACE_EVENT_STOP && number != SIGTRAP;
-    /* Under a tracer, even a signal that the program ignores interrupts its call. */
-    thread->restarts = (is_signal || event == PTRACE_EVENT_STOP) &&
-                       ls_repair_call(thread->tid, order.transfer_finisher, true);
+    thread->restarts = number == SYSCALL_STOP
+                           ? repair_at_exit(thread->tid)
+                           : (is_signal || event == PTRACE_EVENT_STOP) &&
+                                 ls_repair_call(thread->tid, order.transfer_finisher, true);
     if (thread->mask_before_step)
         set_mask(thread->tid, thread->mask_before_step);
     if (thread->is_stepping && !thread->fired)
@@ -211,62 +239,74 @@ static void take_status(LsWaitStatus news)
         add_thread((pid_t)child);
         thread = find_thread(news.tid);
     }
-    has_exec |= thread && event == PTRACE_EVENT_EXEC;
-    if (thread && event != PTRACE_EVENT_EXIT) {
+    if (thread && event == PTRACE_EVENT_EXEC) {
+        /* The others are gone, not all with a word, and the kernel has removed the traps. */
+        threads[0] = (Thread){news.tid, STOPPED};
+        n_threads = 1;
+        has_exec = true;
+    } else if (thread) {
         take_stop(thread, news.status);
-        return;
-    }
-    /* A process that was made with clone comes traced too. */
-    if (event)
+    } else if (event) {
+        /* A process that was made with clone comes traced too. */
         ptrace(PTRACE_DETACH, news.tid, 0, 0);
-    if (thread)
-        forget(thread);
+    }
 }
 
 static bool read_status(LsWaitStatus *news)
 {
     struct pollfd source = {statuses, POLLIN};
-    return poll(&source, 1, STOP_TIMEOUT_MS) > 0 && read(statuses, news, sizeof *news) == sizeof *news;
+    return poll(&source, 1, QUIET_MS) > 0 && read(statuses, news, sizeof *news) == sizeof *news;
 }
 
-void ls_followed_take_status(void)
+void ls_followed_forget_ended(void)
+{
+    Thread *thread = find_thread(order.pid);
+    LsThreadStatus status = ls_read_thread_status(order.pid, order.pid);
+    /* After an exec in a thread that was not seized yet, that one has its number. */
+    if (thread && (status.state == 'Z' || (status.state != 'X' && status.tracer != gettid())))
+        forget(thread);
+}
+
+bool ls_followed_take_status(void)
 {
     LsWaitStatus news;
-    if (read_status(&news) && news.tid)
+    bool has_come = read_status(&news);
+    if (!has_come)
+        ls_followed_forget_ended();
+    else if (news.tid)
         take_status(news);
+    return has_come;
 }
 
-static bool await_stops(void)
+static bool are_still(void)
 {
     for (size_t i = 0; i < n_threads; i++) {
-        if (threads[i].state != INTERRUPTED && threads[i].state != RESTARTING)
-            continue;
-        LsWaitStatus news;
-        if (!read_status(&news))
+        if (threads[i].state == INTERRUPTED || threads[i].state == RESTARTING)
             return false;
-        if (news.tid)
-            take_status(news);
-        i = (size_t)-1;
     }
     return true;
 }
 
+/* Returns false if the thread has ended. */
 static bool run_to_call(pid_t tid)
 {
-    LsWaitStatus news = {tid};
-    while (news.tid != tid || WSTOPSIG(news.status) != SYSCALL_STOP) {
-        /* Only SIGSTOP can come meanwhile. */
-        if (news.tid == tid && news.status >> 8 == SIGSTOP)
-            find_thread(tid)->signal = SIGSTOP;
-        if ((news.tid == tid && ptrace(PTRACE_SYSCALL, tid, 0, 0) != 0) || !read_status(&news))
-            return false;
-        bool has_ended = !WIFSTOPPED(news.status) || news.status >> 16 == PTRACE_EVENT_EXIT;
-        if (news.tid && (news.tid != tid || has_ended))
+    ptrace(PTRACE_SYSCALL, tid, 0, 0);
+    for (LsWaitStatus news; find_thread(tid);) {
+        if (!read_status(&news)) {
+            ls_followed_forget_ended();
+        } else if (news.tid != tid || !WIFSTOPPED(news.status) || news.status >> 16 == PTRACE_EVENT_EXEC) {
             take_status(news);
-        if (news.tid == tid && has_ended)
-            return false;
+            if (has_exec)
+                return false;
+        } else if (WSTOPSIG(news.status) == SYSCALL_STOP) {
+            return true;
+        } else {
+            /* SIGSTOP is the only signal that can come meanwhile. */
+            has_passed_stop = true;
+            ptrace(PTRACE_SYSCALL, tid, 0, news.status >> 16 ? 0L : WSTOPSIG(news.status));
+        }
     }
-    return true;
+    return false;
 }
 
 /* When a trap fires in a thread that blocks SIGTRAP, the kernel unblocks that, and takes the process's
@@ -292,8 +332,12 @@ static void undo_forced_signals(void)
     uint64_t mask = get_mask(tid);
     set_traps(find_thread(tid), no_traps);
     set_mask(tid, UINT64_MAX);
+    has_passed_stop = false;
     ls_tracee_run_routine(tid, order.trap_restorer, run_to_call);
     set_mask(tid, mask);
+    /* If that was job control, this has it reported again. */
+    if (has_passed_stop)
+        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 }
 
 int ls_followed_stop(void)
@@ -305,16 +349,20 @@ int ls_followed_stop(void)
             ptrace(PTRACE_INTERRUPT, threads[i].tid, 0, 0);
         }
     }
-    bool are_still = await_stops();
+    for (int waited_ms = 0; !are_still() && waited_ms < STOP_TIMEOUT_MS;)
+        waited_ms += ls_followed_take_status() ? 0 : QUIET_MS;
+    has_timed_out = !are_still();
     undo_forced_signals();
-    return !are_still ? ETIMEDOUT : ls_followed_have_ended() ? ESRCH : trap_error;
+    return has_timed_out ? ETIMEDOUT : ls_followed_have_ended() ? ESRCH : trap_error;
 }
 
 static int seize(pid_t tid)
 {
     if (find_thread(tid))
         return 0;
-    const int options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    /* With stops at exit, an exec could wait for us while it holds a lock that we need for the next thread.
+     */
+    const int options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
     Thread *thread = add_thread(tid);
     int error = thread ? ls_seize_thread(order.pid, tid, options) : ENOMEM;
     if (!error)
@@ -333,7 +381,7 @@ int ls_followed_seize(const LsOrder *new_order, int new_statuses)
     statuses = new_statuses;
     n_threads = 0;
     move = (LsMove){0};
-    is_running = has_exec = false;
+    is_running = has_exec = has_timed_out = false;
     trap_error = 0;
     for (;;) {
         size_t n_known = n_threads;
@@ -409,16 +457,25 @@ const LsFollowedThread *ls_followed_describe(uint32_t index)
     return &threads[index].description;
 }
 
-void ls_followed_release(void)
+static void detach_stopped(void)
 {
-    /* A thread that will not stop yet still has its traps. */
-    while (ls_followed_stop() == ETIMEDOUT && !has_exec && kill(order.pid, 0) == 0)
-        continue;
-    for (size_t i = 0; i < n_threads; i++) {
+    for (size_t i = n_threads; i-- > 0;) {
         if (threads[i].state == STOPPED) {
             set_traps(&threads[i], no_traps);
             ptrace(PTRACE_DETACH, threads[i].tid, 0, (long)threads[i].signal);
+            forget(&threads[i]);
         }
+    }
+}
+
+void ls_followed_release(void)
+{
+    if (!has_timed_out)
+        ls_followed_stop();
+    /* A thread that will not stop yet still has its traps, and may be waiting for one of the others. */
+    for (detach_stopped(); !are_still(); detach_stopped()) {
+        ls_followed_take_status();
+        undo_forced_signals();
     }
     n_threads = 0;
 }

@@ -18,8 +18,11 @@ typedef struct {
 /* Traces all threads, and stops them. Each LsWaitStatus comes through the pipe `statuses`. */
 int ls_followed_seize(const LsOrder *order, int statuses);
 
-/* Reads one from the pipe, which has one. */
-void ls_followed_take_status(void);
+/* Reads one from the pipe. Returns false if none came for a moment. */
+bool ls_followed_take_status(void);
+
+/* A main thread that ends before the others does so without a word to waitpid. */
+void ls_followed_forget_ended(void);
 
 int ls_followed_resume(const LsMove *move);
 int ls_followed_stop(void);

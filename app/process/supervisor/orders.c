@@ -177,18 +177,29 @@ static void stop_following(pid_t pid)
     continue_after(0);
 }
 
+/* However long the app is paused, a process that is being followed needs its stops to be reaped. */
+static void reap_until_ready(short event)
+{
+    struct pollfd sources[] = {{orders_socket, event}, {child_signals, POLLIN}};
+    while (poll(sources, 2, -1) > 0 && !sources[0].revents)
+        reap();
+}
+
 static void hold_for_check(const LsOrder *order)
 {
     stop_following(order->pid);
     Hold hold = {order};
     run_tracer(&hold);
     /* After an early end, the app still gets an answer to all that it asks. */
-    for (; hold.n_unsent; hold.n_unsent--)
+    for (; hold.n_unsent; hold.n_unsent--) {
+        reap_until_ready(POLLOUT);
         send(orders_socket, &(LsStoppedThread){0}, sizeof(LsStoppedThread), MSG_NOSIGNAL);
-    LsOrder next;
-    while (hold.has_begun && !hold.was_resumed && recv(orders_socket, &next, sizeof next, 0) > 0 &&
-           next.kind == LS_ORDER_READ)
-        send_receipt(hold.error, 0);
+    }
+    for (LsOrder next; hold.has_begun && !hold.was_resumed; send_receipt(hold.error, 0)) {
+        reap_until_ready(POLLIN);
+        if (recv(orders_socket, &next, sizeof next, 0) <= 0 || next.kind != LS_ORDER_READ)
+            break;
+    }
     send_receipt(hold.error, 0);
 }
 
@@ -226,4 +237,5 @@ void ls_serve_orders(pid_t parent, int socket, bool has_launched)
         if (sources[1].revents && !take_order())
             sources[1].fd = -1;
     }
+    stop_following(0);
 }

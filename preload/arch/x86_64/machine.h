@@ -71,8 +71,9 @@ extern const char ls_transfer_finisher[];
 extern const char ls_trap_restorer[];
 extern uint64_t ls_trap_action[4]; /* the kernel's struct sigaction */
 
-static inline void ls_stop_stepping(ucontext_t *context)
+/* A handler sees the trap flag only if the program has set it, and not a tracer. */
+static inline bool ls_steps_itself(const ucontext_t *context)
 {
     const greg_t trap_flag = 1 << 8;
-    context->uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
+    return context->uc_mcontext.gregs[REG_EFL] & trap_flag;
 }
