@@ -202,7 +202,7 @@ static gboolean summarise(gpointer data)
 
 /* Every child is checked as it ends, and there can be thousands: one snapshot serves all that come close
  * together. */
-static void on_checked(LsSession *session, guint process_id, Watch *watch)
+static void on_checked(LsSession *session, Watch *watch)
 {
     gint64 milliseconds = (watch->next_summary - g_get_monotonic_time()) / G_TIME_SPAN_MILLISECOND;
     if (!watch->summary_source)

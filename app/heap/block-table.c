@@ -266,9 +266,3 @@ guint64 ls_block_table_foreach_from(LsBlockTable *table, guint64 from, LsVisitBl
     }
     return LS_NO_MORE_BLOCKS;
 }
-
-void ls_block_table_foreach(LsBlockTable *table, LsVisitBlocks visit, gpointer data)
-{
-    for (guint64 from = 0; from != LS_NO_MORE_BLOCKS;)
-        from = ls_block_table_foreach_from(table, from, visit, data);
-}

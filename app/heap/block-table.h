@@ -48,11 +48,9 @@ LsBlock *ls_block_table_find_below(LsBlockTable *table, guint64 *address, guint6
 /* Gets neighbouring blocks, `count` at a time. */
 typedef void (*LsVisitBlocks)(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data);
 
-/* In the order of their addresses. */
-void ls_block_table_foreach(LsBlockTable *table, LsVisitBlocks visit, gpointer data);
-
 #define LS_NO_MORE_BLOCKS G_MAXUINT64
 
-/* Likewise for one slice of the table, of some 100,000 blocks. `from` is 0 at first, and then what the call
- * before returned, until that is LS_NO_MORE_BLOCKS. The table may change between the calls. */
+/* Visits one slice of the table, of some 100,000 blocks, in the order of their addresses. `from` is 0 at
+ * first, and then what the call before returned, until that is LS_NO_MORE_BLOCKS. The table may change
+ * between the calls. */
 guint64 ls_block_table_foreach_from(LsBlockTable *table, guint64 from, LsVisitBlocks visit, gpointer data);

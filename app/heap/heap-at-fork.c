@@ -111,6 +111,7 @@ void ls_fork_copy_heap(LsFork *fork, const LsHeap *parent)
     copy_stacks(&copy);
     copy_mappings(&copy);
     copy_changed(&copy);
-    ls_block_table_foreach(parent->blocks, copy_neighbours, &copy);
+    for (guint64 from = 0; from != LS_NO_MORE_BLOCKS;)
+        from = ls_block_table_foreach_from(parent->blocks, from, copy_neighbours, &copy);
     g_tree_foreach(parent->pool_blocks, copy_pooled, &copy);
 }

@@ -87,7 +87,7 @@ static void copy_dead(LsRecording *recording, gpointer data)
     if (!recording->facts->accesses)
         return;
     listing->by_bucket = ls_access_table_list_dead(recording->facts->accesses);
-    listing->is_instrumented = ls_stream_is_instrumented(recording->stream);
+    listing->is_instrumented = ls_stream_get_header(recording->stream)->is_instrumented;
     open_counters(recording, &listing->counters);
 }
 

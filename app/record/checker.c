@@ -183,7 +183,7 @@ static void copy_blocks(LsRecording *recording, gpointer data)
         job->heap_time = recording->heap->now;
         job->allocations = recording->heap->totals.allocations;
         job->origin = recording->facts->origin;
-        job->has_own_code = ls_code_map_has_own_code(ls_stream_get_code(recording->stream));
+        job->has_own_code = ls_code_map_has_own_code(recording->facts->code);
     }
 }
 

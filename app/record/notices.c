@@ -41,7 +41,7 @@ static void collect_words(const Unload *unload, const LsImage *image, LsRange pa
 static void flag_orphans(LsRecording *recording, gpointer data)
 {
     const Unload *unload = data;
-    guint32 module = ls_code_map_find_module(ls_stream_get_code(recording->stream), unload->module.start);
+    guint32 module = ls_code_map_find_module(recording->facts->code, unload->module.start);
     g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < unload->words->len; i++) {
         LsBlock *block = ls_heap_find_covering(recording->heap, g_array_index(unload->words, guint64, i));

@@ -91,7 +91,7 @@ const char *ls_recording_find_problem(const LsRecording *recording)
           "stopped there. Look for the stray write with Memcheck or AddressSanitizer.");
     if (recording->facts->is_garbled)
         return garbled;
-    switch (ls_stream_get_trouble(recording->stream)) {
+    switch (ls_stream_get_header(recording->stream)->trouble) {
     case LS_TROUBLE_NONE:
         return NULL;
     case LS_TROUBLE_APP_SILENT:
@@ -185,7 +185,7 @@ static void read_events(LsReader *reader, gboolean has_calls)
 LsRecording *ls_reader_read(LsReader *reader)
 {
     LsRecording *recording = &reader->recording;
-    reader->doorbell = ls_stream_get_doorbell(recording->stream);
+    reader->doorbell = ls_stream_get_header(recording->stream)->doorbell;
     g_mutex_lock(&reader->lock);
     reader->owner = g_thread_self();
     GQueue calls = reader->calls;
@@ -198,7 +198,7 @@ LsRecording *ls_reader_read(LsReader *reader)
 
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reader->lock);
     ls_recording_count(recording, &reader->counters);
-    reader->has_own_code = ls_code_map_has_own_code(ls_stream_get_code(recording->stream));
+    reader->has_own_code = ls_code_map_has_own_code(recording->facts->code);
     for (Call *call; (call = g_queue_pop_head(&calls));) {
         call->is_done = TRUE;
         g_cond_broadcast(&reader->calls_done);

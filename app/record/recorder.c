@@ -220,27 +220,25 @@ LsProcess *ls_recorder_snapshot(LsRecorder *recorder)
 
 typedef struct {
     guint32 number;
+    gboolean is_wanted;
     LsFork *fork;
 } Claim;
 
-static void take_fork(LsRecording *recording, gpointer data)
+static void settle_claim(LsRecording *recording, gpointer data)
 {
     Claim *claim = data;
-    if (recording->facts->forks && !recording->facts->is_garbled)
-        claim->fork = ls_forks_take(recording->facts->forks, claim->number);
-}
-
-static void decline_fork(LsRecording *recording, gpointer claim)
-{
-    if (recording->facts->forks)
-        ls_forks_decline(recording->facts->forks, ((Claim *)claim)->number);
+    LsForks *forks = recording->facts->forks;
+    if (forks && !claim->is_wanted)
+        ls_forks_decline(forks, claim->number);
+    else if (forks && !recording->facts->is_garbled)
+        claim->fork = ls_forks_take(forks, claim->number);
 }
 
 static LsFork *call_on_parent(LsRecorder *parent, guint32 number, gboolean is_wanted)
 {
-    Claim claim = {number};
+    Claim claim = {number, is_wanted};
     if (number && begin_task(parent, ENDING)) {
-        ls_reader_call(parent->reader, is_wanted ? take_fork : decline_fork, &claim);
+        ls_reader_call(parent->reader, settle_claim, &claim);
         end_task(parent);
     } else if (number && wait_for_final(parent)) {
         if (is_wanted)
@@ -569,7 +567,7 @@ static gpointer record(gpointer data)
         /* What it starts from now on goes unseen, so even a shell's trouble puts the result in doubt. Under a
          * seccomp filter, it still lists what it starts. */
         LOCK_UNTIL_RETURN(recorder);
-        recorder->status.bystander &= ls_stream_get_trouble(recording->stream) == LS_TROUBLE_SECCOMP;
+        recorder->status.bystander &= ls_stream_get_header(recording->stream)->trouble == LS_TROUBLE_SECCOMP;
     }
     finish(recorder, recording);
     return NULL;

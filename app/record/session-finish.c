@@ -43,7 +43,7 @@ void ls_session_consider_finishing(LsSession *session)
         return;
     g_clear_pointer(&session->listener, ls_listener_free);
     g_atomic_int_set(&session->is_finished, TRUE);
-    ls_session_emit(session, "finished", 0);
+    ls_session_emit(session, "finished");
 }
 
 typedef struct {
@@ -64,7 +64,6 @@ static gboolean on_recorder_finished(gpointer data)
     if (is_noise)
         g_ptr_array_remove(session->recorders, recorder);
     g_mutex_unlock(&session->lock);
-    ls_session_emit(session, "processes-changed", 0);
     ls_session_consider_finishing(session);
     return G_SOURCE_REMOVE;
 }
@@ -72,7 +71,7 @@ static gboolean on_recorder_finished(gpointer data)
 void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session)
 {
     if (news == LS_RECORDER_CHECKED)
-        ls_session_emit(session, "checked", ls_recorder_get_status(recorder).id);
+        ls_session_emit(session, "checked");
     else
         ls_post(((LsSession *)session)->context, on_recorder_finished,
                 g_memdup2(&(Finish){session, recorder}, sizeof(Finish)), g_free);

@@ -64,7 +64,7 @@ void ls_session_end_following(LsSession *session);
 
 /* On any thread. A callback or a signal follows in its own context. */
 void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestroyNotify free_data);
-void ls_session_emit(LsSession *session, const char *signal, guint32 process_id);
+void ls_session_emit(LsSession *session, const char *signal);
 gboolean ls_session_selects(LsRecorder *recorder, guint32 process_id);
 void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session);
 

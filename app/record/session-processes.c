@@ -18,7 +18,6 @@ GSource *ls_session_add_source(const LsSession *session, GSource *source, GSourc
 typedef struct {
     GWeakRef *session;
     const char *signal;
-    guint32 process_id;
 } Emission;
 
 static gboolean emit_now(gpointer data)
@@ -26,7 +25,7 @@ static gboolean emit_now(gpointer data)
     const Emission *emission = data;
     g_autoptr(LsSession) session = g_weak_ref_get(emission->session);
     if (session)
-        g_signal_emit_by_name(session, emission->signal, emission->process_id);
+        g_signal_emit_by_name(session, emission->signal);
     return G_SOURCE_REMOVE;
 }
 
@@ -44,9 +43,9 @@ void ls_post(GMainContext *context, GSourceFunc callback, gpointer data, GDestro
     g_source_attach(idle, context);
 }
 
-void ls_session_emit(LsSession *session, const char *signal, guint32 process_id)
+void ls_session_emit(LsSession *session, const char *signal)
 {
-    Emission emission = {g_atomic_rc_box_acquire(session->self), signal, process_id};
+    Emission emission = {g_atomic_rc_box_acquire(session->self), signal};
     ls_post(session->owners_context, emit_now, g_memdup2(&emission, sizeof emission), free_emission);
 }
 
@@ -106,7 +105,7 @@ void ls_session_end_live(LsLiveProcess *process, LsProcessState state, int statu
     ls_recorder_end(process->recorder, state, status);
     if (process->pid == session->main_pid) {
         g_atomic_int_set(&session->exit_status, state == LS_PROCESS_KILLED ? 128 + status : MAX(status, 0));
-        ls_session_emit(session, "program-ended", 0);
+        ls_session_emit(session, "program-ended");
     }
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
     g_hash_table_remove(session->live, GINT_TO_POINTER(process->pid));
@@ -140,7 +139,6 @@ void ls_session_add_recorder(LsSession *session, LsRecorder *recorder)
     /* A shell loop in the background would otherwise renew the grace for ever. */
     if (!ls_recorder_get_status(recorder).bystander)
         g_clear_pointer(&session->grace, g_source_destroy);
-    ls_session_emit(session, "processes-changed", 0);
 }
 
 void ls_session_add_unrecorded(LsSession *session, LsProcessStatus identity, const char *path,

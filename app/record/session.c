@@ -37,11 +37,10 @@ static void ls_session_finalize(GObject *object)
 
 static void ls_session_class_init(LsSessionClass *class)
 {
-    static const char *const names[] = {"processes-changed", "checked", "program-ended", "finished"};
+    static const char *const names[] = {"checked", "program-ended", "finished"};
     G_OBJECT_CLASS(class)->finalize = ls_session_finalize;
     for (guint i = 0; i < G_N_ELEMENTS(names); i++)
-        g_signal_new(names[i], LS_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                     g_str_equal(names[i], "checked"), G_TYPE_UINT);
+        g_signal_new(names[i], LS_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
 static void ls_session_init(LsSession *session)

@@ -1,10 +1,9 @@
 /* One run of a program and of all that it starts. Recording goes on in the session's own threads.
  *
  * Signals are emitted in the main context that was the thread's default at the start:
- *   "processes-changed" (void)           one began, ended or was detached
- *   "checked" (guint process_id)         a check of any trigger has its result
- *   "program-ended" (void)               the launched process is gone, though others may remain
- *   "finished" (void)                    nothing is being recorded any more
+ *   "checked"         a check of any trigger has its result
+ *   "program-ended"   the launched process is gone, though others may remain
+ *   "finished"        nothing is being recorded any more
  *
  * Any thread may call any function. Those marked "blocks" do not belong on a window's main thread. Dropping
  * the last reference lets the processes run on, unrecorded. */

@@ -48,7 +48,7 @@ static gboolean read_frames(LsStream *stream, LsRing *ring, guint32 parent, guin
     LsKnownStack known = ring->stacks[parent];
     known.bucket = LS_NO_BUCKET;
     for (guint32 i = 0; i < count; i++) {
-        const LsCodePlace *place = ls_code_map_find(stream->code, next_word(ring));
+        const LsCodePlace *place = ls_code_map_find(stream->facts.code, next_word(ring));
         if (G_LIKELY(place->location != LS_HELPERS_FRAME)) {
             known.stack = ls_stack_tree_child(tree, known.stack, place->location);
             known.traits = add_traits(known.traits, place->traits);
@@ -69,7 +69,7 @@ G_GNUC_NO_INLINE static guint32 find_bucket(LsStream *stream, const LsRing *ring
     /* Every bucket has a frame, even if the helper had only its own to give. */
     if (bucket.stack < LS_FIRST_STACK)
         bucket.stack = ls_stack_tree_child(&stream->facts.target.heap->stacks, LS_STACK_CUT_ROOT,
-                                           ls_code_map_find(stream->code, 1)->location);
+                                           ls_code_map_find(stream->facts.code, 1)->location);
     return bucket.stack < LS_FIRST_STACK ? LS_NO_BUCKET : ls_bucket_table_find(table, &bucket);
 }
 
@@ -285,7 +285,7 @@ static gboolean apply_rare_event(LsStream *stream, LsRing *ring, guint64 word, c
         g_hash_table_add(target->thread_pointers, GSIZE_TO_POINTER(range.start));
         return TRUE;
     case LS_EVENT_MODULE:
-        ls_code_map_add_module(stream->code, &contents->module);
+        ls_code_map_add_module(stream->facts.code, &contents->module);
         return TRUE;
     case LS_EVENT_MAP:
         return read_mapping(stream, ring, &contents->map, ls_event_detail(word));

@@ -42,8 +42,7 @@ struct LsStream {
     LsHeader *header;
     guint max_slots;
     GPtrArray *rings;
-    GPtrArray *pending; /* a heap of rings, lowest stamp first */
-    LsCodeMap *code;
+    GPtrArray *pending;     /* a heap of rings, lowest stamp first */
     gboolean holds_resizes; /* what we last wrote to the header */
 };
 

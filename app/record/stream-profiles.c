@@ -1,20 +1,10 @@
 /* The events of the time, cycles and access profiles. */
 #include "record/stream-private.h"
 
-LsCodeMap *ls_stream_get_code(LsStream *stream)
-{
-    return stream->code;
-}
-
 guint64 ls_stream_get_counters(const LsStream *stream)
 {
     guint64 counters = stream->header->counters;
     return counters <= LS_COUNTER_SPACE_BYTES ? counters : 0;
-}
-
-gboolean ls_stream_is_instrumented(const LsStream *stream)
-{
-    return stream->header->is_instrumented != 0;
 }
 
 guint32 ls_stream_find_bucket(LsStream *stream, guint16 thread, const GArray *return_addresses,
@@ -24,7 +14,7 @@ guint32 ls_stream_find_bucket(LsStream *stream, guint16 thread, const GArray *re
     LsBucket bucket = {is_cut ? LS_STACK_CUT_ROOT : LS_STACK_ROOT, thread};
     for (guint i = return_addresses->len; i-- > 0;) {
         guint32 location =
-            ls_code_map_find(stream->code, g_array_index(return_addresses, guint64, i))->location;
+            ls_code_map_find(stream->facts.code, g_array_index(return_addresses, guint64, i))->location;
         if (location != LS_HELPERS_FRAME)
             bucket.stack = ls_stack_tree_child(&heap->stacks, bucket.stack, location);
     }

@@ -76,14 +76,14 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
         .thread_pointers = g_hash_table_new(NULL, NULL),
         .declared_roots = ls_range_map_new(),
     };
-    stream->code = ls_code_map_new(symbolizer, &stream->facts.target, executable);
+    stream->facts.code = ls_code_map_new(symbolizer, &stream->facts.target, executable);
     return stream;
 }
 
 void ls_stream_free(LsStream *stream)
 {
     LsTarget *target = &stream->facts.target;
-    ls_code_map_free(stream->code);
+    ls_code_map_free(stream->facts.code);
     ls_heap_free(target->heap);
     g_hash_table_unref(target->thread_pointers);
     ls_range_map_free(target->declared_roots);
@@ -332,16 +332,6 @@ guint64 ls_stream_find_last_allocation(const LsStream *stream, const LsSlot *slo
 LsHeader *ls_stream_get_header(const LsStream *stream)
 {
     return stream->header;
-}
-
-LsTrouble ls_stream_get_trouble(const LsStream *stream)
-{
-    return stream->header->trouble;
-}
-
-guint32 ls_stream_get_doorbell(const LsStream *stream)
-{
-    return stream->header->doorbell;
 }
 
 void ls_stream_sleep(LsStream *stream, guint32 doorbell, double seconds)

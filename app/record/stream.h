@@ -28,6 +28,7 @@ typedef struct {
 /* What the events say besides the heap. */
 typedef struct {
     LsTarget target;
+    LsCodeMap *code;
     int file;        /* the memory file, for the helper */
     GArray *threads; /* LsThread */
     guint32 threads_total;
@@ -82,8 +83,6 @@ GArray *ls_stream_list_resizes(const LsStream *stream);
 /* Of the thread that has that slot; or 0. */
 guint64 ls_stream_find_last_allocation(const LsStream *stream, const LsSlot *slot);
 
-LsCodeMap *ls_stream_get_code(LsStream *stream);
-
 /* For samples that are taken from outside. `return_addresses` run innermost first, and are at least one. */
 guint32 ls_stream_find_bucket(LsStream *stream, guint16 thread, const GArray *return_addresses,
                               gboolean is_cut);
@@ -94,9 +93,6 @@ guint16 ls_stream_label_thread(LsStream *stream, const LsThreadEvent *event);
 
 /* The address of the process's access counters, or 0. */
 guint64 ls_stream_get_counters(const LsStream *stream);
-gboolean ls_stream_is_instrumented(const LsStream *stream);
-
-LsTrouble ls_stream_get_trouble(const LsStream *stream);
 
 /* While they are held, no thread begins a realloc. */
 void ls_stream_hold_resizes(LsStream *stream, gboolean hold);
@@ -105,7 +101,6 @@ void ls_stream_detach(LsStream *stream);
 
 /* Any thread may call these. A sleep ends as soon as the doorbell has another value. */
 LsHeader *ls_stream_get_header(const LsStream *stream);
-guint32 ls_stream_get_doorbell(const LsStream *stream);
 void ls_stream_sleep(LsStream *stream, guint32 doorbell, double seconds);
 void ls_stream_wake(LsStream *stream);
 void ls_stream_beat(LsStream *stream);

@@ -10,11 +10,6 @@ gboolean ls_module_path_is_c_library(const char *path)
     return strstr(path, "/libc.so.") || strstr(path, "/ld-linux");
 }
 
-gboolean ls_debug_info_exists(const LsElfFile *file)
-{
-    return ls_elf_file_find_section(file, ".debug_info") != NULL;
-}
-
 static void hide_section(const LsElfFile *file, const char *name)
 {
     Elf_Scn *section = ls_elf_file_find_section(file, name);

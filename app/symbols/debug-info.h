@@ -17,8 +17,6 @@ typedef struct {
 /* glibc and its loader. */
 gboolean ls_module_path_is_c_library(const char *path);
 
-gboolean ls_debug_info_exists(const LsElfFile *file);
-
 /* Takes `file`, and holds no descriptor afterwards. NULL if it is damaged, or changed while it was read. */
 LsDebugInfo *ls_debug_info_read(LsElfFile *file, const char *module_path, LsDebugSearch *search);
 void ls_debug_info_free(LsDebugInfo *info);

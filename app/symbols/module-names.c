@@ -4,21 +4,6 @@
 
 #include <unistd.h>
 
-struct LsModuleNames {
-    LsNameQuality quality;
-    LsObjectFile *object;    /* or NULL */
-    LsDebugInfo *info;       /* or NULL */
-    GHashTable *functions;   /* a symbol, by its address -> the demangled name in the table */
-    GHashTable *aliases;     /* likewise -> its aliases in the table, or NULL */
-    GArray *function_starts; /* or NULL */
-};
-
-static LsObjectFile *read_object(const LsElfFile *file)
-{
-    g_autoptr(LsObjectFile) object = ls_object_file_read(file);
-    return ls_elf_file_has_changed(file) ? NULL : g_steal_pointer(&object);
-}
-
 static LsElfFile *find_debug_file(const LsModule *module, const LsObjectFile *object, LsDebugSearch *search)
 {
     LsElfFile *file = ls_debug_search_by_build_id(search, module->build_id);
@@ -31,14 +16,14 @@ static LsElfFile *find_debug_file(const LsModule *module, const LsObjectFile *ob
 static void read_file(LsModuleNames *names, const LsModule *module, LsElfFile *file, LsDebugSearch *search)
 {
     g_autoptr(LsElfFile) owned = file;
-    g_autoptr(LsObjectFile) object = read_object(file);
-    if (!object)
+    g_autoptr(LsObjectFile) object = ls_object_file_read(file);
+    if (!object || ls_elf_file_has_changed(file))
         return;
     if (!names->object || !object->stripped) {
         g_clear_pointer(&names->object, ls_object_file_free);
         names->object = g_steal_pointer(&object);
     }
-    if (ls_debug_info_exists(file))
+    if (ls_elf_file_find_section(file, ".debug_info"))
         names->info = ls_debug_info_read(g_steal_pointer(&owned), module->real_path ?: module->path, search);
 }
 
@@ -76,16 +61,6 @@ void ls_module_names_free(LsModuleNames *names)
     g_hash_table_unref(names->functions);
     g_hash_table_unref(names->aliases);
     g_free(names);
-}
-
-LsNameQuality ls_module_names_quality(const LsModuleNames *names)
-{
-    return names->quality;
-}
-
-LsDebugInfo *ls_module_names_debug_info(const LsModuleNames *names)
-{
-    return names->info;
 }
 
 static const char *keep_function(LsModuleNames *names, LsSymbols *table, const char *symbol)

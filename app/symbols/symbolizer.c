@@ -266,7 +266,7 @@ static void extend_table(LsSymbolizer *symbolizer, guint n_modules, const GArray
         const Place *place = &g_array_index(places, Place, i);
         LsModuleNames *names = get_names(symbolizer, place->module);
         if (names)
-            g_array_index(table->modules, LsModule, place->module).names = ls_module_names_quality(names);
+            g_array_index(table->modules, LsModule, place->module).names = names->quality;
         ls_module_names_append_location(names, table, place->module, place->offset);
     }
     ls_symbols_unref(symbolizer->table);
@@ -298,7 +298,7 @@ LsDebugInfo *ls_symbolizer_get_debug_info(LsSymbolizer *symbolizer, guint32 modu
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->naming_lock);
     const LsModuleNames *names = get_names(symbolizer, module);
-    return names ? ls_module_names_debug_info(names) : NULL;
+    return names ? names->info : NULL;
 }
 
 /* NULL unless better names than the module's present ones are to be had. */
@@ -310,7 +310,7 @@ static LsModuleNames *read_better_names(const LsModule *module, LsDebugSearch *s
     if (file && !module->build_id && (file->build_id || file->status.st_mtime != module->modified))
         g_clear_pointer(&file, ls_elf_file_free);
     LsModuleNames *names = ls_module_names_read(module, file, search, FALSE);
-    if (ls_module_names_quality(names) >= MIN(module->names, LS_NAMES_MISSING))
+    if (names->quality >= MIN(module->names, LS_NAMES_MISSING))
         g_clear_pointer(&names, ls_module_names_free);
     return names;
 }
@@ -324,7 +324,7 @@ LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *de
         LsModule module = g_array_index(symbols->modules, LsModule, i);
         better[i] = read_better_names(&module, search);
         if (better[i])
-            module.names = ls_module_names_quality(better[i]);
+            module.names = better[i]->quality;
         ls_symbols_add_module(table, module);
     }
     for (guint i = 0; i < symbols->locations->len; i++) {

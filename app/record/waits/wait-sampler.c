@@ -34,7 +34,6 @@ struct LsWaitSampler {
     LsStream *stream;
     const LsRunOptions *options;
     int pid;
-    char *folder;
     GHashTable *threads; /* by tid */
     LsBlockedStacks stacks;
     LsImage *image; /* for one round, as it reads by way of a thread that may end */
@@ -49,14 +48,12 @@ LsWaitSampler *ls_wait_sampler_new(LsStream *stream, const LsRunOptions *options
     sampler->stream = stream;
     sampler->options = options;
     sampler->pid = ls_stream_get_facts(stream)->target.pid;
-    sampler->folder = g_strdup_printf("/proc/%d/task", sampler->pid);
     sampler->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return sampler;
 }
 
 void ls_wait_sampler_free(LsWaitSampler *sampler)
 {
-    g_free(sampler->folder);
     g_hash_table_unref(sampler->threads);
     ls_blocked_stacks_clear(&sampler->stacks);
     g_free(sampler);
@@ -144,7 +141,7 @@ static gboolean find_bucket(LsWaitSampler *sampler, int tid, Thread *thread, con
         gboolean is_whole;
         g_autoptr(GArray) frames =
             ls_blocked_stacks_unwind(&sampler->stacks, copy, sampler->options->max_depth,
-                                     ls_stream_get_code(sampler->stream), &is_whole);
+                                     ls_stream_get_facts(sampler->stream)->code, &is_whole);
         thread->bucket = ls_stream_find_bucket(sampler->stream, thread->label, frames, !is_whole);
         thread->turns_at_bucket = schedule->turns;
     }
@@ -188,7 +185,8 @@ static gboolean has_ended(gpointer tid, gpointer thread, gpointer sampler)
 static void look_at_all(LsWaitSampler *sampler)
 {
     sampler->round++;
-    g_autoptr(GDir) tasks = g_dir_open(sampler->folder, 0, NULL);
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", sampler->pid);
+    g_autoptr(GDir) tasks = g_dir_open(folder, 0, NULL);
     for (const char *name; tasks && (name = g_dir_read_name(tasks));)
         look_at(sampler, (int)g_ascii_strtoll(name, NULL, 10));
     g_hash_table_foreach_remove(sampler->threads, has_ended, sampler);
