@@ -1,5 +1,7 @@
 #include "analysis/map-grid.h"
 
+#include "base/range-index.h"
+
 enum { LEAST_HUGE_GAP = 2 << 20, LEAST_MAPPED_BLOCK = 128 << 10, ARENA_BYTES = 64 << 20 };
 
 typedef struct {
@@ -117,15 +119,8 @@ guint64 ls_map_grid_find_cell(const LsMapGrid *grid, guint64 scale, guint64 addr
 
 static guint first_run_ending_after(const GArray *runs, guint64 address)
 {
-    guint low = 0, high = runs->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (run_end(&g_array_index(runs, LsMapRun, middle)) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    guint count = ls_count_starts_up_to(runs, address);
+    return count && run_end(&g_array_index(runs, LsMapRun, count - 1)) > address ? count - 1 : count;
 }
 
 /* Where in a run of several blocks the bytes lie is not known, so they are spread evenly. Rounding up keeps a

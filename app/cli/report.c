@@ -6,7 +6,6 @@
 #include "symbols/symbolizer.h"
 
 #include <glib/gi18n.h>
-#include <signal.h>
 
 static gboolean check_folders(char **folders, GError **error)
 {
@@ -46,7 +45,6 @@ int ls_command_report(int argc, char **argv)
     if (output && ls_cli_same_file(output, argv[0]))
         return ls_cli_refuse(_("The report would replace its own capture. Give --output another name."));
 
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size becomes an error that we can clean up after */
     g_autoptr(GError) error = NULL;
     LsFormat format = LS_FORMAT_TEXT;
     if (!ls_cli_choose_format(format_key, output, &format, &error) || !check_folders(debug_dirs, &error) ||

@@ -64,12 +64,12 @@ static void catch_signals(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
-static gboolean is_recorded(LsSession *session, pid_t pid)
+static gboolean is_of_run(LsSession *session, pid_t pid, gboolean only_recorded)
 {
     g_autoptr(GArray) statuses = ls_session_get_statuses(session);
     for (guint i = 0; i < statuses->len; i++) {
         const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
-        if (status->pid == pid && status->state == LS_PROCESS_RUNNING)
+        if (status->pid == pid && (!only_recorded || status->state == LS_PROCESS_RUNNING))
             return TRUE;
     }
     return FALSE;
@@ -87,20 +87,10 @@ gboolean ls_cli_was_interrupted(void)
     return was_interrupted;
 }
 
-static gboolean is_of_run(LsSession *session, pid_t pid)
-{
-    g_autoptr(GArray) statuses = ls_session_get_statuses(session);
-    for (guint i = 0; i < statuses->len; i++) {
-        if (g_array_index(statuses, LsProcessStatus, i).pid == pid)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static void handle_signal(Watch *watch, CaughtSignal caught)
 {
     gboolean from_terminal = caught.sender < 0;
-    was_interrupted |= asks_to_end(caught) && !is_of_run(watch->session, caught.sender);
+    was_interrupted |= asks_to_end(caught) && !is_of_run(watch->session, caught.sender, FALSE);
     if (from_terminal && watch->awaits_daemons) {
         /* Daemons have left the terminal. If there is nothing to check, the report says so. */
         ls_session_check(watch->session, LS_ALL_PROCESSES, FALSE, NULL);
@@ -111,7 +101,7 @@ static void handle_signal(Watch *watch, CaughtSignal caught)
      * A signal from the program itself was meant for its group or its parent, and must not come back to it.
      */
     gboolean ours_alone = from_terminal ? caught.number == SIGHUP && getsid(0) == getpid()
-                                        : !is_recorded(watch->session, caught.sender);
+                                        : !is_of_run(watch->session, caught.sender, TRUE);
     if (!ls_session_shared_signal(watch->session, caught.number) && ours_alone)
         ls_session_send_signal(watch->session, caught.number);
 }

@@ -92,13 +92,8 @@ static void write_details(Writer *writer)
     ls_json_open(json, "explanation", '{');
     ls_json_string(json, "outcome", outcomes[explanation->outcome]);
     ls_json_string(json, "problem", problem);
-    if (explanation->references->len) {
-        ls_json_count(json, "references_left", explanation->count);
-        ls_json_count(json, "balanced_pairs", explanation->n_balanced);
-    } else {
-        ls_json_string(json, "references_left", NULL);
-        ls_json_string(json, "balanced_pairs", NULL);
-    }
+    ls_json_count_or_null(json, "references_left", explanation->references->len > 0, explanation->count);
+    ls_json_count_or_null(json, "balanced_pairs", explanation->references->len > 0, explanation->n_balanced);
     ls_json_open(json, "history", '[');
     for (guint i = 0; i < explanation->history->len; i++)
         write_step(writer, NULL, &g_array_index(explanation->history, LsStep, i));

@@ -40,6 +40,14 @@ void ls_json_count(LsJson *json, const char *key, guint64 value)
     fprintf(json->out, "%" G_GUINT64_FORMAT, value);
 }
 
+void ls_json_count_or_null(LsJson *json, const char *key, gboolean is_known, guint64 value)
+{
+    if (is_known)
+        ls_json_count(json, key, value);
+    else
+        ls_json_literal(json, key, "null");
+}
+
 void ls_json_integer(LsJson *json, const char *key, gint64 value)
 {
     begin_value(json, key);

@@ -16,6 +16,7 @@ void ls_json_open(LsJson *json, const char *key, char bracket);
 void ls_json_close(LsJson *json, char bracket);
 
 void ls_json_count(LsJson *json, const char *key, guint64 value);
+void ls_json_count_or_null(LsJson *json, const char *key, gboolean is_known, guint64 value);
 void ls_json_integer(LsJson *json, const char *key, gint64 value);
 void ls_json_real(LsJson *json, const char *key, double value);
 void ls_json_boolean(LsJson *json, const char *key, gboolean value);

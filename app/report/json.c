@@ -100,10 +100,7 @@ static void write_leak(Writer *writer, gconstpointer element)
     LsJson *json = &writer->json;
     ls_json_string(json, "kind", ls_verdict_key(leak->verdict));
     ls_json_string(json, "type", leak->type.name);
-    if (leak->type.references)
-        ls_json_count(json, "reference_count", leak->type.references);
-    else
-        ls_json_string(json, "reference_count", NULL);
+    ls_json_count_or_null(json, "reference_count", leak->type.references > 0, leak->type.references);
     ls_json_boolean(json, "cycle", leak->cycle && leak->cycle->len);
     write_list(writer, "cycle_members", leak->cycle, write_holder);
     ls_json_count(json, "bytes", leak->amount.bytes);
@@ -130,10 +127,7 @@ static void write_chain(Writer *writer, gconstpointer element)
 static void write_retained(Writer *writer, gconstpointer element)
 {
     const LsRetained *node = element;
-    if (node->parent == LS_NO_PARENT)
-        ls_json_string(&writer->json, "parent", NULL);
-    else
-        ls_json_count(&writer->json, "parent", node->parent);
+    ls_json_count_or_null(&writer->json, "parent", node->parent != LS_NO_PARENT, node->parent);
     write_holder(writer, &node->holder);
     write_amount(&writer->json, "own", node->own);
     write_amount(&writer->json, "retained", node->retained);
@@ -170,10 +164,7 @@ static void write_check(Writer *writer, const LsCheck *check)
         write_amount(json, ls_verdict_key(verdict), check->totals[verdict]);
     ls_json_close(json, '}');
     write_list(writer, "leaks", check->leaks, write_leak);
-    if (check->types_base)
-        ls_json_count(json, "types_base", check->types_base);
-    else
-        ls_json_string(json, "types_base", NULL);
+    ls_json_count_or_null(json, "types_base", check->types_base > 0, check->types_base);
     write_list(writer, "types", check->types, write_type);
     write_list(writer, "chains", check->chains, write_chain);
     write_list(writer, "retained", check->retained, write_retained);
@@ -188,10 +179,9 @@ static void write_use(Writer *writer, const LsStackSum *sum)
     ls_json_count(json, "accesses", use.access.accesses);
     ls_json_real(json, "accesses_per_byte", use.per_byte);
     ls_json_string(json, "use", ls_use_key(use.use));
-    if (writer->process->instrumented && use.use != LS_USE_UNKNOWN)
-        ls_json_count(json, "untouched_blocks", use.access.untouched_blocks);
-    else
-        ls_json_string(json, "untouched_blocks", NULL);
+    ls_json_count_or_null(json, "untouched_blocks",
+                          writer->process->instrumented && use.use != LS_USE_UNKNOWN,
+                          use.access.untouched_blocks);
     ls_json_open(json, "lifetime", '{');
     ls_json_real(json, "least", use.access.least_lifetime);
     ls_json_real(json, "mean", use.mean_lifetime);
@@ -319,12 +309,11 @@ static void write_resident(LsJson *json, const LsResident *resident)
 {
     static const char *const parts[LS_N_RESIDENT_PARTS] = {"live_heap", "allocator", "mappings",
                                                            "files",     "stacks",    "helper"};
+    ls_json_count_or_null(json, "rss_bytes", resident->rss_bytes > 0, resident->rss_bytes);
     if (!resident->rss_bytes) {
-        ls_json_string(json, "rss_bytes", NULL);
         ls_json_string(json, "resident", NULL);
         return;
     }
-    ls_json_count(json, "rss_bytes", resident->rss_bytes);
     ls_json_open(json, "resident", '{');
     for (LsResidentPart part = 0; part < LS_N_RESIDENT_PARTS; part++)
         ls_json_count(json, parts[part], resident->parts[part]);

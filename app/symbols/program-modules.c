@@ -5,21 +5,15 @@
 /* "ls" would claim too many libraries. */
 enum { SHORTEST_NAME = 3 };
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* "gimp" for gimp-2.10, and "soffice" for soffice.bin. NULL for a library or an interpreter. */
 static char *name_program(const LsModule *module)
 {
     static const char *const interpreters[] = {"gjs-console", "guile",  "java", "lua", "luajit",
                                                "node",        "nodejs", "perl", "php", "python",
                                                "ruby",        "tclsh",  "wish", NULL};
-    if (!module->system || module->path[0] != '/' || strstr(last_part(module->path), ".so"))
+    if (!module->system || module->path[0] != '/' || strstr(basename(module->path), ".so"))
         return NULL;
-    g_autofree char *name = g_ascii_strdown(last_part(module->path), -1);
+    g_autofree char *name = g_ascii_strdown(basename(module->path), -1);
     gsize length = strlen(name);
     if (g_str_has_suffix(name, ".bin") || g_str_has_suffix(name, "-bin"))
         length -= strlen(".bin");
@@ -33,7 +27,7 @@ static char *name_program(const LsModule *module)
 static gboolean is_private_folder(const char *folder)
 {
     return g_str_has_prefix(folder, "/usr/lib") && strchr(folder + strlen("/usr/lib"), '/') &&
-           !strstr(last_part(folder), "-linux-");
+           !strstr(basename(folder), "-linux-");
 }
 
 static void add_libraries(const LsSymbols *symbols, const LsModule *program, const char *name, guint8 *flags)
@@ -45,7 +39,7 @@ static void add_libraries(const LsSymbols *symbols, const LsModule *program, con
     for (guint i = 0; i < symbols->modules->len; i++) {
         const char *path = g_array_index(symbols->modules, LsModule, i).path;
         flags[i] |= (is_private && g_str_has_prefix(path, beside)) ||
-                    (is_telling && (g_ascii_strncasecmp(last_part(path), prefix, strlen(prefix)) == 0 ||
+                    (is_telling && (g_ascii_strncasecmp(basename(path), prefix, strlen(prefix)) == 0 ||
                                     strstr(path, named_folder)));
     }
 }
