@@ -46,28 +46,18 @@ static int compare_uses(gconstpointer one, gconstpointer other)
     return (a->access.bytes < b->access.bytes) - (a->access.bytes > b->access.bytes);
 }
 
-typedef struct {
-    GArray *list;
-    const LsFunctions *functions;
-    const LsProcess *process;
-} Listing;
-
-static void add_use(const LsStackSum *sum, gpointer data)
-{
-    Listing *listing = data;
-    LsStackUse use =
-        ls_access_describe(listing->functions, listing->process, sum->bucket.stack, &sum->access);
-    if (use.access.blocks)
-        g_array_append_val(listing->list, use);
-}
-
 GArray *ls_access_list(const LsFunctions *functions, const LsProcess *process)
 {
-    Listing listing = {g_array_new(FALSE, TRUE, sizeof(LsStackUse)), functions, process};
-    if (process->accesses->len)
-        ls_stack_sums_visit(process, LS_MEASURE_ACCESSES, add_use, &listing);
-    g_array_sort(listing.list, compare_uses);
-    return listing.list;
+    GArray *list = g_array_new(FALSE, TRUE, sizeof(LsStackUse));
+    if (!process->accesses->len)
+        return list;
+    for (g_auto(LsStackWalk) walk = ls_stack_walk(process, LS_MEASURE_ACCESSES); ls_stack_walk_next(&walk);) {
+        LsStackUse use = ls_access_describe(functions, process, walk.sum.bucket.stack, &walk.sum.access);
+        if (use.access.blocks)
+            g_array_append_val(list, use);
+    }
+    g_array_sort(list, compare_uses);
+    return list;
 }
 
 const char *ls_use_key(LsUse use)

@@ -4,13 +4,6 @@
 #include "base/text-safe.h"
 #include "report/writers.h"
 
-typedef struct {
-    const LsReport *report;
-    const LsProcess *process;
-    char *prefix;     /* names the process, where there are several */
-    GPtrArray *names; /* of each function, once it has been needed */
-} Writer;
-
 static char *make_name(const char *raw)
 {
     return g_strdelimit(ls_text_safe(raw), ";", ':');
@@ -23,21 +16,20 @@ static guint64 cost_of(const LsStackSum *sum, LsProfile profile)
     return profile == LS_PROFILE_ACCESS ? sum->access.accesses : sum->bucket.peak_bytes;
 }
 
-static void write_stack(const LsStackSum *sum, gpointer data)
+/* `prefix` names the process, where there are several. `names` keeps that of each function. */
+static void write_stack(const LsReport *report, const LsProcess *process, const LsStackSum *sum,
+                        const char *prefix, GPtrArray *names)
 {
-    Writer *writer = data;
-    const LsReport *report = writer->report;
     guint64 cost = cost_of(sum, report->snapshot->profile);
     if (!cost)
         return;
-    fputs(writer->prefix, report->out);
-    if (ls_stack_is_cut(writer->process->stacks, sum->bucket.stack))
+    fputs(prefix, report->out);
+    if (ls_stack_is_cut(process->stacks, sum->bucket.stack))
         fputs("[cut];", report->out);
-    g_autoptr(GPtrArray) frames =
-        ls_stack_frames(report->symbols, writer->process->stacks, sum->bucket.stack);
+    g_autoptr(GPtrArray) frames = ls_stack_frames(report->symbols, process->stacks, sum->bucket.stack);
     for (guint i = frames->len; i-- > 0;) {
         guint32 function = ls_functions_of(report->functions, g_ptr_array_index(frames, i));
-        gpointer *name = &g_ptr_array_index(writer->names, function);
+        gpointer *name = &g_ptr_array_index(names, function);
         if (!*name)
             *name = make_name(ls_functions_get(report->functions, function)->name);
         fputs_unlocked(*name, report->out);
@@ -57,7 +49,8 @@ void ls_write_folded(const LsReport *report)
         g_autofree char *name = make_name(program);
         g_autofree char *prefix =
             processes->len > 1 ? g_strdup_printf("%s (%d);", name, process->status.pid) : g_strdup("");
-        ls_stack_sums_visit(process, LS_MEASURE_PEAK_BYTES, write_stack,
-                            &(Writer){report, process, prefix, names});
+        g_auto(LsStackWalk) walk = ls_stack_walk(process, LS_MEASURE_PEAK_BYTES);
+        while (ls_stack_walk_next(&walk))
+            write_stack(report, process, &walk.sum, prefix, names);
     }
 }

@@ -203,22 +203,8 @@ static void write_counters(Writer *writer, const LsBucket *bucket)
     ls_json_count(json, "peak_bytes", bucket->peak_bytes);
 }
 
-typedef struct {
-    Writer *writer;
-    const guint8 *chosen;
-    guint n_omitted;
-    LsBucket omitted;
-} StackList;
-
-static void write_site(const LsStackSum *sum, gpointer data)
+static void write_site(Writer *writer, const LsStackSum *sum)
 {
-    StackList *list = data;
-    if (!list->chosen[sum->bucket.stack]) {
-        ls_bucket_add(&list->omitted, &sum->bucket);
-        list->n_omitted++;
-        return;
-    }
-    Writer *writer = list->writer;
     LsJson *json = &writer->json;
     ls_json_open(json, NULL, '{');
     write_counters(writer, &sum->bucket);
@@ -234,15 +220,24 @@ static void write_site(const LsStackSum *sum, gpointer data)
 static guint write_sites(Writer *writer, const char *key, LsMeasure measure)
 {
     g_autofree guint8 *chosen = ls_choose_stacks(writer->process, measure);
-    StackList list = {writer, chosen};
+    guint n_stacks = 0, n_omitted = 0;
+    LsBucket omitted = {0};
     ls_json_open(&writer->json, key, '[');
-    guint n_stacks = ls_stack_sums_visit(writer->process, measure, write_site, &list);
+    for (g_auto(LsStackWalk) walk = ls_stack_walk(writer->process, measure); ls_stack_walk_next(&walk);) {
+        n_stacks++;
+        if (chosen[walk.sum.bucket.stack]) {
+            write_site(writer, &walk.sum);
+        } else {
+            ls_bucket_add(&omitted, &walk.sum.bucket);
+            n_omitted++;
+        }
+    }
     ls_json_close(&writer->json, ']');
 
     g_autofree char *rest = g_strconcat(key, "_omitted", NULL);
     ls_json_open(&writer->json, rest, '{');
-    ls_json_count(&writer->json, "stacks", list.n_omitted);
-    write_counters(writer, &list.omitted);
+    ls_json_count(&writer->json, "stacks", n_omitted);
+    write_counters(writer, &omitted);
     ls_json_close(&writer->json, '}');
     return n_stacks;
 }

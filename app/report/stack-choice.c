@@ -7,32 +7,24 @@ typedef struct {
     LsStackId stack;
 } Candidate;
 
-typedef struct {
-    const LsProcess *process;
-    guint64 accesses;
-    GArray *candidates;
-} Choice;
-
 static float share_of(guint64 part, guint64 whole)
 {
     return (float)part / (float)MAX(whole, 1);
 }
 
-static void add_candidate(const LsStackSum *sum, gpointer data)
+static Candidate weigh(const LsStackSum *sum, const LsProcessStatus *status, guint64 accesses)
 {
-    const Choice *choice = data;
-    const LsProcessStatus *status = &choice->process->status;
     const float shares[] = {
         share_of(sum->bucket.allocations, status->heap.allocations + status->samples),
         share_of(sum->bucket.bytes, status->heap.bytes),
         share_of(sum->bucket.live_bytes, status->heap.live_bytes),
         share_of(sum->bucket.peak_bytes, status->heap.peak_bytes),
-        share_of(sum->has_access ? sum->access.accesses : 0, choice->accesses),
+        share_of(sum->has_access ? sum->access.accesses : 0, accesses),
     };
     Candidate candidate = {0, sum->bucket.stack};
     for (gsize i = 0; i < G_N_ELEMENTS(shares); i++)
         candidate.share = MAX(candidate.share, shares[i]);
-    g_array_append_val(choice->candidates, candidate);
+    return candidate;
 }
 
 static gint largest_first(gconstpointer one, gconstpointer other)
@@ -44,10 +36,13 @@ static gint largest_first(gconstpointer one, gconstpointer other)
 guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
-    Choice choice = {process, 0, candidates};
+    guint64 accesses = 0;
     for (guint i = 0; i < process->accesses->len; i++)
-        choice.accesses += g_array_index(process->accesses, LsAccess, i).accesses;
-    ls_stack_sums_visit(process, measure, add_candidate, &choice);
+        accesses += g_array_index(process->accesses, LsAccess, i).accesses;
+    for (g_auto(LsStackWalk) walk = ls_stack_walk(process, measure); ls_stack_walk_next(&walk);) {
+        Candidate candidate = weigh(&walk.sum, &process->status, accesses);
+        g_array_append_val(candidates, candidate);
+    }
     g_array_sort(candidates, largest_first);
 
     guint8 *chosen = g_new0(guint8, process->stacks->len);
