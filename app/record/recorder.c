@@ -10,7 +10,6 @@
 #include "record/follower.h"
 #include "record/notices.h"
 #include "record/reader-export.h"
-#include "record/stack-text.h"
 #include "record/waits/wait-sampler.h"
 
 #include <fcntl.h>

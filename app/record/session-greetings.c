@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "process/proc-files.h"
 #include "record/bystander.h"
-#include "record/loader-command.h"
 #include "record/notices.h"
 #include "record/program-file.h"
 
@@ -19,12 +18,31 @@ static gboolean is_bystander(const LsSession *session, const char *executable, c
     return ls_is_bystander(executable, name, &lineage);
 }
 
+/* The program that the process runs: `executable` itself, unless that is the loader, as in
+ * "ld.so --library-path lib ./server". */
+static char *see_through_loader(int pid, const char *executable, char *const *command)
+{
+    static const char *const options_with_value[] = {
+        "--argv0",         "--audit",        "--glibc-hwcaps-mask", "--glibc-hwcaps-prepend",
+        "--inhibit-rpath", "--library-path", "--preload",           NULL};
+    if (!g_pattern_match_simple("ld-*.so*", basename(executable)))
+        return g_strdup(executable);
+    char *const *word = command + 1;
+    while (*word && g_str_has_prefix(*word, "--"))
+        word += word[1] && g_strv_contains(options_with_value, *word) ? 2 : 1;
+    if (!*word)
+        return g_strdup(executable);
+    g_autofree char *path =
+        g_path_is_absolute(*word) ? g_strdup(*word) : g_strdup_printf("/proc/%d/cwd/%s", pid, *word);
+    return realpath(path, NULL) ?: g_strdup(executable);
+}
+
 void ls_session_add_main(LsSession *session, int pid, int parent_pid)
 {
     char **command = session->run.options->command;
     session->main_pid = pid;
     g_autofree char *executable = ls_read_executable(pid);
-    session->main_executable = ls_see_through_loader(pid, executable ?: command[0], command);
+    session->main_executable = see_through_loader(pid, executable ?: command[0], command);
     LsLiveProcess *process = ls_session_add_live(session, pid);
     LsProcessStatus identity = {++session->last_id, pid, parent_pid,
                                 .bystander =
@@ -43,7 +61,7 @@ static LsRecorder *new_recorder(LsSession *session, const LsLiveProcess *process
         return ls_recorder_new_child(parent, identity);
     g_autofree char *executable = ls_read_executable(process->pid) ?: g_strdup(session->main_executable);
     g_auto(GStrv) command = ls_read_command(process->pid, executable);
-    g_autofree char *program = ls_see_through_loader(process->pid, executable, command);
+    g_autofree char *program = see_through_loader(process->pid, executable, command);
     identity.bystander = is_bystander(session, program, command[0], process);
     return ls_recorder_new(&session->run, &identity, command, program);
 }

@@ -7,7 +7,7 @@
 #include "settings.h"
 #include "suppress/suppressions.h"
 #include "template.h"
-#include "widgets/text-view.h"
+#include "toolkit.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>

@@ -1,15 +1,120 @@
 #include "widgets/row-columns.h"
 
 #include "base/text-safe.h"
-#include "widgets/cost-renderer.h"
+#include "snapshot/snapshot.h"
 #include "widgets/drawing.h"
-#include "widgets/history-renderer.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
 
 /* Pango takes long over the longest C++ names, and no column is that wide. */
 enum { LONGEST_NAME = 400, HEADER_PADDING = 36, CELL_PADDING = 14 };
+
+/* A cell with a right-aligned figure over a bar. */
+G_DECLARE_FINAL_TYPE(LsCostRenderer, ls_cost_renderer, LS, COST_RENDERER, GtkCellRendererText)
+
+struct _LsCostRenderer {
+    GtkCellRendererText parent_instance;
+    double fraction; /* from 0 to 1 */
+};
+
+G_DEFINE_FINAL_TYPE(LsCostRenderer, ls_cost_renderer, GTK_TYPE_CELL_RENDERER_TEXT)
+
+static void draw_bar(cairo_t *cr, const GdkRectangle *area, double fraction, gboolean selected)
+{
+    static const GdkRGBA plain = {0.21, 0.52, 0.89, 0.3}, on_selection = {1, 1, 1, 0.25};
+    if (fraction <= 0)
+        return;
+    int width = CLAMP((int)(fraction * area->width), 1, area->width);
+    gdk_cairo_set_source_rgba(cr, selected ? &on_selection : &plain);
+    cairo_rectangle(cr, area->x + area->width - width, area->y + 1, width, area->height - 2);
+    cairo_fill(cr);
+}
+
+static void render_cost(GtkCellRenderer *cell, cairo_t *cr, GtkWidget *widget, const GdkRectangle *background,
+                        const GdkRectangle *area, GtkCellRendererState flags)
+{
+    draw_bar(cr, area, LS_COST_RENDERER(cell)->fraction, (flags & GTK_CELL_RENDERER_SELECTED) != 0);
+    GTK_CELL_RENDERER_CLASS(ls_cost_renderer_parent_class)->render(cell, cr, widget, background, area, flags);
+}
+
+static void ls_cost_renderer_class_init(LsCostRendererClass *class)
+{
+    GTK_CELL_RENDERER_CLASS(class)->render = render_cost;
+}
+
+static void ls_cost_renderer_init(LsCostRenderer *self)
+{
+    gtk_cell_renderer_set_alignment(GTK_CELL_RENDERER(self), 1, 0.5F);
+    gtk_cell_renderer_set_padding(GTK_CELL_RENDERER(self), 6, 2);
+}
+
+enum { MARGIN_X = 6, MARGIN_Y = 3 };
+
+/* A cell with a small chart of a site's bytes over time. */
+G_DECLARE_FINAL_TYPE(LsHistoryRenderer, ls_history_renderer, LS, HISTORY_RENDERER, GtkCellRenderer)
+
+struct _LsHistoryRenderer {
+    GtkCellRenderer parent_instance;
+    const GArray *history; /* LsGrowthPoint, which must last until the cell is drawn; or NULL */
+};
+
+G_DEFINE_FINAL_TYPE(LsHistoryRenderer, ls_history_renderer, GTK_TYPE_CELL_RENDERER)
+
+static void trace(cairo_t *cr, const GArray *history, const GdkRectangle *plot)
+{
+    const LsGrowthPoint *points = &g_array_index(history, LsGrowthPoint, 0);
+    double duration = MAX(points[history->len - 1].time - points[0].time, 1e-9);
+    guint64 most = 1;
+    for (guint i = 0; i < history->len; i++)
+        most = MAX(most, points[i].bytes);
+    for (guint i = 0; i < history->len; i++)
+        cairo_line_to(cr, plot->x + plot->width * (points[i].time - points[0].time) / duration,
+                      plot->y + plot->height * (1 - (double)points[i].bytes / (double)most));
+}
+
+static void render_history(GtkCellRenderer *cell, cairo_t *cr, GtkWidget *widget,
+                           const GdkRectangle *background, const GdkRectangle *area,
+                           GtkCellRendererState flags)
+{
+    const GArray *history = LS_HISTORY_RENDERER(cell)->history;
+    if (!history || history->len < 2)
+        return;
+    GdkRectangle plot = {area->x + MARGIN_X, area->y + MARGIN_Y, area->width - 2 * MARGIN_X,
+                         area->height - 2 * MARGIN_Y};
+    GtkStyleContext *style = gtk_widget_get_style_context(widget);
+    GdkRGBA colour;
+    gtk_style_context_get_color(style, gtk_style_context_get_state(style), &colour);
+
+    cairo_new_path(cr);
+    trace(cr, history, &plot);
+    gdk_cairo_set_source_rgba(cr, &colour);
+    cairo_set_line_width(cr, 1.25);
+    cairo_stroke_preserve(cr);
+    cairo_line_to(cr, plot.x + plot.width, plot.y + plot.height);
+    cairo_line_to(cr, plot.x, plot.y + plot.height);
+    cairo_set_source_rgba(cr, colour.red, colour.green, colour.blue, 0.18);
+    cairo_fill(cr);
+}
+
+static void get_preferred_size(GtkCellRenderer *cell, GtkWidget *widget, int *minimum, int *natural)
+{
+    if (minimum)
+        *minimum = 2 * MARGIN_X;
+    if (natural)
+        *natural = 2 * MARGIN_X;
+}
+
+static void ls_history_renderer_class_init(LsHistoryRendererClass *class)
+{
+    GTK_CELL_RENDERER_CLASS(class)->render = render_history;
+    GTK_CELL_RENDERER_CLASS(class)->get_preferred_width = get_preferred_size;
+    GTK_CELL_RENDERER_CLASS(class)->get_preferred_height = get_preferred_size;
+}
+
+static void ls_history_renderer_init(LsHistoryRenderer *self)
+{
+}
 
 static char *cell_text(const LsRow *row, guint column)
 {
@@ -73,7 +178,7 @@ static void show_cost(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTreeM
         const LsRowSource *source = row->listing->source;
         fraction = fabs(source->kind->value(source->data, row->item, GPOINTER_TO_UINT(index))) / whole;
     }
-    g_object_set(cell, "fraction", MIN(fraction, 1.0), NULL);
+    LS_COST_RENDERER(cell)->fraction = MIN(fraction, 1.0);
     show_text(column, cell, model, iter, index);
 }
 
@@ -82,8 +187,7 @@ static void show_history(GtkTreeViewColumn *column, GtkCellRenderer *cell, GtkTr
 {
     const LsRow *row = ls_row_store_get(model, iter);
     const LsRowSource *source = row && row->item ? row->listing->source : NULL;
-    ls_history_renderer_set(LS_HISTORY_RENDERER(cell),
-                            source ? source->kind->history(source->data, row->item) : NULL);
+    LS_HISTORY_RENDERER(cell)->history = source ? source->kind->history(source->data, row->item) : NULL;
 }
 
 static void add_cell(GtkTreeViewColumn *column, LsColumnKind kind, guint index)
@@ -91,10 +195,10 @@ static void add_cell(GtkTreeViewColumn *column, LsColumnKind kind, guint index)
     GtkCellRenderer *cell;
     GtkTreeCellDataFunc show = show_text;
     if (kind == LS_COLUMN_COST) {
-        cell = g_object_new(LS_TYPE_COST_RENDERER, NULL);
+        cell = g_object_new(ls_cost_renderer_get_type(), NULL);
         show = show_cost;
     } else if (kind == LS_COLUMN_HISTORY) {
-        cell = g_object_new(LS_TYPE_HISTORY_RENDERER, NULL);
+        cell = g_object_new(ls_history_renderer_get_type(), NULL);
         show = show_history;
     } else {
         cell = g_object_new(GTK_TYPE_CELL_RENDERER_TEXT, "ellipsize", PANGO_ELLIPSIZE_END, "xpad", 6,

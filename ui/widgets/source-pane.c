@@ -5,9 +5,9 @@
 #include "settings.h"
 #include "source-excerpt.h"
 #include "template.h"
+#include "toolkit.h"
 #include "widgets/empty-state.h"
 #include "widgets/source-gutter.h"
-#include "widgets/text-view.h"
 
 #include <glib/gi18n.h>
 
