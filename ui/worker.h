@@ -10,7 +10,8 @@
 typedef struct LsWorker LsWorker;
 
 typedef struct {
-    /* In a thread. `analysis` is the state's at the time of the request. */
+    /* In a thread. `analysis` is the state's at the time of the request. It may fill in `input` and return
+     * that, which `done` must then not free. */
     gpointer (*work)(LsAnalysis *analysis, gpointer input);
     /* In the main thread. Takes `result`. */
     void (*done)(gpointer owner, LsAnalysis *analysis, gpointer result);

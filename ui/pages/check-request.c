@@ -9,62 +9,49 @@ struct LsCheckRequest {
     gpointer owner;
 };
 
-typedef enum { MARK, CHECK, USE_LAST_CHECK } Kind;
-
 typedef struct {
     LsSession *session;
-    Kind kind;
+    LsAskKind kind;
     guint64 address; /* or 0 */
-} Input;
-
-typedef struct {
-    Kind kind;
     GError *error;
     LsChain chain;
-} Answer;
+} Question;
 
-static void free_input(gpointer data)
+static void free_question(gpointer data)
 {
-    g_object_unref(((Input *)data)->session);
-    g_free(data);
-}
-
-static void free_answer(gpointer data)
-{
-    Answer *answer = data;
-    g_clear_error(&answer->error);
-    g_clear_pointer(&answer->chain.steps, g_array_unref);
-    g_free(answer);
+    Question *question = data;
+    g_object_unref(question->session);
+    g_clear_error(&question->error);
+    g_clear_pointer(&question->chain.steps, g_array_unref);
+    g_free(question);
 }
 
 static gpointer run(LsAnalysis *analysis, gpointer data)
 {
-    const Input *input = data;
+    Question *question = data;
     const LsProcessStatus *status = &analysis->process->status;
-    Answer *answer = g_new0(Answer, 1);
-    answer->kind = input->kind;
-    if (input->kind == MARK)
-        ls_session_mark(input->session, status->id, &answer->error);
-    else if (input->kind == CHECK && status->state == LS_PROCESS_RUNNING)
-        ls_session_check(input->session, status->id, !input->address, &answer->error);
-    if (input->address && !answer->error)
-        ls_session_find_holders(input->session, status->id, input->address, &answer->chain, &answer->error);
-    return answer;
+    if (question->kind == LS_ASK_MARK)
+        ls_session_mark(question->session, status->id, &question->error);
+    else if (question->kind == LS_ASK_CHECK && status->state == LS_PROCESS_RUNNING)
+        ls_session_check(question->session, status->id, !question->address, &question->error);
+    if (question->address && !question->error)
+        ls_session_find_holders(question->session, status->id, question->address, &question->chain,
+                                &question->error);
+    return question;
 }
 
 static void take_answer(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsCheckRequest *request = owner;
-    Answer *answer = result;
-    if (answer->error && answer->kind != USE_LAST_CHECK)
-        ls_state_fail(request->state, _("Could not examine the program’s memory"), answer->error);
-    request->answer(request->owner, answer->error, answer->chain.steps ? &answer->chain : NULL);
-    free_answer(answer);
+    const Question *question = result;
+    if (question->error && question->kind != LS_ASK_LAST_CHECK)
+        ls_state_fail(request->state, _("Could not examine the program’s memory"), question->error);
+    request->answer(request->owner, question->error, question->chain.steps ? &question->chain : NULL);
 }
 
 LsCheckRequest *ls_check_request_new(LsState *state, LsAnswerFunc answer, gpointer owner)
 {
-    static const LsJob job = {run, take_answer, free_input, free_answer};
+    static const LsJob job = {run, take_answer, free_question};
     LsCheckRequest *request = g_new(LsCheckRequest, 1);
     *request = (LsCheckRequest){state, ls_worker_new(state, &job, request), answer, owner};
     return request;
@@ -86,24 +73,8 @@ void ls_check_request_cancel(LsCheckRequest *request)
     ls_worker_cancel(request->worker);
 }
 
-static void ask(LsCheckRequest *request, Kind kind, guint64 address)
+void ls_check_request_ask(LsCheckRequest *request, LsAskKind kind, guint64 address)
 {
-    Input *input = g_new(Input, 1);
-    *input = (Input){g_object_ref(ls_state_get_session(request->state)), kind, address};
-    ls_worker_request(request->worker, input);
-}
-
-void ls_check_request_mark(LsCheckRequest *request)
-{
-    ask(request, MARK, 0);
-}
-
-void ls_check_request_find_holders(LsCheckRequest *request)
-{
-    ask(request, CHECK, 0);
-}
-
-void ls_check_request_find_block(LsCheckRequest *request, guint64 address, gboolean check_first)
-{
-    ask(request, check_first ? CHECK : USE_LAST_CHECK, address);
+    Question question = {g_object_ref(ls_state_get_session(request->state)), kind, address};
+    ls_worker_request(request->worker, g_memdup2(&question, sizeof question));
 }

@@ -16,12 +16,11 @@ void ls_check_request_free(LsCheckRequest *request);
 gboolean ls_check_request_is_busy(const LsCheckRequest *request);
 void ls_check_request_cancel(LsCheckRequest *request);
 
-/* Checks, and measures growth from now on. */
-void ls_check_request_mark(LsCheckRequest *request);
+typedef enum {
+    LS_ASK_MARK,       /* checks, and measures growth from now on */
+    LS_ASK_CHECK,      /* finds holders, by a new check if the process still runs */
+    LS_ASK_LAST_CHECK, /* finds holders without one, and leaves an error for the owner to show */
+} LsAskKind;
 
-/* Checks, and looks for the holders of all sites. */
-void ls_check_request_find_holders(LsCheckRequest *request);
-
-/* Finds the holders of the block at `address`: by a new check if `check_first` and the process still runs.
- * Without `check_first`, an error is left for the owner to show. */
-void ls_check_request_find_block(LsCheckRequest *request, guint64 address, gboolean check_first);
+/* The holders are those of the block at `address`, or of all sites if that is 0. */
+void ls_check_request_ask(LsCheckRequest *request, LsAskKind kind, guint64 address);

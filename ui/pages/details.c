@@ -32,15 +32,9 @@ typedef struct {
     LsCostTree *costs;
     LsCallPath *path; /* to find a stack on, */
     guint64 id;
-    char *file; /* or else the file to find the costs of */
+    char *file;      /* or else the file to find the costs of */
+    LsStackId stack; /* that was found on the path */
 } Query;
-
-typedef struct {
-    LsCostTree *costs;
-    const LsFrame *frame;
-    guint64 id;
-    LsStackId stack;
-} Example;
 
 G_DEFINE_FINAL_TYPE(LsDetails, ls_details, GTK_TYPE_PANED)
 
@@ -127,19 +121,12 @@ static void show_stack(LsDetails *self, LsAnalysis *analysis, LsStackId stack, g
                                     self->tabs == LS_DETAILS_GROWTH ? stack : LS_STACK_ROOT);
 }
 
-static void free_example(gpointer data)
-{
-    ls_cost_tree_unref(((Example *)data)->costs);
-    g_free(data);
-}
-
 static gpointer find_example(LsAnalysis *analysis, gpointer input)
 {
-    const Query *query = input;
-    Example *example = g_new(Example, 1);
-    *example = (Example){ls_cost_tree_ref(query->costs), query->path->frame, query->id, LS_STACK_ROOT};
-    ls_call_path_find_costliest(query->path, query->costs->tree, &example->stack);
-    return example;
+    Query *query = input;
+    query->stack = LS_STACK_ROOT;
+    ls_call_path_find_costliest(query->path, query->costs->tree, &query->stack);
+    return query;
 }
 
 /* Selects the site instead, if the frame has no source file and the site has. */
@@ -158,7 +145,7 @@ static void select_frame(LsDetails *self, const LsFrame *frame)
 static void show_example(gpointer owner, LsAnalysis *unused, gpointer result)
 {
     LsDetails *self = owner;
-    Example *example = result;
+    Query *example = result;
     LsAnalysis *analysis = example->costs->analysis;
     gboolean same_row = self->costs && example->id == self->shown_id;
     /* In a running program the costliest stack keeps changing, which must not disturb someone reading it. */
@@ -172,11 +159,10 @@ static void show_example(gpointer owner, LsAnalysis *unused, gpointer result)
     self->shown_id = example->id;
     show_stack(self, analysis, example->stack, 0);
     if (moved)
-        select_frame(self, example->frame);
+        select_frame(self, example->path->frame);
     request_lines(self);
     if (self->editor_wanted)
         ls_details_open_editor(self);
-    free_example(example);
 }
 
 void ls_details_show_call(LsDetails *self, LsCostTree *costs, LsCallPath *path, guint64 id)
@@ -246,7 +232,7 @@ void ls_details_set_tabs(LsDetails *self, LsDetailsTabs tabs)
 
 void ls_details_set_up(LsDetails *self, LsState *state)
 {
-    static const LsJob stack_job = {find_example, show_example, free_query, free_example};
+    static const LsJob stack_job = {find_example, show_example, free_query};
     static const LsJob lines_job = {find_lines, show_lines, free_query, (GDestroyNotify)g_array_unref};
     self->stack_worker = ls_worker_new(state, &stack_job, self);
     self->lines_worker = ls_worker_new(state, &lines_job, self);

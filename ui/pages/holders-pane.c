@@ -174,7 +174,7 @@ void ls_holders_pane_show_leak(LsHoldersPane *self, LsAnalysis *analysis, const 
     } else if (ls_state_get_session(self->state) && leak->blocks->len > 0) {
         show_caption(self, _("Looking for pointers…"), NULL);
         address = address ? address : g_array_index(leak->blocks, LsListedBlock, 0).address;
-        ls_check_request_find_block(self->request, address, FALSE);
+        ls_check_request_ask(self->request, LS_ASK_LAST_CHECK, address);
     } else if (chain && leak->verdict != LS_VERDICT_LOST) {
         show_leak_chain(self, chain);
     } else {
@@ -186,10 +186,7 @@ static void ask(LsHoldersPane *self)
 {
     g_clear_pointer(&self->block_chain.steps, g_array_unref);
     self->asked_address = self->address;
-    if (self->address)
-        ls_check_request_find_block(self->request, self->address, TRUE);
-    else
-        ls_check_request_find_holders(self->request);
+    ls_check_request_ask(self->request, LS_ASK_CHECK, self->address);
     update(self);
 }
 

@@ -147,10 +147,7 @@ static void ask(GSimpleAction *action, GVariant *parameter, gpointer page)
 {
     LsGrowthPage *self = page;
     const char *name = g_action_get_name(G_ACTION(action));
-    if (g_str_equal(name, "mark"))
-        ls_check_request_mark(self->request);
-    else
-        ls_check_request_find_holders(self->request);
+    ls_check_request_ask(self->request, g_str_equal(name, "mark") ? LS_ASK_MARK : LS_ASK_CHECK, 0);
     if (!g_str_equal(name, "find-holders"))
         gtk_stack_set_visible_child(self->views, GTK_WIDGET(self->growing));
     refresh(self);

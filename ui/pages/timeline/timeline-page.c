@@ -52,10 +52,8 @@ static void free_span(gpointer data)
 
 static gpointer find_survivors(LsAnalysis *analysis, gpointer input)
 {
-    const Span *asked = input;
-    Span *span = g_new(Span, 1);
-    *span = (Span){asked->selected, asked->from, asked->to};
-    span->costs = ls_cost_tree_new_for_span(analysis, span->from, span->to, asked->filter, &span->sum);
+    Span *span = input;
+    span->costs = ls_cost_tree_new_for_span(analysis, span->from, span->to, span->filter, &span->sum);
     return span;
 }
 
@@ -72,7 +70,7 @@ static char *describe_span(const Span *span)
 static void show_survivors(gpointer owner, LsAnalysis *analysis, gpointer result)
 {
     LsTimelinePage *self = owner;
-    Span *span = result;
+    const Span *span = result;
     g_autofree char *title = describe_span(span);
     gtk_label_set_text(self->summary, title);
     gtk_widget_set_visible(GTK_WIDGET(self->details), span->costs->matching > 0);
@@ -86,7 +84,6 @@ static void show_survivors(gpointer owner, LsAnalysis *analysis, gpointer result
         ls_empty_state_set(empty, NULL, _("Nothing is live"),
                            _("The Heap page shows what was live at the peak."));
     ls_row_table_show(self->survivors, ls_call_table_data(span->costs, LS_NO_FUNCTION));
-    free_span(span);
 }
 
 static void request_span(LsTimelinePage *self)
@@ -155,7 +152,7 @@ static void survivor_selected(LsTimelinePage *self)
 GtkWidget *ls_timeline_page_new(LsState *state)
 {
     static const LsJob plot_job = {make_plot, show_plot, NULL, (GDestroyNotify)ls_timeline_plot_free};
-    static const LsJob span_job = {find_survivors, show_survivors, free_span, free_span};
+    static const LsJob span_job = {find_survivors, show_survivors, free_span};
     LsTimelinePage *self = g_object_new(ls_timeline_page_get_type(), NULL);
     self->state = state;
     self->plot_worker = ls_worker_new(state, &plot_job, self);
