@@ -39,36 +39,44 @@ static double whole(gpointer data)
     return (double)((Data *)data)->costs->whole;
 }
 
+/* An item is an LsCallRow in a tree, and an LsFunctionCost in a list. */
+static LsFunctionCost cost_of(const Data *data, gpointer item)
+{
+    const LsCallRow *row = item;
+    return data->root ? (LsFunctionCost){row->function, row->frame, row->self, row->total}
+                      : *(LsFunctionCost *)item;
+}
+
 static guint64 function_key(gpointer data, gpointer item)
 {
-    return ls_function_key(analysis_of(data)->functions, ((LsFunctionCost *)item)->function);
+    return ls_function_key(analysis_of(data)->functions, cost_of(data, item).function);
 }
 
 static double function_value(gpointer data, gpointer item, guint column)
 {
-    const LsFunctionCost *cost = item;
-    return (double)(column == SELF ? cost->self : cost->total);
+    LsFunctionCost cost = cost_of(data, item);
+    return (double)(column == SELF ? cost.self : cost.total);
 }
 
 static char *function_text(gpointer data, gpointer item, guint column)
 {
     const LsCostTree *costs = ((Data *)data)->costs;
-    const LsFunctionCost *cost = item;
+    LsFunctionCost cost = cost_of(data, item);
     switch (column) {
     case TOTAL:
-        return ls_cost_tree_format(costs, cost->total);
+        return ls_cost_tree_format(costs, cost.total);
     case SHARE:
-        return ls_format_share(cost->total, costs->whole);
+        return ls_format_share(cost.total, costs->whole);
     case SELF:
-        return cost->self ? ls_cost_tree_format(costs, cost->self) : g_strdup("");
+        return cost.self ? ls_cost_tree_format(costs, cost.self) : g_strdup("");
     default:
-        return ls_format_function(costs->analysis->snapshot->symbols, cost->frame);
+        return ls_format_function(costs->analysis->snapshot->symbols, cost.frame);
     }
 }
 
 static char *function_detail(gpointer data, gpointer item)
 {
-    return ls_format_place(analysis_of(data)->snapshot->symbols, ((LsFunctionCost *)item)->frame, FALSE);
+    return ls_format_place(analysis_of(data)->snapshot->symbols, cost_of(data, item).frame, FALSE);
 }
 
 static gboolean function_matches(gpointer data, gpointer item)
@@ -146,11 +154,6 @@ const LsTableKind ls_callees_table = CALLS_TABLE(N_("Calls"), list_callees);
 
 /* Trees */
 
-static LsFunctionCost cost_of_row(const LsCallRow *row)
-{
-    return (LsFunctionCost){row->function, row->frame, row->self, row->total};
-}
-
 static GPtrArray *list_rows(Data *data, LsCallRow *parent, LsCallRow *(*make_root)(LsCallTree *tree))
 {
     if (!data->root)
@@ -168,29 +171,10 @@ static GPtrArray *list_bottom_up(gpointer data, gpointer parent)
     return list_rows(data, parent, ls_call_rows_bottom_up);
 }
 
-static guint64 row_key(gpointer data, gpointer item)
-{
-    LsFunctionCost cost = cost_of_row(item);
-    return function_key(data, &cost);
-}
-
-static double row_value(gpointer data, gpointer item, guint column)
-{
-    LsFunctionCost cost = cost_of_row(item);
-    return function_value(data, &cost, column);
-}
-
 static char *row_text(gpointer data, gpointer item, guint column)
 {
-    LsFunctionCost cost = cost_of_row(item);
     /* A bottom-up tree has no column for the cost of a function itself. */
-    return function_text(data, &cost, ((LsCallRow *)item)->bottom_up && column == SELF ? NAME : column);
-}
-
-static char *row_detail(gpointer data, gpointer item)
-{
-    LsFunctionCost cost = cost_of_row(item);
-    return function_detail(data, &cost);
+    return function_text(data, item, ((LsCallRow *)item)->bottom_up && column == SELF ? NAME : column);
 }
 
 static gboolean row_has_children(gpointer data, gpointer item)
@@ -208,8 +192,8 @@ static const LsColumn bottom_up_columns[] = {
 #define TREE_TABLE(column_array, list_func, opens)                                                           \
     {                                                                                                        \
         .columns = (column_array), .n_columns = G_N_ELEMENTS(column_array), .sort_column = TOTAL,            \
-        .list = (list_func), .key = row_key, .text = row_text, .value = row_value, .free_data = free_data,   \
-        .detail = row_detail, .has_children = row_has_children, .whole = whole, .opens_costliest = (opens),  \
+        .list = (list_func), .key = function_key, .text = row_text, .value = function_value, .free_data = free_data,   \
+        .detail = function_detail, .has_children = row_has_children, .whole = whole, .opens_costliest = (opens),  \
     }
 // clang-format on
 

@@ -72,8 +72,7 @@ void ls_window_add_explain_actions(LsWindow *self);
 /* Whether the program is running again, for an explanation. */
 gboolean ls_window_is_rerunning(LsWindow *self);
 
-/* Both stop whatever still runs, in the background. The second also lets go of the session. */
-void ls_window_stop_session(LsWindow *self);
+/* Stops whatever still runs, in the background, and lets go of the session. */
 void ls_window_end_session(LsWindow *self);
 
 void ls_window_add_file_actions(LsWindow *self);

@@ -133,7 +133,7 @@ static void stop(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     LsWindow *self = data;
     if (!self->stopping)
-        ls_window_stop_session(self);
+        ls_stop_in_background(g_object_ref(ls_state_get_session(self->state)));
     self->stopping = TRUE;
     ls_window_update(self);
 }

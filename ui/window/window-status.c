@@ -123,11 +123,6 @@ void ls_window_notify(LsWindow *self, const char *text)
     self->notice_timer = g_timeout_add_seconds(NOTICE_SECONDS, hide_notice, self);
 }
 
-void ls_window_stop_session(LsWindow *self)
-{
-    ls_stop_in_background(g_object_ref(ls_state_get_session(self->state)));
-}
-
 void ls_window_end_session(LsWindow *self)
 {
     g_clear_pointer(&self->explainer, ls_explainer_free);

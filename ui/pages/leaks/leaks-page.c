@@ -146,11 +146,6 @@ static void on_reset(LsLeaksPage *self)
     ls_leak_details_show(self->details, NULL);
 }
 
-static void on_activated(LsLeaksPage *self)
-{
-    ls_leak_details_open_editor(self->details);
-}
-
 static gboolean show_menu(LsLeaksPage *self)
 {
     gtk_menu_popup_at_widget(GTK_MENU(self->menu), GTK_WIDGET(self->table), GDK_GRAVITY_CENTER,
@@ -193,7 +188,7 @@ static void ls_leaks_page_class_init(LsLeaksPageClass *class)
     GTK_WIDGET_CLASS(class)->destroy = destroy;
     LS_TEMPLATE(class, LsLeaksPage, "pages/leaks/leaks-page.ui", blind_spots, table, side, empty, details,
                 footer, totals, reliability);
-    LS_TEMPLATE_CALLBACKS(class, show_selection, on_activated);
+    LS_TEMPLATE_CALLBACKS(class, show_selection, ls_leak_details_open_editor);
 }
 
 static void ls_leaks_page_init(LsLeaksPage *self)
