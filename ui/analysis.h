@@ -18,7 +18,6 @@ typedef struct {
 LsAnalysis *ls_analysis_new(LsSnapshot *snapshot, guint32 process_id);
 LsAnalysis *ls_analysis_ref(LsAnalysis *analysis);
 void ls_analysis_unref(LsAnalysis *analysis);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsAnalysis, ls_analysis_unref)
 
 /* Makes `*kept` a reference to `analysis`. Either may be NULL. */
 void ls_analysis_keep(LsAnalysis **kept, LsAnalysis *analysis);

@@ -87,7 +87,7 @@ static void copy_dead(LsRecording *recording, gpointer data)
     if (!recording->facts->accesses)
         return;
     listing->by_bucket = ls_access_table_list_dead(recording->facts->accesses);
-    listing->is_instrumented = ls_stream_get_header(recording->stream)->is_instrumented;
+    listing->is_instrumented = ls_stream_get_header(recording->stream)->is_instrumented != 0;
     open_counters(recording, &listing->counters);
 }
 

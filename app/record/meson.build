@@ -27,6 +27,5 @@ app_sources += files(
   'stream-events.c',
   'stream-profiles.c',
   'stream.c',
-  'waits/blocked-stacks.c',
   'waits/wait-sampler.c',
 )

@@ -1,5 +1,4 @@
-/* Makes a snapshot of a recording, or the text of one stack, on the caller's thread. The reader only copies.
- */
+/* Makes a snapshot of a recording, or a stack's text, on the caller's thread. The reader only copies. */
 #pragma once
 
 #include "record/reader.h"

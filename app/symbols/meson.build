@@ -19,7 +19,6 @@ app_sources += files(
   'line-program.c',
   'module-names.c',
   'object-file.c',
-  'program-modules.c',
   'symbolizer.c',
   'symbols.c',
   'type-members.c',

@@ -192,8 +192,9 @@ static const LsColumn bottom_up_columns[] = {
 #define TREE_TABLE(column_array, list_func, opens)                                                           \
     {                                                                                                        \
         .columns = (column_array), .n_columns = G_N_ELEMENTS(column_array), .sort_column = TOTAL,            \
-        .list = (list_func), .key = function_key, .text = row_text, .value = function_value, .free_data = free_data,   \
-        .detail = function_detail, .has_children = row_has_children, .whole = whole, .opens_costliest = (opens),  \
+        .list = (list_func), .key = function_key, .text = row_text, .value = function_value,                 \
+        .detail = function_detail, .has_children = row_has_children, .whole = whole,                         \
+        .opens_costliest = (opens), .free_data = free_data,                                                  \
     }
 // clang-format on
 

@@ -33,7 +33,6 @@ gboolean ls_cost_tree_answers(const LsCostTree *costs, const LsAnalysis *analysi
 
 LsCostTree *ls_cost_tree_ref(LsCostTree *costs);
 void ls_cost_tree_unref(LsCostTree *costs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCostTree, ls_cost_tree_unref)
 
 /* A size, a count, or the time that samples stand for. */
 char *ls_cost_tree_format(const LsCostTree *costs, guint64 cost);

@@ -24,7 +24,6 @@ ui_sources += files(
   'map/map-page.c',
   'map/map-picture.c',
   'map/map-view.c',
-  'pages.c',
   'site-list.c',
   'timeline/resident-table.c',
   'timeline/timeline-chart.c',

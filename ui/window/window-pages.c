@@ -4,6 +4,34 @@
 
 #include <glib/gi18n.h>
 
+typedef enum {
+    LS_PAGE_MEMORY = 1 << 0,     /* shown for the memory and access profiles */
+    LS_PAGE_SAMPLED = 1 << 1,    /* shown for the time and cycles profiles */
+    LS_PAGE_CHECKS = 1 << 2,     /* hidden when the run makes no leak checks */
+    LS_PAGE_ON_REQUEST = 1 << 3, /* hidden until the user asks for it */
+    LS_PAGE_SEARCH = 1 << 4,     /* heeds the state's search text */
+    LS_PAGE_RECORDED = 1 << 5,   /* hidden for a process of which nothing was recorded */
+} LsPageTraits;
+
+typedef struct {
+    const char *name;
+    const char *title; /* untranslated */
+    GtkWidget *(*create)(LsState *state);
+    LsPageTraits flags;
+} LsWindowPage;
+
+/* In the order of the switcher, and ended by an entry with no name. */
+static const LsWindowPage pages[] = {
+    {"leaks", N_("Leaks"), ls_leaks_page_new, LS_PAGE_MEMORY | LS_PAGE_CHECKS | LS_PAGE_SEARCH},
+    {"heap", N_("Heap"), ls_heap_page_new, LS_PAGE_MEMORY | LS_PAGE_SAMPLED | LS_PAGE_SEARCH},
+    {"timeline", N_("Timeline"), ls_timeline_page_new, LS_PAGE_MEMORY | LS_PAGE_RECORDED | LS_PAGE_SEARCH},
+    {"map", N_("Map"), ls_map_page_new, LS_PAGE_MEMORY | LS_PAGE_RECORDED},
+    {"growth", N_("Growth"), ls_growth_page_new,
+     LS_PAGE_MEMORY | LS_PAGE_RECORDED | LS_PAGE_CHECKS | LS_PAGE_SEARCH},
+    {"compare", N_("Compare"), ls_compare_page_new, LS_PAGE_MEMORY | LS_PAGE_ON_REQUEST | LS_PAGE_SEARCH},
+    {NULL},
+};
+
 static gboolean suits(LsWindow *self, const LsWindowPage *page, const LsAnalysis *analysis)
 {
     const LsSnapshot *snapshot = analysis->snapshot;
@@ -48,7 +76,7 @@ void ls_window_update_pages(LsWindow *self)
     const LsAnalysis *analysis = ls_state_get_analysis(self->state);
     if (!analysis)
         return;
-    for (const LsWindowPage *page = ls_pages; page->name; page++) {
+    for (const LsWindowPage *page = pages; page->name; page++) {
         GtkWidget *widget = gtk_stack_get_child_by_name(self->pages, page->name);
         gtk_widget_set_visible(widget, suits(self, page, analysis));
         set_title(self, widget, title_of(page, analysis->snapshot->profile));
@@ -62,7 +90,7 @@ void ls_window_update_pages(LsWindow *self)
 
 gboolean ls_window_page_has_search(LsWindow *self)
 {
-    const LsWindowPage *page = ls_pages;
+    const LsWindowPage *page = pages;
     while (page->name && g_strcmp0(page->name, gtk_stack_get_visible_child_name(self->pages)) != 0)
         page++;
     return (page->flags & LS_PAGE_SEARCH) != 0;
@@ -72,7 +100,7 @@ static void show_page(GSimpleAction *action, GVariant *parameter, gpointer data)
 {
     LsWindow *self = data;
     int position = g_variant_get_int32(parameter);
-    for (const LsWindowPage *page = ls_pages; page->name; page++) {
+    for (const LsWindowPage *page = pages; page->name; page++) {
         GtkWidget *widget = gtk_stack_get_child_by_name(self->pages, page->name);
         if (gtk_widget_get_visible(widget) && position-- == 0) {
             gtk_stack_set_visible_child(self->pages, widget);
@@ -99,7 +127,7 @@ void ls_window_add_pages(LsWindow *self)
     static const GActionEntry actions[] = {
         {"page", show_page, "i"}, {"growth", show_growth}, {"compare", compare}};
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
-    for (const LsWindowPage *page = ls_pages; page->name; page++) {
+    for (const LsWindowPage *page = pages; page->name; page++) {
         GtkWidget *widget = page->create(self->state);
         gtk_widget_show(widget);
         gtk_stack_add_titled(self->pages, widget, page->name, _(page->title));

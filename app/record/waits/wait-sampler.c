@@ -2,7 +2,7 @@
 
 #include "process/live-image.h"
 #include "process/proc-files.h"
-#include "record/waits/blocked-stacks.h"
+#include "process/unwinder.h"
 
 #include <glib/gi18n.h>
 
@@ -13,6 +13,8 @@
 
 /* Looking takes at most one part in this many of a processor. */
 enum { SPACING = 40 };
+
+enum { MOST_GENERATED_PAGES = 1 << 16 };
 
 typedef struct {
     guint64 running, runnable; /* nanoseconds */
@@ -35,8 +37,10 @@ struct LsWaitSampler {
     const LsRunOptions *options;
     int pid;
     GHashTable *threads; /* by tid */
-    LsBlockedStacks stacks;
-    LsImage *image; /* for one round, as it reads by way of a thread that may end */
+    GArray *modules;     /* LsMappedModule, which come and go; NULL before the first stack */
+    LsUnwindTables *tables;
+    GHashTable *generated_pages; /* pages of generated code, so that each causes only one new listing */
+    LsImage *image;              /* for one round, as it reads by way of a thread that may end */
     guint64 round;
     double next_round, last_cost;
     gboolean was_refused;
@@ -49,14 +53,76 @@ LsWaitSampler *ls_wait_sampler_new(LsStream *stream, const LsRunOptions *options
     sampler->options = options;
     sampler->pid = ls_stream_get_facts(stream)->target.pid;
     sampler->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    sampler->generated_pages = g_hash_table_new(NULL, NULL);
     return sampler;
 }
 
 void ls_wait_sampler_free(LsWaitSampler *sampler)
 {
     g_hash_table_unref(sampler->threads);
-    ls_blocked_stacks_clear(&sampler->stacks);
+    g_hash_table_unref(sampler->generated_pages);
+    g_clear_pointer(&sampler->tables, ls_unwind_tables_free);
+    g_clear_pointer(&sampler->modules, g_array_unref);
     g_free(sampler);
+}
+
+static void list_modules(LsWaitSampler *sampler, const LsImage *image)
+{
+    g_autoptr(GArray) mappings = ls_image_list_mappings(image);
+    if (!mappings)
+        mappings = ls_mapping_array_new();
+    g_clear_pointer(&sampler->tables, ls_unwind_tables_free);
+    g_clear_pointer(&sampler->modules, g_array_unref);
+    sampler->modules = ls_mappings_find_modules(mappings, image);
+    sampler->tables = ls_unwind_tables_new(sampler->modules);
+}
+
+/* Tells `code` of the frames' modules. Returns FALSE at one that is no longer loaded. */
+static gboolean confirm_modules(const LsWaitSampler *sampler, const GArray *frames, const LsImage *image,
+                                LsCodeMap *code)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < frames->len; i++) {
+        const LsMappedModule *module =
+            ls_ranges_find(sampler->modules, g_array_index(frames, LsUnwoundFrame, i).pc);
+        if (!module || !g_hash_table_add(seen, (gpointer)module))
+            continue;
+        if (!ls_mapped_module_is_loaded(module, image))
+            return FALSE;
+        ls_code_map_add_mapped(code, module);
+    }
+    return TRUE;
+}
+
+static gboolean is_new_code(LsWaitSampler *sampler, guint64 pc)
+{
+    if (g_hash_table_size(sampler->generated_pages) == MOST_GENERATED_PAGES)
+        g_hash_table_remove_all(sampler->generated_pages);
+    return !ls_ranges_find(sampler->modules, pc) &&
+           !g_hash_table_contains(sampler->generated_pages, GSIZE_TO_POINTER(pc / LS_PAGE_SIZE));
+}
+
+/* Returns an array of return addresses, innermost first. It tells `code` of their modules, as the helper
+ * announces only those that it has met. */
+static GArray *unwind(LsWaitSampler *sampler, const LsStackCopy *copy, LsCodeMap *code, gboolean *is_whole)
+{
+    if (!sampler->modules)
+        list_modules(sampler, copy->image);
+    LsUnwindLimits limits = {sampler->options->max_depth, .guesses = TRUE};
+    g_autoptr(GArray) frames = ls_unwind(sampler->tables, copy, limits, is_whole);
+    guint64 last = g_array_index(frames, LsUnwoundFrame, frames->len - 1).pc;
+    if (!confirm_modules(sampler, frames, copy->image, code) || is_new_code(sampler, last)) {
+        list_modules(sampler, copy->image);
+        g_array_unref(frames);
+        frames = ls_unwind(sampler->tables, copy, limits, is_whole);
+        confirm_modules(sampler, frames, copy->image, code);
+        if (!ls_ranges_find(sampler->modules, last))
+            g_hash_table_add(sampler->generated_pages, GSIZE_TO_POINTER(last / LS_PAGE_SIZE));
+    }
+    GArray *addresses = g_array_new(FALSE, FALSE, sizeof(guint64));
+    for (guint i = 0; i < frames->len; i++)
+        g_array_append_vals(addresses, &(guint64){g_array_index(frames, LsUnwoundFrame, i).pc + 1}, 1);
+    return addresses;
 }
 
 const char *ls_wait_sampler_get_problem(const LsWaitSampler *sampler)
@@ -140,8 +206,7 @@ static gboolean find_bucket(LsWaitSampler *sampler, int tid, Thread *thread, con
     if (after.turns == schedule->turns) {
         gboolean is_whole;
         g_autoptr(GArray) frames =
-            ls_blocked_stacks_unwind(&sampler->stacks, copy, sampler->options->max_depth,
-                                     ls_stream_get_facts(sampler->stream)->code, &is_whole);
+            unwind(sampler, copy, ls_stream_get_facts(sampler->stream)->code, &is_whole);
         thread->bucket = ls_stream_find_bucket(sampler->stream, thread->label, frames, !is_whole);
         thread->turns_at_bucket = schedule->turns;
     }
