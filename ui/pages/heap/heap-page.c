@@ -249,7 +249,7 @@ static void type_selected(LsHeapPage *self)
 
 static void find_types(GSimpleAction *action, GVariant *parameter, gpointer page)
 {
-    ls_check_request_find_holders(LS_HEAP_PAGE(page)->request);
+    ls_check_request_ask(LS_HEAP_PAGE(page)->request, LS_ASK_CHECK, 0);
     refresh(page);
 }
 
