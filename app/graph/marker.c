@@ -364,7 +364,7 @@ static gboolean may_be_kept_on_purpose(const Marker *marker, guint32 head)
         g_hash_table_lookup(marker->lost_counts, GUINT_TO_POINTER(marker->graph->stacks[head])));
     LsMaker maker = find_maker(marker, head);
     if (maker >= LS_MAKER_CALL)
-        return weakness == LS_WEAK_REFERENCE && count == 1;
+        return weakness == LS_WEAK_REFERENCE && count < LS_FEWEST_REPEATS;
     return maker == LS_MAKER_TOOLKIT || weakness == LS_WEAK_REFERENCE || count < LS_FEWEST_REPEATS;
 }
 

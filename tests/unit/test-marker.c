@@ -286,8 +286,8 @@ static LsVerdict judge_weakly_held(LsMaker maker, LsWeakness weakness, guint cou
 static void test_weak_edges(void)
 {
     g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_IN_TABLE, 1), ==, LS_VERDICT_LOST);
-    g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_REFERENCE, 1), ==, LS_VERDICT_POSSIBLE);
-    g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_REFERENCE, 2), ==, LS_VERDICT_LOST);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_REFERENCE, 2), ==, LS_VERDICT_POSSIBLE);
+    g_assert_cmpint(judge_weakly_held(LS_MAKER_CALL, LS_WEAK_REFERENCE, 3), ==, LS_VERDICT_LOST);
     g_assert_cmpint(judge_weakly_held(LS_MAKER_LIBRARY, LS_WEAK_IN_TABLE, 2), ==, LS_VERDICT_POSSIBLE);
     g_assert_cmpint(judge_weakly_held(LS_MAKER_LIBRARY, LS_WEAK_IN_TABLE, 3), ==, LS_VERDICT_LOST);
     g_assert_cmpint(judge_weakly_held(LS_MAKER_LIBRARY, LS_WEAK_REFERENCE, 9), ==, LS_VERDICT_POSSIBLE);
