@@ -88,18 +88,22 @@ static LsStanding judge_standing(const Survey *survey, const Entry *entry, guint
     return gained > 1 && entry->maker == LS_MAKER_PROGRAM ? LS_STANDING_OWN_OBJECT : LS_STANDING_BLOCK;
 }
 
-/* An owner is mostly made before its parts, and is larger than others from its stack. Births are known only
- * to a batch of events, but stacks are numbered as they first allocate. */
+static int rank_as_owner(const Survey *survey, guint32 block)
+{
+    gboolean repeats = entry_of(survey, block)->gain->amount.blocks >= LS_FEWEST_REPEATS;
+    return 2 * !repeats + !ls_graph_type(survey->evidence->graph, block)->is_window;
+}
+
+/* An owner is mostly made before its parts. Stacks are numbered as they first allocate, which tells that even
+ * if the mark fell in the middle of a repeat. */
 static int compare_as_owners(gconstpointer first, gconstpointer second, gpointer data)
 {
     const Survey *survey = data;
     const LsGraph *graph = survey->evidence->graph;
     guint32 a = *(const guint32 *)first, b = *(const guint32 *)second;
-    if (survey->births[a] != survey->births[b])
-        return survey->births[a] < survey->births[b] ? -1 : 1;
-    if (graph->stacks[a] != graph->stacks[b])
-        return graph->stacks[a] < graph->stacks[b] ? -1 : 1;
-    return (graph->blocks[a].size < graph->blocks[b].size) - (graph->blocks[a].size > graph->blocks[b].size);
+    return rank_as_owner(survey, a) - rank_as_owner(survey, b)
+        ?: (graph->stacks[a] > graph->stacks[b]) - (graph->stacks[a] < graph->stacks[b])
+        ?: (survey->births[a] > survey->births[b]) - (survey->births[a] < survey->births[b]);
 }
 
 static void list_newcomers(Survey *survey)

@@ -82,8 +82,10 @@ class Map(ViewTest):
 class Growth(ViewTest):
     def test_a_capture(self):
         app = self.open_sample('Growth')
-        app.row('Growing sites', '+8.0 MB\t+15000\t200.0 kB/s', 'struct entry entry_new (cache.c:19), held by cache')
+        app.select('Growing sites', '+8.0 MB\t+15000\t200.0 kB/s', 'struct entry entry_new (cache.c:19), held by cache')
         app.see('1 block from cache_new (cache.c:28)')
+        app.key('Right')
+        app.row('Growing sites', '+3.0 MB\t+25000', 'parse_value')
         self.assertFalse(app.is_enabled('Mark'))
         app.click('Retained Size')
         app.select('Retained sizes', '3.0 MB', 'stack of thread 4001')
@@ -102,7 +104,7 @@ class Growth(ViewTest):
         app.order('jars', 5)
         app.click('Compare with Mark')
         app.row('Growing sites', '+200.0 kB\t+200', 'fill_jars hoard.c:18, held by shelf')
-        app.see('200.0 kB gained at 1 site since the mark')
+        app.see('200.0 kB in 1 finding since the mark')
         app.click('Retained Size')
         app.row('Retained sizes', '300.0 kB', 'shelf')
 
@@ -142,6 +144,18 @@ class Compare(ViewTest):
         app.row('Changes at each site', '+100.0 kB\t+100\t+100.0 kB', 'fill_jars')
         app.click('Swap')
         app.row('Changes at each site', '−100.0 kB\t−100', 'fill_jars')
+
+    def test_live_objects(self):
+        app = self.run_hoard('Leaks', 'jars')
+        app.click('Check for Leaks')
+        app.see('Check 1')
+        app.key('ctrl+d')
+        app.click('Keep This Run')
+        app.click('Live Objects')
+        app.see('Both runs have the same live objects')
+        app.order('jars', 2)
+        app.click('Check for Leaks')
+        app.row('Changes in live objects', '+100.0 kB\t+100\t100\t200')
 
 
 main()

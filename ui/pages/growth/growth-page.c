@@ -201,7 +201,7 @@ static void ls_growth_page_init(LsGrowthPage *self)
 {
     static const GActionEntry entries[] = {{"mark", ask}, {"compare", ask}, {"find-holders", ask}};
     ls_template_init(self);
-    ls_split(self->paned, GTK_ORIENTATION_HORIZONTAL, 0.6);
+    ls_split(self->paned, GTK_ORIENTATION_HORIZONTAL, 0.65);
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);
     gtk_widget_insert_action_group(GTK_WIDGET(self), "growth", G_ACTION_GROUP(self->actions));

@@ -85,7 +85,7 @@ static char *growth_detail(gpointer list, gpointer item)
     g_autofree char *place = type_of(list, item) ? ls_format_frame(analysis->snapshot->symbols, site)
                                                  : ls_format_place(analysis->snapshot->symbols, site, FALSE);
     if (growth && growth->is_hidden_window)
-        return g_strdup_printf(_("%s, hidden but never destroyed"), place);
+        return g_strdup_printf(_("hidden but never destroyed, from %s"), place);
     return root ? g_strdup_printf(_("%s, held by %s"), place, root) : g_steal_pointer(&place);
 }
 
