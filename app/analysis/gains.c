@@ -82,9 +82,13 @@ static LsStanding judge_standing(const Survey *survey, const Entry *entry, guint
 {
     const LsGainEvidence *evidence = survey->evidence;
     guint64 gained = entry->gain->amount.blocks;
-    if (gained && evidence->graph->blocks[block].call != LS_CALL_REALLOC &&
-        ls_graph_type(evidence->graph, block)->shape >= LS_SHAPE_STRUCT)
-        return entry->maker == LS_MAKER_TOOLKIT ? LS_STANDING_OBJECT : LS_STANDING_OWN_OBJECT;
+    const LsBlockType *type = ls_graph_type(evidence->graph, block);
+    if (gained && evidence->graph->blocks[block].call != LS_CALL_REALLOC && type->shape >= LS_SHAPE_STRUCT) {
+        if (entry->maker == LS_MAKER_TOOLKIT)
+            return LS_STANDING_OBJECT;
+        return entry->maker >= LS_MAKER_CALL || type->is_window ? LS_STANDING_OWN_OBJECT
+                                                                : LS_STANDING_CAUSED_OBJECT;
+    }
     return gained > 1 && entry->maker == LS_MAKER_PROGRAM ? LS_STANDING_OWN_OBJECT : LS_STANDING_BLOCK;
 }
 

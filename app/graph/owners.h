@@ -12,7 +12,8 @@ typedef enum {
     LS_STANDING_OLD,
     LS_STANDING_BLOCK,
     LS_STANDING_OBJECT,
-    LS_STANDING_OWN_OBJECT, /* made by the program, or at its call */
+    LS_STANDING_CAUSED_OBJECT, /* made by a library, deep in a call of the program's */
+    LS_STANDING_OWN_OBJECT,    /* made by the program, or as the result of its call */
 } LsStanding;
 
 /* `standings` has an LsStanding for each block. `newcomers` lists those that are not old, as guint32, the

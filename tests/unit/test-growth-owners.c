@@ -46,6 +46,7 @@ static void test_links_go_to_their_object(void)
 {
     assert_owners("331111", "cd dc ce df ea fb", "ababab");
     assert_owners("3111", "ba bc", "aaad");
+    assert_owners("34", "ab", "bb");
 }
 
 static void test_shared_object_owns_no_list(void)
