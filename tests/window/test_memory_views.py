@@ -82,7 +82,8 @@ class Map(ViewTest):
 class Growth(ViewTest):
     def test_a_capture(self):
         app = self.open_sample('Growth')
-        app.select('Growing sites', '+8.0 MB\t+15000\t200.0 kB/s', 'struct entry entry_new (cache.c:19), held by cache')
+        app.select('Growing sites', '+8.0 MB\t+15000\t200.0 kB/s',
+                   'struct entry entry_new (cache.c:19), held by cache')
         app.see('1 block from cache_new (cache.c:28)')
         app.key('Right')
         app.row('Growing sites', '+3.0 MB\t+25000', 'parse_value')
@@ -103,7 +104,7 @@ class Growth(ViewTest):
         app.order('jars', 4)
         app.order('jars', 5)
         app.click('Compare with Mark')
-        app.row('Growing sites', '+200.0 kB\t+200', 'fill_jars hoard.c:18, held by shelf')
+        app.row('Growing sites', '+200.0 kB\t+200', 'struct Jar fill_jars (hoard.c:18), held by shelf')
         app.see('200.0 kB in 1 finding since the mark')
         app.click('Retained Size')
         app.row('Retained sizes', '300.0 kB', 'shelf')
@@ -155,7 +156,9 @@ class Compare(ViewTest):
         app.see('Both runs have the same live objects')
         app.order('jars', 2)
         app.click('Check for Leaks')
-        app.row('Changes in live objects', '+100.0 kB\t+100\t100\t200')
+        app.see('Check 2')
+        app.key('ctrl+d')
+        app.row('Changes in live objects', '+100.0 kB\t+100\t100\t200', 'struct Jar')
 
 
 main()
