@@ -9,6 +9,9 @@ struct LsRootNamer {
     LsSymbolizer *symbolizer;
     GHashTable *module_numbers; /* LsMappedModule to the symbolizer's number */
 
+    const LsMappedModule *last_module; /* that debug information was asked of */
+    LsDebugInfo *last_info;
+
     /* Made when the first is needed: */
     GHashTable *stacks; /* a thread's id to an array of LsUnwoundFrame */
     GHashTable *locals; /* LsUnwoundFrame to an array of LsLocal */
@@ -51,9 +54,13 @@ static guint32 number_of(LsRootNamer *namer, const LsMappedModule *module)
 
 LsDebugInfo *ls_root_namer_get_debug_info(LsRootNamer *namer, const LsMappedModule *module)
 {
-    return ls_module_path_is_system_library(module->path)
-               ? NULL
-               : ls_symbolizer_get_debug_info(namer->symbolizer, number_of(namer, module));
+    if (module != namer->last_module) {
+        namer->last_module = module;
+        namer->last_info = ls_module_path_is_system_library(module->path)
+                               ? NULL
+                               : ls_symbolizer_get_debug_info(namer->symbolizer, number_of(namer, module));
+    }
+    return namer->last_info;
 }
 
 char *ls_root_namer_name_data(LsRootNamer *namer, guint64 address)

@@ -76,7 +76,8 @@ static char *name_python_type(const LsMemory *memory, LsHead head)
 
 LsClasses *ls_classes_read(const LsScan *scan, const LsImage *image)
 {
-    const LsMemory memory = {image, scan->areas};
+    g_autoptr(GHashTable) pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    const LsMemory memory = {image, scan->areas, pages};
     LsClasses *classes = g_new0(LsClasses, 1);
     classes->of_heads = g_new0(char *, LS_N_HEADS);
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);

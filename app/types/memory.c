@@ -1,6 +1,6 @@
 #include "types/memory.h"
 
-enum { LONGEST_NAME = 4096, NAME_STEP = 128, MOST_DATA = 1 << 20 };
+enum { LONGEST_NAME = 4096, NAME_STEP = 128, MOST_DATA = 1 << 20, MOST_PAGES = 4096 };
 
 static guint64 measure_readable(const LsMemory *memory, guint64 address)
 {
@@ -8,9 +8,29 @@ static guint64 measure_readable(const LsMemory *memory, guint64 address)
     return mapping && mapping->readable && !mapping->is_device ? mapping->range.end - address : 0;
 }
 
+static gboolean read_through_pages(const LsMemory *memory, guint64 address, gpointer buffer, gsize size)
+{
+    guint64 offset = address % LS_PAGE_SIZE;
+    if (!memory->pages || offset + size > LS_PAGE_SIZE)
+        return ls_image_read(memory->image, address, buffer, size) == 0;
+    gpointer number = GSIZE_TO_POINTER(address / LS_PAGE_SIZE);
+    char *page = g_hash_table_lookup(memory->pages, number);
+    if (!page) {
+        g_autofree char *fresh = g_malloc(LS_PAGE_SIZE);
+        if (ls_image_read(memory->image, address - offset, fresh, LS_PAGE_SIZE) != 0)
+            return FALSE;
+        if (g_hash_table_size(memory->pages) == MOST_PAGES)
+            g_hash_table_remove_all(memory->pages);
+        page = g_steal_pointer(&fresh);
+        g_hash_table_insert(memory->pages, number, page);
+    }
+    memcpy(buffer, page + offset, size);
+    return TRUE;
+}
+
 gboolean ls_memory_read(const LsMemory *memory, guint64 address, gpointer buffer, gsize size)
 {
-    if (size <= measure_readable(memory, address) && ls_image_read(memory->image, address, buffer, size) == 0)
+    if (size <= measure_readable(memory, address) && read_through_pages(memory, address, buffer, size))
         return TRUE;
     memset(buffer, 0, size);
     return FALSE;

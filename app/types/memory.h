@@ -6,6 +6,7 @@
 typedef struct {
     const LsImage *image;
     const LsAreas *areas;
+    GHashTable *pages; /* keeps what was read, for many small reads; or NULL. It frees its values. */
 } LsMemory;
 
 /* FALSE, with zeroes in `buffer`, unless all of it lies in one readable mapping that is no device. */
