@@ -64,9 +64,9 @@ static inline void ls_clues_note(LsClues *clues, GArray *copies, guint32 block, 
     guint32 first = words[0];
     if (has_vtable)
         ls_clues_note_object(clues, block, words, size);
-    else if (first <= LS_CLUE_LARGEST_NUMBER && size >= sizeof first)
+    else if (first - 1 < LS_CLUE_LARGEST_NUMBER && size >= sizeof first)
         clues->of_blocks[block] = first;
-    else if (!has_pointers)
+    else if (!has_pointers && (first || size < sizeof first))
         ls_clues_note_text(clues, block, words, size);
     if (clues->glib.end || clues->has_python)
         ls_clues_note_runtimes(clues, copies, block, words, size);
