@@ -123,11 +123,21 @@ static void add_units_without_code(LsDebugIndex *index, Dwarf *dwarf, GString *s
     }
 }
 
+static void free_index(LsDebugIndex *index)
+{
+    g_ptr_array_unref(index->statics);
+    g_array_unref(index->static_ranges);
+    g_hash_table_unref(index->types);
+    g_hash_table_unref(index->functions);
+    g_free(index);
+}
+
 static LsDebugIndex *get_index(LsDebugInfo *info)
 {
     if (info->index)
         return info->index;
     LsDebugIndex *index = info->index = g_new0(LsDebugIndex, 1);
+    info->free_index = free_index;
     index->statics = g_ptr_array_new_with_free_func(g_free);
     index->static_ranges = ls_range_index_new();
     index->types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -139,15 +149,6 @@ static LsDebugIndex *get_index(LsDebugInfo *info)
     add_units_without_code(index, info->shared_dwarf, scope);
     ls_range_index_seal(index->static_ranges);
     return index;
-}
-
-void ls_debug_index_free(LsDebugIndex *index)
-{
-    g_ptr_array_unref(index->statics);
-    g_array_unref(index->static_ranges);
-    g_hash_table_unref(index->types);
-    g_hash_table_unref(index->functions);
-    g_free(index);
 }
 
 Dwarf_Die *ls_debug_index_find_static(LsDebugInfo *info, guint64 address, guint64 *start)

@@ -32,8 +32,9 @@ struct LsDebugInfo {
     GArray *unit_ranges;
     GPtrArray *function_dies;
     GHashTable *paths;   /* libdw's string, by its address -> the full path */
-    GHashTable *types;   /* a DIE's address -> LsType */
-    LsDebugIndex *index; /* NULL until it is needed */
+    GHashTable *types;   /* a DIE's address -> LsType; NULL until it is needed */
+    LsDebugIndex *index; /* likewise */
+    void (*free_index)(LsDebugIndex *index);
 };
 
 #define LS_LOCK_DEBUG_INFO(info)                                                                             \
@@ -52,7 +53,6 @@ gboolean ls_die_find_inlined_call(Dwarf_Die *scope, guint64 address, Dwarf_Die *
 
 /* debug-index.c. The first of these calls reads all units. Each gives NULL if there is none, or several that
  * differ. */
-void ls_debug_index_free(LsDebugIndex *index);
 Dwarf_Die *ls_debug_index_find_static(LsDebugInfo *info, guint64 address, guint64 *start);
 Dwarf_Die *ls_debug_index_find_type(LsDebugInfo *info, const char *scoped_name);
 Dwarf_Die *ls_debug_index_find_function(LsDebugInfo *info, const char *symbol);
@@ -60,7 +60,6 @@ Dwarf_Die *ls_debug_index_find_function(LsDebugInfo *info, const char *symbol);
 /* types.c. The type of a variable or member, or the one that a function returns; or NULL. */
 const LsType *ls_type_of(LsDebugInfo *info, Dwarf_Die *die);
 const LsType *ls_type_from_die(LsDebugInfo *info, Dwarf_Die die);
-void ls_type_free(LsType *type);
 
 static inline gboolean ls_language_has_scopes(int language)
 {

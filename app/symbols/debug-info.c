@@ -102,7 +102,6 @@ LsDebugInfo *ls_debug_info_read(LsElfFile *file, const char *module_path, LsDebu
     g_autoptr(LsDebugInfo) info = g_new0(LsDebugInfo, 1);
     g_rec_mutex_init(&info->lock);
     info->file = file;
-    info->types = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ls_type_free);
     info->units = g_ptr_array_new_with_free_func(free_unit);
     info->unit_ranges = ls_range_index_new();
     info->function_dies = g_ptr_array_new_with_free_func(g_free);
@@ -131,8 +130,9 @@ void ls_debug_info_free(LsDebugInfo *info)
     g_array_unref(info->unit_ranges);
     g_ptr_array_unref(info->function_dies);
     g_hash_table_unref(info->paths);
-    g_hash_table_unref(info->types);
-    g_clear_pointer(&info->index, ls_debug_index_free);
+    g_clear_pointer(&info->types, g_hash_table_unref);
+    if (info->index)
+        info->free_index(info->index);
     g_rec_mutex_clear(&info->lock);
     g_clear_pointer(&info->package, ls_dwarf_package_free);
     dwarf_end(info->dwarf);

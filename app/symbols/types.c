@@ -16,11 +16,11 @@ struct LsType {
     LsType *row; /* the array of the next dimension */
 };
 
-void ls_type_free(LsType *type)
+static void free_type(LsType *type)
 {
     g_free(type->name);
     g_clear_pointer(&type->fields, g_array_unref);
-    g_clear_pointer(&type->row, ls_type_free);
+    g_clear_pointer(&type->row, free_type);
     g_free(type);
 }
 
@@ -118,6 +118,8 @@ static gboolean peel(Dwarf_Die *die, const char **alias)
 
 const LsType *ls_type_from_die(LsDebugInfo *info, Dwarf_Die die)
 {
+    if (!info->types)
+        info->types = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)free_type);
     gpointer key = die.addr;
     LsType *type = g_hash_table_lookup(info->types, key);
     const char *alias = NULL;
