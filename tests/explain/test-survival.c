@@ -212,7 +212,7 @@ static void test_mid_step(void)
     scratch_write("progress", "    ");
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < g_ascii_strtoll(g_getenv("STRESS_RUNS") ?: "4", NULL, 10); i++) {
-        int victims = APP + i % 3, number = i % 4 == 3 ? SIGSTOP : SIGKILL;
+        int victims = APP + (i + 2) % 3, number = i % 4 == 3 ? SIGSTOP : SIGKILL;
         g_test_message("signal %d for %d", number, victims);
         signal_in_mid_step(victims, number, g_rand_int_range(random, 1, 200));
     }

@@ -22,12 +22,20 @@ static pid_t app;
 static int channel;
 static int statuses[2] = {-1, -1}; /* a pipe of LsWaitStatus, from the thread that reaps */
 static pthread_t tracer;
+static timer_t wake_timer;
 static _Atomic pid_t tracer_tid;
 static _Atomic bool is_tracing, must_end;
 
 static void send_stop(LsStop stop)
 {
     send(channel, &stop, sizeof stop, MSG_NOSIGNAL);
+}
+
+/* Stopped by SIGSTOP, we would keep the program stopped. A periodic timer would not do: its signal is
+ * blocked, so it fires only once. */
+static void put_off_alarm(void)
+{
+    timer_settime(wake_timer, 0, &(struct itimerspec){.it_value = {1}}, NULL);
 }
 
 static long monotonic_ms(void)
@@ -43,6 +51,7 @@ static int await_move(LsMove *move, bool is_running)
 {
     struct pollfd sources[] = {{channel, POLLIN}, {statuses[0], POLLIN}};
     for (long watched_at = monotonic_ms();;) {
+        put_off_alarm();
         if (must_end)
             return EINTR;
         if (ls_followed_have_ended())
@@ -104,14 +113,12 @@ static int serve(void)
 static void *trace(void *unused)
 {
     tracer_tid = gettid();
-    /* Stopped by SIGSTOP, we would keep the program stopped. */
-    timer_t alarm;
     timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT},
-                 &alarm);
-    timer_settime(alarm, 0, &(struct itimerspec){{1}, {1}}, NULL);
+                 &wake_timer);
+    put_off_alarm();
     int error = serve();
     ls_followed_release();
-    timer_delete(alarm);
+    timer_delete(wake_timer);
     is_tracing = false;
     send_stop((LsStop){error});
     close(channel);
