@@ -275,8 +275,9 @@ static const char *find_rule(Marker *marker, guint32 block)
     if (!g_hash_table_lookup_extended(marker->rules, key, NULL, &rule)) {
         LsStackId stack = graph->stacks[block];
         guint n_lost = GPOINTER_TO_UINT(g_hash_table_lookup(marker->lost_counts, GUINT_TO_POINTER(stack)));
-        rule = (gpointer)marker->given.suppress(
-            &(LsSuspect){&graph->blocks[block], stack, verdict, n_lost, weakness}, marker->given.data);
+        rule = (gpointer)marker->given.suppress(&(LsSuspect){&graph->blocks[block], stack, verdict, n_lost,
+                                                             weakness, ls_graph_type(graph, block)->name},
+                                                marker->given.data);
         g_hash_table_insert(marker->rules, key, rule);
     }
     return rule;

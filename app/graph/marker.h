@@ -11,6 +11,7 @@ typedef struct {
     LsVerdict verdict;
     guint n_lost;        /* blocks from its stack that head a leak */
     LsWeakness weakness; /* of a head that only bookkeeping reaches */
+    const char *type;    /* or NULL */
 } LsSuspect;
 
 /* The name of the rule that hides such blocks, or NULL. It must outlive the marking. Asked about one block

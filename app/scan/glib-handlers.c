@@ -5,9 +5,7 @@
 /* In words, unless they are sizes. An object's lists follow a header, and each has a signal's id and three
  * pointers. */
 enum {
-    TABLE_KEYS = 4,
-    TABLE_HASHES = 5,
-    TABLE_VALUES = 6,
+    TABLE_ARRAYS = 4,
     LISTS_HEADER_BYTES = 8,
     LIST_BYTES = 32,
     LIST_WORDS = 4,
@@ -18,6 +16,8 @@ enum {
     HANDLER_CLOSURE = 5,
     HANDLER_INSTANCE = 6,
 };
+
+typedef enum { TABLE_KEYS, TABLE_HASHES, TABLE_VALUES } Array;
 
 /* A thread may have been stopped while it changed an entry. More misfits than one in so many mean another
  * table. */
@@ -74,9 +74,12 @@ static gboolean verify_entry(const LsKeptWords *words, Entry *entry, GArray *han
     return TRUE;
 }
 
-static guint32 array_of(const LsKeptWords *words, guint32 table, guint field)
+/* In GLib 2.90 the three lie one word earlier, and a function follows them. */
+static guint32 array_of(const LsKeptWords *words, guint32 table, Array array)
 {
-    return ls_glib_record_at(words, ls_kept_words_get(words, table, field));
+    guint first =
+        ls_kept_words_find(words, table, TABLE_ARRAYS + TABLE_VALUES) ? TABLE_ARRAYS : TABLE_ARRAYS - 1;
+    return ls_glib_record_at(words, ls_kept_words_get(words, table, first + array));
 }
 
 /* Past LS_FARTHEST_FIELD, keys and values pair up by their order alone. Returns how many entries are misfits.
@@ -120,8 +123,8 @@ static void drop_way_back(const LsKeptWords *words, const LsSignalHandler *handl
 /* At low addresses, a key's hash and two halves of neighbouring entries look like pointers too. */
 static void set_arrays_aside(const LsKeptWords *words, guint32 table)
 {
-    for (guint field = TABLE_KEYS; field <= TABLE_VALUES; field++) {
-        guint32 array = array_of(words, table, field);
+    for (Array which = TABLE_KEYS; which <= TABLE_VALUES; which++) {
+        guint32 array = array_of(words, table, which);
         ls_kept_words_drop_disguised(words, array);
         if (array != LS_NO_BLOCK)
             g_array_append_val(words->scan->graph->bookkeeping, array);

@@ -93,16 +93,23 @@ static void drop_weak_ref_array(const Search *search, guint32 record)
         drop_weak_ref(search, array, contents, i);
 }
 
-/* After the object and a count come pairs of a function and its data. For a weak pointer, that is a function
- * of libglib and the pointer's address. What other functions do with their data is unknown: they may free it.
- */
+/* Two words come first: the object and a count, or in GLib 2.90 the count and the capacity. */
+static guint32 count_weak_notifies(const Search *search, const guint64 *contents, guint64 capacity)
+{
+    guint32 count = contents[0] == search->object   ? contents[1]
+                    : contents[0] >> 32 == capacity ? contents[0]
+                                                    : 0;
+    return count <= capacity ? count : 0;
+}
+
+/* Each is a function and its data. For a weak pointer, that is a function of libglib and the pointer's
+ * address. What other functions do with their data is unknown: they may free it. */
 static void drop_weak_pointers(const Search *search, guint32 record)
 {
     const guint64 *contents = contents_of(search, record);
-    guint64 capacity = search->graph->blocks[record].size / (2 * sizeof(guint64)) - 1;
-    if (!contents || contents[0] != search->object || (guint32)contents[1] > capacity)
-        return;
-    for (guint field = 2; field < 2 + 2 * (guint32)contents[1]; field += 2) {
+    guint64 size = search->graph->blocks[record].size, pair = 2 * sizeof(guint64);
+    guint32 count = contents && size % pair == 0 ? count_weak_notifies(search, contents, size / pair - 1) : 0;
+    for (guint field = 2; field < 2 + 2 * count; field += 2) {
         guint64 slot = contents[field + 1];
         if (ls_range_contains(search->words->scan->clues->glib, contents[field]) &&
             weaken_slot(search, slot) && ls_kept_words_block_at(search->words, slot) == LS_NO_BLOCK)
@@ -158,13 +165,15 @@ static void visit_record(const Search *search, const LsKeptWord *word)
     guint64 size = search->graph->blocks[record].size;
     LsKeptWord *first = ls_kept_words_find(search->words, record, 0);
     if (first && first->address == search->object && size > 2 * sizeof(guint64)) {
-        if (!drop_watches(search, record) && size % (2 * sizeof(guint64)) == 0)
+        if (!drop_watches(search, record))
             drop_weak_pointers(search, record);
         ls_kept_word_drop(first);
     } else if (size == sizeof(guint64)) {
         drop_weak_ref_list(search, record);
     } else if (size == 2 * sizeof(guint64) && !first) {
         drop_weak_ref_array(search, record);
+    } else if (!first) {
+        drop_weak_pointers(search, record);
     }
 }
 

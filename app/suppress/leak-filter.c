@@ -81,6 +81,18 @@ LsMaker ls_leak_filter_find_maker(LsStackId stack, gpointer data)
     return ls_blame_find_maker(filter->blame, frames);
 }
 
+/* A popover of GTK's takes a reference to each section of its menu, and never gives that back. */
+static const LsModule *find_menu_keeper(const LsSymbols *symbols, const LsSuspect *suspect)
+{
+    gboolean was_shown = suspect->weakness && g_strcmp0(suspect->type, "GMenu") == 0;
+    for (guint i = 0; was_shown && i < symbols->modules->len; i++) {
+        const LsModule *module = &g_array_index(symbols->modules, LsModule, i);
+        if (strstr(module->path, "/libgtk-3.so") || strstr(module->path, "/libgtk-4.so"))
+            return module;
+    }
+    return NULL;
+}
+
 /* Why the block is not the user's, or NULL. An indirect one goes with the block that holds it. */
 static char *find_other_owner(LsLeakFilter *filter, const LsSuspect *suspect, const GPtrArray *frames)
 {
@@ -96,6 +108,10 @@ static char *find_other_owner(LsLeakFilter *filter, const LsSuspect *suspect, co
     if (suspect->weakness && suspect->n_lost < LS_FEWEST_REPEATS &&
         ls_leak_filter_find_maker(suspect->stack, filter) < LS_MAKER_CALL)
         return g_strdup(_("an object that a library keeps by its signal handlers or a weak reference"));
+
+    const LsModule *keeper = find_menu_keeper(filter->symbols, suspect);
+    if (keeper)
+        return name_reason(keeper, _("a menu, which this library’s popovers never release"));
 
     LsLoss loss = {suspect->stack, suspect->block->call, suspect->n_lost == 1, unloads > 1};
     gboolean is_lost = suspect->verdict == LS_VERDICT_LOST;

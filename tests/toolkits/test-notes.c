@@ -8,16 +8,16 @@ typedef struct {
 } Mistake;
 
 static const Mistake mistakes[] = {
-    {"list_recent", "Lost: 12 × GtkListStore, * in list_recent (notes.c:*)"},
-    {"count_words", "Lost: 12 × Note, * in count_words (notes.c:*)"},
-    {"show_outline", "Lost: 12 × Note, * in show_outline (notes.c:*)"},
+    {"list_recent", "Lost: 1? × GtkListStore, * in list_recent (notes.c:*)"},
+    {"count_words", "Lost: 1? × Note, * in count_words (notes.c:*)"},
+    {"show_outline", "Lost: 1? × Note, * in show_outline (notes.c:*)"},
     {"start_saving", "Growing: +10 Note, * in start_saving (notes.c:*)", "a timeout that was never removed"},
     {"follow_font", "Growing: +10 Note, * in follow_font (notes.c:*)",
      "a handler of notify::gtk-font-name on GtkSettings"},
     {"edit_preferences",
      "Growing: +10 GtkDialog, * in edit_preferences (notes.c:*), hidden but never destroyed",
      "a toplevel window that was never destroyed"},
-    {"close_tab", "Lost: 12 × GtkButton, * in close_tab (notes.c:*)"},
+    {"close_tab", "Lost: 1? × GtkButton, * in close_tab (notes.c:*)"},
 };
 
 /* Asks for no JSON report, in which GTK's stacks would take most of the test's time. */
@@ -27,12 +27,16 @@ static CliRun *run_notes(const char *name, const char *action, const char *mende
                          g_test_get_filename(G_TEST_BUILT, "toolkits", name, NULL), action, mended));
 }
 
-static GPtrArray *list_titles(const CliRun *run)
+/* Now and then a stale word points into one of the lost objects, which is then only possibly lost. */
+#define SURE_FINDING "^(Lost|Growing): "
+#define ANY_FINDING "^(Lost|Possibly lost|Growing|Grew|Grew once): "
+
+static GPtrArray *list_titles(const CliRun *run, const char *pattern)
 {
     GPtrArray *titles = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) lines = g_strsplit(run->err, "\n", -1);
     for (char **line = lines; *line; line++) {
-        if (g_regex_match_simple("^(Lost|Possibly lost|Growing|Grew|Grew once): ", *line, 0, 0))
+        if (g_regex_match_simple(pattern, *line, 0, 0))
             g_ptr_array_add(titles, g_strdup(*line));
     }
     return titles;
@@ -48,7 +52,7 @@ static void test_mistake(gconstpointer data)
     const Mistake *mistake = data;
     g_autoptr(CliRun) run = run_notes("notes", mistake->action, NULL);
     cli_assert_status(run, 23);
-    g_autoptr(GPtrArray) titles = list_titles(run);
+    g_autoptr(GPtrArray) titles = list_titles(run, SURE_FINDING);
     g_assert_cmpuint(titles->len, >=, 1);
     g_assert_cmpuint(titles->len, <=, 5);
     if (!matches(titles->pdata[0], mistake->title))
@@ -80,7 +84,7 @@ static void test_explained(void)
 static void test_all_at_once(void)
 {
     g_autoptr(CliRun) run = run_notes("notes", "all", NULL);
-    g_autoptr(GPtrArray) titles = list_titles(run);
+    g_autoptr(GPtrArray) titles = list_titles(run, SURE_FINDING);
     for (gsize i = 0; i < G_N_ELEMENTS(mistakes); i++)
         g_assert_true(g_ptr_array_find_with_equal_func(titles, mistakes[i].title, matches, NULL));
     g_assert_cmpuint(titles->len, ==, G_N_ELEMENTS(mistakes));
@@ -91,7 +95,7 @@ static void test_mended(gconstpointer name)
     g_autoptr(CliRun) run = run_notes(name, "all", "mended");
     cli_assert_status(run, 0);
     g_assert_true(g_str_has_prefix(run->err, "No leaks"));
-    g_autoptr(GPtrArray) titles = list_titles(run);
+    g_autoptr(GPtrArray) titles = list_titles(run, ANY_FINDING);
     g_assert_cmpuint(titles->len, ==, 0);
 }
 

@@ -157,7 +157,7 @@ class Compare(ViewTest):
         app.order('jars', 2)
         app.click('Check for Leaks')
         app.see('Check 2')
-        app.key('ctrl+d')
+        app.click('Compare')
         app.row('Changes in live objects', '+100.0 kB\t+100\t100\t200', 'struct Jar')
 
 

@@ -157,6 +157,15 @@ static void close_tab(void)
     gtk_container_remove(GTK_CONTAINER(box), tab);
 }
 
+/* No mistake of this program's, though GTK loses a reference to the section. */
+static void show_menu(void)
+{
+    g_autoptr(GMenu) menu = g_menu_new(), section = g_menu_new();
+    g_menu_append(section, "Quit", "app.quit");
+    g_menu_append_section(menu, NULL, G_MENU_MODEL(section));
+    gtk_widget_destroy(gtk_popover_new_from_model(box, G_MENU_MODEL(menu)));
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -169,6 +178,8 @@ static const struct {
 static gboolean take_step(gpointer wanted)
 {
     static int step;
+    if (step == 0)
+        show_menu();
     if (step == WARM_UPS)
         leakscope_mark();
     if (step++ == WARM_UPS + REPEATS) {
