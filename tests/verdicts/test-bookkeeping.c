@@ -57,7 +57,8 @@ int main(int argc, char **argv)
                    "lost_watcher", "watched", "watched_instance", "bound"),
               test_lost);
     add_cases("/bookkeeping/held",
-              ARGS("handler_data", "binding", "weak_notify_data", "toggle_ref", "owning_closure", "busy"),
+              ARGS("handler_data", "binding", "weak_notify_data", "toggle_ref", "owning_closure", "damaged",
+                   "busy"),
               test_held);
     g_test_add_func("/bookkeeping/handlers-go-with-their-object", test_handlers_go_with_their_object);
     g_test_add_func("/bookkeeping/single-object", test_single_object);

@@ -5,7 +5,6 @@
 
 #include <glib-object.h>
 
-
 enum { MOST = 10 };
 
 typedef struct {
@@ -133,6 +132,15 @@ static void owning_closure(int i)
     g_signal_connect_closure(survivor, "notify", closure, FALSE);
 }
 
+/* Its class and its qdata lead back to itself, or nowhere. */
+static void damaged(int i)
+{
+    GObject *object = kept[i] = make_object();
+    g_signal_connect(object, "notify", ignore, make_block());
+    object->g_type_instance.g_class = i % 2 ? (GTypeClass *)object : GINT_TO_POINTER(i);
+    object->qdata = i % 3 ? (GData *)object : (GData *)survivor;
+}
+
 static gpointer churn(gpointer unused)
 {
     for (GObject *objects[100] = {0};;) {
@@ -167,10 +175,23 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*make)(int i);
-    } cases[] = {CASE(handler),          CASE(disconnected), CASE(weak_ref),       CASE(several_weak_refs),
-                 CASE(weak_pointer),     CASE(weak_member),  CASE(lost_watcher),   CASE(watched),
-                 CASE(watched_instance), CASE(bound),        CASE(handler_data),   CASE(binding),
-                 CASE(weak_notify_data), CASE(toggle_ref),   CASE(owning_closure), CASE(busy)};
+    } cases[] = {CASE(handler),
+                 CASE(disconnected),
+                 CASE(weak_ref),
+                 CASE(several_weak_refs),
+                 CASE(weak_pointer),
+                 CASE(weak_member),
+                 CASE(lost_watcher),
+                 CASE(watched),
+                 CASE(watched_instance),
+                 CASE(bound),
+                 CASE(handler_data),
+                 CASE(binding),
+                 CASE(weak_notify_data),
+                 CASE(toggle_ref),
+                 CASE(owning_closure),
+                 CASE(damaged),
+                 CASE(busy)};
     survivor = make_object();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         for (int n = 0; strcmp(cases[i].name, argv[1]) == 0 && n < atoi(argv[2]); n++)
