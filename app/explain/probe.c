@@ -284,9 +284,10 @@ gboolean ls_probe_is_own(LsProbe *probe, guint64 pc, guint inline_depth)
 
 static LsResult find_result(LsDebugInfo *info, guint64 offset, guint inline_depth)
 {
-    const LsType *type = NULL;
-    if (!ls_debug_info_find_result(info, offset, inline_depth, &type))
+    g_autoptr(GArray) functions = ls_debug_info_list_functions(info, offset);
+    if (inline_depth >= functions->len)
         return (LsResult){.may_be_pointer = TRUE};
+    const LsType *type = g_array_index(functions, LsFunctionResult, inline_depth).type;
     return (LsResult){TRUE, type && ls_type_size(type) >= sizeof(guint64), type ? ls_type_name(type) : NULL};
 }
 

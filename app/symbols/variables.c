@@ -184,37 +184,3 @@ GArray *ls_debug_info_list_scope(LsDebugInfo *info, guint64 address)
 {
     return list_variables(info, address, TRUE);
 }
-
-/* Replaces the scope by the outermost call that is inlined in it at the address. */
-static gboolean enter_inlined_call(Dwarf_Die *scope, guint64 address, guint nesting)
-{
-    Dwarf_Die die;
-    for (gboolean more = nesting < LS_DEEPEST_NESTING && ls_die_first_child(scope, &die); more;
-         more = ls_die_next(&die)) {
-        Dwarf_Die inner = die;
-        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine
-                ? dwarf_haspc(&die, address) > 0
-                : dwarf_tag(&die) == DW_TAG_lexical_block &&
-                      enter_inlined_call(&inner, address, nesting + 1)) {
-            *scope = inner;
-            return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-gboolean ls_debug_info_find_result(LsDebugInfo *info, guint64 address, guint inline_depth,
-                                   const LsType **result)
-{
-    if (!info)
-        return FALSE;
-    LS_LOCK_DEBUG_INFO(info);
-    const Dwarf_Die *outermost = ls_debug_info_find_function(info, address);
-    if (!outermost)
-        return FALSE;
-    Dwarf_Die function = *outermost;
-    while (inline_depth > 0 && enter_inlined_call(&function, address, 0))
-        inline_depth--;
-    *result = ls_type_of(info, &function);
-    return inline_depth == 0;
-}

@@ -54,8 +54,3 @@ GArray *ls_debug_info_list_locals(LsDebugInfo *info, guint64 address);
 
 /* Likewise, but also those that are in scope and have no place. */
 GArray *ls_debug_info_list_scope(LsDebugInfo *info, guint64 address);
-
-/* Sets what the function that is inlined that deep at an address returns: NULL for void. Returns FALSE if
- * that is not known. */
-gboolean ls_debug_info_find_result(LsDebugInfo *info, guint64 address, guint inline_depth,
-                                   const LsType **result);
