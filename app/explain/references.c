@@ -58,7 +58,7 @@ static gboolean is_counter(LsProbe *probe, const Group *group, guint position)
     }
     return ls_blame_role(ls_probe_get_blame(probe), frame) != LS_FRAME_OWN ||
            is_named(frame, "(^|[^A-Za-z])(un|inc|dec|add)?_?[rR]ef([^a-z]|$)|[a-z](Unr|R)ef([^a-z]|$)|[rR]"
-                           "etain|_(INC|DEC)REF") ||
+                           "etain|_(INC|DEC)REF|^glib_auto|unrefp$") ||
            (frame->file == frame_of(group, 0)->file &&
             is_named(frame, "(?i)(release|acquire|hold|grab|drop|copy|clone|free|_put|_inc|_dec)($|[_(])"));
 }
@@ -171,9 +171,9 @@ static int score_pair(const LsSymbols *symbols, const Group *taken, const Group 
     gboolean is_preferred = taken->is_first == (level == SAME_CALL);
     /* A release in some other call is rather for a reference that was stored than for one that was returned.
      */
-    is_preferred &= level >= HANDED_UP || taken->receiver == taken->actor || taken->actor != taken->site;
+    gboolean is_stored = level < HANDED_UP && taken->receiver == taken->actor;
     return level * LEVEL + is_preferred * LEVEL / 2 + is_same_module(symbols, taken, released) * LEVEL / 4 +
-           (int)shared;
+           is_stored * LEVEL / 8 + (int)shared;
 }
 
 static int compare_pairs(gconstpointer first, gconstpointer second)
