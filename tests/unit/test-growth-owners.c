@@ -52,7 +52,7 @@ static void test_links_go_to_their_object(void)
 static void test_shared_object_owns_no_list(void)
 {
     g_autoptr(GString) pointers = g_string_new(NULL);
-    for (char node = 'b'; node < 'z'; node++)
+    for (int node = 'b'; node < 'z'; node++)
         g_string_append_printf(pointers, "%ca %c%c ", node, node, node + 1);
     assert_owners("31111111111111111111111111", pointers->str, "aaaaaaaaaaaaaaaaaaaauuuuuu");
 }

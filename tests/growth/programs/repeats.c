@@ -36,8 +36,8 @@ static int has(char **arguments, const char *word)
 
 int main(int argc, char **argv)
 {
-    if (has(argv, "possible"))
-        cursor = (char *)calloc(1, 100) + 41;
+    if (has(argv, "possible") && (cursor = calloc(1, 100)))
+        cursor += 41;
     leakscope_mark();
     for (volatile int i = 0; i < (has(argv, "more") ? 20 : 10); i++) {
         free(malloc(64));
