@@ -173,6 +173,7 @@ bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value
         return false;
     uint32_t heartbeat = header->heartbeat;
     long silence_ms = 0;
+    LsWait wait = {ls_connection.settings.app_pid};
     while (*word == value && header->recording && ls_connection.state == LS_RECORDING) {
         long before = monotonic_ms();
         long waited = ls_futex_wait(word, value, WAIT_SLICE_MS) ? monotonic_ms() - before : WAIT_SLICE_MS;
@@ -184,8 +185,9 @@ bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value
         } else if (header->heartbeat != heartbeat) {
             heartbeat = header->heartbeat;
             silence_ms = 0;
-        } else if (silence_ms >= LS_PATIENCE_SECONDS * 1000L ||
-                   (silence_ms >= WAIT_SLICE_MS && app_is_gone())) {
+            wait = (LsWait){wait.app_pid};
+        } else if ((silence_ms >= WAIT_SLICE_MS && app_is_gone()) ||
+                   (silence_ms / 1000 > wait.seconds && !ls_should_wait_longer(&wait))) {
             ls_connection_give_up(LS_TROUBLE_APP_SILENT);
         }
     }

@@ -15,13 +15,6 @@
 
 enum { LONGEST_NAME = 64, LONGEST_WAIT_SECONDS = 300 };
 
-typedef struct {
-    int app_pid; /* 0 from another pid namespace */
-    int seconds;
-    int idle_seconds;
-    long app_cpu_ns;
-} Wait;
-
 /* These outlive a fork. */
 static char variable[sizeof LS_SOCKET_VARIABLE + LONGEST_NAME + LS_SECCOMP_TEXT_SIZE];
 static char *const name = variable + sizeof LS_SOCKET_VARIABLE;
@@ -98,10 +91,7 @@ static int connect_to_app(int *app_pid)
     return result ? result : -EPERM;
 }
 
-/* Comes after each second without an answer. On a slow machine, a queue of greetings can outlast our
- * patience, so only the time in which the app does not run counts. A new program has no heartbeat to look at
- * yet. */
-static bool should_wait_longer(Wait *wait)
+bool ls_should_wait_longer(LsWait *wait)
 {
     struct timespec used = {0};
     if (wait->app_pid)
@@ -136,7 +126,7 @@ static LsAnswer greet(LsGreetingKind kind, uint32_t sender, const char *first_te
 {
     bool is_permitted =
         ls_seccomp_permits(kind == LS_GREETING_FORKED ? LS_NEEDS_GREETING : LS_NEEDS_START_UP);
-    Wait wait = {0};
+    LsWait wait = {0};
     int socket = variable[0] && is_permitted ? connect_to_app(&wait.app_pid) : -ENOENT;
     if (socket < 0)
         return socket == -EAGAIN ? LS_ANSWER_SILENCE : LS_ANSWER_UNREACHABLE;
@@ -153,7 +143,7 @@ static LsAnswer greet(LsGreetingKind kind, uint32_t sender, const char *first_te
                             .msg_iovlen = 1,
                             .msg_control = control,
                             .msg_controllen = files ? sizeof control : 0};
-    while (!await_input(socket) && should_wait_longer(&wait))
+    while (!await_input(socket) && ls_should_wait_longer(&wait))
         continue;
     long size = ls_syscall(SYS_recvmsg, socket, &answer, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
     ls_syscall(SYS_close, socket);
@@ -220,9 +210,9 @@ static LsAnswer greet_through_list(uint32_t sender, int *file)
     if (!entry)
         return LS_ANSWER_UNREACHABLE;
     publish(entry);
-    Wait wait = {app_pid};
+    LsWait wait = {app_pid};
     while (entry->state == LS_MISSED_READY && missed->app_pid &&
-           (ls_futex_wait(&entry->state, LS_MISSED_READY, 1000) || should_wait_longer(&wait)))
+           (ls_futex_wait(&entry->state, LS_MISSED_READY, 1000) || ls_should_wait_longer(&wait)))
         continue;
     if (entry->state != LS_MISSED_ANSWERED)
         return LS_ANSWER_SILENCE;

@@ -23,3 +23,14 @@ LsAnswer ls_greet_for_program(LsGreetingKind kind, const char *file, const char 
 
 /* Tells the app of a process or program that goes unrecorded. It takes no system call that could fail. */
 void ls_greeting_note_missed(LsGreetingKind kind, uint32_t sender, const char *file, const char *search_path);
+
+typedef struct {
+    int app_pid; /* 0 from another pid namespace */
+    int seconds;
+    int idle_seconds;
+    long app_cpu_ns;
+} LsWait;
+
+/* Comes after each second without an answer or a heartbeat. On a slow machine with many processes, either can
+ * take longer than our patience, so only the time in which the app does not run at all counts. */
+bool ls_should_wait_longer(LsWait *wait);
