@@ -190,8 +190,7 @@ typedef struct {
 
 typedef struct {
     LsWantedStack wanted[LS_MOST_WANTED];
-    _Atomic uint32_t is_busy;     /* the thread that offers a block sets it, and the app clears it */
-    _Atomic uint32_t is_stepping; /* a trace trap is Leakscope's */
+    _Atomic uint32_t is_busy; /* the thread that offers a block sets it, and the app clears it */
     _Atomic uint64_t tripwires[LS_N_TRIPWIRES]; /* blocks that are not freed or resized without a request */
 } LsFollowing;
 
