@@ -53,7 +53,7 @@ static const Drop in_cpp[] = {
     {"thrown", "out-of-scope", "shape", "draw", "validate(Shape const*)"},
     {"caught", "out-of-scope", "shape", "draw_and_recover", "draw_and_recover()"},
     {"vector", "holder-freed", "shapes[0]", NULL, "vector()"},
-    {"map", "holder-freed", NULL, NULL, "map()"},
+    {"map", "holder-freed", "second", "std::_Rb_tree_node<std::pair<int const, Shape*>>", "map()"},
     {"released", "overwritten", "current", NULL, "released()"},
     {"owner", "holder-freed", "background", "Canvas", "Canvas::~Canvas()"},
     {NULL},
