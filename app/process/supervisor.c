@@ -154,7 +154,8 @@ LsReceipt ls_supervisor_order(LsSupervisor *supervisor, const LsOrder *order)
 gboolean ls_supervisor_order_with(LsSupervisor *supervisor, const LsOrder *order, int descriptor)
 {
     alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){(void *)order, sizeof *order}, 1, control, sizeof control};
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){(void *)order, sizeof *order}, 1, control, sizeof control};
     *CMSG_FIRSTHDR(&message) = (struct cmsghdr){CMSG_LEN(sizeof descriptor), SOL_SOCKET, SCM_RIGHTS};
     memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &descriptor, sizeof descriptor);
     return TEMP_FAILURE_RETRY(sendmsg(supervisor->orders, &message, MSG_NOSIGNAL)) > 0;

@@ -100,7 +100,8 @@ static guint64 restore_register(Walk *walk, Dwarf_Frame *rules, guint64 cfa, int
     if (dwarf_frame_register(rules, number, room, &operations, &count) != 0)
         return 0;
     /* Older versions of libdw call a preserved register undefined if the tables do not mention it. */
-    if (count == 0 && (!operations || LS_PRESERVED_REGISTERS >> number & 1) && ls_frame_knows(&walk->registers, number))
+    if (count == 0 && (!operations || LS_PRESERVED_REGISTERS >> number & 1) &&
+        ls_frame_knows(&walk->registers, number))
         ls_frame_set(caller, number, walk->registers.values[number]);
     if (!operations || !evaluate(walk, operations, count, cfa, &value))
         return 0;
@@ -233,7 +234,8 @@ static Step guess_frame_pointer(Walk *walk)
 GArray *ls_unwind(LsUnwindTables *tables, const LsStackCopy *copy, LsUnwindLimits limits, gboolean *is_whole)
 {
     Walk walk = {tables, copy, limits, copy->registers, g_array_new(FALSE, FALSE, sizeof(LsUnwoundFrame))};
-    g_array_append_vals(walk.frames, &(LsUnwoundFrame){walk.registers.values[LS_DWARF_PC], .registers = walk.registers}, 1);
+    g_array_append_vals(
+        walk.frames, &(LsUnwoundFrame){walk.registers.values[LS_DWARF_PC], .registers = walk.registers}, 1);
     Step outcome = walk_on(&walk);
     if (outcome == STEP_NEEDS_FRAME_POINTER && limits.guesses)
         outcome = guess_frame_pointer(&walk);

@@ -40,7 +40,8 @@ void ls_checker_close(LsChecker *checker, gboolean has_forked);
 /* Fills in the status's counters of checks and lost bytes. */
 void ls_checker_count(LsChecker *checker, LsProcessStatus *status);
 
-/* The blocks that the last check did not reach, as from ls_list_unreached(); or NULL. The caller unrefs it. */
+/* The blocks that the last check did not reach, as from ls_list_unreached(); or NULL. The caller unrefs it.
+ */
 GArray *ls_checker_list_lost(LsChecker *checker);
 
 /* Does that for the process, and adds its checks and growth. The caller unrefs the array in the result. */

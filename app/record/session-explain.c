@@ -59,16 +59,3 @@ gboolean ls_session_explain(LsSession *session, LsInquiry *inquiry, GCancellable
     end(session);
     return TRUE;
 }
-
-LsSnapshot *ls_session_add_explanations(LsSession *session, LsSnapshot *snapshot)
-{
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->run.turn_lock);
-    for (guint i = 0; i < session->inquiries->len; i++) {
-        LsInquiry *inquiry = g_ptr_array_index(session->inquiries, i);
-        if (inquiry == session->run.inquiry && !snapshot->finished)
-            continue;
-        g_autoptr(LsSnapshot) before = snapshot;
-        snapshot = ls_inquiry_answer(inquiry, before);
-    }
-    return snapshot;
-}

@@ -68,9 +68,6 @@ void ls_session_emit(LsSession *session, const char *signal);
 gboolean ls_session_selects(LsRecorder *recorder, guint32 process_id);
 void ls_session_on_recorder_news(LsRecorder *recorder, LsRecorderNews news, gpointer session);
 
-/* Takes the snapshot. */
-LsSnapshot *ls_session_add_explanations(LsSession *session, LsSnapshot *snapshot);
-
 /* Returns a reference. */
 LsRecorder *ls_session_find_recorder(LsSession *session, guint32 process_id, GError **error);
 

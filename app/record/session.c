@@ -85,6 +85,20 @@ gboolean ls_session_is_finished(LsSession *session)
     return g_atomic_int_get(&session->is_finished);
 }
 
+/* Takes the snapshot. */
+static LsSnapshot *add_explanations(LsSession *session, LsSnapshot *snapshot)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->run.turn_lock);
+    for (guint i = 0; i < session->inquiries->len; i++) {
+        LsInquiry *inquiry = g_ptr_array_index(session->inquiries, i);
+        if (inquiry == session->run.inquiry && !snapshot->finished)
+            continue;
+        g_autoptr(LsSnapshot) before = snapshot;
+        snapshot = ls_inquiry_answer(inquiry, before);
+    }
+    return snapshot;
+}
+
 static GPtrArray *list_recorders(LsSession *session)
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->lock);
@@ -131,7 +145,7 @@ LsSnapshot *ls_session_snapshot(LsSession *session)
         g_strfreev(snapshot->skip);
         snapshot->skip = g_strdupv(options->skip);
     }
-    return ls_session_add_explanations(session, snapshot);
+    return add_explanations(session, snapshot);
 }
 
 static gboolean check_with(LsSession *session, guint32 process_id, LsCheckFlags flags, GError **error)

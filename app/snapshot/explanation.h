@@ -46,7 +46,7 @@ typedef enum {
     LS_AT_LINE,
     LS_AFTER_LINE,  /* it happened after that line, and by the end of the function */
     LS_IN_FUNCTION, /* it happened somewhere in that function; the line must not be shown as the answer */
-    LS_IN_CALL, /* in what that line calls through a pointer, where a tail call may have left no frame */
+    LS_IN_CALL,     /* in what that line calls through a pointer, where a tail call may have left no frame */
     LS_N_PRECISIONS,
 } LsPrecision;
 

@@ -19,8 +19,8 @@ void ls_sanitizer_before_check(void);
 void ls_signal_hooks_withdraw(void);
 void ls_signal_hooks_reinstate(void);
 
-/* From now on SIGTRAP always has a handler, which drops the traps that a killed tracer has left behind. Returns
- * false if that cannot be had. */
+/* From now on SIGTRAP always has a handler, which drops the traps that a killed tracer has left behind.
+ * Returns false if that cannot be had. */
 bool ls_signal_guard_traps(void);
 
 /* Gives the thread a signal stack unless it has its own, so that a stack overflow still gets its check. */

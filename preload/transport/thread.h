@@ -82,7 +82,7 @@ typedef struct LsThread {
     pthread_mutex_t owner;   /* robust: the kernel marks it when the thread is truly gone */
     LsQuarantine quarantine;
 
-    uint32_t inquiry; /* that `unwanted` is about, or 0 */
+    uint32_t inquiry;                        /* that `unwanted` is about, or 0 */
     uint8_t unwanted[LS_MOST_STACK_IDS / 8]; /* a bit for each stack id that is known not to be wanted */
 } LsThread;
 

@@ -24,7 +24,8 @@ static uint64_t encode_control(const LsTrap traps[LS_N_TRAPS])
     uint64_t control = 0;
     for (int i = 0; i < LS_N_TRAPS; i++) {
         if (traps[i].address)
-            control |= 1UL << 2 * i | (uint64_t)(conditions[traps[i].size] | (traps[i].sees_reads ? 0x2 : 0)) << (16 + 4 * i);
+            control |= 1UL << 2 * i | (uint64_t)(conditions[traps[i].size] | (traps[i].sees_reads ? 0x2 : 0))
+                                          << (16 + 4 * i);
     }
     return control;
 }
@@ -33,7 +34,8 @@ int ls_tracee_set_traps(pid_t tid, LsTrap present[LS_N_TRAPS], const LsTrap want
 {
     if (memcmp(present, wanted, LS_N_TRAPS * sizeof *present) == 0)
         return 0;
-    /* The kernel tests a new address against the length that its register has, so all are turned off first. */
+    /* The kernel tests a new address against the length that its register has, so all are turned off first.
+     */
     int error = poke(tid, CONTROL, 0);
     for (int i = 0; i < LS_N_TRAPS && !error; i++) {
         if (wanted[i].address && wanted[i].address != present[i].address)
@@ -66,8 +68,9 @@ void ls_tracee_read_registers(pid_t tid, uint64_t values[LS_N_DWARF_REGISTERS])
 {
     struct user_regs_struct r = {0};
     ptrace(PTRACE_GETREGS, tid, 0, &r);
-    const uint64_t ordered[LS_N_DWARF_REGISTERS] = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8,
-                                                    r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip};
+    const uint64_t ordered[LS_N_DWARF_REGISTERS] = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi,
+                                                    r.rbp, r.rsp, r.r8,  r.r9,  r.r10, r.r11,
+                                                    r.r12, r.r13, r.r14, r.r15, r.rip};
     memcpy(values, ordered, sizeof ordered);
 }
 

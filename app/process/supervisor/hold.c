@@ -194,7 +194,8 @@ bool ls_hold_notice(pid_t tid, int status)
 void ls_hold_forget_ended(void)
 {
     for (size_t i = n_threads; i-- > 0;) {
-        if ((threads[i].state == INTERRUPTED || threads[i].state == RESTARTING) && ls_thread_has_ended(order.pid, threads[i].tid))
+        if ((threads[i].state == INTERRUPTED || threads[i].state == RESTARTING) &&
+            ls_thread_has_ended(order.pid, threads[i].tid))
             forget(&threads[i]);
     }
 }

@@ -35,7 +35,7 @@ typedef enum {
     LS_ORDER_RESUME,
     LS_ORDER_CONFIRM_SIGNAL, /* `pid` is a signal. No error means that the program's process group was sent
                                 it. */
-    LS_ORDER_FOLLOW, /* brings a socket for LsMove and LsStop, and has no receipt */
+    LS_ORDER_FOLLOW,         /* brings a socket for LsMove and LsStop, and has no receipt */
 } LsOrderKind;
 
 /* Which threads a stop wakes. Waking one shows its registers, but may change the outcome of its call. */
@@ -69,9 +69,9 @@ typedef struct {
 /* While a block is followed, the process stands still between one LsStop and the next LsMove. The first
  * LsStop comes unasked. Closing the socket lets the process go, and so does a check of it. */
 typedef enum {
-    LS_MOVE_STEP,      /* `tid` runs one instruction, unless a signal comes first */
-    LS_MOVE_ALONE,     /* `tid` runs until a trap fires */
-    LS_MOVE_OTHERS,    /* all other threads do */
+    LS_MOVE_STEP,   /* `tid` runs one instruction, unless a signal comes first */
+    LS_MOVE_ALONE,  /* `tid` runs until a trap fires */
+    LS_MOVE_OTHERS, /* all other threads do */
     LS_MOVE_ALL,
     LS_MOVE_INTERRUPT, /* ends the move that is under way, if any, and has no answer of its own */
     LS_MOVE_DESCRIBE,  /* an LsFollowedThread for each thread follows the stop */

@@ -25,8 +25,10 @@ bool ls_thread_has_ended(pid_t pid, pid_t tid);
 /* Returns 0, ESRCH if the thread has ended, EBUSY if it has a tracer, or another errno. */
 int ls_seize_thread(pid_t pid, pid_t tid, long options);
 
-/* Visits the threads until one gives an errno, and returns that; or EINPROGRESS if some may have been missed. */
+/* Visits the threads until one gives an errno, and returns that; or EINPROGRESS if some may have been missed.
+ */
 int ls_visit_threads(pid_t pid, int (*visit)(pid_t tid));
 
-/* For a thread of ours that has been joined. The kernel detaches its tracees only after it wakes the joiner. */
+/* For a thread of ours that has been joined. The kernel detaches its tracees only after it wakes the joiner.
+ */
 void ls_await_thread_end(pid_t tid);

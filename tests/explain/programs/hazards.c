@@ -68,7 +68,10 @@ static void own_steps(void)
     signal(SIGTRAP, count_trap);
     keep();
     __asm__ volatile("lea -128(%%rsp), %%rsp; pushf; pushf; orl $256, (%%rsp); popf; nop; nop; popf;"
-                     "lea 128(%%rsp), %%rsp" : : : "cc");
+                     "lea 128(%%rsp), %%rsp"
+                     :
+                     :
+                     : "cc");
     printf("%d traps\n", n_traps);
     kept = NULL;
 }
@@ -213,7 +216,9 @@ static void *replace_program(void *unused)
 {
     char *arguments[] = {"/bin/echo", "replaced", NULL};
     long result;
-    __asm__ volatile("syscall" : "=a"(result) : "a"(SYS_execve), "D"(arguments[0]), "S"(arguments), "d"(0)
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "a"(SYS_execve), "D"(arguments[0]), "S"(arguments), "d"(0)
                      : "rcx", "r11", "memory");
     abort();
 }
