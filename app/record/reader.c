@@ -91,7 +91,7 @@ const char *ls_recording_find_problem(const LsRecording *recording)
           "stopped there. Look for the stray write with Memcheck or AddressSanitizer.");
     if (recording->facts->is_garbled)
         return garbled;
-    switch (ls_stream_get_header(recording->stream)->trouble) {
+    switch (atomic_load(&ls_stream_get_header(recording->stream)->trouble)) {
     case LS_TROUBLE_NONE:
         return NULL;
     case LS_TROUBLE_APP_SILENT:
