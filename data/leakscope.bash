@@ -16,6 +16,7 @@ _leakscope_value() {
     --check-every | --for | --max-depth | --rate | --skip-funcs) ;;
     *) return 1 ;;
     esac
+    return 0 # newer versions of _filedir fail when no file matches
 }
 
 _leakscope_options() {
