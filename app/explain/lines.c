@@ -83,7 +83,8 @@ static Ending read_ending(Source *source)
 {
     const LsTrail *trail = source->trail;
     Ending ending = {0};
-    for (guint i = trail->count; i-- > 0 && trail->points[i].pc && !ending.decision.pc;) {
+    for (guint left = trail->count; left > 0 && trail->points[left - 1].pc && !ending.decision.pc; left--) {
+        guint i = left - 1;
         Line here = {trail->points[i].pc, find_line(source, trail->points[i].pc)};
         if (!here.line)
             continue;

@@ -29,8 +29,9 @@ __attribute__((noinline)) static void fill_cache(void)
 
 static int has(char **arguments, const char *word)
 {
-    while (*++arguments && strcmp(*arguments, word) != 0)
-        continue;
+    do
+        arguments++;
+    while (*arguments && strcmp(*arguments, word) != 0);
     return *arguments != NULL;
 }
 
