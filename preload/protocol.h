@@ -124,6 +124,14 @@ typedef struct {
     uint32_t allocator_tls_size;
 } LsThreadLayout;
 
+/* The code by which the supervisor makes a frozen copy. Each routine begins with a system call, after which
+ * the supervisor takes over again. The rest runs only if it has died. */
+typedef struct {
+    uint64_t call;      /* for a thread of the program: it goes back to where it was, and a new child ends */
+    uint64_t last_call; /* for a copy: it ends */
+    uint64_t frame;     /* an LsCopierFrame */
+} LsCopier;
+
 enum { LS_MAX_ALLOCATOR_MODULES = 3 };
 
 /* Written by the helper before its first event. */
@@ -132,6 +140,7 @@ typedef struct {
     LsRange allocator;  /* the module that provides malloc */
     uint64_t stack_end; /* main's frames lie below, and argv and the environment above */
     uint64_t transfer_finisher, trap_restorer;
+    LsCopier copier;
     LsRange held_blocks; /* an array of ls_held_block_entry(), and zeroes */
     /* The libraries that are known to do nothing but allocate, or empty ranges. If there is one, no
      * allocator's mapping holds roots. */
@@ -364,6 +373,7 @@ typedef enum {
     LS_NOTICE_SANITIZER_OPTIONS,
     LS_NOTICE_SANITIZER_OFF,
     LS_NOTICE_SANITIZER_ON,
+    LS_NOTICE_SUBREAPER, /* the process is about to adopt orphans */
 } LsNotice;
 
 /* The thread's state as the program left it: deeper frames, and its present registers, are the helper's. */

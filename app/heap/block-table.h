@@ -19,6 +19,7 @@ typedef struct {
     guint64 spare : 18; /* bytes past `size` that the program has learned it may use */
     guint64 ignored : 1;
     guint64 orphaned : 1; /* a module's data pointed to it when the module was unloaded */
+    guint64 is_newer : 1; /* than the listing that is under way, and has yet to pass it */
     guint32 bucket;
     float birth; /* seconds */
 } LsBlock;

@@ -6,6 +6,7 @@ LsHeap *ls_heap_new(void)
 {
     LsHeap *heap = g_new0(LsHeap, 1);
     heap->blocks = ls_block_table_new();
+    heap->unlisted = LS_NO_MORE_BLOCKS;
     heap->large_blocks = g_hash_table_new(NULL, NULL);
     heap->pool_blocks = ls_address_tree_new();
     heap->mappings = ls_range_map_new();
@@ -82,6 +83,8 @@ static inline void log_change(const LsHeap *heap, LsHeapChange change)
 {
     if (G_UNLIKELY(heap->journal))
         g_array_append_vals(heap->journal, (LsHeapChange[]){change}, 1);
+    if (G_UNLIKELY(change.address >= heap->unlisted) && !change.is_birth && !change.block.is_newer)
+        g_array_append_vals(heap->departed, (LsHeapChange[]){change}, 1);
 }
 
 static inline __attribute__((always_inline)) void add_block(LsHeap *heap, guint64 address, LsBlock block)
@@ -94,6 +97,7 @@ static inline __attribute__((always_inline)) void add_block(LsHeap *heap, guint6
         ls_heap_count_freed(heap, entry, FALSE);
         g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
     }
+    block.is_newer = address >= heap->unlisted;
     *entry = block;
     if (G_UNLIKELY(block.size >= LS_LARGE_BLOCK))
         g_hash_table_add(heap->large_blocks, GSIZE_TO_POINTER(address));
@@ -145,7 +149,9 @@ void ls_heap_add(LsHeap *heap, guint64 address, const LsBlock *block, gboolean i
 {
     if (in_pool) {
         release_pool_blocks_in(heap, address, MAX(block->size, 1));
-        g_tree_insert(heap->pool_blocks, GSIZE_TO_POINTER(address), g_memdup2(block, sizeof *block));
+        LsBlock *entry = g_memdup2(block, sizeof *block);
+        entry->is_newer = address >= heap->unlisted;
+        g_tree_insert(heap->pool_blocks, GSIZE_TO_POINTER(address), entry);
         heap->has_pools = TRUE;
         log_change(heap, (LsHeapChange){address, TRUE, TRUE, *block});
     } else {

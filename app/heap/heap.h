@@ -44,6 +44,10 @@ typedef struct {
 
     GArray *journal; /* LsHeapChange: while it is set, each one is appended */
 
+    /* While the blocks are listed in slices, as they were at one moment. */
+    guint64 unlisted; /* the address from which on they are still to be listed, or LS_NO_MORE_BLOCKS */
+    GArray *departed; /* LsHeapChange: those that went before the listing got to them */
+
     LsStackTree stacks;
     LsBucketTable buckets;
     LsBucketTable mapping_buckets;

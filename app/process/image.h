@@ -12,7 +12,10 @@ typedef struct {
     guint64 file_offset, inode;
     char *name; /* a path, a word in brackets, or empty */
     gboolean has_file, readable, writable, executable, shared;
-    gboolean is_device; /* reading it may have effects */
+    gboolean is_device;        /* reading it may have effects */
+    gboolean is_not_inherited; /* a child of fork lacks it, or its contents */
+    gboolean
+        minds_forks; /* it has huge pages from a limited pool, or userfaultfd, which would tell of a fork */
     guint64 resident_bytes;
     guint64 written_bytes; /* private to it, resident or swapped out */
     guint64 swapped_bytes;

@@ -93,8 +93,11 @@ static void parse_detail(const char *line, LsMapping *mapping)
                                   bytes_after(line, "Private_Hugetlb:");
     if (line[0] == 'S')
         mapping->swapped_bytes += bytes_after(line, "Swap:");
-    else if (line[0] == 'V')
-        mapping->is_device |= strstr(line, " io") || strstr(line, " pf");
+    if (line[0] != 'V')
+        return;
+    mapping->is_device |= strstr(line, " io") || strstr(line, " pf");
+    mapping->is_not_inherited = strstr(line, " dc") || strstr(line, " wf") || strstr(line, " dp");
+    mapping->minds_forks = strstr(line, " u") || (strstr(line, " ht") && !mapping->shared);
 }
 
 static GArray *list_mappings(const LsImage *image)

@@ -1,6 +1,8 @@
 app_sources += files(
+  'frozen-image.c',
   'glibc-heap.c',
   'glibc-threads.c',
+  'headroom.c',
   'image.c',
   'kernel-pointers.c',
   'live-image.c',

@@ -67,6 +67,12 @@ gsize ls_tracer_read(LsSupervisor *supervisor, guint64 address, gpointer buffer,
     return count && ls_supervisor_receive(supervisor, buffer, count) ? count : 0;
 }
 
+int ls_tracer_copy(LsSupervisor *supervisor, int pid, const LsLayout *layout, gboolean adopts_orphans)
+{
+    LsOrder order = {LS_ORDER_COPY, pid, .copier = layout->copier, .adopts_orphans = adopts_orphans};
+    return layout->copier.call ? (int)ls_supervisor_order(supervisor, &order).count : 0;
+}
+
 LsHold ls_tracer_resume(LsSupervisor *supervisor)
 {
     LsReceipt receipt = ls_supervisor_order(supervisor, &(LsOrder){LS_ORDER_RESUME});

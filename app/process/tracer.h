@@ -11,6 +11,11 @@ GArray *ls_tracer_stop(LsSupervisor *supervisor, int pid, const LsLayout *layout
 /* Reads the process that is held, protected pages too. Returns how many of the first bytes it got. */
 gsize ls_tracer_read(LsSupervisor *supervisor, guint64 address, gpointer buffer, gsize size);
 
+/* Makes a frozen copy of the process that is held, for the caller to kill. Returns its pid, or 0 if that
+ * cannot be done unnoticed. `adopts_orphans` says that the supervisor is the nearest subreaper above the
+ * process. */
+int ls_tracer_copy(LsSupervisor *supervisor, int pid, const LsLayout *layout, gboolean adopts_orphans);
+
 typedef enum {
     LS_HOLD_KEPT,
     LS_HOLD_LET_GO,  /* since we were paused */

@@ -6,6 +6,7 @@
 #include "graph/holders.h"
 #include "graph/inherited.h"
 #include "graph/marker.h"
+#include "process/frozen-image.h"
 #include "process/live-image.h"
 #include "process/proc-files.h"
 #include "process/tracer.h"
@@ -17,7 +18,7 @@
 
 #include <glib/gi18n.h>
 
-enum { MOST_TRIES = 12, TRIES_FOR_EACH_WAKING = 3 };
+enum { MOST_TRIES = 12, TRIES_FOR_EACH_WAKING = 3, WORKING_BYTES_PER_BLOCK = 64 };
 
 struct LsChecker {
     LsRun *run;
@@ -52,13 +53,16 @@ typedef struct {
     LsLayout layout;
     const LsFork *origin; /* or NULL */
     LsWaking waking;
-    guint n_spoiled; /* tries, by a thread that was left asleep and woke up */
+    guint n_spoiled;        /* tries, by a thread that was left asleep and woke up */
+    gboolean has_lost_copy; /* so it is read in place */
 
     /* Of one try at reading. */
     GArray *threads;
-    LsBlockList *blocks;
+    LsBlockListing *listing;
+    gboolean is_listed;
+    guint64 n_blocks;
     LsHints *hints;
-    LsImage *image; /* of the scan, until its classes are read */
+    LsImage *image, *copy; /* until the classes are read; `copy` may be NULL */
     float heap_time;
     guint64 allocations;
     GError *error;
@@ -146,7 +150,6 @@ static void prepare_to_stop(LsRecording *recording, gpointer data)
     note_ending(recording, job);
     if (!is_wanted(job))
         return;
-    ls_recording_measure(recording);
     job->layout = recording->facts->target.layout;
     ls_stream_hold_resizes(recording->stream, TRUE);
 }
@@ -165,7 +168,7 @@ static gboolean is_resizing(const LsStream *stream, const GArray *threads)
     return FALSE;
 }
 
-static void copy_blocks(LsRecording *recording, gpointer data)
+static void begin_listing(LsRecording *recording, gpointer data)
 {
     Job *job = data;
     if (recording->facts->is_detached || ls_recording_find_problem(recording)) {
@@ -178,7 +181,9 @@ static void copy_blocks(LsRecording *recording, gpointer data)
                      TRUE);
     } else {
         job->check->threads_stopped = job->threads->len;
-        job->blocks = ls_block_list_from_heap(recording->heap, &job->error);
+        job->listing = ls_block_listing_begin(recording->heap, &job->error);
+        job->is_listed = FALSE;
+        job->n_blocks = recording->heap->totals.live_blocks;
         job->hints = ls_stream_make_hints(recording->stream);
         job->heap_time = recording->heap->now;
         job->allocations = recording->heap->totals.allocations;
@@ -187,13 +192,29 @@ static void copy_blocks(LsRecording *recording, gpointer data)
     }
 }
 
+static void advance_listing(LsRecording *recording, gpointer data)
+{
+    Job *job = data;
+    job->is_listed = !ls_block_listing_advance(job->listing, recording->heap);
+}
+
+static void allow_resizes(LsRecording *recording, gpointer unused)
+{
+    ls_stream_hold_resizes(recording->stream, FALSE);
+}
+
 static void finish_reading(LsRecording *recording, gpointer data)
 {
     Job *job = data;
-    ls_stream_hold_resizes(recording->stream, FALSE);
+    allow_resizes(recording, NULL);
     note_ending(recording, job);
     if (job->scan && job->scan->graph->n_blocks)
         job->stacks = g_array_copy(recording->heap->stacks.nodes);
+}
+
+static void measure(LsRecording *recording, gpointer unused)
+{
+    ls_recording_measure(recording);
 }
 
 static gsize read_as_tracer(guint64 address, gpointer buffer, gsize size, gpointer supervisor)
@@ -201,29 +222,68 @@ static gsize read_as_tracer(guint64 address, gpointer buffer, gsize size, gpoint
     return ls_tracer_read(supervisor, address, buffer, size);
 }
 
-static void read_stopped_process(Job *job)
+/* Ends the listing, if there is one, and scans `image` unless that is NULL. */
+static void list_and_scan(Job *job, const LsImage *image)
 {
-    ls_reader_call(job->reader, copy_blocks, job);
-    g_autoptr(LsBlockList) blocks = g_steal_pointer(&job->blocks);
     g_autoptr(LsHints) hints = g_steal_pointer(&job->hints);
-    g_autoptr(LsImage) image =
-        blocks ? ls_live_image_open(job->checker->pid, job->threads, &job->error) : NULL;
-    if (!image)
+    if (!job->listing)
         return;
-    ls_live_image_set_fallback(image, read_as_tracer, job->checker->run->supervisor);
+    while (!job->is_listed)
+        ls_reader_call(job->reader, advance_listing, job);
+    g_autoptr(LsBlockList) blocks = ls_block_listing_end(g_steal_pointer(&job->listing));
     if (job->request)
         hints->asker = (LsAsker){job->request->thread_pointer, job->request->state,
                                  job->check->trigger == LS_TRIGGER_EXIT};
-    job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
-    ls_live_image_set_fallback(image, NULL, NULL);
-    job->image = g_steal_pointer(&image);
+    if (image)
+        job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
+}
+
+/* A process that is ending gains nothing from a copy. In a child whose inherited blocks are unknown, the scan
+ * must see which pages are still shared with the parent. */
+static LsImage *make_copy(const Job *job)
+{
+    LsRun *run = job->checker->run;
+    if (ends_process(job->check->trigger) || job->has_lost_copy || job->hints->forked)
+        return NULL;
+    gboolean adopts_orphans = !g_atomic_int_get(&run->has_subreaper) &&
+                              ls_is_descendant(job->checker->pid, ls_supervisor_get_pid(run->supervisor));
+    return ls_frozen_image_new(job->image, &(LsFreezing){run->supervisor, &job->layout, adopts_orphans,
+                                                         job->n_blocks * WORKING_BYTES_PER_BLOCK});
+}
+
+/* Leaves the job a copy, a scan or an error. */
+static void read_stopped_process(Job *job)
+{
+    ls_reader_call(job->reader, begin_listing, job);
+    job->image = job->listing ? ls_live_image_open(job->checker->pid, job->threads, &job->error) : NULL;
+    if (job->image) {
+        ls_live_image_set_fallback(job->image, read_as_tracer, job->checker->run->supervisor);
+        job->copy = make_copy(job);
+    }
+    if (!job->copy)
+        list_and_scan(job, job->image);
+    if (job->image)
+        ls_live_image_set_fallback(job->image, NULL, NULL);
+}
+
+static void read_copy(Job *job)
+{
+    ls_reader_call(job->reader, allow_resizes, NULL);
+    list_and_scan(job, job->copy);
+    job->may_retry = job->has_lost_copy = !job->scan && ls_image_is_gone(job->copy);
+}
+
+static void close_images(Job *job)
+{
+    g_clear_pointer(&job->copy, ls_image_free);
+    g_clear_pointer(&job->image, ls_image_free);
 }
 
 static void try_to_read(Job *job)
 {
     LsRun *run = job->checker->run;
     g_clear_error(&job->error);
-    g_clear_pointer(&job->image, ls_image_free);
+    close_images(job);
     job->may_retry = FALSE;
     job->threads =
         ls_tracer_stop(run->supervisor, job->checker->pid, &job->layout,
@@ -237,11 +297,15 @@ static void try_to_read(Job *job)
     read_stopped_process(job);
     LsHold hold = ls_tracer_resume(run->supervisor);
     job->check->pause_seconds += ls_run_now(run) - stopped;
+    job->check->from_copy = job->copy != NULL;
     g_clear_pointer(&job->threads, g_array_unref);
     job->is_ending |= hold == LS_HOLD_KILLED;
     job->n_spoiled += hold == LS_HOLD_SPOILED;
-    if (hold == LS_HOLD_KEPT || !(job->scan || hold == LS_HOLD_SPOILED))
+    if (job->copy && hold == LS_HOLD_KEPT)
+        read_copy(job);
+    if (hold == LS_HOLD_KEPT || !(job->scan || job->copy || hold == LS_HOLD_SPOILED))
         return;
+    list_and_scan(job, NULL);
     g_clear_pointer(&job->scan, ls_scan_free);
     g_clear_error(&job->error);
     if (hold == LS_HOLD_KILLED)
@@ -269,13 +333,15 @@ static gboolean read_process(Job *job)
     job->check->time = job->check->time ?: ls_run_now(job->checker->run);
     try_to_read(job);
     for (int tries = 1; job->may_retry && tries < MOST_TRIES; tries++) {
+        ls_reader_call(job->reader, prepare_to_stop, job);
         g_usleep(250UL << tries);
         try_to_read(job);
     }
     ls_reader_call(job->reader, finish_reading, job);
     if (job->scan && job->scan->clues && !job->is_for_child)
-        job->classes = ls_classes_read(job->scan, job->image);
-    g_clear_pointer(&job->image, ls_image_free);
+        job->classes = ls_classes_read(job->scan, job->copy ?: job->image);
+    close_images(job);
+    ls_reader_call(job->reader, measure, NULL);
     /* A parent that waits for this child is still there to be asked only until the child has ended. */
     if (ends_process(job->check->trigger) && !may_ask_parent(job))
         ls_stream_answer(job->request, 0);

@@ -79,8 +79,17 @@ static void take_options(int pid, const char *options, LsProcessRules *rules)
     ls_process_rules_add_options(rules, options, (const char *[]){folder ?: link, beside, NULL});
 }
 
+static void note_subreaper(LsRecording *recording, gpointer unused)
+{
+    g_atomic_int_set(&recording->run->has_subreaper, TRUE);
+}
+
 void ls_take_notice(LsReader *reader, int pid, const LsRequestEvent *notice, LsProcessRules *rules)
 {
+    if (notice->value == LS_NOTICE_SUBREAPER) {
+        ls_reader_call(reader, note_subreaper, NULL);
+        return;
+    }
     if (notice->value == LS_NOTICE_SANITIZER_ON || notice->value == LS_NOTICE_SANITIZER_OFF) {
         ls_process_rules_turn_off(rules, notice->value == LS_NOTICE_SANITIZER_OFF);
         return;

@@ -18,7 +18,8 @@ typedef struct {
     LsSupervisor *supervisor;
     gint64 start; /* by g_get_monotonic_time() */
     gint paused;
-    gint n_recording; /* processes */
+    gint n_recording;   /* processes */
+    gint has_subreaper; /* a process has asked to adopt orphans */
     gint checks_running;
     gint check_progress; /* up to 1000 while it reads, and LS_CHECK_DONE at its end */
 

@@ -157,6 +157,7 @@ static void write_check(Writer *writer, const LsCheck *check)
     ls_json_real(json, "seconds", check->seconds);
     ls_json_real(json, "holders_seconds", check->holders_seconds);
     ls_json_count(json, "threads_stopped", check->threads_stopped);
+    ls_json_boolean(json, "from_copy", check->from_copy);
     ls_json_count(json, "bytes_scanned", check->bytes_scanned);
     ls_json_count(json, "bytes_unreadable", check->bytes_unreadable);
     ls_json_open(json, "totals", '{');

@@ -84,34 +84,120 @@ void ls_block_list_add(LsBlockList *list, LsGraphBlock block, LsStackId stack, g
     cover(list, block.address, end);
 }
 
+static inline LsGraphBlock describe(const LsBucket *bucket, guint64 address, const LsBlock *block)
+{
+    guint flags = (block->ignored ? LS_BLOCK_IGNORED : 0) | (block->orphaned ? LS_BLOCK_ORPHANED : 0) |
+                  (block->birth == LS_BORN_BEFORE_FORK ? LS_BLOCK_INHERITED : 0) |
+                  (bucket->traits & LS_BLOCK_TRAITS);
+    return (LsGraphBlock){address, block->size, flags, bucket->call};
+}
+
 typedef struct {
+    LsGraphBlock block;
+    LsStackId stack;
+    guint32 spare;
+} Departed;
+
+struct LsBlockListing {
     LsBlockList *list;
     const LsHeap *heap;
-} Listing;
+    GArray *departed;
+};
 
 static void list_neighbours(const guint64 *addresses, LsBlock *blocks, guint count, gpointer data)
 {
-    const Listing *listing = data;
+    const LsBlockListing *listing = data;
     guint64 end = end_of_last(listing->list);
+    gboolean has_added = FALSE;
     for (guint i = 0; i < count; i++) {
         const LsBucket *bucket = ls_heap_bucket(listing->heap, blocks[i].bucket);
-        guint flags = (blocks[i].ignored ? LS_BLOCK_IGNORED : 0) |
-                      (blocks[i].orphaned ? LS_BLOCK_ORPHANED : 0) |
-                      (blocks[i].birth == LS_BORN_BEFORE_FORK ? LS_BLOCK_INHERITED : 0) |
-                      (bucket->traits & LS_BLOCK_TRAITS);
-        append(listing->list, (LsGraphBlock){addresses[i], blocks[i].size, flags, bucket->call},
-               bucket->stack, blocks[i].spare, &end);
+        if (G_UNLIKELY(blocks[i].is_newer && listing->departed)) {
+            blocks[i].is_newer = FALSE;
+            continue;
+        }
+        append(listing->list, describe(bucket, addresses[i], &blocks[i]), bucket->stack, blocks[i].spare,
+               &end);
+        has_added = TRUE;
     }
-    cover(listing->list, addresses[0], end);
+    if (has_added)
+        cover(listing->list, addresses[0], end);
 }
 
 LsBlockList *ls_block_list_from_heap(const LsHeap *heap, GError **error)
 {
     if (!ls_check_can_take(heap->totals.live_blocks, 0, error))
         return NULL;
-    Listing listing = {ls_block_list_new(heap->totals.live_blocks), heap};
+    LsBlockListing listing = {ls_block_list_new(heap->totals.live_blocks), heap};
     ls_heap_foreach(heap, list_neighbours, &listing);
     return listing.list;
+}
+
+LsBlockListing *ls_block_listing_begin(LsHeap *heap, GError **error)
+{
+    if (!ls_check_can_take(heap->totals.live_blocks, 0, error))
+        return NULL;
+    LsBlockListing listing = {ls_block_list_new(heap->totals.live_blocks), heap,
+                              g_array_new(FALSE, FALSE, sizeof(Departed))};
+    heap->unlisted = 0;
+    heap->departed = g_array_new(FALSE, FALSE, sizeof(LsHeapChange));
+    /* Whether a block is listed then depends on those inside it. */
+    while (heap->has_pools && ls_block_listing_advance(&listing, heap))
+        continue;
+    return g_memdup2(&listing, sizeof listing);
+}
+
+gboolean ls_block_listing_advance(LsBlockListing *listing, LsHeap *heap)
+{
+    if (!heap->departed)
+        return FALSE;
+    for (guint i = 0; i < heap->departed->len; i++) {
+        const LsHeapChange *change = &g_array_index(heap->departed, LsHeapChange, i);
+        const LsBucket *bucket = ls_heap_bucket(heap, change->block.bucket);
+        Departed departed = {describe(bucket, change->address, &change->block), bucket->stack,
+                             change->block.spare};
+        g_array_append_val(listing->departed, departed);
+    }
+    g_array_set_size(heap->departed, 0);
+    heap->unlisted = ls_heap_foreach_from(heap, heap->unlisted, list_neighbours, listing);
+    if (heap->unlisted == LS_NO_MORE_BLOCKS)
+        g_clear_pointer(&heap->departed, g_array_unref);
+    return heap->departed != NULL;
+}
+
+static int compare_departed(gconstpointer first, gconstpointer second)
+{
+    guint64 a = ((const Departed *)first)->block.address, b = ((const Departed *)second)->block.address;
+    return (a > b) - (a < b);
+}
+
+/* Moves the listed blocks out of the way, and adds them again, with the departed ones in between. */
+static void merge_departed(LsBlockList *list, GArray *departed)
+{
+    g_array_sort(departed, compare_departed);
+    guint32 next = departed->len, end = next + list->n_blocks;
+    memmove(list->blocks + next, list->blocks, list->n_blocks * sizeof *list->blocks);
+    memmove(list->stacks + next, list->stacks, list->n_blocks * sizeof *list->stacks);
+    g_autofree guint32 *spare = g_steal_pointer(&list->spare);
+    list->n_blocks = 0;
+    memset(list->regions, 0, sizeof list->regions);
+    for (guint i = 0; i <= departed->len; i++) {
+        const Departed *gone = i < departed->len ? &g_array_index(departed, Departed, i) : NULL;
+        for (; next < end && (!gone || list->blocks[next].address < gone->block.address); next++)
+            ls_block_list_add(list, list->blocks[next], list->stacks[next],
+                              spare ? spare[next - departed->len] : 0);
+        if (gone)
+            ls_block_list_add(list, gone->block, gone->stack, gone->spare);
+    }
+}
+
+LsBlockList *ls_block_listing_end(LsBlockListing *listing)
+{
+    LsBlockList *list = listing->list;
+    if (listing->departed->len)
+        merge_departed(list, listing->departed);
+    g_array_unref(listing->departed);
+    g_free(listing);
+    return list;
 }
 
 guint32 ls_block_list_find_from(const LsBlockList *list, guint64 address)

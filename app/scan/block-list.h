@@ -66,6 +66,13 @@ typedef struct {
 /* Fails if there are more blocks than a check can take. */
 LsBlockList *ls_block_list_from_heap(const LsHeap *heap, GError **error);
 
+/* The same list, made in slices, between which the heap may change. A heap has one listing at a time, which
+ * is advanced until that returns FALSE. Ending it no longer needs the heap. */
+typedef struct LsBlockListing LsBlockListing;
+LsBlockListing *ls_block_listing_begin(LsHeap *heap, GError **error);
+gboolean ls_block_listing_advance(LsBlockListing *listing, LsHeap *heap);
+LsBlockList *ls_block_listing_end(LsBlockListing *listing);
+
 /* For other sources of blocks. They are added in the order of their addresses, up to `capacity`. */
 LsBlockList *ls_block_list_new(guint32 capacity);
 void ls_block_list_add(LsBlockList *list, LsGraphBlock block, LsStackId stack, guint32 spare);

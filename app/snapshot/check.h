@@ -122,6 +122,7 @@ typedef struct {
     gboolean complete;
     GPtrArray *blind_spots; /* sentences: what it could not see, why, and the remedy */
     guint32 threads_stopped;
+    gboolean from_copy; /* the program ran on while a frozen copy of it was read */
     guint64 bytes_scanned;
     guint64 bytes_unreadable;
 

@@ -1,5 +1,5 @@
-/* Learns of each seccomp filter as the program installs it. libc has no function for that but prctl and
- * syscall. */
+/* Learns of each seccomp filter as the program installs it, and of a process that adopts orphans. libc has no
+ * function for these but prctl and syscall. */
 #include "hooks/hooks.h"
 #include "hooks/real.h"
 #include "seccomp.h"
@@ -51,6 +51,8 @@ long ls_sandbox_by_syscall(long number, long operation, long b, long c, long d, 
                                 : sets_mode && b == SECCOMP_MODE_STRICT;
     bool is_filter =
         is_seccomp ? (int)operation == SECCOMP_SET_MODE_FILTER : sets_mode && b == SECCOMP_MODE_FILTER;
+    if (!is_seccomp && (int)operation == PR_SET_CHILD_SUBREAPER && b && ls_connection_is_ours())
+        ls_thread_request(LS_REQUEST_NOTICE, &(LsRequestEvent){LS_NOTICE_SUBREAPER});
     const struct sock_fprog *program = is_strict ? &(struct sock_fprog){1, &kill_all} : (const void *)c;
     if (ls_greeting_variable() && (is_strict || (is_filter && is_plausible(program))))
         return install(&(LsSyscall){number, {operation, b, c, d, e}}, program, is_seccomp ? b : 0);
@@ -60,6 +62,7 @@ long ls_sandbox_by_syscall(long number, long operation, long b, long c, long d, 
 LS_EXPORT int hook_prctl(int option, long b, long c, long d, long e) __asm__("prctl");
 int hook_prctl(int option, long b, long c, long d, long e)
 {
-    return option == PR_SET_SECCOMP ? (int)ls_sandbox_by_syscall(SYS_prctl, option, b, c, d, e)
-                                    : LS_NEXT(prctl)(option, b, c, d, e);
+    return option == PR_SET_SECCOMP || option == PR_SET_CHILD_SUBREAPER
+               ? (int)ls_sandbox_by_syscall(SYS_prctl, option, b, c, d, e)
+               : LS_NEXT(prctl)(option, b, c, d, e);
 }

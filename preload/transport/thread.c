@@ -159,6 +159,7 @@ static LsLayout describe_layout(void)
         .stack_end = (uintptr_t)__libc_stack_end,
         .transfer_finisher = (uintptr_t)ls_transfer_finisher,
         .trap_restorer = (uintptr_t)ls_trap_restorer,
+        .copier = ls_describe_copier(),
         .held_blocks = ls_quarantine_list(),
         .threads = ls_thread_layout(),
     };

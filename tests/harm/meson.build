@@ -8,6 +8,7 @@ harm = static_library('harm', 'harm.c', c_args: harm_args, dependencies: support
 
 harm_tests = [
   'calls',
+  'copies',
   'endings',
   'limits',
   'sandboxes',

@@ -1,6 +1,7 @@
 unit_tests = [
   'heap',
   'blame',
+  'block-listing',
   'call-tree',
   'capture',
   'diagnosis',
@@ -10,6 +11,7 @@ unit_tests = [
   'flame-layout',
   'growth',
   'growth-owners',
+  'headroom',
   'heap-forks',
   'frames-x86_64',
   'holders',

@@ -1,5 +1,6 @@
 #include "process/supervisor/hold.h"
 
+#include "process/supervisor/copies.h"
 #include "process/supervisor/interrupted-calls.h"
 #include "process/supervisor/sleepers.h"
 #include "process/supervisor/thread-status.h"
@@ -229,6 +230,26 @@ size_t ls_hold_read(uint64_t address, void *buffer, size_t size)
     ssize_t count = pread(memory, buffer, size, (off_t)address);
     close(memory);
     return count > 0 ? count : 0;
+}
+
+pid_t ls_hold_copy(const LsOrder *copy_order)
+{
+    for (size_t i = 0; i < n_threads; i++) {
+        Thread *thread = &threads[i];
+        if (thread->state != STOPPED || thread->signal || thread->is_job_stop)
+            continue;
+        LsCopyResult result = ls_copies_make(copy_order, thread->tid);
+        if (result.has_borrowed) {
+            thread->state = INTERRUPTED;
+            return result.pid;
+        }
+    }
+    return 0;
+}
+
+bool ls_hold_awaits_stop(void)
+{
+    return count_in(INTERRUPTED) > 0;
 }
 
 bool ls_hold_is_spoiled(void)

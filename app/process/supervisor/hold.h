@@ -26,6 +26,10 @@ void ls_hold_describe(uint32_t index, LsStoppedThread *thread);
 /* Reads through protected pages, which some kernels allow to the tracer alone. Returns the bytes read. */
 size_t ls_hold_read(uint64_t address, void *buffer, size_t size);
 
+/* Returns the pid of a frozen copy, or 0. The threads are still again once ls_hold_awaits_stop() is false. */
+pid_t ls_hold_copy(const LsOrder *order);
+bool ls_hold_awaits_stop(void);
+
 /* Whether a thread that was left asleep has woken up. */
 bool ls_hold_is_spoiled(void);
 

@@ -1,8 +1,10 @@
 supervisor = executable(
   'leakscope-supervisor',
+  '../../arch/x86_64/borrowing.c',
   '../../arch/x86_64/registers.c',
   '../../arch/x86_64/system-calls.c',
   '../../arch/x86_64/traps.c',
+  'copies.c',
   'follow.c',
   'followed-threads.c',
   'hold.c',

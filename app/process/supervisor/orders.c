@@ -1,5 +1,6 @@
 #include "process/supervisor/orders.h"
 
+#include "process/supervisor/copies.h"
 #include "process/supervisor/follow.h"
 #include "process/supervisor/hold.h"
 #include "process/supervisor/launch.h"
@@ -42,6 +43,8 @@ static bool reap(void)
     int status;
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
+        if (WIFEXITED(status) || WIFSIGNALED(status))
+            ls_copies_notice_end(pid);
         if (WIFCONTINUED(status) || !(ls_hold_notice(pid, status) || ls_follow_notice(pid, status)))
             ls_launch_notice(pid, status);
     }
@@ -72,14 +75,18 @@ static int stop_all_threads(void)
     return ETIMEDOUT;
 }
 
+static bool is_app_paused(void)
+{
+    char state = ls_read_thread_status(app, app).state;
+    return state == 'T' || state == 't';
+}
+
 /* Returns 0, or the reason to end the hold now. */
 static int await_app(short event)
 {
     struct pollfd orders = {orders_socket, event};
     for (int waited_ms = 0; continue_after(1), poll(&orders, 1, WATCH_INTERVAL_MS) == 0;) {
-        char state =
-            (waited_ms += WATCH_INTERVAL_MS) < PAUSED_APP_MS ? 'R' : ls_read_thread_status(app, app).state;
-        if (state == 'T' || state == 't')
+        if ((waited_ms += WATCH_INTERVAL_MS) >= PAUSED_APP_MS && is_app_paused())
             return EAGAIN;
         if (ls_hold_is_spoiled())
             return EINTR;
@@ -100,6 +107,19 @@ static void send_memory(LsRange range)
     send_receipt(0, size);
     if (size)
         send(orders_socket, bytes, size, MSG_NOSIGNAL);
+}
+
+static void send_copy(const LsOrder *order)
+{
+    pid_t copy = ls_hold_copy(order);
+    for (reap(); ls_hold_awaits_stop();)
+        await_children(WATCH_INTERVAL_MS * 1000L);
+    send_receipt(0, copy);
+}
+
+static bool is_within_hold(const LsOrder *order)
+{
+    return order->kind == LS_ORDER_READ || order->kind == LS_ORDER_COPY;
 }
 
 typedef struct {
@@ -128,8 +148,12 @@ static int serve_hold(Hold *hold)
     }
     LsOrder order = {0};
     while (!(error = await_app(POLLIN)) && recv(orders_socket, &order, sizeof order, 0) > 0 &&
-           order.kind == LS_ORDER_READ)
-        send_memory(order.range);
+           is_within_hold(&order)) {
+        if (order.kind == LS_ORDER_READ)
+            send_memory(order.range);
+        else
+            send_copy(&order);
+    }
     hold->was_resumed = order.kind == LS_ORDER_RESUME;
     return error;
 }
@@ -197,7 +221,7 @@ static void hold_for_check(const LsOrder *order)
     }
     for (LsOrder next; hold.has_begun && !hold.was_resumed; send_receipt(hold.error, 0)) {
         reap_until_ready(POLLIN);
-        if (recv(orders_socket, &next, sizeof next, 0) <= 0 || next.kind != LS_ORDER_READ)
+        if (recv(orders_socket, &next, sizeof next, 0) <= 0 || !is_within_hold(&next))
             break;
     }
     send_receipt(hold.error, 0);
@@ -233,9 +257,13 @@ void ls_serve_orders(pid_t parent, int socket, bool has_launched)
     timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT},
                  &wake_timer);
     struct pollfd sources[] = {{child_signals, POLLIN}, {orders_socket, POLLIN}};
-    while ((reap() || (!has_launched && sources[1].fd >= 0)) && poll(sources, 2, -1) > 0) {
+    while ((reap() || (!has_launched && sources[1].fd >= 0)) &&
+           poll(sources, 2, ls_copies_exist() ? PAUSED_APP_MS : -1) >= 0) {
         if (sources[1].revents && !take_order())
             sources[1].fd = -1;
+        /* A copy comes to cost as much memory as the program changes. */
+        if (ls_copies_exist() && (sources[1].fd < 0 || is_app_paused()))
+            ls_copies_kill();
     }
     stop_following(0);
 }

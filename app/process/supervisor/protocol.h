@@ -32,6 +32,7 @@ typedef struct {
 typedef enum {
     LS_ORDER_STOP,
     LS_ORDER_READ, /* `range` of the process that is held. The bytes follow the receipt. */
+    LS_ORDER_COPY, /* makes a frozen copy of the process that is held */
     LS_ORDER_RESUME,
     LS_ORDER_CONFIRM_SIGNAL, /* `pid` is a signal. No error means that the program's process group was sent
                                 it. */
@@ -54,6 +55,8 @@ typedef struct {
     LsRange libc;
     uint64_t transfer_finisher, trap_restorer;
     LsRange range;
+    LsCopier copier;
+    int32_t adopts_orphans; /* an orphan of the process would become the supervisor's child */
 } LsOrder;
 
 /* Answers an order. Its error is an errno, and some have a meaning of their own:
@@ -63,7 +66,8 @@ typedef struct {
  *   EINTR   it was let go early, as a thread that was left asleep woke up */
 typedef struct {
     int32_t error;
-    uint32_t count; /* after a stop, of the LsStoppedThread messages that follow; after a read, of bytes */
+    uint32_t count; /* after a stop, of the LsStoppedThread messages that follow; after a read, of bytes.
+                       After a copy, it is its pid, or 0. */
 } LsReceipt;
 
 /* While a block is followed, the process stands still between one LsStop and the next LsMove. The first

@@ -31,6 +31,12 @@ LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid)
             status.state = value[1];
         else if (strcmp(line, "TracerPid") == 0)
             status.tracer = (pid_t)strtol(value, NULL, 10);
+        else if (strcmp(line, "PPid") == 0)
+            status.parent = (pid_t)strtol(value, NULL, 10);
+        else if (strcmp(line, "Seccomp") == 0)
+            status.seccomp_mode = (int)strtol(value, NULL, 10);
+        else if (strcmp(line, "Seccomp_filters") == 0)
+            status.n_filters = (int)strtol(value, NULL, 10);
         else if (strcmp(line, "Threads") == 0)
             status.n_threads = strtol(value, NULL, 10);
         else if (strcmp(line, "SigCgt") == 0)

@@ -5,7 +5,8 @@
 
 typedef struct {
     char state; /* 'X' if the thread is gone */
-    pid_t tracer;
+    pid_t parent, tracer;
+    int seccomp_mode, n_filters;
     long n_threads;    /* of its process */
     uint64_t switches; /* how often it has left a processor */
     uint64_t caught;   /* a bit for each signal that has a handler */

@@ -1,5 +1,6 @@
 #include "arch/x86_64/machine.h"
 
+#include "arch/x86_64/copier.h"
 #include "arch/x86_64/finisher.h"
 
 #include <signal.h>
@@ -93,7 +94,43 @@ __asm__(BEGIN("ls_trap_restorer")
         POP("r11") POP("r10") POP("rdi") POP("rsi") POP("rdx") POP("rcx") POP("rax")
         "ret $128\n"
         END("ls_trap_restorer"));
+
+/* See LsCopier. These touch neither the stack, which may be a small one, nor the flags. */
+__asm__(BEGIN("ls_copier_last_call")
+        ".cfi_undefined %rip\n"
+        "syscall\n"
+        ".Lend_copy: mov $60, %eax\n" /* exit */
+        "jmp ls_copier_last_call\n"
+        END("ls_copier_last_call")
+        BEGIN("ls_copier_call")
+        ".cfi_undefined %rip\n"
+        "syscall\n"
+        "mov %rax, %rcx\n"
+        "jrcxz .Lend_copy\n"
+        "mov $14, %eax\n" /* rt_sigprocmask */
+        "mov $2, %edi\n"  /* SIG_SETMASK */
+        "lea ls_copier_frame(%rip), %rsi\n"
+        "mov $0, %edx\n"
+        "mov $8, %r10d\n"
+        "syscall\n"
+        "mov ls_copier_frame+8(%rip), %rax\n"
+        "mov ls_copier_frame+16(%rip), %rcx\n"
+        "mov ls_copier_frame+24(%rip), %rdx\n"
+        "mov ls_copier_frame+32(%rip), %rsi\n"
+        "mov ls_copier_frame+40(%rip), %rdi\n"
+        "mov ls_copier_frame+48(%rip), %r10\n"
+        "mov ls_copier_frame+56(%rip), %r11\n"
+        "jmp *ls_copier_frame+64(%rip)\n"
+        END("ls_copier_call"));
 // clang-format on
+
+extern const char ls_copier_call[], ls_copier_last_call[];
+__attribute__((used)) LsCopierFrame ls_copier_frame;
+
+LsCopier ls_describe_copier(void)
+{
+    return (LsCopier){(uintptr_t)ls_copier_call, (uintptr_t)ls_copier_last_call, (uintptr_t)&ls_copier_frame};
+}
 
 uint64_t ls_trap_action[4];
 

@@ -77,3 +77,5 @@ static inline bool ls_steps_itself(const ucontext_t *context)
     const greg_t trap_flag = 1 << 8;
     return context->uc_mcontext.gregs[REG_EFL] & trap_flag;
 }
+
+LsCopier ls_describe_copier(void);

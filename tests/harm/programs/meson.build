@@ -34,6 +34,7 @@ foreach source : [
   'handlers.c',
   'in-handler.c',
   'introspection.c',
+  'large.c',
   'launch.c',
   'library-locks.c',
   'loader-error.c',

@@ -1,0 +1,157 @@
+/* large MODE: has a heap that is worth a frozen copy, and watches for any sign of one while it is checked. */
+#include "common.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+
+enum { N_CHECKS = 6, N_NODES = 200000, PAGE = 4096 };
+
+static void **nodes;
+static volatile sig_atomic_t n_child_signals;
+
+static void *check_and_finish(void *unused)
+{
+    for (int i = 0; i < N_CHECKS; i++)
+        assert(leakscope_check_now() == 0);
+    is_over = true;
+    return NULL;
+}
+
+static void count_signal(int number)
+{
+    n_child_signals += number == SIGCHLD;
+}
+
+static void expect_no_child(void)
+{
+    assert(waitpid(-1, NULL, WNOHANG | __WALL) < 0 && errno == ECHILD);
+}
+
+/* Each round closes what was opened in the round before, so that any copy in between would have it. */
+static void watch_for_signs(void)
+{
+    sigset_t mask;
+    pthread_atfork(abort, abort, abort);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
+    while (!is_over) {
+        int ends[2], file = memfd_create("sealed", MFD_ALLOW_SEALING);
+        assert(pipe2(ends, O_NONBLOCK) == 0 && ftruncate(file, PAGE) == 0);
+        void *shared = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        churn(1000);
+        assert(close(ends[1]) == 0 && read(ends[0], &(char){0}, 1) == 0);
+        assert(munmap(shared, PAGE) == 0 && fcntl(file, F_ADD_SEALS, F_SEAL_WRITE) == 0);
+        close(ends[0]);
+        close(file);
+        expect_no_child();
+        assert(pthread_sigmask(SIG_SETMASK, NULL, &mask) == 0 && sigisemptyset(&mask));
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+}
+
+static void sleep_in_turns(void)
+{
+    while (!is_over) {
+        double start = now();
+        assert(usleep(20000) == 0 && poll(NULL, 0, 20) == 0 && now() - start >= 0.04);
+    }
+}
+
+/* The two sums are in registers, and part if one is disturbed. */
+static void compute(void)
+{
+    uint64_t sum = 0, twice = 0;
+    for (uint64_t i = 0; !is_over; i++) {
+        sum += i, twice += 2 * i;
+        __asm__("" : "+a"(sum), "+d"(twice), "+c"(i));
+    }
+    assert(twice == 2 * sum);
+}
+
+static void *volatile *map_page(int flags, int advice)
+{
+    void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
+    assert(madvise(page, PAGE, advice) == 0);
+    return page;
+}
+
+/* Blocks move round all kinds of memory, and the old ones are freed in the order opposite to a listing's. */
+static void move_pointers(void)
+{
+    void *volatile *places[] = {map_page(MAP_SHARED, MADV_NORMAL), map_page(MAP_PRIVATE, MADV_DONTFORK),
+                                map_page(MAP_PRIVATE, MADV_WIPEONFORK), map_page(MAP_PRIVATE, MADV_NORMAL)};
+    void *volatile *hidden = map_page(MAP_PRIVATE, MADV_NORMAL);
+    *hidden = malloc(10);
+    assert(mprotect((void *)hidden, PAGE, PROT_NONE) == 0);
+    for (size_t i = 0; !is_over; i++) {
+        free(*places[i % 4]);
+        *places[i % 4] = malloc(20 + i % 1000);
+        void **old = nodes[N_NODES - 1 - i % N_NODES], **fresh = malloc(100);
+        *fresh = *old ?: malloc(8);
+        nodes[N_NODES - 1 - i % N_NODES] = fresh;
+        free(old);
+    }
+}
+
+static void forbid_forks(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, CLONE_THREAD, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    assert(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    assert(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){6, rules}) == 0);
+}
+
+static void *end_with_input(void *unused)
+{
+    say("ready");
+    assert(read(STDIN_FILENO, &(char){0}, 1) >= 0);
+    is_over = true;
+    return NULL;
+}
+
+static void work(const char *mode)
+{
+    nodes = malloc(N_NODES * sizeof *nodes);
+    for (int i = 0; i < N_NODES; i++)
+        nodes[i] = calloc(1, 100);
+    if (is(mode, "filtered"))
+        forbid_forks();
+    pthread_t checker = start_thread(is(mode, "waiting") ? end_with_input : check_and_finish, NULL);
+    if (is(mode, "sleeping"))
+        sleep_in_turns();
+    else if (is(mode, "computing") || is(mode, "waiting"))
+        compute();
+    else if (is(mode, "moving"))
+        move_pointers();
+    else
+        watch_for_signs();
+    end_thread(checker);
+    assert(n_child_signals == 0);
+    lose(LOST_BYTES);
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGCHLD, count_signal);
+    signal(SIGALRM, count_signal);
+    if (is(argv[1], "subreaper"))
+        assert(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+    pid_t child = is(argv[1], "child") || is(argv[1], "subreaper") ? fork() : 0;
+    if (child == 0) {
+        work(argv[1]);
+    } else {
+        int status;
+        assert(wait(&status) == child && status == 0 && n_child_signals == 1);
+        expect_no_child();
+    }
+    say("done");
+}
