@@ -269,12 +269,12 @@ void ls_references_match(const GArray *changes, LsProbe *probe, guint32 receiver
             first_pair && !first_pair->taken->left &&
             score_pair(symbols, group, first_pair->released) / LEVEL == first_pair->score / LEVEL;
     }
+    if (is_first_in_doubt)
+        g_ptr_array_add(suspects, first_pair->taken);
     g_ptr_array_sort(suspects, compare_suspects);
     for (guint i = 0; i < suspects->len; i++) {
         const Group *group = g_ptr_array_index(suspects, i);
-        add_reference(explanation, group, group->left);
+        add_reference(explanation, group, MAX(group->left, 1));
         explanation->count += group->left;
     }
-    if (is_first_in_doubt)
-        add_reference(explanation, first_pair->taken, 1);
 }
