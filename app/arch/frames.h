@@ -37,4 +37,11 @@ guint64 ls_code_find_direct_callee(const guint8 code[LS_LONGEST_CALL], guint64 e
 gboolean ls_code_ends_in_indirect_call(const guint8 code[LS_LONGEST_CALL]);
 
 gboolean ls_code_is_linkage_stub(const guint8 code[LS_SHORT_CODE]);
+/* Where the function of a context from makecontext returns to. */
+gboolean ls_code_is_context_return(const guint8 code[LS_SHORT_CODE]);
 gboolean ls_code_is_signal_return(const guint8 code[LS_SHORT_CODE]);
+
+/* Whether the words at `address`, of which the first points into libc, begin the frame of a signal that is
+ * being handled on an alternate stack. */
+enum { LS_SIGNAL_FRAME_WORDS = 6 };
+gboolean ls_frame_is_on_signal_stack(const guint64 words[LS_SIGNAL_FRAME_WORDS], guint64 address);

@@ -1,13 +1,38 @@
 /* leakscope-cli check */
 #include "analysis/outcome.h"
+#include "base/error.h"
 #include "cli/cli.h"
 #include "record/control.h"
+#include "record/unrecorded.h"
 
 #include <glib/gi18n.h>
 
+static LsSnapshot *check_process(int pid, gboolean holders, GError **error)
+{
+    LsSnapshot *snapshot =
+        ls_control_request(pid, holders ? LS_CONTROL_FIND_HOLDERS : LS_CONTROL_CHECK, error);
+    if (!g_error_matches(*error, LS_ERROR, LS_ERROR_NOT_RECORDED))
+        return snapshot;
+    g_clear_error(error);
+    return ls_check_unrecorded(pid, error);
+}
+
+/* Gives a process id, or else leaves it 0 for a core file. */
+static gboolean parse_operands(int count, char **operands, const char *core, const char *executable, int *pid)
+{
+    guint64 number = 0;
+    if (core ? count != 0
+             : count != 1 || !g_ascii_string_to_unsigned(operands[0], 10, 1, G_MAXINT, &number, NULL))
+        return !ls_cli_refuse(_("Give one process id, or a core file with --core."));
+    if (executable && !core)
+        return !ls_cli_refuse(_("--executable goes with --core."));
+    *pid = (int)number;
+    return TRUE;
+}
+
 int ls_command_check(int argc, char **argv)
 {
-    g_autofree char *format_key = NULL;
+    g_autofree char *format_key = NULL, *core = NULL, *executable = NULL;
     gboolean holders = FALSE;
     g_auto(GStrv) fail_on_lists = NULL;
     const GOptionEntry entries[] = {
@@ -15,14 +40,18 @@ int ls_command_check(int argc, char **argv)
          N_("text, json, html, valgrind-xml, massif or folded"), N_("FORMAT")},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &holders, N_("Also find who holds the reachable memory")},
         ls_cli_fail_on_entry(&fail_on_lists),
+        {"core", 0, 0, G_OPTION_ARG_FILENAME, &core, N_("Check a core file, in place of a process"),
+         N_("FILE")},
+        {"executable", 0, 0, G_OPTION_ARG_FILENAME, &executable, N_("The core’s program, if it has moved"),
+         N_("FILE")},
         {NULL},
     };
     g_autoptr(GOptionContext) context = ls_cli_context_new(
-        "PID", _("Checks a program that “leakscope-cli run” or the window started, and lets it run on."),
-        entries);
-    int pid = ls_cli_parse_pid(context, argc, argv);
+        "PID", _("Checks a running process, recorded or not, and lets it run on."), entries);
+    int n_operands = ls_cli_parse(context, argc, &argv), pid = 0;
     LsFailOn fail_on = 0;
-    if (!pid || !ls_cli_parse_fail_on(fail_on_lists, &fail_on))
+    if (n_operands < 0 || !parse_operands(n_operands, argv, core, executable, &pid) ||
+        !ls_cli_parse_fail_on(fail_on_lists, &fail_on))
         return LS_EXIT_FAILED;
 
     g_autoptr(GError) error = NULL;
@@ -30,7 +59,7 @@ int ls_command_check(int argc, char **argv)
     if (!ls_cli_choose_format(format_key, NULL, &format, &error))
         return ls_cli_fail(error);
     g_autoptr(LsSnapshot) snapshot =
-        ls_control_request(pid, holders ? LS_CONTROL_FIND_HOLDERS : LS_CONTROL_CHECK, &error);
+        core ? ls_check_core(core, executable, &error) : check_process(pid, holders, &error);
     return snapshot && ls_cli_write_report(snapshot, format, NULL, &error)
                ? ls_cli_judge_reply(snapshot, fail_on)
                : ls_cli_fail(error);

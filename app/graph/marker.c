@@ -321,9 +321,26 @@ static void report_kernels_blocks(const Marker *marker, const GArray *heads)
     if (found)
         g_ptr_array_add(
             marker->check->blind_spots,
-            g_strdup(_("Some possibly lost blocks are lost unless an io_uring request in progress "
-                       "holds them, which the kernel does not show. Finish or cancel the requests "
-                       "before the check, or suppress those blocks.")));
+            g_strdup(marker->graph->unseen_sentence
+                         ?: _("Some possibly lost blocks are lost unless an io_uring request in progress "
+                              "holds them, which the kernel does not show. Finish or cancel the requests "
+                              "before the check, or suppress those blocks.")));
+}
+
+/* Likewise, a few blocks of a size that suits it may be the threads' alternate signal stacks. */
+static void mark_signal_stacks(Marker *marker, const GArray *heads)
+{
+    const LsRange sizes = {2 << 10, 9 << 20};
+    for (guint i = 0; marker->graph->n_signal_stacks && i < heads->len; i++) {
+        guint32 head = g_array_index(heads, guint32, i);
+        gpointer count =
+            g_hash_table_lookup(marker->lost_counts, GUINT_TO_POINTER(marker->graph->stacks[head]));
+        if (marker->states[head] == LS_VERDICT_LOST &&
+            ls_range_contains(sizes, marker->graph->blocks[head].size) &&
+            GPOINTER_TO_UINT(count) <= marker->graph->n_signal_stacks &&
+            !ls_graph_type(marker->graph, head)->name)
+            flood_from(marker, head, STATE(UNCOUNTED), LS_VERDICT_POSSIBLE);
+    }
 }
 
 /* All that a suppressed block holds goes with it, so whatever is left still has its head. */
@@ -465,6 +482,7 @@ guint8 *ls_mark_by_rules(const LsGraph *graph, LsMarkRules given, const LsCheck 
     mark_kernels_blocks(&marker, heads);
     mark_suppressed(&marker);
     report_kernels_blocks(&marker, heads);
+    mark_signal_stacks(&marker, heads);
     mark_doubted(&marker, heads);
     count_under_heads(&marker, heads);
     list_leaks(&marker);

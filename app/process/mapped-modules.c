@@ -1,6 +1,7 @@
 #include "process/mapped-modules.h"
 
 #include "preload/build-id.h"
+#include "process/proc-files.h"
 #include "symbols/elf-file.h"
 
 #include <string.h>
@@ -9,6 +10,7 @@ static void clear_module(gpointer data)
 {
     LsMappedModule *module = data;
     g_free(module->path);
+    g_free(module->open_as);
     g_free(module->build_id);
 }
 
@@ -92,4 +94,11 @@ GArray *ls_mappings_find_modules(const GArray *mappings, const LsImage *image)
         }
     }
     return modules;
+}
+
+void ls_mapped_module_set_file(LsMappedModule *module, const char *open_as)
+{
+    g_autofree char *mapped = module->path;
+    module->path = open_as || module->build_id ? ls_path_before_deletion(mapped) : g_strdup(mapped);
+    module->open_as = g_strdup(open_as);
 }

@@ -34,6 +34,13 @@ int ls_parent_pid(int pid)
     return (int)stat_field(pid, pid, PARENT_FIELD);
 }
 
+guint64 ls_read_status_number(int tid, const char *name)
+{
+    g_autofree char *label = g_strdup_printf("\n%s:", name), *text = ls_read_proc_file(tid, tid, "status");
+    const char *line = text ? strstr(text, label) : NULL;
+    return line ? g_ascii_strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
 gboolean ls_is_descendant(int pid, int ancestor)
 {
     /* A process that ends as we pass it breaks the chain, which is whole again by the next try. */
@@ -84,11 +91,14 @@ char **ls_read_command(int pid, const char *executable)
     return g_strv_builder_end(builder);
 }
 
+char *ls_path_before_deletion(const char *path)
+{
+    return g_str_has_suffix(path, " (deleted)") ? g_strndup(path, strrchr(path, ' ') - path) : g_strdup(path);
+}
+
 char *ls_read_executable(int pid)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
-    char *path = g_file_read_link(link, NULL);
-    if (path && g_str_has_suffix(path, " (deleted)"))
-        *strrchr(path, ' ') = '\0';
-    return path;
+    g_autofree char *path = g_file_read_link(link, NULL);
+    return path ? ls_path_before_deletion(path) : NULL;
 }

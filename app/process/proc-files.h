@@ -11,6 +11,9 @@ char *ls_read_proc_file(int pid, int tid, const char *name);
 int ls_parent_pid(int pid);
 guint ls_count_threads(int pid);
 
+/* The first number of a line of a thread's status, such as "Tgid"; or 0. */
+guint64 ls_read_status_number(int tid, const char *name);
+
 gboolean ls_is_descendant(int pid, int ancestor);
 
 /* A main thread that has ended is still listed while the others run, but is not live. */
@@ -21,6 +24,9 @@ int ls_find_live_thread(int pid);
 
 /* Never empty: `executable` stands in for arguments that cannot be read. */
 char **ls_read_command(int pid, const char *executable);
+
+/* The kernel puts " (deleted)" after the path of a file that is gone or was replaced. */
+char *ls_path_before_deletion(const char *path);
 
 /* NULL if the process is gone. */
 char *ls_read_executable(int pid);

@@ -23,7 +23,8 @@ static int open_file(Dwfl_Module *module, void **data, const char *name, Dwarf_A
                      Elf **elf)
 {
     Table *table = *data;
-    table->file = ls_elf_file_open_build(table->mapped->path, table->mapped->build_id);
+    table->file =
+        ls_elf_file_open_build(table->mapped->open_as ?: table->mapped->path, table->mapped->build_id);
     *elf = table->file ? elf_begin(table->file->fd, ELF_C_READ, table->file->elf) : NULL;
     return -1;
 }

@@ -349,23 +349,6 @@ static gboolean read_process(Job *job)
     return job->scan || is_wanted(job);
 }
 
-static void describe_coverage(const Job *job)
-{
-    LsCheck *check = job->check;
-    ls_amount_add(&check->totals[LS_VERDICT_REACHABLE], job->scan->graph->list->in_pools);
-    check->bytes_scanned = job->scan->bytes_scanned;
-    check->bytes_unreadable = job->scan->bytes_unreadable;
-    ls_scan_list_doubts(job->scan, check->blind_spots);
-    if (check->bytes_unreadable) {
-        g_autofree char *size = g_format_size(check->bytes_unreadable);
-        g_ptr_array_add(
-            check->blind_spots,
-            g_strdup_printf(_("%s of the program’s memory could not be read. A block that is held only "
-                              "from there shows as lost."),
-                            size));
-    }
-}
-
 static const LsCheck *last_complete_check(const LsChecker *checker)
 {
     for (guint i = checker->checks->len; i-- > 0;) {
@@ -422,7 +405,7 @@ static void mark(Job *job)
     ls_leak_filter_annotate(filter, job->check);
     ls_type_leaks(job->scan->graph, job->verdicts, job->check);
     ls_find_cycles(job->scan->graph, job->verdicts, job->check);
-    describe_coverage(job);
+    ls_scan_describe_coverage(job->scan, job->check);
     g_atomic_int_set(&run->check_progress, LS_CHECK_MARKED);
 }
 

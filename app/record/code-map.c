@@ -106,7 +106,7 @@ void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *event)
     g_autofree char *open_as = named[0] ? g_strdup(named) : g_strdup_printf("/proc/%d/exe", map->target->pid);
     g_autofree char *build_id =
         ls_build_id_to_text(event->build_id, MIN(event->build_id_length, sizeof event->build_id));
-    add_module(map, &(LsMappedModule){event->range, event->bias, path, build_id}, open_as, TRUE);
+    add_module(map, &(LsMappedModule){event->range, event->bias, path, .build_id = build_id}, open_as, TRUE);
 }
 
 void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped)

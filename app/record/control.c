@@ -284,15 +284,6 @@ void ls_control_free(LsControl *control)
     g_free(control);
 }
 
-/* The id of the thread's process, or 0. */
-static int process_of(int tid)
-{
-    const char *label = "\nTgid:";
-    g_autofree char *text = ls_read_proc_file(tid, tid, "status");
-    const char *line = text ? strstr(text, label) : NULL;
-    return line ? (int)strtol(line + strlen(label), NULL, 10) : 0;
-}
-
 /* The reply's stream; or NULL, with an error only if `server` is a Leakscope. */
 static FILE *ask(int server, const Request *request, GError **error)
 {
@@ -363,7 +354,7 @@ static LsSnapshot *ask_ancestors(const Request *request, const LsControlWait *wa
 
 static LsSnapshot *make_request(int pid, LsControlRequest kind, const LsControlWait *wait, GError **error)
 {
-    Request request = {PROTOCOL_VERSION, process_of(pid), kind};
+    Request request = {PROTOCOL_VERSION, (int)ls_read_status_number(pid, "Tgid"), kind};
     g_autoptr(GError) cause = NULL;
     LsSnapshot *snapshot = ask_ancestors(&request, wait, &cause);
     if (snapshot)
@@ -372,7 +363,7 @@ static LsSnapshot *make_request(int pid, LsControlRequest kind, const LsControlW
         request.pid
             ? _("Leakscope is not recording it. Start it with “leakscope-cli run” or from the window.")
             : _("There is no such process.");
-    g_set_error(error, LS_ERROR, LS_ERROR_FAILED,
+    g_set_error(error, LS_ERROR, request.pid && !cause ? LS_ERROR_NOT_RECORDED : LS_ERROR_FAILED,
                 kind == LS_CONTROL_EXPLAIN ? _("Cannot follow the leaks of process %d: %s")
                 : kind == LS_CONTROL_MARK  ? _("Cannot mark process %d: %s")
                                            : _("Cannot check process %d: %s"),

@@ -5,6 +5,7 @@ app_sources += files(
   'checker.c',
   'code-map.c',
   'control.c',
+  'core-check.c',
   'early-naming.c',
   'follower.c',
   'launcher.c',
@@ -27,5 +28,8 @@ app_sources += files(
   'stream-events.c',
   'stream-profiles.c',
   'stream.c',
+  'unrecorded.c',
+  'walked-check.c',
+  'walked-export.c',
   'waits/wait-sampler.c',
 )

@@ -164,7 +164,6 @@ static void write_stack(LsPage *page, const char *title, const GPtrArray *frames
                         const GPtrArray *notes, const LsExplanationText *explanation)
 {
     FILE *out = page->report->out;
-    guint site = ls_blame_find_site(page->report->functions->blame, frames);
     fprintf(out, "\n<details class=\"entry\"%s>",
             ((Html *)page->data)->n_stacks++ < OPEN_STACKS || explanation ? " open" : "");
     ls_html_element(out, "summary", "", title);
@@ -172,8 +171,11 @@ static void write_stack(LsPage *page, const char *title, const GPtrArray *frames
         ls_html_element(out, "p", "class=\"note\"", g_ptr_array_index(notes, i));
     if (explanation)
         write_explanation(page, explanation);
-    write_source(page, g_ptr_array_index(frames, site), TRUE);
-    write_frames(page->report, frames, site, cut);
+    if (frames->len) {
+        guint site = ls_blame_find_site(page->report->functions->blame, frames);
+        write_source(page, g_ptr_array_index(frames, site), TRUE);
+        write_frames(page->report, frames, site, cut);
+    }
     fputs("</details>\n", out);
 }
 

@@ -36,6 +36,10 @@ static void write_amount(LsJson *json, const char *key, LsAmount amount)
 
 static void write_frame(Writer *writer, const char *key, const LsFrame *frame)
 {
+    if (ls_frame_unrecorded_size(writer->report->symbols, frame)) {
+        ls_json_string(&writer->json, key, NULL);
+        return;
+    }
     gpointer *text =
         &g_ptr_array_index(writer->frames, ls_functions_frame_index(writer->report->functions, frame));
     if (!*text)
@@ -52,9 +56,12 @@ static void write_stack(Writer *writer, LsStackId stack)
 {
     const GArray *stacks = writer->process->stacks;
     g_autoptr(GPtrArray) frames = ls_stack_frames(writer->report->symbols, stacks, stack);
-    write_frame(writer, "site", find_site(writer, stack));
+    const LsFrame *site = find_site(writer, stack);
+    guint64 unrecorded_size = ls_frame_unrecorded_size(writer->report->symbols, site);
+    write_frame(writer, "site", site);
+    ls_json_count_or_null(&writer->json, "block_size", unrecorded_size > 0, unrecorded_size);
     ls_json_open(&writer->json, "stack", '[');
-    for (guint i = 0; i < frames->len; i++)
+    for (guint i = 0; !unrecorded_size && i < frames->len; i++)
         write_frame(writer, NULL, g_ptr_array_index(frames, i));
     ls_json_close(&writer->json, ']');
     ls_json_boolean(&writer->json, "stack_cut", ls_stack_is_cut(stacks, stack));
@@ -144,8 +151,8 @@ static void write_type(Writer *writer, gconstpointer element)
 
 static void write_check(Writer *writer, const LsCheck *check)
 {
-    static const char *const triggers[LS_N_TRIGGERS] = {"user", "schedule", "program",     "exit",
-                                                        "exec", "signal",   "program-last"};
+    static const char *const triggers[LS_N_TRIGGERS] = {"user", "schedule", "program",      "exit",
+                                                        "exec", "signal",   "program-last", "core"};
     LsJson *json = &writer->json;
     ls_json_open(json, NULL, '{');
     ls_json_count(json, "number", check->number);
@@ -352,8 +359,8 @@ static void write_heap(LsJson *json, const LsHeapTotals *heap)
 
 static void write_identity(LsJson *json, const LsProcess *process)
 {
-    static const char *const states[LS_N_PROCESS_STATES] = {"running", "exited", "killed", "replaced",
-                                                            "detached"};
+    static const char *const states[LS_N_PROCESS_STATES] = {"running",  "exited",   "killed",
+                                                            "replaced", "detached", "dumped"};
     const LsProcessStatus *status = &process->status;
     ls_json_integer(json, "pid", status->pid);
     ls_json_integer(json, "parent_pid", status->parent_pid);
@@ -364,6 +371,7 @@ static void write_identity(LsJson *json, const LsProcess *process)
         ls_json_integer(json, "status", status->status);
     else
         ls_json_string(json, "status", NULL);
+    ls_json_boolean(json, "walked", process->is_walked);
     ls_json_boolean(json, "forked", status->forked);
     ls_json_boolean(json, "bystander", status->bystander);
     ls_json_string(json, "problem", process->problem);

@@ -44,6 +44,8 @@ static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, c
         if (ls_blame_role(page->report->functions->blame, g_ptr_array_index(frames, i)) == LS_FRAME_OWN)
             g_free(ls_page_name_frame(page, g_ptr_array_index(frames, i)));
     }
+    if (ls_frame_unrecorded_size(page->report->symbols, g_ptr_array_index(frames, 0)))
+        g_ptr_array_set_size(frames, 0);
     page->style->stack(page, title, frames, ls_stack_is_cut(process->stacks, stack), notes, text);
 }
 
@@ -160,7 +162,8 @@ void ls_page_add_check(LsPage *page, const LsProcess *process)
     const LsCheck *check = ls_process_last_check(process);
     if (!check)
         return;
-    add_reliability(page, check);
+    if (check->trigger != LS_TRIGGER_CORE)
+        add_reliability(page, check);
     /* Those of an incomplete check are in the warning above. */
     for (guint i = 0; (check->complete || process->problem) && i < check->blind_spots->len; i++) {
         g_autofree char *safe = ls_text_safe(g_ptr_array_index(check->blind_spots, i));

@@ -102,7 +102,12 @@ static void add_heap(LsPage *page, const LsProcess *process)
     g_autofree char *live = ls_format_amount((LsAmount){heap->live_bytes, heap->live_blocks});
     g_autofree char *peak = ls_format_size(heap->peak_bytes);
     g_autofree char *all = ls_format_amount((LsAmount){heap->bytes, heap->allocations});
-    ls_page_line(page, _("Heap: %s live, %s at the peak, %s ever allocated."), live, peak, all);
+    if (process->is_walked) {
+        ls_page_line(page, _("Heap: %s live."), live);
+        page->style->line(page, ls_explain_walk());
+    } else {
+        ls_page_line(page, _("Heap: %s live, %s at the peak, %s ever allocated."), live, peak, all);
+    }
 }
 
 static void add_memory(LsPage *page, const LsProcess *process)
@@ -113,6 +118,11 @@ static void add_memory(LsPage *page, const LsProcess *process)
     ls_page_add_growth(page, process);
     ls_page_add_retained(page, process);
     ls_page_add_accesses(page, process);
+    if (process->is_walked) {
+        ls_page_add_resident(page, process);
+        ls_page_add_types(page, process);
+        return;
+    }
     gboolean size_matters = page->style->exhaustive || is_about_size(report->diagnosis->kind) ||
                             process->status.state == LS_PROCESS_RUNNING || !ls_process_last_check(process);
     if (!size_matters)
@@ -144,7 +154,7 @@ static void add_process(LsPage *page, const LsProcess *process)
     gboolean is_sampled = ls_profile_is_sampled(snapshot->profile);
     if (!is_sampled)
         add_memory(page, process);
-    if (page->style->figures)
+    if (page->style->figures && !process->is_walked)
         page->style->figures(page, process);
     if (is_sampled)
         ls_page_add_samples(page, process);

@@ -85,7 +85,7 @@ void ls_text_suggest_explaining(const LsReport *report)
     const LsCheck *check = process ? ls_process_last_check(process) : NULL;
     if (!check || !check->totals[LS_VERDICT_LOST].blocks || report->snapshot->explanations->len)
         return;
-    g_autofree char *command = process->status.state == LS_PROCESS_RUNNING
+    g_autofree char *command = process->status.state == LS_PROCESS_RUNNING && !process->is_walked
                                    ? g_strdup_printf("leakscope-cli explain %d", process->status.pid)
                                    : g_strdup_printf("leakscope-cli explain -- %s", _("PROGRAM"));
     fputc('\n', report->out);

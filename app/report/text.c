@@ -107,6 +107,8 @@ static void write_omitted(FILE *out, guint count)
 
 void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole)
 {
+    if (!frames->len)
+        return;
     guint site = ls_blame_find_site(report->functions->blame, frames);
     guint length = whole ? frames->len : count_to_main(frames, site);
     guint end = whole ? length : MIN(length, site + 1 + FRAMES_OUTSIDE_SITE);

@@ -4,6 +4,7 @@
 
 #include "heap/heap.h"
 #include "preload/protocol.h"
+#include "process/heap-walk.h"
 
 #define LS_NO_BLOCK 0x7fffffffu
 
@@ -22,6 +23,8 @@ typedef enum {
     LS_BLOCK_INHERITED = 1 << 5,
     /* Its stack has a frame that is not the system's. */
     LS_BLOCK_FROM_OWN_CODE = LS_TRAIT_OWN_CODE,
+    /* A walk of the heap found it. It was never cleared, and its size is rounded up. */
+    LS_BLOCK_WALKED = 1 << 7,
     LS_BLOCK_TRAITS = LS_BLOCK_RUNTIME | LS_BLOCK_HAS_HEADER | LS_BLOCK_HAS_OFFSETS | LS_BLOCK_FROM_OWN_CODE,
 } LsBlockFlags;
 
@@ -33,6 +36,14 @@ typedef struct {
     guint64 flags : 8; /* LsBlockFlags */
     guint64 call : 8;  /* LsCall */
 } LsGraphBlock;
+
+/* Whether the program may have asked for that size. */
+static inline gboolean ls_block_may_have_size(const LsGraphBlock *block, guint64 size)
+{
+    if (!(block->flags & LS_BLOCK_WALKED))
+        return block->size == size;
+    return block->size - size <= LS_WALK_SLACK + (block->size >= LS_LARGE_BLOCK ? LS_PAGE_SIZE : 0);
+}
 
 enum { LS_GRANULE_BITS = 20, LS_N_GRANULES = 1 << 16 };
 

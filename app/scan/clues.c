@@ -120,6 +120,13 @@ void ls_clues_note_text(LsClues *clues, guint32 block, const guint64 *words, gsi
     gboolean is_ascii = TRUE;
     gsize length = measure_text(words, limit, &is_ascii);
     gboolean is_cut = length == LONGEST_TEXT;
+    if (clues->list->blocks[block].flags & LS_BLOCK_WALKED) {
+        /* Anything may follow its end. */
+        gboolean ends = length < limit && !bytes[length] && size - length <= LS_WALK_SLACK + 1;
+        if (is_ascii && length >= WORD && (is_cut || ends))
+            clues->of_blocks[block] = LS_CLUE_TEXT;
+        return;
+    }
     if ((!is_cut && (length + 1) * 2 < size) || (!is_ascii && !is_utf8(bytes, length, is_cut)))
         return;
     for (gsize i = length; i < limit; i++) {

@@ -55,13 +55,15 @@ typedef struct {
     LsEdge *edges;
     guint16
         *edge_fields; /* how many words into its block each edge lies, or LS_NO_FIELD. NULL without types. */
-    LsBlockTypes *types;     /* or NULL */
-    GArray *roots;           /* LsRoot */
-    GArray *root_edges;      /* LsRootEdge */
-    GArray *weak_edges;      /* LsWeakEdge: they hold nothing, and are not among the others */
-    GArray *bookkeeping;     /* guint32: the blocks of the tables that such edges come from */
-    guint n_unseen_requests; /* that the kernel is working on. Each may hold blocks, and it will not say
-                                which. */
+    LsBlockTypes *types;         /* or NULL */
+    GArray *roots;               /* LsRoot */
+    GArray *root_edges;          /* LsRootEdge */
+    GArray *weak_edges;          /* LsWeakEdge: they hold nothing, and are not among the others */
+    GArray *bookkeeping;         /* guint32: the blocks of the tables that such edges come from */
+    guint n_unseen_requests;     /* that the kernel is working on. Each may hold blocks, and it will not say
+                                    which. */
+    const char *unseen_sentence; /* for the check, if those are something other than io_uring's */
+    guint n_signal_stacks; /* blocks that the kernel may have as such, where nothing tells which they are */
     GArray *excused; /* guint32, or NULL: blocks that count as reachable, but hold nothing unless they are */
 } LsGraph;
 

@@ -95,6 +95,10 @@ void ls_classify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hint
                        gconstpointer data)
 {
     Survey survey = {areas, image, hints, has_blocks, data};
+    for (guint i = 0; hints->walked_heaps && i < hints->walked_heaps->len; i++)
+        ls_areas_set(areas, g_array_index(hints->walked_heaps, LsRange, i), LS_AREA_HEAP, 0);
+    if (hints->walked_heaps)
+        return;
     gboolean has_break = FALSE;
     for (guint i = 0; i < areas->mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
@@ -158,7 +162,8 @@ static gboolean has_stray_block(const Survey *survey)
 void ls_verify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints, const LsBlockList *blocks)
 {
     Survey survey = {areas, image, hints, NULL, blocks};
-    if (!hints->layout.libc.start || !uses_glibc(&hints->layout))
+    areas->knows_chunks = hints->walked_heaps != NULL;
+    if (hints->walked_heaps || !hints->layout.libc.start || !uses_glibc(&hints->layout))
         return;
     areas->knows_chunks = chunks_fit(&survey);
     if (areas->knows_chunks && !has_stray_block(&survey))

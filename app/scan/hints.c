@@ -16,6 +16,7 @@ LsHints *ls_hints_new(void)
 static void clear_hints(gpointer data)
 {
     LsHints *hints = data;
+    g_clear_pointer(&hints->walked_heaps, g_array_unref);
     g_array_unref(hints->thread_pointers);
     g_hash_table_unref(hints->nesting);
     ls_range_map_free(hints->mappers);

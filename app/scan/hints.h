@@ -21,6 +21,8 @@ typedef struct {
     gboolean forked; /* and the blocks that it inherited are not listed */
     gboolean has_forked;
     LsAsker asker;
+    GArray *walked_heaps; /* LsRange, or NULL: from a walk, whose blocks the list has. No other heap is
+                             malloc's. */
 
     GArray *thread_pointers; /* guint64: of live and ended threads. Some may be stale. */
     GHashTable *nesting;     /* a set of thread pointers: a side stack has lain inside the thread's own */

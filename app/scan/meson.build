@@ -19,4 +19,5 @@ app_sources += files(
   'scan-roots.c',
   'scan.c',
   'unaligned.c',
+  'walked-scan.c',
 )

@@ -1,7 +1,5 @@
 #include "scan/resident.h"
 
-#include "scan/areas.h"
-
 static const LsResidentPart part_of_area[] = {
     [LS_AREA_MAPPING] = LS_RESIDENT_MAPPINGS,      [LS_AREA_FILE] = LS_RESIDENT_FILES,
     [LS_AREA_MODULE] = LS_RESIDENT_FILES,          [LS_AREA_HEAP] = LS_RESIDENT_ALLOCATOR,
@@ -44,6 +42,18 @@ static void count_mapping(const LsImage *image, const LsAreas *areas, const LsMa
     resident->rss_bytes += mapping->resident_bytes;
 }
 
+static void classify_large_block(LsAreas *areas, guint64 address, guint64 size)
+{
+    const LsValuedRange *area = ls_range_map_find(areas->kinds, address);
+    /* The rest of a block's own mapping is the allocator's overhead. */
+    if (area && ls_area_kind(area) == LS_AREA_MAPPING)
+        ls_areas_set(
+            areas,
+            (LsRange){address & -(guint64)LS_PAGE_SIZE, ((address + size - 1) | (LS_PAGE_SIZE - 1)) + 1},
+            LS_AREA_HEAP, 0);
+    ls_areas_set(areas, (LsRange){address, address + size}, LS_AREA_LARGE_BLOCK, 0);
+}
+
 /* Returns their bytes. Unlike small blocks, they may be mostly untouched. */
 static guint64 classify_large_blocks(const LsHeap *heap, LsAreas *areas)
 {
@@ -53,14 +63,7 @@ static guint64 classify_large_blocks(const LsHeap *heap, LsAreas *areas)
     g_hash_table_iter_init(&large, heap->large_blocks);
     while (g_hash_table_iter_next(&large, &key, NULL)) {
         guint64 address = GPOINTER_TO_SIZE(key), size = ls_block_table_find(heap->blocks, address)->size;
-        const LsValuedRange *area = ls_range_map_find(areas->kinds, address);
-        /* The rest of a block's own mapping is the allocator's overhead. */
-        if (area && ls_area_kind(area) == LS_AREA_MAPPING)
-            ls_areas_set(
-                areas,
-                (LsRange){address & -(guint64)LS_PAGE_SIZE, ((address + size - 1) | (LS_PAGE_SIZE - 1)) + 1},
-                LS_AREA_HEAP, 0);
-        ls_areas_set(areas, (LsRange){address, address + size}, LS_AREA_LARGE_BLOCK, 0);
+        classify_large_block(areas, address, size);
         total += size;
     }
     return total;
@@ -92,4 +95,20 @@ gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const L
     if (measured.rss_bytes)
         *resident = measured;
     return measured.rss_bytes != 0;
+}
+
+LsResident ls_measure_scanned(const LsImage *image, LsAreas *areas, const LsBlockList *list)
+{
+    guint64 small_bytes = 0;
+    for (const LsGraphBlock *block = list->blocks; block < list->blocks + list->n_blocks; block++) {
+        if (block->size >= LS_LARGE_BLOCK)
+            classify_large_block(areas, block->address, block->size);
+        else
+            small_bytes += block->size;
+    }
+    LsResident measured = {0};
+    for (guint i = 0; i < areas->mappings->len; i++)
+        count_mapping(image, areas, &g_array_index(areas->mappings, LsMapping, i), &measured);
+    move_bytes(&measured.parts[LS_RESIDENT_ALLOCATOR], &measured.parts[LS_RESIDENT_LIVE_HEAP], small_bytes);
+    return measured;
 }

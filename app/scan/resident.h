@@ -1,11 +1,13 @@
 /* Splits a running process's resident memory into its parts. */
 #pragma once
 
-#include "heap/heap.h"
-#include "process/image.h"
-#include "scan/hints.h"
+#include "scan/areas.h"
+#include "scan/block-list.h"
 
 /* Returns FALSE if the process is gone or closed to us. Appends to `stale_threads` those of the hints' thread
  * pointers (guint64) whose memory is unmapped or reused. */
 gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const LsHeap *heap,
                              LsResident *resident, GArray *stale_threads);
+
+/* The same from a scan's areas and blocks. It marks the large blocks in the areas. */
+LsResident ls_measure_scanned(const LsImage *image, LsAreas *areas, const LsBlockList *list);

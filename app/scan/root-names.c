@@ -46,7 +46,9 @@ static guint32 number_of(LsRootNamer *namer, const LsMappedModule *module)
     gpointer number;
     if (!g_hash_table_lookup_extended(namer->module_numbers, module, NULL, &number)) {
         number = GUINT_TO_POINTER(
-            ls_symbolizer_add_mapped_module(namer->symbolizer, module->path, module->build_id));
+            module->open_as
+                ? ls_symbolizer_add_module(namer->symbolizer, module->path, module->open_as, module->build_id)
+                : ls_symbolizer_add_mapped_module(namer->symbolizer, module->path, module->build_id));
         g_hash_table_insert(namer->module_numbers, (gpointer)module, number);
     }
     return GPOINTER_TO_UINT(number);

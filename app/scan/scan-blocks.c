@@ -89,7 +89,7 @@ static inline void sift_words(Reader *reader, const guint64 *words, gsize count,
 static inline gboolean may_be_narrow_table(const Reader *reader, const LsGraphBlock *block)
 {
     return reader->has_narrow_tables && block->size >= 8 * sizeof(guint32) &&
-           !(block->size & (block->size - 1));
+           ls_block_may_have_size(block, G_GUINT64_CONSTANT(1) << (ls_size_class(block->size) - 1));
 }
 
 G_GNUC_NO_INLINE static void sift_halves(Reader *reader, const guint64 *words, gsize count, guint64 field)
@@ -131,7 +131,7 @@ G_GNUC_NO_INLINE static void scan_rarer_kinds(Reader *reader, const LsGraphBlock
         guint64 source = address + i * sizeof *words, distant = block->address + (words[i] & ~1UL);
         if (is_object && source != block->address && is_table_pointer(reader, words[i]))
             g_array_append_val(reader->found.entry_points, source);
-        if (block->flags & LS_BLOCK_HAS_OFFSETS && words[i] > 1 &&
+        if (block->flags & LS_BLOCK_HAS_OFFSETS && words[i] > 1 && distant % sizeof *words == 0 &&
             ls_block_list_may_cover(reader->list, distant))
             keep_word(reader, (LsKeptWord){distant, .kind = LS_WORD_DISTANCE});
     }
@@ -155,8 +155,9 @@ static inline __attribute__((always_inline)) void scan_words(Reader *reader, LsR
     gboolean has_vtable = part.start == block->address && is_table_pointer(reader, words[0]);
     guint idioms = part.start != block->address
                        ? reader->idioms[reader->block]
-                       : ls_idioms_of_cookie(words, count, block->size) |
-                             ls_idioms_of_length(words, count, extent) |
+                       : (block->flags & LS_BLOCK_WALKED ? ls_idioms_of_rounded(words, count, extent)
+                                                         : ls_idioms_of_cookie(words, count, block->size) |
+                                                               ls_idioms_of_length(words, count, extent)) |
                              (has_vtable || ls_is_exception(words, count) ? LS_IDIOM_OBJECT : 0);
     if (limit == end)
         idioms |= ls_may_be_control_bytes(words[count - 1]) * LS_IDIOM_HASH_TABLE;

@@ -75,13 +75,25 @@ static int compare_words(gconstpointer a, gconstpointer b)
     return (first > second) - (first < second);
 }
 
+static gboolean is_hash_tables_middle(const LsGraphBlock *block, guint64 offset)
+{
+    for (guint64 buckets = 4, size; (size = offset + buckets + 16) <= block->size; buckets *= 2) {
+        if (ls_block_may_have_size(block, size) && ls_is_hash_tables_middle(offset, size))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean is_explained(const Finder *finder, guint32 target, guint64 address)
 {
     const LsGraphBlock *block = &finder->scan->graph->blocks[target];
     guint idioms = finder->scan->notes->idioms[target];
+    /* Its last word is the start of the next chunk, at which malloc leaves pointers in the blocks that it
+     * reuses. */
+    if (block->flags & LS_BLOCK_WALKED && address - block->address >= block->size - sizeof address)
+        return FALSE;
     return idioms & ls_idiom_for_offset(address - block->address) ||
-           (idioms & LS_IDIOM_HASH_TABLE &&
-            ls_is_hash_tables_middle(address - block->address, block->size)) ||
+           (idioms & LS_IDIOM_HASH_TABLE && is_hash_tables_middle(block, address - block->address)) ||
            (block->flags & LS_BLOCK_HAS_HEADER && address % 8 == 0 &&
             address < block->address + block->size) ||
            (idioms & LS_IDIOM_OBJECT &&
@@ -93,6 +105,9 @@ static gboolean is_explained(const Finder *finder, guint32 target, guint64 addre
 static gboolean may_be_held_by_end(const Finder *finder, const LsGraphBlock *block)
 {
     const LsLayout *layout = &finder->scan->hints->layout;
+    /* No program asks for all of a mapped chunk. Its end is the start of the next mapping. */
+    if (block->flags & LS_BLOCK_WALKED)
+        return (block->address + block->size) % LS_PAGE_SIZE != 0;
     return block->call != LS_CALL_POOL &&
            (layout->allocator.start == layout->libc.start || (block->size % 16 && block->size != 8));
 }

@@ -41,6 +41,19 @@ static void scan_unaligned(const Roots *roots, guint64 address, const guint64 *w
     }
 }
 
+/* Inside malloc and free, a thread may have a block only by its header. The helper would know of such a call.
+ */
+static void scan_for_headers(const Roots *roots, guint64 address, const guint64 *words, gsize count)
+{
+    const LsGraph *graph = roots->scan->graph;
+    LsHolderKind kind = g_array_index(graph->roots, LsRoot, graph->roots->len - 1).kind;
+    for (gsize i = 0; (kind == LS_HOLDER_STACK || kind == LS_HOLDER_REGISTER) && i < count; i++) {
+        guint64 start = words[i] + LS_CHUNK_HEADER;
+        if (start % LS_CHUNK_HEADER == 0 && ls_block_list_may_cover(graph->list, start))
+            keep_word(roots, address + i * sizeof *words, (LsKeptWord){start, .kind = LS_WORD_TAGGED});
+    }
+}
+
 static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsize count)
 {
     const LsSieve sieve = ls_block_list_sieve(roots->scan->graph->list);
@@ -49,6 +62,8 @@ static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsiz
         if (ls_sift_word(sieve, words[i], 0, &kept))
             keep_word(roots, address + i * sizeof *words, kept);
     }
+    if (roots->hints->walked_heaps)
+        scan_for_headers(roots, address, words, count);
     roots->scan->bytes_scanned += count * sizeof *words;
 }
 

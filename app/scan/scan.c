@@ -78,6 +78,22 @@ void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences)
                                    "Old pointers on their stacks may hide leaks.")));
 }
 
+void ls_scan_describe_coverage(const LsScan *scan, LsCheck *check)
+{
+    ls_amount_add(&check->totals[LS_VERDICT_REACHABLE], scan->graph->list->in_pools);
+    check->bytes_scanned = scan->bytes_scanned;
+    check->bytes_unreadable = scan->bytes_unreadable;
+    ls_scan_list_doubts(scan, check->blind_spots);
+    if (check->bytes_unreadable) {
+        g_autofree char *size = g_format_size(check->bytes_unreadable);
+        g_ptr_array_add(
+            check->blind_spots,
+            g_strdup_printf(_("%s of the program’s memory could not be read. A block that is held only "
+                              "from there shows as lost."),
+                            size));
+    }
+}
+
 void ls_scan_drop_bookkeeping(LsScan *scan, const LsSymbols *symbols, const GArray *stacks)
 {
     g_autoptr(LsKeptWords) words = ls_kept_words_new(scan);

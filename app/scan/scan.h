@@ -33,6 +33,9 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
 /* Adds a translated sentence for each part of glibc that the scan could not verify. */
 void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences);
 
+/* After the marking: adds those sentences to the check, with how much was read and how much could not be. */
+void ls_scan_describe_coverage(const LsScan *scan, LsCheck *check);
+
 /* Before linking, in a process that has GObject: strikes out the words by which GLib points at what it does
  * not own. `stacks` is the process's array of LsStackNode. */
 void ls_scan_drop_bookkeeping(LsScan *scan, const LsSymbols *symbols, const GArray *stacks);

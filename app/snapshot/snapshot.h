@@ -90,6 +90,7 @@ typedef enum {
     LS_PROCESS_KILLED,   /* `status` is the signal */
     LS_PROCESS_REPLACED, /* by exec */
     LS_PROCESS_DETACHED, /* it runs on, unrecorded */
+    LS_PROCESS_DUMPED,   /* it is known from a core file */
     LS_N_PROCESS_STATES,
 } LsProcessState;
 
@@ -120,6 +121,8 @@ typedef struct {
     char **command;
     char *executable;
     char *problem; /* why it was not recorded, or not to its end, with the remedy; or NULL */
+
+    gboolean is_walked; /* it was not recorded: all is from one walk of its heap, and there is no history */
 
     GArray *stacks;          /* LsStackNode */
     GArray *threads;         /* LsThread */

@@ -100,11 +100,23 @@ static char *format_root(const LsHolder *root)
                                          : g_strconcat(name, field[0] == '[' ? "" : ".", field, NULL);
 }
 
+static char *format_unrecorded(const LsHolder *holder, const char *count, guint64 size)
+{
+    g_autofree char *most = ls_format_size(size);
+    if (!holder->name && !holder->type)
+        return g_strdup_printf(ngettext("%s block of up to %s", "%s blocks of up to %s", holder->count),
+                               count, most);
+    g_autofree char *what = holder->name ? ls_text_safe(holder->name) : format_member(holder);
+    return holder->count > 1 ? g_strdup_printf("%s × %s", count, what) : g_steal_pointer(&what);
+}
+
 char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const LsFrame *site)
 {
     if (!site)
         return format_root(holder);
     g_autofree char *count = ls_format_count(holder->count);
+    if (ls_frame_unrecorded_size(symbols, site))
+        return format_unrecorded(holder, count, ls_frame_unrecorded_size(symbols, site));
     g_autofree char *frame = ls_format_frame(symbols, site);
     if (!holder->name && !holder->type)
         return g_strdup_printf(ngettext("%s block from %s", "%s blocks from %s", holder->count), count,
@@ -146,6 +158,8 @@ char *ls_format_process_state(const LsProcessStatus *status)
         return g_strdup_printf(_("killed by signal %d"), status->status);
     case LS_PROCESS_REPLACED:
         return g_strdup(_("replaced by another program"));
+    case LS_PROCESS_DUMPED:
+        return g_strdup(_("from a core file"));
     default:
         return g_strdup(_("detached"));
     }
@@ -169,6 +183,7 @@ const char *ls_trigger_name(LsTrigger trigger)
         N_("before exec"),
         N_("at a fatal signal"),
         N_("for the last time, at the program’s request"),
+        N_("in a core file"),
     };
     return _(names[trigger]);
 }
@@ -224,6 +239,12 @@ char *ls_format_growth_holder(const LsGrowth *growth)
             return holder->kind == LS_HOLDER_BLOCK ? ls_text_safe(holder->name) : format_root(holder);
     }
     return NULL;
+}
+
+const char *ls_explain_walk(void)
+{
+    return _("It was not recorded, so there are no stacks, and sizes are rounded up. Its blocks were never "
+             "cleared, so an old pointer in one may hide a leak.");
 }
 
 const char *ls_explain_weak_hold(void)

@@ -62,3 +62,6 @@ char *ls_format_growth_holder(const LsGrowth *growth);
 
 /* A sentence, for a leak that `is_weakly_held`. */
 const char *ls_explain_weak_hold(void);
+
+/* Two sentences, for a process that `is_walked`. */
+const char *ls_explain_walk(void);

@@ -1,6 +1,9 @@
 #include "symbols/symbols.h"
 
 #include "base/shared.h"
+#include "base/text-safe.h"
+
+#include <glib/gi18n.h>
 
 enum { STRING_CHUNK_BYTES = 16384 };
 
@@ -104,12 +107,24 @@ char *ls_module_label(const LsModule *module, guint64 offset)
     return g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", name, offset);
 }
 
+guint64 ls_frame_unrecorded_size(const LsSymbols *symbols, const LsFrame *frame)
+{
+    const LsLocation *location = ls_symbols_location(symbols, frame->location);
+    return location->module == LS_NO_MODULE && location->offset >> 63 ? location->offset << 1 >> 17 : 0;
+}
+
 char *ls_frame_label(const LsSymbols *symbols, const LsFrame *frame)
 {
     if (frame->function)
         return g_strdup(frame->function);
     guint64 offset = ls_symbols_location(symbols, frame->location)->offset;
     const LsModule *module = ls_frame_module(symbols, frame);
+    guint64 size = ls_frame_unrecorded_size(symbols, frame);
+    if (size) {
+        g_autofree char *most = ls_format_size(size);
+        /* Translators: this stands in for a function's name, as after "from" and "allocated in". */
+        return g_strdup_printf(_("an unrecorded call for up to %s"), most);
+    }
     if (!module)
         return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", offset);
     return ls_module_label(module, offset);

@@ -79,6 +79,16 @@ static inline const LsFrame *ls_symbols_frame(const LsSymbols *symbols, guint32 
     return &g_array_index(symbols->frames, LsFrame, frame);
 }
 
+/* Blocks whose allocation was not recorded have a stack of one location, with LS_NO_MODULE and this offset.
+ * It stands for all of one `kind` whose size is up to `size`. */
+static inline guint64 ls_unrecorded_offset(guint64 size, guint16 kind)
+{
+    return G_GUINT64_CONSTANT(1) << 63 | size << 16 | kind;
+}
+
+/* That size, or 0 for a frame of code. */
+guint64 ls_frame_unrecorded_size(const LsSymbols *symbols, const LsFrame *frame);
+
 /* Whether any module is not the system's; with `with_lines`, one that has debug information. */
 gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines);
 

@@ -49,7 +49,7 @@ static gboolean add_instance(const Search *search, const LsBlockCopy *copy, gboo
         const LsGlibClass *class = ls_block_list_may_cover(search->graph->list, words[0])
                                        ? get_class(search, words[0], may_read)
                                        : NULL;
-        if (class && class->private_size == offset && class->block_size == block->size &&
+        if (class && class->private_size == offset && ls_block_may_have_size(block, class->block_size) &&
             (!class->is_object || (guint32)words[1] - 1 < MOST_REFERENCES)) {
             LsGlibInstance instance = {copy->block, class->is_object ? (guint32)words[1] : 0, class};
             g_array_append_val(search->objects->instances, instance);
@@ -104,7 +104,7 @@ static void find_instances_and_handlers(const Search *search, const LsClues *clu
             add_instance(search, copy, TRUE);
     }
     for (LsCopyWalk walk = {clues}; (copy = ls_copy_walk_next(&walk));) {
-        if (search->graph->blocks[copy->block].size == sizeof(Handler))
+        if (ls_block_may_have_size(&search->graph->blocks[copy->block], sizeof(Handler)))
             add_handler(search, copy);
     }
 }
@@ -116,7 +116,7 @@ static void find_sources(const Search *search, const LsClues *clues)
     g_autoptr(GHashTable) callbacks = g_hash_table_new(NULL, NULL);
     for (LsCopyWalk walk = {clues}; (copy = ls_copy_walk_next(&walk));) {
         const LsGraphBlock *block = &search->graph->blocks[copy->block];
-        if (block->size == sizeof(SourceCallback))
+        if (ls_block_may_have_size(block, sizeof(SourceCallback)))
             g_hash_table_insert(callbacks, GSIZE_TO_POINTER(block->address),
                                 GSIZE_TO_POINTER(copy->words[offsetof(SourceCallback, function) / WORD]));
     }

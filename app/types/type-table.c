@@ -183,7 +183,8 @@ static guint16 fit_struct(LsTypeTable *table, LsProposal *proposal, const LsGrap
     if (block->call == LS_CALL_NEW_ARRAY ||
         (arrays == LS_ARRAYS_ANY && find_wrapper(ls_type_name(proposal->type) ?: "") < 0))
         return is_whole ? number_array(table, proposal) : 0;
-    if (block->size == proposal->size || (proposal->least_size && block->size >= proposal->least_size))
+    if (ls_block_may_have_size(block, proposal->size) ||
+        (proposal->least_size && block->size >= proposal->least_size))
         return number_single(table, proposal);
     return is_whole && arrays != LS_ARRAYS_NONE && block->call == LS_CALL_REALLOC
                ? number_array(table, proposal)

@@ -83,7 +83,8 @@ static gboolean has_own_vtable(const LsType *type)
     return ls_type_find_member(type, 0, path) && g_str_has_prefix(path->str, "_vptr");
 }
 
-static guint16 type_cpp_object(Typing *typing, LsHead head, const char *name, guint64 size, guint16 by_site)
+static guint16 type_cpp_object(Typing *typing, LsHead head, const char *name, const LsGraphBlock *block,
+                               guint16 by_site)
 {
     const LsBlockType site = *type_numbered(typing, by_site);
     if (site.layout && ls_type_kind(site.layout) == LS_TYPE_STRUCT &&
@@ -96,7 +97,7 @@ static guint16 type_cpp_object(Typing *typing, LsHead head, const char *name, gu
                                                                      .evidence = LS_EVIDENCE_CONTENTS});
     }
     const LsType *layout = find_struct(typing, name);
-    if (layout && ls_type_size(layout) != size)
+    if (layout && !ls_block_may_have_size(block, ls_type_size(layout)))
         return by_site;
     guint16 number = ls_type_table_add_object(
         typing->table,
@@ -133,7 +134,7 @@ static guint16 type_by_head(Typing *typing, guint16 clue, const LsGraphBlock *bl
 {
     const char *name = typing->classes->of_heads[clue - LS_CLUE_FIRST_HEAD];
     LsHead head = typing->clues->heads[clue - LS_CLUE_FIRST_HEAD];
-    if (!name && (head.is_python || block->call != LS_CALL_NEW))
+    if (!name && (head.is_python || (block->call != LS_CALL_NEW && !(block->flags & LS_BLOCK_WALKED))))
         return by_site;
     gpointer key =
         GSIZE_TO_POINTER((head.is_python ? 0 : (guint64)block->size << 32 | (guint32)by_site << 16) | clue);
@@ -145,7 +146,7 @@ static guint16 type_by_head(Typing *typing, guint16 clue, const LsGraphBlock *bl
     if (head.is_python)
         number = type_python_object(typing, head, name);
     else if (name || by_symbol)
-        number = type_cpp_object(typing, head, name ?: by_symbol, block->size, by_site);
+        number = type_cpp_object(typing, head, name ?: by_symbol, block, by_site);
     g_hash_table_insert(typing->heads, key, GUINT_TO_POINTER(number));
     return number;
 }
@@ -214,7 +215,9 @@ static void type_texts(Typing *typing)
         if (numbers[block] != LS_CLUE_TEXT && numbers[block] != LS_CLUE_SHORT_TEXT)
             continue;
         const Origin *origin = get_origin(typing, block);
-        if (origin->n_texts && origin->n_texts + origin->n_short_texts >= origin->n_others)
+        if (typing->graph->blocks[block].flags & LS_BLOCK_WALKED)
+            numbers[block] = LS_NUMBER_STRING;
+        else if (origin->n_texts && origin->n_texts + origin->n_short_texts >= origin->n_others)
             numbers[block] = LS_NUMBER_STRING;
     }
 }

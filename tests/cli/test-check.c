@@ -38,9 +38,9 @@ static void test_check_now(void)
 static void test_check_of_a_stranger(void)
 {
     g_autofree char *own = g_strdup_printf("%d", getpid());
-    assert_refused(ARGS("check", own), "Leakscope is not recording it.");
+    assert_refused(ARGS("mark", own), "Leakscope is not recording it.");
     assert_refused(ARGS("check", "2147483647"), "There is no such process.");
-    assert_refused(ARGS("check", "server"), "Give one process id.");
+    assert_refused(ARGS("check", "server"), "Give one process id");
 }
 
 static void test_check_by_another_user(void)

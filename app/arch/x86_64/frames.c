@@ -88,3 +88,18 @@ gboolean ls_code_is_signal_return(const guint8 code[LS_SHORT_CODE])
     const cs_insn *next = ls_instruction_decode(code + move->size, LS_SHORT_CODE - move->size, 0);
     return next && next->id == X86_INS_SYSCALL;
 }
+
+gboolean ls_code_is_context_return(const guint8 code[LS_SHORT_CODE])
+{
+    const cs_insn *instruction = ls_instruction_decode(code, LS_SHORT_CODE, 0);
+    if (instruction && instruction->id == X86_INS_ENDBR64)
+        instruction = ls_instruction_decode(code + instruction->size, LS_SHORT_CODE - instruction->size, 0);
+    const cs_x86_op *source = source_for(instruction, X86_REG_RSP);
+    return source && source->type == X86_OP_REG && source->reg == X86_REG_RBX;
+}
+
+/* The return address is followed by a ucontext_t: flags, a link, and then the alternate stack. */
+gboolean ls_frame_is_on_signal_stack(const guint64 words[LS_SIGNAL_FRAME_WORDS], guint64 address)
+{
+    return words[2] == 0 && words[3] && address - words[3] < words[5] && words[5] <= G_MAXINT32;
+}

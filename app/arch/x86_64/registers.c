@@ -1,5 +1,6 @@
 #include "arch/tracee.h"
 
+#include "arch/dumped-thread.h"
 #include "preload/arch/x86_64/finisher.h"
 
 #include <elf.h>
@@ -35,9 +36,9 @@ static size_t scratch_registers_in_use(long call)
     }
 }
 
-static void add_words(LsStoppedThread *thread, const uint64_t *words, size_t count)
+static void add_words(LsStoppedThread *thread, const void *words, size_t count)
 {
-    memcpy(thread->words + thread->n_words, words, count * sizeof *words);
+    memcpy(thread->words + thread->n_words, words, count * sizeof(uint64_t));
     thread->n_words += count;
 }
 
@@ -50,11 +51,9 @@ static void add_vector_registers(LsStoppedThread *thread)
         thread->n_words += state.iov_len / sizeof(uint64_t);
 }
 
-void ls_tracee_describe(LsRange libc, LsStoppedThread *thread)
+/* Returns whether its vector registers count too. */
+static bool describe(LsRange libc, struct user_regs_struct r, LsStoppedThread *thread)
 {
-    struct user_regs_struct r;
-    if (ptrace(PTRACE_GETREGS, thread->tid, 0, &r) != 0)
-        return;
     thread->pc = r.rip;
     thread->sp = thread->live_bottom = r.rsp;
     thread->frame_pointer = r.rbp;
@@ -67,11 +66,33 @@ void ls_tracee_describe(LsRange libc, LsStoppedThread *thread)
      * either. */
     if ((int)r.orig_rax >= 0 && ls_range_contains(libc, r.rip)) {
         add_words(thread, scratch, scratch_registers_in_use((int)r.orig_rax));
-        return;
+        return false;
     }
     thread->live_bottom -= LS_RED_ZONE;
     add_words(thread, scratch, N_SCRATCH);
-    add_vector_registers(thread);
+    return true;
+}
+
+void ls_tracee_describe(LsRange libc, LsStoppedThread *thread)
+{
+    struct user_regs_struct r;
+    if (ptrace(PTRACE_GETREGS, thread->tid, 0, &r) == 0 && describe(libc, r, thread))
+        add_vector_registers(thread);
+}
+
+bool ls_dumped_thread_describe(LsRange libc, const LsDumpedThread *dumped, LsStoppedThread *thread)
+{
+    struct user_regs_struct r;
+    memcpy(&r, dumped->status.pr_reg, sizeof r);
+    thread->tid = dumped->status.pr_pid;
+    if (describe(libc, r, thread) && dumped->vectors) {
+        size_t count = dumped->vectors_size / sizeof(uint64_t),
+               room = LS_MAX_REGISTER_WORDS - thread->n_words;
+        add_words(thread, dumped->vectors, count < room ? count : room);
+    }
+    int call = (int)r.orig_rax;
+    return call == SYS_epoll_wait || call == SYS_epoll_pwait || call == SYS_epoll_pwait2 ||
+           call == SYS_io_uring_enter;
 }
 
 /* libc registers a list of robust mutexes, whose head lies a little above the thread pointer. The word at the

@@ -4,6 +4,7 @@ add_languages('cpp', native: false)
 plain_options = ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'debug=true', 'cpp_std=gnu++17']
 program_args = test_c_args + ['-fno-builtin']
 programs_dir = meson.current_build_dir()
+verdict_programs_dir = programs_dir
 verdict_programs = []
 
 verdict_libraries = {}

@@ -1,0 +1,113 @@
+#include "process/module-exports.h"
+
+#include <libelf.h>
+#include <string.h>
+
+enum {
+    MOST_SEGMENTS = 32,
+    MOST_ENTRIES = 1024,
+    LONGEST_CHAIN = 1024,
+    LONGEST_NAME = 64,
+    MOST_STRING_BYTES = 64 << 20,
+};
+
+static guint64 find_dynamic_section(const LsImage *image, const LsMappedModule *module)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segments[MOST_SEGMENTS];
+    ls_image_read(image, module->range.start, &header, sizeof header);
+    gsize count = MIN(header.e_phnum, MOST_SEGMENTS);
+    ls_image_read(image, module->range.start + header.e_phoff, segments, count * sizeof *segments);
+    for (gsize i = 0; i < count; i++) {
+        if (segments[i].p_type == PT_DYNAMIC)
+            return module->bias + segments[i].p_vaddr;
+    }
+    return 0;
+}
+
+gboolean ls_exports_open(LsExports *exports, const LsImage *image, const LsMappedModule *module)
+{
+    *exports = (LsExports){image, module->bias};
+    guint64 section = find_dynamic_section(image, module);
+    Elf64_Dyn entry;
+    for (guint i = 0; section && i < MOST_ENTRIES; i++) {
+        if (ls_image_read(image, section + i * sizeof entry, &entry, sizeof entry) || entry.d_tag == DT_NULL)
+            break;
+        /* The loader adds the bias to most of them. */
+        guint64 address =
+            entry.d_un.d_ptr + (ls_range_contains(module->range, entry.d_un.d_ptr) ? 0 : module->bias);
+        if (entry.d_tag == DT_SYMTAB)
+            exports->symbols = address;
+        else if (entry.d_tag == DT_STRTAB)
+            exports->strings = address;
+        else if (entry.d_tag == DT_STRSZ)
+            exports->strings_size = MIN(entry.d_un.d_val, MOST_STRING_BYTES);
+        else if (entry.d_tag == DT_GNU_HASH)
+            exports->gnu_hash = address;
+        else if (entry.d_tag == DT_HASH)
+            exports->hash = address;
+    }
+    char last;
+    return exports->symbols && exports->strings_size && (exports->gnu_hash || exports->hash) &&
+           !ls_image_read(image, exports->strings + exports->strings_size - 1, &last, sizeof last);
+}
+
+static guint32 read_entry(const LsExports *exports, guint64 table, guint64 index)
+{
+    guint32 entry;
+    ls_image_read(exports->image, table + index * sizeof entry, &entry, sizeof entry);
+    return entry;
+}
+
+static guint64 address_if_named(const LsExports *exports, guint64 index, const char *name)
+{
+    Elf64_Sym symbol;
+    char found[LONGEST_NAME];
+    gsize size = MIN(strlen(name) + 1, sizeof found);
+    ls_image_read(exports->image, exports->symbols + index * sizeof symbol, &symbol, sizeof symbol);
+    ls_image_read(exports->image, exports->strings + symbol.st_name, found, size);
+    return symbol.st_shndx != SHN_UNDEF && memcmp(found, name, size) == 0 ? exports->bias + symbol.st_value
+                                                                          : 0;
+}
+
+static guint64 find_by_gnu_hash(const LsExports *exports, const char *name)
+{
+    struct {
+        guint32 n_buckets, first_symbol, n_filter_words, shift;
+    } table;
+    ls_image_read(exports->image, exports->gnu_hash, &table, sizeof table);
+    if (!table.n_buckets)
+        return 0;
+    guint64 buckets = exports->gnu_hash + sizeof table + table.n_filter_words * sizeof(guint64);
+    guint64 chains = buckets + table.n_buckets * sizeof(guint32), address = 0;
+    guint64 first = read_entry(exports, buckets, elf_gnu_hash(name) % table.n_buckets);
+    for (guint64 index = first; first && !address && index < first + LONGEST_CHAIN; index++) {
+        address = address_if_named(exports, index, name);
+        if (read_entry(exports, chains, index - table.first_symbol) & 1)
+            break;
+    }
+    return address;
+}
+
+static guint64 find_by_hash(const LsExports *exports, const char *name)
+{
+    guint64 n_buckets = read_entry(exports, exports->hash, 0), address = 0;
+    guint64 index = n_buckets ? read_entry(exports, exports->hash, 2 + elf_hash(name) % n_buckets) : 0;
+    for (guint i = 0; index && !address && i < LONGEST_CHAIN; i++) {
+        address = address_if_named(exports, index, name);
+        index = read_entry(exports, exports->hash, 2 + n_buckets + index);
+    }
+    return address;
+}
+
+guint64 ls_exports_find(const LsExports *exports, const char *name)
+{
+    return exports->gnu_hash ? find_by_gnu_hash(exports, name) : find_by_hash(exports, name);
+}
+
+gboolean ls_exports_uses(const LsExports *exports, const char *name)
+{
+    g_autofree char *strings = g_malloc(exports->strings_size);
+    ls_image_read(exports->image, exports->strings, strings, exports->strings_size);
+    return memmem(strings, exports->strings_size, name, strlen(name) + 1) && !ls_exports_find(exports, name);
+}

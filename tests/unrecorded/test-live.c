@@ -1,0 +1,186 @@
+/* `check PID` on a process that is not recorded. */
+#include "subject.h"
+
+#include "process/proc-files.h"
+
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static Subject *start_trouble(const char *way)
+{
+    return subject_start(ARGS(subject_path("troubles"), way));
+}
+
+static void test_leaks_and_holders(void)
+{
+    g_autoptr(Subject) subject = subject_start(ARGS(subject_path("guests")));
+    g_autofree char *before = ls_read_proc_file(subject->pid, subject->pid, "maps");
+    g_autoptr(CliRun) run = check_pid(subject->pid);
+    assert_guests(run);
+    g_assert_cmpstr(cli_string(run->process, "state"), ==, "running");
+    g_autofree char *after = ls_read_proc_file(subject->pid, subject->pid, "maps");
+    g_assert_cmpstr(after, ==, before);
+    g_assert_cmpuint(ls_read_status_number(subject->pid, "TracerPid"), ==, 0);
+}
+
+static void test_formats(void)
+{
+    g_autoptr(Subject) subject = subject_start(ARGS(subject_path("guests")));
+    g_autofree char *pid = g_strdup_printf("%d", subject->pid);
+    const char *const expected[][2] = {
+        {"text", "Lost: 10 × Guest"}, {"text", "may hide a leak"},        {"html", "10 × Guest"},
+        {"folded", "up to 56 bytes"}, {"valgrind-xml", "DefinitelyLost"}, {"massif", "up to 56 bytes"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(expected); i++) {
+        g_autoptr(CliRun) run = cli_call(ARGS("check", "--format", expected[i][0], pid));
+        cli_assert_status(run, 23);
+        cli_assert_contains(run->out, expected[i][1]);
+    }
+}
+
+static void test_empty_heap(void)
+{
+    g_autoptr(Subject) subject = start_trouble("idle");
+    g_autoptr(CliRun) run = check_pid(subject->pid);
+    cli_assert_status(run, 0);
+    cli_assert_total(run->process, "reachable", 0, 0);
+}
+
+static void test_busy(gconstpointer way)
+{
+    g_autoptr(Subject) subject = start_trouble(way);
+    for (int i = 0; i < (g_test_thorough() ? 500 : 10); i++) {
+        g_autoptr(CliRun) run = check_pid(subject->pid);
+        g_assert_cmpstr(run->err, ==, "");
+        g_assert_cmpint(count_blocks(run, "lost"), ==, 0);
+    }
+    if (g_str_equal(way, "busy-alone"))
+        g_subprocess_send_signal(subject->process, SIGTERM);
+}
+
+/* The program itself tests that its write was whole. */
+static void test_transfer(void)
+{
+    g_autoptr(Subject) subject = start_trouble("transfer");
+    g_autoptr(CliRun) run = check_pid(subject->pid);
+    g_assert_cmpint(count_blocks(run, "lost"), >=, 18);
+}
+
+static void test_damage(gconstpointer way)
+{
+    g_autoptr(Subject) subject = start_trouble(way);
+    assert_refusal(check_pid(subject->pid), "damaged");
+}
+
+static void test_forged_chunk(void)
+{
+    g_autoptr(Subject) subject = start_trouble("forged");
+    g_autoptr(CliRun) run = check_pid(subject->pid);
+    cli_assert_status(run, 125);
+    g_assert_cmpint(count_blocks(run, "lost"), ==, 0);
+    cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), "mappings of their own");
+}
+
+static void test_other_allocator(void)
+{
+    scratch_write("own.c", "#include <stdlib.h>\n"
+                           "void *__libc_malloc(size_t);\n"
+                           "void *malloc(size_t size) { return __libc_malloc(size); }\n");
+    g_free(scratch_shell(0, "cc -shared -fPIC -Wl,--hash-style=sysv -o own-malloc.so own.c"));
+    g_autoptr(Subject) subject =
+        subject_start(ARGS("env", "LD_PRELOAD=./own-malloc.so", subject_path("guests")));
+    assert_refusal(check_pid(subject->pid), "own-malloc.so, and Leakscope can walk only glibc’s heap");
+}
+
+static void test_static_program(void)
+{
+    scratch_write("alone.c",
+                  "#include <unistd.h>\n"
+                  "int main(void) { char c; return write(1, \"ready\\n\", 6) + read(0, &c, 1) - 6; }\n");
+    g_free(scratch_shell(0, "cc -static -o alone alone.c"));
+    g_autoptr(Subject) subject = subject_start(ARGS("./alone"));
+    assert_refusal(check_pid(subject->pid), "linked statically");
+}
+
+static void test_other_tracer(void)
+{
+    g_autoptr(Subject) subject = start_trouble("idle");
+    g_assert_cmpint(ptrace(PTRACE_SEIZE, subject->pid, 0, 0), ==, 0);
+    g_autofree char *words = g_strdup_printf("(process %d) is tracing it", getpid());
+    assert_refusal(check_pid(subject->pid), words);
+    ptrace(PTRACE_INTERRUPT, subject->pid, 0, 0);
+    waitpid(subject->pid, NULL, 0);
+    ptrace(PTRACE_DETACH, subject->pid, 0, 0);
+}
+
+static void assert_refusal_without(const char *privileges, int pid, const char *words)
+{
+    /* The other user may not be let into the build folder. */
+    g_autofree char *script =
+        g_strdup_printf("setpriv %s /proc/self/fd/3 check %d 3<\"$CLI\" 2>&1", privileges, pid);
+    g_autofree char *out = scratch_shell(125, script);
+    cli_assert_contains(out, words);
+}
+
+static void test_other_user(void)
+{
+    if (geteuid() != 0) {
+        g_autoptr(Subject) subject = start_trouble("undumpable");
+        assert_refusal(check_pid(subject->pid), "undumpable");
+        return;
+    }
+    g_autoptr(Subject) subject = start_trouble("idle");
+    assert_refusal_without("--reuid=65534 --regid=65534 --clear-groups", subject->pid,
+                           "another user, whose id is 0");
+}
+
+static void test_replaced_files(void)
+{
+    g_autofree char *script = g_strdup_printf(
+        "cp '%s' guests && cp \"$(ldd guests | grep -o '/.*/libc.so.6')\" .", subject_path("guests"));
+    g_free(scratch_shell(0, script));
+    g_autoptr(Subject) subject = subject_start(ARGS("env", "LD_LIBRARY_PATH=.", "./guests"));
+    g_free(scratch_shell(0, "rm guests libc.so.6 && cp /bin/true guests"));
+    g_autoptr(CliRun) run = check_pid(subject->pid);
+    assert_guests(run);
+}
+
+/* Its file is one that we cannot see, and its process id there is 1. */
+static void test_container(void)
+{
+    g_autofree char *probe = scratch_shell(0, "unshare -Urmpnf true 2>/dev/null && echo yes; mkdir inside");
+    if (!*probe) {
+        g_test_skip("Namespaces are not allowed here");
+        return;
+    }
+    g_autoptr(Subject) subject = subject_start(
+        ARGS("unshare", "-Urmpnf", "sh", "-c",
+             "mount -t tmpfs none inside && cp \"$0\" inside && exec inside/guests", subject_path("guests")));
+    g_autofree char *child = ls_read_proc_file(subject->pid, subject->pid, "children");
+    g_autoptr(CliRun) run = check_pid((int)g_ascii_strtoll(child, NULL, 10));
+    assert_guests(run);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/live/leaks-and-holders", test_leaks_and_holders);
+    g_test_add_func("/live/formats", test_formats);
+    g_test_add_func("/live/empty-heap", test_empty_heap);
+    g_test_add_data_func("/live/busy/threads", "busy", test_busy);
+    g_test_add_data_func("/live/busy/alone", "busy-alone", test_busy);
+    g_test_add_func("/live/transfer", test_transfer);
+    g_test_add_data_func("/live/damage/overflow", "overflow", test_damage);
+    g_test_add_data_func("/live/damage/freed-small", "freed-small", test_damage);
+    g_test_add_data_func("/live/damage/freed-large", "freed-large", test_damage);
+    g_test_add_func("/live/forged-chunk", test_forged_chunk);
+    scratch_add_test("/live/refusal/other-allocator", test_other_allocator);
+    scratch_add_test("/live/refusal/static-program", test_static_program);
+    g_test_add_func("/live/refusal/other-tracer", test_other_tracer);
+    scratch_add_test("/live/refusal/other-user", test_other_user);
+    scratch_add_test("/live/replaced-files", test_replaced_files);
+    scratch_add_test("/live/container", test_container);
+    return g_test_run();
+}
