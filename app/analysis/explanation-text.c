@@ -115,7 +115,7 @@ static char *describe_drop(const LsStep *drop)
         N_("the function ended without freeing it"),
     };
     g_autofree char *name = format_name(drop->holder);
-    switch (drop->kind) {
+    switch (drop->leaving == LS_LEFT_DESTRUCTOR ? LS_STEP_OUT_OF_SCOPE : drop->kind) {
     case LS_STEP_OVERWRITTEN:
         return g_strdup(_("the pointer was overwritten"));
     case LS_STEP_HOLDER_FREED:
@@ -152,9 +152,12 @@ static void add_drop(Writer *writer, const LsStep *drop)
     if (drop->kind != LS_STEP_DISCARDED)
         add_row(writer, text->summary, _("last held"), NULL, LS_AT_LINE, name_holder(writer, drop, NULL));
     text->answer = text->summary->len;
-    note_precision(writer,
-                   add_row(writer, text->summary, _("dropped"), find_frame(writer, drop->stack, drop->site),
-                           drop->precision, describe_drop(drop)));
+    const LsExplanationRow *row =
+        add_row(writer, text->summary, _("dropped"), find_frame(writer, drop->stack, drop->site),
+                drop->precision, describe_drop(drop));
+    /* What a function has left undone has no line in any build. */
+    if (drop->leaving != LS_LEFT_DESTRUCTOR)
+        note_precision(writer, row);
     add_callers(writer, drop->stack, drop->site);
 }
 
@@ -237,7 +240,8 @@ static void add_history(Writer *writer)
     const GArray *history = writer->explanation->history;
     for (guint i = 0; i < history->len; i++) {
         const LsStep *step = &g_array_index(history, LsStep, i);
-        add_step(writer, writer->text->history, _(labels[step->kind]), step);
+        add_step(writer, writer->text->history,
+                 step->leaving == LS_LEFT_DESTRUCTOR ? _("not freed") : _(labels[step->kind]), step);
     }
 }
 

@@ -236,6 +236,60 @@ const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames,
     return in_library;
 }
 
+static gboolean locate_record(LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local,
+                              LsRecord *record)
+{
+    LsCopy copy = {0};
+    if (!read_variable(probe, frame, local, &copy) || (copy.slot && !may_be_initialised(probe, frame, local)))
+        return FALSE;
+    gboolean is_pointer = ls_type_kind(local->type) == LS_TYPE_POINTER;
+    *record = (LsRecord){*local, is_pointer, is_pointer ? ls_type_target(local->type) : local->type,
+                         is_pointer ? copy.value : copy.slot};
+    return record->start && record->type && ls_type_kind(record->type) == LS_TYPE_STRUCT &&
+           (is_pointer || local->size == ls_type_size(local->type));
+}
+
+static gboolean has_both(const LsPursuit *pursuit, LsRecord *record, guint64 other)
+{
+    guint64 words[LARGEST_STRUCT / WORD];
+    gsize count = ls_type_size(record->type) <= sizeof words ? ls_type_size(record->type) / WORD : 0;
+    ls_probe_read(pursuit->probe, record->start, words, count * WORD);
+    gboolean has_other = FALSE;
+    for (gsize i = count; i-- > 0;) {
+        has_other |= words[i] == other;
+        if (words[i] == pursuit->block.start)
+            record->word = record->start + i * WORD;
+    }
+    return has_other && record->word;
+}
+
+gboolean ls_find_record(const LsPursuit *pursuit, const LsUnwoundFrame *frame, guint inline_depth,
+                        guint64 word, guint64 slot, guint64 other, LsRecord *record)
+{
+    g_autoptr(GArray) locals = g_array_ref((GArray *)ls_probe_list_scope(pursuit->probe, frame->pc));
+    *record = (LsRecord){0};
+    for (guint i = 0; i < locals->len; i++) {
+        const LsLocal *local = &g_array_index(locals, LsLocal, i);
+        LsRecord found;
+        if (local->inline_depth != inline_depth || !locate_record(pursuit->probe, frame, local, &found))
+            continue;
+        if (MAX(word - found.start, slot - found.start) < ls_type_size(found.type)) {
+            *record = found;
+            record->word = word;
+            return TRUE;
+        }
+        /* A finalizer is given its object as one of the base class. */
+        if (found.start == pursuit->words[0].block && word - found.start >= ls_type_size(found.type) &&
+            local->is_parameter && ls_type_find_count(found.type, &(guint64){0})) {
+            *record = found;
+            record->word = word;
+        }
+        if (!record->word && has_both(pursuit, &found, other) && found.word != word)
+            *record = found;
+    }
+    return record->word != 0;
+}
+
 void ls_add_borrowers(LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone)
 {
     for (LsCopy copy; frame->end && (copy = ls_find_copy(pursuit, frame, with_red_zone)).variable.name;)

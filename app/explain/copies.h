@@ -30,6 +30,19 @@ LsStep ls_name_copy(const LsCopy *copy);
 const LsType *ls_find_pointer_to(const LsPursuit *pursuit, const GArray *frames, guint64 block,
                                  GString *path);
 
+/* A struct that a variable is, or points to. */
+typedef struct {
+    LsLocal variable;
+    gboolean is_pointed_to;
+    const LsType *type;
+    guint64 start, word; /* its address, and that of the pointer in it */
+} LsRecord;
+
+/* Among the variables of the function that is inlined that deep: the struct that covers `word` and `slot`;
+ * or else one that has the pointer, and `other` too. */
+gboolean ls_find_record(const LsPursuit *pursuit, const LsUnwoundFrame *frame, guint inline_depth,
+                        guint64 word, guint64 slot, guint64 other, LsRecord *record);
+
 /* Makes borrowers of the frame's variables that have the pointer. */
 void ls_add_borrowers(LsPursuit *pursuit, const LsUnwoundFrame *frame, gboolean with_red_zone);
 

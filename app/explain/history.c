@@ -269,6 +269,8 @@ static void forget_discard(LsPursuit *pursuit)
 void ls_history_add_holder(LsPursuit *pursuit, LsStep step)
 {
     forget_discard(pursuit);
+    pursuit->holders_destructor = (LsStep){0};
+    pursuit->has_rival_destructor = FALSE;
     step.kind = LS_STEP_HELD;
     ls_history_add(pursuit, step);
 }

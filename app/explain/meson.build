@@ -5,6 +5,7 @@ app_sources += files(
   'lines.c',
   'loops.c',
   'moves.c',
+  'neighbours.c',
   'probe.c',
   'pursuit.c',
   'references.c',

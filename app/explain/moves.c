@@ -2,6 +2,7 @@
 
 #include "explain/copies.h"
 #include "explain/history.h"
+#include "explain/neighbours.h"
 #include "explain/references.h"
 
 #include <errno.h>
@@ -13,13 +14,23 @@ enum {
     MOST_FREED_MEMBERS = 32,
     MOST_READS = 100,
     MEMBER_WORDS = 128,
+    FEWEST_NEIGHBOURS = 4,
+    MOST_NEARBY_STORES = 8,
     LARGEST_DELTA = 1024,
     HOOK_ALONE_MS = 50,
 };
 
+/* It takes the trap that a counted object needs for its count. */
+static guint64 find_dangling_slot(const LsPursuit *pursuit)
+{
+    return pursuit->move.user || pursuit->move.is_refuted || pursuit->count_address ? 0
+                                                                                    : pursuit->move.dangling;
+}
+
 guint ls_pursuit_count_breakpoints(const LsPursuit *pursuit)
 {
-    return MIN(LS_N_TRAPS - (pursuit->count_address != 0) - (pursuit->words[0].address != 0),
+    return MIN(LS_N_TRAPS - (pursuit->count_address || find_dangling_slot(pursuit)) -
+                   (pursuit->words[0].address != 0),
                LS_MOST_BREAKPOINTS);
 }
 
@@ -110,7 +121,7 @@ static gboolean may_be_member(const LsPursuit *pursuit, guint64 word)
         if (g_array_index(pursuit->freed_members, guint64, i) == word)
             return FALSE;
     }
-    return word >> 16 && ls_block_table_accepts(word) && !ls_points_into(pursuit->block, word);
+    return ls_may_be_other_block(pursuit, word);
 }
 
 static gboolean wants_members(const LsPursuit *pursuit)
@@ -119,7 +130,7 @@ static gboolean wants_members(const LsPursuit *pursuit)
            pursuit->freed_members->len < MOST_FREED_MEMBERS;
 }
 
-static void set_tripwires(const LsPursuit *pursuit)
+static void set_tripwires(LsPursuit *pursuit)
 {
     guint64 blocks[LS_N_TRIPWIRES] = {pursuit->block.start}, words[MEMBER_WORDS];
     guint count = 1;
@@ -130,16 +141,18 @@ static void set_tripwires(const LsPursuit *pursuit)
     gsize n_words =
         wants_members(pursuit) ? MIN((pursuit->block.end - pursuit->block.start) / WORD, MEMBER_WORDS) : 0;
     ls_probe_read(pursuit->probe, pursuit->block.start, words, n_words * WORD);
-    for (gsize i = 0; i < n_words && count < LS_N_TRIPWIRES; i++) {
+    for (gsize i = 0; i < n_words && count < LS_N_TRIPWIRES - FEWEST_NEIGHBOURS; i++) {
         if (may_be_member(pursuit, words[i]))
             blocks[count++] = words[i];
     }
+    pursuit->first_neighbour = count;
+    ls_neighbours_list(pursuit, blocks + count, LS_N_TRIPWIRES - count);
     for (guint i = 0; i < LS_N_TRIPWIRES; i++)
         pursuit->traced->shared->tripwires[i] = blocks[i];
 }
 
 /* What each of a move's traps is for: a position among the words, or one of these. */
-enum { FOR_COUNT = -1, FOR_PLAN = -2 };
+enum { FOR_COUNT = -1, FOR_PLAN = -2, FOR_DANGLING = -3, FOR_NEIGHBOUR = -4, FOR_CONTENTS = -5 };
 
 typedef struct {
     LsMove move;
@@ -155,12 +168,17 @@ static void add_trap(Move *move, LsTrap trap, int purpose)
     }
 }
 
+static gboolean is_left_behind(const LsPursuit *pursuit, const LsWord *word)
+{
+    return word->address == pursuit->move.from && !pursuit->move.is_refuted;
+}
+
 static void add_word(Move *move, const LsPursuit *pursuit, int position)
 {
     const LsWord *word = &pursuit->words[position];
     /* A destructor is given the pointer just after a read, and its members may have changed since the last
      * stop. */
-    gboolean sees_reads = word->is_thread_argument ||
+    gboolean sees_reads = word->is_thread_argument || is_left_behind(pursuit, word) ||
                           (word->is_handle && pursuit->n_reads < MOST_READS && wants_members(pursuit));
     add_trap(move, (LsTrap){word->address & -(guint64)WORD, WORD, TRUE, sees_reads}, position);
 }
@@ -169,11 +187,22 @@ static Move prepare_move(const LsPursuit *pursuit, const LsPlan *plan)
 {
     Move move = {{plan->kind, plan->tid}};
     add_trap(&move, (LsTrap){pursuit->count_address, pursuit->count_width, TRUE}, FOR_COUNT);
+    add_trap(&move, (LsTrap){find_dangling_slot(pursuit), WORD, TRUE}, FOR_DANGLING);
     add_word(&move, pursuit, 0);
     for (int i = 0; i < LS_MOST_BREAKPOINTS; i++)
         add_trap(&move, (LsTrap){plan->breakpoints[i]}, FOR_PLAN);
     add_word(&move, pursuit, 1);
     add_trap(&move, (LsTrap){plan->guard, WORD}, FOR_PLAN);
+    const LsStep *drop = ls_explanation_drop(pursuit->explanation);
+    if (pursuit->move.to && !pursuit->move.is_refuted && drop && !ls_step_is_tentative(drop))
+        add_trap(&move, (LsTrap){pursuit->block.start, WORD, TRUE, TRUE}, FOR_CONTENTS);
+    /* The other members are often set just after this one. Any stop brings their tripwires up to date. */
+    const LsWord *word = &pursuit->words[0];
+    if (word->block && word->address == pursuit->neighbours.word && word->address % WORD == 0 &&
+        pursuit->neighbours.n_stores < MOST_NEARBY_STORES) {
+        add_trap(&move, (LsTrap){word->address + WORD, WORD, TRUE}, FOR_NEIGHBOUR);
+        add_trap(&move, (LsTrap){word->address - WORD, WORD, TRUE}, FOR_NEIGHBOUR);
+    }
     return move;
 }
 
@@ -194,6 +223,12 @@ static gboolean take_traps(LsPursuit *pursuit, const Move *move, LsHalt *halt)
             continue;
         if (purpose == FOR_COUNT)
             note_count(pursuit);
+        if (purpose == FOR_DANGLING || (purpose >= 0 && is_left_behind(pursuit, &pursuit->words[purpose]) &&
+                                        !has_changed(pursuit, &pursuit->words[purpose])))
+            ls_neighbours_note_use(pursuit);
+        if (purpose == FOR_CONTENTS)
+            ls_neighbours_refute_move(pursuit);
+        pursuit->neighbours.n_stores += purpose == FOR_NEIGHBOUR;
         pursuit->n_reads += purpose >= 0;
         has_arrived |= purpose == FOR_PLAN;
         if (purpose >= 0 && !is_changed &&
@@ -204,6 +239,15 @@ static gboolean take_traps(LsPursuit *pursuit, const Move *move, LsHalt *halt)
     }
     *halt = is_changed ? LS_HALT_WORD_CHANGED : LS_HALT_ARRIVED;
     return is_changed || has_arrived;
+}
+
+static gboolean is_member(const LsPursuit *pursuit, guint64 block)
+{
+    for (guint i = 0; i < pursuit->first_neighbour; i++) {
+        if (pursuit->traced->shared->tripwires[i] == block)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 /* Returns FALSE if no thread waits at a tripwire that matters. */
@@ -220,8 +264,14 @@ static gboolean take_waiters(LsPursuit *pursuit, LsHalt *halt)
             *halt = block == pursuit->block.start ? LS_HALT_RELEASED : LS_HALT_HOLDER_RELEASED;
             if (ls_pursuit_select_thread(pursuit, 0, waiter.thread_pointer))
                 return TRUE;
-        } else if (block == waiter.state.value) {
+        } else if (block == waiter.state.value && is_member(pursuit, block)) {
             note_freed_member(pursuit, &waiter);
+        } else if (ls_is_neighbour(pursuit, block) &&
+                   ls_pursuit_select_thread(pursuit, 0, waiter.thread_pointer) &&
+                   ls_neighbours_note_release(pursuit, block, block != waiter.state.value)) {
+            pursuit->waiter = waiter;
+            *halt = LS_HALT_OVER;
+            return TRUE;
         }
     }
     return FALSE;
@@ -249,12 +299,12 @@ LsHalt ls_pursuit_move(LsPursuit *pursuit, const LsPlan *plan)
     gboolean is_step = plan->kind == LS_MOVE_STEP;
     gint64 deadline = plan->milliseconds ? g_get_monotonic_time() + plan->milliseconds * 1000L : pursuit->due;
     for (LsHalt halt;;) {
-        Move move = prepare_move(pursuit, plan);
         pursuit->is_out_of_time |= ++pursuit->n_stops > MOST_STOPS;
         if (pursuit->is_out_of_time || !traced->stepper)
             return LS_HALT_OVER;
         if (!is_step)
             set_tripwires(pursuit);
+        Move move = prepare_move(pursuit, plan);
         int milliseconds = (int)CLAMP((deadline - g_get_monotonic_time()) / 1000 + 1, 1, G_MAXINT);
         pursuit->stop = ls_stepper_move(traced->stepper, &move.move, is_step ? -1 : milliseconds,
                                         is_step ? -1 : traced->wakeup);

@@ -1,5 +1,5 @@
 /* Lets the process run up to the next event that matters. On the way it keeps the changes of the block's
- * count, and looks out for a destructor that frees what the block holds. */
+ * count, and looks out for code that frees what the block holds, or its neighbours. */
 #pragma once
 
 #include "explain/pursuit-private.h"
@@ -21,7 +21,7 @@ typedef enum {
     LS_HALT_WORD_CHANGED,    /* `fired_word`; or a thread's argument was read */
     LS_HALT_HOLDER_RELEASED, /* `waiter` is about to free or resize the block of `fired_word` */
     LS_HALT_RELEASED,        /* or the block itself */
-    LS_HALT_OVER,            /* or the block is reborn */
+    LS_HALT_OVER,            /* or the block is reborn; or it has moved, as `waiter` shows */
 } LsHalt;
 
 /* Afterwards, the pursuit's `stop` describes the thread that the event is about. */

@@ -2,6 +2,7 @@
  *
  *   copies.c   finds the pointer in a frame
  *   history.c  records steps, with their stacks and sites
+ *   neighbours.c  learns from the code that frees the holder's other members
  *   moves.c    lets the process run up to the next event that matters
  *   word-names.c  names a word by the types on the way to it
  *   search.c   finds the best holder in the whole process
@@ -30,6 +31,8 @@ typedef struct {
     LsRange target;  /* what it points into */
     guint64 block;   /* that it lies in, or 0 */
     gboolean is_handle;
+    gboolean is_stale;
+    gboolean has_neighbours;     /* it may be a member of a struct */
     gboolean is_thread_argument; /* which counts only until the new thread has read it */
     LsStep name;                 /* only the holder and its owner */
 } LsWord;
@@ -38,6 +41,26 @@ typedef struct {
 typedef struct {
     guint64 frame_end, id, slot;
 } LsBorrower;
+
+enum { LS_N_NEIGHBOURS = 32 };
+
+/* The slots around a word, the nearest first. */
+typedef struct {
+    guint64 word;
+    guint64 blocks[LS_N_NEIGHBOURS]; /* that each last pointed to, or 0 */
+    guint8 n_releases[LS_N_NEIGHBOURS];
+    guint n_stores; /* that were seen next to the word */
+} LsNeighbours;
+
+/* A struct was copied, and the copy has become the owner of its members. */
+typedef struct {
+    guint64 from, to; /* the pointer's place in each; or 0 */
+    guint64 dangling; /* the slot of the neighbour that was freed, next to `from` */
+    const char *user; /* the function that has used the old struct since, or NULL */
+    guint n_uses;
+    gboolean is_refuted; /* the block has stayed in use without the copy */
+    gboolean is_new;     /* the pursuit has yet to go on with the copy */
+} LsMoveOut;
 
 typedef struct {
     LsTraced *traced;
@@ -63,12 +86,17 @@ typedef struct {
 
     LsStep destructor; /* its `stack` is 0 unless one has run */
     GArray *freed_members;
+    guint first_neighbour; /* among the tripwires */
+    LsNeighbours neighbours;
+    LsStep holders_destructor; /* likewise, for one that has freed a neighbour */
+    gboolean has_rival_destructor;
+    LsMoveOut move;
+    GArray *stale_words; /* guint64: the addresses of those that have the pointer, and do not own the block */
 
     guint64 count_address;
     guint count_width;
     gboolean follows_count_alone;
     gboolean was_released, is_reborn; /* the count has fallen to 0; and has just risen again */
-    GArray *stale_words;              /* guint64: the addresses of those that had the pointer then */
     guint32 receiver;                 /* as for ls_references_match() */
     gint64 count;
     GArray *changes;   /* LsCountChange */
@@ -102,6 +130,19 @@ static inline void ls_add_handle(LsPursuit *pursuit, guint64 value)
 {
     for (int i = 0; i < LS_MOST_HANDLES && !ls_is_handle(pursuit, value); i++)
         pursuit->handles[i] = pursuit->handles[i] ?: value;
+}
+
+static inline gboolean ls_may_be_other_block(const LsPursuit *pursuit, guint64 value)
+{
+    return value >> 16 && ls_block_table_accepts(value) && !ls_points_into(pursuit->block, value);
+}
+
+static inline void ls_revive_word(LsPursuit *pursuit, guint64 address)
+{
+    for (guint i = pursuit->stale_words->len; i-- > 0;) {
+        if (g_array_index(pursuit->stale_words, guint64, i) == address)
+            g_array_remove_index_fast(pursuit->stale_words, i);
+    }
 }
 
 static inline const LsUnwoundFrame *ls_frame_at(const GArray *frames, guint depth)

@@ -3,6 +3,7 @@
 #include "explain/copies.h"
 #include "explain/history.h"
 #include "explain/moves.h"
+#include "explain/neighbours.h"
 #include "explain/references.h"
 #include "explain/walk.h"
 #include "explain/word-names.h"
@@ -129,7 +130,8 @@ static void note_loss(LsPursuit *pursuit, const LsFinding *finding, LsStepKind k
     /* The word is a slot of some frame on a fiber's stack, which has ended unseen. */
     pursuit->is_outrun |=
         word->name.keeper != LS_KEPT_IN_GLOBAL && word->address - (sp - NEAR_STACK) < 2L * NEAR_STACK;
-    if (finding->kind == LS_FOUND_CURSOR && drop && !ls_step_is_tentative(drop))
+    gboolean is_dropped = drop && !ls_step_is_tentative(drop);
+    if (is_dropped && finding->kind == LS_FOUND_CURSOR && !finding->words[0].is_stale)
         return;
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
     LsStep step = ls_step_copy(&word->name);
@@ -144,6 +146,10 @@ static void note_loss(LsPursuit *pursuit, const LsFinding *finding, LsStepKind k
     }
     ls_name_word(pursuit, frames, word, 1, &step);
     ls_step_blame(pursuit, &step, frames);
+    if (ls_neighbours_end_leftover(pursuit, &finding->words[0], &step) && is_dropped) {
+        ls_step_clear(&step);
+        return;
+    }
     list_onlookers(pursuit, frames, &step);
     ls_history_add_drop(pursuit, step);
 }
@@ -227,6 +233,19 @@ static void start_afresh(LsPursuit *pursuit, LsFinding *finding)
     pursuit->is_reborn = FALSE;
 }
 
+/* A copy of the holder has turned out to be the owner, so whatever else has the pointer is a leftover. */
+static void go_on_with_copy(LsPursuit *pursuit, LsFinding *finding)
+{
+    pursuit->is_outrun |= !ls_pursuit_leave_hook(pursuit, &pursuit->waiter);
+    g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
+    for (guint i = 0; i < frames->len; i++)
+        ls_add_borrowers(pursuit, ls_frame_at(frames, i), FALSE);
+    ls_note_read(pursuit, pursuit->move.to);
+    ls_revive_word(pursuit, pursuit->move.to);
+    ls_search(pursuit, finding);
+    pursuit->move.is_new = FALSE;
+}
+
 /* Returns LS_TURN_TO_FINDING once nothing that can be followed holds the block. */
 static LsTurn follow_pointer(LsPursuit *pursuit, LsFinding *finding)
 {
@@ -244,8 +263,8 @@ static LsTurn follow_pointer(LsPursuit *pursuit, LsFinding *finding)
             turn = take_allocation(pursuit, &resizer, finding) ? LS_TURN_TO_FINDING : LS_TURN_RELEASED;
             may_stay = FALSE;
         }
-        if (pursuit->is_reborn) {
-            start_afresh(pursuit, finding);
+        if (pursuit->is_reborn || pursuit->move.is_new) {
+            (pursuit->is_reborn ? start_afresh : go_on_with_copy)(pursuit, finding);
             turn = LS_TURN_TO_FINDING;
             may_stay = FALSE;
         }
@@ -307,22 +326,24 @@ static LsTurn follow_count(LsPursuit *pursuit, LsFinding *finding)
 }
 
 /* A function that exists to free the block is where its life ended, whatever dangling copies outlived that.
+ * Returns FALSE if none has run.
  */
-static void blame_destructor(LsPursuit *pursuit)
+static gboolean blame_destructor(LsPursuit *pursuit)
 {
     LsExplanation *explanation = pursuit->explanation;
     const LsStep *drop = ls_explanation_drop(explanation);
     LsStep step = pursuit->destructor;
     if (!drop || !step.stack || pursuit->count_address)
-        return;
+        return FALSE;
     const char *function = ls_step_find_function(pursuit, &step);
     if (g_strcmp0(function, ls_step_find_function(pursuit, drop)) == 0)
-        return;
+        return TRUE;
     step.kind = LS_STEP_OUT_OF_SCOPE;
     step.leaving = LS_LEFT_DESTRUCTOR;
     step.precision = LS_IN_FUNCTION;
     g_array_insert_val(explanation->history, explanation->drop, step);
     pursuit->destructor = (LsStep){0};
+    return TRUE;
 }
 
 static LsPursuitResult fail(LsExplanation *explanation, LsExplanationOutcome outcome)
@@ -349,7 +370,8 @@ static LsPursuitResult conclude(LsPursuit *pursuit, LsTurn turn, const LsFinding
         return fail(explanation, pursuit->is_out_of_time ? LS_OUT_OF_TIME : LS_LOST_TRACK);
     if (pursuit->origin && !(turn == LS_TURN_TO_FINDING && finding->owns_origin))
         return fail(explanation, LS_LOST_TRACK);
-    blame_destructor(pursuit);
+    if (!blame_destructor(pursuit))
+        ls_neighbours_blame_destructor(pursuit);
     ls_references_match(pursuit->changes, pursuit->probe, pursuit->receiver, explanation);
     /* Of an object of the user's own that was never shared, the allocation says as much as the count. */
     gboolean has_answer =

@@ -7,7 +7,7 @@
 #include "scan/scan.h"
 
 /* A search that only time has asked for waits this many times as long as the last one took. */
-enum { SEARCH_SPACING = 20 };
+enum { SEARCH_SPACING = 20, MOST_STALE_WORDS = 1024 };
 enum { WORD = sizeof(guint64), MOST_ENTRY_CHANGES = 20, MOST_LOSSES_ASKED = 256, LARGEST_PIECE = 1 << 20 };
 
 #define FREE_SEARCHING (G_USEC_PER_SEC * 3 / 4)
@@ -102,9 +102,27 @@ static LsRange range_of(const Search *search, guint32 block)
     return (LsRange){start, start + ls_block_list_extent(search->graph->list, block)};
 }
 
-/* The word of `holder` that points nearest to the start of `target`, or 0. */
-static guint64 find_word(const LsProbe *probe, LsRange holder, LsRange target)
+static gboolean is_stale(const LsPursuit *pursuit, guint64 address)
 {
+    for (guint i = 0; i < pursuit->stale_words->len; i++) {
+        if (g_array_index(pursuit->stale_words, guint64, i) == address)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether the block has just got a new owner, so that all other words with the pointer are leftovers. */
+static gboolean is_leftover(const LsPursuit *pursuit, guint64 address)
+{
+    return (pursuit->is_reborn || (pursuit->move.is_new && address != pursuit->move.to)) &&
+           pursuit->stale_words->len < MOST_STALE_WORDS;
+}
+
+/* The word of `holder` that points nearest to the start of `target`, if possible one that is not stale; or 0.
+ */
+static guint64 find_word(LsPursuit *pursuit, LsRange holder, LsRange target)
+{
+    const LsProbe *probe = pursuit->probe;
     g_autofree guint8 *bytes = g_malloc(MIN(holder.end - holder.start, LARGEST_PIECE + WORD));
     guint64 best = 0, least = G_MAXUINT64;
     for (guint64 start = holder.start; start < holder.end && least != target.start; start += LARGEST_PIECE) {
@@ -113,7 +131,13 @@ static guint64 find_word(const LsProbe *probe, LsRange holder, LsRange target)
         for (gsize at = 0; at + WORD <= size; at++) {
             guint64 value;
             memcpy(&value, bytes + at, WORD);
-            if (value < least && (at % WORD ? value == target.start : ls_points_into(target, value))) {
+            if (value >= least || !(at % WORD ? value == target.start : ls_points_into(target, value)))
+                continue;
+            if (target.start == pursuit->block.start && is_leftover(pursuit, start + at))
+                g_array_append_vals(pursuit->stale_words, &(guint64){start + at}, 1);
+            if (is_stale(pursuit, start + at)) {
+                best = best ?: start + at;
+            } else {
                 best = start + at;
                 least = value;
             }
@@ -134,15 +158,6 @@ static void consider(Search *search, LsFinding candidate, guint32 holder)
     }
 }
 
-static gboolean is_stale(const LsPursuit *pursuit, guint64 address)
-{
-    for (guint i = 0; i < pursuit->stale_words->len; i++) {
-        if (g_array_index(pursuit->stale_words, guint64, i) == address)
-            return TRUE;
-    }
-    return FALSE;
-}
-
 static void consider_word(Search *search, LsFoundKind kind, LsWord word, LsEdge edge, guint32 holder)
 {
     LsPursuit *pursuit = search->pursuit;
@@ -154,9 +169,11 @@ static void consider_word(Search *search, LsFoundKind kind, LsWord word, LsEdge 
     if (!(edge & LS_EDGE_INTERIOR) && value % WORD == 0 && value < pursuit->block.end)
         ls_add_handle(pursuit, value);
     word.target = pursuit->block;
-    if (pursuit->is_reborn)
+    if (is_leftover(pursuit, word.address))
         g_array_append_val(pursuit->stale_words, word.address);
-    word.is_handle = ls_is_handle(pursuit, value) && !is_stale(pursuit, word.address);
+    word.is_stale = is_stale(pursuit, word.address);
+    word.is_handle = ls_is_handle(pursuit, value) && !word.is_stale;
+    word.has_neighbours = word.is_handle;
     consider(search, (LsFinding){word.is_handle ? kind : LS_FOUND_CURSOR, {word}}, holder);
 }
 
@@ -274,14 +291,16 @@ static void search_blocks(Search *search)
 {
     const LsGraph *graph = search->graph;
     const LsFinding frame = *search->finding;
-    for (guint32 block = 0; block < graph->n_blocks && search->finding->kind < LS_FOUND_LASTING; block++) {
+    gboolean visits_all = search->pursuit->move.is_new;
+    for (guint32 block = 0;
+         block < graph->n_blocks && (visits_all || search->finding->kind < LS_FOUND_LASTING); block++) {
         for (guint32 i = graph->first_edge[block]; i < graph->first_edge[block + 1]; i++) {
             if (ls_edge_target(graph->edges[i]) != search->target || block == search->target)
                 continue;
             LsRange range = range_of(search, block);
             if (search->parents[block] != UNREACHED &&
                 !ls_range_contains(range, search->pursuit->stop.registers[LS_DWARF_SP])) {
-                LsWord word = {find_word(search->pursuit->probe, range, search->pursuit->block),
+                LsWord word = {find_word(search->pursuit, range, search->pursuit->block),
                                .block = range.start, .name.keeper = LS_KEPT_IN_BLOCK};
                 consider_word(search,
                               may_go_with_target(search, block, &frame) ? LS_FOUND_BACK_POINTER
@@ -303,7 +322,7 @@ static LsWord find_link(const Search *search, guint32 block)
         word.address = root_of(search->graph, edge)->kind == LS_HOLDER_GLOBAL ? edge->source : 0;
         word.name.keeper = LS_KEPT_IN_GLOBAL;
     } else {
-        word.address = find_word(search->pursuit->probe, range_of(search, parent), word.target);
+        word.address = find_word(search->pursuit, range_of(search, parent), word.target);
         word.block = word.address ? search->graph->blocks[parent].address : 0;
         word.name.keeper = LS_KEPT_IN_BLOCK;
     }

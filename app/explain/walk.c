@@ -170,7 +170,10 @@ static LsTurn stride(Walk *walk, const guint64 *targets, gboolean shares)
     LsPursuit *pursuit = walk->pursuit;
     for (;; shares = FALSE) {
         LsHalt halt;
-        pursuit->words[0] = (LsWord){walk->scope.copy.slot, pursuit->block};
+        pursuit->words[0] =
+            (LsWord){walk->scope.copy.slot, pursuit->block,
+                     .has_neighbours = has_variable(walk) &&
+                                       ls_type_kind(walk->scope.copy.variable.type) == LS_TYPE_STRUCT};
         LsStride outcome = ls_stride(pursuit, &walk->activation, targets, shares, walk->finding, &halt);
         pursuit->words[0] = (LsWord){0};
         switch (outcome) {

@@ -34,6 +34,12 @@ static const Drop in_c[] = {
     {"destructor", "out-of-scope", "item", "item_free", "item_free", TRUE},
     {"looked-up", "holder-freed", "text", "struct item", "forget_items"},
     {"initialised-again", "overwritten", "text", "struct item", "initialised_again"},
+    {"moved-out", "out-of-scope", "taken.value", "take_entry", "take_entry"},
+    {"copy-deleted", "overwritten", "copy.value", "copy_deleted", "entry_delete"},
+    {"renamed", "overwritten", "value", "struct entry", "put_entry"},
+    {"used-again", "holder-freed", "value", "struct entry", "used_again"},
+    {"finalized", "holder-freed", "value", "struct entry", "entry_finalize", TRUE},
+    {"one-member", "holder-freed", "value", "struct entry", "entry_destroy"},
     {"jumped", "out-of-scope", "scratch", "try_it", "try_it", TRUE},
     {"cycle", "overwritten", "tree", NULL, "cycle"},
     {NULL},
@@ -56,6 +62,7 @@ static const Drop in_cpp[] = {
     {"map", "holder-freed", "second", "std::_Rb_tree_node<std::pair<int const, Shape*>>", "map()"},
     {"released", "overwritten", "current", NULL, "released()"},
     {"owner", "holder-freed", "background", "Canvas", "Canvas::~Canvas()"},
+    {"destructor", "holder-freed", "frame", "Picture", "Picture::~Picture()", TRUE},
     {NULL},
 };
 

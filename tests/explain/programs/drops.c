@@ -378,6 +378,117 @@ static void initialised_again(void)
     USE(0);
 }
 
+struct entry {
+    char *key, *value;
+};
+struct entry *entries;
+
+static NOINLINE void put_entry(const char *key)
+{
+    entries = entries ? entries : calloc(1, sizeof *entries);
+    entries->key = strdup(key);
+    entries->value = strdup("value"); // @renamed
+    USE(0);
+}
+
+static NOINLINE int take_entry(void)
+{
+    struct entry taken = *entries;
+    USE(&taken);
+    free(taken.key);
+    return yes; // @moved-out
+}
+
+/* The slot keeps a stale pointer until it is filled again. */
+static void moved_out(void)
+{
+    put_entry("first");
+    USE(take_entry());
+    put_entry("second");
+}
+
+static NOINLINE void entry_delete(struct entry *entry)
+{
+    free(entry->key);
+    *entry = (struct entry){0}; // @copy-deleted
+    USE(0);
+}
+
+static void copy_deleted(void)
+{
+    put_entry("key");
+    struct entry copy = *entries;
+    entry_delete(&copy);
+    free(entries);
+    entries = NULL;
+}
+
+/* In the next two, the copy was only a way to the key. */
+static NOINLINE void rename_entry(void)
+{
+    struct entry old = *entries;
+    USE(&old);
+    free(old.key);
+    entries->key = NULL;
+}
+
+static void renamed(void)
+{
+    put_entry("first");
+    rename_entry();
+    put_entry("second");
+}
+
+static void used_again(void)
+{
+    put_entry("key");
+    USE(take_entry());
+    puts(entries->value);
+    free(entries); // @used-again
+    entries = NULL;
+}
+
+static NOINLINE void entry_finalize(struct entry *entry)
+{
+    free(entry->key); // @finalized
+    USE(entry);
+}
+
+static NOINLINE void entry_free(struct entry *entry)
+{
+    entry_finalize(entry);
+    free(entry);
+    USE(0);
+}
+
+static void finalized(void)
+{
+    put_entry("key");
+    entry_free(entries);
+    entries = NULL;
+}
+
+static NOINLINE void entry_free_key(struct entry *entry)
+{
+    free(entry->key);
+    entry->key = NULL;
+    USE(entry);
+}
+
+static NOINLINE void entry_destroy(struct entry *entry)
+{
+    entry_free_key(entry);
+    free(entry); // @one-member
+    USE(0);
+}
+
+static void one_member(void)
+{
+    put_entry("key");
+    entry_destroy(entries);
+    entries = NULL;
+}
+
 static jmp_buf recovery;
 
 static NOINLINE void fail(void)
@@ -453,6 +564,12 @@ int main(int argc, char **argv)
         {"destructor", destructor},
         {"looked-up", looked_up},
         {"initialised-again", initialised_again},
+        {"moved-out", moved_out},
+        {"copy-deleted", copy_deleted},
+        {"renamed", renamed},
+        {"used-again", used_again},
+        {"finalized", finalized},
+        {"one-member", one_member},
         {"jumped", jumped},
         {"cycle", cycle},
         {"once", once},

@@ -111,6 +111,24 @@ static void owner()
     USE(0);
 }
 
+struct Picture {
+    Shape *frame = new Shape, *motif = new Shape;
+    NOINLINE ~Picture();
+};
+
+Picture::~Picture()
+{
+    delete motif; // @destructor
+    USE(this);
+}
+
+static void destructor()
+{
+    Picture *volatile picture = new Picture;
+    delete picture;
+    USE(0);
+}
+
 struct Room;
 struct Guest {
     std::shared_ptr<Room> room;
@@ -143,7 +161,8 @@ static void shared()
 
 int main(int, char **argv)
 {
-    static const Case cases[] = {{"thrown", thrown},     {"caught", caught}, {"vector", vector}, {"map", map},
-                                 {"released", released}, {"owner", owner},   {"shared", shared}};
+    static const Case cases[] = {{"thrown", thrown}, {"caught", caught},        {"vector", vector},
+                                 {"map", map},       {"released", released},    {"owner", owner},
+                                 {"shared", shared}, {"destructor", destructor}};
     return RUN_CASE(cases, argv[1]);
 }
