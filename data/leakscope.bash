@@ -42,7 +42,7 @@ _leakscope() {
     _init_completion -s || return
     if [[ $1 == *-cli ]]; then
         if ((cword == 1)); then
-            _leakscope_offer run check mark explain report diff --help --version
+            _leakscope_offer run attach check mark explain report diff --help --version
             return
         fi
         command=${words[1]} first=2
@@ -67,7 +67,7 @@ _leakscope() {
         return 0
     elif [[ $cur == -* ]]; then
         _leakscope_options "${words[@]:0:first}"
-    elif [[ $command == check || $command == mark ]]; then
+    elif [[ $command == attach || $command == check || $command == mark ]]; then
         _pids
     else
         _filedir leakscope

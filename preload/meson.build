@@ -33,7 +33,6 @@ preload_sources = files(
   'hooks/unload.c',
   'profiles/counter-space.c',
   'seccomp.c',
-  'start.c',
   'system.c',
   'transport/connection.c',
   'transport/greeting.c',
@@ -63,19 +62,33 @@ preload_settings = {
 
 # See profiles/profile.h.
 preload_library = shared_module(
-  'leakscope-preload', preload_sources,
+  'leakscope-preload',
+  preload_sources,
+  'start.c',
   c_args: preload_c_args,
   kwargs: preload_settings,
 )
 preload_time_library = shared_module(
   'leakscope-preload-time', preload_sources, 'profiles/sampler.c',
+  'start.c',
   c_args: preload_c_args + ['-DLS_PROFILE_HEADER="profiles/sampler.h"'],
   kwargs: preload_settings,
 )
 preload_access_library = shared_module(
   'leakscope-preload-access', preload_sources, 'profiles/counters.c', 'profiles/io-hooks.c', 'profiles/string-hooks.c',
+  'start.c',
   c_args: preload_c_args + ['-DLS_PROFILE_HEADER="profiles/counters.h"'],
   kwargs: preload_settings,
+)
+
+# See attach/interface.h. It comes last among the modules, and must still find its own definitions first.
+attach_library = shared_module(
+  'leakscope-attach',
+  'attach/detours.c',
+  'attach/start.c',
+  objects: preload_library.extract_objects(preload_sources),
+  c_args: preload_c_args,
+  kwargs: preload_settings + {'link_args': preload_settings['link_args'] + ['-Wl,-Bsymbolic-functions', '-Wl,--build-id']},
 )
 
 access_runtime = shared_library(

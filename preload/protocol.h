@@ -30,6 +30,7 @@ enum {
     LS_DEEPEST_STACK = 4096,
     LS_SIGNAL_STACK_SIZE = 256 * 1024, /* at the start of a thread's workspace */
     LS_PATIENCE_SECONDS = 10,          /* for an app that shows no sign of life */
+    LS_ATTACHED_PATIENCE_SECONDS = 2,
 };
 
 typedef enum {
@@ -227,6 +228,7 @@ typedef struct {
     alignas(64) _Atomic uint32_t doorbell; /* a futex */
     _Atomic uint32_t app_asleep;
     _Atomic uint32_t heartbeat;
+    _Atomic uint32_t app_life; /* of an app that has attached: a robust futex, which its death marks */
 } LsHeader;
 
 typedef struct {

@@ -1,5 +1,7 @@
 #include "seccomp.h"
 
+#include "seccomp-filter.h"
+
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -28,95 +30,6 @@ static bool has_refused;
 static LS_THREAD_LOCAL uint32_t n_older_filters =
     UINT32_MAX; /* than the thread, which may have inherited them */
 
-static uint32_t calculate(uint16_t operation, uint32_t a, uint32_t b)
-{
-    switch (operation) {
-    case BPF_ADD:
-        return a + b;
-    case BPF_SUB:
-        return a - b;
-    case BPF_MUL:
-        return a * b;
-    case BPF_DIV:
-        return a / b;
-    case BPF_AND:
-        return a & b;
-    case BPF_OR:
-        return a | b;
-    case BPF_XOR:
-        return a ^ b;
-    case BPF_LSH:
-        return a << (b & 31);
-    case BPF_RSH:
-        return a >> (b & 31);
-    default:
-        return -a;
-    }
-}
-
-static uint32_t jump_distance(struct sock_filter step, uint32_t a, uint32_t b)
-{
-    switch (BPF_OP(step.code)) {
-    case BPF_JEQ:
-        return a == b ? step.jt : step.jf;
-    case BPF_JGT:
-        return a > b ? step.jt : step.jf;
-    case BPF_JGE:
-        return a >= b ? step.jt : step.jf;
-    case BPF_JSET:
-        return a & b ? step.jt : step.jf;
-    default:
-        return step.k;
-    }
-}
-
-static uint32_t load(struct sock_filter step, const struct seccomp_data *call, const uint32_t *memory)
-{
-    uint32_t word = step.k;
-    if (BPF_MODE(step.code) == BPF_ABS && step.k <= sizeof *call - sizeof word)
-        memcpy(&word, (const char *)call + step.k, sizeof word);
-    if (BPF_MODE(step.code) == BPF_MEM)
-        word = memory[step.k % BPF_MEMWORDS];
-    return BPF_MODE(step.code) == BPF_LEN ? sizeof *call : word;
-}
-
-/* Classic BPF. The kernel may not have validated the filter yet. */
-static uint32_t run(const Filter *filter, const struct seccomp_data *call)
-{
-    uint32_t a = 0, x = 0, memory[BPF_MEMWORDS] = {0};
-    for (uint64_t at = 0; at < filter->length; at++) {
-        struct sock_filter step = filter->code[at];
-        uint32_t operand = BPF_SRC(step.code) == BPF_X ? x : step.k;
-        switch (BPF_CLASS(step.code)) {
-        case BPF_LD:
-            a = load(step, call, memory);
-            break;
-        case BPF_LDX:
-            x = load(step, call, memory);
-            break;
-        case BPF_ST:
-            memory[step.k % BPF_MEMWORDS] = a;
-            break;
-        case BPF_STX:
-            memory[step.k % BPF_MEMWORDS] = x;
-            break;
-        case BPF_ALU:
-            if (BPF_OP(step.code) == BPF_DIV && operand == 0)
-                return SECCOMP_RET_KILL_THREAD;
-            a = calculate(BPF_OP(step.code), a, operand);
-            break;
-        case BPF_JMP:
-            at += jump_distance(step, a, operand);
-            break;
-        case BPF_RET:
-            return BPF_RVAL(step.code) == BPF_A ? a : step.k;
-        default:
-            a = x = BPF_MISCOP(step.code) == BPF_TAX ? a : x;
-        }
-    }
-    return SECCOMP_RET_KILL_PROCESS;
-}
-
 static bool is_harmless(uint32_t result)
 {
     uint32_t action = result & SECCOMP_RET_ACTION_FULL;
@@ -131,7 +44,7 @@ static bool passes(const LsSyscall *call, bool in_any_thread)
     for (uint32_t i = 0; i < n_filters; i++) {
         bool applies =
             in_any_thread || i < n_older_filters || !filters[i].thread || filters[i].thread == pthread_self();
-        if (applies && !is_harmless(run(&filters[i], &data)))
+        if (applies && !is_harmless(ls_filter_run(filters[i].code, filters[i].length, &data)))
             return false;
     }
     return true;

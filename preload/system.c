@@ -9,6 +9,7 @@
 
 enum { UNLOCKED, LOCKED, CONTENDED };
 
+bool ls_is_attached;
 bool (*ls_test_syscall)(const LsSyscall *call);
 
 void *ls_map(size_t size)

@@ -15,6 +15,9 @@
 #define ls_likely(condition) __builtin_expect(!!(condition), 1)
 #define ls_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* The helper was loaded into a running process, and not preloaded; see attach/interface.h. */
+extern bool ls_is_attached;
+
 typedef struct {
     long number;
     long arguments[6];

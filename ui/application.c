@@ -22,6 +22,12 @@ LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command)
     return ls_launch_new(command, defaults);
 }
 
+LsLaunch *ls_application_new_attaching(LsApplication *self, int pid)
+{
+    g_autoptr(LsRunOptions) defaults = ls_command_line_run_options(self->command_line, NULL);
+    return ls_launch_new_for_process(pid, defaults);
+}
+
 LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry,
                                 int terminal_fd, GError **error)
 {
@@ -30,7 +36,8 @@ LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsI
         return NULL;
     options->terminal_fd = terminal_fd;
     options->inquiry = inquiry ? ls_inquiry_ref(inquiry) : NULL;
-    LsSession *session = ls_session_start(options, error);
+    LsSession *session =
+        launch->pid ? ls_session_attach(options, launch->pid, error) : ls_session_start(options, error);
     if (session && self->control)
         ls_control_add_session(self->control, session);
     return session;

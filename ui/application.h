@@ -17,6 +17,9 @@ LsApplication *ls_application_new(const LsCommandLine *command_line);
 /* A launch with the profile that the command line chose. */
 LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command);
 
-/* Starts a session that `leakscope-cli check` can reach. `inquiry` may be NULL. */
+LsLaunch *ls_application_new_attaching(LsApplication *self, int pid);
+
+/* Starts a session that `leakscope-cli check` can reach. `inquiry` may be NULL. Attaching blocks, and any
+ * thread may do it. */
 LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry,
                                 int terminal_fd, GError **error);

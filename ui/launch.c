@@ -2,6 +2,7 @@
 
 #include "base/shared.h"
 #include "base/text-safe.h"
+#include "process/proc-files.h"
 #include "settings.h"
 
 enum { MOST_RECENT = 6 };
@@ -19,6 +20,15 @@ LsLaunch *ls_launch_new(char *const *command, const LsRunOptions *defaults)
     launch->rate = defaults ? defaults->rate : LS_DEFAULT_RATE;
     launch->check_every = defaults ? defaults->check_every : 0;
     launch->leak_check = !defaults || defaults->leak_check;
+    return launch;
+}
+
+LsLaunch *ls_launch_new_for_process(int pid, const LsRunOptions *defaults)
+{
+    g_autofree char *executable = ls_read_executable(pid);
+    LsLaunch *launch = ls_launch_new((char *[]){executable ?: (char *)"?", NULL}, defaults);
+    launch->profile = LS_PROFILE_MEMORY;
+    launch->pid = pid;
     return launch;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     guint rate;
     double check_every;
     gboolean leak_check;
+    int pid; /* of the process to attach to, which `command` only names; or 0 */
 } LsLaunch;
 
 /* In our own folder, and otherwise as in `defaults`, which may be NULL. */
@@ -18,6 +19,9 @@ LsLaunch *ls_launch_new(char *const *command, const LsRunOptions *defaults);
 LsLaunch *ls_launch_ref(LsLaunch *launch);
 void ls_launch_unref(LsLaunch *launch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsLaunch, ls_launch_unref)
+
+/* For attaching to a process. */
+LsLaunch *ls_launch_new_for_process(int pid, const LsRunOptions *defaults);
 
 /* A command without its program's folder, for lists. */
 char *ls_command_title(char *const *command);

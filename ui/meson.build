@@ -10,6 +10,7 @@ ui_sources = files(
   'application.c',
   'background.c',
   'command-line.c',
+  'dialogs/attach-dialog.c',
   'dialogs/file-dialogs.c',
   'dialogs/message.c',
   'dialogs/preferences-dialog.c',

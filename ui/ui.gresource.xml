@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/app/leakscope/Leakscope">
     <file>style.css</file>
+    <file>dialogs/attach-dialog.ui</file>
     <file>dialogs/preferences-dialog.ui</file>
     <file>dialogs/run-dialog.ui</file>
     <file>dialogs/suppress-dialog.ui</file>

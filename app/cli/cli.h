@@ -6,6 +6,7 @@
 #include "report/report.h"
 
 int ls_command_run(int argc, char **argv);
+int ls_command_attach(int argc, char **argv);
 int ls_command_check(int argc, char **argv);
 int ls_command_mark(int argc, char **argv);
 int ls_command_explain(int argc, char **argv);

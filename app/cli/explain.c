@@ -46,7 +46,7 @@ static gboolean run_again(Runs *runs, LsInquiry *inquiry)
         return FALSE;
     }
     runs->n_runs++;
-    ls_snapshot_unref(ls_cli_watch(session, 0, NULL));
+    ls_snapshot_unref(ls_cli_watch(session, 0, 0, NULL));
     ls_inquiry_end_run(inquiry);
     return TRUE;
 }

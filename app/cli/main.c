@@ -13,6 +13,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", ls_command_run, N_("Run a program, and check it for leaks")},
+    {"attach", ls_command_attach, N_("Record a running process for a while, and check it for leaks")},
     {"check", ls_command_check, N_("Check a running program now")},
     {"mark", ls_command_mark, N_("Measure the growth of a running program from now")},
     {"explain", ls_command_explain, N_("Find the line where each of the largest leaks is lost")},
@@ -25,6 +26,7 @@ static void print_usage(FILE *out)
     fprintf(out, "%s\n\n",
             _("Usage:\n"
               "  leakscope-cli run [OPTION...] -- PROGRAM [ARG...]\n"
+              "  leakscope-cli attach [OPTION...] PID\n"
               "  leakscope-cli check [OPTION...] PID\n"
               "  leakscope-cli mark PID\n"
               "  leakscope-cli explain [OPTION...] -- PROGRAM [ARG...]\n"
@@ -60,7 +62,7 @@ static int dispatch(int argc, char **argv)
     }
     g_set_prgname("leakscope-cli");
     g_autofree char *message = g_strdup_printf(
-        _("“%s” is not a command. Choose run, check, mark, explain, report or diff."), argv[1]);
+        _("“%s” is not a command. Choose run, attach, check, mark, explain, report or diff."), argv[1]);
     return ls_cli_refuse(message);
 }
 

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'attach.c',
   'check.c',
   'cli.c',
   'diff.c',

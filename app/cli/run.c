@@ -106,7 +106,8 @@ LsSession *ls_run_start(LsRun *run, const LsRunOptions *options, GError **error)
         run->control = ls_control_new(&unreachable);
     if (unreachable)
         ls_cli_say("%s", unreachable->message);
-    LsSession *session = ls_session_start(options, error);
+    LsSession *session =
+        run->pid ? ls_session_attach(options, run->pid, error) : ls_session_start(options, error);
     if (session && run->control)
         ls_control_add_session(run->control, session);
     return session;
@@ -120,7 +121,12 @@ LsSnapshot *ls_run_record(LsRun *run, GError **error)
     g_autoptr(GArray) statuses = ls_session_get_statuses(session);
     int pid = g_array_index(statuses, LsProcessStatus, 0).pid;
     g_autofree char *capture = run->capture ? expand_name(run->capture, pid) : NULL;
-    return ls_cli_watch(session, run->options->check_every, capture);
+    if (run->pid) {
+        ls_cli_say(run->seconds ? _("Attached to process %d.")
+                                : _("Attached to process %d. Ctrl-C checks it, reports and detaches."),
+                   pid);
+    }
+    return ls_cli_watch(session, run->options->check_every, run->seconds, capture);
 }
 
 int ls_run_report(const LsRun *run, const LsSnapshot *snapshot)

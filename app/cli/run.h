@@ -1,4 +1,4 @@
-/* The steps of `run`, which `explain` takes too. */
+/* The steps of `run`, which `attach` and `explain` take too. */
 #pragma once
 
 #include "analysis/outcome.h"
@@ -11,6 +11,8 @@ typedef struct {
     char *format_key;
     char **fail_on_lists;
     LsFailOn fail_on;
+    int pid;        /* to attach to, or 0 */
+    double seconds; /* to stay attached for, or 0 */
     LsControl *control;
 } LsRun;
 
@@ -28,7 +30,7 @@ int ls_run_prepare(LsRun *run, int n_words, char **command);
 /* Starts a session that `leakscope-cli check` can reach. ls_cli_watch() must follow. */
 LsSession *ls_run_start(LsRun *run, const LsRunOptions *options, GError **error);
 
-/* Runs the program to its end. */
+/* Runs the program to its end, or attaches until it is time to detach. */
 LsSnapshot *ls_run_record(LsRun *run, GError **error);
 
 /* Writes the report and the outputs, and returns the exit status. */

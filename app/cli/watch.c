@@ -19,7 +19,7 @@ typedef struct {
     const char *capture;
     gboolean done;
     gboolean awaits_daemons; /* and has said so */
-    guint notice_source, summary_source;
+    guint notice_source, summary_source, end_source;
     gint64 next_summary;    /* monotonic time */
     GHashTable *summarised; /* the number of a process's last check that got its line, by process id */
 } Watch;
@@ -89,6 +89,12 @@ gboolean ls_cli_was_interrupted(void)
 
 static void handle_signal(Watch *watch, CaughtSignal caught)
 {
+    /* That process is not ours to signal. */
+    if (ls_session_is_attached(watch->session)) {
+        if (asks_to_end(caught))
+            ls_session_stop(watch->session, LS_ALL_PROCESSES);
+        return;
+    }
     gboolean from_terminal = caught.sender < 0;
     was_interrupted |= asks_to_end(caught) && !is_of_run(watch->session, caught.sender, FALSE);
     if (from_terminal && watch->awaits_daemons) {
@@ -199,12 +205,20 @@ static void on_checked(LsSession *session, Watch *watch)
         watch->summary_source = g_timeout_add((guint)CLAMP(milliseconds, 0, G_MAXINT), summarise, watch);
 }
 
+static gboolean on_time_up(gpointer data)
+{
+    Watch *watch = data;
+    watch->end_source = 0;
+    ls_session_stop(watch->session, LS_ALL_PROCESSES);
+    return G_SOURCE_REMOVE;
+}
+
 static void on_finished(LsSession *session, Watch *watch)
 {
     watch->done = TRUE;
 }
 
-LsSnapshot *ls_cli_watch(LsSession *session, double check_every, const char *capture)
+LsSnapshot *ls_cli_watch(LsSession *session, double check_every, double seconds, const char *capture)
 {
     catch_signals();
     pthread_sigmask(SIG_SETMASK, &mask_before_hold, NULL);
@@ -215,11 +229,14 @@ LsSnapshot *ls_cli_watch(LsSession *session, double check_every, const char *cap
     g_signal_connect(session, "finished", G_CALLBACK(on_finished), &watch);
     if (check_every > 0)
         g_signal_connect(session, "checked", G_CALLBACK(on_checked), &watch);
+    if (seconds > 0)
+        watch.end_source = g_timeout_add((guint)MIN(seconds * 1000, G_MAXUINT), on_time_up, &watch);
     while (!watch.done)
         g_main_context_iteration(NULL, TRUE);
 
     g_signal_handlers_disconnect_by_data(session, &watch);
     g_source_remove(signal_source);
+    g_clear_handle_id(&watch.end_source, g_source_remove);
     g_clear_handle_id(&watch.notice_source, g_source_remove);
     g_clear_handle_id(&watch.summary_source, g_source_remove);
     return ls_session_snapshot(session);

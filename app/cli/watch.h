@@ -9,7 +9,7 @@ void ls_cli_hold_signals(void);
 
 /* Returns the last snapshot, once the session has finished or the user has stopped waiting for a daemon.
  * `capture`, unless NULL, is rewritten after scheduled checks. */
-LsSnapshot *ls_cli_watch(LsSession *session, double check_every, const char *capture);
+LsSnapshot *ls_cli_watch(LsSession *session, double check_every, double seconds, const char *capture);
 
 /* Whether Ctrl-C or the like has come since the first ls_cli_watch(), and not from the program itself. */
 gboolean ls_cli_was_interrupted(void);

@@ -16,6 +16,7 @@ typedef enum {
         1 << 3, /* of code, and never of a bucket: it passes on its caller's LS_TRAIT_HEADERS */
     LS_TRAIT_OWN_CODE = 1 << 4,    /* of any frame: it is not in one of the system's modules */
     LS_TRAIT_INTERPRETER = 1 << 5, /* of code: its callers do not count towards LS_TRAIT_OWN_CODE */
+    LS_TRAIT_WALKED = 1 << 7,      /* they were not recorded, but found by a walk of the heap */
 } LsBucketTraits;
 
 /* From this size on, a block may have a mapping of its own, and pages that were never touched. */

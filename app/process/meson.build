@@ -14,8 +14,10 @@ app_sources += files(
   'image.c',
   'kernel-pointers.c',
   'live-image.c',
+  'loan.c',
   'mapped-modules.c',
   'module-exports.c',
+  'module-files.c',
   'proc-files.c',
   'shared-memory.c',
   'stepper.c',
@@ -23,6 +25,7 @@ app_sources += files(
   'tracer.c',
   'unwind-tables.c',
   'unwinder.c',
+  'user-processes.c',
 )
 
 subdir('supervisor')

@@ -59,48 +59,52 @@ static guint32 read_entry(const LsExports *exports, guint64 table, guint64 index
     return entry;
 }
 
-static guint64 address_if_named(const LsExports *exports, guint64 index, const char *name)
+static LsRange range_if_named(const LsExports *exports, guint64 index, const char *name)
 {
     Elf64_Sym symbol;
     char found[LONGEST_NAME];
     gsize size = MIN(strlen(name) + 1, sizeof found);
     ls_image_read(exports->image, exports->symbols + index * sizeof symbol, &symbol, sizeof symbol);
     ls_image_read(exports->image, exports->strings + symbol.st_name, found, size);
-    return symbol.st_shndx != SHN_UNDEF && memcmp(found, name, size) == 0 ? exports->bias + symbol.st_value
-                                                                          : 0;
+    guint64 start = exports->bias + symbol.st_value;
+    return symbol.st_shndx != SHN_UNDEF && memcmp(found, name, size) == 0
+               ? (LsRange){start, start + symbol.st_size}
+               : (LsRange){0};
 }
 
-static guint64 find_by_gnu_hash(const LsExports *exports, const char *name)
+static LsRange find_by_gnu_hash(const LsExports *exports, const char *name)
 {
     struct {
         guint32 n_buckets, first_symbol, n_filter_words, shift;
     } table;
     ls_image_read(exports->image, exports->gnu_hash, &table, sizeof table);
     if (!table.n_buckets)
-        return 0;
+        return (LsRange){0};
     guint64 buckets = exports->gnu_hash + sizeof table + table.n_filter_words * sizeof(guint64);
-    guint64 chains = buckets + table.n_buckets * sizeof(guint32), address = 0;
+    guint64 chains = buckets + table.n_buckets * sizeof(guint32);
+    LsRange found = {0};
     guint64 first = read_entry(exports, buckets, elf_gnu_hash(name) % table.n_buckets);
-    for (guint64 index = first; first && !address && index < first + LONGEST_CHAIN; index++) {
-        address = address_if_named(exports, index, name);
+    for (guint64 index = first; first && !found.start && index < first + LONGEST_CHAIN; index++) {
+        found = range_if_named(exports, index, name);
         if (read_entry(exports, chains, index - table.first_symbol) & 1)
             break;
     }
-    return address;
+    return found;
 }
 
-static guint64 find_by_hash(const LsExports *exports, const char *name)
+static LsRange find_by_hash(const LsExports *exports, const char *name)
 {
-    guint64 n_buckets = read_entry(exports, exports->hash, 0), address = 0;
+    guint64 n_buckets = read_entry(exports, exports->hash, 0);
+    LsRange found = {0};
     guint64 index = n_buckets ? read_entry(exports, exports->hash, 2 + elf_hash(name) % n_buckets) : 0;
-    for (guint i = 0; index && !address && i < LONGEST_CHAIN; i++) {
-        address = address_if_named(exports, index, name);
+    for (guint i = 0; index && !found.start && i < LONGEST_CHAIN; i++) {
+        found = range_if_named(exports, index, name);
         index = read_entry(exports, exports->hash, 2 + n_buckets + index);
     }
-    return address;
+    return found;
 }
 
-guint64 ls_exports_find(const LsExports *exports, const char *name)
+LsRange ls_exports_find_range(const LsExports *exports, const char *name)
 {
     return exports->gnu_hash ? find_by_gnu_hash(exports, name) : find_by_hash(exports, name);
 }

@@ -13,8 +13,13 @@ typedef struct {
 /* Returns FALSE if it has no table of symbols, or that cannot be read. */
 gboolean ls_exports_open(LsExports *exports, const LsImage *image, const LsMappedModule *module);
 
-/* The run-time address of a function or variable that the module defines, or 0. */
-guint64 ls_exports_find(const LsExports *exports, const char *name);
+/* Where a function or variable that the module defines lies at run time, or zeroes. */
+LsRange ls_exports_find_range(const LsExports *exports, const char *name);
+
+static inline guint64 ls_exports_find(const LsExports *exports, const char *name)
+{
+    return ls_exports_find_range(exports, name).start;
+}
 
 /* Whether it takes a symbol of that name, or one that ends so, from another module. */
 gboolean ls_exports_uses(const LsExports *exports, const char *name);

@@ -10,6 +10,7 @@
 #include "process/live-image.h"
 #include "process/proc-files.h"
 #include "process/tracer.h"
+#include "record/attach/older-blocks.h"
 #include "record/births.h"
 #include "scan/root-names.h"
 #include "suppress/leak-filter.h"
@@ -50,6 +51,7 @@ typedef struct {
     LsCheck *check;
     gboolean is_ending;    /* the process has announced its end, or has been killed or detached */
     gboolean is_for_child; /* and will not be published */
+    gboolean is_attached;
     LsLayout layout;
     const LsFork *origin; /* or NULL */
     LsWaking waking;
@@ -58,6 +60,7 @@ typedef struct {
 
     /* Of one try at reading. */
     GArray *threads;
+    LsOlderWalk older; /* of a process that was attached to */
     LsBlockListing *listing;
     gboolean is_listed;
     guint64 n_blocks;
@@ -129,12 +132,12 @@ static void set_obstacle(Job *job, const char *sentence, gboolean may_retry)
 
 static gboolean ends_process(LsTrigger trigger)
 {
-    return ls_trigger_is_final(trigger) && trigger != LS_TRIGGER_PROGRAM_LAST;
+    return ls_trigger_is_final(trigger) && trigger != LS_TRIGGER_PROGRAM_LAST && trigger != LS_TRIGGER_DETACH;
 }
 
 static gboolean is_wanted(const Job *job)
 {
-    return ls_trigger_is_final(job->check->trigger) || !job->is_ending;
+    return (ls_trigger_is_final(job->check->trigger) && job->request) || !job->is_ending;
 }
 
 static void note_ending(const LsRecording *recording, Job *job)
@@ -151,6 +154,7 @@ static void prepare_to_stop(LsRecording *recording, gpointer data)
     if (!is_wanted(job))
         return;
     job->layout = recording->facts->target.layout;
+    job->is_attached = recording->facts->target.older_blocks != LS_OLDER_NONE;
     ls_stream_hold_resizes(recording->stream, TRUE);
 }
 
@@ -181,6 +185,8 @@ static void begin_listing(LsRecording *recording, gpointer data)
                      TRUE);
     } else {
         job->check->threads_stopped = job->threads->len;
+        if (job->is_attached)
+            ls_older_blocks_update(recording, job->older.walk);
         job->listing = ls_block_listing_begin(recording->heap, &job->error);
         job->is_listed = FALSE;
         job->n_blocks = recording->heap->totals.live_blocks;
@@ -234,8 +240,11 @@ static void list_and_scan(Job *job, const LsImage *image)
     if (job->request)
         hints->asker = (LsAsker){job->request->thread_pointer, job->request->state,
                                  job->check->trigger == LS_TRIGGER_EXIT};
+    gint *progress = &job->checker->run->check_progress;
     if (image)
-        job->scan = ls_scan_read(image, blocks, hints, &job->checker->run->check_progress, &job->error);
+        job->scan = job->is_attached
+                        ? ls_scan_attached(image, &job->older, blocks, hints, progress, &job->error)
+                        : ls_scan_read(image, blocks, hints, progress, &job->error);
 }
 
 /* A process that is ending gains nothing from a copy. In a child whose inherited blocks are unknown, the scan
@@ -254,6 +263,10 @@ static LsImage *make_copy(const Job *job)
 /* Leaves the job a copy, a scan or an error. */
 static void read_stopped_process(Job *job)
 {
+    if (job->is_attached && !ls_older_walk_try(&job->older, job->checker->pid, job->threads, &job->layout)) {
+        set_obstacle(job, job->older.blind_spot, TRUE);
+        return;
+    }
     ls_reader_call(job->reader, begin_listing, job);
     job->image = job->listing ? ls_live_image_open(job->checker->pid, job->threads, &job->error) : NULL;
     if (job->image) {
@@ -332,12 +345,15 @@ static gboolean read_process(Job *job)
         return FALSE;
     job->check->time = job->check->time ?: ls_run_now(job->checker->run);
     try_to_read(job);
-    for (int tries = 1; job->may_retry && tries < MOST_TRIES; tries++) {
+    for (int tries = 1; job->may_retry && tries < MOST_TRIES + job->older.n_failures; tries++) {
         ls_reader_call(job->reader, prepare_to_stop, job);
-        g_usleep(250UL << tries);
+        g_usleep(job->older.rest ?: 250UL << (tries - job->older.n_failures));
         try_to_read(job);
     }
     ls_reader_call(job->reader, finish_reading, job);
+    if (job->scan && job->older.blind_spot)
+        g_ptr_array_add(job->check->blind_spots, g_steal_pointer(&job->older.blind_spot));
+    ls_older_walk_clear(&job->older);
     if (job->scan && job->scan->clues && !job->is_for_child)
         job->classes = ls_classes_read(job->scan, job->copy ?: job->image);
     close_images(job);

@@ -1,5 +1,6 @@
 #include "record/code-map.h"
 
+#include "process/module-files.h"
 #include "symbols/elf-file.h"
 
 enum { CACHE_BITS = 13 };
@@ -106,7 +107,11 @@ void ls_code_map_add_module(LsCodeMap *map, const LsModuleEvent *event)
     g_autofree char *open_as = named[0] ? g_strdup(named) : g_strdup_printf("/proc/%d/exe", map->target->pid);
     g_autofree char *build_id =
         ls_build_id_to_text(event->build_id, MIN(event->build_id_length, sizeof event->build_id));
-    add_module(map, &(LsMappedModule){event->range, event->bias, path, .build_id = build_id}, open_as, TRUE);
+    g_autoptr(LsElfFile) file = map->target->older_blocks ? ls_elf_file_open_build(open_as, build_id) : NULL;
+    g_autofree char *its_own =
+        map->target->older_blocks && !file ? ls_find_module_file(map->target->pid, event->range.start) : NULL;
+    add_module(map, &(LsMappedModule){event->range, event->bias, path, .build_id = build_id},
+               its_own ?: open_as, TRUE);
 }
 
 void ls_code_map_add_mapped(LsCodeMap *map, const LsMappedModule *mapped)

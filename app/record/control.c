@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "explain/inquiry.h"
 #include "process/proc-files.h"
+#include "record/attach/owner.h"
 #include "snapshot/capture.h"
 #include "snapshot/explanation.h"
 
@@ -337,10 +338,11 @@ static LsSnapshot *read_reply(FILE *reply, const LsControlWait *wait, GError **e
     return NULL;
 }
 
-/* Leakscope adopts orphans, so it is an ancestor of all that it records. */
+/* Leakscope adopts orphans, so it is an ancestor of all that it has started. */
 static LsSnapshot *ask_ancestors(const Request *request, const LsControlWait *wait, GError **error)
 {
-    for (int server = request->pid; server > 0 && !*error; server = ls_parent_pid(server)) {
+    for (int server = ls_find_attached_app(request->pid) ?: request->pid; server > 0 && !*error;
+         server = ls_parent_pid(server)) {
         FILE *reply = ask(server, request, error);
         if (!reply)
             continue;

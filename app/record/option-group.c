@@ -70,13 +70,17 @@ static gboolean parse_max_depth(const char *option, const char *value, Parse *pa
     return refuse(error, option, value, choices);
 }
 
-static gboolean parse_check_every(const char *option, const char *value, Parse *parse, GError **error)
+gboolean ls_parse_seconds(const char *option, const char *value, double *seconds, GError **error)
 {
     char *end = NULL;
-    double seconds = g_ascii_strtod(value, &end);
-    parse->options->check_every = seconds;
-    return (!*end && seconds > 0 && seconds <= LONGEST_INTERVAL) ||
+    *seconds = g_ascii_strtod(value, &end);
+    return (!*end && *seconds > 0 && *seconds <= LONGEST_INTERVAL) ||
            refuse(error, option, value, _("Give a number of seconds above 0, such as 60 or 0.5."));
+}
+
+static gboolean parse_check_every(const char *option, const char *value, Parse *parse, GError **error)
+{
+    return ls_parse_seconds(option, value, &parse->options->check_every, error);
 }
 
 static gboolean load_suppressions(Parse *parse, GError **error)

@@ -25,6 +25,7 @@ static void copy_tables_and_slice(LsRecording *recording, gpointer data)
     copy->stack_bytes = ls_timeline_export(recording->timeline, process->timeline);
     ls_heap_export_tables(recording->heap, copy->is_final, process);
     g_array_append_vals(process->threads, recording->facts->threads->data, recording->facts->threads->len);
+    process->older_blocks = recording->facts->target.older_blocks;
     process->instrumented = recording->run->options->profile == LS_PROFILE_ACCESS &&
                             ls_stream_get_header(recording->stream)->is_instrumented;
     copy_slice(recording, copy);

@@ -572,27 +572,35 @@ static gpointer record(gpointer data)
     return NULL;
 }
 
+gboolean ls_recorder_start_with(LsRecorder *recorder, LsStream *stream)
+{
+    LOCK_UNTIL_RETURN(recorder);
+    if (recorder->phase != WAITING) {
+        ls_stream_free(stream);
+        return FALSE;
+    }
+    ls_stream_get_facts(stream)->forks = recorder->run->options->follow_fork ? recorder->forks : NULL;
+    recorder->reader = ls_reader_new(recorder->run, stream, recorder->parent ? claim_fork : NULL, recorder);
+    recorder->follower = ls_follower_new(recorder->run, recorder->reader, recorder->status.pid);
+    recorder->phase = RECORDING;
+    g_thread_unref(g_thread_new("recorder", record, ls_recorder_ref(recorder)));
+    return TRUE;
+}
+
 int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(LsStream) stream =
-        ls_stream_new(recorder->status.pid, recorder->status.forked, recorder->executable, settings,
-                      recorder->run->symbolizer, &error);
+    LsStream *stream = ls_stream_new(recorder->status.pid, recorder->status.forked, recorder->executable,
+                                     settings, recorder->run->symbolizer, &error);
     if (!stream) {
         ls_recorder_set_problem(recorder, error->message);
         return -1;
     }
-    LOCK_UNTIL_RETURN(recorder);
-    if (recorder->phase != WAITING)
-        return -1;
     int file = fcntl(ls_stream_get_facts(stream)->file, F_DUPFD_CLOEXEC, 0);
-    ls_stream_get_facts(stream)->forks = recorder->run->options->follow_fork ? recorder->forks : NULL;
-    recorder->reader = ls_reader_new(recorder->run, g_steal_pointer(&stream),
-                                     recorder->parent ? claim_fork : NULL, recorder);
-    recorder->follower = ls_follower_new(recorder->run, recorder->reader, recorder->status.pid);
-    recorder->phase = RECORDING;
-    g_thread_unref(g_thread_new("recorder", record, ls_recorder_ref(recorder)));
-    return file;
+    if (ls_recorder_start_with(recorder, stream))
+        return file;
+    close(file);
+    return -1;
 }
 
 void ls_recorder_end(LsRecorder *recorder, LsProcessState state, int status)

@@ -15,6 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsRecorder, ls_recorder_unref)
 /* Returns the memory file for the helper, to be closed by the caller; or -1, with the problem noted. */
 int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings);
 
+/* The same for a process that already writes into `stream`, which it takes. FALSE if the recorder has ended.
+ */
+gboolean ls_recorder_start_with(LsRecorder *recorder, LsStream *stream);
+
 /* The first problem is kept. */
 void ls_recorder_set_problem(LsRecorder *recorder, const char *problem);
 

@@ -63,7 +63,11 @@ static gboolean on_recorder_finished(gpointer data)
     g_ptr_array_remove_fast(session->unfinished, recorder);
     if (is_noise)
         g_ptr_array_remove(session->recorders, recorder);
+    LsLiveProcess *process = session->is_attached ? ls_session_find_live(session, status.pid) : NULL;
+    if (process)
+        process->is_detached = TRUE;
     g_mutex_unlock(&session->lock);
+    g_clear_pointer(&session->attachment, ls_attachment_free);
     ls_session_consider_finishing(session);
     return G_SOURCE_REMOVE;
 }

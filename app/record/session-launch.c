@@ -36,7 +36,7 @@ static gboolean on_news(int socket, GIOCondition condition, gpointer data)
 LsSession *ls_session_start(const LsRunOptions *options, GError **error)
 {
     g_autoptr(LsSession) session = ls_session_new(options, error);
-    if (!session ||
+    if (!session || !(session->listener = ls_listener_new(error)) ||
         !(session->launcher = ls_launcher_start(options, ls_listener_get_name(session->listener), error)))
         return NULL;
     session->run.supervisor = session->launcher->supervisor;
@@ -44,6 +44,8 @@ LsSession *ls_session_start(const LsRunOptions *options, GError **error)
     ls_session_add_main(session, session->launcher->pid, getpid());
     ls_session_add_source(session, g_unix_fd_source_new(session->launcher->news, G_IO_IN),
                           G_SOURCE_FUNC(on_news), session);
-    ls_session_begin_following(session, is_descendant);
+    ls_listener_serve(session->listener, session->context, is_descendant, ls_session_answer_greeting,
+                      session);
+    ls_session_begin_following(session);
     return g_steal_pointer(&session);
 }

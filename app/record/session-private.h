@@ -1,6 +1,7 @@
 /* What the session's files share. */
 #pragma once
 
+#include "record/attach/attachment.h"
 #include "record/launcher.h"
 #include "record/listener.h"
 #include "record/recorder.h"
@@ -24,6 +25,7 @@ struct _LsSession {
     GObject parent_instance;
     LsRun run;
     LsLauncher *launcher; /* NULL if the main process was started elsewhere */
+    gboolean is_attached; /* to that process */
     int main_pid;
     gint64 started;
     char *directory;
@@ -34,7 +36,8 @@ struct _LsSession {
     GMainContext *context;
     GThread *thread;
     gint is_closing;
-    LsListener *listener;
+    LsListener *listener;     /* NULL if no process may connect */
+    LsAttachment *attachment; /* until the helper has been taken off again */
     guint32 last_id;
     GHashTable *missed;       /* a set of the paths that are listed as unreachable */
     char *main_executable;    /* before any exec */
@@ -53,11 +56,10 @@ struct _LsSession {
     int exit_status;
 };
 
-/* To set a session up, give it a supervisor, add the main process, and begin following. `admit` says who may
- * connect. */
+/* To set a session up, give it a supervisor, add the main process, and begin following. */
 LsSession *ls_session_new(const LsRunOptions *options, GError **error);
 void ls_session_add_main(LsSession *session, int pid, int parent_pid);
-void ls_session_begin_following(LsSession *session, LsAdmitFunc admit);
+void ls_session_begin_following(LsSession *session);
 
 /* Joins the session's thread, and leaves every process unrecorded. */
 void ls_session_end_following(LsSession *session);

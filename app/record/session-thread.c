@@ -46,15 +46,17 @@ static gpointer follow(gpointer data)
     return NULL;
 }
 
-void ls_session_begin_following(LsSession *session, LsAdmitFunc admit)
+void ls_session_begin_following(LsSession *session)
 {
     const LsRunOptions *options = session->run.options;
-    ls_listener_serve(session->listener, session->context, admit, ls_session_answer_greeting, session);
     ls_session_add_source(session, g_timeout_source_new(HEARTBEAT_MS), on_heartbeat, session);
     if (options->check_every > 0 && options->leak_check)
         ls_session_add_source(session,
                               g_timeout_source_new((guint)CLAMP(options->check_every * 1000, 1, G_MAXINT)),
                               on_schedule, session);
+    /* The first check finds the older blocks. */
+    if (session->is_attached && options->leak_check)
+        on_schedule(session);
     session->thread = g_thread_new("session", follow, session);
 }
 

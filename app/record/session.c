@@ -17,6 +17,9 @@ static void ls_session_finalize(GObject *object)
     LsSession *session = LS_SESSION(object);
     if (session->thread)
         ls_session_end_following(session);
+    g_clear_pointer(&session->attachment, ls_attachment_free);
+    if (session->is_attached)
+        ls_supervisor_free(session->run.supervisor);
     g_clear_pointer(&session->listener, ls_listener_free);
     g_hash_table_unref(session->live);
     g_hash_table_unref(session->missed);
@@ -76,8 +79,12 @@ LsSession *ls_session_new(const LsRunOptions *options, GError **error)
     run->n_inquiries = 1;
     run->naming = ls_early_naming_start(run->symbolizer, (const char *const *)run->options->skip);
     session->directory = g_canonicalize_filename(options->directory ?: ".", NULL);
-    session->listener = ls_listener_new(error);
-    return session->listener ? g_steal_pointer(&session) : NULL;
+    return g_steal_pointer(&session);
+}
+
+gboolean ls_session_is_attached(LsSession *session)
+{
+    return session->is_attached;
 }
 
 gboolean ls_session_is_finished(LsSession *session)
@@ -197,8 +204,20 @@ static guint signal_processes(LsSession *session, guint32 process_id, int signal
     return reached;
 }
 
+static void check_and_detach(LsSession *session)
+{
+    g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(session, LS_ALL_PROCESSES);
+    for (guint i = 0; i < recorders->len && session->run.options->leak_check; i++)
+        ls_recorder_check(g_ptr_array_index(recorders, i), LS_TRIGGER_DETACH, 0);
+    ls_session_detach(session, LS_ALL_PROCESSES);
+}
+
 void ls_session_stop(LsSession *session, guint32 process_id)
 {
+    if (session->is_attached) {
+        check_and_detach(session);
+        return;
+    }
     ls_session_check(session, process_id, FALSE, NULL);
     signal_processes(session, process_id, SIGTERM);
     signal_processes(session, process_id, SIGCONT);

@@ -22,6 +22,11 @@ G_DECLARE_FINAL_TYPE(LsSession, ls_session, LS, SESSION, GObject)
 /* Returns once the program has been executed. Fails with an LS_ERROR_PROGRAM code if it cannot be watched. */
 LsSession *ls_session_start(const LsRunOptions *options, GError **error);
 
+/* Blocks. Records a process that was started elsewhere, from now on, but not its children. The options'
+ * command, folder and environment are ignored. */
+LsSession *ls_session_attach(const LsRunOptions *options, int pid, GError **error);
+gboolean ls_session_is_attached(LsSession *session);
+
 gboolean ls_session_is_finished(LsSession *session);
 
 /* An array of LsProcessStatus, in the order of their ids. A forked child that only went on to exec, and lost
@@ -45,7 +50,8 @@ LsSuppressions *ls_session_get_suppressions(LsSession *session);
  * to one half. */
 double ls_session_get_check_progress(LsSession *session);
 
-/* Blocks. Checks, sends SIGTERM, and sends SIGKILL to whatever is left some seconds later. */
+/* Blocks. Checks, sends SIGTERM, and sends SIGKILL to whatever is left some seconds later. A process that was
+ * attached to is checked and detached from instead. */
 void ls_session_stop(LsSession *session, guint32 process_id);
 
 /* Sends a signal to the launched process, or, once that is gone, to those that are still recorded. */

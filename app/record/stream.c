@@ -29,24 +29,29 @@ static void free_ring(gpointer data)
     g_free(ring);
 }
 
-static LsHeader *create_memory_file(guint max_slots, int *file)
+static LsHeader *map_memory_file(guint max_slots, int file)
 {
-    *file = memfd_create(LS_MEMORY_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     /* Sealed, or the program could cut it and make our reads fault. */
-    if (*file < 0 || ftruncate(*file, offset_of_slot(max_slots)) != 0 ||
-        fcntl(*file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
+    if (file < 0 || ftruncate(file, offset_of_slot(max_slots)) != 0 ||
+        fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
         return MAP_FAILED;
-    return mmap(NULL, LS_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, *file, 0);
+    return mmap(NULL, LS_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 }
 
 LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const LsSettings *settings,
                         LsSymbolizer *symbolizer, GError **error)
 {
-    int file;
+    return ls_stream_new_in(memfd_create(LS_MEMORY_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING), pid, forked,
+                            executable, settings, symbolizer, error);
+}
+
+LsStream *ls_stream_new_in(int file, int pid, gboolean forked, const char *executable,
+                           const LsSettings *settings, LsSymbolizer *symbolizer, GError **error)
+{
     /* The limit on file size holds for a memory file too, and for its unused part. */
     guint max_slots =
         CLAMP((MAX(ls_limits_file_size(), LS_PAGE_SIZE) - LS_PAGE_SIZE) / sizeof(LsSlot), 1, LS_MAX_SLOTS);
-    LsHeader *header = create_memory_file(max_slots, &file);
+    LsHeader *header = map_memory_file(max_slots, file);
     if (header == MAP_FAILED) {
         g_set_error(
             error, LS_ERROR, LS_ERROR_FAILED,

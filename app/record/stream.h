@@ -53,6 +53,9 @@ typedef struct LsStream LsStream;
 
 LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const LsSettings *settings,
                         LsSymbolizer *symbolizer, GError **error);
+/* The same in an empty memory file that the process has made. Takes `file`. */
+LsStream *ls_stream_new_in(int file, int pid, gboolean forked, const char *executable,
+                           const LsSettings *settings, LsSymbolizer *symbolizer, GError **error);
 void ls_stream_free(LsStream *stream);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsStream, ls_stream_free)
 

@@ -3,10 +3,12 @@
 
 #include "heap/heap.h"
 #include "scan/hints.h"
+#include "snapshot/snapshot.h"
 
 typedef struct {
     int pid;
-    gboolean forked; /* and its inherited blocks are unknown */
+    gboolean forked;            /* or attached to, and its older blocks are unknown */
+    LsOlderBlocks older_blocks; /* LS_OLDER_NONE unless it was attached to */
     LsLayout layout;
     LsHeap *heap;
 

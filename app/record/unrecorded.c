@@ -4,6 +4,7 @@
 #include "process/access.h"
 #include "process/glibc-layout.h"
 #include "process/live-image.h"
+#include "process/module-files.h"
 #include "process/proc-files.h"
 #include "process/tracer.h"
 #include "record/walked-check.h"
@@ -155,23 +156,6 @@ static gboolean read_process(Target *target, GError **error)
     }
 }
 
-/* The process may see other files than we do, and its own may have been replaced. Only root can open a
- * mapping.
- */
-static char *find_way_to_file(int pid, int tid, const LsMappedModule *module, const GArray *mappings)
-{
-    const LsMapping *first = ls_ranges_find(mappings, module->range.start);
-    g_autofree char *mapped =
-        g_strdup_printf("/proc/%d/map_files/%lx-%lx", tid, first->range.start, first->range.end);
-    g_autofree char *executable = ls_proc_path(pid, tid, "exe"), *target = g_file_read_link(executable, NULL);
-    if (g_strcmp0(target, module->path) == 0)
-        return g_steal_pointer(&executable);
-    if (access(mapped, R_OK) == 0)
-        return g_steal_pointer(&mapped);
-    g_autofree char *root = ls_proc_path(pid, tid, "root"), *rooted = g_strconcat(root, module->path, NULL);
-    return access(rooted, R_OK) == 0 ? g_steal_pointer(&rooted) : NULL;
-}
-
 static LsSnapshot *check_process(int pid, GError **error)
 {
     g_autoptr(LsSupervisor) supervisor = ls_supervisor_start(NULL, error);
@@ -184,13 +168,7 @@ static LsSnapshot *check_process(int pid, GError **error)
     g_auto(LsWalkedCheck) job = target.job;
     if (!is_read)
         return NULL;
-    const LsAreas *areas = job.scan->areas;
-    for (guint i = 0; i < areas->modules->len; i++) {
-        LsMappedModule *module = &g_array_index(areas->modules, LsMappedModule, i);
-        int tid = g_array_index(job.image->threads, LsStoppedThread, 0).tid;
-        g_autofree char *way = find_way_to_file(pid, tid, module, areas->mappings);
-        ls_mapped_module_set_file(module, way);
-    }
+    ls_modules_find_files(job.scan->areas->modules, job.scan->areas->mappings, pid);
     if (target.n_unread_threads) {
         job.scan->graph->n_unseen_requests +=
             target.n_unread_threads * __builtin_popcount(LS_PRESERVED_REGISTERS);

@@ -151,8 +151,8 @@ static void write_type(Writer *writer, gconstpointer element)
 
 static void write_check(Writer *writer, const LsCheck *check)
 {
-    static const char *const triggers[LS_N_TRIGGERS] = {"user", "schedule", "program",      "exit",
-                                                        "exec", "signal",   "program-last", "core"};
+    static const char *const triggers[LS_N_TRIGGERS] = {"user",   "schedule",     "program", "exit",  "exec",
+                                                        "signal", "program-last", "core",    "detach"};
     LsJson *json = &writer->json;
     ls_json_open(json, NULL, '{');
     ls_json_count(json, "number", check->number);
@@ -372,6 +372,8 @@ static void write_identity(LsJson *json, const LsProcess *process)
     else
         ls_json_string(json, "status", NULL);
     ls_json_boolean(json, "walked", process->is_walked);
+    static const char *const older[LS_N_OLDER] = {NULL, "walked", "unknown"};
+    ls_json_string(json, "older_blocks", older[process->older_blocks]);
     ls_json_boolean(json, "forked", status->forked);
     ls_json_boolean(json, "bystander", status->bystander);
     ls_json_string(json, "problem", process->problem);

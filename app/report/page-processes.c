@@ -108,6 +108,8 @@ static void add_heap(LsPage *page, const LsProcess *process)
     } else {
         ls_page_line(page, _("Heap: %s live, %s at the peak, %s ever allocated."), live, peak, all);
     }
+    if (process->older_blocks)
+        page->style->line(page, ls_explain_older_blocks(process->older_blocks));
 }
 
 static void add_memory(LsPage *page, const LsProcess *process)

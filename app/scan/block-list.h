@@ -24,8 +24,9 @@ typedef enum {
     /* Its stack has a frame that is not the system's. */
     LS_BLOCK_FROM_OWN_CODE = LS_TRAIT_OWN_CODE,
     /* A walk of the heap found it. It was never cleared, and its size is rounded up. */
-    LS_BLOCK_WALKED = 1 << 7,
-    LS_BLOCK_TRAITS = LS_BLOCK_RUNTIME | LS_BLOCK_HAS_HEADER | LS_BLOCK_HAS_OFFSETS | LS_BLOCK_FROM_OWN_CODE,
+    LS_BLOCK_WALKED = LS_TRAIT_WALKED,
+    LS_BLOCK_TRAITS = LS_BLOCK_RUNTIME | LS_BLOCK_HAS_HEADER | LS_BLOCK_HAS_OFFSETS | LS_BLOCK_FROM_OWN_CODE |
+                      LS_BLOCK_WALKED,
 } LsBlockFlags;
 
 G_STATIC_ASSERT(!(LS_BLOCK_TRAITS & (LS_BLOCK_IGNORED | LS_BLOCK_ORPHANED | LS_BLOCK_INHERITED)));

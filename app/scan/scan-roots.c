@@ -6,6 +6,8 @@
 
 enum { MOST_PAGED_OUT = 64 << 20 }; /* bytes. A database may map far more than a pause can take. */
 
+enum { MOST_LOADERS_TABLES = 32 }; /* each is as large as all before it */
+
 typedef struct {
     LsScan *scan;
     const LsHints *hints;
@@ -54,6 +56,23 @@ static void scan_for_headers(const Roots *roots, guint64 address, const guint64 
     }
 }
 
+/* The loader aligns its tables of plugins within their blocks. Each begins with a pointer to the one before,
+ * and the start of its own block. The helper would know that the loader made them. */
+static void scan_for_loaders_tables(const Roots *roots, guint64 address, const guint64 *words, gsize count)
+{
+    const LsGraph *graph = roots->scan->graph;
+    for (gsize i = 0; ls_range_contains(roots->hints->layout.loader, address) && i < count; i++) {
+        guint64 table[2] = {words[i]};
+        for (guint n = 0; n < MOST_LOADERS_TABLES && ls_block_list_may_cover(graph->list, table[0]); n++) {
+            guint32 block = ls_graph_find_block(graph, table[0]);
+            ls_image_read(roots->image, table[0], table, sizeof table);
+            if (block == LS_NO_BLOCK || table[1] != graph->blocks[block].address)
+                break;
+            keep_word(roots, address + i * sizeof *words, (LsKeptWord){table[1]});
+        }
+    }
+}
+
 static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsize count)
 {
     const LsSieve sieve = ls_block_list_sieve(roots->scan->graph->list);
@@ -62,8 +81,10 @@ static void scan_words(Roots *roots, guint64 address, const guint64 *words, gsiz
         if (ls_sift_word(sieve, words[i], 0, &kept))
             keep_word(roots, address + i * sizeof *words, kept);
     }
-    if (roots->hints->walked_heaps)
+    if (roots->hints->walked_heaps) {
         scan_for_headers(roots, address, words, count);
+        scan_for_loaders_tables(roots, address, words, count);
+    }
     roots->scan->bytes_scanned += count * sizeof *words;
 }
 

@@ -50,27 +50,23 @@ static gboolean is_on_side_stack(const LsImage *image, LsRange live, LsRange lib
     return FALSE;
 }
 
-static LsHints *make_hints(const LsImage *image, const GArray *mappings, const LsHeapWalk *walk)
+static void find_side_stacks(const LsImage *image, const GArray *mappings, LsHints *hints)
 {
-    LsHints *hints = ls_hints_new();
-    hints->layout = walk->layout;
-    hints->walked_heaps = g_array_ref(walk->heaps);
     for (guint i = 0; i < image->threads->len; i++) {
         const LsStoppedThread *thread = &g_array_index(image->threads, LsStoppedThread, i);
         const LsMapping *stack = ls_ranges_find(mappings, thread->sp);
         LsRange live = {thread->sp & ~7UL, stack ? stack->range.end : 0};
         if (ls_range_contains(live, thread->thread_pointer))
             live.end = thread->thread_pointer;
-        if (stack && is_on_side_stack(image, live, walk->layout.libc))
+        if (stack && is_on_side_stack(image, live, hints->layout.libc))
             g_hash_table_add(hints->nesting, GSIZE_TO_POINTER(thread->thread_pointer));
     }
-    return hints;
 }
 
-static gboolean may_have_signal_stacks(const LsImage *image, const LsHeapWalk *walk)
+static gboolean may_have_signal_stacks(const LsImage *image, const GArray *modules)
 {
-    for (guint i = 0; i < walk->modules->len; i++) {
-        const LsMappedModule *module = &g_array_index(walk->modules, LsMappedModule, i);
+    for (guint i = 0; i < modules->len; i++) {
+        const LsMappedModule *module = &g_array_index(modules, LsMappedModule, i);
         LsExports exports;
         if (ls_exports_open(&exports, image, module) && ls_exports_uses(&exports, "sigaltstack"))
             return TRUE;
@@ -78,12 +74,21 @@ static gboolean may_have_signal_stacks(const LsImage *image, const LsHeapWalk *w
     return FALSE;
 }
 
+LsScan *ls_scan_read_unwatched(const LsImage *image, const GArray *mappings, const LsBlockList *blocks,
+                               LsHints *hints, gint *progress, GError **error)
+{
+    find_side_stacks(image, mappings, hints);
+    LsScan *scan = ls_scan_read(image, blocks, hints, progress, error);
+    if (scan && may_have_signal_stacks(image, scan->areas->modules))
+        scan->graph->n_signal_stacks = image->threads->len;
+    return scan;
+}
+
 LsScan *ls_scan_read_walked(const LsImage *image, const LsHeapWalk *walk, GError **error)
 {
     g_autoptr(LsBlockList) blocks = list_blocks(walk->blocks, ls_walked_block_flags(walk->modules));
-    g_autoptr(LsHints) hints = make_hints(image, walk->mappings, walk);
-    LsScan *scan = ls_scan_read(image, blocks, hints, NULL, error);
-    if (scan && may_have_signal_stacks(image, walk))
-        scan->graph->n_signal_stacks = image->threads->len;
-    return scan;
+    g_autoptr(LsHints) hints = ls_hints_new();
+    hints->layout = walk->layout;
+    hints->walked_heaps = g_array_ref(walk->heaps);
+    return ls_scan_read_unwatched(image, walk->mappings, blocks, hints, NULL, error);
 }

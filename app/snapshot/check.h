@@ -109,6 +109,7 @@ typedef enum {
     LS_TRIGGER_SIGNAL,
     LS_TRIGGER_PROGRAM_LAST, /* it called __lsan_do_leak_check, after which no check is made */
     LS_TRIGGER_CORE,
+    LS_TRIGGER_DETACH,
     LS_N_TRIGGERS,
 } LsTrigger;
 
@@ -168,5 +169,5 @@ const char *ls_call_symbol(LsCall call);
 static inline gboolean ls_trigger_is_final(LsTrigger trigger)
 {
     return trigger == LS_TRIGGER_EXIT || trigger == LS_TRIGGER_EXEC || trigger == LS_TRIGGER_SIGNAL ||
-           trigger == LS_TRIGGER_PROGRAM_LAST || trigger == LS_TRIGGER_CORE;
+           trigger == LS_TRIGGER_PROGRAM_LAST || trigger == LS_TRIGGER_CORE || trigger == LS_TRIGGER_DETACH;
 }

@@ -94,6 +94,9 @@ typedef enum {
     LS_N_PROCESS_STATES,
 } LsProcessState;
 
+/* The blocks that a process had before it was attached to. */
+typedef enum { LS_OLDER_NONE, LS_OLDER_WALKED, LS_OLDER_UNKNOWN, LS_N_OLDER } LsOlderBlocks;
+
 /* The part of a process that is cheap to learn at any moment. */
 typedef struct {
     guint32 id; /* unique in the run; the launched program is 1 */
@@ -123,6 +126,7 @@ typedef struct {
     char *problem; /* why it was not recorded, or not to its end, with the remedy; or NULL */
 
     gboolean is_walked; /* it was not recorded: all is from one walk of its heap, and there is no history */
+    LsOlderBlocks older_blocks;
 
     GArray *stacks;          /* LsStackNode */
     GArray *threads;         /* LsThread */

@@ -184,6 +184,7 @@ const char *ls_trigger_name(LsTrigger trigger)
         N_("at a fatal signal"),
         N_("for the last time, at the program’s request"),
         N_("in a core file"),
+        N_("before detaching"),
     };
     return _(names[trigger]);
 }
@@ -239,6 +240,18 @@ char *ls_format_growth_holder(const LsGrowth *growth)
             return holder->kind == LS_HOLDER_BLOCK ? ls_text_safe(holder->name) : format_root(holder);
     }
     return NULL;
+}
+
+const char *ls_explain_older_blocks(LsOlderBlocks older)
+{
+    if (older == LS_OLDER_UNKNOWN)
+        return _(
+            "Leakscope attached to it while it ran, and does not know its older blocks. They are neither "
+            "counted nor checked, and all that they or free memory point to counts as reachable.");
+    return older == LS_OLDER_WALKED
+               ? _("Leakscope attached to it while it ran. Its older blocks have no stacks, and were never "
+                   "cleared, so an old pointer in one may hide a leak.")
+               : NULL;
 }
 
 const char *ls_explain_walk(void)

@@ -65,3 +65,6 @@ const char *ls_explain_weak_hold(void);
 
 /* Two sentences, for a process that `is_walked`. */
 const char *ls_explain_walk(void);
+
+/* Sentences, or NULL for a process that was not attached to. */
+const char *ls_explain_older_blocks(LsOlderBlocks older);

@@ -361,3 +361,18 @@ void ls_allocator_hooks_prepare(void)
         }
     }
 }
+
+static size_t usable_size_past_detour(void *block)
+{
+    return ls_real.usable_size(block);
+}
+
+void ls_allocator_hooks_list(LsAddDetour add)
+{
+    for (const Allocator *allocator = allocators; allocator->entries && !ls_real.is_glibc; allocator++) {
+        for (const Entry *entry = allocator->entries; entry->name; entry++) {
+            entry->spliced->usable_size = usable_size_past_detour;
+            add(&ls_real.allocator, entry->name, entry->hook, (void **)&entry->spliced->next);
+        }
+    }
+}

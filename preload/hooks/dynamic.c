@@ -119,6 +119,23 @@ void *ls_module_export(const LsLoadedModule *module, const char *name)
     return symbol ? (void *)(module->map->l_addr + symbol->st_value) : NULL;
 }
 
+LsRange ls_module_function(const LsLoadedModule *module, const char *name)
+{
+    const Elf64_Sym *symbol = find_export(module->map, name);
+    if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+        return (LsRange){0};
+    uintptr_t start = module->map->l_addr + symbol->st_value;
+    return (LsRange){start, start + symbol->st_size};
+}
+
+const struct link_map *ls_module_find_provider(const struct link_map *map, const struct link_map *except,
+                                               const char *name)
+{
+    while (map && (map == except || !find_export(map, name)))
+        map = map->l_next;
+    return map;
+}
+
 void *ls_module_default_version(const LsLoadedModule *module, const char *name, void *function)
 {
     const Elf64_Sym *symbol =
@@ -199,4 +216,20 @@ void ls_module_rebind_users(const LsLoadedModule *provider, LsRange targets)
         rebind(&user, DT_RELA, DT_RELASZ, &(Rebinding){provider, targets});
         rebind(&user, DT_JMPREL, DT_PLTRELSZ, &(Rebinding){provider, targets});
     }
+}
+
+void *ls_module_swap_import(const LsLoadedModule *module, const char *name, void *target)
+{
+    const Elf64_Rela *relocations = dynamic_address(module->map, DT_JMPREL);
+    const Elf64_Sym *symbols = dynamic_address(module->map, DT_SYMTAB);
+    const char *strings = dynamic_address(module->map, DT_STRTAB);
+    for (size_t i = 0; i < dynamic_value(module->map, DT_PLTRELSZ) / sizeof *relocations; i++) {
+        if (strcmp(strings + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, name) != 0)
+            continue;
+        uintptr_t *reference = (uintptr_t *)(module->map->l_addr + relocations[i].r_offset),
+                  before = *reference;
+        overwrite(module, reference, (uintptr_t)target);
+        return (void *)before;
+    }
+    return NULL;
 }

@@ -23,6 +23,13 @@ size_t ls_module_build_id(const LsLoadedModule *module, uint8_t *id, size_t capa
 /* What the module itself exports under that name, or NULL. */
 void *ls_module_export(const LsLoadedModule *module, const char *name);
 
+/* The code of a function that it exports, or an empty range. An indirect function has none. */
+LsRange ls_module_function(const LsLoadedModule *module, const char *name);
+
+/* The first module from `map` on that exports the name, other than `except`; or NULL. */
+const struct link_map *ls_module_find_provider(const struct link_map *map, const struct link_map *except,
+                                               const char *name);
+
 /* If `function` is one of the module's versions of that name, returns the default one; else `function`. */
 void *ls_module_default_version(const LsLoadedModule *module, const char *name, void *function);
 
@@ -32,3 +39,6 @@ void ls_module_redirect_export(const LsLoadedModule *module, const char *name, v
 /* For the provider's exports that were redirected into `targets`: moves the references of other modules that
  * were bound before. */
 void ls_module_rebind_users(const LsLoadedModule *provider, LsRange targets);
+
+/* Has the module call `target` for a function that it imports. Returns what it called before. */
+void *ls_module_swap_import(const LsLoadedModule *module, const char *name, void *target);

@@ -146,13 +146,14 @@ static int launch_program(const Launch *launch)
                      ? ls_syscall(SYS_access, launch->file, F_OK)
                      : 0;
     bool is_miss = error == -EFAULT || (error == -ENOENT && launch->way == BY_EXECVE);
-    if (!ls_greeting_variable() || is_miss || belongs_to_another_run(launch))
+    if (is_miss || !(ls_is_attached || (ls_greeting_variable() && !belongs_to_another_run(launch))))
         return call_next(launch, launch->environment);
 
     if (replaces)
         ls_request_from_caller(LS_REQUEST_EXEC, 0);
-    bool with_helper = should_preload(launch, replaces ? LS_GREETING_WILL_EXEC : LS_GREETING_WILL_SPAWN);
-    int result = launch_with_environment(launch, with_helper);
+    LsGreetingKind kind = replaces ? LS_GREETING_WILL_EXEC : LS_GREETING_WILL_SPAWN;
+    int result = ls_is_attached ? call_next(launch, launch->environment)
+                                : launch_with_environment(launch, should_preload(launch, kind));
     if (replaces)
         ls_carry_on();
     return result;

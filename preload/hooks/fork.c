@@ -86,7 +86,7 @@ static void announce_fork(void)
     if (!ls_connection_is_wanted())
         return;
     ls_connection.header->has_forked = true;
-    if (ls_profile.notice_call || !ls_connection_is_ours())
+    if (ls_profile.notice_call || ls_is_attached || !ls_connection_is_ours())
         return;
     LsForkEvent event = {++last_number, may_have_other_threads()};
     list_locals(&event);

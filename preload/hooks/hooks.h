@@ -1,6 +1,7 @@
 /* What the hook files offer to start-up and to each other. */
 #pragma once
 
+#include "hooks/dynamic.h"
 #include "transport/thread.h"
 
 void ls_malloc_hooks_prepare(void);
@@ -11,6 +12,12 @@ void ls_exit_hooks_prepare(void);
 void ls_fork_hooks_prepare(void);
 void ls_signal_hooks_prepare(void);
 void ls_sanitizer_prepare(void);
+
+/* In place of preparing, for a helper that was attached: lists the functions that need a hook, each with the
+ * variable through which the hook calls it. The module may lack the function. */
+typedef void (*LsAddDetour)(const LsLoadedModule *module, const char *name, void *hook, void **next);
+void ls_new_hooks_list(LsAddDetour add);
+void ls_allocator_hooks_list(LsAddDetour add);
 
 /* Asks the program's __lsan_is_turned_off, if it has one. */
 void ls_sanitizer_before_check(void);

@@ -23,7 +23,8 @@ static OperatorFunction next_of(LsNext *self)
 
 static bool is_allocators(OperatorFunction function)
 {
-    return !function || ls_real_is_other_allocator((uintptr_t)function);
+    /* No other operator gets a detour, but for a standard new. */
+    return !function || ls_is_attached || ls_real_is_other_allocator((uintptr_t)function);
 }
 
 LS_INLINE void *new_block(LsCaller caller, LsNext *self, LsHook hook, bool aligned, uintptr_t size,
@@ -100,9 +101,7 @@ DELETE_OPERATORS(DEFINE_DELETE)
  * allocate its message. */
 static const struct link_map *find_provider(const struct link_map *map, const char *name)
 {
-    while (map && (map == ls_real.helper.map || !ls_module_export(&(LsLoadedModule){.map = map}, name)))
-        map = map->l_next;
-    return map;
+    return ls_module_find_provider(map, ls_real.helper.map, name);
 }
 
 static bool is_cpp_library(const char *path)
@@ -116,23 +115,47 @@ static bool is_replaced(const char *name)
     return !map || (!is_cpp_library(map->l_name) && map != ls_real.libc.map);
 }
 
-/* Where they are not needed, ours are withdrawn: a C program's C++ plugin must find its own library's. */
-void ls_new_hooks_prepare(void)
+static LsNext *const operators[] = {NEW_OPERATORS(NEXT_OF) DELETE_OPERATORS(NEXT_OF)};
+enum { N_OPERATORS = sizeof operators / sizeof(LsNext *) };
+
+static bool are_all_standard(void)
 {
-    static LsNext *const operators[] = {NEW_OPERATORS(NEXT_OF) DELETE_OPERATORS(NEXT_OF)};
-    enum { N_OPERATORS = sizeof operators / sizeof(LsNext *) };
     bool is_standard = !is_replaced("malloc") && !is_replaced("aligned_alloc") && !is_replaced("free");
     for (size_t i = 0; i < N_OPERATORS; i++)
         is_standard = is_standard && !is_replaced(operators[i]->name);
-    is_standard_new = is_standard;
+    return is_standard;
+}
 
+static bool is_new(const char *name)
+{
+    return strncmp(name, "_Zn", strlen("_Zn")) == 0;
+}
+
+/* Where they are not needed, ours are withdrawn: a C program's C++ plugin must find its own library's. */
+void ls_new_hooks_prepare(void)
+{
+    is_standard_new = are_all_standard();
     for (size_t i = 0; i < N_OPERATORS; i++) {
         const char *name = operators[i]->name;
         if (find_provider(ls_real.helper.map, name))
             ls_real_lookup(operators[i]);
-        if (is_standard && strncmp(name, "_Zn", strlen("_Zn")) == 0)
+        if (is_standard_new && is_new(name))
             continue;
         if (ls_real.is_glibc || !ls_module_export(&ls_real.allocator, name))
             ls_module_redirect_export(&ls_real.helper, name, NULL);
+    }
+}
+
+void ls_new_hooks_list(LsAddDetour add)
+{
+    is_standard_new = are_all_standard();
+    for (size_t i = 0; i < N_OPERATORS; i++) {
+        const char *name = operators[i]->name;
+        LsLoadedModule provider = ls_real.allocator;
+        if (is_standard_new && is_new(name))
+            provider.map = find_provider(_r_debug.r_map, name);
+        /* Of the C++ libraries, only this one is sure never to be unloaded. */
+        if (!is_standard_new || strstr(provider.map->l_name, "/libstdc++.so"))
+            add(&provider, name, ls_module_export(&ls_real.helper, name), &operators[i]->address);
     }
 }

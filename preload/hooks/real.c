@@ -14,11 +14,20 @@ extern LsNext __stop_ls_next[] __attribute__((visibility("hidden")));
 
 LsReal ls_real;
 
+/* A helper that was attached comes last, so no definition is next. Its hooks stand in the allocator and in
+ * libc. */
+static void *find_detoured(const char *name)
+{
+    LsLoadedModule libc, allocator = {.map = ls_module_find_provider(_r_debug.r_map, NULL, "malloc")};
+    ls_module_find((uintptr_t)gnu_get_libc_version(), &libc);
+    return (void *)(ls_module_function(&allocator, name).start ?: ls_module_function(&libc, name).start);
+}
+
 void *ls_real_lookup(LsNext *next)
 {
     int saved_errno = errno;
     /* Up to glibc 2.35, this gives the oldest version, as of posix_spawn and quick_exit. */
-    void *found = dlsym(RTLD_NEXT, next->name);
+    void *found = ls_is_attached ? find_detoured(next->name) : dlsym(RTLD_NEXT, next->name);
     next->address = ls_module_default_version(&ls_real.libc, next->name, found);
     errno = saved_errno;
     return next->address;
@@ -66,7 +75,7 @@ static void find_allocators(void)
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         const Allocator *allocator = map == ls_real.allocator.map ? NULL : allocator_named_by(map);
         LsLoadedModule module;
-        if (allocator && allocator->works_beside_malloc &&
+        if (allocator && allocator->works_beside_malloc && !ls_is_attached &&
             (allocator == of_malloc || !ls_profile.pads_blocks) &&
             ls_module_find((uintptr_t)map->l_ld, &module) &&
             ls_module_export(&module, allocator->usable_size))
@@ -94,4 +103,13 @@ void ls_real_resolve(void)
     find_allocators();
     for (LsNext *next = __start_ls_next; next < __stop_ls_next; next++)
         ls_real_lookup(next);
+}
+
+void ls_real_visit(void (*visit)(void **function))
+{
+    void *own[] = {&ls_real.malloc, &ls_real.calloc, &ls_real.realloc, &ls_real.free, &ls_real.usable_size};
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        visit(own[i]);
+    for (LsNext *next = __start_ls_next; next < __stop_ls_next; next++)
+        visit(&next->address);
 }

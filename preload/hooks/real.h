@@ -25,6 +25,9 @@ extern LsReal ls_real;
 /* Fills ls_real, once. The first hook to run calls it, which is before any second thread exists. */
 void ls_real_resolve(void);
 
+/* Visits each pointer to a real function, here and of LS_NEXT. */
+void ls_real_visit(void (*visit)(void **function));
+
 /* Every use of LS_NEXT puts one of these in a section, and ls_real_resolve() looks them all up. At a hook's
  * first use would be too late: dlsym takes the loader's lock, clears dlerror(), and is not safe in a signal
  * handler or after vfork. */

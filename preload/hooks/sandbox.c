@@ -54,7 +54,7 @@ long ls_sandbox_by_syscall(long number, long operation, long b, long c, long d, 
     if (!is_seccomp && (int)operation == PR_SET_CHILD_SUBREAPER && b && ls_connection_is_ours())
         ls_thread_request(LS_REQUEST_NOTICE, &(LsRequestEvent){LS_NOTICE_SUBREAPER});
     const struct sock_fprog *program = is_strict ? &(struct sock_fprog){1, &kill_all} : (const void *)c;
-    if (ls_greeting_variable() && (is_strict || (is_filter && is_plausible(program))))
+    if ((ls_is_attached || ls_greeting_variable()) && (is_strict || (is_filter && is_plausible(program))))
         return install(&(LsSyscall){number, {operation, b, c, d, e}}, program, is_seccomp ? b : 0);
     return LS_NEXT(syscall)(number, operation, b, c, d, e);
 }

@@ -273,7 +273,8 @@ DEFINE_INSTALLER(sigset)
 void ls_signal_offer_stack(void *stack)
 {
     stack_t present = {0};
-    if (!(ls_profile.needs_signal_stack || is_held_at_end()) ||
+    /* When an attached helper leaves, it could not take the stack back from other threads. */
+    if (ls_is_attached || !(ls_profile.needs_signal_stack || is_held_at_end()) ||
         ls_syscall(SYS_sigaltstack, NULL, &present) != 0)
         return;
     /* A forked child starts out with the stack that we gave to its parent. */

@@ -8,6 +8,7 @@
 enum { MOST_EARLY_THREADS = 64, LEAST_ADDRESS = 1 << 16 };
 
 static LsThreadLayout layout;
+static uintptr_t first_thread;
 
 /* glibc describes a field as its bits, its count and its offset. Returns false unless it has that size. */
 static bool find_field(const char *name, size_t size, uint32_t *offset)
@@ -32,8 +33,8 @@ static bool list_has(uintptr_t head, uint32_t next_offset, uintptr_t link)
     return at == link;
 }
 
-/* glibc has one list for the threads whose stacks it made, and one for the rest, such as this one. */
-static void find_lists(uintptr_t self)
+/* glibc has one list for the threads whose stacks it made, and one for the rest, such as the first. */
+static void find_lists(uintptr_t first)
 {
     const uintptr_t *loader_data = ls_module_export(&ls_real.libc, "__nptl_rtld_global");
     const size_t link_size = 2 * sizeof(void *);
@@ -42,7 +43,8 @@ static void find_lists(uintptr_t self)
         find_field("_thread_db_rtld_global__dl_stack_user", link_size, &rest) &&
         find_field("_thread_db_pthread_list", link_size, &link) &&
         find_field("_thread_db_list_t_next", sizeof(void *), &next) &&
-        list_has(*loader_data + rest, next, self + link)) {
+        (list_has(*loader_data + rest, next, first + link) ||
+         list_has(*loader_data + made, next, first + link))) {
         layout.list = *loader_data + made;
         layout.link_offset = link;
         layout.next_offset = next;
@@ -53,11 +55,11 @@ static int find_allocator_tls(struct dl_phdr_info *module, size_t size, void *un
 {
     if (module->dlpi_name != ls_real.allocator.map->l_name || !module->dlpi_tls_data)
         return false;
-    uintptr_t start = (uintptr_t)module->dlpi_tls_data;
-    bool is_static = layout.first_thread + layout.size - start <= layout.static_tls_size;
+    uintptr_t start = (uintptr_t)module->dlpi_tls_data, self = (uintptr_t)pthread_self();
+    bool is_static = self + layout.size - start <= layout.static_tls_size;
     for (int i = 0; i < module->dlpi_phnum && is_static; i++) {
         if (module->dlpi_phdr[i].p_type == PT_TLS) {
-            layout.allocator_tls_offset = (int32_t)(start - layout.first_thread);
+            layout.allocator_tls_offset = (int32_t)(start - self);
             layout.allocator_tls_size = module->dlpi_phdr[i].p_memsz;
         }
     }
@@ -66,7 +68,8 @@ static int find_allocator_tls(struct dl_phdr_info *module, size_t size, void *un
 
 static void find_layout(void)
 {
-    uintptr_t self = layout.first_thread = (uintptr_t)pthread_self();
+    uintptr_t self = (uintptr_t)pthread_self();
+    layout.first_thread = first_thread ?: self;
     const uint32_t *size = ls_module_export(&ls_real.libc, "_thread_db_sizeof_pthread");
     uint32_t tid_offset;
     if (!size || !find_field("_thread_db_pthread_tid", sizeof(pid_t), &tid_offset) || tid_offset >= *size ||
@@ -74,7 +77,7 @@ static void find_layout(void)
         return;
     layout.size = *size;
     layout.tid_offset = tid_offset;
-    find_lists(self);
+    find_lists(layout.first_thread);
 
     size_t tls_size = 0, tls_alignment = 0;
     void (*get_tls_size)(size_t *, size_t *) = ls_module_export(&ls_real.loader, "_dl_get_tls_static_info");
@@ -87,6 +90,11 @@ static void find_layout(void)
     __typeof__(&dl_iterate_phdr) visit_modules = ls_module_export(&ls_real.libc, "dl_iterate_phdr");
     if (ls_real.dedicated[0].map == ls_real.allocator.map)
         visit_modules(find_allocator_tls, NULL);
+}
+
+void ls_thread_layout_set_first(uintptr_t thread_pointer)
+{
+    first_thread = thread_pointer;
 }
 
 LsThreadLayout ls_thread_layout(void)

@@ -9,3 +9,6 @@ LsThreadLayout ls_thread_layout(void);
 
 /* A new thread was given `argument`, which shows where glibc keeps that. */
 void ls_thread_layout_find_argument(const void *argument);
+
+/* For a helper that starts on another thread than the first. */
+void ls_thread_layout_set_first(uintptr_t thread_pointer);

@@ -5,6 +5,7 @@
 #include "transport/greeting.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +22,9 @@ static uint32_t process_id; /* of this process, or of the nearest ancestor that 
 static bool was_inert;
 static bool is_cut_off;       /* inert, though the app wants to know what it starts */
 static LsHeader *last_header; /* in a new child, its parent's */
+
+static int offered_file = -1;
+static void (*withdraw)(void);
 
 /* Otherwise each later child would wait as long again for a paused app. */
 static void abandon_silent_app(void)
@@ -58,19 +62,68 @@ static LsHeader *map_header(LsGreetingKind kind)
     return header;
 }
 
-void ls_connection_attach(LsLayout (*describe_layout)(void))
+static bool wipe_on_fork(void)
+{
+    return ls_syscall(SYS_madvise, &ls_connection, sizeof ls_connection, MADV_WIPEONFORK) == 0;
+}
+
+static LsHeader *greet(void)
 {
     if (n_attachments == 0) {
-        if (!environ)
-            return;
         ls_greeting_prepare();
-        was_inert = ls_syscall(SYS_madvise, &ls_connection, sizeof ls_connection, MADV_WIPEONFORK) != 0;
+        was_inert = !wipe_on_fork();
     }
     LsHeader *header =
         was_inert ? NULL : map_header(n_attachments ? LS_GREETING_FORKED : LS_GREETING_STARTED);
     if (last_header)
         ls_cover(last_header, LS_PAGE_SIZE);
-    last_header = header;
+    return last_header = header;
+}
+
+static void add_file_part(uintptr_t address, size_t size)
+{
+    ls_syscall(SYS_madvise, address, size, MADV_DONTFORK);
+    if (ls_connection.n_file_parts < LS_MOST_FILE_PARTS) {
+        ls_connection.file_parts[ls_connection.n_file_parts] = (LsRange){address, address + size};
+        ls_connection.n_file_parts++;
+    }
+}
+
+void ls_connection_offer(int file, void (*on_end)(void))
+{
+    while (ls_connection.n_file_parts) {
+        LsRange part = ls_connection.file_parts[--ls_connection.n_file_parts];
+        ls_syscall(SYS_munmap, part.start, part.end - part.start);
+    }
+    offered_file = file;
+    withdraw = on_end;
+    /* As in a forked child, the number is above 1, since there are older blocks. */
+    n_attachments = n_attachments ?: 1;
+    ls_connection.first_number = ls_connection.first_number ?: n_attachments + 1;
+    ls_connection.header = NULL;
+    ls_connection.n_slots = ls_connection.n_spare_slots = ls_connection.ending_thread = 0;
+    ls_connection.state = LS_UNATTACHED;
+}
+
+/* NULL in a forked child, which was offered nothing. */
+static LsHeader *take_offer(void)
+{
+    int file = offered_file;
+    offered_file = -1;
+    long address = file >= 0 && wipe_on_fork()
+                       ? ls_syscall(SYS_mmap, 0, LS_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file)
+                       : -EBADF;
+    if (ls_syscall_failed(address))
+        return NULL;
+    add_file_part(address, LS_PAGE_SIZE);
+    return (LsHeader *)address;
+}
+
+void ls_connection_attach(LsLayout (*describe_layout)(void))
+{
+    if (n_attachments == 0 && !environ)
+        return;
+    LsHeader *header = ls_is_attached ? take_offer() : greet();
     ls_connection.number = ++n_attachments;
     if (!header) {
         ls_connection_give_up(LS_TROUBLE_NONE);
@@ -105,16 +158,32 @@ void ls_connection_next_generation(void)
     ls_connection.generation = ++last_generation;
 }
 
+/* The process may run for weeks yet, so it lets go of the memory file. A thread that is still in a hook
+ * writes to private memory instead. */
+static void leave(void)
+{
+    ls_connection.is_leaving = true;
+    withdraw();
+    for (uint32_t i = 0; i < ls_connection.n_file_parts; i++) {
+        LsRange part = ls_connection.file_parts[i];
+        ls_cover((void *)part.start, part.end - part.start);
+    }
+    ls_connection.is_leaving = false;
+}
+
 void ls_connection_give_up(LsTrouble trouble)
 {
     if (ls_seccomp_has_refused() && (trouble == LS_TROUBLE_NO_MEMORY || trouble == LS_TROUBLE_NO_TIMER))
         trouble = LS_TROUBLE_SECCOMP;
-    if (atomic_exchange(&ls_connection.state, LS_INERT) == LS_RECORDING && trouble != LS_TROUBLE_NONE) {
+    LsConnectionState before = atomic_exchange(&ls_connection.state, LS_INERT);
+    if (before == LS_RECORDING && trouble != LS_TROUBLE_NONE) {
         ls_connection.header->trouble = trouble;
         is_cut_off = trouble == LS_TROUBLE_SECCOMP;
     }
     was_inert = true;
     ls_connection_next_generation();
+    if (withdraw && before != LS_INERT)
+        leave();
 }
 
 static bool map_slots(uint32_t count)
@@ -125,7 +194,7 @@ static bool map_slots(uint32_t count)
         ls_syscall(SYS_mremap, (char *)ls_connection.next_slot - LS_PAGE_SIZE, 0, size, MREMAP_MAYMOVE);
     if (ls_syscall_failed(address))
         return false;
-    ls_syscall(SYS_madvise, address, size, MADV_DONTFORK);
+    add_file_part(address, size);
     ls_connection.next_slot = (LsSlot *)(address + LS_PAGE_SIZE);
     ls_connection.n_spare_slots = count;
     return true;
@@ -156,7 +225,8 @@ void ls_connection_ring_doorbell(LsHeader *header)
 static bool app_is_gone(void)
 {
     const LsSettings *settings = &ls_connection.settings;
-    return settings->app_pid && ls_syscall(SYS_tgkill, settings->app_pid, settings->app_tid, 0) == -ESRCH;
+    return ls_connection.header->app_life & FUTEX_OWNER_DIED ||
+           (settings->app_pid && ls_syscall(SYS_tgkill, settings->app_pid, settings->app_tid, 0) == -ESRCH);
 }
 
 static long monotonic_ms(void)

@@ -5,6 +5,8 @@
 
 typedef enum { LS_UNATTACHED, LS_RECORDING, LS_INERT } LsConnectionState;
 
+enum { LS_MOST_FILE_PARTS = 64 };
+
 /* The kernel zeroes this page in a child, so even one made by a bare clone never writes to its parent's
  * rings. */
 typedef struct {
@@ -26,6 +28,12 @@ typedef struct {
     uint32_t n_spare_slots;   /* mapped from there on */
     struct LsThread *next_to_reuse;
     LsPool pool;
+
+    /* A helper that was attached serves one recording after another. */
+    uint32_t first_number;
+    _Atomic bool is_leaving;
+    _Atomic uint32_t n_file_parts;
+    LsRange file_parts[LS_MOST_FILE_PARTS]; /* where the memory file is mapped */
 } LsConnection;
 
 extern LsConnection ls_connection;
@@ -35,6 +43,10 @@ extern LS_THREAD_LOCAL uint32_t ls_fork_number;
 
 /* Leaves the state at LS_UNATTACHED only if it is too early in start-up to know. */
 void ls_connection_attach(LsLayout (*describe_layout)(void));
+
+/* For a helper that was attached, while no thread is in it: the next ls_connection_attach() maps this memory
+ * file, and greets nobody. `on_end` is called once that recording is over. */
+void ls_connection_offer(int file, void (*on_end)(void));
 
 /* False in a child of vfork, which shares our memory but is not the recorded process. */
 bool ls_connection_is_ours(void);

@@ -100,7 +100,8 @@ bool ls_should_wait_longer(LsWait *wait)
     if (cpu_ns != wait->app_cpu_ns)
         wait->idle_seconds = 0;
     wait->app_cpu_ns = cpu_ns;
-    return ++wait->idle_seconds < LS_PATIENCE_SECONDS && ++wait->seconds < LONGEST_WAIT_SECONDS;
+    int patience = ls_is_attached ? LS_ATTACHED_PATIENCE_SECONDS : LS_PATIENCE_SECONDS;
+    return ++wait->idle_seconds < patience && ++wait->seconds < LONGEST_WAIT_SECONDS;
 }
 
 /* Returns false after a second without input. */

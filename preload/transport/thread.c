@@ -79,6 +79,23 @@ static LsThread *new_thread(void)
     return thread;
 }
 
+/* Carries the state over from an earlier recording of a process that was attached to. */
+static LsThread *renew(LsThread *thread)
+{
+    LsSlot *slot = ls_connection_take_slot();
+    if (!slot)
+        return NULL;
+    thread->connection_number = ls_connection.number;
+    thread->header = ls_connection.header;
+    thread->slot = slot;
+    thread->entered_at = thread->head = thread->limit = thread->stamp = 0;
+    thread->is_resizing = false;
+    Workspace *workspace = workspace_of(thread);
+    slot->workspace = (LsRange){(uintptr_t)workspace, ls_page_up((uintptr_t)(workspace + 1))};
+    slot->stack_ids = ls_stack_ids_range(&thread->ids);
+    return thread;
+}
+
 /* Resets the state after a hook that never returned, because of a jump out of a signal handler or a
  * cancellation. */
 static void recover(LsThread *thread)
@@ -96,9 +113,12 @@ static LsThread *claim_thread(LsThread **place)
 {
     ls_seccomp_note_thread();
     ls_lock(&ls_connection.slots_lock);
-    LsThread *thread = reuse_thread();
+    bool has_own = ls_is_attached && *place && (*place)->connection_number >= ls_connection.first_number;
+    LsThread *thread = has_own ? *place : reuse_thread();
     if (!thread)
         thread = new_thread();
+    else if (thread->connection_number != ls_connection.number)
+        thread = renew(thread);
     if (thread) {
         if (thread->entered_at)
             recover(thread);
@@ -137,6 +157,10 @@ static LsThread *first_free_level(uintptr_t pc, uintptr_t sp, LsEntry entry)
             return NULL;
         if (was_abandoned(thread, sp)) {
             recover(thread);
+        } else if (ls_is_attached && entry == LS_ENTER_TO_ALLOCATE &&
+                   ls_range_contains(ls_real.libc.range, pc)) {
+            /* A detour also sees the calls within glibc's allocator. */
+            return NULL;
         } else if (level == MAX_NESTING) {
             ls_connection_give_up(LS_TROUBLE_NESTED_TOO_DEEP);
             return NULL;

@@ -35,6 +35,9 @@ typedef union {
 bool ls_decoder_load(void);
 bool ls_decoder_is_loaded(void);
 
+/* The variable that holds the one block that libunwind has allocated. */
+LsRange ls_decoder_holder(void);
+
 /* Whether the caller was called by the decoder. */
 bool ls_decoder_is_running(void);
 

@@ -153,6 +153,12 @@ static void forget_module(size_t index)
     ls_connection_next_generation();
 }
 
+void ls_rules_forget_modules(void)
+{
+    while (n_modules)
+        forget_module(n_modules - 1);
+}
+
 void ls_rules_loader_frees(const void *block)
 {
     /* Only the holder of the loader's lock removes modules, so a match cannot move before we have ours. */

@@ -51,6 +51,9 @@ LS_INLINE LsRule ls_rules_find(LsThread *thread, LsRuleTable table, uintptr_t pc
 /* Tells the app of all that the table already covers, as it does in a forked child. */
 void ls_rules_introduce(LsThread *thread);
 
+/* Between two recordings, in which modules came and went unseen. No other thread is in the helper. */
+void ls_rules_forget_modules(void);
+
 /* The loader is freeing `block`. If that is a module's link map, the module is gone. Unlike a dlclose hook,
  * this runs under the loader's lock, before another module can take the address, and sees libc's own plugins.
  */

@@ -15,6 +15,11 @@ static size_t table_bytes(const LsStackIds *ids)
     return ((size_t)ids->mask + 1) * sizeof(LsStackIdEntry);
 }
 
+LsRange ls_stack_ids_range(const LsStackIds *ids)
+{
+    return (LsRange){(uintptr_t)ids->entries, (uintptr_t)ids->entries + table_bytes(ids)};
+}
+
 static bool resize(LsThread *thread, uint32_t capacity)
 {
     LsStackIds old = thread->ids;
@@ -28,8 +33,7 @@ static bool resize(LsThread *thread, uint32_t capacity)
                 old.entries[i];
     }
     thread->ids = resized;
-    thread->slot->stack_ids =
-        (LsRange){(uintptr_t)resized.entries, (uintptr_t)resized.entries + table_bytes(&resized)};
+    thread->slot->stack_ids = ls_stack_ids_range(&resized);
     if (old.entries)
         ls_pool_discard(old.entries, table_bytes(&old));
     return true;

@@ -14,6 +14,8 @@ void ls_stack_extend_own(LsWalker *walker, uintptr_t sp);
 
 bool ls_stack_ids_init(LsThread *thread);
 
+LsRange ls_stack_ids_range(const LsStackIds *ids);
+
 /* Starts the ids afresh. */
 void ls_stack_forget(LsThread *thread);
 

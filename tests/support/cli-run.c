@@ -81,6 +81,23 @@ CliRun *cli_start(const char *const *options, const char *const *command)
     return run;
 }
 
+CliRun *cli_attach(const char *const *options, int pid)
+{
+    CliRun *run = new_run();
+    g_autofree char *report = g_build_filename(run->folder, "report.json", NULL);
+    g_autofree char *number = g_strdup_printf("%d", pid);
+    const char *const *parts[] = {ARGS("attach", "--report", report), options, ARGS(number)};
+    spawn(run, parts, G_N_ELEMENTS(parts));
+    return run;
+}
+
+CliRun *cli_begin(const char *const *arguments)
+{
+    CliRun *run = new_run();
+    spawn(run, &arguments, 1);
+    return run;
+}
+
 void cli_send(CliRun *run, const char *text)
 {
     g_autoptr(GError) error = NULL;
@@ -140,8 +157,7 @@ CliRun *cli_run(const char *const *options, const char *const *command)
 
 CliRun *cli_call(const char *const *arguments)
 {
-    CliRun *run = new_run();
-    spawn(run, &arguments, 1);
+    CliRun *run = cli_begin(arguments);
     cli_finish(run);
     if (g_str_has_prefix(run->out, "{"))
         parse(run, run->out);

@@ -36,6 +36,9 @@ CliRun *cli_call(const char *const *arguments);
 /* cli_run() in steps, for a test that talks to the program. Its stdin is a pipe, which cli_finish() closes.
  */
 CliRun *cli_start(const char *const *options, const char *const *command);
+/* Likewise for `leakscope-cli attach`, and for any command without a report. */
+CliRun *cli_attach(const char *const *options, int pid);
+CliRun *cli_begin(const char *const *arguments);
 void cli_send(CliRun *run, const char *text);
 /* Until stdout or stderr contains the text. Updates `out` and `err`. */
 void cli_wait_for(CliRun *run, const char *text);

@@ -2,6 +2,8 @@
 system_python = find_program('/usr/bin/python3', 'python3')
 
 window_programs = [
+  attach_library,
+  attach_programs,
   catalogues,
   desktop_file,
   leakscope,
@@ -22,6 +24,7 @@ foreach name : ['parts', 'rows']
 endforeach
 
 window_tests = [
+  'attach',
   'data',
   'explain',
   'files',

@@ -1,4 +1,4 @@
-/* What an empty window shows: the two ways to begin, and the recent programs. */
+/* What an empty window shows: the three ways to begin, and the recent programs. */
 #pragma once
 
 #include <gtk/gtk.h>

@@ -41,6 +41,9 @@ static void on_response(GtkDialog *dialog, int response, LsWindow *self)
 /* Sentences, or NULL if it can be run. */
 static char *find_obstacle(LsWindow *self, const LsLaunch *launch)
 {
+    if (launch->pid)
+        return g_strdup(
+            _("Leakscope did not start this process. Attach to it again, and ask while it is recorded."));
     /* They would lose their terminal, and may hold a port or a lock. */
     if (ls_window_is_running(self) || ls_window_has_detached(self))
         return g_strdup(_("This process is no longer recorded, but others of the program are still running. "

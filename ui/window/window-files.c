@@ -238,7 +238,8 @@ void ls_window_confirm_loss(LsWindow *self, const char *title, const char *disca
     if (ls_window_has_detached(self))
         message = _("A detached process still runs in this window’s terminal, and will lose it.");
     else if (ls_window_is_running(self))
-        message = _("The program is still running, and will be stopped.");
+        message = ls_window_is_attached(self) ? _("The process will run on, unrecorded.")
+                                              : _("The program is still running, and will be stopped.");
     GtkDialog *dialog = ls_message_new(GTK_WIDGET(self), GTK_MESSAGE_WARNING, title, message);
     GtkWidget *discard = gtk_dialog_add_button(dialog, discard_label, GTK_RESPONSE_REJECT);
     gtk_style_context_add_class(gtk_widget_get_style_context(discard), GTK_STYLE_CLASS_DESTRUCTIVE_ACTION);

@@ -2,7 +2,7 @@
  *   window-pages.c    which pages are shown
  *   window-status.c   whether a program runs, and the actions, title and notices that follow from that
  *   window-files.c    opening and saving, and asking before results are lost
- *   window-run.c      starting, checking and stopping the program
+ *   window-run.c      starting or attaching to the program, checking and stopping it
  *   window-explain.c  finding where a leak was lost
  *   window.c          its type and widgets */
 #pragma once
@@ -18,6 +18,7 @@ typedef void (*LsWindowFunc)(LsWindow *self);
 struct _LsWindow {
     GtkApplicationWindow parent_instance;
     GtkWidget *run_button;
+    GtkWidget *stop_button;
     GtkWidget *check_button;
     GtkStack *title;
     GtkContainer *switcher;
@@ -45,6 +46,7 @@ struct _LsWindow {
     gboolean page_chosen;   /* for this run or capture */
     gboolean comparing;
     gboolean opening;
+    gboolean attaching; /* and `opening` */
     gboolean checking;
     gboolean stopping;
     gboolean run_when_finished;
@@ -65,6 +67,7 @@ gboolean ls_window_page_has_search(LsWindow *self);
 
 void ls_window_add_run_actions(LsWindow *self);
 gboolean ls_window_is_running(LsWindow *self);
+gboolean ls_window_is_attached(LsWindow *self); /* or was, for what it shows */
 gboolean ls_window_has_detached(LsWindow *self);
 
 void ls_window_add_explain_actions(LsWindow *self);

@@ -1,6 +1,7 @@
 #include "window/window-private.h"
 
 #include "background.h"
+#include "dialogs/attach-dialog.h"
 #include "dialogs/message.h"
 #include "dialogs/run-dialog.h"
 #include "settings.h"
@@ -44,8 +45,55 @@ static void on_finished(LsWindow *self)
     ls_window_update(self);
 }
 
+static void show_session(LsWindow *self, LsLaunch *launch, LsSession *session)
+{
+    ls_window_keep_run(self);
+    ls_window_end_session(self);
+    g_autoptr(LsLaunch) old = g_steal_pointer(&self->launch);
+    self->page_chosen &= old && old->profile == launch->profile;
+    self->launch = ls_launch_ref(launch);
+    g_clear_pointer(&self->capture_path, g_free);
+    g_signal_connect_swapped(session, "finished", G_CALLBACK(on_finished), self);
+    ls_state_show_session(self->state, session);
+}
+
+typedef struct {
+    SessionCall call;
+    LsApplication *application;
+    LsLaunch *launch;
+} Attaching;
+
+static void attach_session(gpointer data)
+{
+    Attaching *attaching = data;
+    attaching->call.session =
+        ls_application_start(attaching->application, attaching->launch, NULL, -1, &attaching->call.error);
+}
+
+static void on_attached(gpointer data)
+{
+    Attaching *attaching = data;
+    SessionCall *call = &attaching->call;
+    LsWindow *self = call->window;
+    self->opening = self->attaching = FALSE;
+    if (self->state && call->session)
+        show_session(self, attaching->launch, call->session);
+    else if (self->state)
+        ls_show_error(GTK_WIDGET(self), _("Could not attach to the process"), call->error->message);
+    ls_window_update(self);
+    ls_launch_unref(attaching->launch);
+    free_call(call);
+}
+
 static void start(LsWindow *self, LsLaunch *launch)
 {
+    if (launch->pid) {
+        Attaching attaching = {{g_object_ref(self)}, ls_window_get_application(self), ls_launch_ref(launch)};
+        self->opening = self->attaching = TRUE;
+        ls_in_background(attach_session, on_attached, g_memdup2(&attaching, sizeof attaching));
+        ls_window_update(self);
+        return;
+    }
     g_autoptr(GError) error = NULL;
     g_autoptr(LsTerminal) terminal = ls_terminal_open(self->terminal, &error);
     g_autoptr(LsSession) session = terminal ? ls_application_start(ls_window_get_application(self), launch,
@@ -55,16 +103,9 @@ static void start(LsWindow *self, LsLaunch *launch)
         ls_show_error(GTK_WIDGET(self), _("Could not run the program"), error->message);
         return;
     }
-    ls_window_keep_run(self);
-    ls_window_end_session(self);
-    g_autoptr(LsLaunch) old = g_steal_pointer(&self->launch);
-    self->page_chosen &= old && old->profile == launch->profile;
-    self->launch = ls_launch_ref(launch);
-    g_clear_pointer(&self->capture_path, g_free);
+    show_session(self, launch, session);
     ls_terminal_pane_attach(self->terminal, g_steal_pointer(&terminal));
     ls_launch_remember(launch);
-    g_signal_connect_swapped(session, "finished", G_CALLBACK(on_finished), self);
-    ls_state_show_session(self->state, session);
     ls_window_update(self);
 }
 
@@ -75,7 +116,7 @@ static gboolean is_cheap_to_repeat(LsWindow *self)
         if (g_array_index(statuses, LsProcessStatus, i).end_time > CHEAP_RUN_SECONDS)
             return FALSE;
     }
-    return !ls_window_has_detached(self);
+    return !ls_window_has_detached(self) && !ls_window_is_attached(self);
 }
 
 void ls_window_run(LsWindow *self, LsLaunch *launch)
@@ -94,7 +135,7 @@ static void on_launch_chosen(GtkWindow *self, LsLaunch *launch)
 static void ask_to_run(LsWindow *self, const char *program)
 {
     char *command[] = {(char *)program, NULL};
-    g_autoptr(LsLaunch) launch = self->launch && !program
+    g_autoptr(LsLaunch) launch = self->launch && !self->launch->pid && !program
                                      ? ls_launch_ref(self->launch)
                                      : ls_application_new_launch(ls_window_get_application(self), command);
     ls_run_dialog_show(GTK_WINDOW(self), launch, on_launch_chosen);
@@ -119,6 +160,18 @@ static void on_drop(LsWindow *self, GdkDragContext *context, int x, int y, GtkSe
 static void run(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     ask_to_run(self, NULL);
+}
+
+static void on_process_chosen(GtkWindow *window, int pid)
+{
+    g_autoptr(LsLaunch) launch =
+        ls_application_new_attaching(ls_window_get_application((LsWindow *)window), pid);
+    start(ls_window_find_free((LsWindow *)window), launch);
+}
+
+static void attach(GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+    ls_attach_dialog_show(self, on_process_chosen);
 }
 
 static void run_recent(GSimpleAction *action, GVariant *parameter, gpointer self)
@@ -152,6 +205,9 @@ static void run_again(GSimpleAction *action, GVariant *parameter, gpointer self)
 {
     if (is_cheap_to_repeat(self))
         restart(self);
+    else if (ls_window_is_attached(self))
+        ls_window_confirm_loss(self, _("Save the results before attaching again?"),
+                               _("Attach _Without Saving"), restart);
     else
         ls_window_confirm_loss(self, _("Save the results before running again?"), _("Run _Without Saving"),
                                restart);
@@ -237,6 +293,7 @@ void ls_window_add_run_actions(LsWindow *self)
 {
     static const GActionEntry actions[] = {
         {"run", run},
+        {"attach", attach},
         {"run-again", run_again},
         {"run-recent", run_recent, "u"},
         {"stop", stop},

@@ -13,10 +13,21 @@ gboolean ls_window_is_running(LsWindow *self)
     return session && !ls_session_is_finished(session);
 }
 
+gboolean ls_window_is_attached(LsWindow *self)
+{
+    return self->launch && self->launch->pid;
+}
+
+/* Whether its terminal serves a program. */
+static gboolean has_terminal(LsWindow *self)
+{
+    return (self->launch && !self->launch->pid) || self->has_rerun;
+}
+
 gboolean ls_window_has_detached(LsWindow *self)
 {
     g_autoptr(GArray) statuses = ls_state_get_statuses(self->state);
-    for (guint i = 0; self->launch && i < statuses->len; i++) {
+    for (guint i = 0; self->launch && !self->launch->pid && i < statuses->len; i++) {
         const LsProcessStatus *status = &g_array_index(statuses, LsProcessStatus, i);
         if (status->state == LS_PROCESS_DETACHED && status->pid && kill(status->pid, 0) == 0)
             return TRUE;
@@ -64,7 +75,7 @@ static void update_actions(LsWindow *self)
     ls_action_enable(actions, "save", analysis != NULL);
     ls_action_enable(actions, "compare", analysis != NULL);
     ls_action_enable(actions, "processes", analysis != NULL);
-    ls_action_enable(actions, "terminal", self->launch || self->has_rerun);
+    ls_action_enable(actions, "terminal", has_terminal(self));
     ls_action_enable(actions, "search", analysis && ls_window_page_has_search(self));
     if (analysis && !ls_window_page_has_search(self))
         gtk_search_bar_set_search_mode(self->search_bar, FALSE);
@@ -78,6 +89,20 @@ static void update_title(LsWindow *self)
     gtk_window_set_title(GTK_WINDOW(self), title);
 }
 
+static void update_run_buttons(LsWindow *self)
+{
+    gboolean is_attached = ls_window_is_attached(self);
+    g_object_set(self->run_button, "label",
+                 is_attached    ? _("Attach Again")
+                 : self->launch ? _("Run Again")
+                                : _("Run…"),
+                 "action-name", self->launch ? "win.run-again" : "win.run", NULL);
+    gtk_widget_set_tooltip_text(self->stop_button,
+                                is_attached ? _("Check for leaks, and detach from the process (Shift+F5)")
+                                            : _("Check for leaks, and stop the program (Shift+F5)"));
+    atk_object_set_name(gtk_widget_get_accessible(self->stop_button), is_attached ? _("Detach") : _("Stop"));
+}
+
 void ls_window_update(LsWindow *self)
 {
     if (!self->state)
@@ -87,21 +112,23 @@ void ls_window_update(LsWindow *self)
     ls_window_update_pages(self);
     update_actions(self);
     update_title(self);
-    g_object_set(self->run_button, "label", self->launch ? _("Run Again") : _("Run…"), "action-name",
-                 self->launch ? "win.run-again" : "win.run", NULL);
+    update_run_buttons(self);
     gtk_widget_set_visible(self->check_button, makes_checks(self));
     gtk_stack_set_visible_child_name(self->title, analysis ? "pages" : "name");
-    gtk_widget_set_visible(GTK_WIDGET(self->terminal), self->launch || self->has_rerun);
+    gtk_widget_set_visible(GTK_WIDGET(self->terminal), has_terminal(self));
     g_autofree char *explaining = self->explainer ? ls_explainer_describe(self->explainer) : NULL;
     gtk_label_set_text(self->explaining_label, explaining ? explaining : "");
     gtk_button_set_label(self->explaining_button,
                          ls_window_is_rerunning(self) ? _("Stop the Program") : _("Cancel"));
     gtk_widget_set_visible(self->explaining_bar, explaining != NULL);
-    gtk_label_set_text(self->waiting_label, self->launch && !self->opening ? _("Starting the program…")
-                                                                           : _("Opening the capture…"));
-    ls_summary_bar_set_activity(self->summary, self->stopping   ? _("Stopping…")
-                                               : self->checking ? _("Checking for leaks…")
-                                                                : NULL);
+    gboolean attaches = self->attaching || (ls_window_is_attached(self) && !self->opening);
+    gtk_label_set_text(self->waiting_label, attaches ? _("Attaching to the process…")
+                                            : self->launch && !self->opening ? _("Starting the program…")
+                                                                             : _("Opening the capture…"));
+    ls_summary_bar_set_activity(
+        self->summary, self->stopping   ? (ls_window_is_attached(self) ? _("Detaching…") : _("Stopping…"))
+                       : self->checking ? _("Checking for leaks…")
+                                        : NULL);
     gtk_stack_set_visible_child_name(self->screens, self->opening || (occupied && !analysis) ? "waiting"
                                                     : occupied                               ? "results"
                                                                                              : "welcome");

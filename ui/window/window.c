@@ -135,9 +135,9 @@ static void ls_window_class_init(LsWindowClass *class)
     widget_class->delete_event = delete_event;
     widget_class->destroy = destroy;
 
-    LS_TEMPLATE(class, LsWindow, "window/window.ui", run_button, check_button, title, switcher, menu_button,
-                recent_menu, search_bar, search_entry, screens, waiting_label, summary, explaining_bar,
-                explaining_label, explaining_button, pages, terminal, notice, notice_label);
+    LS_TEMPLATE(class, LsWindow, "window/window.ui", run_button, stop_button, check_button, title, switcher,
+                menu_button, recent_menu, search_bar, search_entry, screens, waiting_label, summary,
+                explaining_bar, explaining_label, explaining_button, pages, terminal, notice, notice_label);
     LS_TEMPLATE_CALLBACKS(class, on_search_changed);
 }
 

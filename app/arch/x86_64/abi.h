@@ -31,3 +31,8 @@ static inline int ls_is_thread_pointer(uint64_t address, const uint64_t words[3]
 {
     return words[0] == address && words[2] == address;
 }
+
+/* The line of a thread's status in /proc, and the word in it, that tell of a shadow stack. It would refuse
+ * the return of a borrowed thread. */
+#define LS_THREAD_FEATURES "x86_Thread_features"
+#define LS_SHADOW_STACK_FEATURE "shstk"

@@ -20,6 +20,7 @@ typedef enum {
     ASLEEP,
     INTERRUPTED,
     STOPPED,
+    LENT,
     /* After the release, a woken sleeper is followed back into its call. Only that tells its next sleep from
      * a later one at the same place, in which its registers may differ. */
     RESTARTING,
@@ -250,6 +251,31 @@ pid_t ls_hold_copy(const LsOrder *copy_order)
 bool ls_hold_awaits_stop(void)
 {
     return count_in(INTERRUPTED) > 0;
+}
+
+int ls_hold_lend(pid_t tid)
+{
+    Thread *thread = find_thread(tid);
+    if (thread && thread->state == ASLEEP) {
+        thread->state = INTERRUPTED;
+        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    }
+    if (thread && thread->state == INTERRUPTED)
+        return EINPROGRESS;
+    if (!thread || thread->signal || thread->is_job_stop)
+        return EINTR;
+    thread->state = LENT;
+    return 0;
+}
+
+void ls_hold_take_back(pid_t tid)
+{
+    find_thread(tid)->state = STOPPED;
+}
+
+void ls_hold_set_finisher(uint64_t transfer_finisher)
+{
+    order.transfer_finisher = transfer_finisher;
 }
 
 bool ls_hold_is_spoiled(void)

@@ -30,6 +30,14 @@ size_t ls_hold_read(uint64_t address, void *buffer, size_t size);
 pid_t ls_hold_copy(const LsOrder *order);
 bool ls_hold_awaits_stop(void);
 
+/* Stops the thread if it was left asleep, and leaves it to the caller until its next stop is noticed here, or
+ * it is taken back. Returns 0, EINPROGRESS while it is awaited, or EINTR if it has a signal to take first. */
+int ls_hold_lend(pid_t tid);
+void ls_hold_take_back(pid_t tid);
+
+/* For a process that has been given the helper during the hold. */
+void ls_hold_set_finisher(uint64_t transfer_finisher);
+
 /* Whether a thread that was left asleep has woken up. */
 bool ls_hold_is_spoiled(void);
 

@@ -4,6 +4,7 @@
 #include "process/supervisor/follow.h"
 #include "process/supervisor/hold.h"
 #include "process/supervisor/launch.h"
+#include "process/supervisor/loan.h"
 #include "process/supervisor/thread-status.h"
 
 #include <errno.h>
@@ -45,7 +46,8 @@ static bool reap(void)
     while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL)) > 0) {
         if (WIFEXITED(status) || WIFSIGNALED(status))
             ls_copies_notice_end(pid);
-        if (WIFCONTINUED(status) || !(ls_hold_notice(pid, status) || ls_follow_notice(pid, status)))
+        if (WIFCONTINUED(status) ||
+            !(ls_loan_notice(pid, status) || ls_hold_notice(pid, status) || ls_follow_notice(pid, status)))
             ls_launch_notice(pid, status);
     }
     return pid == 0;
@@ -117,11 +119,6 @@ static void send_copy(const LsOrder *order)
     send_receipt(0, copy);
 }
 
-static bool is_within_hold(const LsOrder *order)
-{
-    return order->kind == LS_ORDER_READ || order->kind == LS_ORDER_COPY;
-}
-
 typedef struct {
     const LsOrder *order;
     pid_t tracer;
@@ -130,6 +127,22 @@ typedef struct {
     bool was_resumed;
     int error;
 } Hold;
+
+/* Returns 0, or the reason to end the hold. */
+static int serve_order(const LsOrder *order)
+{
+    if (order->kind == LS_ORDER_READ) {
+        send_memory(order->range);
+        return 0;
+    }
+    if (order->kind == LS_ORDER_COPY) {
+        send_copy(order);
+        return 0;
+    }
+    LsReceipt receipt = ls_loan_serve(order, await_children);
+    send(orders_socket, &receipt, sizeof receipt, MSG_NOSIGNAL);
+    return receipt.error;
+}
 
 /* Returns 0 when the app has ordered the end of the hold, or else the reason for its end. */
 static int serve_hold(Hold *hold)
@@ -148,12 +161,8 @@ static int serve_hold(Hold *hold)
     }
     LsOrder order = {0};
     while (!(error = await_app(POLLIN)) && recv(orders_socket, &order, sizeof order, 0) > 0 &&
-           is_within_hold(&order)) {
-        if (order.kind == LS_ORDER_READ)
-            send_memory(order.range);
-        else
-            send_copy(&order);
-    }
+           order.kind != LS_ORDER_RESUME && !(error = serve_order(&order)))
+        continue;
     hold->was_resumed = order.kind == LS_ORDER_RESUME;
     return error;
 }
@@ -165,6 +174,7 @@ static void *trace(void *data)
     continue_after(1);
     ls_hold_begin(hold->order);
     hold->error = serve_hold(hold);
+    ls_loan_end(await_children);
     reap();
     if (!hold->error && ls_hold_is_spoiled())
         hold->error = EINTR;
@@ -221,7 +231,7 @@ static void hold_for_check(const LsOrder *order)
     }
     for (LsOrder next; hold.has_begun && !hold.was_resumed; send_receipt(hold.error, 0)) {
         reap_until_ready(POLLIN);
-        if (recv(orders_socket, &next, sizeof next, 0) <= 0 || !is_within_hold(&next))
+        if (recv(orders_socket, &next, sizeof next, 0) <= 0 || next.kind == LS_ORDER_RESUME)
             break;
     }
     send_receipt(hold.error, 0);

@@ -10,6 +10,7 @@
  * before each entry, so that none applies to itself. */
 #pragma once
 
+#include "arch/loan.h"
 #include "arch/stopped-thread.h"
 #include "arch/traps.h"
 #include "preload/protocol.h"
@@ -37,6 +38,13 @@ typedef enum {
     LS_ORDER_CONFIRM_SIGNAL, /* `pid` is a signal. No error means that the program's process group was sent
                                 it. */
     LS_ORDER_FOLLOW,         /* brings a socket for LsMove and LsStop, and has no receipt */
+    /* The rest are about a process that is held. After an error, it has been let go. */
+    LS_ORDER_VET,    /* the seccomp filters of `tid`; see filters.h */
+    LS_ORDER_BORROW, /* `tid`, if it still has `stack_pointer`, until the hold ends. `range` is for the
+                        routine, and `call` finds errno. The value is the scratch memory. */
+    LS_ORDER_CALL,   /* `call`, on that thread. The value is its result. */
+    LS_ORDER_WRITE,  /* `words`, also into code */
+    LS_ORDER_PATCH,  /* the same, for code that is in use: only if no thread has woken */
 } LsOrderKind;
 
 /* Which threads a stop wakes. Waking one shows its registers, but may change the outcome of its call. */
@@ -46,7 +54,11 @@ typedef enum {
     LS_WAKE_ALL,
 } LsWaking;
 
-enum { LS_LARGEST_READ = 64 * 1024 };
+enum { LS_LARGEST_READ = 64 * 1024, LS_MOST_WRITTEN_WORDS = 96 };
+
+typedef struct {
+    uint64_t address, value;
+} LsWrittenWord;
 
 typedef struct {
     int32_t kind;
@@ -57,6 +69,12 @@ typedef struct {
     LsRange range;
     LsCopier copier;
     int32_t adopts_orphans; /* an orphan of the process would become the supervisor's child */
+
+    int32_t tid;
+    uint32_t n_words;
+    uint64_t stack_pointer;
+    LsRemoteCall call;
+    LsWrittenWord words[LS_MOST_WRITTEN_WORDS];
 } LsOrder;
 
 /* Answers an order. Its error is an errno, and some have a meaning of their own:
@@ -68,6 +86,7 @@ typedef struct {
     int32_t error;
     uint32_t count; /* after a stop, of the LsStoppedThread messages that follow; after a read, of bytes.
                        After a copy, it is its pid, or 0. */
+    uint64_t value;
 } LsReceipt;
 
 /* While a block is followed, the process stands still between one LsStop and the next LsMove. The first

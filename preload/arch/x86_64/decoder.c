@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 
-#define LIBRARY "libunwind-x86_64.so.8"
 #define PREFIX "_Ux86_64_"
 
 enum { FORK_PATIENCE_MS = 1000, MAX_LOADS = 8 };
@@ -157,7 +156,7 @@ static void create_address_space(void *handle)
 bool ls_decoder_load(void)
 {
     /* Not linked, and not global: its _Unwind_ functions would replace libgcc's in the program. */
-    void *handle = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    void *handle = dlopen(LS_UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return false;
     library.init_remote = dlsym(handle, PREFIX "init_remote");
@@ -172,6 +171,11 @@ bool ls_decoder_load(void)
 bool ls_decoder_is_loaded(void)
 {
     return library.space;
+}
+
+LsRange ls_decoder_holder(void)
+{
+    return (LsRange){(uintptr_t)&library.space, (uintptr_t)(&library.space + 1)};
 }
 
 bool ls_decoder_is_running(void)

@@ -3,11 +3,8 @@
 
 #include "protocol.h"
 
-#include <linux/audit.h>
 #include <stdbool.h>
 #include <ucontext.h>
-
-#define LS_AUDIT_ARCH AUDIT_ARCH_X86_64
 
 /* Unlike libc's wrappers, this sets no errno, is no cancellation point, and cannot be interposed. */
 static inline long ls_syscall6(long number, long a, long b, long c, long d, long e, long f)

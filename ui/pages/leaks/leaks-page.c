@@ -87,7 +87,7 @@ static void show_selection(LsLeaksPage *self)
     gtk_stack_set_visible_child_name(self->side, detailed ? "details" : "empty");
 }
 
-static void show_footer(LsLeaksPage *self, const LsCheck *check)
+static void show_footer(LsLeaksPage *self, const LsCheck *check, LsOlderBlocks older)
 {
     g_autofree char *blind_spots = check ? ls_describe_blind_spots(check) : NULL;
     g_object_set(self->blind_spots, "label", blind_spots ? blind_spots : "", "visible", blind_spots != NULL,
@@ -97,7 +97,8 @@ static void show_footer(LsLeaksPage *self, const LsCheck *check)
         g_autofree char *totals = ls_describe_totals(check);
         g_autofree char *reliability = ls_describe_reliability(check);
         gtk_label_set_text(self->totals, totals);
-        gtk_label_set_text(self->reliability, reliability);
+        g_autofree char *whole = g_strjoin(" ", reliability, ls_explain_older_blocks(older), NULL);
+        gtk_label_set_text(self->reliability, whole);
     }
 }
 
@@ -126,7 +127,7 @@ static void refresh(gpointer page)
         forget_listing(self);
         self->listed = ls_analysis_ref(analysis);
         self->search = g_strdup(ls_state_get_search(self->state));
-        show_footer(self, check);
+        show_footer(self, check, analysis->process->older_blocks);
         gtk_widget_set_visible(GTK_WIDGET(self->table), has_rows);
         gtk_tree_view_column_set_visible(
             gtk_tree_view_get_column(ls_row_table_get_view(self->table), LS_LEAK_COLUMN_NEW),

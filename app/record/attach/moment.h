@@ -1,0 +1,19 @@
+/* Judges whether a process that stands still can be given the helper now, and on which thread.
+ *
+ * That thread calls dlopen and malloc, so it must not be in the middle of either, or of anything else in libc
+ * but a plain wait. The other threads must be outside the loader and fork: a constructor could be waiting for
+ * the borrowed thread, and a child would inherit a library that is half loaded. */
+#pragma once
+
+#include "record/attach/survey.h"
+
+typedef struct {
+    const LsStoppedThread *thread; /* or NULL, if the moment is a bad one */
+    GArray *places;                /* guint64: where each frame of each thread is */
+    const char *obstacle;          /* of a bad moment: a sentence */
+} LsMoment;
+
+/* If it `is_choosy`, no thread may be at work in libc or the allocator, and so hold a lock. */
+void ls_moment_judge(LsMoment *moment, const LsSurvey *survey, const GArray *threads, gboolean is_choosy);
+void ls_moment_clear(LsMoment *moment);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LsMoment, ls_moment_clear)

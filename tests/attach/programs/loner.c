@@ -1,0 +1,93 @@
+/* loner ACTIVITY: has one thread, which is therefore the one that is borrowed. It keeps at the activity, and
+ * asserts that nothing disturbs it, until its stdin closes. */
+#include "../../harm/programs/common.h"
+
+#include <fenv.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/time.h>
+
+enum { LARGE = 1 << 20, WAIT_MS = 40 };
+
+static volatile sig_atomic_t has_rung;
+
+static void ring(int number)
+{
+    has_rung = true;
+}
+
+SHARED double sum_series(void)
+{
+    double sum = 0;
+    for (int i = 1; i < 3000000; i++)
+        sum += 1.0 / i;
+    return sum;
+}
+
+static void calculate(void)
+{
+    static volatile double first;
+    fesetround(FE_UPWARD);
+    *(volatile int *)&errno = EDOM;
+    double sum = sum_series();
+    first = first ?: sum;
+    assert(sum == first && *(volatile int *)&errno == EDOM && fegetround() == FE_UPWARD);
+}
+
+/* A signal that is taken before the call is made again leaves it waiting for ever. */
+static void await_signal(void)
+{
+    sigset_t alarm_only, none;
+    sigemptyset(&none);
+    sigemptyset(&alarm_only);
+    sigaddset(&alarm_only, SIGALRM);
+    sigprocmask(SIG_BLOCK, &alarm_only, NULL);
+    signal(SIGALRM, ring);
+    has_rung = false;
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 2000}}, NULL);
+    assert(sigsuspend(&none) < 0 && errno == EINTR && has_rung);
+}
+
+static void write_to_slow_reader(void)
+{
+    static char bytes[LARGE];
+    static int ends[2];
+    if (!ends[1] && pipe(ends) == 0 && fork() == 0) {
+        for (close(ends[1]); read(ends[0], bytes, LARGE) > 0;)
+            usleep(5000);
+        _exit(0);
+    }
+    assert(write(ends[1], bytes, LARGE) == LARGE);
+}
+
+static void wait_in(const char *call)
+{
+    static int events;
+    events = events ?: epoll_create1(0);
+    double start = now();
+    if (is(call, "sleep"))
+        assert(usleep(WAIT_MS * 1000) == 0);
+    else if (is(call, "poll"))
+        assert(poll(NULL, 0, WAIT_MS) == 0);
+    else
+        assert(is(call, "epoll_wait") && epoll_wait(events, &(struct epoll_event){0}, 1, WAIT_MS) == 0);
+    assert(now() - start >= WAIT_MS / 1000.0);
+}
+
+int main(int argc, char **argv)
+{
+    puts("ready");
+    fflush(stdout);
+    while (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) == 0) {
+        if (is(argv[1], "calculate"))
+            calculate();
+        else if (is(argv[1], "malloc"))
+            churn(10000);
+        else if (is(argv[1], "sigsuspend"))
+            await_signal();
+        else if (is(argv[1], "write"))
+            write_to_slow_reader();
+        else
+            wait_in(argv[1]);
+    }
+}
