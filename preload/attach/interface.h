@@ -16,7 +16,7 @@
 #define LS_ATTACHED_HELPER "libleakscope-attach.so"
 
 #define LS_ATTACH_TABLE "leakscope_detours"
-#define LS_ATTACH_PREPARE "leakscope_prepare" /* (the first thread's pointer) */
+#define LS_ATTACH_PREPARE "leakscope_prepare" /* (the first thread's pointer, whether it has a filter) */
 #define LS_ATTACH_START "leakscope_start"     /* (memory file, the calling thread's own stack pointer) */
 #define LS_ATTACH_STOP "leakscope_stop"       /* () */
 

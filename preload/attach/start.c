@@ -5,10 +5,12 @@
 #include "hooks/hooks.h"
 #include "hooks/quarantine.h"
 #include "hooks/thread-layout.h"
+#include "seccomp.h"
 #include "unwind/rules.h"
 
 #include <dlfcn.h>
 #include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <sys/resource.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -20,13 +22,14 @@ static void withdraw(void)
     ls_detours_close();
 }
 
-static int refuse_pipe(void)
+static int refuse(void)
 {
     errno = EMFILE;
     return -1;
 }
 
-/* ls_decoder_load() can keep libunwind from opening its pipe only while there is one thread. */
+/* As it starts, libunwind opens a pipe and tries mincore, neither of which our use needs. ls_decoder_load()
+ * can prevent the pipe only while there is one thread. */
 static bool load_decoder(void)
 {
     void *handle = dlopen(LS_UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
@@ -35,14 +38,35 @@ static bool load_decoder(void)
     if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0 ||
         !ls_module_find((uintptr_t)map->l_ld, &library))
         return false;
-    void *before = ls_module_swap_import(&library, "pipe2", refuse_pipe);
+    void *open_pipe = ls_module_swap_import(&library, "pipe2", refuse);
+    void *test_pages = ls_module_swap_import(&library, "mincore", refuse);
     bool is_loaded = ls_decoder_load();
-    ls_module_swap_import(&library, "pipe2", before);
+    ls_module_swap_import(&library, "pipe2", open_pipe);
+    ls_module_swap_import(&library, "mincore", test_pages);
     return is_loaded;
 }
 
-LS_EXPORT LsAttachResult leakscope_prepare(uintptr_t first_thread)
+/* The usual filters of systemd's services forbid it, and it serves only to clear large blocks. */
+static void forgo_mincore(void)
 {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    static bool is_done;
+    if (is_done)
+        return;
+    is_done = true;
+    ls_seccomp_begin_adding(&(struct sock_fprog){sizeof rules / sizeof *rules, rules}, true);
+    ls_seccomp_end_adding(true);
+}
+
+LS_EXPORT LsAttachResult leakscope_prepare(uintptr_t first_thread, bool is_filtered)
+{
+    if (is_filtered)
+        forgo_mincore();
     ls_is_attached = true;
     ls_real_resolve();
     if (!ls_decoder_is_loaded() && !load_decoder())

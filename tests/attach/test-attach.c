@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -144,6 +145,21 @@ static void test_other_commands(void)
     detach(run);
 }
 
+static void test_growth(void)
+{
+    g_autoptr(Subject) subject = subject_start(ARGS(PROGRAM("service")));
+    g_autofree char *pid = g_strdup_printf("%d", subject->pid);
+    g_autoptr(CliRun) run = attach(subject->pid, NULL);
+    g_autoptr(CliRun) mark = cli_call(ARGS("mark", pid));
+    cli_assert_status(mark, 0);
+    order(subject, "keep");
+    detach(run);
+    JsonObject *growth = cli_search(run->process, "growth", "site.function", "obey");
+    g_assert_nonnull(growth);
+    g_assert_cmpint(cli_int(growth, "blocks"), ==, 100);
+    g_assert_cmpint(cli_int(run->process, "heap.unknown_frees"), ==, 0);
+}
+
 static void test_deleted_files(void)
 {
     g_autofree char *script = g_strdup_printf(
@@ -250,11 +266,23 @@ static void test_seccomp(void)
     if (!reads_filters)
         return;
     g_autoptr(Subject) lenient =
-        subject_start(ARGS(PROGRAM("confine"), G_STRINGIFY(SYS_socket), PROGRAM("service")));
+        subject_start(ARGS(PROGRAM("confine"), G_STRINGIFY(SYS_mincore), PROGRAM("service")));
     g_autoptr(CliRun) run = attach(lenient->pid, NULL);
     order(lenient, "lose");
+    order(lenient, "functions");
     detach(run);
     g_assert_cmpint(count_lost(run, "lose"), ==, 10);
+}
+
+/* It has room for no further descriptor. */
+static void test_no_descriptor(void)
+{
+    g_autoptr(Subject) subject = subject_start(ARGS(PROGRAM("service")));
+    struct rlimit files;
+    prlimit(subject->pid, RLIMIT_NOFILE, NULL, &files);
+    prlimit(subject->pid, RLIMIT_NOFILE, &(struct rlimit){3, files.rlim_max}, NULL);
+    assert_refused(subject->pid, NULL, "Raise its limit on open files");
+    order(subject, "lose");
 }
 
 int main(int argc, char **argv)
@@ -273,11 +301,13 @@ int main(int argc, char **argv)
     g_test_add_data_func("/attach/ends/exec", "exec", test_ends_with_process);
     g_test_add_func("/attach/ends/for", test_for);
     g_test_add_func("/attach/other-commands", test_other_commands);
+    g_test_add_func("/attach/growth", test_growth);
     scratch_add_test("/attach/deleted-files", test_deleted_files);
     scratch_add_test("/attach/container", test_container);
     g_test_add_func("/attach/refusals/plain", test_refusals);
     g_test_add_func("/attach/refusals/tracer", test_other_tracer);
     g_test_add_func("/attach/refusals/allocator", test_other_allocator);
     g_test_add_func("/attach/refusals/seccomp", test_seccomp);
+    g_test_add_func("/attach/refusals/descriptors", test_no_descriptor);
     return g_test_run();
 }

@@ -1,4 +1,5 @@
-/* The system calls of a borrowed thread, of dlopen, and of the helper, each with typical arguments. */
+/* The system calls of a borrowed thread, of dlopen, and of the helper, each with typical arguments.
+ * Under a filter, the helper does without mincore. */
 #pragma once
 
 #include <fcntl.h>
@@ -25,7 +26,8 @@ enum { LS_SOME_FILE = 3, LS_SOMEWHERE = 4096 };
     X(madvise, LS_SOMEWHERE, LS_SOMEWHERE, MADV_DONTFORK) \
     X(madvise, LS_SOMEWHERE, LS_SOMEWHERE, MADV_DONTNEED) \
     X(madvise, LS_SOMEWHERE, LS_SOMEWHERE, MADV_NOHUGEPAGE) \
-    X(mincore, LS_SOMEWHERE, LS_SOMEWHERE, LS_SOMEWHERE) \
+    X(getrandom, LS_SOMEWHERE, 8) \
+    X(sched_getaffinity, 0, 8, LS_SOMEWHERE) \
     X(brk, LS_SOMEWHERE) \
     X(memfd_create, LS_SOMEWHERE, MFD_CLOEXEC | MFD_ALLOW_SEALING) \
     X(openat, AT_FDCWD, LS_SOMEWHERE, O_RDONLY | O_CLOEXEC) \
@@ -34,9 +36,11 @@ enum { LS_SOME_FILE = 3, LS_SOMEWHERE = 4096 };
     X(fstat, LS_SOME_FILE, LS_SOMEWHERE) \
     X(newfstatat, LS_SOME_FILE, LS_SOMEWHERE, LS_SOMEWHERE, AT_EMPTY_PATH) \
     X(close, LS_SOME_FILE) \
+    X(access, LS_SOMEWHERE, F_OK) \
     X(getcwd, LS_SOMEWHERE, LS_SOMEWHERE) \
     X(futex, LS_SOMEWHERE, FUTEX_WAIT, 0, LS_SOMEWHERE) \
     X(futex, LS_SOMEWHERE, FUTEX_WAKE, 1) \
+    X(futex, LS_SOMEWHERE, FUTEX_WAIT_PRIVATE) \
     X(rt_sigprocmask, SIG_SETMASK, LS_SOMEWHERE, LS_SOMEWHERE, 8) \
     X(rt_sigprocmask, -1, LS_SOMEWHERE, 0, 8) \
     X(rt_sigaction, SIGSEGV, LS_SOMEWHERE, 0, 8) \

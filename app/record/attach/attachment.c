@@ -135,8 +135,8 @@ static gboolean install_helper(Attempt *attempt, GError **error)
     ls_image_read(survey->image, attachment->table + offsetof(LsDetourTable, transfer_finisher),
                   &loan->transfer_finisher, sizeof loan->transfer_finisher);
     attachment->layout.transfer_finisher = loan->transfer_finisher;
-    return call_helper(attempt, ls_exports_find(&helper, LS_ATTACH_PREPARE), find_first_thread(attempt), 0,
-                       error) &&
+    return call_helper(attempt, ls_exports_find(&helper, LS_ATTACH_PREPARE), find_first_thread(attempt),
+                       attachment->n_filters > 0, error) &&
            ls_detours_lay(loan, survey, attachment->table, attempt->moment.places, error) &&
            start_recording(attempt, &helper, error);
 }

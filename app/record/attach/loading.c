@@ -20,6 +20,24 @@ typedef struct {
     int tid;
 } Loader;
 
+/* The descriptor is the process's word, and we may have more rights than it has. So nothing is opened for
+ * writing but a new memory file of that name. */
+static int open_memory_file(const char *path, const char *name)
+{
+    int place = open(path, O_PATH | O_CLOEXEC), file = -1;
+    if (place < 0)
+        return -1;
+    g_autofree char *own_path = g_strdup_printf(LS_DESCRIPTOR_FOLDER "%d", place);
+    g_autofree char *found = g_file_read_link(own_path, NULL),
+                    *wanted = g_strdup_printf("/memfd:%s (deleted)", name);
+    struct stat status;
+    if (g_strcmp0(found, wanted) == 0 && fstat(place, &status) == 0 && S_ISREG(status.st_mode) &&
+        !status.st_nlink && !status.st_size)
+        file = open(own_path, O_RDWR | O_CLOEXEC);
+    close(place);
+    return file;
+}
+
 int ls_loan_share_file(LsLoan *loan, const LsSurvey *survey, int tid, const char *name, int *its_descriptor,
                        GError **error)
 {
@@ -30,15 +48,8 @@ int ls_loan_share_file(LsLoan *loan, const LsSurvey *survey, int tid, const char
     if (loan->error)
         return -1;
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/fd/%d", survey->pid, tid, *its_descriptor);
-    /* If we were paused, the loan is over, and the number may be that of one of the program's files by now.
-     * So it is opened for writing only once another call has shown that the loan lasts. */
-    int place = *its_descriptor < 0 ? -1 : open(path, O_PATH | O_CLOEXEC);
-    ls_loan_call(loan, ls_survey_libc(survey, "__errno_location"), 0);
-    g_autofree char *own_path = g_strdup_printf(LS_DESCRIPTOR_FOLDER "%d", place);
-    int file = loan->error ? -1 : open(own_path, O_RDWR | O_CLOEXEC);
-    if (place >= 0)
-        close(place);
-    if (file < 0 && !loan->error)
+    int file = *its_descriptor < 0 ? -1 : open_memory_file(path, name);
+    if (file < 0)
         g_set_error_literal(
             error, LS_ERROR, LS_ERROR_FAILED,
             _("No file could be shared with it. Raise its limit on open files, as with prlimit."));

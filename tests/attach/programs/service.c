@@ -100,13 +100,8 @@ static void use_each_function(void)
 {
     void *aligned;
     assert(posix_memalign(&aligned, 16, 30) == 0);
-    void *blocks[] = {aligned,
-                      memalign(8, 30),
-                      aligned_alloc(64, 64),
-                      valloc(30),
-                      strdup("text"),
-                      realloc(NULL, 30),
-                      reallocarray(calloc(1, 30), 1000, 1000)};
+    void *blocks[] = {aligned,    malloc(100000), memalign(8, 30),   aligned_alloc(64, 64),
+                      valloc(30), strdup("text"), realloc(NULL, 30), reallocarray(calloc(1, 30), 1000, 1000)};
     for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
         assert(malloc_usable_size(blocks[i]) > 0);
         free(blocks[i]);
