@@ -7,13 +7,13 @@ _leakscope_offer() {
 # Fails unless $prev is an option that takes a value.
 _leakscope_value() {
     case $prev in
-    --format) _leakscope_offer text json html valgrind-xml massif folded ;;
+    --format) _leakscope_offer text json html sarif valgrind-xml massif folded ;;
     --fail-on) _leakscope_offer growth possible growth,possible ;;
     --profile) _leakscope_offer memory time cycles access ;;
     --unwind) _leakscope_offer tables frame-pointer ;;
     --debug-dir) _filedir -d ;;
     -o | --output | --report | --from | --suppressions) _filedir ;;
-    --check-every | --for | --max-depth | --rate | --skip-funcs) ;;
+    --check-every | --error-exitcode | --for | --max-depth | --rate | --skip-funcs) ;;
     *) return 1 ;;
     esac
     return 0 # newer versions of _filedir fail when no file matches

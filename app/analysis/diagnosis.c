@@ -1,5 +1,7 @@
 #include "analysis/diagnosis.h"
 
+#include "analysis/leak-groups.h"
+#include "analysis/outcome.h"
 #include "analysis/rss-cause.h"
 #include "analysis/top-site.h"
 #include "snapshot/wording.h"
@@ -32,6 +34,18 @@ static const char *size_text(const Context *c, guint64 bytes)
     return keep(c, ls_format_size(bytes));
 }
 
+/* Blocks without a stack are known by their type, or else by their size. */
+static const char *unrecorded_text(const Context *c, LsStackId stack, guint64 size)
+{
+    for (guint i = 0; c->check && i < c->check->leaks->len; i++) {
+        const LsLeak *leak = &g_array_index(c->check->leaks, LsLeak, i);
+        if (leak->stack == stack && ls_type_is_worth_a_title(leak->type.name))
+            return keep(c, ls_format_objects(leak->amount.blocks, leak->type.name));
+    }
+    /* Translators: this stands in for a function's name after "from" and "led by". */
+    return keep(c, g_strdup_printf(_("blocks of up to %s"), size_text(c, size)));
+}
+
 /* "parse_header (http.c:118)" */
 static const char *site_text(const Context *c, const LsTopSite *top)
 {
@@ -39,6 +53,9 @@ static const char *site_text(const Context *c, const LsTopSite *top)
         /* Translators: this stands in for a function's name after "from" and "led by". */
         return _("an unknown place");
     }
+    guint64 size = ls_frame_unrecorded_size(c->snapshot->symbols, top->site);
+    if (size)
+        return unrecorded_text(c, top->stack, size);
     const char *function = keep(c, ls_format_function(c->snapshot->symbols, top->site));
     const char *place = keep(c, ls_format_place(c->snapshot->symbols, top->site, FALSE));
     return *place && top->site->function ? keep(c, g_strdup_printf("%s (%s)", function, place)) : function;
@@ -381,33 +398,103 @@ static guint64 weight_of(const LsSnapshot *snapshot, const LsDiagnosis *diagnosi
     return diagnosis->kind == LS_DIAGNOSIS_ACCESSES ? status->heap.bytes : diagnosis->bytes;
 }
 
-/* With several processes, a sentence must say which it means, or else hold for all. */
-static char *describe_run(const LsSnapshot *snapshot, const GPtrArray *counted, const LsDiagnosis *diagnosis)
+static void set_sentence(LsDiagnosis *diagnosis, char *sentence)
 {
-    LsAmount totals[LS_N_VERDICTS] = {{0}};
-    gboolean holds_for_all = diagnosis->kind == LS_DIAGNOSIS_NO_LEAKS;
-    for (guint i = 0; i < counted->len && holds_for_all; i++) {
-        const LsCheck *check = ls_process_last_check(g_ptr_array_index(counted, i));
-        holds_for_all = check != NULL;
-        for (guint verdict = 0; check && verdict < LS_N_VERDICTS; verdict++)
-            ls_amount_add(&totals[verdict], check->totals[verdict]);
+    g_free(diagnosis->sentence);
+    diagnosis->sentence = sentence;
+}
+
+/* Returns FALSE unless several processes have lost memory for certain. */
+static gboolean speak_of_all_losses(const Context *c, const GPtrArray *counted, LsDiagnosis *diagnosis)
+{
+    LsAmount lost = {0};
+    guint n_losing = 0;
+    for (guint i = 0; i < counted->len; i++) {
+        LsAmount amount = ls_process_lost(counted->pdata[i]);
+        if (amount.blocks && !ls_process_last_check(counted->pdata[i])->complete)
+            return FALSE;
+        ls_amount_add(&lost, amount);
+        n_losing += amount.blocks > 0;
     }
-    if (holds_for_all)
-        return describe_no_leaks(totals);
-    const LsProcess *process = ls_snapshot_find_process(snapshot, diagnosis->process_id);
-    g_autofree char *raw =
-        g_path_get_basename(process->command && *process->command ? *process->command : "?");
-    g_autofree char *name = ls_text_safe(raw);
-    if (!process->status.pid)
-        return g_strdup_printf("%s — %s", name, diagnosis->sentence);
+    g_autoptr(GArray) groups = n_losing > 1 ? ls_group_leaks(c->snapshot, c->blame) : NULL;
+    if (!groups || !groups->len)
+        return FALSE;
+    const LsLeakGroup *top = &g_array_index(groups, LsLeakGroup, 0);
+    const char *amount = keep(c, ls_format_amount(lost)), *site = site_text(c, &(LsTopSite){top->site});
+    guint64 top_bytes = ls_leak_total(&top->sum).bytes;
+    *diagnosis = (LsDiagnosis){LS_DIAGNOSIS_LOST, diagnosis->sentence, top->process->status.id,
+                               top->sum.stack,    top->site,           lost.bytes};
+    set_sentence(
+        diagnosis,
+        top_bytes == lost.bytes
+            ? g_strdup_printf(ngettext("Memory was lost in %u process: %s, from %s.",
+                                       "Memory was lost in %u processes: %s, from %s.", n_losing),
+                              n_losing, amount, site)
+            : g_strdup_printf(ngettext("Memory was lost in %u process: %s, led by %s with %s.",
+                                       "Memory was lost in %u processes: %s, led by %s with %s.", n_losing),
+                              n_losing, amount, site, size_text(c, top_bytes)));
+    return TRUE;
+}
+
+/* Returns FALSE if one of them was not checked. */
+static gboolean speak_of_all_clean(const Context *c, const GPtrArray *counted, LsDiagnosis *diagnosis)
+{
+    LsAmount suppressed = {0};
+    for (guint i = 0; i < counted->len; i++) {
+        const LsCheck *check = ls_process_last_check(counted->pdata[i]);
+        if (!check)
+            return FALSE;
+        ls_amount_add(&suppressed, check->totals[LS_VERDICT_SUPPRESSED]);
+    }
+    set_sentence(diagnosis,
+                 suppressed.blocks
+                     ? g_strdup_printf(ngettext("No leaks: %u process was checked, with %s suppressed.",
+                                                "No leaks: %u processes were checked, with %s suppressed.",
+                                                counted->len),
+                                       counted->len, keep(c, ls_format_amount(suppressed)))
+                     : g_strdup_printf(ngettext("No leaks: %u process was checked.",
+                                                "No leaks: %u processes were checked.", counted->len),
+                                       counted->len));
+    return TRUE;
+}
+
+/* With several processes, a sentence must hold for all, or else say which it means. */
+static void speak_of_run(const LsSnapshot *snapshot, const LsBlame *blame, const GPtrArray *counted,
+                         LsDiagnosis *diagnosis)
+{
+    g_autoptr(GPtrArray) strings = g_ptr_array_new_with_free_func(g_free);
+    Context c = {snapshot, ls_snapshot_find_process(snapshot, diagnosis->process_id), blame, NULL, strings};
+    if ((diagnosis->kind == LS_DIAGNOSIS_LOST && speak_of_all_losses(&c, counted, diagnosis)) ||
+        (diagnosis->kind == LS_DIAGNOSIS_NO_LEAKS && speak_of_all_clean(&c, counted, diagnosis)))
+        return;
+    const char *name = keep(&c, ls_format_program(c.process));
+    int pid = c.process->status.pid;
     /* Translators: a program's name and process id, and then a whole sentence about it. */
-    return g_strdup_printf(_("%s (pid %d) — %s"), name, process->status.pid, diagnosis->sentence);
+    set_sentence(diagnosis, pid ? g_strdup_printf(_("%s (pid %d) — %s"), name, pid, diagnosis->sentence)
+                                : g_strdup_printf("%s — %s", name, diagnosis->sentence));
+}
+
+/* The leaks of system tools are no news, but that nothing else ran is. */
+static LsDiagnosis *diagnose_system_tools(const LsSnapshot *snapshot)
+{
+    for (guint i = 0; i < snapshot->processes->len; i++) {
+        const LsProcess *process = snapshot->processes->pdata[i];
+        if (!ls_process_is_system_tool(snapshot, process) || process->status.state == LS_PROCESS_RUNNING ||
+            ls_process_is_growing(process))
+            return NULL;
+    }
+    return new_plain_diagnosis(&(Context){snapshot, snapshot->processes->pdata[0]}, LS_DIAGNOSIS_NO_LEAKS,
+                               _("No leaks of yours were found, but only system tools ran."));
 }
 
 LsDiagnosis *ls_diagnose_snapshot(const LsSnapshot *snapshot, const LsBlame *blame)
 {
+    gboolean is_about_leaks = snapshot->leak_check && snapshot->profile == LS_PROFILE_MEMORY;
+    LsDiagnosis *worst = is_about_leaks ? diagnose_system_tools(snapshot) : NULL;
+    if (worst)
+        return worst;
     g_autoptr(GPtrArray) counted = list_counted(snapshot);
-    LsDiagnosis *worst = ls_diagnose_process(snapshot, g_ptr_array_index(counted, 0), blame);
+    worst = ls_diagnose_process(snapshot, g_ptr_array_index(counted, 0), blame);
     for (guint i = 1; i < counted->len; i++) {
         LsDiagnosis *other = ls_diagnose_process(snapshot, g_ptr_array_index(counted, i), blame);
         gboolean is_worse = other->kind == worst->kind
@@ -416,11 +503,8 @@ LsDiagnosis *ls_diagnose_snapshot(const LsSnapshot *snapshot, const LsBlame *bla
         ls_diagnosis_free(is_worse ? worst : other);
         worst = is_worse ? other : worst;
     }
-    if (counted->len > 1) {
-        char *sentence = describe_run(snapshot, counted, worst);
-        g_free(worst->sentence);
-        worst->sentence = sentence;
-    }
+    if (counted->len > 1)
+        speak_of_run(snapshot, blame, counted, worst);
     return worst;
 }
 

@@ -34,7 +34,7 @@ typedef struct {
 /* `blame` is made from the snapshot's symbols. */
 LsDiagnosis *ls_diagnose_process(const LsSnapshot *snapshot, const LsProcess *process, const LsBlame *blame);
 
-/* For the whole run. Bystanders count only if there is nothing else. */
+/* For the whole run. Bystanders count only if there is nothing else, and the leaks of system tools never. */
 LsDiagnosis *ls_diagnose_snapshot(const LsSnapshot *snapshot, const LsBlame *blame);
 
 void ls_diagnosis_free(LsDiagnosis *diagnosis);

@@ -3,6 +3,7 @@
 #include "analysis/functions.h"
 #include "base/error.h"
 #include "base/text-safe.h"
+#include "symbols/wrappers.h"
 
 #include <glib/gi18n.h>
 
@@ -155,11 +156,28 @@ static void add_buckets(const Pass *pass, const LsProcess *process, Match **by_f
     }
 }
 
+/* A wrapper that only one run recognises, by its debug information, would make its leaks look new. */
+static char **list_skipped(const LsDiff *diff)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    const LsSymbols *both[] = {diff->old_run->symbols, diff->new_run->symbols};
+    for (gsize run = 0; run < G_N_ELEMENTS(both); run++) {
+        for (guint i = 0; i < both[run]->frames->len; i++) {
+            const LsFrame *frame = ls_symbols_frame(both[run], i);
+            if (frame->function && ls_frame_is_own_wrapper(frame))
+                g_hash_table_add(names, (gpointer)frame->function);
+        }
+    }
+    for (char **name = diff->new_run->skip; *name; name++)
+        g_hash_table_add(names, *name);
+    return (char **)g_hash_table_get_keys_as_array(names, NULL);
+}
+
 static void add_run(LsDiff *diff, gboolean is_new, const Matches *matches)
 {
     const LsSnapshot *snapshot = is_new ? diff->new_run : diff->old_run;
-    g_autoptr(LsFunctions) functions =
-        ls_functions_new(snapshot->symbols, (const char *const *)diff->new_run->skip);
+    g_autofree char **skip = list_skipped(diff);
+    g_autoptr(LsFunctions) functions = ls_functions_new(snapshot->symbols, (const char *const *)skip);
     g_autofree Match **by_function = g_new0(Match *, functions->list->len + 1);
     Pass pass = {snapshot, is_new, functions, matches};
     LsDiffSide *total = is_new ? &diff->after : &diff->before;
@@ -358,9 +376,11 @@ char *ls_diff_summary(const LsDiff *diff)
     if (!diff->new_checked)
         return g_strdup(_("The new run was not fully checked, so it may have new leaks."));
     if (diff->growth->len)
-        return g_strdup(_("More memory is held and growing than before, though no more is lost."));
+        return g_strdup(
+            _("No leak is new or has grown, but the memory that is still held grows more than before."));
     if (diff->possible->len)
-        return g_strdup(_("More memory is possibly lost than before, though no more is lost for certain."));
+        return g_strdup(
+            _("No certain leak is new or has grown, but more memory is possibly lost than before."));
     if (n_fixed)
         return g_strdup_printf(ngettext("No leak is new or has grown, and %u is fixed.",
                                         "No leak is new or has grown, and %u are fixed.", n_fixed),

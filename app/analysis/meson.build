@@ -12,6 +12,7 @@ app_sources += files(
   'functions.c',
   'gains.c',
   'growth.c',
+  'leak-groups.c',
   'leak-tree.c',
   'main-process.c',
   'map-grid.c',

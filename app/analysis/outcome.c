@@ -9,6 +9,16 @@ LsAmount ls_process_lost(const LsProcess *process)
     return check ? ls_check_lost(check) : (LsAmount){0};
 }
 
+gboolean ls_process_is_system_tool(const LsSnapshot *snapshot, const LsProcess *process)
+{
+    for (guint i = 0; process->status.bystander && i < snapshot->processes->len; i++) {
+        const LsProcessStatus *other = &((const LsProcess *)snapshot->processes->pdata[i])->status;
+        if (other->pid != process->status.pid || !other->bystander)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean ls_process_is_growing(const LsProcess *process)
 {
     guint64 bytes = 0;

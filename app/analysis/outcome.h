@@ -19,6 +19,9 @@ typedef enum {
 /* By the last check, indirectly lost blocks included. */
 LsAmount ls_process_lost(const LsProcess *process);
 
+/* A bystander, unless the user asked about nothing else: the run has only its process id. */
+gboolean ls_process_is_system_tool(const LsSnapshot *snapshot, const LsProcess *process);
+
 /* Whether its growth repeats, or is large and may go on. */
 gboolean ls_process_is_growing(const LsProcess *process);
 

@@ -1,6 +1,7 @@
 #include "base/text-safe.h"
 
 #include <glib/gi18n.h>
+#include <langinfo.h>
 
 static gboolean is_unsafe(gunichar c)
 {
@@ -46,8 +47,13 @@ char *ls_format_size(guint64 bytes)
 
 char *ls_format_count(guint64 count)
 {
-    g_autofree char *digits = g_strdup_printf("%'" G_GUINT64_FORMAT, count);
-    return g_utf8_make_valid(digits, -1);
+    g_autoptr(GString) digits = g_string_new(NULL);
+    g_string_printf(digits, "%'" G_GUINT64_FORMAT, count);
+    /* The C locale, which CI mostly has, groups nothing. Four digits are still read at a glance. */
+    gboolean needs_groups = count > 9999 && strspn(digits->str, "0123456789") == digits->len;
+    for (gssize at = (gssize)digits->len - 3; needs_groups && at > 0; at -= 3)
+        g_string_insert_c(digits, at, *nl_langinfo(RADIXCHAR) == ',' ? ' ' : ',');
+    return g_utf8_make_valid(digits->str, -1);
 }
 
 char *ls_format_share(guint64 part, guint64 whole)

@@ -13,7 +13,7 @@ char *ls_text_shorten(const char *safe, guint most);
 /* "1.2 MB" */
 char *ls_format_size(guint64 bytes);
 
-/* "91,306", grouped as the locale does it */
+/* "91,306", grouped as the locale does it, if it does */
 char *ls_format_count(guint64 count);
 
 /* "12.5%" */

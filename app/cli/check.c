@@ -37,7 +37,7 @@ int ls_command_check(int argc, char **argv)
     g_auto(GStrv) fail_on_lists = NULL;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_key,
-         N_("text, json, html, valgrind-xml, massif or folded"), N_("FORMAT")},
+         N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &holders, N_("Also find who holds the reachable memory")},
         ls_cli_fail_on_entry(&fail_on_lists),
         {"core", 0, 0, G_OPTION_ARG_FILENAME, &core, N_("Check a core file, in place of a process"),

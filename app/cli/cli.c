@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text-safe.h"
+#include "suppress/snapshot-filter.h"
 
 #include <glib/gi18n.h>
 #include <sys/stat.h>
@@ -93,6 +94,50 @@ gboolean ls_cli_parse_fail_on(char **lists, LsFailOn *fail_on)
                 return FALSE;
             }
         }
+    }
+    return TRUE;
+}
+
+void ls_capture_options_clear(LsCaptureOptions *options)
+{
+    g_strfreev(options->skip);
+    g_strfreev(options->suppression_files);
+}
+
+void ls_cli_add_capture_options(GOptionContext *context, LsCaptureOptions *options)
+{
+    const GOptionEntry entries[] = {
+        {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->suppression_files,
+         N_("Hide the leaks that this file lists"), N_("FILE")},
+        {"skip-funcs", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->skip,
+         N_("Blame the caller of this function or /expression/"), N_("NAME")},
+        {NULL},
+    };
+    g_option_context_add_main_entries(context, entries, GETTEXT_PACKAGE);
+}
+
+static void replace(LsSnapshot **snapshot, LsSnapshot *other)
+{
+    ls_snapshot_unref(*snapshot);
+    *snapshot = other;
+}
+
+gboolean ls_cli_apply_capture_options(const LsCaptureOptions *options, LsSnapshot **const *snapshots,
+                                      guint count, GError **error)
+{
+    const char *const *skip = (const char *const *)options->skip;
+    if (!ls_blame_validate_skip(skip, error))
+        return FALSE;
+    g_autoptr(LsSuppressions) suppressions = ls_suppressions_new();
+    for (char **file = options->suppression_files; file && *file; file++) {
+        if (!ls_suppressions_add_file(suppressions, *file, error))
+            return FALSE;
+    }
+    for (guint i = 0; i < count; i++) {
+        if (skip)
+            replace(snapshots[i], ls_snapshot_with_skip(*snapshots[i], skip));
+        if (options->suppression_files)
+            replace(snapshots[i], ls_snapshot_with_suppressions(*snapshots[i], suppressions));
     }
     return TRUE;
 }

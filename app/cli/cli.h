@@ -39,6 +39,21 @@ GOptionEntry ls_cli_fail_on_entry(char ***lists);
 /* `lists` may be NULL. Says what is wrong if it returns FALSE. */
 gboolean ls_cli_parse_fail_on(char **lists, LsFailOn *fail_on);
 
+/* The options of `report` and `diff` that change how a capture is read. */
+typedef struct {
+    char **skip;
+    char **suppression_files;
+} LsCaptureOptions;
+
+void ls_capture_options_clear(LsCaptureOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LsCaptureOptions, ls_capture_options_clear)
+
+void ls_cli_add_capture_options(GOptionContext *context, LsCaptureOptions *options);
+
+/* Replaces each of the snapshots. The rules are read once, since they may come from a pipe. */
+gboolean ls_cli_apply_capture_options(const LsCaptureOptions *options, LsSnapshot **const *snapshots,
+                                      guint count, GError **error);
+
 /* The format that `key` names, or else that of `path`, or else text. Both may be NULL. */
 gboolean ls_cli_choose_format(const char *key, const char *path, LsFormat *format, GError **error);
 

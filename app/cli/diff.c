@@ -21,6 +21,8 @@ int ls_command_diff(int argc, char **argv)
     g_autoptr(GOptionContext) context = ls_cli_context_new(
         _("OLD NEW"), _("Compares two captures. The exit status is 23 if a leak is new or has grown."),
         entries);
+    g_auto(LsCaptureOptions) options = {0};
+    ls_cli_add_capture_options(context, &options);
     int n_operands = ls_cli_parse(context, argc, &argv);
     if (n_operands != 2)
         return n_operands < 0 ? LS_EXIT_FAILED : ls_cli_refuse(_("Give two captures, the old one first."));
@@ -31,7 +33,10 @@ int ls_command_diff(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(LsSnapshot) old_run = ls_capture_load(argv[0], &error);
     g_autoptr(LsSnapshot) new_run = old_run ? ls_capture_load(argv[1], &error) : NULL;
-    g_autoptr(LsDiff) diff = new_run ? ls_diff_new(old_run, new_run, &error) : NULL;
+    if (!new_run ||
+        !ls_cli_apply_capture_options(&options, (LsSnapshot * *[]){&old_run, &new_run}, 2, &error))
+        return ls_cli_fail(error);
+    g_autoptr(LsDiff) diff = ls_diff_new(old_run, new_run, &error);
     if (!diff)
         return ls_cli_fail(error);
     if (ls_diff_write_text(diff, stdout, &error))

@@ -94,7 +94,7 @@ int ls_command_explain_process(int argc, char **argv)
         {"for", 0, 0, G_OPTION_ARG_DOUBLE, &seconds, N_("Wait at most this long, and not 10 minutes"),
          N_("SECONDS")},
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_key,
-         N_("text, json, html, valgrind-xml, massif or folded"), N_("FORMAT")},
+         N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},
         ls_cli_fail_on_entry(&fail_on_lists),
         {NULL},
     };

@@ -30,7 +30,7 @@ int ls_command_report(int argc, char **argv)
     g_auto(GStrv) debug_dirs = NULL;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_key,
-         N_("text, json, html, valgrind-xml, massif or folded"), N_("FORMAT")},
+         N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          N_("Write to this file, in the format of its extension"), N_("FILE")},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs,
@@ -39,6 +39,8 @@ int ls_command_report(int argc, char **argv)
     };
     g_autoptr(GOptionContext) context =
         ls_cli_context_new(_("CAPTURE"), _("Writes a report from a capture, to stdout by default."), entries);
+    g_auto(LsCaptureOptions) options = {0};
+    ls_cli_add_capture_options(context, &options);
     int n_operands = ls_cli_parse(context, argc, &argv);
     if (n_operands != 1)
         return n_operands < 0 ? LS_EXIT_FAILED : ls_cli_refuse(_("Give one capture."));
@@ -55,5 +57,7 @@ int ls_command_report(int argc, char **argv)
         return ls_cli_fail(error);
     if (debug_dirs)
         name_again(&snapshot, debug_dirs);
+    if (!ls_cli_apply_capture_options(&options, (LsSnapshot * *[]){&snapshot}, 1, &error))
+        return ls_cli_fail(error);
     return ls_cli_write_report(snapshot, format, output, &error) ? 0 : ls_cli_fail(error);
 }

@@ -19,6 +19,7 @@ LsRun *ls_run_new(void)
 
     LsRun *run = g_new0(LsRun, 1);
     run->options = ls_run_options_new();
+    run->error_exitcode = -1;
     return run;
 }
 
@@ -29,6 +30,7 @@ void ls_run_free(LsRun *run)
     g_free(run->capture);
     g_strfreev(run->reports);
     g_free(run->format_key);
+    g_free(run->error_exitcode_text);
     g_strfreev(run->fail_on_lists);
     g_free(run);
 }
@@ -134,9 +136,13 @@ int ls_run_report(const LsRun *run, const LsSnapshot *snapshot)
     /* A closed stderr is the user's choice, and no failure. */
     ls_report_write(snapshot, LS_FORMAT_TEXT, stderr, NULL);
     gboolean saved = save_outputs(snapshot, run);
+    int status = ls_snapshot_judge(snapshot, run->fail_on);
+    if (status == LS_EXIT_LOST && run->error_exitcode > 0)
+        return run->error_exitcode;
     if (snapshot->exit_status)
         return snapshot->exit_status;
-    int status = ls_snapshot_judge(snapshot, run->fail_on);
+    if (status == LS_EXIT_LOST && run->error_exitcode == 0)
+        status = 0;
     return status || saved ? status : LS_EXIT_FAILED;
 }
 
@@ -148,10 +154,12 @@ GOptionContext *ls_run_context_new(LsRun *run, const char *operands, const char 
         {"report", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &run->reports,
          N_("Save a report, in the format of its extension"), N_("FILE")},
         {"format", 0, 0, G_OPTION_ARG_STRING, &run->format_key,
-         N_("text, json, html, valgrind-xml, massif or folded"), N_("FORMAT")},
+         N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &run->options->find_holders,
          N_("Also find who holds the reachable memory")},
         ls_cli_fail_on_entry(&run->fail_on_lists),
+        {"error-exitcode", 0, 0, G_OPTION_ARG_STRING, &run->error_exitcode_text,
+         N_("Exit with this status on a leak, whatever the program’s own"), "N"},
         {NULL},
     };
     GOptionContext *context = ls_cli_context_new(operands, summary, NULL);
@@ -171,6 +179,11 @@ int ls_run_prepare(LsRun *run, int n_words, char **command)
         return LS_EXIT_FAILED;
     if (run->fail_on && (!options->leak_check || ls_profile_is_sampled(options->profile)))
         return ls_cli_refuse(_("--fail-on needs leak checks, and this run would make none."));
+    guint64 code = 0;
+    if (run->error_exitcode_text &&
+        !g_ascii_string_to_unsigned(run->error_exitcode_text, 10, 0, 255, &code, NULL))
+        return ls_cli_refuse(_("Give --error-exitcode a status from 0 to 255."));
+    run->error_exitcode = run->error_exitcode_text ? (int)code : -1;
 
     options->command = g_new0(char *, n_words + 1);
     for (int i = 0; i < n_words; i++)

@@ -13,6 +13,8 @@ typedef struct {
     LsFailOn fail_on;
     int pid;        /* to attach to, or 0 */
     double seconds; /* to stay attached for, or 0 */
+    char *error_exitcode_text;
+    int error_exitcode; /* or -1 */
     LsControl *control;
 } LsRun;
 

@@ -30,6 +30,7 @@ typedef struct {
     gboolean leak_check;          /* FALSE refuses every check; sampled profiles have none either */
     double check_every;           /* seconds, or 0 */
     gboolean find_holders;        /* in every check, and not only in those that find growth */
+    gboolean show_contents;       /* every check reads the start of a block of each leak */
     gboolean keep_graph;          /* of each process's last check, for ls_session_find_holders() */
     LsSuppressions *suppressions; /* or NULL */
     char **skip;                  /* as for ls_blame_new(); or NULL */

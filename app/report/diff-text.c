@@ -65,7 +65,7 @@ static char *title_growth(const LsDiffEntry *entry, const char *before, const ch
     g_autofree char *finding = ls_format_growth(entry->finding, site);
     return entry->change == LS_CHANGE_NEW
                ? g_strdup_printf(_("Growing, and new: %s"), finding)
-               : g_strdup_printf(_("Growing, and by more than the %s before: %s"), before, finding);
+               : g_strdup_printf(_("Growing more than before: %s. The old run gained %s."), finding, before);
 }
 
 /* The first `n_worse` entries are new or grown, and so in the new run. Returns how many it wrote. */

@@ -144,6 +144,7 @@ static void write_flame(const Figure *figure, const LsFlameBox *box)
 {
     const LsReport *report = figure->report;
     const LsFunction *function = ls_functions_get(report->functions, box->row->function);
+    g_autofree char *name = ls_format_function(report->symbols, box->row->frame);
     g_autofree char *frame = ls_format_frame(report->symbols, box->row->frame);
     g_autofree char *cost = ls_format_cost(figure->measure, box->row->total);
     g_autofree char *share = ls_format_share(box->row->total, figure->total);
@@ -155,7 +156,7 @@ static void write_flame(const Figure *figure, const LsFlameBox *box)
     fprintf(report->out, "top:%upx\" title=\"", (box->depth - 1) * FLAME_ROW_PIXELS);
     ls_write_markup(report->out, tip);
     fputs("\">", report->out);
-    ls_write_markup(report->out, function->name);
+    ls_write_markup(report->out, name);
     fputs("</div>", report->out);
 }
 
@@ -180,7 +181,7 @@ static void write_tree_label(const Figure *figure, const LsCallRow *row)
     g_autofree char *place = ls_format_place(report->symbols, row->frame, FALSE);
     ls_html_element(report->out, "b", "", cost);
     fputc(' ', report->out);
-    ls_write_markup(report->out, ls_functions_get(report->functions, row->function)->name);
+    ls_html_write_function(report, "span", row->frame, NULL);
     fputc(' ', report->out);
     ls_html_element(report->out, "i", "", place);
 }

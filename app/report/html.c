@@ -25,6 +25,7 @@ static const char style_sheet[] =
     ".entry { border: 1px solid var(--line); border-radius: 6px; margin: .5em 0; padding: .4em .8em }\n"
     "summary { cursor: pointer } .entry > summary, .site { font-weight: 600 }\n"
     "pre, .stack { font: 13px/1.5 monospace }\n"
+    ".stack details div { margin-left: 2em }\n"
     ".library, footer { color: var(--dim) }\n"
     "footer { margin-top: 3em }\n"
     "pre { background: var(--soft); padding: .5em 0; overflow-x: auto }\n"
@@ -139,18 +140,44 @@ static void write_explanation(LsPage *page, const LsExplanationText *text)
     write_line(page, _("Stack of the allocation:"));
 }
 
+void ls_html_write_function(const LsReport *report, const char *tag, const LsFrame *frame, const char *remark)
+{
+    g_autofree char *name = ls_format_function(report->symbols, frame);
+    g_autofree char *whole = ls_format_whole_function(report->symbols, frame);
+    g_autofree char *title = g_markup_printf_escaped("title=\"%s\"", whole);
+    g_autofree char *text = remark ? g_strdup_printf("%s (%s)", name, remark) : g_strdup(name);
+    ls_html_element(report->out, tag, g_str_equal(name, whole) ? "" : title, text);
+}
+
+/* Opens into the `count` frames before `outermost`, from the outside in. */
+static void write_fold(const LsReport *report, const GPtrArray *frames, guint outermost, guint count)
+{
+    g_autofree char *remark = ls_format_folded_frames(count);
+    fputs("<td><details>", report->out);
+    ls_html_write_function(report, "summary", frames->pdata[outermost], remark);
+    for (guint i = 1; i <= MIN(count, MOST_FRAMES); i++) {
+        g_autofree char *place = ls_format_place(report->symbols, frames->pdata[outermost - i], FALSE);
+        ls_html_write_function(report, "div", frames->pdata[outermost - i], place);
+    }
+    fputs("</details></td>", report->out);
+}
+
 static void write_frames(const LsReport *report, const GPtrArray *frames, guint site, gboolean cut)
 {
     fputs("<table class=\"stack\">", report->out);
     guint shown = MIN(frames->len, site + MOST_FRAMES);
     for (guint i = 0; i < shown; i++) {
+        guint n_inner = ls_count_folded_frames(report->functions->blame, frames, i, site) - 1;
+        i += n_inner;
         const LsFrame *frame = g_ptr_array_index(frames, i);
         const char *role = ls_blame_role(report->functions->blame, frame) == LS_FRAME_OWN ? "own" : "library";
-        g_autofree char *function = ls_format_function(report->symbols, frame);
         g_autofree char *place = ls_format_place(report->symbols, frame, TRUE);
         fprintf(report->out, "\n<tr class=\"%s\"><td>%s</td>", i == site ? "site" : role,
                 i == site ? "▶" : "");
-        ls_html_element(report->out, "td", "", function);
+        if (n_inner)
+            write_fold(report, frames, i, n_inner);
+        else
+            ls_html_write_function(report, "td", frame, NULL);
         ls_html_element(report->out, "td", "", place);
     }
     if (cut || shown < frames->len) {
@@ -190,6 +217,7 @@ static const LsPageStyle html_style = {
     .most_leaks = 300,
     .most_rows = 25,
     .most_callers = 12,
+    .longest_list = 2000,
     .exhaustive = TRUE,
     .heading = write_heading,
     .line = write_line,

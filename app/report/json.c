@@ -3,6 +3,7 @@
 
 #include "analysis/access.h"
 #include "analysis/call-tree.h"
+#include "analysis/leak-groups.h"
 #include "analysis/outcome.h"
 #include "analysis/stack-sums.h"
 #include "report/json-explanation.h"
@@ -15,6 +16,7 @@ typedef struct {
     LsJson json;
     const LsReport *report;
     const LsProcess *process;
+    guint most_frames; /* of its sites */
     GPtrArray *frames; /* the JSON of each frame, once it has been needed */
 } Writer;
 
@@ -123,6 +125,20 @@ static void write_leak(Writer *writer, gconstpointer element)
     write_stack(writer, leak->stack);
 }
 
+static void write_finding(Writer *writer, gconstpointer element)
+{
+    const LsLeakGroup *group = element;
+    writer->process = group->process;
+    write_leak(writer, &group->sum);
+    ls_json_count(&writer->json, "stacks", group->n_stacks);
+    ls_json_open(&writer->json, "processes", '[');
+    for (guint i = 0, index = 0; i < group->processes->len; i++) {
+        g_ptr_array_find(writer->report->snapshot->processes, group->processes->pdata[i], &index);
+        ls_json_count(&writer->json, NULL, index);
+    }
+    ls_json_close(&writer->json, ']');
+}
+
 static void write_chain(Writer *writer, gconstpointer element)
 {
     const LsChain *chain = element;
@@ -227,7 +243,7 @@ static void write_site(Writer *writer, const LsStackSum *sum)
 /* Returns how many stacks they have. */
 static guint write_sites(Writer *writer, const char *key, LsMeasure measure)
 {
-    g_autofree guint8 *chosen = ls_choose_stacks(writer->process, measure);
+    g_autofree guint8 *chosen = ls_choose_stacks(writer->process, measure, writer->most_frames);
     guint n_stacks = 0, n_omitted = 0;
     LsBucket omitted = {0};
     ls_json_open(&writer->json, key, '[');
@@ -388,6 +404,7 @@ static void write_process(Writer *writer, const LsProcess *process)
 {
     LsJson *json = &writer->json;
     writer->process = process;
+    writer->most_frames = ls_count_listed_frames(writer->report->snapshot, process);
     ls_json_open(json, NULL, '{');
     write_identity(json, process);
     write_heap(json, &process->status.heap);
@@ -397,7 +414,10 @@ static void write_process(Writer *writer, const LsProcess *process)
     ls_json_close(json, ']');
     guint n_stacks = write_sites(writer, "sites", LS_MEASURE_LIVE_BYTES);
     write_sites(writer, "mapping_sites", LS_MEASURE_MAPPED_BYTES);
-    write_functions(writer);
+    if (writer->most_frames)
+        write_functions(writer);
+    else
+        write_list(writer, "functions", NULL, NULL);
     write_list(writer, "growth", process->growth, write_growth);
     write_list(writer, "timeline", process->timeline, write_timeline_point);
     write_memory(json, process, n_stacks);
@@ -433,6 +453,8 @@ void ls_write_json(const LsReport *report)
     ls_json_integer(json, "started", snapshot->started);
     ls_json_boolean(json, "finished", snapshot->finished);
     ls_json_integer(json, "exit_status", snapshot->exit_status);
+    g_autoptr(GArray) groups = ls_group_leaks(snapshot, report->functions->blame);
+    write_list(&writer, "findings", groups, write_finding);
     ls_json_open(json, "processes", '[');
     for (guint i = 0; i < snapshot->processes->len; i++)
         write_process(&writer, g_ptr_array_index(snapshot->processes, i));

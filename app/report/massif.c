@@ -38,7 +38,9 @@ static void write_label(const LsReport *report, const LsFrame *frame)
         fputs("(heap allocation functions) malloc/new/new[], --alloc-fns, etc.\n", report->out);
         return;
     }
-    g_autofree char *function = ls_text_safe(frame->function ? frame->function : "???");
+    g_autofree char *function = frame->function || ls_frame_unrecorded_size(report->symbols, frame)
+                                    ? ls_format_whole_function(report->symbols, frame)
+                                    : g_strdup("???");
     g_autofree char *place = ls_format_place(report->symbols, frame, !frame->file);
     g_autofree char *label = g_strdup_printf("0x%" G_GINT64_MODIFIER "X: %s (%s%s)",
                                              ls_symbols_location(report->symbols, frame->location)->offset,

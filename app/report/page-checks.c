@@ -1,11 +1,10 @@
-/* The parts of a page that come from leak checks: totals, leaks, growth and retained sizes. */
-#include "analysis/outcome.h"
+/* The parts of a page that come from leak checks: totals, growth and retained sizes. */
 #include "report/page.h"
 #include "snapshot/wording.h"
 
 #include <glib/gi18n.h>
 
-enum { MOST_CHAIN_STEPS = 12, MOST_BYSTANDER_LEAKS = 2, MOST_RETAINED_DEPTH = 6, MOST_CHART_POINTS = 32 };
+enum { MOST_CHAIN_STEPS = 12, MOST_RETAINED_DEPTH = 6, MOST_CHART_POINTS = 32 };
 
 static char *name_holder(LsPage *page, const LsProcess *process, const LsHolder *holder)
 {
@@ -16,8 +15,8 @@ static char *name_holder(LsPage *page, const LsProcess *process, const LsHolder 
                                      : NULL);
 }
 
-static void note_chain(LsPage *page, const LsProcess *process, const GArray *steps, const char *title,
-                       GPtrArray *notes)
+void ls_page_note_chain(LsPage *page, const LsProcess *process, const GArray *steps, const char *title,
+                        GPtrArray *notes)
 {
     g_ptr_array_add(notes, g_strdup(title));
     for (guint i = 0; i < steps->len; i++) {
@@ -30,8 +29,8 @@ static void note_chain(LsPage *page, const LsProcess *process, const GArray *ste
     }
 }
 
-static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, const char *title,
-                      const GPtrArray *notes, const LsExplanation *explanation)
+void ls_page_add_stack(LsPage *page, const LsProcess *process, LsStackId stack, const char *title,
+                       const GPtrArray *notes, const LsExplanation *explanation)
 {
     g_autoptr(LsExplanationText) text = explanation
                                             ? ls_explanation_text_new(page->report->functions, process,
@@ -47,85 +46,6 @@ static void add_stack(LsPage *page, const LsProcess *process, LsStackId stack, c
     if (ls_frame_unrecorded_size(page->report->symbols, g_ptr_array_index(frames, 0)))
         g_ptr_array_set_size(frames, 0);
     page->style->stack(page, title, frames, ls_stack_is_cut(process->stacks, stack), notes, text);
-}
-
-void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak)
-{
-    g_autofree char *amount = ls_format_leak(leak);
-    g_autofree char *site = ls_page_name_site(page, process, leak->stack);
-    g_autofree char *title =
-        g_strdup_printf(_("%s: %s, allocated in %s"), ls_verdict_name(leak->verdict), amount, site);
-
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    char *references = ls_format_references(leak);
-    if (references)
-        g_ptr_array_add(notes, references);
-    if (leak->indirect.blocks) {
-        g_autofree char *indirect = ls_format_amount(leak->indirect);
-        g_ptr_array_add(notes, g_strdup_printf(_("Lost with it: %s."), indirect));
-    }
-    if (leak->fresh.blocks) {
-        g_autofree char *fresh = ls_format_amount(leak->fresh);
-        g_ptr_array_add(notes, g_strdup_printf(_("New since the check before: %s."), fresh));
-    }
-    if (leak->is_weakly_held)
-        g_ptr_array_add(notes, g_strdup(ls_explain_weak_hold()));
-    if (leak->unloaded_holder)
-        g_ptr_array_add(notes, ls_explain_unloaded_holder(leak));
-    if (leak->suppression) {
-        g_autofree char *rule = ls_text_safe(leak->suppression);
-        g_ptr_array_add(notes, g_strdup_printf(_("Suppressed by the rule %s."), rule));
-    }
-    const LsCheck *check = ls_process_last_check(process);
-    const LsChain *chain = check ? ls_check_find_chain(check, leak->stack) : NULL;
-    const GArray *cycle = ls_check_find_cycle(check, leak);
-    g_autofree char *members = cycle ? ls_format_cycle(cycle) : NULL;
-    if (members)
-        g_ptr_array_add(notes, g_strdup_printf(_("A cycle: %s"), members));
-    else if (cycle)
-        note_chain(page, process, cycle, _("A cycle, whose last block points back at its first:"), notes);
-    else if (chain && leak->verdict == LS_VERDICT_POSSIBLE && !leak->is_weakly_held)
-        note_chain(page, process, chain->steps, _("Held by:"), notes);
-    add_stack(page, process, leak->stack, title, notes,
-              ls_snapshot_find_leak_explanation(page->report->snapshot, process, leak));
-}
-
-static void add_leaks(LsPage *page, const LsProcess *process, const LsCheck *check, LsVerdict verdict,
-                      guint most)
-{
-    guint count = 0;
-    LsAmount rest = {0};
-    for (guint i = 0; i < check->leaks->len; i++) {
-        const LsLeak *leak = &g_array_index(check->leaks, LsLeak, i);
-        if (leak->verdict != verdict)
-            continue;
-        if (count++ < most)
-            ls_page_add_leak(page, process, leak);
-        else
-            ls_amount_add(&rest, ls_leak_total(leak));
-    }
-    if (count <= most)
-        return;
-    g_autofree char *amount = ls_format_amount(rest);
-    ls_page_line(page,
-                 ngettext("%s: %s from %u more stack, which a JSON report lists.",
-                          "%s: %s from %u more stacks, which a JSON report lists.", count - most),
-                 ls_verdict_name(verdict), amount, count - most);
-}
-
-static void add_suppressed(LsPage *page, const LsCheck *check)
-{
-    g_autoptr(GArray) rules = ls_checks_list_suppressed(&check, 1);
-    if (!rules->len)
-        return;
-    g_autoptr(LsTable) table = ls_table_new("rrl", (const char *[]){_("Size"), _("Blocks"), _("Rule"), NULL});
-    for (guint i = 0; i < MIN(rules->len, page->style->most_rows); i++) {
-        const LsSuppressed *rule = &g_array_index(rules, LsSuppressed, i);
-        ls_table_add_row(table, ls_format_size(rule->amount.bytes), ls_format_count(rule->amount.blocks),
-                         ls_text_safe(rule->name));
-    }
-    page->style->heading(page, 2, ls_verdict_name(LS_VERDICT_SUPPRESSED));
-    page->style->table(page, table);
 }
 
 static void add_reliability(LsPage *page, const LsCheck *check)
@@ -170,11 +90,6 @@ void ls_page_add_check(LsPage *page, const LsProcess *process)
         page->style->warning(page, safe);
     }
     add_totals(page, check);
-
-    guint most = process->status.bystander ? MOST_BYSTANDER_LEAKS : page->style->most_leaks;
-    add_leaks(page, process, check, LS_VERDICT_LOST, most);
-    add_leaks(page, process, check, LS_VERDICT_POSSIBLE, most / 3);
-    add_suppressed(page, check);
 }
 
 /* The history as a row of bars. */
@@ -228,10 +143,11 @@ void ls_page_add_growth(LsPage *page, const LsProcess *process)
         if (growth->pace != LS_PACE_ONCE)
             g_ptr_array_add(notes, g_strdup_printf(_("It rises by %s a second: %s"), rate, chart));
         if (growth->held_by->len)
-            note_chain(page, process, growth->held_by, _("Held by:"), notes);
+            ls_page_note_chain(page, process, growth->held_by, _("Held by:"), notes);
         note_parts(page, process, growth->parts, notes);
-        add_stack(page, process, growth->stack, title, notes,
-                  ls_snapshot_find_explanation(page->report->snapshot, process->status.id, growth->stack));
+        ls_page_add_stack(
+            page, process, growth->stack, title, notes,
+            ls_snapshot_find_explanation(page->report->snapshot, process->status.id, growth->stack));
     }
     guint rest = process->growth->len - shown;
     if (rest)

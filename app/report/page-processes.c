@@ -9,19 +9,18 @@
 /* In the order of the report. */
 typedef enum {
     RANK_DIAGNOSED,
-    RANK_LEAKY,
+    RANK_GROWING,
     RANK_PROGRAM,
-    RANK_LEAKY_BYSTANDER,
     RANK_IN_DOUBT, /* from here on, a line each at most */
-    RANK_CLEAN,
+    RANK_OTHER,
 } Rank;
 
-enum { MOST_CLEAN_PROGRAMS = 3, BUSY_PERCENT = 5 };
+enum { MOST_PROGRAMS = 3, BUSY_PERCENT = 5 };
 
 typedef struct {
     const LsProcess *process;
     Rank rank;
-    guint64 weight;
+    guint64 lost_bytes, weight;
 } Entry;
 
 static gboolean is_about_size(LsDiagnosisKind kind)
@@ -30,23 +29,45 @@ static gboolean is_about_size(LsDiagnosisKind kind)
            kind == LS_DIAGNOSIS_ALLOCATOR;
 }
 
-static Rank rank_process(const LsReport *report, const LsProcess *process, guint64 all_samples)
+/* Whether there is more to say of it than its leaks, which the run's list has. */
+static gboolean is_of_interest(const LsPage *page, const LsProcess *process)
 {
+    const LsCheck *check = ls_process_last_check(process);
+    return page->style->exhaustive || !ls_snapshot_has_checks(page->report->snapshot) ||
+           process->status.state == LS_PROCESS_RUNNING || process->accesses->len || process->older_blocks ||
+           (check && (check->retained->len || (check->complete && check->blind_spots->len)));
+}
+
+static Rank rank_for_a_line(const LsSnapshot *snapshot, const LsProcess *process)
+{
+    gboolean matters = process->problem || !ls_process_is_system_tool(snapshot, process);
+    return matters && ls_process_is_in_doubt(snapshot, process) ? RANK_IN_DOUBT : RANK_OTHER;
+}
+
+static Rank rank_process(const LsPage *page, const LsProcess *process, guint64 all_samples)
+{
+    const LsReport *report = page->report;
     const LsProcessStatus *status = &process->status;
     gboolean diagnosed = status->id == report->diagnosis->process_id;
-    gboolean leaky = ls_process_lost(process).blocks || process->growth->len;
-    if (report->snapshot->processes->len == 1 ||
-        (diagnosed && (leaky || is_about_size(report->diagnosis->kind))))
+    if (diagnosed && is_about_size(report->diagnosis->kind))
         return RANK_DIAGNOSED;
-    if (leaky)
-        return status->bystander ? RANK_LEAKY_BYSTANDER : RANK_LEAKY;
+    if (report->snapshot->processes->len == 1) {
+        gboolean is_clean =
+            report->diagnosis->kind == LS_DIAGNOSIS_NO_LEAKS && status->state == LS_PROCESS_EXITED;
+        return is_clean && !process->growth->len && !is_of_interest(page, process) ? RANK_OTHER
+                                                                                   : RANK_DIAGNOSED;
+    }
+    if (process->growth->len)
+        return RANK_GROWING;
     if (status->samples && status->samples >= all_samples / 100 * BUSY_PERCENT)
         return RANK_PROGRAM;
     gboolean profiled = !ls_snapshot_has_checks(report->snapshot) || process->accesses->len;
-    if (!status->bystander && status->state != LS_PROCESS_REPLACED &&
-        (!status->forked || (diagnosed && profiled)))
+    gboolean is_program =
+        status->state != LS_PROCESS_REPLACED && (!status->forked || (diagnosed && profiled));
+    if (!status->bystander && (is_program || ls_process_lost(process).blocks) &&
+        is_of_interest(page, process))
         return RANK_PROGRAM;
-    return ls_process_is_in_doubt(report->snapshot, process) ? RANK_IN_DOUBT : RANK_CLEAN;
+    return rank_for_a_line(report->snapshot, process);
 }
 
 static int compare_entries(gconstpointer one, gconstpointer other)
@@ -54,11 +75,14 @@ static int compare_entries(gconstpointer one, gconstpointer other)
     const Entry *a = one, *b = other;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
+    if (a->lost_bytes != b->lost_bytes)
+        return a->lost_bytes > b->lost_bytes ? -1 : 1;
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-static GArray *rank_processes(const LsReport *report)
+static GArray *rank_processes(const LsPage *page)
 {
+    const LsReport *report = page->report;
     const GPtrArray *processes = report->snapshot->processes;
     guint64 all_samples = 0;
     for (guint i = 0; i < processes->len; i++)
@@ -67,9 +91,9 @@ static GArray *rank_processes(const LsReport *report)
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (guint i = 0; i < processes->len; i++) {
         const LsProcess *process = g_ptr_array_index(processes, i);
-        Entry entry = {process, rank_process(report, process, all_samples), ls_process_lost(process).bytes};
-        if (entry.rank == RANK_PROGRAM)
-            entry.weight = process->status.samples + process->status.heap.peak_bytes;
+        const LsProcessStatus *status = &process->status;
+        Entry entry = {process, rank_process(page, process, all_samples), ls_process_lost(process).bytes,
+                       status->samples + status->heap.peak_bytes};
         g_array_append_val(entries, entry);
     }
     g_array_sort(entries, compare_entries);
@@ -77,23 +101,11 @@ static GArray *rank_processes(const LsReport *report)
     guint n_programs = 0;
     for (guint i = 0; i < entries->len; i++) {
         Entry *entry = &g_array_index(entries, Entry, i);
-        if (entry->rank == RANK_PROGRAM && ++n_programs > MOST_CLEAN_PROGRAMS)
-            *entry = (Entry){entry->process, ls_process_is_in_doubt(report->snapshot, entry->process)
-                                                 ? RANK_IN_DOUBT
-                                                 : RANK_CLEAN};
+        if (entry->rank == RANK_PROGRAM && !entry->lost_bytes && ++n_programs > MOST_PROGRAMS)
+            entry->rank = rank_for_a_line(report->snapshot, entry->process);
     }
     g_array_sort(entries, compare_entries);
     return entries;
-}
-
-static char *name_process(const LsProcess *process)
-{
-    g_autofree char *command = ls_format_command(process->command);
-    g_autofree char *shortened = ls_text_shorten(command, 100);
-    g_autofree char *state = ls_format_process_state(&process->status);
-    if (!process->status.pid)
-        return g_strdup_printf("%s (%s)", shortened, state);
-    return g_strdup_printf(_("%s (process %d, %s)"), shortened, process->status.pid, state);
 }
 
 static void add_heap(LsPage *page, const LsProcess *process)
@@ -141,7 +153,7 @@ static void add_memory(LsPage *page, const LsProcess *process)
 static void add_process(LsPage *page, const LsProcess *process)
 {
     const LsSnapshot *snapshot = page->report->snapshot;
-    g_autofree char *name = name_process(process);
+    g_autofree char *name = ls_page_name_process(process);
     page->style->heading(page, 1, name);
     if (process->status.bystander)
         page->style->line(page,
@@ -162,64 +174,36 @@ static void add_process(LsPage *page, const LsProcess *process)
         ls_page_add_samples(page, process);
 }
 
-static void add_process_line(LsPage *page, const Entry *entry)
-{
-    const LsSnapshot *snapshot = page->report->snapshot;
-    g_autofree char *name = name_process(entry->process);
-    LsAmount lost = ls_process_lost(entry->process);
-    if (lost.blocks) {
-        g_autofree char *amount = ls_format_amount(lost);
-        ls_page_line(page, _("%s: %s lost."), name, amount);
-    } else if (ls_process_is_in_doubt(snapshot, entry->process)) {
-        g_autofree char *doubt = ls_process_explain_doubt(snapshot, entry->process);
-        g_autofree char *safe = ls_text_safe(doubt);
-        ls_page_line(page, "%s: %s", name, safe);
-    } else if (ls_snapshot_has_checks(snapshot)) {
-        ls_page_line(page, _("%s: nothing lost."), name);
-    } else {
-        page->style->line(page, name);
-    }
-}
-
+/* For the processes without a section. A doubt is never left unsaid. */
 static void add_others(LsPage *page, const Entry *entries, guint count)
 {
     const LsSnapshot *snapshot = page->report->snapshot;
-    guint n_leaky = 0, n_in_doubt = 0, n_clean = 0, most = page->style->most_rows;
-    page->style->heading(page, 1, _("Other processes"));
+    guint n_in_doubt = 0, most = page->style->most_rows;
     for (guint i = 0; i < count; i++) {
-        if (i < most && (entries[i].rank != RANK_CLEAN || count <= most))
-            add_process_line(page, &entries[i]);
-        else if (ls_process_lost(entries[i].process).blocks)
-            n_leaky++;
-        else if (ls_process_is_in_doubt(snapshot, entries[i].process))
-            n_in_doubt++;
-        else
-            n_clean++;
+        if (rank_for_a_line(snapshot, entries[i].process) != RANK_IN_DOUBT || n_in_doubt++ >= most)
+            continue;
+        g_autofree char *name = ls_page_name_process(entries[i].process);
+        g_autofree char *doubt = ls_process_explain_doubt(snapshot, entries[i].process);
+        g_autofree char *safe = ls_text_safe(doubt), *line = g_strdup_printf("%s: %s", name, safe);
+        page->style->warning(page, line);
     }
-    if (n_leaky)
-        ls_page_line(page,
-                     ngettext("%u more process lost memory.", "%u more processes lost memory.", n_leaky),
-                     n_leaky);
-    if (n_in_doubt)
+    if (n_in_doubt > most)
         ls_page_line(page,
                      ngettext("%u more process was not fully checked.",
-                              "%u more processes were not fully checked.", n_in_doubt),
-                     n_in_doubt);
-    if (n_clean && ls_snapshot_has_checks(snapshot))
-        ls_page_line(page,
-                     ngettext("%u more process lost nothing.", "%u more processes lost nothing.", n_clean),
-                     n_clean);
-    else if (n_clean)
-        ls_page_line(page,
-                     ngettext("%u more process was recorded.", "%u more processes were recorded.", n_clean),
-                     n_clean);
+                              "%u more processes were not fully checked.", n_in_doubt - most),
+                     n_in_doubt - most);
+    guint rest = count - n_in_doubt;
+    if (rest && (page->style->exhaustive || !ls_snapshot_has_checks(snapshot)))
+        ls_page_line(
+            page, ngettext("%u more process was recorded.", "%u more processes were recorded.", rest), rest);
 }
 
 void ls_page_write(const LsReport *report, const LsPageStyle *style, gpointer data)
 {
     g_autofree guint8 *lineless = g_new0(guint8, report->symbols->modules->len + 1);
     LsPage page = {report, style, data, lineless};
-    g_autoptr(GArray) entries = rank_processes(report);
+    gboolean has_leaks = ls_page_add_leaks(&page);
+    g_autoptr(GArray) entries = rank_processes(&page);
     guint shown = 0;
     for (; shown < MIN(entries->len, style->most_processes); shown++) {
         const Entry *entry = &g_array_index(entries, Entry, shown);
@@ -227,7 +211,11 @@ void ls_page_write(const LsReport *report, const LsPageStyle *style, gpointer da
             break;
         add_process(&page, entry->process);
     }
+    if (!shown && entries->len == 1)
+        add_heap(&page, report->snapshot->processes->pdata[0]);
+    ls_page_add_suppressed(&page, !has_leaks && !shown);
     if (shown < entries->len)
         add_others(&page, &g_array_index(entries, Entry, shown), entries->len - shown);
+    ls_page_add_system_tools(&page);
     ls_page_add_missing_symbols(&page);
 }

@@ -3,6 +3,8 @@
 
 #include "snapshot/wording.h"
 
+#include <glib/gi18n.h>
+
 void ls_page_line(LsPage *page, const char *format, ...)
 {
     va_list arguments;
@@ -23,6 +25,16 @@ char *ls_page_name_frame(LsPage *page, const LsFrame *frame)
 char *ls_page_name_site(LsPage *page, const LsProcess *process, LsStackId stack)
 {
     return ls_page_name_frame(page, ls_functions_site(page->report->functions, process->stacks, stack));
+}
+
+char *ls_page_name_process(const LsProcess *process)
+{
+    g_autofree char *command = ls_format_command(process->command);
+    g_autofree char *shortened = ls_text_shorten(command, 100);
+    g_autofree char *state = ls_format_process_state(&process->status);
+    if (!process->status.pid)
+        return g_strdup_printf("%s (%s)", shortened, state);
+    return g_strdup_printf(_("%s (process %d, %s)"), shortened, process->status.pid, state);
 }
 
 LsTable *ls_table_new(const char *alignment, const char *const *header)

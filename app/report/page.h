@@ -17,6 +17,7 @@ typedef struct LsPage LsPage;
 typedef struct {
     /* These bound the page's length. */
     guint most_processes, most_leaks, most_rows, most_callers;
+    guint longest_list;  /* bytes, of names on one line */
     gboolean exhaustive; /* it also has the sections that the diagnosis does not call for */
 
     void (*heading)(LsPage *page, guint level, const char *text); /* 1 for a process, 2 within it */
@@ -34,13 +35,19 @@ struct LsPage {
     const LsPageStyle *style;
     gpointer data;    /* the style's own */
     guint8 *lineless; /* for each module, whether the page shows a frame of it without a line */
+    gboolean is_full; /* the style has no room for more stacks of leaks */
 };
 
 /* All that follows the diagnosis. */
 void ls_page_write(const LsReport *report, const LsPageStyle *style, gpointer data);
 
-void ls_page_add_check(LsPage *page, const LsProcess *process);
+/* Returns whether there are any. */
+gboolean ls_page_add_leaks(LsPage *page);
 void ls_page_add_leak(LsPage *page, const LsProcess *process, const LsLeak *leak);
+void ls_page_add_suppressed(LsPage *page, gboolean in_one_line);
+void ls_page_add_system_tools(LsPage *page);
+
+void ls_page_add_check(LsPage *page, const LsProcess *process);
 void ls_page_add_growth(LsPage *page, const LsProcess *process);
 void ls_page_add_types(LsPage *page, const LsProcess *process);
 void ls_page_add_retained(LsPage *page, const LsProcess *process);
@@ -57,6 +64,15 @@ void ls_page_line(LsPage *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 char *ls_page_name_frame(LsPage *page, const LsFrame *frame);
 char *ls_page_name_site(LsPage *page, const LsProcess *process, LsStackId stack);
 
+/* "./server -p 80 (process 4242, running)" */
+char *ls_page_name_process(const LsProcess *process);
+
+/* Appends the title and a line for each LsHolder to `notes`. */
+void ls_page_note_chain(LsPage *page, const LsProcess *process, const GArray *steps, const char *title,
+                        GPtrArray *notes);
+void ls_page_add_stack(LsPage *page, const LsProcess *process, LsStackId stack, const char *title,
+                       const GPtrArray *notes, const LsExplanation *explanation);
+
 /* `header` is a NULL-terminated list, or NULL. */
 LsTable *ls_table_new(const char *alignment, const char *const *header);
 void ls_table_free(LsTable *table);
@@ -65,9 +81,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsTable, ls_table_free)
 /* Takes an allocated string for each column. */
 void ls_table_add_row(LsTable *table, ...);
 
-/* These write as the text report does. Unless `whole`, a long stack or name is shortened. */
+/* These write as the text report does. Unless `whole`, a long stack or name is shortened. The second
+ * returns the number of lines. */
 void ls_text_write_table(FILE *out, const LsTable *table);
-void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole);
+guint ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole);
 void ls_text_write_explanation(const LsReport *report, const LsExplanationText *text);
 
 /* One line, if something is lost and nothing is explained. */

@@ -19,6 +19,7 @@ static const struct {
     {"valgrind-xml", ".xml", N_("Valgrind XML"), ls_write_valgrind_xml, TRUE},
     {"massif", ".massif", N_("Massif profile"), ls_write_massif, TRUE},
     {"folded", ".folded", N_("Folded stacks"), ls_write_folded},
+    {"sarif", ".sarif", N_("SARIF log"), ls_write_sarif, TRUE},
 };
 
 const char *ls_format_extension(LsFormat format)
@@ -41,7 +42,8 @@ gboolean ls_format_from_key(const char *key, LsFormat *format, GError **error)
     }
     g_autofree char *safe = ls_text_safe(key);
     g_set_error(error, LS_ERROR, LS_ERROR_INVALID_INPUT,
-                _("“%s” is not a format. Choose text, json, html, valgrind-xml, massif or folded."), safe);
+                _("“%s” is not a format. Choose text, json, html, sarif, valgrind-xml, massif or folded."),
+                safe);
     return FALSE;
 }
 
@@ -49,6 +51,8 @@ LsFormat ls_format_from_path(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
     g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (g_str_has_suffix(lower, ".sarif.json"))
+        return LS_FORMAT_SARIF;
     for (LsFormat format = 0; format < LS_N_FORMATS; format++) {
         if (g_str_has_suffix(lower, formats[format].extension))
             return format;

@@ -11,6 +11,7 @@ typedef enum {
     LS_FORMAT_VALGRIND_XML,
     LS_FORMAT_MASSIF,
     LS_FORMAT_FOLDED,
+    LS_FORMAT_SARIF,
     LS_N_FORMATS,
 } LsFormat;
 

@@ -1,6 +1,13 @@
 #include "report/stack-choice.h"
 
+#include "analysis/outcome.h"
 #include "analysis/stack-sums.h"
+
+/* A frame takes about 200 bytes. */
+enum {
+    FRAMES_BESIDE_LEAKS = 20000, /* in the whole run */
+    FRAMES_OF_PROFILE = 500000,  /* in each process, since the stacks are all that a profile has to tell */
+};
 
 typedef struct {
     float share;
@@ -33,7 +40,21 @@ static gint largest_first(gconstpointer one, gconstpointer other)
     return (a->share < b->share) - (a->share > b->share);
 }
 
-guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure)
+guint ls_count_listed_frames(const LsSnapshot *snapshot, const LsProcess *process)
+{
+    if (!snapshot->leak_check || snapshot->profile != LS_PROFILE_MEMORY)
+        return FRAMES_OF_PROFILE;
+    if (ls_process_is_system_tool(snapshot, process))
+        return 0;
+    guint n_sharing = 1;
+    for (guint i = 0; i < snapshot->processes->len; i++) {
+        const LsProcess *other = snapshot->processes->pdata[i];
+        n_sharing += other != process && !other->status.bystander && other->buckets->len;
+    }
+    return MAX(FRAMES_BESIDE_LEAKS / n_sharing, 1);
+}
+
+guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure, guint most_frames)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     guint64 accesses = 0;
@@ -46,7 +67,7 @@ guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure)
     g_array_sort(candidates, largest_first);
 
     guint8 *chosen = g_new0(guint8, process->stacks->len);
-    for (guint i = 0, n_frames = 0; i < candidates->len && n_frames < LS_MOST_LISTED_FRAMES; i++) {
+    for (guint i = 0, n_frames = 0; i < candidates->len && n_frames < most_frames; i++) {
         LsStackId stack = g_array_index(candidates, Candidate, i).stack;
         chosen[stack] = TRUE;
         for (; stack >= LS_FIRST_STACK; stack = g_array_index(process->stacks, LsStackNode, stack).parent)

@@ -4,8 +4,9 @@
 
 #include "analysis/measure.h"
 
-enum { LS_MOST_LISTED_FRAMES = 500000 };
+/* How many frames the stacks of this process may have in all: its share of the run's. */
+guint ls_count_listed_frames(const LsSnapshot *snapshot, const LsProcess *process);
 
 /* A flag for each stack of the process, to be freed with g_free(). All are set unless their frames pass the
  * limit; then those with the largest share of any counter are. */
-guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure);
+guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure, guint most_frames);

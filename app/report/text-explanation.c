@@ -83,7 +83,7 @@ void ls_text_suggest_explaining(const LsReport *report)
 {
     const LsProcess *process = ls_snapshot_find_process(report->snapshot, report->diagnosis->process_id);
     const LsCheck *check = process ? ls_process_last_check(process) : NULL;
-    if (!check || !check->totals[LS_VERDICT_LOST].blocks || report->snapshot->explanations->len ||
+    if (!check || report->diagnosis->kind != LS_DIAGNOSIS_LOST || report->snapshot->explanations->len ||
         (process->older_blocks && process->status.state != LS_PROCESS_RUNNING))
         return;
     g_autofree char *command = process->status.state == LS_PROCESS_RUNNING && !process->is_walked

@@ -3,6 +3,7 @@
 #include "report/report.h"
 #include "report/sources.h"
 #include "snapshot/wording.h"
+#include "symbols/demangle.h"
 
 #include <glib/gi18n.h>
 
@@ -13,12 +14,14 @@ enum {
     WIDEST_FUNCTION_COLUMN = 44,
     INNERMOST_FRAMES = 4,
     FRAMES_INSIDE_SITE = 2,
-    FRAMES_OUTSIDE_SITE = 10,
+    FRAMES_OUTSIDE_SITE = 8,
+    LINES_OF_LEAKS = 20, /* no stack is begun after so many, so that the report fits on a screen */
 };
 
 typedef struct {
     gboolean whole;     /* nothing is shortened */
     gboolean needs_gap; /* a table or a stack came last */
+    guint n_lines;      /* of stacks, with their titles and notes */
 } Text;
 
 static void open_gap(LsPage *page, gboolean always)
@@ -89,14 +92,19 @@ static char *describe_place(const LsReport *report, const LsFrame *frame)
     return g_strdup(below ? place + length + 1 : place);
 }
 
-/* What calls main is the same in every stack. */
+/* What calls main is the same in every stack. Rust's has its crate's name before it. */
 static guint count_to_main(const GPtrArray *frames, guint site)
 {
+    guint count = frames->len;
     for (guint i = frames->len; i > site; i--) {
-        if (g_strcmp0(((const LsFrame *)g_ptr_array_index(frames, i - 1))->function, "main") == 0)
+        const LsFrame *frame = g_ptr_array_index(frames, i - 1);
+        if (frame->symbol && frame->function && ls_symbol_is_rust(frame->symbol) &&
+            g_strcmp0(strstr(frame->function, "::"), "::main") == 0)
             return i;
+        if (count == frames->len && g_strcmp0(frame->function, "main") == 0)
+            count = i;
     }
-    return frames->len;
+    return count;
 }
 
 static void write_omitted(FILE *out, guint count)
@@ -105,43 +113,85 @@ static void write_omitted(FILE *out, guint count)
         fprintf(out, ngettext("      ... %u more frame\n", "      ... %u more frames\n", count), count);
 }
 
-void ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole)
+/* One line of a stack. */
+typedef struct {
+    const LsFrame *frame;
+    guint n_frames; /* that it stands for: with those of the standard library that it called */
+} Row;
+
+/* Sets `site` to the site's row. */
+static GArray *list_rows(const LsReport *report, const GPtrArray *frames, gboolean whole, guint *site)
+{
+    const LsBlame *blame = report->functions->blame;
+    guint site_frame = ls_blame_find_site(blame, frames);
+    guint length = whole ? frames->len : count_to_main(frames, site_frame);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
+    for (guint i = 0; i < length;) {
+        guint count = whole ? 1 : MIN(ls_count_folded_frames(blame, frames, i, site_frame), length - i);
+        if (i == site_frame)
+            *site = rows->len;
+        i += count;
+        g_array_append_vals(rows, &(Row){frames->pdata[i - 1], count}, 1);
+    }
+    return rows;
+}
+
+/* Returns how many frames they stood for. */
+static guint remove_rows(GArray *rows, guint first, guint count)
+{
+    guint n_frames = 0;
+    for (guint i = first; i < first + count; i++)
+        n_frames += g_array_index(rows, Row, i).n_frames;
+    g_array_remove_range(rows, first, count);
+    return n_frames;
+}
+
+static void write_row(const LsReport *report, const Row *row, const char *name, int width, gboolean is_site)
+{
+    g_autofree char *place = describe_place(report, row->frame);
+    int padding = *place ? MAX(width - width_of(name), 0) + 2 : 0;
+    fprintf(report->out, "    %s %s%*s%s", is_site ? ">" : " ", name, padding, "", place);
+    if (row->n_frames > 1) {
+        g_autofree char *folded = ls_format_folded_frames(row->n_frames - 1);
+        fprintf(report->out, "  (%s)", folded);
+    }
+    fputc('\n', report->out);
+}
+
+guint ls_text_write_frames(const LsReport *report, const GPtrArray *frames, gboolean cut, gboolean whole)
 {
     if (!frames->len)
-        return;
-    guint site = ls_blame_find_site(report->functions->blame, frames);
-    guint length = whole ? frames->len : count_to_main(frames, site);
-    guint end = whole ? length : MIN(length, site + 1 + FRAMES_OUTSIDE_SITE);
+        return 0;
+    guint site = 0;
+    g_autoptr(GArray) rows = list_rows(report, frames, whole, &site);
+    guint end = whole ? rows->len : MIN(rows->len, site + 1 + FRAMES_OUTSIDE_SITE);
+    guint n_outer = remove_rows(rows, end, rows->len - end), n_inner = 0;
     /* Deep in a library, the innermost frames say what the block is, and those next to the site say who asked
-     * for it.
-     */
-    guint omitted = whole || site <= INNERMOST_FRAMES + FRAMES_INSIDE_SITE + 1
-                        ? 0
-                        : site - FRAMES_INSIDE_SITE - INNERMOST_FRAMES;
+     * for it. */
+    if (!whole && site > INNERMOST_FRAMES + FRAMES_INSIDE_SITE + 1) {
+        n_inner = remove_rows(rows, INNERMOST_FRAMES, site - FRAMES_INSIDE_SITE - INNERMOST_FRAMES);
+        site = INNERMOST_FRAMES + FRAMES_INSIDE_SITE;
+    }
 
-    g_autoptr(GPtrArray) shown = g_ptr_array_copy((GPtrArray *)frames, NULL, NULL);
-    g_ptr_array_set_size(shown, (gint)end);
-    if (omitted)
-        g_ptr_array_remove_range(shown, INNERMOST_FRAMES, omitted);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     int width = 0;
-    for (guint i = 0; i < shown->len; i++) {
-        g_autofree char *name = ls_format_function(report->symbols, g_ptr_array_index(shown, i));
+    for (guint i = 0; i < rows->len; i++) {
+        const LsFrame *frame = g_array_index(rows, Row, i).frame;
+        g_autofree char *name =
+            (whole ? ls_format_whole_function : ls_format_function)(report->symbols, frame);
         g_ptr_array_add(names, ls_text_shorten(name, whole ? G_MAXUINT : LONGEST_CELL));
         if (width_of(name) <= WIDEST_FUNCTION_COLUMN)
             width = MAX(width, width_of(name));
     }
-    for (guint i = 0; i < shown->len; i++) {
-        const char *name = g_ptr_array_index(names, i);
-        g_autofree char *place = describe_place(report, g_ptr_array_index(shown, i));
-        int padding = *place ? MAX(width - width_of(name), 0) + 2 : 0;
+    for (guint i = 0; i < rows->len; i++) {
         if (i == INNERMOST_FRAMES)
-            write_omitted(report->out, omitted);
-        fprintf(report->out, "    %s %s%*s%s\n", i == site - omitted ? ">" : " ", name, padding, "", place);
+            write_omitted(report->out, n_inner);
+        write_row(report, &g_array_index(rows, Row, i), names->pdata[i], width, i == site);
     }
-    write_omitted(report->out, length - end);
-    if (cut && end == frames->len)
+    write_omitted(report->out, n_outer);
+    if (cut && !n_outer && (whole || count_to_main(frames, 0) == frames->len))
         fprintf(report->out, "      %s\n", _("... the outer frames were not recorded"));
+    return rows->len + (n_inner > 0) + (n_outer > 0);
 }
 
 static void write_stack(LsPage *page, const char *title, const GPtrArray *frames, gboolean cut,
@@ -154,7 +204,8 @@ static void write_stack(LsPage *page, const char *title, const GPtrArray *frames
     fprintf(page->report->out, "%s\n", shortened);
     if (explanation)
         ls_text_write_explanation(page->report, explanation);
-    ls_text_write_frames(page->report, frames, cut, text->whole);
+    text->n_lines += ls_text_write_frames(page->report, frames, cut, text->whole) + notes->len + 2;
+    page->is_full = text->n_lines >= LINES_OF_LEAKS;
     for (guint i = 0; i < notes->len; i++) {
         g_autofree char *note = ls_text_shorten(g_ptr_array_index(notes, i), longest);
         fprintf(page->report->out, "  %s\n", note);
@@ -167,6 +218,7 @@ static const LsPageStyle text_style = {
     .most_leaks = 15,
     .most_rows = 8,
     .most_callers = 3,
+    .longest_list = 80,
     .heading = write_heading,
     .line = write_line,
     .warning = write_warning,

@@ -103,6 +103,7 @@ static const LsSchema frames = {FIELDS(LsFrame,
     FIELD(LsFrame, "file", file),
     FIELD(LsFrame, "line", line),
     FIELD(LsFrame, "aliases", aliases),
+    FIELD(LsFrame, "kind", kind, .limit = LS_N_FUNCTION_KINDS),
     CODED(LsFrame, "location", location, LS_CODING_STEP))};
 
 const LsSchema ls_symbols_schema = {FIELDS(LsSymbols,

@@ -14,6 +14,7 @@ static void clear_leak(gpointer data)
     LsLeak *leak = data;
     g_free(leak->suppression);
     g_free(leak->unloaded_holder);
+    g_free(leak->contents);
     g_free(leak->type.name);
     g_clear_pointer(&leak->cycle, g_array_unref);
     g_clear_pointer(&leak->blocks, g_array_unref);
@@ -77,6 +78,32 @@ static void clear_check(gpointer data)
 }
 
 LS_DEFINE_REF_AND_UNREF(LsCheck, ls_check, clear_check)
+
+static LsLeak copy_leak(LsLeak leak)
+{
+    leak.suppression = g_strdup(leak.suppression);
+    leak.unloaded_holder = g_strdup(leak.unloaded_holder);
+    leak.contents = g_strdup(leak.contents);
+    leak.type.name = g_strdup(leak.type.name);
+    leak.cycle = leak.cycle ? g_array_ref(leak.cycle) : NULL;
+    leak.blocks = leak.blocks ? g_array_ref(leak.blocks) : NULL;
+    return leak;
+}
+
+LsCheck *ls_check_copy(const LsCheck *check)
+{
+    LsCheck *copy = g_atomic_rc_box_dup(sizeof *check, (LsCheck *)check);
+    g_ptr_array_ref(copy->blind_spots);
+    g_array_ref(copy->types);
+    g_array_ref(copy->chains);
+    g_array_ref(copy->retained);
+    copy->leaks = array_with_clear(sizeof(LsLeak), clear_leak);
+    for (guint i = 0; i < check->leaks->len; i++) {
+        LsLeak leak = copy_leak(g_array_index(check->leaks, LsLeak, i));
+        g_array_append_val(copy->leaks, leak);
+    }
+    return copy;
+}
 
 LsAmount ls_check_lost(const LsCheck *check)
 {

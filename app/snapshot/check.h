@@ -41,6 +41,7 @@ typedef struct {
     char *suppression;     /* the name of the rule that hid them, or NULL */
     char *unloaded_holder; /* the path of a module that held such blocks until it was unloaded, or NULL */
     GArray *blocks;        /* LsListedBlock: the first LS_LISTED_BLOCKS */
+    char *contents;        /* the start of the first block, as safe text; or NULL. Never in a capture. */
     LsObjectType type;
     GArray
         *cycle; /* LsHolder, of which the last points back at the first; NULL or empty if they lie on none */
@@ -144,6 +145,9 @@ LsCheck *ls_check_new(void);
 LsCheck *ls_check_ref(LsCheck *check);
 void ls_check_unref(LsCheck *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsCheck, ls_check_unref)
+
+/* A copy whose totals and leaks may be changed until it is published. */
+LsCheck *ls_check_copy(const LsCheck *check);
 
 /* Indirectly lost blocks included. */
 LsAmount ls_check_lost(const LsCheck *check);

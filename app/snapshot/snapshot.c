@@ -48,14 +48,35 @@ LsProcess *ls_process_new(void)
     return process;
 }
 
-static void clear_process(gpointer data)
+static void for_each_array(const LsProcess *process, GDestroyNotify function)
 {
-    LsProcess *process = data;
     GArray *arrays[] = {process->stacks,   process->threads,  process->buckets,     process->mapping_buckets,
                         process->accesses, process->timeline, process->check_marks, process->cohorts,
                         process->map,      process->growth};
     for (gsize i = 0; i < G_N_ELEMENTS(arrays); i++)
-        g_array_unref(arrays[i]);
+        function(arrays[i]);
+}
+
+static void keep_array(gpointer array)
+{
+    g_array_ref(array);
+}
+
+LsProcess *ls_process_copy_without_checks(const LsProcess *process)
+{
+    LsProcess *copy = g_atomic_rc_box_dup(sizeof *process, (LsProcess *)process);
+    for_each_array(copy, keep_array);
+    copy->checks = g_ptr_array_new_with_free_func((GDestroyNotify)ls_check_unref);
+    copy->command = g_strdupv(process->command);
+    copy->executable = g_strdup(process->executable);
+    copy->problem = g_strdup(process->problem);
+    return copy;
+}
+
+static void clear_process(gpointer data)
+{
+    LsProcess *process = data;
+    for_each_array(process, (GDestroyNotify)g_array_unref);
     g_ptr_array_unref(process->checks);
     g_strfreev(process->command);
     g_free(process->executable);

@@ -168,6 +168,9 @@ LsProcess *ls_process_ref(LsProcess *process);
 void ls_process_unref(LsProcess *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsProcess, ls_process_unref)
 
+/* It shares the other arrays. */
+LsProcess *ls_process_copy_without_checks(const LsProcess *process);
+
 /* Empty arrays of LsGrowth and of LsGrowthPart, which free their elements' contents. */
 GArray *ls_growth_array_new(void);
 GArray *ls_growth_part_array_new(void);

@@ -1,5 +1,7 @@
 #include "snapshot/wording.h"
 
+#include "symbols/short-name.h"
+
 #include <glib/gi18n.h>
 
 enum { LONGEST_TYPE = 100 };
@@ -12,6 +14,12 @@ char *ls_format_amount(LsAmount amount)
 }
 
 char *ls_format_function(const LsSymbols *symbols, const LsFrame *frame)
+{
+    g_autofree char *name = ls_frame_short_name(symbols, frame);
+    return ls_text_safe(name);
+}
+
+char *ls_format_whole_function(const LsSymbols *symbols, const LsFrame *frame)
 {
     g_autofree char *label = ls_frame_label(symbols, frame);
     return ls_text_safe(label);
@@ -39,8 +47,16 @@ char *ls_format_frame(const LsSymbols *symbols, const LsFrame *frame)
     return *place && !names_place ? g_strdup_printf("%s (%s)", function, place) : g_steal_pointer(&function);
 }
 
+char *ls_format_folded_frames(guint count)
+{
+    return g_strdup_printf(ngettext("+%u inner frame", "+%u inner frames", count), count);
+}
+
 char *ls_format_type(const char *name)
 {
+    /* gcc names that type for the coroutine's symbol. */
+    if (name && strstr(name, "_Z") && g_str_has_suffix(name, ".Frame"))
+        return g_strdup("{coroutine frame}");
     g_autofree char *safe = ls_text_safe(name ?: _("Unknown type"));
     return ls_text_shorten(safe, LONGEST_TYPE);
 }
@@ -64,6 +80,14 @@ char *ls_format_leak(const LsLeak *leak)
     g_autofree char *objects = ls_format_objects(leak->amount.blocks, leak->type.name);
     g_autofree char *size = ls_format_size(leak->amount.bytes);
     return g_strdup_printf("%s, %s", objects, size);
+}
+
+char *ls_format_leak_title(const LsLeak *leak, const char *site)
+{
+    g_autofree char *amount = ls_format_leak(leak);
+    const char *verdict = ls_verdict_name(leak->verdict);
+    return site ? g_strdup_printf(_("%s: %s, allocated in %s"), verdict, amount, site)
+                : g_strdup_printf("%s: %s", verdict, amount);
 }
 
 char *ls_format_references(const LsLeak *leak)
@@ -142,6 +166,27 @@ char *ls_format_cycle(const GArray *steps)
             g_string_append_printf(text, "%s%s", text->len ? " → " : "", member);
     }
     return g_string_free(text, text->len == 0);
+}
+
+char *const *ls_process_command(const LsProcess *process)
+{
+    static const char *const with_value[] = {
+        "--argv0",         "--audit",        "--glibc-hwcaps-mask", "--glibc-hwcaps-prepend",
+        "--inhibit-rpath", "--library-path", "--preload",           NULL};
+    char *const *word = process->command;
+    if (!word || !*word ||
+        !(g_str_equal(basename(*word), "ld.so") || g_str_has_prefix(basename(*word), "ld-linux")))
+        return word;
+    for (word++; *word && g_str_has_prefix(*word, "--"); word++)
+        word += word[1] && g_strv_contains(with_value, *word);
+    return *word ? word : process->command;
+}
+
+char *ls_format_program(const LsProcess *process)
+{
+    char *const *command = ls_process_command(process);
+    g_autofree char *name = g_path_get_basename(command && *command ? *command : "?");
+    return ls_text_safe(name);
 }
 
 char *ls_format_process_state(const LsProcessStatus *status)

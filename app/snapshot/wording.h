@@ -10,11 +10,17 @@ char *ls_format_amount(LsAmount amount);
 /* "parse_header", or "libfoo.so+0x1a2b" */
 char *ls_format_function(const LsSymbols *symbols, const LsFrame *frame);
 
+/* The same with its parameters and all its template arguments. */
+char *ls_format_whole_function(const LsSymbols *symbols, const LsFrame *frame);
+
 /* "http.c:118", or else the module's name, or else "". With `whole_path`, folders are kept. */
 char *ls_format_place(const LsSymbols *symbols, const LsFrame *frame, gboolean whole_path);
 
 /* "parse_header (http.c:118)" */
 char *ls_format_frame(const LsSymbols *symbols, const LsFrame *frame);
+
+/* "+6 inner frames", for a call into the standard library. */
+char *ls_format_folded_frames(guint count);
 
 /* `name` may be NULL, for blocks of unknown type. */
 char *ls_format_type(const char *name);
@@ -28,6 +34,9 @@ gboolean ls_type_is_worth_a_title(const char *name);
 /* "10 × GtkListStore, 1.2 kB", and without a type "1.2 kB in 10 blocks" */
 char *ls_format_leak(const LsLeak *leak);
 
+/* "Lost: 10 × GtkListStore, 1.2 kB, allocated in SITE". `site` is NULL for blocks without a stack. */
+char *ls_format_leak_title(const LsLeak *leak, const char *site);
+
 /* A sentence on the count of references that a leak's objects have, or NULL if that is not known. */
 char *ls_format_references(const LsLeak *leak);
 
@@ -37,6 +46,12 @@ char *ls_format_cycle(const GArray *steps);
 /* A root: "server.history". Or blocks and their site, which is NULL for a root: "3 × entry.next, from
  * add_entry (cache.c:40)", and without a type "3 blocks from add_entry (cache.c:40)". */
 char *ls_format_holder(const LsSymbols *symbols, const LsHolder *holder, const LsFrame *site);
+
+/* Its command, from the program on if that was started through ld.so. May be NULL or empty. */
+char *const *ls_process_command(const LsProcess *process);
+
+/* The program's name, without its folder. */
+char *ls_format_program(const LsProcess *process);
 
 /* "running", "exited with status 1", "killed by SIGSEGV" and so on */
 char *ls_format_process_state(const LsProcessStatus *status);

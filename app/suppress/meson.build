@@ -2,6 +2,7 @@ app_sources += files(
   'leak-filter.c',
   'library-losses.c',
   'process-rules.c',
+  'snapshot-filter.c',
   'suppression-reader.c',
   'suppression-writer.c',
   'suppressions.c',

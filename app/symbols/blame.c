@@ -157,17 +157,23 @@ static gboolean is_skipped(const LsBlame *blame, const LsFrame *frame)
            (frame->symbol && g_hash_table_contains(blame->skipped_names, frame->symbol));
 }
 
-/* Standard libraries of C++ and Rust, wherever their compiler is installed, and crates that Cargo fetched. */
-static gboolean is_library_source(const char *file)
+/* Of C++ and Rust, wherever their compiler is installed. */
+static gboolean is_standard_source(const char *file)
 {
-    static const char *const parts[] = {"/include/c++/", "/lib/gcc/",   "/lib/clang/",
-                                        "/rustlib/src/", "/src/rustc-", "/.cargo/registry/"};
+    static const char *const parts[] = {"/include/c++/", "/rustlib/src/", "/src/rustc-"};
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (strstr(file, parts[i]))
             return TRUE;
     }
-    return ls_path_is_system(file) || g_str_has_prefix(file, "/rustc/") ||
-           g_str_has_prefix(file, "/rust/deps/") || g_str_has_prefix(file, "/cargo/registry/");
+    return g_str_has_prefix(file, "/rustc/") || g_str_has_prefix(file, "/rust/deps/");
+}
+
+/* Also a compiler's headers, and crates that Cargo fetched. */
+static gboolean is_library_source(const char *file)
+{
+    return is_standard_source(file) || ls_path_is_system(file) || strstr(file, "/lib/gcc/") ||
+           strstr(file, "/lib/clang/") || strstr(file, "/.cargo/registry/") ||
+           g_str_has_prefix(file, "/cargo/registry/");
 }
 
 /* For code without lines. "core" and "alloc" are fair names for a user's C++ namespace. */
@@ -175,7 +181,7 @@ static gboolean is_library_name(const LsFrame *frame)
 {
     const char *name = frame->function + strspn(frame->function, "<");
     if (g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gnu_cxx::") ||
-        g_str_equal(name, "_start"))
+        g_str_has_prefix(name, "__rustc::") || g_str_equal(name, "_start"))
         return TRUE;
     return frame->symbol && ls_symbol_is_rust(frame->symbol) &&
            (g_str_has_prefix(name, "core::") || g_str_has_prefix(name, "alloc::") ||
@@ -208,7 +214,7 @@ static LsFrameRank judge_rank(const LsBlame *blame, const LsFrame *frame)
 {
     if (ls_frame_is_known_wrapper(frame))
         return LS_RANK_WRAPPER;
-    if (is_skipped(blame, frame))
+    if (is_skipped(blame, frame) || ls_frame_is_own_wrapper(frame))
         return LS_RANK_SKIPPED;
     const LsModule *module = ls_frame_module(blame->symbols, frame);
     gboolean is_system = module && module->system;
@@ -274,6 +280,29 @@ guint ls_blame_find_site(const LsBlame *blame, const GPtrArray *frames)
             break;
     }
     return ls_site_search_result(&search);
+}
+
+static gboolean is_standard_library(const LsBlame *blame, const LsFrame *frame)
+{
+    if (ls_blame_role(blame, frame) == LS_FRAME_OWN)
+        return FALSE;
+    const LsModule *module = ls_frame_module(blame->symbols, frame);
+    return (frame->file && is_standard_source(frame->file)) || (frame->function && is_library_name(frame)) ||
+           (module && strstr(module->path, "/libstdc++.so"));
+}
+
+guint ls_count_folded_frames(const LsBlame *blame, const GPtrArray *frames, guint first, guint site)
+{
+    guint end = first, limit = first <= site ? site : frames->len;
+    /* Such as the program's own operator new, or Rust's __rust_alloc. */
+    while (first == 0 && end < limit && ls_blame_rank(blame, frames->pdata[end]) == LS_RANK_WRAPPER &&
+           !is_standard_library(blame, frames->pdata[end]))
+        end++;
+    if (end == limit || !is_standard_library(blame, frames->pdata[end]))
+        return 1;
+    while (end < limit && is_standard_library(blame, frames->pdata[end]))
+        end++;
+    return end - first;
 }
 
 LsMaker ls_blame_find_maker(const LsBlame *blame, const GPtrArray *frames)

@@ -23,7 +23,7 @@ LsFrameRole ls_blame_role(const LsBlame *blame, const LsFrame *frame);
 
 /* How good a site a frame is: the last is the best. */
 typedef enum {
-    LS_RANK_SKIPPED,
+    LS_RANK_SKIPPED,    /* by the user's wish, or as a project's own wrapper */
     LS_RANK_WRAPPER,    /* a well-known one, whose helpers are no sites either */
     LS_RANK_EVENT_LOOP, /* whoever runs it is not to blame for all that it calls */
     LS_RANK_GLIB,       /* it makes objects for every other library */
@@ -48,6 +48,10 @@ guint ls_site_search_result(const LsSiteSearch *search);
 
 /* `frames` holds const LsFrame pointers, innermost first, and is not empty. Returns the index of the site. */
 guint ls_blame_find_site(const LsBlame *blame, const GPtrArray *frames);
+
+/* How many frames from `first` outwards read as one, the outermost of them: those of the standard library of
+ * C++ or Rust, short of the site. At least 1. */
+guint ls_count_folded_frames(const LsBlame *blame, const GPtrArray *frames, guint first, guint site);
 
 /* How much the program had to do with an allocation: the last is the most. */
 typedef enum {

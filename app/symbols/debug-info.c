@@ -2,6 +2,7 @@
 
 #include "base/range-index.h"
 #include "symbols/line-program.h"
+#include "symbols/wrappers.h"
 
 #include <elfutils/libdwelf.h>
 
@@ -250,9 +251,50 @@ static const char *numbered_file(LsDebugInfo *info, LsUnit *unit, Dwarf_Word num
     return full_path(info, unit, dwarf_filesrc(files, number, NULL, NULL));
 }
 
+/* Sets `type` to that of `die`, less typedefs and qualifiers, and returns its tag; 0 for void. */
+static int find_type(Dwarf_Die *die, Dwarf_Die *type)
+{
+    return ls_die_follow(die, DW_AT_type, type) && dwarf_peel_type(type, type) == 0 ? dwarf_tag(type) : 0;
+}
+
+static gboolean takes_number(Dwarf_Die *function)
+{
+    Dwarf_Die origin, child, type;
+    function = ls_die_follow(function, DW_AT_abstract_origin, &origin) ? &origin : function;
+    for (gboolean more = ls_die_first_child(function, &child); more; more = ls_die_next(&child)) {
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter && find_type(&child, &type) == DW_TAG_base_type)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* "void *" or "char *". What returns a pointer to anything else makes an object, and is a good site. */
+static gboolean returns_raw_memory(Dwarf_Die *function)
+{
+    Dwarf_Die pointer, target;
+    if (find_type(function, &pointer) != DW_TAG_pointer_type)
+        return FALSE;
+    int tag = find_type(&pointer, &target);
+    return tag == 0 || (tag == DW_TAG_base_type && dwarf_bytesize(&target) == 1);
+}
+
+static LsFunctionKind judge_kind(Dwarf_Die *function)
+{
+    const char *name = ls_die_string(function, DW_AT_name);
+    if (!name)
+        return LS_FUNCTION_PLAIN;
+    if (g_str_has_prefix(name, "operator()") && dwarf_hasattr_integrate(function, DW_AT_artificial))
+        return LS_FUNCTION_LAMBDA;
+    gboolean is_allocator =
+        ls_name_suggests_copying(name) || (ls_name_suggests_allocating(name) && takes_number(function));
+    return is_allocator && returns_raw_memory(function) ? LS_FUNCTION_ALLOCATOR : LS_FUNCTION_PLAIN;
+}
+
 static LsSourcePlace place_of_call(LsDebugInfo *info, LsUnit *unit, Dwarf_Die *caller, Dwarf_Die *call)
 {
-    LsSourcePlace place = {.symbol = ls_die_symbol(caller), .name = ls_die_string(caller, DW_AT_name)};
+    LsSourcePlace place = {.symbol = ls_die_symbol(caller),
+                           .name = ls_die_string(caller, DW_AT_name),
+                           .kind = judge_kind(caller)};
     Dwarf_Word number = 0;
     if (ls_die_number(call, DW_AT_call_file, &number))
         place.file = numbered_file(info, unit, number);
@@ -301,5 +343,6 @@ void ls_debug_info_find(LsDebugInfo *info, guint64 address, GArray *places)
     LsSourcePlace innermost = place_of_address(info, unit, address);
     innermost.symbol = function ? ls_die_symbol(&scope) : NULL;
     innermost.name = function ? ls_die_string(&scope, DW_AT_name) : NULL;
+    innermost.kind = function ? judge_kind(&scope) : LS_FUNCTION_PLAIN;
     g_array_insert_val(places, first, innermost);
 }

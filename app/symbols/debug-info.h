@@ -3,6 +3,7 @@
 #pragma once
 
 #include "symbols/debug-search.h"
+#include "symbols/symbols.h"
 
 typedef struct LsDebugInfo LsDebugInfo;
 
@@ -12,6 +13,7 @@ typedef struct {
     const char *name;   /* as written, without scopes; or NULL */
     const char *file;   /* or NULL */
     guint32 line;
+    LsFunctionKind kind;
 } LsSourcePlace;
 
 /* glibc and its loader. */

@@ -19,6 +19,7 @@ app_sources += files(
   'line-program.c',
   'module-names.c',
   'object-file.c',
+  'short-name.c',
   'symbolizer.c',
   'symbols.c',
   'type-members.c',

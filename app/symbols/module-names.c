@@ -127,6 +127,7 @@ void ls_module_names_append_location(LsModuleNames *names, LsSymbols *table, gui
             .symbol = ls_symbols_keep_string(table, place->symbol),
             .file = ls_symbols_keep_string(table, place->file),
             .line = place->line,
+            .kind = place->kind,
             .location = table->locations->len,
             .aliases = i + 1 < places->len ? ls_symbols_keep_string(table, place->name)
                                            : keep_aliases(names, table, place->symbol, offset),

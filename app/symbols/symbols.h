@@ -29,6 +29,14 @@ typedef struct {
     const char *needed;    /* as from ls_elf_file_list_needed(); NULL if unknown, as in a capture */
 } LsModule;
 
+/* As far as debug information tells. */
+typedef enum {
+    LS_FUNCTION_PLAIN,
+    LS_FUNCTION_LAMBDA,
+    LS_FUNCTION_ALLOCATOR, /* named and declared as malloc or strdup are */
+    LS_N_FUNCTION_KINDS,
+} LsFunctionKind;
+
 typedef struct {
     const char *function; /* demangled, or NULL */
     const char *symbol;   /* as linked, or NULL */
@@ -38,6 +46,7 @@ typedef struct {
     /* Other symbols at the function's address, with newlines between them; of an inlined function, its name
      * without scopes. Or NULL. */
     const char *aliases;
+    LsFunctionKind kind;
 } LsFrame;
 
 typedef struct {

@@ -79,6 +79,30 @@ static gboolean is_operator_new(const char *name)
     return g_str_has_suffix(name, "operator new") || g_str_has_suffix(name, "operator new[]");
 }
 
+/* A pool takes large blocks for itself, which are not those that its callers asked for. */
+gboolean ls_name_suggests_allocating(const char *name)
+{
+    return strcasestr(name, "alloc") && !strcasestr(name, "pool") && !strcasestr(name, "arena") &&
+           !strcasestr(name, "slab");
+}
+
+gboolean ls_name_suggests_copying(const char *name)
+{
+    return strcasestr(name, "strdup") || strcasestr(name, "strndup") || strcasestr(name, "memdup");
+}
+
+/* Without a declaration to go by, only a name that ends as an allocator's does. */
+static gboolean has_name_of_allocator(const char *name)
+{
+    static const char *const endings[] = {"_malloc", "_calloc",  "_realloc",
+                                          "_strdup", "_strndup", "_mem_alloc"};
+    for (gsize i = 0; i < G_N_ELEMENTS(endings); i++) {
+        if (g_str_has_suffix(name, endings[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 gboolean ls_frame_is_known_wrapper(const LsFrame *frame)
 {
     static GOnce once = G_ONCE_INIT;
@@ -93,4 +117,10 @@ gboolean ls_frame_is_known_wrapper(const LsFrame *frame)
             return TRUE;
     }
     return g_hash_table_contains(index->names, name) || is_operator_new(name);
+}
+
+gboolean ls_frame_is_own_wrapper(const LsFrame *frame)
+{
+    return frame->kind == LS_FUNCTION_ALLOCATOR ||
+           (frame->function && !frame->file && has_name_of_allocator(frame->function));
 }

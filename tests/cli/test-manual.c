@@ -59,7 +59,8 @@ static void test_completion(void)
     scratch_write("one.txt", "");
     assert_offers("leakscope-cli r", "report\nrun\n");
     assert_offers("leakscope-cli run --profile c", "cycles\n");
-    assert_offers("leakscope-cli report --format ", "folded\nhtml\njson\nmassif\ntext\nvalgrind-xml\n");
+    assert_offers("leakscope-cli report --format ",
+                  "folded\nhtml\njson\nmassif\nsarif\ntext\nvalgrind-xml\n");
     assert_offers("leakscope-cli diff on", "one.leakscope\n");
     assert_offers("leakscope-cli run --rate 1k -- leakscope-cl", "leakscope-cli\n");
     assert_offers("leakscope-cli explain --from one.l", "one.leakscope\n");

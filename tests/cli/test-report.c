@@ -111,6 +111,28 @@ static void test_valgrind_xml(void)
     assert_prints("xmllint --xpath 'string(//suppcounts/pair/count)' a.xml", "4\n");
 }
 
+#define VALIDATE_SARIF "/usr/bin/python3 -m jsonschema \"$G_TEST_SRCDIR\"/cli/sarif/*.json --instance "
+
+static void test_sarif(void)
+{
+    LsSnapshot *snapshot = made_up_sample(LS_PROFILE_MEMORY);
+    made_up_explain_sample(snapshot);
+    save(snapshot, SAMPLE);
+    assert_prints("$CLI report -o a.sarif " SAMPLE " && " VALIDATE_SARIF "a.sarif", "");
+    g_free(scratch_shell(1, "sed s/startLine/line/ a.sarif >b.sarif; " VALIDATE_SARIF "b.sarif 2>/dev/null"));
+
+    g_autoptr(CliRun) run = cli_call(ARGS("report", "--format", "sarif", SAMPLE));
+    JsonObject *log = cli_object(run->json, "runs.0");
+    JsonObject *leak = cli_search(log, "results", "locations.0.logicalLocations.0.name", "load_config");
+    g_assert_cmpstr(cli_string(leak, "level"), ==, "error");
+    g_assert_cmpint(cli_int(leak, "locations.0.physicalLocation.region.startLine"), ==, 52);
+    g_assert_cmpint(cli_int(leak, "properties.bytes"), ==, 96000);
+    g_assert_nonnull(cli_search(log, "results", "ruleId", "growth"));
+    g_assert_nonnull(cli_search(log, "results", "ruleId", "possible"));
+    cli_assert_contains(cli_string(log, "results.0.relatedLocations.0.message.text"), "dropped: ");
+    g_assert_false(cli_boolean(log, "invocations.0.executionSuccessful"));
+}
+
 static void test_massif(void)
 {
     LsSnapshot *snapshot = made_up_sample(LS_PROFILE_MEMORY);
@@ -214,6 +236,49 @@ static void test_diff(void)
     assert_diff("blind", "small", 125, "may be old");
 }
 
+static void test_options_for_captures(void)
+{
+    save_leak("clean", 0, TRUE);
+    save_leak("small", 8, TRUE);
+    scratch_write("make.supp", "leak:make\n");
+    assert_prints("$CLI report --skip-funcs make small | head -1",
+                  "Memory was lost: 8 bytes in 1 block, from main (a.c:1).\n");
+    assert_prints("grep New: <($CLI diff --skip-funcs make clean small)",
+                  "New: 8 bytes in 1 block, allocated in main (a.c:1)\n");
+    assert_prints("cat make.supp | $CLI diff --suppressions /dev/stdin clean small | head -1",
+                  "No leak is new or has grown.\n");
+    assert_refused(ARGS("report", "--skip-funcs", "/(/", "small"), "Cannot skip");
+    assert_refused(ARGS("diff", "--suppressions", "none", "clean", "small"), "Cannot read the suppressions");
+
+    build_orders();
+    scratch_write("lose.supp", "leak:^lose$\n");
+    g_free(scratch_shell(23, "$CLI run -o a.leakscope -- ./orders lose more </dev/null 2>&1"));
+    g_autoptr(CliRun) run =
+        cli_call(ARGS("report", "--format", "json", "--suppressions", "lose.supp", "a.leakscope"));
+    cli_assert_total(run->process, "suppressed", 46, 2);
+    cli_assert_total(run->process, "indirect", 0, 0);
+    cli_assert_total(run->process, "lost", 72, 1);
+    g_assert_cmpuint(cli_length(run->process, "checks.0.leaks"), ==, 2);
+}
+
+/* As when the baseline is of a release that did not know such wrappers. */
+static void test_diff_with_a_new_wrapper(void)
+{
+    for (LsFunctionKind kind = LS_FUNCTION_PLAIN; kind <= LS_FUNCTION_ALLOCATOR;
+         kind += LS_FUNCTION_ALLOCATOR) {
+        LsSnapshot *snapshot = made_up_snapshot();
+        LsProcess *process = made_up_process(snapshot, "demo");
+        made_up_check(process);
+        LsStackId stack = made_up_stack(snapshot, process, "main@a.c:1 > my_alloc@a.c:9");
+        made_up_leak(process, LS_VERDICT_LOST, stack, 8, 1);
+        g_autoptr(GPtrArray) frames = ls_stack_frames(snapshot->symbols, process->stacks, stack);
+        ((LsFrame *)frames->pdata[0])->kind = kind;
+        save(snapshot, kind == LS_FUNCTION_PLAIN ? "old" : "new");
+    }
+    assert_prints("$CLI report new | grep -c 'from main'", "1\n");
+    assert_diff("old", "new", 0, "1 leak is unchanged.");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -222,11 +287,14 @@ int main(int argc, char **argv)
     scratch_add_test("/report/format-1-opens", test_format_1_opens);
     scratch_add_test("/report/html", test_html);
     scratch_add_test("/report/valgrind-xml", test_valgrind_xml);
+    scratch_add_test("/report/sarif", test_sarif);
     scratch_add_test("/report/massif", test_massif);
     scratch_add_test("/report/folded", test_folded);
     scratch_add_test("/report/bad-input", test_bad_input);
     scratch_add_test("/report/failed-save-keeps-the-old-file", test_failed_save_keeps_the_old_file);
     scratch_add_test("/report/special-outputs-stay", test_special_outputs_stay);
     scratch_add_test("/report/diff", test_diff);
+    scratch_add_test("/report/options-for-captures", test_options_for_captures);
+    scratch_add_test("/report/diff-with-a-new-wrapper", test_diff_with_a_new_wrapper);
     return g_test_run();
 }

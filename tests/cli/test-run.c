@@ -42,6 +42,36 @@ static void test_exit_statuses(void)
     assert_status(ARGS("--output", "/dev/full"), ARGS("./orders"), 125);
 }
 
+static void test_error_exitcode(void)
+{
+    build_orders();
+    assert_status(ARGS("--error-exitcode", "42"), ARGS("./orders", "lose", "fail"), 42);
+    assert_status(ARGS("--error-exitcode", "42"), ARGS("./orders", "fail"), 7);
+    assert_status(ARGS("--error-exitcode", "0"), ARGS("./orders", "lose"), 0);
+}
+
+static void test_suite_under_make(void)
+{
+    build_orders();
+    scratch_write("Makefile",
+                  "check:\n\t./orders lose\n\t./orders more lose\n\t./orders grow\n\tsort Makefile\n");
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("make", "check"));
+    cli_assert_status(run, 23);
+    g_assert_true(
+        g_str_has_prefix(run->err, "Memory was lost in 2 processes: 164 bytes in 5 blocks, led by lose "));
+    g_assert_cmpuint(cli_length(run->json, "findings"), ==, 2);
+    g_assert_cmpint(cli_int(run->json, "findings.0.bytes"), ==, 80);
+    g_assert_cmpint(cli_int(run->json, "findings.0.stacks"), ==, 1);
+    g_assert_cmpuint(cli_length(run->json, "findings.0.processes"), ==, 2);
+    g_autofree char *path =
+        g_strdup_printf("processes.%d.command.0", (int)cli_int(run->json, "findings.0.processes.0"));
+    g_assert_cmpstr(cli_string(run->json, path), ==, "./orders");
+    g_assert_true(cli_boolean(run->process, "bystander"));
+    g_assert_cmpuint(cli_length(run->process, "sites"), ==, 0);
+    g_assert_cmpint(cli_int(run->process, "sites_omitted.allocations"), ==,
+                    cli_int(run->process, "heap.allocations"));
+}
+
 static void test_refusals_come_before_the_run(void)
 {
     build_orders();
@@ -54,6 +84,7 @@ static void test_refusals_come_before_the_run(void)
         {"--output", "orders", "the program itself"},
         {"--format", "json", "--report FILE"},
         {"--profile", "speed", "memory, time, cycles or access"},
+        {"--error-exitcode", "256", "from 0 to 255"},
         {"--rate", "0", "from 1 to 20000"},
         {"--rate", "1kk", "from 1 to 20000"},
         {"--max-depth", "-1", "from 1 to 4096"},
@@ -216,5 +247,7 @@ int main(int argc, char **argv)
     scratch_add_test("/run/valgrind-xml-agrees-with-memcheck", test_valgrind_xml_agrees_with_memcheck);
     scratch_add_test("/run/diff-survives-a-rebuild", test_diff_survives_a_rebuild);
     scratch_add_test("/run/symbols-later", test_symbols_later);
+    scratch_add_test("/run/error-exitcode", test_error_exitcode);
+    scratch_add_test("/run/suite-under-make", test_suite_under_make);
     return g_test_run();
 }

@@ -90,7 +90,7 @@ static void test_fail_on_diff(void)
         cli_run(ARGS("--output", "worse"), ARGS(program("repeats"), "sessions", "more", "possible")));
     assert_diff("growth", "clean", "grows", 23, "Growing, and new: +10 ");
     assert_diff("growth", "grows", "worse", 23, "      10     20     +10  +240");
-    assert_diff("possible", "clean", "grows", 0, "More memory is held and growing");
+    assert_diff("possible", "clean", "grows", 0, "still held grows more than before");
     assert_diff("growth", "grows", "grows", 0, "No leak is new");
     assert_diff("growth", "grows", "worse", 23, "before: +20 ");
     assert_diff("possible", "grows", "worse", 23, "Possibly lost, and new: 100");

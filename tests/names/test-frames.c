@@ -120,6 +120,17 @@ static void test_skip(gconstpointer unused)
     assert_lost(run, 101, "main", "leaks.c", "main");
 }
 
+static void test_own_wrappers(gconstpointer compiler)
+{
+    workshop_run("%s -g \"$PROGRAMS/wrappers.cpp\" -o p", (const char *)compiler);
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("./p"));
+    cli_assert_contains(run->err, "11 bytes in 1 block, allocated in main (");
+    cli_assert_contains(run->err, "5 bytes, allocated in main (");
+    cli_assert_contains(run->err, "allocated in node_alloc (");
+    cli_assert_contains(run->err, "allocated in test_malloc (");
+    cli_assert_contains(run->err, "{lambda} (wrappers.cpp:");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -141,5 +152,7 @@ int main(int argc, char **argv)
     scratch_add_data_test("/frames/rust/debug", test_rust, "");
     scratch_add_data_test("/frames/rust/optimized-v0", test_rust, "-O -C symbol-mangling-version=v0");
     scratch_add_data_test("/frames/skip", test_skip, NULL);
+    scratch_add_data_test("/frames/own-wrappers/gcc", test_own_wrappers, "g++ -O2");
+    scratch_add_data_test("/frames/own-wrappers/clang", test_own_wrappers, "clang++ -O0");
     return g_test_run();
 }

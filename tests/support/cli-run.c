@@ -125,7 +125,7 @@ static void parse(CliRun *run, const char *text)
     g_autoptr(JsonNode) root = json_from_string(text, &error);
     g_assert_no_error(error);
     run->json = json_node_dup_object(root);
-    run->process = cli_object(run->json, "processes.0");
+    run->process = cli_find(run->json, "processes") ? cli_object(run->json, "processes.0") : NULL;
 }
 
 void cli_finish(CliRun *run)

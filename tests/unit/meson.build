@@ -22,6 +22,7 @@ unit_tests = [
   'scan',
   'run-cases',
   'shares',
+  'short-name',
   'suppressions',
   'main-process',
   'text-report',

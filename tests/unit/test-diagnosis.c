@@ -181,7 +181,7 @@ static void test_several_processes(Run *run, gconstpointer data)
     made_up_process(run->snapshot, "./server")->status.state = LS_PROCESS_REPLACED;
     LsProcess *worker = made_up_process(run->snapshot, "/opt/worker --fast");
     made_up_check(worker)->totals[LS_VERDICT_REACHABLE].blocks = 8;
-    assert_says(run, "no-leaks", 0, "No leaks: 20 blocks*");
+    assert_says(run, "no-leaks", 0, "No leaks: 2 processes were checked.");
 
     LsStackId stack = made_up_stack(run->snapshot, worker, "work@w.c:3");
     made_up_leak(worker, LS_VERDICT_LOST, stack, 10, 1);

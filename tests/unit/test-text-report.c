@@ -27,6 +27,8 @@ static void test_safe_text(void)
     assert_text(ls_text_shorten("ääääääääääöööööööööö", 12), "äääää...öööö");
     assert_text(ls_format_command((char *[]){"sh", "-c", "echo hi", "", NULL}), "sh -c 'echo hi' ''");
     assert_text(ls_format_amount((LsAmount){1200000, 1}), "1.2 MB in 1 block");
+    assert_text(ls_format_count(9999), "9999");
+    assert_text(ls_format_count(123456789), "123,456,789");
     assert_text(ls_format_duration(3725), "1:02:05");
     assert_text(ls_format_process_state(&(LsProcessStatus){.state = LS_PROCESS_KILLED, .status = SIGSEGV}),
                 "killed by SIGSEGV");
@@ -41,9 +43,9 @@ static void test_sample(void)
     cli_assert_contains(text, "Lost with it: 90.0 kB in 300 blocks.");
     cli_assert_contains(text, "2.6 kB       4  fontconfig-configuration");
     cli_assert_contains(text, "Held by:\n    cache\n    -> 1 block from cache_new (cache.c:28)\n");
-    cli_assert_contains(text, "12.0 MB   60000      60000 blocks from entry_new");
+    cli_assert_contains(text, "12.0 MB  60,000      60,000 blocks from entry_new");
     cli_assert_contains(text, "Detach the debugger.");
-    cli_assert_contains(text, "/usr/bin/sort  stripped");
+    cli_assert_contains(text, "which does not set the exit status: sort\n");
     g_assert_null(strchr(text, '\033'));
 }
 
@@ -89,9 +91,89 @@ static void test_length_is_bounded(void)
         made_up_check(child);
     }
     g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT);
-    g_assert_cmpuint(count_lines(text), <, 250);
-    cli_assert_contains(text, "from 4081 more stacks");
-    cli_assert_contains(text, "3000 more processes lost nothing.");
+    g_assert_cmpuint(count_lines(text), <, 40);
+    cli_assert_contains(text, "Lost: 32.8 kB in 2048 blocks, allocated in");
+    cli_assert_contains(text, "2047 more stacks lead here");
+}
+
+static LsProcess *add_leaky(LsSnapshot *snapshot, const char *command, const char *stack, guint64 bytes)
+{
+    LsProcess *process = made_up_process(snapshot, command);
+    made_up_check(process);
+    made_up_leak(process, LS_VERDICT_LOST, made_up_stack(snapshot, process, stack), bytes, 1);
+    return process;
+}
+
+static void test_leaks_are_merged(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    add_leaky(snapshot, "sort", "main@@/usr/bin/sort", 9000)->status.bystander = TRUE;
+    add_leaky(snapshot, "t/one", "main@one.c:1@/t/one > make@a.c:9@/t/one", 10);
+    add_leaky(snapshot, "t/one", "main@one.c:1@/t/one > make@a.c:9@/t/one", 10);
+    add_leaky(snapshot, "/bin/ld.so --preload p t/two -v", "main@two.c:2@/t/two > make@a.c:9@/t/two", 30);
+    add_leaky(snapshot, "t/three", "main@three.c:3 > make@a.c:10", 40);
+    g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT);
+    cli_assert_contains(
+        text, "Memory was lost in 4 processes: 90 bytes in 4 blocks, led by make (a.c:9) with 50 bytes.\n\n"
+              "Lost: 50 bytes in 3 blocks, allocated in make (a.c:9)\n"
+              "    > make  a.c:9\n"
+              "      main  two.c:2\n"
+              "  1 more stack leads here, through: main (one.c:1)\n"
+              "  In 3 processes: two -v, 2 × one\n\n"
+              "Lost: 40 bytes in 1 block, allocated in make (a.c:10)\n");
+    cli_assert_contains(text, "\nSystem tools lost 9.0 kB, which does not set the exit status: sort\n");
+    g_assert_null(strstr(text, "=="));
+}
+
+static void test_many_sites_fit_a_screen(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *process = made_up_process(snapshot, "demo");
+    made_up_check(process);
+    for (guint line = 100; line > 0; line--) {
+        g_autofree char *stack = g_strdup_printf("main@a.c:1 > run@a.c:2 > load@a.c:3 > make@b.c:%u", line);
+        made_up_leak(process, LS_VERDICT_LOST, made_up_stack(snapshot, process, stack), line, 1);
+    }
+    g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT);
+    g_assert_cmpuint(count_lines(text), <, 50);
+    cli_assert_contains(text, "make (b.c:86)\nLost: 3.7 kB in 85 blocks from 85 more sites.\n");
+}
+
+static void test_clean_run_is_short(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    made_up_check(made_up_process(snapshot, "demo"));
+    g_autofree char *alone = report_to_text(snapshot, LS_FORMAT_TEXT);
+    g_assert_cmpuint(count_lines(alone), ==, 2);
+    made_up_check(made_up_process(snapshot, "other"));
+    add_leaky(snapshot, "sort", "main@@/usr/bin/sort", 8)->status.bystander = TRUE;
+    assert_text(report_to_text(snapshot, LS_FORMAT_TEXT),
+                "No leaks: 2 processes were checked.\n"
+                "System tools lost 8 bytes, which does not set the exit status: sort\n");
+
+    for (guint i = 0; i < 2; i++)
+        ((LsProcess *)snapshot->processes->pdata[i])->status.bystander = TRUE;
+    g_autofree char *tools = report_to_text(snapshot, LS_FORMAT_TEXT);
+    g_assert_true(g_str_has_prefix(tools, "No leaks of yours were found, but only system tools ran.\n"));
+}
+
+#define IN_VECTOR "@/usr/include/c++/12/bits/stl_vector.h:7"
+
+static void test_standard_library_is_folded(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    add_leaky(snapshot, "demo",
+              "main@a.cpp:4 > std::vector<S,std::allocator<S>>::push_back(S&&)" IN_VECTOR
+              " > std::grow()" IN_VECTOR " > std::allocator<S>::allocate()" IN_VECTOR,
+              8);
+    g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT),
+                    *page = report_to_text(snapshot, LS_FORMAT_HTML);
+    cli_assert_contains(text,
+                        ")\n      std::vector<S>::push_back  stl_vector.h:7  (+2 inner frames)\n    > main");
+    cli_assert_contains(page,
+                        "title=\"std::vector&lt;S,std::allocator&lt;S&gt;&gt;::push_back(S&amp;&amp;)\">"
+                        "std::vector&lt;S&gt;::push_back (+2 inner frames)</summary>");
+    cli_assert_contains(page, ">std::grow (stl_vector.h:7)<");
 }
 
 static void test_incomplete_is_never_clean(void)
@@ -100,7 +182,8 @@ static void test_incomplete_is_never_clean(void)
     LsCheck *check = made_up_check(made_up_process(snapshot, "demo"));
     check->complete = FALSE;
     g_ptr_array_add(check->blind_spots, g_strdup("A thread could not be stopped."));
-    const LsFormat formats[] = {LS_FORMAT_TEXT, LS_FORMAT_JSON, LS_FORMAT_HTML, LS_FORMAT_VALGRIND_XML};
+    const LsFormat formats[] = {LS_FORMAT_TEXT, LS_FORMAT_JSON, LS_FORMAT_HTML, LS_FORMAT_SARIF,
+                                LS_FORMAT_VALGRIND_XML};
     for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
         g_autofree char *text = report_to_text(snapshot, formats[i]);
         cli_assert_contains(text, "A thread could not be stopped.");
@@ -151,6 +234,10 @@ int main(int argc, char **argv)
     g_test_add_func("/text-report/copied-leak", test_copied_leak);
     g_test_add_func("/text-report/deep-library-stack", test_both_ends_of_a_deep_library_stack);
     g_test_add_func("/text-report/length-is-bounded", test_length_is_bounded);
+    g_test_add_func("/text-report/leaks-are-merged", test_leaks_are_merged);
+    g_test_add_func("/text-report/many-sites-fit-a-screen", test_many_sites_fit_a_screen);
+    g_test_add_func("/text-report/clean-run-is-short", test_clean_run_is_short);
+    g_test_add_func("/text-report/standard-library-is-folded", test_standard_library_is_folded);
     g_test_add_func("/text-report/incomplete-is-never-clean", test_incomplete_is_never_clean);
     g_test_add_func("/text-report/accesses", test_accesses);
     g_test_add_func("/text-report/exit-status", test_exit_status);

@@ -27,7 +27,7 @@ class Captured(ViewTest):
     def test_measures(self):
         app = self.open_sample('Heap')
         pick(app.find('combo box', 'Measure'), 'Temporary')
-        expect_selected(app, 'Functions', '150000\t100.0%\t150000\tformat_reply')
+        expect_selected(app, 'Functions', '15,0000\t100.0%\t150000\tformat_reply')
         pick(app.find('combo box', 'Measure'), 'apped')
         expect_selected(app, 'Functions', '2.1 MB', 'arena_grow')
         self.assertIsNone(app.peek('radio button', 'Who Holds This?'))
@@ -87,12 +87,12 @@ class Captured(ViewTest):
         app.key('Return')
         app.wait(lambda: 'cache.c:28' in app.text().splitlines())
         app.click('Sizes')
-        app.row('Block sizes', '128 to 255\t60000\t12.0 MB\t60000\t12.0 MB')
+        app.row('Block sizes', '128 to 255\t60,000\t12.0 MB\t60,000\t12.0 MB')
 
     def test_types_show_their_change_and_a_stack(self):
         app = self.open_sample('Heap', 'Types')
         app.see('At check 3, against check 1')
-        expect_selected(app, 'Types', '12.0 MB\t60000\t+40000\t+8.0 MB\tstruct entry')
+        expect_selected(app, 'Types', '12.0 MB\t60,000\t+40,000\t+8.0 MB\tstruct entry')
         app.see('cache.c:19')
         app.row('Types', '1.0 MB\t2500\t+1000\t+400.0 kB\tUnknown type')
         search(app, 'config<')
@@ -108,7 +108,7 @@ class Captured(ViewTest):
         app = self.open_sample(kind='access')
         app.see('Every load and store')
         app.row('Use of each site', 'never touched\t524.3 kB\t0', 'cache_new')
-        app.select('Use of each site', 'cold\t12.0 MB\t60000\t0.005', 'entry_new')
+        app.select('Use of each site', 'cold\t12.0 MB\t60,000\t0.005', 'entry_new')
         app.see('cache.c:19')
 
 

@@ -82,11 +82,11 @@ class Map(ViewTest):
 class Growth(ViewTest):
     def test_a_capture(self):
         app = self.open_sample('Growth')
-        app.select('Growing sites', '+8.0 MB\t+15000\t200.0 kB/s',
+        app.select('Growing sites', '+8.0 MB\t+15,000\t200.0 kB/s',
                    'struct entry entry_new (cache.c:19), held by cache')
         app.see('1 block from cache_new (cache.c:28)')
         app.key('Right')
-        app.row('Growing sites', '+3.0 MB\t+25000', 'parse_value')
+        app.row('Growing sites', '+3.0 MB\t+25,000', 'parse_value')
         self.assertFalse(app.is_enabled('Mark'))
         app.click('Retained Size')
         app.select('Retained sizes', '3.0 MB', 'stack of thread 4001')

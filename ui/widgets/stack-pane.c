@@ -31,8 +31,9 @@ static gboolean is_minor(LsStackPane *self, guint index)
     return role < ls_blame_role(blame, g_ptr_array_index(self->frames, self->site));
 }
 
-static char *describe_in_full(const LsSymbols *symbols, const LsFrame *frame, const char *label)
+static char *describe_in_full(const LsSymbols *symbols, const LsFrame *frame)
 {
+    g_autofree char *label = ls_format_whole_function(symbols, frame);
     const LsModule *module = ls_frame_module(symbols, frame);
     g_autoptr(GString) text = g_string_new(label);
     if (frame->file)
@@ -49,7 +50,7 @@ static void add_frame(LsStackPane *self, GtkTreeIter *parent, guint index)
     const LsFrame *frame = g_ptr_array_index(self->frames, index);
     g_autofree char *label = ls_format_function(symbols, frame);
     g_autofree char *place = frame->function || frame->file ? ls_format_place(symbols, frame, FALSE) : NULL;
-    g_autofree char *tooltip = describe_in_full(symbols, frame, label);
+    g_autofree char *tooltip = describe_in_full(symbols, frame);
     g_autofree char *name = g_markup_printf_escaped(
         "<span weight='%s' alpha='%d%%'>%s</span>  <span alpha='60%%'><i>%s</i></span>",
         index == self->site ? "bold" : "normal", is_minor(self, index) ? 60 : 100, label,
@@ -65,6 +66,18 @@ static void add_remark(LsStackPane *self, GtkTreeIter *row, const char *text)
                                       -1);
 }
 
+/* By the function that was called, unless the frames only start the program or its thread. */
+static char *name_fold(LsStackPane *self, guint first, guint end)
+{
+    guint count = end - first;
+    const LsFrame *outermost = g_ptr_array_index(self->frames, end - 1);
+    if (end == self->frames->len || !outermost->function)
+        return g_strdup_printf(ngettext("%u library frame", "%u library frames", count), count);
+    g_autofree char *name = ls_format_function(self->analysis->snapshot->symbols, outermost);
+    g_autofree char *folded = ls_format_folded_frames(count - 1);
+    return g_strdup_printf("%s (%s)", name, folded);
+}
+
 static void fill(LsStackPane *self)
 {
     for (guint first = 0, end = 0; first < self->frames->len; first = end) {
@@ -77,8 +90,7 @@ static void fill(LsStackPane *self)
             continue;
         }
         GtkTreeIter fold;
-        g_autofree char *text =
-            g_strdup_printf(ngettext("%u library frame", "%u library frames", count), count);
+        g_autofree char *text = name_fold(self, first, end);
         add_remark(self, &fold, text);
         for (guint i = first; i < end; i++)
             add_frame(self, &fold, i);
