@@ -48,7 +48,7 @@ typedef struct {
     char text[2 * LS_PAGE_SIZE];
 } LsGreeting;
 
-/* The answer brings the process's memory file and, for a new program, a file that holds the LsMissedList. */
+/* The answer brings the process's memory file and, for a new program, a file that holds the LsRunFile. */
 enum { LS_ANSWER_FILES = 2 };
 
 typedef enum { LS_MISSED_FREE, LS_MISSED_CLAIMED, LS_MISSED_READY, LS_MISSED_ANSWERED } LsMissedState;
@@ -66,14 +66,27 @@ typedef struct {
     char path[LS_MISSED_PATH_SIZE]; /* of a new program */
 } LsMissedGreeting;
 
-/* All processes of a run share one. A child inherits the mapping, so it needs no system call to write there.
- */
+/* A child inherits the mapping, so it needs no system call to write there. */
 typedef struct {
     _Atomic uint32_t has_news, has_overflowed;
     _Atomic int32_t app_pid; /* 0 once it reads no more */
     int32_t app_file;        /* the app's descriptor of this list */
     LsMissedGreeting entries[LS_MOST_MISSED];
 } LsMissedList;
+
+/* The unwind rule of one place in one build of a module. The two words are written without a lock, so `check`
+ * is a hash of the place and the rule, which a torn or overwritten entry fails. */
+typedef struct {
+    _Atomic uint64_t check, rule;
+} LsSharedRule;
+
+enum { LS_SHARED_RULE_BITS = 15 };
+
+/* All processes of a run share one. */
+typedef struct {
+    LsMissedList missed;
+    LsSharedRule rules[1 << LS_SHARED_RULE_BITS];
+} LsRunFile;
 
 typedef struct {
     uint64_t start, end;

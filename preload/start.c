@@ -1,4 +1,5 @@
 /* What happens when the helper is loaded. */
+#include "hooks/dynamic.h"
 #include "hooks/hooks.h"
 #include "hooks/python.h"
 #include "profiles/profile.h"
@@ -9,7 +10,7 @@ __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
     ls_thread_attach(LS_ENTER_TO_ALLOCATE);
-    ls_new_hooks_prepare();
+    ls_module_batch_edits(ls_new_hooks_prepare);
     LS_TELL_PROFILE(start);
     ls_python_prepare();
     if (ls_connection.state == LS_RECORDING) {

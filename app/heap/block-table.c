@@ -1,5 +1,7 @@
 #include "heap/block-table.h"
 
+#include "base/range-index.h"
+
 #include <string.h>
 #include <sys/mman.h>
 
@@ -39,6 +41,7 @@ struct LsBlockTable {
     char *slab_next, *slab_end;
     gsize slab_bytes;
     GPtrArray *slabs;
+    GArray *leaves; /* guint64, sorted: the address of each */
 };
 
 G_STATIC_ASSERT(sizeof(LsBlock) == 16 && sizeof(Span) == 16);
@@ -47,17 +50,25 @@ LsBlockTable *ls_block_table_new(void)
 {
     LsBlockTable *table = g_new0(LsBlockTable, 1);
     table->slabs = g_ptr_array_new_with_free_func(g_aligned_free);
+    table->leaves = g_array_new(FALSE, FALSE, sizeof(guint64));
     table->slab_bytes = FIRST_SLAB_BYTES;
     return table;
 }
 
+static inline Span *find_span(const LsBlockTable *table, guint64 address)
+{
+    const Branch *branch = ls_block_table_accepts(address) ? table->branches[address >> BRANCH_BITS] : NULL;
+    Span *leaf = branch ? branch->leaves[(address >> LEAF_BITS) % FAN_OUT] : NULL;
+    return leaf ? &leaf[(address >> SPAN_BITS) % SPANS_PER_LEAF] : NULL;
+}
+
 void ls_block_table_free(LsBlockTable *table)
 {
-    for (guint i = 0; i < FAN_OUT; i++) {
-        for (guint j = 0; table->branches[i] && j < FAN_OUT; j++)
-            g_free(table->branches[i]->leaves[j]);
-        g_free(table->branches[i]);
-    }
+    for (guint i = 0; i < table->leaves->len; i++)
+        g_free(find_span(table, g_array_index(table->leaves, guint64, i)));
+    for (guint i = 0; i < table->leaves->len; i++)
+        g_clear_pointer(&table->branches[g_array_index(table->leaves, guint64, i) >> BRANCH_BITS], g_free);
+    g_array_unref(table->leaves);
     g_ptr_array_unref(table->slabs);
     g_free(table);
 }
@@ -115,19 +126,14 @@ static void drop_freed(Span *span)
     }
 }
 
-static inline Span *find_span(const LsBlockTable *table, guint64 address)
-{
-    const Branch *branch = ls_block_table_accepts(address) ? table->branches[address >> BRANCH_BITS] : NULL;
-    Span *leaf = branch ? branch->leaves[(address >> LEAF_BITS) % FAN_OUT] : NULL;
-    return leaf ? &leaf[(address >> SPAN_BITS) % SPANS_PER_LEAF] : NULL;
-}
-
 G_GNUC_NO_INLINE static Span *add_span(LsBlockTable *table, guint64 address)
 {
     Branch **branch = &table->branches[address >> BRANCH_BITS];
     if (!*branch)
         *branch = g_new0(Branch, 1);
     (*branch)->leaves[(address >> LEAF_BITS) % FAN_OUT] = g_new0(Span, SPANS_PER_LEAF);
+    guint64 base = address >> LEAF_BITS << LEAF_BITS;
+    g_array_insert_val(table->leaves, ls_count_starts_up_to(table->leaves, base), base);
     return find_span(table, address);
 }
 
@@ -240,6 +246,8 @@ static guint visit_leaf(Span *leaf, guint64 base, LsVisitBlocks visit, gpointer 
 {
     guint total = 0;
     for (guint64 i = 0; i < SPANS_PER_LEAF; i++) {
+        if (!leaf[i].starts)
+            continue;
         guint64 addresses[64];
         guint count = 0;
         drop_freed(&leaf[i]);
@@ -255,14 +263,11 @@ static guint visit_leaf(Span *leaf, guint64 base, LsVisitBlocks visit, gpointer 
 guint64 ls_block_table_foreach_from(LsBlockTable *table, guint64 from, LsVisitBlocks visit, gpointer data)
 {
     guint visited = 0;
-    for (guint64 leaf = from >> LEAF_BITS; leaf < (guint64)FAN_OUT * FAN_OUT; leaf++) {
-        const Branch *branch = table->branches[leaf / FAN_OUT];
-        if (!branch)
-            leaf |= FAN_OUT - 1;
-        else if (visited >= SLICE_BLOCKS)
-            return leaf << LEAF_BITS;
-        else if (branch->leaves[leaf % FAN_OUT])
-            visited += visit_leaf(branch->leaves[leaf % FAN_OUT], leaf << LEAF_BITS, visit, data);
+    for (guint i = from ? ls_count_starts_up_to(table->leaves, from - 1) : 0; i < table->leaves->len; i++) {
+        guint64 base = g_array_index(table->leaves, guint64, i);
+        if (visited >= SLICE_BLOCKS)
+            return base;
+        visited += visit_leaf(find_span(table, base), base, visit, data);
     }
     return LS_NO_MORE_BLOCKS;
 }

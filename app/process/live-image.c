@@ -79,20 +79,20 @@ static LsMapping parse_heading(char *line)
     return mapping;
 }
 
-static guint64 bytes_after(const char *line, const char *label)
+static inline guint64 bytes_after(const char *line, const char *label)
 {
-    return g_str_has_prefix(line, label) ? 1024 * g_ascii_strtoull(line + strlen(label), NULL, 10) : 0;
+    return line[0] == label[0] && line[1] == label[1] && strncmp(line, label, strlen(label)) == 0
+               ? 1024 * strtoull(line + strlen(label), NULL, 10)
+               : 0;
 }
 
 static void parse_detail(const char *line, LsMapping *mapping)
 {
-    if (line[0] == 'R')
-        mapping->resident_bytes += bytes_after(line, "Rss:");
-    else if (line[0] == 'A' || line[0] == 'S' || line[0] == 'P')
-        mapping->written_bytes += bytes_after(line, "Anonymous:") + bytes_after(line, "Swap:") +
-                                  bytes_after(line, "Private_Hugetlb:");
-    if (line[0] == 'S')
-        mapping->swapped_bytes += bytes_after(line, "Swap:");
+    guint64 swapped = bytes_after(line, "Swap:");
+    mapping->resident_bytes += bytes_after(line, "Rss:");
+    mapping->written_bytes +=
+        bytes_after(line, "Anonymous:") + swapped + bytes_after(line, "Private_Hugetlb:");
+    mapping->swapped_bytes += swapped;
     if (line[0] != 'V')
         return;
     mapping->is_device |= strstr(line, " io") || strstr(line, " pf");
@@ -106,7 +106,8 @@ static GArray *list_mappings(const LsImage *image)
     if (!text || !*text)
         return NULL;
     GArray *mappings = ls_mapping_array_new();
-    for (char *rest = text, *line; (line = strsep(&rest, "\n")) && *line;) {
+    for (char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
+        *end = '\0';
         if (!g_ascii_isupper(line[0])) {
             LsMapping mapping = parse_heading(line);
             /* [vsyscall] is the kernel's, and has no entry in pagemap. */

@@ -6,20 +6,14 @@
 #include "graph/holders.h"
 #include "graph/inherited.h"
 #include "graph/marker.h"
-#include "process/frozen-image.h"
-#include "process/live-image.h"
-#include "process/proc-files.h"
-#include "process/tracer.h"
-#include "record/attach/older-blocks.h"
 #include "record/births.h"
+#include "record/check-job.h"
 #include "scan/root-names.h"
 #include "suppress/leak-filter.h"
 #include "types/totals.h"
 #include "types/typing.h"
 
 #include <glib/gi18n.h>
-
-enum { MOST_TRIES = 12, TRIES_FOR_EACH_WAKING = 3, WORKING_BYTES_PER_BLOCK = 64 };
 
 struct LsChecker {
     LsRun *run;
@@ -28,7 +22,7 @@ struct LsChecker {
     LsAskParent ask_parent;
     gpointer parent;
 
-    GMutex check_lock; /* held throughout a check, and taken before `results_lock` */
+    GRecMutex check_lock; /* held throughout a check, and taken before `results_lock` */
     LsGrowthTracker *growth_tracker;
     LsSites *sites;
     LsCheck *types_base; /* the mark, or else the first check with types; or NULL */
@@ -44,41 +38,6 @@ struct LsChecker {
     LsLostBlocks lost;
 };
 
-typedef struct {
-    LsChecker *checker;
-    LsReader *reader;
-    const LsRequest *request; /* or NULL */
-    LsCheck *check;
-    gboolean is_ending;    /* the process has announced its end, or has been killed or detached */
-    gboolean is_for_child; /* and will not be published */
-    gboolean is_attached;
-    LsLayout layout;
-    const LsFork *origin; /* or NULL */
-    LsWaking waking;
-    guint n_spoiled;        /* tries, by a thread that was left asleep and woke up */
-    gboolean has_lost_copy; /* so it is read in place */
-
-    /* Of one try at reading. */
-    GArray *threads;
-    LsOlderWalk older; /* of a process that was attached to */
-    LsBlockListing *listing;
-    gboolean is_listed;
-    guint64 n_blocks;
-    LsHints *hints;
-    LsImage *image, *copy; /* until the classes are read; `copy` may be NULL */
-    float heap_time;
-    guint64 allocations;
-    GError *error;
-    gboolean may_retry;
-    gboolean lacks_registers; /* of a thread that was left asleep */
-
-    LsScan *scan;
-    LsClasses *classes; /* or NULL */
-    guint8 *verdicts;
-    GArray *stacks; /* a copy, as the reader goes on adding to the tree */
-    gboolean has_own_code;
-} Job;
-
 LsChecker *ls_checker_new(LsRun *run, int pid, LsProcessRules *rules)
 {
     LsChecker *checker = g_new(LsChecker, 1);
@@ -92,6 +51,7 @@ LsChecker *ls_checker_new(LsRun *run, int pid, LsProcessRules *rules)
         .marks = g_array_new(FALSE, FALSE, sizeof(LsCheckMark)),
         .growth = ls_growth_array_new(),
     };
+    g_rec_mutex_init(&checker->check_lock);
     return checker;
 }
 
@@ -103,10 +63,10 @@ void ls_checker_set_parent(LsChecker *checker, LsAskParent ask, gpointer parent)
 
 void ls_checker_close(LsChecker *checker, gboolean has_forked)
 {
-    g_mutex_lock(&checker->check_lock);
+    g_rec_mutex_lock(&checker->check_lock);
     if (!has_forked)
         g_clear_pointer(&checker->for_children.blocks, g_array_unref);
-    g_mutex_unlock(&checker->check_lock);
+    g_rec_mutex_unlock(&checker->check_lock);
     g_clear_pointer(&checker->growth_tracker, ls_growth_tracker_free);
     g_clear_pointer(&checker->sites, ls_sites_free);
     g_clear_pointer(&checker->types_base, ls_check_unref);
@@ -121,248 +81,8 @@ void ls_checker_free(LsChecker *checker)
     g_ptr_array_unref(checker->checks);
     g_array_unref(checker->marks);
     g_array_unref(checker->growth);
+    g_rec_mutex_clear(&checker->check_lock);
     g_free(checker);
-}
-
-static void set_obstacle(Job *job, const char *sentence, gboolean may_retry)
-{
-    g_set_error_literal(&job->error, LS_ERROR, LS_ERROR_FAILED, sentence);
-    job->may_retry = may_retry;
-}
-
-static gboolean ends_process(LsTrigger trigger)
-{
-    return ls_trigger_is_final(trigger) && trigger != LS_TRIGGER_PROGRAM_LAST && trigger != LS_TRIGGER_DETACH;
-}
-
-static gboolean is_wanted(const Job *job)
-{
-    return (ls_trigger_is_final(job->check->trigger) && job->request) || !job->is_ending;
-}
-
-static void note_ending(const LsRecording *recording, Job *job)
-{
-    job->is_ending |=
-        recording->facts->exit_request.kind != LS_REQUEST_CHECK || recording->facts->is_detached;
-}
-
-/* This and the other functions that take a recording run on the reader's thread. */
-static void prepare_to_stop(LsRecording *recording, gpointer data)
-{
-    Job *job = data;
-    note_ending(recording, job);
-    if (!is_wanted(job))
-        return;
-    job->layout = recording->facts->target.layout;
-    job->is_attached = recording->facts->target.older_blocks != LS_OLDER_NONE;
-    ls_stream_hold_resizes(recording->stream, TRUE);
-}
-
-/* Whether a thread is in a realloc. Its block is then neither in the table nor in any one place. */
-static gboolean is_resizing(const LsStream *stream, const GArray *threads)
-{
-    g_autoptr(GArray) resizes = ls_stream_list_resizes(stream);
-    for (guint i = 0; i < resizes->len; i++) {
-        for (guint j = 0; j < threads->len; j++) {
-            if (g_array_index(threads, LsStoppedThread, j).thread_pointer ==
-                g_array_index(resizes, guint64, i))
-                return TRUE;
-        }
-    }
-    return FALSE;
-}
-
-static void begin_listing(LsRecording *recording, gpointer data)
-{
-    Job *job = data;
-    if (recording->facts->is_detached || ls_recording_find_problem(recording)) {
-        set_obstacle(job, _("The recording broke off before this check."), FALSE);
-    } else if (!job->request && recording->facts->exit_request.kind == LS_REQUEST_EXEC) {
-        set_obstacle(job, _("The program was being replaced by another."), FALSE);
-    } else if (is_resizing(recording->stream, job->threads)) {
-        set_obstacle(job,
-                     _("A thread was interrupted in the middle of realloc, so its block could not be read."),
-                     TRUE);
-    } else {
-        job->check->threads_stopped = job->threads->len;
-        if (job->is_attached)
-            ls_older_blocks_update(recording, job->older.walk);
-        job->listing = ls_block_listing_begin(recording->heap, &job->error);
-        job->is_listed = FALSE;
-        job->n_blocks = recording->heap->totals.live_blocks;
-        job->hints = ls_stream_make_hints(recording->stream);
-        job->heap_time = recording->heap->now;
-        job->allocations = recording->heap->totals.allocations;
-        job->origin = recording->facts->origin;
-        job->has_own_code = ls_code_map_has_own_code(recording->facts->code);
-    }
-}
-
-static void advance_listing(LsRecording *recording, gpointer data)
-{
-    Job *job = data;
-    job->is_listed = !ls_block_listing_advance(job->listing, recording->heap);
-}
-
-static void allow_resizes(LsRecording *recording, gpointer unused)
-{
-    ls_stream_hold_resizes(recording->stream, FALSE);
-}
-
-static void finish_reading(LsRecording *recording, gpointer data)
-{
-    Job *job = data;
-    allow_resizes(recording, NULL);
-    note_ending(recording, job);
-    if (job->scan && job->scan->graph->n_blocks)
-        job->stacks = g_array_copy(recording->heap->stacks.nodes);
-}
-
-static void measure(LsRecording *recording, gpointer unused)
-{
-    ls_recording_measure(recording);
-}
-
-static gsize read_as_tracer(guint64 address, gpointer buffer, gsize size, gpointer supervisor)
-{
-    return ls_tracer_read(supervisor, address, buffer, size);
-}
-
-/* Ends the listing, if there is one, and scans `image` unless that is NULL. */
-static void list_and_scan(Job *job, const LsImage *image)
-{
-    g_autoptr(LsHints) hints = g_steal_pointer(&job->hints);
-    if (!job->listing)
-        return;
-    while (!job->is_listed)
-        ls_reader_call(job->reader, advance_listing, job);
-    g_autoptr(LsBlockList) blocks = ls_block_listing_end(g_steal_pointer(&job->listing));
-    if (job->request)
-        hints->asker = (LsAsker){job->request->thread_pointer, job->request->state,
-                                 job->check->trigger == LS_TRIGGER_EXIT};
-    gint *progress = &job->checker->run->check_progress;
-    if (image)
-        job->scan = job->is_attached
-                        ? ls_scan_attached(image, &job->older, blocks, hints, progress, &job->error)
-                        : ls_scan_read(image, blocks, hints, progress, &job->error);
-}
-
-/* A process that is ending gains nothing from a copy. In a child whose inherited blocks are unknown, the scan
- * must see which pages are still shared with the parent. */
-static LsImage *make_copy(const Job *job)
-{
-    LsRun *run = job->checker->run;
-    if (ends_process(job->check->trigger) || job->has_lost_copy || job->hints->forked)
-        return NULL;
-    gboolean adopts_orphans = !g_atomic_int_get(&run->has_subreaper) &&
-                              ls_is_descendant(job->checker->pid, ls_supervisor_get_pid(run->supervisor));
-    return ls_frozen_image_new(job->image, &(LsFreezing){run->supervisor, &job->layout, adopts_orphans,
-                                                         job->n_blocks * WORKING_BYTES_PER_BLOCK});
-}
-
-/* Leaves the job a copy, a scan or an error. */
-static void read_stopped_process(Job *job)
-{
-    if (job->is_attached && !ls_older_walk_try(&job->older, job->checker->pid, job->threads, &job->layout)) {
-        set_obstacle(job, job->older.blind_spot, TRUE);
-        return;
-    }
-    ls_reader_call(job->reader, begin_listing, job);
-    job->image = job->listing ? ls_live_image_open(job->checker->pid, job->threads, &job->error) : NULL;
-    if (job->image) {
-        ls_live_image_set_fallback(job->image, read_as_tracer, job->checker->run->supervisor);
-        job->copy = make_copy(job);
-    }
-    if (!job->copy)
-        list_and_scan(job, job->image);
-    if (job->image)
-        ls_live_image_set_fallback(job->image, NULL, NULL);
-}
-
-static void read_copy(Job *job)
-{
-    ls_reader_call(job->reader, allow_resizes, NULL);
-    list_and_scan(job, job->copy);
-    job->may_retry = job->has_lost_copy = !job->scan && ls_image_is_gone(job->copy);
-}
-
-static void close_images(Job *job)
-{
-    g_clear_pointer(&job->copy, ls_image_free);
-    g_clear_pointer(&job->image, ls_image_free);
-}
-
-static void try_to_read(Job *job)
-{
-    LsRun *run = job->checker->run;
-    g_clear_error(&job->error);
-    close_images(job);
-    job->may_retry = FALSE;
-    job->threads =
-        ls_tracer_stop(run->supervisor, job->checker->pid, &job->layout,
-                       MIN(job->waking + job->n_spoiled / TRIES_FOR_EACH_WAKING, LS_WAKE_ALL), &job->error);
-    if (!job->threads)
-        return;
-    double stopped = ls_run_now(run);
-    job->lacks_registers = FALSE;
-    for (guint i = 0; i < job->threads->len; i++)
-        job->lacks_registers |= g_array_index(job->threads, LsStoppedThread, i).lacks_registers;
-    read_stopped_process(job);
-    LsHold hold = ls_tracer_resume(run->supervisor);
-    job->check->pause_seconds += ls_run_now(run) - stopped;
-    job->check->from_copy = job->copy != NULL;
-    g_clear_pointer(&job->threads, g_array_unref);
-    job->is_ending |= hold == LS_HOLD_KILLED;
-    job->n_spoiled += hold == LS_HOLD_SPOILED;
-    if (job->copy && hold == LS_HOLD_KEPT)
-        read_copy(job);
-    if (hold == LS_HOLD_KEPT || !(job->scan || job->copy || hold == LS_HOLD_SPOILED))
-        return;
-    list_and_scan(job, NULL);
-    g_clear_pointer(&job->scan, ls_scan_free);
-    g_clear_error(&job->error);
-    if (hold == LS_HOLD_KILLED)
-        set_obstacle(job, _("The program was killed during the check."), FALSE);
-    else if (hold == LS_HOLD_SPOILED)
-        set_obstacle(job, _("A thread woke up during the check. Check again."), TRUE);
-    else
-        set_obstacle(job, _("Leakscope was paused during the check, so the program was let go. Check again."),
-                     TRUE);
-}
-
-/* What a child drops on its way to exec is of no consequence. */
-static gboolean may_ask_parent(const Job *job)
-{
-    return job->origin && job->has_own_code && job->check->trigger != LS_TRIGGER_EXEC;
-}
-
-/* Stops, reads and resumes the process, which leaves the job a scan or an error. Returns FALSE if the check
- * is not wanted after all. */
-static gboolean read_process(Job *job)
-{
-    ls_reader_call(job->reader, prepare_to_stop, job);
-    if (!is_wanted(job))
-        return FALSE;
-    job->check->time = job->check->time ?: ls_run_now(job->checker->run);
-    try_to_read(job);
-    for (int tries = 1; job->may_retry && tries < MOST_TRIES + job->older.n_failures; tries++) {
-        ls_reader_call(job->reader, prepare_to_stop, job);
-        g_usleep(job->older.rest ?: 250UL << (tries - job->older.n_failures));
-        try_to_read(job);
-    }
-    ls_reader_call(job->reader, finish_reading, job);
-    if (job->scan && job->older.blind_spot)
-        g_ptr_array_add(job->check->blind_spots, g_steal_pointer(&job->older.blind_spot));
-    ls_older_walk_clear(&job->older);
-    if (job->scan && job->scan->clues && !job->is_for_child)
-        job->classes = ls_classes_read(job->scan, job->copy ?: job->image);
-    close_images(job);
-    ls_reader_call(job->reader, measure, NULL);
-    /* A parent that waits for this child is still there to be asked only until the child has ended. */
-    if (ends_process(job->check->trigger) && !may_ask_parent(job))
-        ls_stream_answer(job->request, 0);
-    job->is_ending |= !job->scan && !ls_find_live_thread(job->checker->pid);
-    return job->scan || is_wanted(job);
 }
 
 static const LsCheck *last_complete_check(const LsChecker *checker)
@@ -376,43 +96,43 @@ static const LsCheck *last_complete_check(const LsChecker *checker)
 }
 
 /* The program's call of exit is then that of _start, whose frame is smaller than this. */
-static gboolean has_left_main(const Job *job)
+static gboolean has_left_main(const LsCheckJob *job)
 {
     const guint64 start_frame_bytes = 128;
     return job->check->trigger == LS_TRIGGER_EXIT &&
            job->layout.stack_end - job->request->state.stack_pointer < start_frame_bytes;
 }
 
-static void excuse_inherited_blocks(const Job *job)
+static void excuse_inherited_blocks(const LsCheckJob *job)
 {
     LsGraph *graph = job->scan->graph;
     g_autoptr(LsCheck) trial = ls_check_new();
     g_autofree guint8 *verdicts = ls_mark_and_sweep(graph, NULL, NULL, NULL, trial);
     g_autoptr(GArray) dropped =
         ls_list_dropped(graph, verdicts, has_left_main(job) ? NULL : job->origin->event.locals);
-    if (!may_ask_parent(job))
+    if (!ls_job_may_ask_parent(job))
         g_array_set_size(dropped, 0);
     if (dropped->len)
         job->checker->ask_parent(job->checker->parent, job->origin, dropped);
     graph->excused = ls_list_excused(graph, verdicts, dropped);
 }
 
-static void link_graph(const Job *job)
+static void link_graph(const LsCheckJob *job)
 {
     if (job->scan->clues && job->scan->clues->gobject.end) {
-        g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(job->checker->run->symbolizer);
+        g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(job->run->symbolizer);
         ls_scan_drop_bookkeeping(job->scan, symbols, job->stacks);
     }
     ls_scan_link(job->scan);
-    g_atomic_int_set(&job->checker->run->check_progress, LS_CHECK_LINKED);
+    g_atomic_int_set(&job->run->check_progress, LS_CHECK_LINKED);
     if (job->origin)
         excuse_inherited_blocks(job);
 }
 
 /* Gives the scan's blocks their verdicts. It changes nothing but the job. */
-static void mark(Job *job)
+static void mark(LsCheckJob *job)
 {
-    LsRun *run = job->checker->run;
+    LsRun *run = job->run;
     g_autoptr(LsLeakFilter) filter = ls_leak_filter_new(&(LsLeakFilterInput){
         run->options->suppressions, job->checker->rules, run->symbolizer, job->stacks, job->has_own_code});
     LsMarkRules rules = {ls_leak_filter_match, ls_leak_filter_find_maker, filter};
@@ -427,13 +147,13 @@ static void mark(Job *job)
 
 static void find_births(const guint32 *blocks, guint count, float *births, gpointer data)
 {
-    const Job *job = data;
+    const LsCheckJob *job = data;
     ls_reader_find_births(job->reader, job->scan->graph, blocks, count, job->heap_time, births);
 }
 
-static void find_owners(const Job *job)
+static void find_owners(const LsCheckJob *job)
 {
-    LsRun *run = job->checker->run;
+    LsRun *run = job->run;
     g_autoptr(LsSymbols) symbols = ls_symbolizer_name_all(run->symbolizer);
     g_autoptr(LsBlame) blame = ls_blame_new(symbols, (const char *const *)run->options->skip);
     ls_growth_tracker_attribute(job->checker->growth_tracker,
@@ -441,7 +161,7 @@ static void find_owners(const Job *job)
                                                   blame, find_births, (gpointer)job});
 }
 
-static void sum_types(const Job *job, LsCheckFlags flags)
+static void sum_types(const LsCheckJob *job, LsCheckFlags flags)
 {
     LsChecker *checker = job->checker;
     if (flags & LS_CHECK_MARK)
@@ -450,7 +170,7 @@ static void sum_types(const Job *job, LsCheckFlags flags)
     checker->types_base = checker->types_base ?: ls_check_ref(job->check);
 }
 
-static void follow_growth(const Job *job, LsCheckFlags flags)
+static void follow_growth(const LsCheckJob *job, LsCheckFlags flags)
 {
     LsChecker *checker = job->checker;
     LsGrowthTracker *tracker = checker->growth_tracker;
@@ -470,7 +190,7 @@ static void follow_growth(const Job *job, LsCheckFlags flags)
 }
 
 /* The caller unrefs its array. */
-static LsLostBlocks list_unreached(const Job *job)
+static LsLostBlocks list_unreached(const LsCheckJob *job)
 {
     LsChecker *checker = job->checker;
     LsLostBlocks unreached = {ls_list_unreached(job->scan->graph, job->verdicts), job->heap_time};
@@ -482,7 +202,7 @@ static LsLostBlocks list_unreached(const Job *job)
     return unreached;
 }
 
-static void publish(const Job *job, LsCheckFlags flags)
+static void publish(const LsCheckJob *job, LsCheckFlags flags)
 {
     LsChecker *checker = job->checker;
     LsCheck *check = job->check;
@@ -508,7 +228,7 @@ static void publish(const Job *job, LsCheckFlags flags)
     ls_check_marks_add(checker->marks, (LsCheckMark){check->time, ls_check_lost(check).bytes});
 }
 
-static void clear_findings(Job *job)
+static void clear_findings(LsCheckJob *job)
 {
     g_clear_pointer(&job->scan, ls_scan_free);
     g_clear_pointer(&job->classes, ls_classes_free);
@@ -517,24 +237,23 @@ static void clear_findings(Job *job)
     g_clear_error(&job->error);
 }
 
-static gboolean read_and_mark(Job *job)
+static gboolean read_and_mark(LsCheckJob *job)
 {
-    if (!read_process(job))
+    if (!ls_job_read_process(job))
         return FALSE;
     if (job->scan)
         link_graph(job);
-    if (ends_process(job->check->trigger) && may_ask_parent(job))
+    if (ls_trigger_ends_process(job->check->trigger) && ls_job_may_ask_parent(job))
         ls_stream_answer(job->request, 0);
     if (job->classes)
-        ls_find_types(job->scan, job->classes, job->stacks, job->checker->sites,
-                      job->checker->run->symbolizer);
+        ls_find_types(job->scan, job->classes, job->stacks, job->checker->sites, job->run->symbolizer);
     if (job->scan)
         mark(job);
     return TRUE;
 }
 
 /* A register that was not read may hold any block that no earlier check has found lost. */
-static gboolean needs_all_registers(const Job *job)
+static gboolean needs_all_registers(const LsCheckJob *job)
 {
     gboolean is_first = !last_complete_check(job->checker);
     for (guint i = 0; job->lacks_registers && i < job->check->leaks->len; i++) {
@@ -545,7 +264,7 @@ static gboolean needs_all_registers(const Job *job)
     return FALSE;
 }
 
-static gboolean repeat_with_all_registers(Job *job)
+static gboolean repeat_with_all_registers(LsCheckJob *job)
 {
     g_autoptr(LsCheck) first = job->check;
     job->check = ls_check_new();
@@ -557,14 +276,14 @@ static gboolean repeat_with_all_registers(Job *job)
     return read_and_mark(job);
 }
 
-static gboolean run_check(Job *job, LsCheckFlags flags)
+static gboolean run_check(LsCheckJob *job, LsCheckFlags flags)
 {
-    job->waking = ends_process(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_FEW;
+    job->waking = ls_trigger_ends_process(job->check->trigger) ? LS_WAKE_ALL : LS_WAKE_FEW;
     if (!read_and_mark(job) || (needs_all_registers(job) && !repeat_with_all_registers(job)))
         return FALSE;
     if (job->scan)
         sum_types(job, flags);
-    job->check->seconds = ls_run_now(job->checker->run) - job->check->time;
+    job->check->seconds = ls_run_now(job->run) - job->check->time;
     if (job->scan)
         follow_growth(job, flags);
     publish(job, flags);
@@ -574,16 +293,16 @@ static gboolean run_check(Job *job, LsCheckFlags flags)
 LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigger, LsCheckFlags flags,
                           const LsRequest *request)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&checker->check_lock);
     LsRun *run = checker->run;
     if (checker->has_made_last_check) {
-        if (ends_process(trigger))
+        if (ls_trigger_ends_process(trigger))
             ls_stream_answer(request, 0);
         return NULL;
     }
     checker->has_made_last_check = trigger == LS_TRIGGER_PROGRAM_LAST;
     g_clear_pointer(&checker->last_scan, ls_scan_free);
-    Job job = {checker, reader, request, ls_check_new()};
+    LsCheckJob job = {checker, checker->run, checker->pid, reader, request, ls_check_new()};
     job.check->trigger = trigger;
     g_atomic_int_set(&run->check_progress, 0);
     g_atomic_int_inc(&run->checks_running);
@@ -594,6 +313,16 @@ LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigge
         checker->last_scan = g_steal_pointer(&job.scan);
     clear_findings(&job);
     return job.check;
+}
+
+gboolean ls_checker_try_lock(LsChecker *checker)
+{
+    return g_rec_mutex_trylock(&checker->check_lock);
+}
+
+void ls_checker_unlock(LsChecker *checker)
+{
+    g_rec_mutex_unlock(&checker->check_lock);
 }
 
 typedef struct {
@@ -611,7 +340,8 @@ static void keep_live(LsRecording *recording, gpointer data)
 static gboolean check_for_child(LsChecker *checker, LsReader *reader, Question question)
 {
     g_autoptr(LsCheck) check = ls_check_new();
-    Job job = {checker, reader, NULL, check, .is_for_child = TRUE, .waking = LS_WAKE_FEW};
+    LsCheckJob job = {checker, checker->run, checker->pid,         reader,
+                      NULL,    check,        .is_for_child = TRUE, .waking = LS_WAKE_FEW};
     gboolean is_made = read_and_mark(&job);
     if (job.scan && check->blind_spots->len == 0) {
         g_autoptr(GArray) unreached = list_unreached(&job).blocks;
@@ -630,7 +360,7 @@ static gboolean check_for_child(LsChecker *checker, LsReader *reader, Question q
 
 gboolean ls_checker_confirm_dropped(LsChecker *checker, LsReader *reader, const LsFork *fork, GArray *dropped)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&checker->check_lock);
     LsLostBlocks known = checker->for_children;
     if (known.blocks)
         ls_dropped_remove_unreached(dropped, known.blocks);
@@ -676,7 +406,7 @@ LsLostBlocks ls_checker_export(LsChecker *checker, LsProcess *process)
 
 gboolean ls_checker_find_holders(LsChecker *checker, guint64 address, LsChain *chain, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&checker->check_lock);
     const LsScan *scan = checker->last_scan;
     guint32 block = scan ? ls_graph_find_block(scan->graph, address) : LS_NO_BLOCK;
     if (block == LS_NO_BLOCK) {

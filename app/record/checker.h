@@ -23,6 +23,11 @@ void ls_checker_free(LsChecker *checker);
 LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigger, LsCheckFlags flags,
                           const LsRequest *request);
 
+/* Keeps other threads' checks waiting. The reader's own thread may check only with this lock, since those
+ * call it. */
+gboolean ls_checker_try_lock(LsChecker *checker);
+void ls_checker_unlock(LsChecker *checker);
+
 /* For a forked child, before any check. `ask` blocks, and does what ls_checker_confirm_dropped() does.
  * */
 typedef void (*LsAskParent)(gpointer parent, const LsFork *fork, GArray *dropped);

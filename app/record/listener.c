@@ -51,7 +51,7 @@ static gboolean create_missed_list(LsListener *listener, GError **error)
 {
     int file = listener->missed_file = memfd_create(LS_MEMORY_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     /* Sealed, or the program could cut it and make our reads fault. */
-    gboolean is_sealed = file >= 0 && ftruncate(file, sizeof(LsMissedList)) == 0 &&
+    gboolean is_sealed = file >= 0 && ftruncate(file, sizeof(LsRunFile)) == 0 &&
                          fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) == 0;
     void *list = is_sealed ? mmap(NULL, sizeof(LsMissedList), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                            : MAP_FAILED;

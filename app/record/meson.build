@@ -11,6 +11,7 @@ app_sources += files(
   'attach/survey.c',
   'births.c',
   'bystander.c',
+  'check-job.c',
   'checker.c',
   'code-map.c',
   'control.c',

@@ -18,7 +18,7 @@
 
 #define LONGEST_SLEEP_SECONDS 0.1
 
-enum { MOST_TASKS = 256 };
+enum { MOST_TASKS = 256, MOST_BLOCKS_TO_CHECK_AT_ONCE = 20000 };
 
 /* How a child waits for the last check of a parent that has announced its end. */
 enum { PARENT_POLL_MICROSECONDS = 2000, MOST_PARENT_POLLS = 1000 };
@@ -444,6 +444,23 @@ static void start_request_tasks(LsRecorder *recorder, GQueue *requests)
     }
 }
 
+/* Handing the last check of a small process to another thread would take longer than the check. With its one
+ * thread waiting, no events come meanwhile. */
+static void try_last_check_at_once(LsRecorder *recorder, LsRecording *recording)
+{
+    GQueue *requests = &recording->facts->requests;
+    const LsRequest *next = g_queue_peek_head(requests);
+    if (!next || (next->kind != LS_REQUEST_EXIT && next->kind != LS_REQUEST_EXEC) ||
+        recording->facts->target.older_blocks != LS_OLDER_NONE || recording->facts->threads_total > 1 ||
+        recording->facts->threads->len > 1 ||
+        recording->heap->totals.live_blocks > MOST_BLOCKS_TO_CHECK_AT_ONCE ||
+        ls_run_has_inquiry(recorder->run) || !ls_checker_try_lock(recorder->checker))
+        return;
+    g_autofree LsRequest *request = g_queue_pop_head(requests);
+    answer_request(recorder, request);
+    ls_checker_unlock(recorder->checker);
+}
+
 static gboolean has_left_silently(LsRecorder *recorder, const LsRecording *recording)
 {
     if (!g_atomic_int_get(&recorder->expects_silent_exec) ||
@@ -475,6 +492,7 @@ static LsRecording *read_until_ending(LsRecorder *recorder)
             ls_recording_measure(recording);
         if (now >= recording->next_point)
             ls_recording_add_point(recording);
+        try_last_check_at_once(recorder, recording);
         start_request_tasks(recorder, &recording->facts->requests);
         if (ls_recording_find_problem(recording))
             ls_recorder_end(recorder, LS_PROCESS_DETACHED, 0);

@@ -34,6 +34,12 @@ typedef struct {
     gpointer data;
 } LsRun;
 
+static inline gboolean ls_run_has_inquiry(LsRun *run)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->turn_lock);
+    return run->inquiry || run->follower;
+}
+
 /* Seconds since the run began. */
 static inline double ls_run_now(const LsRun *run)
 {

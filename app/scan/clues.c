@@ -17,10 +17,12 @@ G_STATIC_ASSERT(sizeof(LsHead) == WORD && sizeof(LsBlockCopy) == WORD);
 
 LsClues *ls_clues_new(const LsBlockList *list, const LsAreas *areas)
 {
+    guint n_heads = MIN(1UL << g_bit_storage(4UL * list->n_blocks), LS_MOST_HEADS);
     LsClues *clues = g_new(LsClues, 1);
     *clues = (LsClues){
         .of_blocks = ls_large_array_new(list->n_blocks, sizeof(guint16)),
-        .heads = g_new0(LsHead, LS_N_HEADS),
+        .n_heads = n_heads,
+        .heads = g_new0(LsHead, n_heads),
         .copies = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
         .list = list,
         .modules = areas->modules,
@@ -57,7 +59,7 @@ static void note_head(LsClues *clues, guint32 block, LsHead head)
 {
     guint hash = head.bits * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> 40;
     for (guint probe = 0; probe < MOST_PROBES; probe++) {
-        guint place = (hash + probe) % LS_N_HEADS;
+        guint place = (hash + probe) & (clues->n_heads - 1);
         guint64 *bits = &clues->heads[place].bits;
         guint64 known = __atomic_load_n(bits, __ATOMIC_RELAXED);
         if ((!known && __atomic_compare_exchange_n(bits, &known, head.bits, FALSE, __ATOMIC_RELAXED,

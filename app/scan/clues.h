@@ -12,7 +12,7 @@ enum {
     LS_CLUE_SHORT_TEXT, /* so short that a number could look the same */
     LS_CLUE_TEXT,
     LS_CLUE_FIRST_HEAD, /* from here on: a place in `heads` */
-    LS_N_HEADS = 1 << 15,
+    LS_MOST_HEADS = 1 << 15,
 };
 
 /* How an object begins, unless the words only happen to look so. */
@@ -35,6 +35,7 @@ typedef struct {
 
 typedef struct {
     guint16 *of_blocks;
+    guint n_heads;
     LsHead *heads; /* a hash table that the readers share; an unused place is 0 */
     GPtrArray
         *copies; /* for each reader in order, a GArray of guint64 that holds LsBlockCopy after LsBlockCopy */

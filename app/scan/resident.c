@@ -83,6 +83,14 @@ gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const L
     if (!areas)
         return FALSE;
     g_array_append_vals(stale_threads, areas->stale_threads->data, areas->stale_threads->len);
+    return ls_measure_areas(image, areas, hints, heap, resident);
+}
+
+gboolean ls_measure_areas(const LsImage *image, const LsAreas *surveyed, const LsHints *hints,
+                          const LsHeap *heap, LsResident *resident)
+{
+    g_autoptr(LsRangeMap) kinds = ls_range_map_copy(surveyed->kinds);
+    LsAreas *areas = &(LsAreas){.mappings = surveyed->mappings, .kinds = kinds};
     guint64 small_bytes = heap->totals.live_bytes - classify_large_blocks(heap, areas);
 
     LsResident measured = {0};

@@ -11,3 +11,7 @@ gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const L
 
 /* The same from a scan's areas and blocks. It marks the large blocks in the areas. */
 LsResident ls_measure_scanned(const LsImage *image, LsAreas *areas, const LsBlockList *list);
+
+/* The same for a process that has been surveyed. */
+gboolean ls_measure_areas(const LsImage *image, const LsAreas *surveyed, const LsHints *hints,
+                          const LsHeap *heap, LsResident *resident);

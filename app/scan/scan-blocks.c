@@ -275,7 +275,7 @@ gboolean ls_scan_read_blocks(LsScan *scan, const LsImage *image, gint *progress)
     notes->idioms = ls_large_array_new(n_blocks, 1);
     scan->clues = ls_clues_new(scan->graph->list, scan->areas);
     Reader readers[LS_MAX_READERS];
-    guint most = MIN(g_get_num_processors(), LS_MAX_READERS);
+    guint most = n_blocks < 2UL * BLOCKS_PER_READER ? 1 : MIN(g_get_num_processors(), LS_MAX_READERS);
     guint count = notes->n_shares = CLAMP(n_blocks / BLOCKS_PER_READER, 1, most);
     for (guint i = 0; i < count; i++) {
         LsBlockWords share = {n_blocks * i / count, n_blocks * (i + 1) / count,

@@ -11,10 +11,10 @@
 
 char *ls_build_id_to_text(const guint8 *bytes, gsize length)
 {
-    GString *text = g_string_new(NULL);
-    for (gsize i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", bytes[i]);
-    return g_string_free(text, length == 0);
+    char *text = length ? g_malloc0(2 * length + 1) : NULL;
+    for (gsize i = 0; i < 2 * length; i++)
+        text[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return text;
 }
 
 static LsElfFile *adopt_descriptor(int fd)

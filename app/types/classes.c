@@ -79,9 +79,10 @@ LsClasses *ls_classes_read(const LsScan *scan, const LsImage *image)
     g_autoptr(GHashTable) pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     const LsMemory memory = {image, scan->areas, pages};
     LsClasses *classes = g_new0(LsClasses, 1);
-    classes->of_heads = g_new0(char *, LS_N_HEADS);
+    classes->n_heads = scan->clues->n_heads;
+    classes->of_heads = g_new0(char *, classes->n_heads);
     g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < LS_N_HEADS; i++) {
+    for (guint i = 0; i < classes->n_heads; i++) {
         LsHead head = scan->clues->heads[i];
         if (!head.bits)
             continue;
@@ -101,7 +102,7 @@ LsClasses *ls_classes_read(const LsScan *scan, const LsImage *image)
 
 void ls_classes_free(LsClasses *classes)
 {
-    for (guint i = 0; i < LS_N_HEADS; i++)
+    for (guint i = 0; i < classes->n_heads; i++)
         g_free(classes->of_heads[i]);
     g_free(classes->of_heads);
     ls_glib_objects_free(classes->glib);

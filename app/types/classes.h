@@ -5,6 +5,7 @@
 #include "types/glib-objects.h"
 
 typedef struct {
+    guint n_heads;
     char **of_heads; /* for each of the clues' heads, its class's name or NULL */
     LsGlibObjects *glib;
 } LsClasses;

@@ -145,31 +145,70 @@ void *ls_module_default_version(const LsLoadedModule *module, const char *name, 
                : function;
 }
 
-static int protection_at(const LsLoadedModule *module, uintptr_t address)
+/* Pages of a module that have one protection. */
+typedef struct {
+    LsRange pages;
+    int protection;
+} Region;
+
+static Region find_region(const LsLoadedModule *module, uintptr_t address)
 {
     size_t count;
     const Elf64_Phdr *segments = program_headers(module, &count);
-    int protection = PROT_NONE;
+    Region region = {0};
     for (size_t i = 0; i < count; i++) {
         uintptr_t start = module->map->l_addr + segments[i].p_vaddr;
         uintptr_t end = start + segments[i].p_memsz;
         if (segments[i].p_type == PT_GNU_RELRO && address >= start && address < ls_page_down(end))
-            return PROT_READ;
-        if (segments[i].p_type == PT_LOAD && address >= start && address < end)
-            protection = PROT_READ | (segments[i].p_flags & PF_W ? PROT_WRITE : 0) |
-                         (segments[i].p_flags & PF_X ? PROT_EXEC : 0);
+            return (Region){{ls_page_down(start), ls_page_down(end)}, PROT_READ};
+        if (segments[i].p_type != PT_LOAD || address < start || address >= end)
+            continue;
+        region = (Region){{ls_page_down(start), ls_page_up(end)},
+                          PROT_READ | (segments[i].p_flags & PF_X ? PROT_EXEC : 0)};
+        /* A part of a writable segment may be RELRO. */
+        if (segments[i].p_flags & PF_W)
+            region = (Region){{ls_page_down(address), ls_page_down(address) + LS_PAGE_SIZE},
+                              region.protection | PROT_WRITE};
     }
-    return protection;
+    return region;
+}
+
+static bool protect(Region region, int more)
+{
+    return region.pages.end &&
+           ls_syscall(SYS_mprotect, region.pages.start, region.pages.end - region.pages.start,
+                      region.protection | more) == 0;
+}
+
+static Region writable;
+static bool is_batching;
+
+static void restore_protection(void)
+{
+    protect(writable, 0);
+    writable = (Region){0};
+}
+
+void ls_module_batch_edits(void (*edit)(void))
+{
+    is_batching = true;
+    edit();
+    is_batching = false;
+    restore_protection();
 }
 
 static void overwrite(const LsLoadedModule *module, uintptr_t *word, uintptr_t value)
 {
-    uintptr_t page = ls_page_down((uintptr_t)word);
-    int protection = protection_at(module, (uintptr_t)word);
-    if (protection == PROT_NONE || ls_syscall(SYS_mprotect, page, LS_PAGE_SIZE, protection | PROT_WRITE) != 0)
-        return;
+    if (!ls_range_contains(writable.pages, (uintptr_t)word)) {
+        restore_protection();
+        Region region = find_region(module, (uintptr_t)word);
+        if (!protect(region, PROT_WRITE))
+            return;
+        writable = region;
+    }
     *word = value;
-    ls_syscall(SYS_mprotect, page, LS_PAGE_SIZE, protection);
+    if (!is_batching)
+        restore_protection();
 }
 
 void ls_module_redirect_export(const LsLoadedModule *module, const char *name, void *target)

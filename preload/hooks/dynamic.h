@@ -33,6 +33,9 @@ const struct link_map *ls_module_find_provider(const struct link_map *map, const
 /* If `function` is one of the module's versions of that name, returns the default one; else `function`. */
 void *ls_module_default_version(const LsLoadedModule *module, const char *name, void *function);
 
+/* Runs `edit`, in which edits that follow each other in one segment share one change of its protection. */
+void ls_module_batch_edits(void (*edit)(void));
+
 /* Makes later look-ups of an export find `target`, or, given NULL, pass over this module. */
 void ls_module_redirect_export(const LsLoadedModule *module, const char *name, void *target);
 

@@ -20,6 +20,7 @@ static char variable[sizeof LS_SOCKET_VARIABLE + LONGEST_NAME + LS_SECCOMP_TEXT_
 static char *const name = variable + sizeof LS_SOCKET_VARIABLE;
 static size_t name_length;
 static LsMissedList *missed;
+LsSharedRule *ls_shared_rules;
 
 void ls_greeting_prepare(void)
 {
@@ -231,7 +232,11 @@ LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, LsHeader **he
     if (answer == LS_ANSWER_UNREACHABLE && missed && ls_seccomp_permits(LS_NEEDS_RECORDING))
         answer = greet_through_list(sender, &files[0]);
     *header = map_shared(files[0], LS_PAGE_SIZE);
-    missed = map_shared(files[1], sizeof *missed) ?: missed;
+    LsRunFile *run = map_shared(files[1], sizeof *run);
+    if (run) {
+        missed = &run->missed;
+        ls_shared_rules = run->rules;
+    }
     return answer == LS_ANSWER_YES && !*header ? LS_ANSWER_UNREACHABLE : answer;
 }
 

@@ -5,6 +5,9 @@
 
 typedef enum { LS_ANSWER_NO, LS_ANSWER_YES, LS_ANSWER_UNREACHABLE, LS_ANSWER_SILENCE } LsAnswer;
 
+/* Of the run's LsRunFile, or NULL. */
+extern LsSharedRule *ls_shared_rules;
+
 /* Reads the environment, once it is there. */
 void ls_greeting_prepare(void);
 

@@ -215,7 +215,7 @@ static void finish_start_up(void)
     is_in_helper = true;
     if (!ls_decoder_load())
         ls_connection_give_up(LS_TROUBLE_NO_LIBUNWIND);
-    ls_malloc_hooks_prepare();
+    ls_module_batch_edits(ls_malloc_hooks_prepare);
     is_in_helper = false;
     errno = saved_errno;
 }

@@ -1,6 +1,7 @@
 #include "unwind/rules.h"
 
 #include "hooks/python.h"
+#include "transport/greeting.h"
 #include "transport/ring.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ _Atomic uintptr_t ls_rule_table = (uintptr_t)first_table + FIRST_TABLE_BITS;
 /* All under the decoder's lock. */
 static size_t n_rules;
 static LsLoadedModule modules[MAX_MODULES];
+static uint64_t build_hashes[MAX_MODULES]; /* 0 without a build id */
 static _Atomic size_t n_modules;
 static LsModuleEvent announcement;
 
@@ -46,21 +48,33 @@ static void announce(LsThread *thread, const LsLoadedModule *module)
     ls_ring_send(thread, LS_EVENT_MODULE, 0, &announcement, (size + 7) & ~(size_t)7);
 }
 
-static bool ensure_announced(LsThread *thread, const LsLoadedModule *module)
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+/* Returns its position in `modules`, or MAX_MODULES if there is no room. */
+static size_t ensure_announced(LsThread *thread, const LsLoadedModule *module)
 {
     for (size_t i = n_modules; i-- > 0;) {
         if (modules[i].map == module->map && modules[i].range.start == module->range.start)
-            return true;
+            return i;
     }
     announce(thread, module);
     ls_python_notice_module(module);
     /* The sooner the app opens the file, the less likely it has been rebuilt. */
     ls_connection_ring_doorbell(thread->header);
     if (n_modules == MAX_MODULES)
-        return false;
+        return MAX_MODULES;
     modules[n_modules] = *module;
-    n_modules++;
-    return true;
+    /* A build id can be given by hand, so the layout counts too. */
+    uint64_t hash =
+        mix(module->range.end - module->range.start, (uintptr_t)module->unwind_table - module->range.start);
+    for (size_t i = 0; i < announcement.build_id_length; i++)
+        hash = mix(hash, announcement.build_id[i]);
+    build_hashes[n_modules] = announcement.build_id_length ? hash : 0;
+    return n_modules++;
 }
 
 static void declare_table(LsHeader *header)
@@ -105,6 +119,22 @@ static LsRule decode(uintptr_t pc)
     return ls_decoder_rule(pc);
 }
 
+/* Most programs of a run go through the same places in libc, and many are run again and again. */
+static LsRule decode_or_recall(size_t module, uintptr_t pc)
+{
+    if (!ls_shared_rules || !build_hashes[module] || ls_connection.settings.frame_pointers)
+        return decode(pc);
+    uint64_t place = mix(build_hashes[module], pc - modules[module].range.start);
+    LsSharedRule *entry = &ls_shared_rules[place >> (64 - LS_SHARED_RULE_BITS)];
+    LsRule rule = {.bits = atomic_load_explicit(&entry->rule, memory_order_relaxed)};
+    if (atomic_load_explicit(&entry->check, memory_order_relaxed) == mix(place, rule.bits))
+        return rule;
+    rule = decode(pc);
+    atomic_store_explicit(&entry->rule, rule.bits, memory_order_relaxed);
+    atomic_store_explicit(&entry->check, mix(place, rule.bits), memory_order_relaxed);
+    return rule;
+}
+
 LsRule ls_rules_learn(LsThread *thread, uintptr_t pc)
 {
     LsRule rule = {.kind = LS_RULE_MISSING};
@@ -120,12 +150,11 @@ LsRule ls_rules_learn(LsThread *thread, uintptr_t pc)
 
     if (!ls_decoder_lock())
         return (LsRule){.kind = LS_RULE_UNKNOWN};
-    bool is_tracked = ensure_announced(thread, &module);
-    if (ls_decoder_is_loaded()) {
+    size_t position = ensure_announced(thread, &module);
+    if (ls_decoder_is_loaded() && position < MAX_MODULES)
+        remember(thread->header, pc, rule = decode_or_recall(position, pc));
+    else if (ls_decoder_is_loaded())
         rule = decode(pc);
-        if (is_tracked)
-            remember(thread->header, pc, rule);
-    }
     ls_decoder_unlock();
     return rule;
 }
@@ -149,6 +178,7 @@ static void forget_module(size_t index)
             table.entries[i].rule = 0;
     }
     modules[index] = modules[n_modules - 1];
+    build_hashes[index] = build_hashes[n_modules - 1];
     n_modules--;
     ls_connection_next_generation();
 }

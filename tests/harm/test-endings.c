@@ -113,6 +113,12 @@ static void test_ptrace_taken(void)
     cli_assert_contains(cli_string(run->process, "checks.-1.blind_spots.0"), "another tracer");
 }
 
+static void test_lone_thread_needs_no_tracer(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("untraceable"), "alone"));
+    assert_lost_only(run->process, LOST_BYTES);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -126,6 +132,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/endings/handler-exits-during-realloc", "handler", test_during_realloc);
     g_test_add_data_func("/endings/killed", "wait", test_killed);
     g_test_add_data_func("/endings/killed-after-failed-exec", "failed-exec", test_killed);
+    g_test_add_func("/endings/lone-thread-needs-no-tracer", test_lone_thread_needs_no_tracer);
     g_test_add_func("/endings/killed-in-check", test_killed_in_check);
     g_test_add_data_func("/endings/race/exit", "exit", test_race);
     g_test_add_data_func("/endings/race/_exit", "_exit", test_race);

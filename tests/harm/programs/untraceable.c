@@ -18,4 +18,8 @@ int main(int argc, char **argv)
         _exit(waitpid(-1, NULL, __WALL) < 0);
     }
     assert(read(ready[0], &letter, 1) == 1);
+    if (is(argv[1], "alone"))
+        lose(LOST_BYTES);
+    else
+        start_thread(churn_until_over, NULL);
 }
