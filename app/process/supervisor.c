@@ -125,6 +125,13 @@ void ls_supervisor_unlock(LsSupervisor *supervisor)
     g_mutex_unlock(&supervisor->lock);
 }
 
+void ls_supervisor_keep_running(const LsSupervisor *supervisor)
+{
+    siginfo_t stop = {0};
+    if (waitid(P_PID, supervisor->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid)
+        kill(supervisor->pid, SIGCONT);
+}
+
 /* The program waits for this answer, so a supervisor that somebody has stopped is continued. If that does not
  * help, as under a debugger, it counts as gone from then on. */
 static void await_message(LsSupervisor *supervisor)

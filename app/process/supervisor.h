@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsSupervisor, ls_supervisor_free)
 
 int ls_supervisor_get_pid(const LsSupervisor *supervisor);
 
+/* Continues it if somebody has stopped it, as it could not tell of the program's end. */
+void ls_supervisor_keep_running(const LsSupervisor *supervisor);
+
 /* A pair of sockets of the kind that the supervisor speaks over. */
 gboolean ls_supervisor_open_channel(int ends[2], GError **error);
 

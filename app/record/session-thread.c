@@ -29,6 +29,7 @@ static gboolean on_schedule(gpointer data)
 
 static gboolean on_heartbeat(gpointer data)
 {
+    ls_supervisor_keep_running(((LsSession *)data)->run.supervisor);
     ls_session_list_missed(data);
     g_autoptr(GPtrArray) recorders = ls_session_list_unfinished(data, LS_ALL_PROCESSES);
     for (guint i = 0; i < recorders->len; i++)
