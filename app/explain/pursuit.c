@@ -278,9 +278,33 @@ static LsTurn follow_pointer(LsPursuit *pursuit, LsFinding *finding)
     return turn;
 }
 
+/* Runs the plan while only the count is watched. Returns FALSE, with the turn, if the pursuit ends before the
+ * plan's breakpoint is reached or its thread ends. */
+static gboolean run_counting(LsPursuit *pursuit, const LsPlan *plan, LsFinding *finding, LsTurn *turn)
+{
+    for (;;) {
+        guint n_changes = pursuit->changes->len;
+        LsHalt halt = ls_pursuit_move(pursuit, plan);
+        if (plan->tid && (halt == LS_HALT_ARRIVED || halt == LS_HALT_THREAD_ENDED))
+            return TRUE;
+        *turn = halt == LS_HALT_RELEASED ? LS_TURN_RELEASED : LS_TURN_OVER;
+        if (halt != LS_HALT_OVERDUE && halt != LS_HALT_GAP)
+            return FALSE;
+        if (pursuit->question->is_growth && pursuit->patience > QUIET_COUNT &&
+            n_changes == pursuit->changes->len) {
+            *turn = n_changes ? LS_TURN_OVER : LS_TURN_OVERTAKEN;
+            return FALSE;
+        }
+        ls_search(pursuit, finding);
+        *turn = finding->kind == LS_FOUND_NOTHING ? LS_TURN_TO_FINDING : LS_TURN_OVERTAKEN;
+        if (finding->kind == LS_FOUND_NOTHING || finding->has_later_loss)
+            return FALSE;
+    }
+}
+
 /* The first reference is for the caller to release, if one of the user's functions returns the new object.
- * Returns the halt that has cut this short, or LS_HALT_ARRIVED. */
-static LsHalt find_receiver(LsPursuit *pursuit)
+ * The result is that of run_counting(). */
+static gboolean find_receiver(LsPursuit *pursuit, LsFinding *finding, LsTurn *turn)
 {
     LsProbe *probe = pursuit->probe;
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
@@ -293,36 +317,25 @@ static LsHalt find_receiver(LsPursuit *pursuit)
         if (!ls_probe_is_own(probe, caller->pc, 0) ||
             !ls_probe_find_result(probe, frame->pc, 0).may_be_pointer)
             break;
-        LsHalt halt;
-        do
-            halt = ls_pursuit_move(pursuit, &(LsPlan){LS_MOVE_ALL, tid, {caller->pc + 1}});
-        while (halt == LS_HALT_ARRIVED && pursuit->stop.registers[LS_DWARF_SP] < frame->end);
-        if (halt != LS_HALT_ARRIVED ||
+        do {
+            if (!run_counting(pursuit, &(LsPlan){LS_MOVE_ALL, tid, {caller->pc + 1}}, finding, turn))
+                return FALSE;
+        } while (pursuit->stop.tid == tid && pursuit->stop.registers[LS_DWARF_SP] < frame->end);
+        if (pursuit->stop.tid != tid ||
             !ls_points_into(pursuit->block, pursuit->stop.registers[LS_RESULT_REGISTER]))
-            return halt;
+            break;
         pursuit->receiver = ls_probe_locate(probe, caller->pc);
     }
-    return LS_HALT_ARRIVED;
+    return TRUE;
 }
 
 /* The last pointer to a library's counted object goes at an innocent line, so only the count is watched. */
 static LsTurn follow_count(LsPursuit *pursuit, LsFinding *finding)
 {
-    const LsQuestion *question = pursuit->question;
-    LsHalt first = find_receiver(pursuit);
-    if (first == LS_HALT_RELEASED || first == LS_HALT_OVER)
-        return first == LS_HALT_RELEASED ? LS_TURN_RELEASED : LS_TURN_OVER;
-    for (;;) {
-        guint n_changes = pursuit->changes->len;
-        LsHalt halt = ls_pursuit_move(pursuit, &(LsPlan){LS_MOVE_ALL});
-        if (halt != LS_HALT_OVERDUE && halt != LS_HALT_GAP)
-            return halt == LS_HALT_RELEASED ? LS_TURN_RELEASED : LS_TURN_OVER;
-        if (question->is_growth && pursuit->patience > QUIET_COUNT && n_changes == pursuit->changes->len)
-            return n_changes ? LS_TURN_OVER : LS_TURN_OVERTAKEN;
-        ls_search(pursuit, finding);
-        if (finding->kind == LS_FOUND_NOTHING || finding->has_later_loss)
-            return finding->kind == LS_FOUND_NOTHING ? LS_TURN_TO_FINDING : LS_TURN_OVERTAKEN;
-    }
+    LsTurn turn = LS_TURN_OVER;
+    if (find_receiver(pursuit, finding, &turn))
+        run_counting(pursuit, &(LsPlan){LS_MOVE_ALL}, finding, &turn);
+    return turn;
 }
 
 /* A function that exists to free the block is where its life ended, whatever dangling copies outlived that.

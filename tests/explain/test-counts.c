@@ -31,6 +31,14 @@ static void test_c(gconstpointer compiler)
     assert_reference(first, "counted.c", "never-released", TRUE);
 }
 
+/* The object is returned only after the first search for it is due. */
+static void test_slow_maker(void)
+{
+    workshop_run("gcc -g \"$PROGRAMS/counted.c\" -o p $(pkg-config --cflags --libs gobject-2.0)");
+    g_autoptr(CliRun) run = explain(ARGS("./p", "slowly-made"));
+    assert_reference(run, "counted.c", "slowly-made", TRUE);
+}
+
 /* Either of the cycle's two objects may be its head. */
 static void test_shared_pointer(gconstpointer compiler)
 {
@@ -66,6 +74,7 @@ int main(int argc, char **argv)
     scratch_add_data_test("/counts/c-optimised", test_c, "gcc -O2");
     scratch_add_data_test("/counts/shared-pointer", test_shared_pointer, "g++");
     scratch_add_data_test("/counts/shared-pointer-optimised", test_shared_pointer, "g++ -O2");
+    scratch_add_test("/counts/slow-maker", test_slow_maker);
     scratch_add_test("/counts/rust", test_rust);
     scratch_add_test("/counts/python", test_python);
     return g_test_run();

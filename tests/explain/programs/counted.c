@@ -143,11 +143,25 @@ static void never_released(void)
     USE(0);
 }
 
+static NOINLINE GObject *load_document(void)
+{
+    GObject *document = make_document();
+    g_usleep(700000);
+    return document;
+}
+
+static void slowly_made(void)
+{
+    look_at(load_document()); // @slowly-made
+    USE(0);
+}
+
 int main(int argc, char **argv)
 {
     static const Case cases[] = {{"home-made", home_made},
                                  {"returned", returned},
                                  {"recycled", recycled},
+                                 {"slowly-made", slowly_made},
                                  {"extra-reference", extra_reference},
                                  {"never-released", never_released}};
     return RUN_CASE(cases, argv[1]);
