@@ -116,3 +116,18 @@ LsChunkKind ls_glibc_read_chunk(const LsImage *image, guint64 block, guint64 siz
     /* A rest that is too small for another chunk stays with the block. */
     return chunk_size - ls_glibc_chunk_size(size) <= LEAST_CHUNK ? LS_CHUNK_IN_HEAP : LS_CHUNK_UNKNOWN;
 }
+
+guint64 ls_glibc_find_last_remainder(const LsImage *image, LsRange data, LsRange free_end)
+{
+    gsize count = MIN(data.end - data.start, WINDOW_BYTES) / sizeof(guint64);
+    g_autofree guint64 *words = g_new(guint64, count);
+    ls_image_read(image, data.start, words, count * sizeof *words);
+    for (gsize i = 0; i < count; i++) {
+        ChunkHeader top;
+        if (words[i] % sizeof top == 0 && ls_range_contains(free_end, words[i]) &&
+            !ls_image_read(image, words[i], &top, sizeof top) &&
+            words[i] + (top.size_and_flags & ~(guint64)CHUNK_FLAGS) == free_end.end)
+            return data.start + (i + 1) * sizeof *words;
+    }
+    return 0;
+}

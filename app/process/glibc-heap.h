@@ -13,6 +13,11 @@ void ls_glibc_foreach_arena(const LsImage *image, LsRange range, LsVisitHeap vis
  * does not use the break. Both happen under glibc.malloc.hugetlb=2. */
 void ls_glibc_search_for_heaps(const LsImage *image, LsRange range, LsVisitHeap visit, gpointer data);
 
+/* The main arena remembers the rest of the chunk that it last split, long after that has become part of a
+ * block. Returns the address of that word in libc's `data`, or 0. It follows the pointer to the top chunk,
+ * which lies in `free_end`: the part of the break's heap beyond all blocks. */
+guint64 ls_glibc_find_last_remainder(const LsImage *image, LsRange data, LsRange free_end);
+
 typedef enum {
     LS_CHUNK_UNKNOWN, /* the word before the block is not the header that it should be */
     LS_CHUNK_IN_HEAP,

@@ -24,7 +24,8 @@ typedef struct {
     LsRangeMap *kinds;
     GArray *stale_threads; /* guint64: the hints' thread pointers whose memory is unmapped or reused */
 
-    gboolean knows_chunks; /* the blocks have the headers that glibc-heap.h expects */
+    guint64 last_remainder; /* see ls_glibc_find_last_remainder() */
+    gboolean knows_chunks;  /* the blocks have the headers that glibc-heap.h expects */
     /* Some of malloc's free memory, or of the dead stacks, was not recognised, and so counts as a root. */
     gboolean doubts_heap, doubts_threads;
 } LsAreas;

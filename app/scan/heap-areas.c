@@ -159,10 +159,28 @@ static gboolean has_stray_block(const Survey *survey)
     return FALSE;
 }
 
+static guint64 find_last_remainder(const Survey *survey)
+{
+    const LsBlockList *list = survey->blocks;
+    LsRange data = {0}, heap = {0};
+    for (guint i = 0; i < survey->areas->mappings->len; i++) {
+        const LsMapping *mapping = &g_array_index(survey->areas->mappings, LsMapping, i);
+        if (g_str_equal(mapping->name, "[heap]"))
+            heap = mapping->range;
+        else if (mapping->has_file && mapping->writable &&
+                 ls_range_contains(survey->hints->layout.libc, mapping->range.start))
+            data = mapping->range;
+    }
+    guint32 after = ls_block_list_find_from(list, heap.end);
+    heap.start = after ? MAX(heap.start, list->blocks[after - 1].address) : heap.start;
+    return heap.end && data.end ? ls_glibc_find_last_remainder(survey->image, data, heap) : 0;
+}
+
 void ls_verify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints, const LsBlockList *blocks)
 {
     Survey survey = {areas, image, hints, NULL, blocks};
     areas->knows_chunks = hints->walked_heaps != NULL;
+    areas->last_remainder = find_last_remainder(&survey);
     if (hints->walked_heaps || !hints->layout.libc.start || !uses_glibc(&hints->layout))
         return;
     areas->knows_chunks = chunks_fit(&survey);

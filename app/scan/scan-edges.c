@@ -267,7 +267,8 @@ static gboolean is_leftover(const LsScan *scan, const LsRootEdge *edge, guint64 
     gboolean is_chunk = scan->areas->knows_chunks && ls_glibc_is_next_chunk(offset, size);
     if (offset == size && edge->edge & LS_EDGE_INTERIOR && is_in_frame_or_register(root))
         return is_chunk || (root->tid && root->tid == scan->notes->exiting_tid);
-    return is_chunk && ls_range_contains(scan->hints->layout.libc, edge->source);
+    return (is_chunk || edge->source == scan->areas->last_remainder) &&
+           ls_range_contains(scan->hints->layout.libc, edge->source);
 }
 
 /* Whether the next word is the same pointer. On a stack that is common, and proves nothing. */

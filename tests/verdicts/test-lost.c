@@ -39,6 +39,12 @@ static void test_before_top_chunk(void)
     }
 }
 
+static void test_over_last_remainder(void)
+{
+    g_autoptr(CliRun) run = run_case("over-last-remainder");
+    assert_only_leak(run, 5000, 1, "lose");
+}
+
 static void test_lost_in_child(void)
 {
     g_autoptr(CliRun) run = run_case("lost-in-child");
@@ -151,6 +157,7 @@ int main(int argc, char **argv)
     g_test_add_func("/lost/shapes", test_shapes);
     g_test_add_func("/lost/glib-calls", test_glib_calls);
     g_test_add_func("/lost/deep-binding", test_deep_binding);
+    g_test_add_func("/lost/over-last-remainder", test_over_last_remainder);
     g_test_add_func("/lost/trading-threads", test_trading_threads);
     return g_test_run();
 }

@@ -23,6 +23,7 @@ endforeach
 program_sources = {
   'as-signal-stack.c': {},
   'before-top-chunk.c': {},
+  'over-last-remainder.c': {},
   'beyond-guard-page.c': {},
   'big-heap.c': {},
   'c-calls.c': {},
