@@ -39,6 +39,7 @@ preload_sources = files(
   'transport/pool.c',
   'transport/ring.c',
   'transport/thread.c',
+  'unwind/memo.c',
   'unwind/rules.c',
   'unwind/stack-ids.c',
 )

@@ -219,6 +219,16 @@ gboolean ls_block_table_remove(LsBlockTable *table, guint64 address, LsBlock *re
     return TRUE;
 }
 
+void ls_block_table_prefetch(const LsBlockTable *table, const guint64 *addresses, guint count)
+{
+    static const Span no_span;
+    const Span *spans[LS_MOST_PREFETCHED];
+    for (guint i = 0; i < count; i++)
+        __builtin_prefetch(spans[i] = find_span(table, addresses[i]) ?: &no_span);
+    for (guint i = 0; i < count; i++)
+        __builtin_prefetch(entries_of(spans[i]) + rank_of(spans[i], bit_of(addresses[i])), 1);
+}
+
 LsBlock *ls_block_table_find(LsBlockTable *table, guint64 address)
 {
     return find_in_span(find_span(table, address), address);

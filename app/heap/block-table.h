@@ -15,11 +15,16 @@
 enum { LS_LARGEST_SPARE = (1 << 18) - 1 };
 
 typedef struct {
-    guint64 size : 42;
-    guint64 spare : 18; /* bytes past `size` that the program has learned it may use */
-    guint64 ignored : 1;
-    guint64 orphaned : 1; /* a module's data pointed to it when the module was unloaded */
-    guint64 is_newer : 1; /* than the listing that is under way, and has yet to pass it */
+    union {
+        struct {
+            guint64 size : 42;
+            guint64 spare : 18; /* bytes past `size` that the program has learned it may use */
+            guint64 ignored : 1;
+            guint64 orphaned : 1; /* a module's data pointed to it when the module was unloaded */
+            guint64 is_newer : 1; /* than the listing that is under way, and has yet to pass it */
+        };
+        guint64 size_and_flags;
+    };
     guint32 bucket;
     float birth; /* seconds */
 } LsBlock;
@@ -40,6 +45,10 @@ static inline gboolean ls_block_table_accepts(guint64 address)
 LsBlock *ls_block_table_insert(LsBlockTable *table, guint64 address, guint64 size, gboolean *existed);
 
 gboolean ls_block_table_remove(LsBlockTable *table, guint64 address, LsBlock *removed);
+
+/* Fetches into the cache what changes at these addresses will touch. Any numbers will do. */
+enum { LS_MOST_PREFETCHED = 64 };
+void ls_block_table_prefetch(const LsBlockTable *table, const guint64 *addresses, guint count);
 
 LsBlock *ls_block_table_find(LsBlockTable *table, guint64 address);
 

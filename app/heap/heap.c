@@ -79,39 +79,65 @@ void ls_heap_count_freed(LsHeap *heap, const LsBlock *block, gboolean is_tempora
     }
 }
 
-static inline void log_change(const LsHeap *heap, LsHeapChange change)
+/* Whether anything must hear of a change at that address. */
+static inline gboolean is_watched(const LsHeap *heap, guint64 address)
 {
-    if (G_UNLIKELY(heap->journal))
-        g_array_append_vals(heap->journal, (LsHeapChange[]){change}, 1);
-    if (G_UNLIKELY(change.address >= heap->unlisted) && !change.is_birth && !change.block.is_newer)
-        g_array_append_vals(heap->departed, (LsHeapChange[]){change}, 1);
+    return heap->journal || address >= heap->unlisted;
 }
 
-static inline __attribute__((always_inline)) void add_block(LsHeap *heap, guint64 address, LsBlock block)
+G_GNUC_NO_INLINE static void log_birth(const LsHeap *heap, guint64 address, gboolean in_pool, LsBlock *block)
+{
+    block->is_newer = address >= heap->unlisted;
+    if (heap->journal)
+        g_array_append_vals(heap->journal, &(LsHeapChange){address, in_pool, TRUE, *block}, 1);
+}
+
+G_GNUC_NO_INLINE static void log_death(const LsHeap *heap, guint64 address, gboolean in_pool,
+                                       const LsBlock *block)
+{
+    LsHeapChange change = {address, in_pool, FALSE, *block};
+    if (heap->journal)
+        g_array_append_val(heap->journal, change);
+    if (address >= heap->unlisted && !block->is_newer)
+        g_array_append_val(heap->departed, change);
+}
+
+/* The block that was here went back to the allocator by a way that no hook sees. */
+G_GNUC_NO_INLINE static void forget_replaced(LsHeap *heap, guint64 address, const LsBlock *block)
+{
+    log_death(heap, address, FALSE, block);
+    ls_heap_count_freed(heap, block, FALSE);
+    g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
+}
+
+/* Returns the entry for the caller to fill. */
+static inline LsBlock *make_entry(LsHeap *heap, guint64 address, guint64 size)
 {
     gboolean existed;
-    LsBlock *entry = ls_block_table_insert(heap->blocks, address, block.size, &existed);
-    /* The block that was here went back to the allocator by a way that no hook sees. */
-    if (G_UNLIKELY(existed)) {
-        log_change(heap, (LsHeapChange){address, .block = *entry});
-        ls_heap_count_freed(heap, entry, FALSE);
-        g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
-    }
-    block.is_newer = address >= heap->unlisted;
-    *entry = block;
-    if (G_UNLIKELY(block.size >= LS_LARGE_BLOCK))
+    LsBlock *entry = ls_block_table_insert(heap->blocks, address, size, &existed);
+    if (G_UNLIKELY(existed))
+        forget_replaced(heap, address, entry);
+    if (G_UNLIKELY(size >= LS_LARGE_BLOCK))
         g_hash_table_add(heap->large_blocks, GSIZE_TO_POINTER(address));
-    log_change(heap, (LsHeapChange){address, .is_birth = TRUE, block});
+    return entry;
 }
 
 void ls_heap_put_back(LsHeap *heap, guint64 address, const LsBlock *block)
 {
-    add_block(heap, address, *block);
+    LsBlock *entry = make_entry(heap, address, block->size);
+    *entry = *block;
+    log_birth(heap, address, FALSE, entry);
 }
 
 void ls_heap_allocate(LsHeap *heap, guint64 address, guint64 size, guint32 bucket)
 {
-    add_block(heap, address, (LsBlock){.size = size, .bucket = bucket, .birth = heap->now});
+    LsBlock *entry = make_entry(heap, address, size);
+    /* In one store: the processor stalls on a load that follows the stores of single bit fields. */
+    entry->size_and_flags = size;
+    entry->bucket = bucket;
+    entry->birth = heap->now;
+    if (G_UNLIKELY(is_watched(heap, address)))
+        log_birth(heap, address, FALSE, entry);
     count_allocated(heap, size, bucket);
 }
 
@@ -127,7 +153,8 @@ gboolean ls_heap_take_out(LsHeap *heap, guint64 address, LsBlock *block)
 {
     if (G_UNLIKELY(!ls_block_table_remove(heap->blocks, address, block)))
         return FALSE;
-    log_change(heap, (LsHeapChange){address, .block = *block});
+    if (G_UNLIKELY(is_watched(heap, address)))
+        log_death(heap, address, FALSE, block);
     if (G_UNLIKELY(block->size >= LS_LARGE_BLOCK))
         g_hash_table_remove(heap->large_blocks, GSIZE_TO_POINTER(address));
     /* A pool that gives up its memory gives up the blocks in it. */
@@ -150,12 +177,11 @@ void ls_heap_add(LsHeap *heap, guint64 address, const LsBlock *block, gboolean i
     if (in_pool) {
         release_pool_blocks_in(heap, address, MAX(block->size, 1));
         LsBlock *entry = g_memdup2(block, sizeof *block);
-        entry->is_newer = address >= heap->unlisted;
         g_tree_insert(heap->pool_blocks, GSIZE_TO_POINTER(address), entry);
         heap->has_pools = TRUE;
-        log_change(heap, (LsHeapChange){address, TRUE, TRUE, *block});
+        log_birth(heap, address, TRUE, entry);
     } else {
-        add_block(heap, address, *block);
+        ls_heap_put_back(heap, address, block);
     }
     count_allocated(heap, block->size, block->bucket);
 }
@@ -169,7 +195,7 @@ void ls_heap_release_in_pool(LsHeap *heap, guint64 address)
 {
     const LsBlock *block = g_tree_lookup(heap->pool_blocks, GSIZE_TO_POINTER(address));
     if (block) {
-        log_change(heap, (LsHeapChange){address, TRUE, FALSE, *block});
+        log_death(heap, address, TRUE, block);
         ls_heap_count_freed(heap, block, FALSE);
         g_tree_remove(heap->pool_blocks, GSIZE_TO_POINTER(address));
     }

@@ -6,6 +6,8 @@
 
 G_STATIC_ASSERT((int)LS_HOOK_POOL == (int)LS_CALL_POOL && (int)LS_HOOK_NEW == (int)LS_CALL_NEW);
 
+enum { MOST_CACHED_BLOCKS = 50000 };
+
 static inline guint64 next_word(LsRing *ring)
 {
     return *(volatile guint64 *)&ring->slot->ring[ring->position++ % LS_RING_WORDS];
@@ -370,12 +372,29 @@ G_GNUC_NO_INLINE static gboolean read_rare_event(LsStream *stream, LsRing *ring,
     return apply_rare_event(stream, ring, word, &contents);
 }
 
+/* One event's miss in the table would wait for the last one's. Returns the position up to which it has
+ * looked. */
+static guint64 prefetch_blocks(const LsHeap *heap, const LsRing *ring)
+{
+    guint64 addresses[LS_MOST_PREFETCHED], end = ring->position + MIN(words_left(ring), LS_MOST_PREFETCHED);
+    guint count = 0;
+    for (guint64 position = ring->position; position < end; position++) {
+        guint64 word = *(volatile guint64 *)&ring->slot->ring[position % LS_RING_WORDS];
+        addresses[count] = ls_event_operand(word);
+        count += ls_event_type(word) == LS_EVENT_ALLOC || ls_event_type(word) == LS_EVENT_FREE;
+    }
+    ls_block_table_prefetch(heap->blocks, addresses, count);
+    return end;
+}
+
 gboolean ls_ring_read_run(LsStream *stream, LsRing *ring)
 {
     LsHeap *heap = stream->facts.target.heap;
     guint64 end = ring->position + MIN(words_left(ring), LS_READ_BATCH);
     gboolean is_sound = TRUE;
     while (ring->position < end && G_LIKELY(is_sound)) {
+        if (ring->position >= ring->prefetched && heap->totals.live_blocks > MOST_CACHED_BLOCKS)
+            ring->prefetched = prefetch_blocks(heap, ring);
         guint64 word = next_word(ring), operand = ls_event_operand(word);
         LsEventType type = ls_event_type(word);
         if (type == LS_EVENT_ALLOC) {

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     LsSlot *slot;
     guint64 position, head; /* in words; `head` as it was when this round began */
+    guint64 prefetched;     /* a position */
     guint64 stamp;
 
     LsKnownStack *stacks;

@@ -3,6 +3,7 @@
 #include "hooks/hooks.h"
 #include "hooks/real.h"
 #include "transport/ring.h"
+#include "unwind/stack.h"
 
 #include <string.h>
 
@@ -33,24 +34,31 @@ static void number_and_offer(LsThread *thread, LsFollowing *following, uint64_t 
         request(thread, LS_REQUEST_OFFER, position);
 }
 
-void ls_offer_if_wanted(LsThread *thread, uint32_t stack_id)
+static uint8_t *find_unwanted(LsThread *thread, uint32_t stack_id)
 {
     uint32_t inquiry = thread->header->inquiry;
     if (thread->inquiry != inquiry)
         memset(thread->unwanted, 0, sizeof thread->unwanted);
     thread->inquiry = inquiry;
-    uint8_t *known = &thread->unwanted[stack_id % LS_MOST_STACK_IDS / 8], bit = 1 << stack_id % 8;
-    if (*known & bit)
-        return;
+    return &thread->unwanted[stack_id % LS_MOST_STACK_IDS / 8];
+}
+
+uint32_t ls_offer_if_wanted(LsThread *thread, uint32_t stack_id, uintptr_t pc, uintptr_t sp, uintptr_t bp)
+{
+    if (*find_unwanted(thread, stack_id) & 1 << stack_id % 8)
+        return stack_id;
+    stack_id = ls_stack_walk(thread, pc, sp, bp);
+    uint8_t *unwanted = find_unwanted(thread, stack_id);
     LsFollowing *following = &thread->header->following;
     uint64_t fingerprint = take_fingerprint(thread->walker.lists->known, stack_id);
     for (uint64_t i = 0; fingerprint && i < LS_MOST_WANTED; i++) {
         if (following->wanted[i].fingerprint == fingerprint) {
             number_and_offer(thread, following, i);
-            return;
+            return stack_id;
         }
     }
-    *known |= bit;
+    *unwanted |= 1 << stack_id % 8;
+    return stack_id;
 }
 
 void ls_request_if_tripwire(LsThread *thread, const void *block, bool resizes)

@@ -4,8 +4,10 @@
 
 #include "transport/thread.h"
 
-/* After the thread's stack has been captured, and before the block exists. */
-LS_SLOW_PATH void ls_offer_if_wanted(LsThread *thread, uint32_t stack_id);
+/* After the thread's stack has been captured, and before the block exists. It may walk the stack again,
+ * so it returns the id to use. */
+LS_SLOW_PATH uint32_t ls_offer_if_wanted(LsThread *thread, uint32_t stack_id, uintptr_t pc, uintptr_t sp,
+                                         uintptr_t bp);
 
 LS_SLOW_PATH void ls_request_if_tripwire(LsThread *thread, const void *block, bool resizes);
 

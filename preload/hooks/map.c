@@ -22,7 +22,7 @@ static void report_mapping(LsCaller caller, LsMapEvent event)
         return;
     LsMapOwner owner = ls_real_is_other_allocator(caller.pc) ? LS_OWNER_ALLOCATOR : LS_OWNER_PROGRAM;
     if (owner == LS_OWNER_PROGRAM)
-        event.stack_id = ls_stack_capture(thread, caller.pc, caller.sp, caller.bp);
+        event.stack_id = ls_stack_walk(thread, caller.pc, caller.sp, caller.bp);
     ls_ring_send(thread, LS_EVENT_MAP, owner, &event, sizeof event);
     ls_thread_leave(thread);
 }

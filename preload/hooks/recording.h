@@ -31,9 +31,10 @@ LS_INLINE LsAllocation ls_allocation_begin(LsCaller caller)
     }
     LsAllocation allocation = {ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE)};
     if (ls_likely(allocation.thread)) {
-        allocation.stack_id = ls_stack_capture(allocation.thread, caller.pc, caller.sp, caller.bp);
+        allocation.stack_id = ls_stack_capture(allocation.thread, caller);
         if (ls_unlikely(allocation.thread->header->inquiry))
-            ls_offer_if_wanted(allocation.thread, allocation.stack_id);
+            allocation.stack_id =
+                ls_offer_if_wanted(allocation.thread, allocation.stack_id, caller.pc, caller.sp, caller.bp);
         ls_ring_reserve(allocation.thread, 4);
     }
     return allocation;

@@ -30,6 +30,18 @@ typedef struct {
 
 enum { LS_SAVED_WORD_GROUP = 4 };
 
+enum { LS_GUESS_BITS = 10, LS_N_MEMO_IDS = 512, LS_MEMO_WORDS = 1 << 13 };
+
+/* See unwind/memo.h. A record is known by its position in `words`; the one at 0 is empty. */
+typedef struct {
+    uint32_t n_words, last_id;
+    struct {
+        uint16_t record, seen_id; /* the low bits of the id that a walk last gave instead */
+    } guesses[1 << LS_GUESS_BITS];
+    uint16_t records_by_id[LS_N_MEMO_IDS];
+    uint64_t words[LS_MEMO_WORDS];
+} LsMemo;
+
 /* The lists are outermost first, but for `fresh`. The first two begin with entries that stand for no frame.
  */
 typedef struct {
@@ -84,6 +96,7 @@ typedef struct LsThread {
 
     uint32_t inquiry;                        /* that `unwanted` is about, or 0 */
     uint8_t unwanted[LS_MOST_STACK_IDS / 8]; /* a bit for each stack id that is known not to be wanted */
+    LsMemo memo;
 } LsThread;
 
 typedef enum {

@@ -48,6 +48,7 @@ bool ls_stack_ids_init(LsThread *thread)
 void ls_stack_forget(LsThread *thread)
 {
     thread->walker.n_reusable = 0;
+    ls_memo_forget(&thread->memo);
     thread->inquiry = 0;
     if (thread->ids.next_id == LS_FIRST_ID)
         return;

@@ -1,10 +1,24 @@
 /* Turns the caller's stack into a number that the app knows. */
 #pragma once
 
-#include "transport/thread.h"
+#include "unwind/memo.h"
 
 /* Walks the stack, sends the frames that the app has not seen, and returns the stack's id. */
-uint32_t ls_stack_capture(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp);
+uint32_t ls_stack_walk(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp);
+
+/* The same, but often without a walk, which leaves the walker's last stack as it was. */
+LS_INLINE uint32_t ls_stack_capture(LsThread *thread, LsCaller at)
+{
+    LsMemo *memo = &thread->memo;
+    uint32_t guess = ls_memo_guess(memo, at), id = ls_memo_recall(memo, guess, at);
+    if (!id) {
+        id = ls_stack_walk(thread, at.pc, at.sp, at.bp);
+        if (memo->guesses[guess].seen_id == (uint16_t)id)
+            ls_memo_learn(memo, &thread->walker, guess, id);
+        memo->guesses[guess].seen_id = id;
+    }
+    return memo->last_id = id;
+}
 
 /* Finds the top of the calling thread's stack, when the thread takes over a walker. */
 void ls_stack_find_own(LsWalker *walker);

@@ -282,7 +282,7 @@ LS_INLINE uint32_t adopt(LsThread *thread, Walk walk)
     return end[-1].id;
 }
 
-uint32_t ls_stack_capture(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp)
+uint32_t ls_stack_walk(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp)
 {
     for (;;) {
         Walk walk = walk_by_rules(thread, (LsCaller){pc, sp, bp});
