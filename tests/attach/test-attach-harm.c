@@ -35,6 +35,36 @@ static void test_busy(gconstpointer name)
         attach_briefly(subject, g_str_has_prefix(name, "service"));
 }
 
+/* The first thread could be borrowed, but might then wait for the other, and that for the first. */
+static void test_waits_for_lock(gconstpointer name)
+{
+    g_autoptr(Subject) subject = start(name);
+    g_autoptr(CliRun) run = cli_attach(ARGS("--for", "0.01"), subject->pid);
+    /* Each try stops it. */
+    guint64 switches = ls_read_status_number(subject->pid, "voluntary_ctxt_switches");
+    while (ls_read_status_number(subject->pid, "voluntary_ctxt_switches") < switches + 10 &&
+           g_subprocess_get_identifier(run->cli))
+        g_usleep(1000);
+    order(subject, "ping");
+    g_autofree char *maps = ls_read_proc_file(subject->pid, subject->pid, "maps");
+    g_assert_null(strstr(maps, "libleakscope"));
+    kill(subject->pid, SIGUSR1);
+    cli_finish(run);
+    cli_assert_contains(run->err, "Attached to process");
+}
+
+static void test_borrowed_thread_blocks(void)
+{
+    g_autoptr(Subject) subject = start("locker/hidden");
+    g_autoptr(CliRun) run = cli_attach(NULL, subject->pid);
+    cli_finish(run);
+    cli_assert_contains(run->err, "did not finish");
+    g_assert_cmpuint(ls_read_status_number(subject->pid, "TracerPid"), ==, 0);
+    kill(subject->pid, SIGUSR1);
+    order(subject, "ping");
+    attach_briefly(subject, FALSE);
+}
+
 static int find_tracer(int pid)
 {
     int thread = (int)ls_read_status_number(pid, "TracerPid");
@@ -114,6 +144,9 @@ int main(int argc, char **argv)
              test_busy);
     add_each("/attach/killed/", ARGS("service/idle", "service/malloc", "loner/calculate", "loner/sleep"),
              test_killed);
+    add_each("/attach/waits/", ARGS("locker/loader", "locker/statistics", "locker/handler"),
+             test_waits_for_lock);
+    g_test_add_func("/attach/blocks", test_borrowed_thread_blocks);
     g_test_add_func("/attach/paused", test_paused);
     return g_test_run();
 }

@@ -80,9 +80,8 @@ static gboolean waits_plainly(const Stack *stack)
     if (stack->call == LS_SYSTEM_CALL_FUTEX)
         return stack->futex_operation == FUTEX_WAIT_BITSET || is_in(stack, entry, "syscall") ||
                is_in(stack, entry, "pthread_mutex_lock");
-    /* With an arena locked, malloc reads from /proc, and malloc_stats prints. */
-    return stack->call != LS_SYSTEM_CALL_OTHER && !is_in(stack, 0, "__read_nocancel") &&
-           !is_in(stack, entry, "malloc_stats");
+    /* malloc reads from /proc with an arena locked. */
+    return stack->call != LS_SYSTEM_CALL_OTHER && !is_in(stack, 0, "__read_nocancel");
 }
 
 static gboolean is_safe(const Stack *stack)
@@ -131,8 +130,33 @@ static gboolean is_loader_locked(const LsSurvey *survey)
     return FALSE;
 }
 
+static gboolean is_in_library(const Stack *stack, guint depth)
+{
+    const LsLayout *layout = &stack->survey->layout;
+    return ls_range_contains(layout->libc, pc_at(stack, depth)) ||
+           ls_range_contains(layout->allocator, pc_at(stack, depth));
+}
+
+/* A garbage collector suspends threads that way, and the borrowed one may be the one to resume them. */
+static gboolean handles_signal_in_library(const Stack *stack)
+{
+    for (guint depth = 0; depth + 1 < stack->frames->len; depth++) {
+        /* A frame's pc may be that of its return address, less one. */
+        guint8 code[1 + LS_SHORT_CODE];
+        if (is_in_library(stack, depth) && is_in_library(stack, depth + 1) &&
+            !ls_image_read(stack->survey->image, pc_at(stack, depth), code, sizeof code) &&
+            (ls_code_is_signal_return(code) || ls_code_is_signal_return(code + 1)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static const char *find_obstacle(const Stack *stack)
 {
+    if (has_frame_in(stack, ls_exports_find_range(&stack->survey->libc, "malloc_stats")) ||
+        handles_signal_in_library(stack))
+        return _("One of its threads stayed where it may have the allocator locked, as in a signal handler. "
+                 "Try again later.");
     if (has_frame_in(stack, ls_exports_find_range(&stack->survey->libc, "fork")))
         return _("One of its threads stayed inside fork. Try again later.");
     if (!stack->is_in_call && ls_range_contains(stack->survey->layout.helper, pc_at(stack, 0)))
@@ -142,9 +166,7 @@ static const char *find_obstacle(const Stack *stack)
 
 static gboolean may_hold_lock(const Stack *stack)
 {
-    const LsLayout *layout = &stack->survey->layout;
-    return !stack->is_in_call && (ls_range_contains(layout->libc, pc_at(stack, 0)) ||
-                                  ls_range_contains(layout->allocator, pc_at(stack, 0)));
+    return !stack->is_in_call && is_in_library(stack, 0);
 }
 
 void ls_moment_judge(LsMoment *moment, const LsSurvey *survey, const GArray *threads, gboolean is_choosy)

@@ -1,8 +1,9 @@
 /* Judges whether a process that stands still can be given the helper now, and on which thread.
  *
  * That thread calls dlopen and malloc, so it must not be in the middle of either, or of anything else in libc
- * but a plain wait. The other threads must be outside the loader and fork: a constructor could be waiting for
- * the borrowed thread, and a child would inherit a library that is half loaded. */
+ * but a plain wait. The other threads must be outside the loader, fork, and signal handlers that have
+ * interrupted libc: they could keep a lock until the borrowed thread goes on, and a child would inherit a
+ * library that is half loaded. */
 #pragma once
 
 #include "record/attach/survey.h"
