@@ -16,9 +16,9 @@ static guint64 give_order(LsLoan *loan, LsOrder *order)
 
 void ls_loan_begin(LsLoan *loan, const LsStoppedThread *thread, guint64 code, guint64 find_errno)
 {
-    loan->scratch =
-        give_order(loan, &(LsOrder){LS_ORDER_BORROW, .range = {code, code + LS_LOAN_CODE_SIZE},
-                                    .tid = thread->tid, .stack_pointer = thread->sp, .call = {find_errno}});
+    loan->scratch = give_order(loan, &(LsOrder){LS_ORDER_BORROW, .range = {code, code + LS_LOAN_CODE_SIZE},
+                                                .tid = thread->tid, .pc = thread->pc, .sp = thread->sp,
+                                                .call = {find_errno}});
 }
 
 guint64 ls_loan_make_call(LsLoan *loan, const LsRemoteCall *call)

@@ -98,7 +98,7 @@ static int borrow(const LsOrder *order, LsAwaitStops await)
     ls_repair_call(order->tid, 0, false);
     LsStoppedThread now = {order->tid};
     ls_tracee_describe(order->libc, &now);
-    if (now.sp != order->stack_pointer ||
+    if (now.pc != order->pc || now.sp != order->sp ||
         !ls_tracee_begin_loan(order->tid, order->range.start, order->call.function)) {
         ls_hold_take_back(order->tid);
         return EINTR;

@@ -39,12 +39,13 @@ typedef enum {
                                 it. */
     LS_ORDER_FOLLOW,         /* brings a socket for LsMove and LsStop, and has no receipt */
     /* The rest are about a process that is held. After an error, it has been let go. */
-    LS_ORDER_VET,    /* the seccomp filters of `tid`; see filters.h */
-    LS_ORDER_BORROW, /* `tid`, if it still has `stack_pointer`, until the hold ends. `range` is for the
-                        routine, and `call` finds errno. The value is the scratch memory. */
-    LS_ORDER_CALL,   /* `call`, on that thread. The value is its result. */
-    LS_ORDER_WRITE,  /* `words`, also into code */
-    LS_ORDER_PATCH,  /* the same, for code that is in use: only if no thread has woken */
+    LS_ORDER_VET, /* the seccomp filters of `tid`; see filters.h */
+    /* `tid`, if it is still at `pc` and `sp`, until the hold ends. `range` is for the routine, and `call`
+     * finds errno. The value is the address of the scratch memory. */
+    LS_ORDER_BORROW,
+    LS_ORDER_CALL,  /* `call`, on that thread. The value is its result. */
+    LS_ORDER_WRITE, /* `words`, also into code */
+    LS_ORDER_PATCH, /* the same, for code that is in use: only if no thread has woken */
 } LsOrderKind;
 
 /* Which threads a stop wakes. Waking one shows its registers, but may change the outcome of its call. */
@@ -72,7 +73,7 @@ typedef struct {
 
     int32_t tid;
     uint32_t n_words;
-    uint64_t stack_pointer;
+    uint64_t pc, sp;
     LsRemoteCall call;
     LsWrittenWord words[LS_MOST_WRITTEN_WORDS];
 } LsOrder;
