@@ -20,6 +20,7 @@ struct LsCallRow {
     gboolean bottom_up;
     GArray *members;
     GPtrArray *children;
+    struct LsCallChildren *gathering;
 };
 
 /* The root's children are the outermost functions, and each row opens into its callees. */
@@ -27,6 +28,10 @@ LsCallRow *ls_call_rows_top_down(LsCallTree *tree);
 
 /* The root's children are the functions with a cost of their own, and each row opens into its callers. */
 LsCallRow *ls_call_rows_bottom_up(LsCallTree *tree);
+
+/* The same, and far quicker for a reader of all rows that have a total of at least `least`. Smaller ones, and
+ * those below `most_depth`, open into nothing; no row has tags. */
+LsCallRow *ls_call_rows_large_bottom_up(LsCallTree *tree, guint64 least, guint most_depth);
 
 /* For roots only. */
 void ls_call_row_free(LsCallRow *root);

@@ -236,7 +236,8 @@ void ls_html_write_figures(const LsReport *report, const LsProcess *process)
     ls_html_element(out, "h3", "", flames);
     write_flames(&figure, tree);
 
-    g_autoptr(LsCallRow) bottom_up = ls_call_rows_bottom_up(tree);
+    g_autoptr(LsCallRow) bottom_up =
+        ls_call_rows_large_bottom_up(tree, figure.total / TREE_DIVISOR + 1, MOST_DEPTH);
     g_autofree char *callers =
         g_strdup_printf(_("%s: functions and their callers"), ls_measure_name(measure));
     ls_html_element(out, "h3", "", callers);

@@ -95,9 +95,10 @@ static void write_measure(Writer *writer, double time, guint64 bytes, LsMeasure 
     g_array_append_val(costs, rest);
     g_autoptr(LsCallTree) tree =
         ls_call_tree_new(writer->report->functions, writer->process->stacks, costs, NULL);
-    g_autoptr(LsCallRow) root = ls_call_rows_bottom_up(tree);
+    guint64 threshold = MAX(ls_call_tree_total(tree) / THRESHOLD_DIVISOR, 1);
+    g_autoptr(LsCallRow) root = ls_call_rows_large_bottom_up(tree, threshold, MOST_DEPTH);
     write_snapshot(writer, time, root->total, measure == LS_MEASURE_PEAK_BYTES ? "peak" : "detailed");
-    write_row(writer->report, root, 0, MAX(root->total / THRESHOLD_DIVISOR, 1));
+    write_row(writer->report, root, 0, threshold);
 }
 
 /* A share is that of all a site's callers together, so the tree ends at the sites. */

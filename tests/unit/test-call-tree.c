@@ -151,6 +151,8 @@ static void test_rows(void)
     g_autoptr(LsCallTree) tree = make_tree(&heap, (LsCallTreeOptions){0});
     assert_rows(&heap, ls_call_rows_top_down(tree), "(main 32(load 20(make 20), make 11))");
     assert_rows(&heap, ls_call_rows_bottom_up(tree), "(make 31(load 20(main 20), main 11), main 1)");
+    assert_rows(&heap, ls_call_rows_large_bottom_up(tree, 1, 9),
+                "(make 31(load 20(main 20), main 11), main 1)");
 }
 
 static void test_leak_tree(void)
