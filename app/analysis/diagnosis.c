@@ -90,7 +90,7 @@ static LsDiagnosis *new_plain_diagnosis(const Context *c, LsDiagnosisKind kind, 
 /* The first finding of growth, with those that rank as it does. */
 typedef struct {
     LsTopSite top;
-    const char *name; /* "10 × GtkDialog from on_prefs (notes.c:57)", or only the site */
+    const char *name; /* "10 × GtkDialog allocated in on_prefs (notes.c:57)", or only the site */
     const char *root; /* or NULL */
     guint64 bytes;
     double bytes_per_second, last_gain;
@@ -102,10 +102,10 @@ static LeadingGrowth find_leading_growth(const Context *c)
     LeadingGrowth lead = {ls_site_of_stack(c->snapshot->symbols, c->process, c->blame, all->stack)};
     lead.name = site_text(c, &lead.top);
     if (all->type.name && all->owners)
-        /* Translators: as in "10 × GtkDialog from on_prefs", after "led by". */
+        /* Translators: as in "10 × GtkDialog allocated in on_prefs", after "led by". */
         lead.name =
-            keep(c, g_strdup_printf(_("%s from %s"), keep(c, ls_format_objects(all->owners, all->type.name)),
-                                    lead.name));
+            keep(c, g_strdup_printf(_("%s allocated in %s"),
+                                    keep(c, ls_format_objects(all->owners, all->type.name)), lead.name));
     lead.root = keep(c, ls_format_growth_holder(all));
     for (guint i = 0; i < c->process->growth->len; i++) {
         if (all[i].pace == LS_PACE_ONCE || ls_growth_repeats(&all[i]) != ls_growth_repeats(all))

@@ -94,6 +94,7 @@ static char *name_holder(Writer *writer, const LsStep *step, const char *functio
     case LS_KEPT_IN_GLOBAL:
         return *name ? g_strdup_printf(_("the global “%s”"), name) : g_strdup(_("a global"));
     case LS_KEPT_IN_BLOCK:
+        /* Translators: as in "the member “next” of struct guest" or "… of another block". */
         return *name ? g_strdup_printf(_("the member “%s” of %s"), name, owner) : g_steal_pointer(&owner);
     case LS_KEPT_IN_LOCAL:
         if (*owner && g_strcmp0(step->owner, function) != 0)
@@ -135,15 +136,16 @@ static void note_precision(Writer *writer, const LsExplanationRow *row)
     g_autofree char *function = format_name(row->function);
     g_ptr_array_add(
         writer->text->notes,
-        row->precision == LS_IN_CALL ? g_strdup(_("The exact line may be in the function that is called "
-                                                  "there, which has left no frame. A build with -O0 tells."))
+        row->precision == LS_IN_CALL
+            ? g_strdup(_("The exact line may be in the function that is called "
+                         "there, which has left no frame. Build with -O0 to find out."))
         : row->precision == LS_AFTER_LINE
             ? g_strdup_printf(_("The exact line is not known: it lies between line %u and the end "
-                                "of %s. A build with -O0 may tell."),
+                                "of %s. Building with -O0 may reveal it."),
                               row->frame->line, function)
-            : g_strdup_printf(_("The exact line is not known: it lies somewhere in %s. A build "
-                                "with -O0 may tell."),
-                              function));
+            : g_strdup_printf(
+                  _("The exact line is not known: it lies somewhere in %s. Building with -O0 may reveal it."),
+                  function));
 }
 
 static void add_drop(Writer *writer, const LsStep *drop)
@@ -282,8 +284,8 @@ char *ls_explanation_describe_outcome(const LsExplanation *explanation)
     static const char *const sentences[LS_N_EXPLANATION_OUTCOMES] = {
         [LS_NOT_REPEATED] = N_("The leak did not happen again while Leakscope watched. Try again, and have "
                                "the program do what it did the first time."),
-        [LS_STILL_HELD] = N_("The block was not dropped meanwhile. See what should take it from its holder, "
-                             "or watch for longer."),
+        [LS_STILL_HELD] = N_("The block was still held when Leakscope stopped watching. Look for the code "
+                             "that should remove it from its holder, or watch for longer."),
         [LS_OUT_OF_TIME] = N_("Time ran out: following the block slowed the program for too long. Try an "
                               "input that reaches the leak with less work."),
         [LS_LOST_TRACK] = N_("A block was lost, but Leakscope could not see where. Try again, with a build "

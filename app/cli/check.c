@@ -2,19 +2,43 @@
 #include "analysis/outcome.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "process/core-image.h"
+#include "process/live-image.h"
+#include "record/contents.h"
 #include "record/control.h"
 #include "record/unrecorded.h"
 
 #include <glib/gi18n.h>
 
-static LsSnapshot *check_process(int pid, gboolean holders, GError **error)
+/* Takes the image, which may be NULL. */
+static void add_contents(LsSnapshot *snapshot, LsImage *image)
 {
-    LsSnapshot *snapshot =
-        ls_control_request(pid, holders ? LS_CONTROL_FIND_HOLDERS : LS_CONTROL_CHECK, error);
+    g_autoptr(LsImage) owned = image;
+    if (image)
+        ls_check_add_contents((LsCheck *)ls_process_last_check(snapshot->processes->pdata[0]), image);
+}
+
+static LsSnapshot *check_process(int pid, gboolean holders, gboolean contents, GError **error)
+{
+    LsSnapshot *snapshot = ls_control_request(pid,
+                                              (holders ? LS_CONTROL_FIND_HOLDERS : LS_CONTROL_CHECK) |
+                                                  (contents ? LS_CONTROL_WITH_CONTENTS : 0),
+                                              error);
     if (!g_error_matches(*error, LS_ERROR, LS_ERROR_NOT_RECORDED))
         return snapshot;
     g_clear_error(error);
-    return ls_check_unrecorded(pid, error);
+    snapshot = ls_check_unrecorded(pid, error);
+    if (snapshot && contents)
+        add_contents(snapshot, ls_live_image_open(pid, NULL, NULL));
+    return snapshot;
+}
+
+static LsSnapshot *check_core(const char *path, const char *executable, gboolean contents, GError **error)
+{
+    LsSnapshot *snapshot = ls_check_core(path, executable, error);
+    if (snapshot && contents)
+        add_contents(snapshot, ls_core_image_open(path, executable, NULL));
+    return snapshot;
 }
 
 /* Gives a process id, or else leaves it 0 for a core file. */
@@ -33,12 +57,13 @@ static gboolean parse_operands(int count, char **operands, const char *core, con
 int ls_command_check(int argc, char **argv)
 {
     g_autofree char *format_key = NULL, *core = NULL, *executable = NULL;
-    gboolean holders = FALSE;
+    gboolean holders = FALSE, contents = FALSE;
     g_auto(GStrv) fail_on_lists = NULL;
     const GOptionEntry entries[] = {
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_key,
          N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &holders, N_("Also find who holds the reachable memory")},
+        ls_cli_show_contents_entry(&contents),
         ls_cli_fail_on_entry(&fail_on_lists),
         {"core", 0, 0, G_OPTION_ARG_FILENAME, &core, N_("Check a core file, in place of a process"),
          N_("FILE")},
@@ -59,7 +84,7 @@ int ls_command_check(int argc, char **argv)
     if (!ls_cli_choose_format(format_key, NULL, &format, &error))
         return ls_cli_fail(error);
     g_autoptr(LsSnapshot) snapshot =
-        core ? ls_check_core(core, executable, &error) : check_process(pid, holders, &error);
+        core ? check_core(core, executable, contents, &error) : check_process(pid, holders, contents, &error);
     return snapshot && ls_cli_write_report(snapshot, format, NULL, &error)
                ? ls_cli_judge_reply(snapshot, fail_on)
                : ls_cli_fail(error);

@@ -77,6 +77,13 @@ GOptionEntry ls_cli_fail_on_entry(char ***lists)
         N_("KINDS")};
 }
 
+GOptionEntry ls_cli_show_contents_entry(gboolean *value)
+{
+    return (GOptionEntry){
+        "show-contents",   0,     0,
+        G_OPTION_ARG_NONE, value, N_("Show the first bytes of a leaked block in the text report")};
+}
+
 gboolean ls_cli_parse_fail_on(char **lists, LsFailOn *fail_on)
 {
     *fail_on = 0;

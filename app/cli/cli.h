@@ -36,6 +36,8 @@ int ls_cli_parse_pid(GOptionContext *context, int argc, char **argv);
 /* The entry for --fail-on, which collects `lists`. */
 GOptionEntry ls_cli_fail_on_entry(char ***lists);
 
+GOptionEntry ls_cli_show_contents_entry(gboolean *value);
+
 /* `lists` may be NULL. Says what is wrong if it returns FALSE. */
 gboolean ls_cli_parse_fail_on(char **lists, LsFailOn *fail_on);
 

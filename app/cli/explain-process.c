@@ -81,7 +81,7 @@ static gboolean list_subjects(const LsSnapshot *snapshot)
                    subject->process->status.pid, size, site);
     }
     if (!subjects->len)
-        ls_cli_say(_("No leak and no growth was found, so there is nothing to explain."));
+        ls_cli_say(_("Nothing is lost or growing, so there is nothing to explain."));
     return subjects->len > 0;
 }
 
@@ -91,7 +91,7 @@ int ls_command_explain_process(int argc, char **argv)
     g_auto(GStrv) fail_on_lists = NULL;
     double seconds = DEFAULT_SECONDS;
     const GOptionEntry entries[] = {
-        {"for", 0, 0, G_OPTION_ARG_DOUBLE, &seconds, N_("Wait at most this long, and not 10 minutes"),
+        {"for", 0, 0, G_OPTION_ARG_DOUBLE, &seconds, N_("Wait at most this long (10 minutes by default)"),
          N_("SECONDS")},
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_key,
          N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},

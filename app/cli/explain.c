@@ -64,7 +64,7 @@ static LsSnapshot *explain(Runs *runs, LsSnapshot *first)
 {
     g_autoptr(GArray) subjects = ls_choose_subjects(first, FALSE);
     if (!subjects->len)
-        ls_cli_say(_("No leak and no growth was found, so there is nothing to explain."));
+        ls_cli_say(_("Nothing is lost or growing, so there is nothing to explain."));
     g_autoptr(LsInquiry) inquiry = ls_inquiry_new_about(first, subjects);
     guint n_further = 0;
     while (ls_inquiry_needs_run(inquiry) && may_go_on()) {
@@ -149,7 +149,7 @@ int ls_command_explain(int argc, char **argv)
         {"from", 0, 0, G_OPTION_ARG_FILENAME, &from, N_("Use this capture in place of the first run"),
          N_("CAPTURE")},
         {"for", 0, 0, G_OPTION_ARG_STRING, &seconds,
-         N_("With a process id: wait at most this long, and not 10 minutes"), N_("SECONDS")},
+         N_("With a process id: wait at most this long (10 minutes by default)"), N_("SECONDS")},
         {NULL},
     };
     g_autoptr(GOptionContext) context =

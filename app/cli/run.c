@@ -157,6 +157,7 @@ GOptionContext *ls_run_context_new(LsRun *run, const char *operands, const char 
          N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},
         {"holders", 0, 0, G_OPTION_ARG_NONE, &run->options->find_holders,
          N_("Also find who holds the reachable memory")},
+        ls_cli_show_contents_entry(&run->options->show_contents),
         ls_cli_fail_on_entry(&run->fail_on_lists),
         {"error-exitcode", 0, 0, G_OPTION_ARG_STRING, &run->error_exitcode_text,
          N_("Exit with this status on a leak, whatever the program’s own"), "N"},

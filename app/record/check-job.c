@@ -269,8 +269,7 @@ gboolean ls_job_read_process(LsCheckJob *job)
     g_clear_pointer(&job->copy, ls_image_free);
     ls_reader_call(job->reader, measure, job);
     close_images(job);
-    /* A parent that waits for this child is still there to be asked only until the child has ended. */
-    if (ls_trigger_ends_process(job->check->trigger) && !ls_job_may_ask_parent(job))
+    if (ls_trigger_ends_process(job->check->trigger) && !ls_job_answers_late(job))
         ls_stream_answer(job->request, 0);
     job->is_ending |= !job->scan && !ls_find_live_thread(job->pid);
     return job->scan || is_wanted(job);

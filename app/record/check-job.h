@@ -55,6 +55,13 @@ static inline gboolean ls_job_may_ask_parent(const LsCheckJob *job)
     return job->origin && job->has_own_code && job->check->trigger != LS_TRIGGER_EXEC;
 }
 
+/* Whether an ending process has to wait for more than the scan. A parent that waits for this child is still
+ * there to be asked only until the child has ended. */
+static inline gboolean ls_job_answers_late(const LsCheckJob *job)
+{
+    return ls_job_may_ask_parent(job) || job->run->options->show_contents;
+}
+
 /* Stops, reads and resumes the process, which leaves the job a scan or an error. Returns FALSE if the check
  * is not wanted after all. */
 gboolean ls_job_read_process(LsCheckJob *job);

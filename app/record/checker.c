@@ -6,8 +6,10 @@
 #include "graph/holders.h"
 #include "graph/inherited.h"
 #include "graph/marker.h"
+#include "process/live-image.h"
 #include "record/births.h"
 #include "record/check-job.h"
+#include "record/contents.h"
 #include "scan/root-names.h"
 #include "suppress/leak-filter.h"
 #include "types/totals.h"
@@ -243,12 +245,19 @@ static gboolean read_and_mark(LsCheckJob *job)
         return FALSE;
     if (job->scan)
         link_graph(job);
-    if (ls_trigger_ends_process(job->check->trigger) && ls_job_may_ask_parent(job))
+    gboolean is_waiting = ls_trigger_ends_process(job->check->trigger) && ls_job_answers_late(job);
+    gboolean shows_contents = job->run->options->show_contents && !job->is_for_child;
+    if (is_waiting && !shows_contents)
         ls_stream_answer(job->request, 0);
     if (job->classes)
         ls_find_types(job->scan, job->classes, job->stacks, job->checker->sites, job->run->symbolizer);
     if (job->scan)
         mark(job);
+    g_autoptr(LsImage) image = shows_contents ? ls_live_image_open(job->pid, NULL, NULL) : NULL;
+    if (image)
+        ls_check_add_contents(job->check, image);
+    if (is_waiting && shows_contents)
+        ls_stream_answer(job->request, 0);
     return TRUE;
 }
 

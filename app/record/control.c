@@ -5,8 +5,10 @@
 #include "analysis/subjects.h"
 #include "base/error.h"
 #include "explain/inquiry.h"
+#include "process/live-image.h"
 #include "process/proc-files.h"
 #include "record/attach/owner.h"
+#include "record/contents.h"
 #include "snapshot/capture.h"
 #include "snapshot/explanation.h"
 
@@ -20,8 +22,15 @@
 
 enum { PROTOCOL_VERSION = 2, STALL_SECONDS = 30, LONGEST_MESSAGE = 4096, RETRY_MICROSECONDS = 100000 };
 
-/* The reply's first byte, and what follows it. REPLY_WAITING is followed, later, by another reply. */
-enum { REPLY_WAITING = 'W', REPLY_CAPTURE = 'C', REPLY_MESSAGE = 'M', REPLY_NOT_MINE = 'N' };
+/* The reply's first byte, and what follows it. REPLY_WAITING and REPLY_CONTENTS are followed by another
+ * reply. */
+enum {
+    REPLY_WAITING = 'W',
+    REPLY_CONTENTS = 'B',
+    REPLY_CAPTURE = 'C',
+    REPLY_MESSAGE = 'M',
+    REPLY_NOT_MINE = 'N'
+};
 
 typedef struct {
     guint32 version;
@@ -107,9 +116,29 @@ static LsSnapshot *take_snapshot(LsSession *session, guint32 process_id)
     return part;
 }
 
-static void send_snapshot(LsSession *session, guint32 process_id, FILE *out)
+/* A capture has no place for contents, so they go before it: a line for each leak of each last check. Only an
+ * ancestor is sure to be allowed to read them. */
+static void send_contents(const LsSnapshot *snapshot, FILE *out)
+{
+    for (guint i = 0; i < snapshot->processes->len; i++) {
+        const LsProcess *process = snapshot->processes->pdata[i];
+        const LsCheck *check = ls_process_last_check(process);
+        g_autoptr(LsImage) image = process->status.state == LS_PROCESS_RUNNING
+                                       ? ls_live_image_open(process->status.pid, NULL, NULL)
+                                       : NULL;
+        for (guint j = 0; check && j < check->leaks->len; j++) {
+            g_autofree char *text =
+                image ? ls_read_contents(image, &g_array_index(check->leaks, LsLeak, j)) : NULL;
+            fprintf(out, "%c%s\n", REPLY_CONTENTS, text ?: "");
+        }
+    }
+}
+
+static void send_snapshot(LsSession *session, guint32 process_id, gboolean with_contents, FILE *out)
 {
     g_autoptr(LsSnapshot) snapshot = take_snapshot(session, process_id);
+    if (with_contents)
+        send_contents(snapshot, out);
     fputc(REPLY_CAPTURE, out);
     ls_capture_write(snapshot, out, NULL); /* if the other side has gone, there is nobody to tell */
 }
@@ -128,7 +157,7 @@ static gpointer explain(gpointer data)
     g_autoptr(LsInquiry) inquiry = ls_inquiry_new_about(snapshot, subjects);
     g_autoptr(GError) error = NULL;
     if (ls_session_explain(waiter->session, inquiry, waiter->cancellable, send_waiting, waiter->out, &error))
-        send_snapshot(waiter->session, waiter->process_id, waiter->out);
+        send_snapshot(waiter->session, waiter->process_id, FALSE, waiter->out);
     else
         fprintf(waiter->out, "%c%s", REPLY_MESSAGE, error->message);
     fflush(waiter->out);
@@ -174,8 +203,10 @@ static void answer(LsControl *control, const Request *request, FILE **stream)
         add_waiter(control, session, process_id, g_steal_pointer(stream));
     else if (request->kind == LS_CONTROL_MARK
                  ? ls_session_mark(session, process_id, &error)
-                 : ls_session_check(session, process_id, request->kind == LS_CONTROL_FIND_HOLDERS, &error))
-        send_snapshot(session, process_id, out);
+                 : ls_session_check(session, process_id,
+                                    (request->kind & ~LS_CONTROL_WITH_CONTENTS) == LS_CONTROL_FIND_HOLDERS,
+                                    &error))
+        send_snapshot(session, process_id, (request->kind & LS_CONTROL_WITH_CONTENTS) != 0, out);
     else
         fprintf(out, "%c%s", REPLY_MESSAGE, error->message);
 }
@@ -321,14 +352,31 @@ static int await_reply(FILE *reply, const LsControlWait *wait)
     return kind;
 }
 
+/* `snapshot` may be NULL. */
+static LsSnapshot *add_contents(LsSnapshot *snapshot, const GPtrArray *lines)
+{
+    for (guint i = 0, next = 0; snapshot && i < snapshot->processes->len; i++) {
+        const LsCheck *check = ls_process_last_check(snapshot->processes->pdata[i]);
+        for (guint j = 0; check && j < check->leaks->len && next < lines->len; j++) {
+            const char *line = lines->pdata[next++];
+            g_array_index(check->leaks, LsLeak, j).contents = *line ? g_strdup(line) : NULL;
+        }
+    }
+    return snapshot;
+}
+
 /* NULL without an error if that Leakscope does not record the process. */
 static LsSnapshot *read_reply(FILE *reply, const LsControlWait *wait, GError **error)
 {
     int kind = fgetc(reply);
     if (kind == REPLY_WAITING && wait)
         kind = await_reply(reply, wait);
+    g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func(g_free);
+    for (char line[LONGEST_MESSAGE]; kind == REPLY_CONTENTS && fgets(line, sizeof line, reply);
+         kind = fgetc(reply))
+        g_ptr_array_add(contents, g_strdup(g_strchomp(line)));
     if (kind == REPLY_CAPTURE)
-        return ls_capture_read(reply, error);
+        return add_contents(ls_capture_read(reply, error), contents);
     char message[LONGEST_MESSAGE] = "";
     if (kind == REPLY_MESSAGE && fread(message, 1, sizeof message - 1, reply))
         g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED, message);

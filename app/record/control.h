@@ -18,7 +18,8 @@ typedef enum {
     LS_CONTROL_CHECK,
     LS_CONTROL_FIND_HOLDERS,
     LS_CONTROL_MARK,
-    LS_CONTROL_EXPLAIN
+    LS_CONTROL_EXPLAIN,
+    LS_CONTROL_WITH_CONTENTS = 1 << 8, /* a flag for either of the first two */
 } LsControlRequest;
 
 /* Blocks. Has the process checked now, and returns a snapshot of it alone. The id of a Leakscope itself

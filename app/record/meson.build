@@ -14,6 +14,7 @@ app_sources += files(
   'check-job.c',
   'checker.c',
   'code-map.c',
+  'contents.c',
   'control.c',
   'core-check.c',
   'early-naming.c',

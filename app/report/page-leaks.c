@@ -56,8 +56,6 @@ static void note_blocks(const LsLeak *leak, GPtrArray *notes)
     char *references = ls_format_references(leak);
     if (references)
         g_ptr_array_add(notes, references);
-    if (leak->contents)
-        g_ptr_array_add(notes, g_strdup_printf(_("One block begins with: %s"), leak->contents));
     if (leak->indirect.blocks) {
         g_autofree char *indirect = ls_format_amount(leak->indirect);
         g_ptr_array_add(notes, g_strdup_printf(_("Lost with it: %s."), indirect));
@@ -120,6 +118,10 @@ static void note_processes(LsPage *page, const LsLeakGroup *group, GPtrArray *no
 static GPtrArray *list_notes(LsPage *page, const LsProcess *process, const LsLeak *leak)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    if (leak->contents && page->style->shows_contents) {
+        g_autofree char *safe = ls_text_safe(leak->contents);
+        g_ptr_array_add(notes, g_strdup_printf(_("Contents of one block: %s"), safe));
+    }
     note_blocks(leak, notes);
     note_holders(page, process, leak, notes);
     return notes;

@@ -17,8 +17,9 @@ typedef struct LsPage LsPage;
 typedef struct {
     /* These bound the page's length. */
     guint most_processes, most_leaks, most_rows, most_callers;
-    guint longest_list;  /* bytes, of names on one line */
-    gboolean exhaustive; /* it also has the sections that the diagnosis does not call for */
+    guint longest_list;      /* bytes, of names on one line */
+    gboolean shows_contents; /* of blocks, which a page that is passed on must not have */
+    gboolean exhaustive;     /* it also has the sections that the diagnosis does not call for */
 
     void (*heading)(LsPage *page, guint level, const char *text); /* 1 for a process, 2 within it */
     void (*line)(LsPage *page, const char *text);

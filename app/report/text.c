@@ -219,6 +219,7 @@ static const LsPageStyle text_style = {
     .most_rows = 8,
     .most_callers = 3,
     .longest_list = 80,
+    .shows_contents = TRUE,
     .heading = write_heading,
     .line = write_line,
     .warning = write_warning,

@@ -272,9 +272,10 @@ char *ls_format_growth(const LsGrowth *growth, const char *site)
     if (!growth->owners)
         return g_strdup_printf(_("+%s, allocated in %s"), size, site);
     if (growth->is_hidden_window)
-        return g_strdup_printf(_("%s, with %s, made in %s, hidden but never destroyed"), owners, size, site);
-    /* Translators: as in "+10 GtkDialog, with 1.2 MB, made in on_prefs" */
-    return g_strdup_printf(_("%s, with %s, made in %s"), owners, size, site);
+        return g_strdup_printf(_("%s (%s in all), allocated in %s, hidden but never destroyed"), owners, size,
+                               site);
+    /* Translators: as in "+10 GtkDialog (1.2 MB in all), allocated in on_prefs" */
+    return g_strdup_printf(_("%s (%s in all), allocated in %s"), owners, size, site);
 }
 
 char *ls_format_growth_holder(const LsGrowth *growth)

@@ -68,7 +68,7 @@ char *ls_explain_unloaded_holder(const LsLeak *leak);
 /* "+10 GtkDialog", or "+10 blocks" if `type` is NULL. */
 char *ls_format_gained(guint64 blocks, const char *type);
 
-/* "+10 GtkDialog, with 1.2 MB, made in SITE" */
+/* "+10 GtkDialog (1.2 MB in all), allocated in SITE" */
 char *ls_format_growth(const LsGrowth *growth, const char *site);
 
 /* The most telling holder of a finding: the last of GLib's on its chain, or else the root. NULL if unknown.

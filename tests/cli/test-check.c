@@ -91,6 +91,24 @@ static void test_schedule_leaves_evidence(void)
     g_assert_cmpstr(cli_string(report->process, "checks.-1.trigger"), ==, "schedule");
 }
 
+static void test_contents(void)
+{
+    build_orders();
+    g_autoptr(CliRun) run =
+        cli_start(ARGS("--show-contents", "--output", "a.leakscope", "--report", "a.html"), ARGS("./orders"));
+    g_autofree char *pid = order(run, "text");
+    g_autoptr(CliRun) plain = cli_call(ARGS("check", pid)),
+                      shown = cli_call(ARGS("check", "--show-contents", pid));
+    g_assert_null(strstr(plain->out, "word"));
+    cli_assert_contains(shown->out, "Contents of one block: \"pass word\\n\"\n");
+
+    g_free(order(run, "more"));
+    cli_finish(run);
+    cli_assert_contains(run->err, "Contents of one block: \"pass word\\n\"\n");
+    cli_assert_contains(run->err, "Contents of one block: 00 00 00 00 00 00 00 00  00 00");
+    assert_prints("$CLI report a.leakscope | cat - a.html | grep -c 'Contents\\|pass word' || true", "0\n");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -99,5 +117,6 @@ int main(int argc, char **argv)
     scratch_add_test("/check/check-by-another-user", test_check_by_another_user);
     scratch_add_test("/check/daemon", test_daemon);
     scratch_add_test("/check/schedule-leaves-evidence", test_schedule_leaves_evidence);
+    scratch_add_test("/check/contents", test_contents);
     return g_test_run();
 }

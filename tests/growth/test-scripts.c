@@ -27,8 +27,8 @@ static void test_one_finding_for_each_owner(void)
     g_assert_cmpint(cli_int(finding, "site.line"), ==, 19);
     g_assert_cmpint(cli_int(finding, "parts.0.bytes"), ==, 2000);
     g_assert_cmpstr(cli_string(finding, "held_by.0.name"), ==, "sessions");
-    g_assert_true(g_regex_match_simple("^Growing: \\+10 .*, with 2.3.kB, made in open_session", run->err,
-                                       G_REGEX_MULTILINE, 0));
+    g_assert_true(g_regex_match_simple("^Growing: \\+10 .* \\(2.3.kB in all\\), allocated in open_session",
+                                       run->err, G_REGEX_MULTILINE, 0));
 }
 
 static void test_steady_ranks_above_cache(void)

@@ -89,7 +89,7 @@ static void test_steady_growth_of_any_size(Run *run, gconstpointer data)
     growth->owners = 10;
     growth->type.name = g_strdup("GtkDialog");
     assert_says(run, "growing", run->cache,
-                "*up 400?bytes *, led by 10 × GtkDialog from remember (cache.c:40) and*");
+                "*up 400?bytes *, led by 10 × GtkDialog allocated in remember (cache.c:40) and*");
     growth->pace = LS_PACE_ONCE;
     growth->gain.bytes = 5 * MB;
     assert_says(run, "no-leaks", 0, "No leaks*");

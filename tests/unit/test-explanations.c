@@ -140,7 +140,7 @@ static void test_unmatched_reference_leads(void)
 static void test_each_outcome_is_told(void)
 {
     static const char *const words[LS_N_EXPLANATION_OUTCOMES] = {
-        NULL,           "did not happen again", "was not dropped",
+        NULL,           "did not happen again", "was still held",
         "Time ran out", "could not see where",  "not be followed"};
     for (LsExplanationOutcome outcome = LS_NOT_REPEATED; outcome < LS_N_EXPLANATION_OUTCOMES; outcome++) {
         LsExplanation *explanation = NULL;

@@ -26,6 +26,9 @@ static void test_kernels(void)
     g_assert_cmpstr(cli_string(run->process, "command.2"), ==, "argument");
     g_assert_true(g_str_has_suffix(cli_string(run->process, "executable"), "/guests"));
 
+    g_autoptr(CliRun) text = cli_call(ARGS("check", "--show-contents", "--core", "core"));
+    cli_assert_contains(text->out, "Contents of one block: ");
+
     g_autoptr(LsSnapshot) snapshot = ls_check_core("core", NULL, NULL);
     g_assert_null(ls_snapshot_find_fault(snapshot));
 }

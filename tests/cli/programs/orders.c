@@ -43,6 +43,8 @@ static void obey(const char *order)
         lose_more();
     else if (strcmp(order, "grow") == 0)
         grow();
+    else if (strcmp(order, "text") == 0)
+        sprintf(malloc(20), "%s %s\n", "pass", "word");
     else if (strcmp(order, "fail") == 0)
         exit(7);
     else if (strcmp(order, "kill") == 0)

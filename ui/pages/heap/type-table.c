@@ -9,8 +9,9 @@ enum { BYTES, BLOCKS, BLOCKS_CHANGE, BYTES_CHANGE, NAME };
 static const LsColumn columns[] = {
     [BYTES] = {N_("Size"), LS_COLUMN_COST, 10, N_("The blocks themselves, without what they hold")},
     [BLOCKS] = {N_("Count"), LS_COLUMN_FIGURE, 8},
-    [BLOCKS_CHANGE] = {N_("Change"), LS_COLUMN_FIGURE, 8,
-                       N_("Of the count, since the mark or else the first check")},
+    [BLOCKS_CHANGE] =
+        {N_("Change"), LS_COLUMN_FIGURE, 8,
+         N_("How the count has changed since the mark, or since the first check if there is no mark")},
     [BYTES_CHANGE] = {N_("Size Change"), LS_COLUMN_FIGURE, 10, N_("Since the mark, or else the first check")},
     [NAME] = {N_("Type"), LS_COLUMN_NAME, 20},
 };
