@@ -131,7 +131,7 @@ static char *describe_problem(const LsAnalysis *analysis)
 static void on_changed(LsSummaryBar *self)
 {
     const LsAnalysis *analysis = ls_state_get_analysis(self->state);
-    g_autofree char *command = ls_command_title(analysis->process->command);
+    g_autofree char *command = ls_command_title(ls_process_command(analysis->process));
     g_autofree char *problem = describe_problem(analysis);
     show_diagnosis(self, analysis->diagnosis);
     set_text(self->command, command);

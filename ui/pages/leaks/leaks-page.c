@@ -6,6 +6,7 @@
 #include "snapshot/wording.h"
 #include "template.h"
 #include "widgets/row-table.h"
+#include "widgets/split.h"
 
 #include <glib/gi18n.h>
 
@@ -14,6 +15,7 @@ G_DECLARE_FINAL_TYPE(LsLeaksPage, ls_leaks_page, LS, LEAKS_PAGE, GtkBox)
 struct _LsLeaksPage {
     GtkBox parent_instance;
     GtkWidget *blind_spots;
+    GtkPaned *paned;
     LsRowTable *table;
     GtkStack *side;
     LsEmptyState *empty;
@@ -187,14 +189,15 @@ static void destroy(GtkWidget *widget)
 static void ls_leaks_page_class_init(LsLeaksPageClass *class)
 {
     GTK_WIDGET_CLASS(class)->destroy = destroy;
-    LS_TEMPLATE(class, LsLeaksPage, "pages/leaks/leaks-page.ui", blind_spots, table, side, empty, details,
-                footer, totals, reliability);
+    LS_TEMPLATE(class, LsLeaksPage, "pages/leaks/leaks-page.ui", blind_spots, paned, table, side, empty,
+                details, footer, totals, reliability);
     LS_TEMPLATE_CALLBACKS(class, show_selection, ls_leak_details_open_editor);
 }
 
 static void ls_leaks_page_init(LsLeaksPage *self)
 {
     ls_template_init(self);
+    ls_split(self->paned, GTK_ORIENTATION_HORIZONTAL, 0.47);
     GtkWidget *view = GTK_WIDGET(ls_row_table_get_view(self->table));
     gtk_widget_insert_action_group(GTK_WIDGET(self), "leak", ls_leak_details_get_actions(self->details));
     self->menu = gtk_menu_new_from_model(ls_leak_details_get_menu(self->details));
