@@ -311,12 +311,12 @@ class TapResult(unittest.TestResult):
             print(trace, file=sys.stderr)
 
 
-def main():
+def main(screen='1280x900'):
     """Runs the file's tests, or those whose names contain an argument, and reports in TAP."""
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f'*{part}*' for part in sys.argv[1:]] or None
     result = TapResult()
-    with desktop():
+    with desktop(screen):
         Atspi.set_timeout(PATIENCE * 1000, PATIENCE * 1000)
         loader.loadTestsFromModule(sys.modules['__main__']).run(result)
     print(f'1..{result.testsRun}')
