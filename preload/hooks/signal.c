@@ -313,15 +313,27 @@ void ls_signal_hooks_prepare(void)
     errno = saved_errno;
 }
 
+/* Not through libc, which since 2.41 takes a lock for SIGABRT. That may be held by the interrupted code, or
+ * in a new child by a thread of its parent. */
+static void put_back_handler(int number)
+{
+    LsKernelAction action = {0};
+    if (ls_syscall(SYS_rt_sigaction, number, NULL, &action, sizeof action.mask) != 0 ||
+        !is_our_handler(action.handler))
+        return;
+    const struct sigaction *own = &wanted[number];
+    action =
+        (LsKernelAction){own->sa_handler, (unsigned)own->sa_flags, own->sa_restorer, own->sa_mask.__val[0]};
+    ls_syscall(SYS_rt_sigaction, number, &action, NULL, sizeof action.mask);
+}
+
 void ls_signal_hooks_withdraw(void)
 {
     int saved_errno = errno;
     for (int number = 1; number < NSIG && ls_seccomp_permits(LS_NEEDS_RECORDING); number++) {
-        struct sigaction action;
         /* The supervisor would take a missing handler for one that a trap has removed. */
-        if (!(number == SIGTRAP && guards_traps) && real_sigaction(number, NULL, &action) == 0 &&
-            is_our_handler(action.sa_handler))
-            real_sigaction(number, &wanted[number], NULL);
+        if (!(number == SIGTRAP && guards_traps))
+            put_back_handler(number);
     }
     stack_t present = {0};
     if (ls_syscall(SYS_sigaltstack, NULL, &present) == 0 && present.ss_sp == offered_stack)

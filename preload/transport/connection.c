@@ -101,7 +101,9 @@ void ls_connection_offer(int file, void (*on_end)(void))
     n_attachments = n_attachments ?: 1;
     ls_connection.first_number = ls_connection.first_number ?: n_attachments + 1;
     ls_connection.header = NULL;
-    ls_connection.n_slots = ls_connection.n_spare_slots = ls_connection.ending_thread = 0;
+    ls_connection.n_slots = 0;
+    ls_connection.n_spare_slots = 0;
+    ls_connection.ending_thread = 0;
     ls_connection.state = LS_UNATTACHED;
 }
 

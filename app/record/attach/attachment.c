@@ -244,13 +244,10 @@ LsAttachment *ls_attachment_new(const LsRun *run, int pid, const char *executabl
  * awake. */
 static const LsStoppedThread *choose_any_thread(const GArray *threads, guint n_tries)
 {
-    for (guint i = 0; i < threads->len; i++) {
-        const LsStoppedThread *thread =
-            &g_array_index(threads, LsStoppedThread, (i + n_tries) % threads->len);
-        if (!thread->lacks_registers)
-            return thread;
-    }
-    return &g_array_index(threads, LsStoppedThread, n_tries % threads->len);
+    const LsStoppedThread *thread = NULL;
+    for (guint i = 0; i < threads->len && (!thread || thread->lacks_registers); i++)
+        thread = &g_array_index(threads, LsStoppedThread, (i + n_tries) % threads->len);
+    return thread;
 }
 
 /* Returns FALSE if another try may help. */

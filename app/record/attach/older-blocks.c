@@ -20,7 +20,7 @@ gboolean ls_older_walk_try(LsOlderWalk *older, int pid, GArray *threads, const L
     g_autoptr(GError) error = NULL;
     g_autoptr(LsImage) image = ls_live_image_open(pid, threads, &error);
     older->walk = image ? ls_heap_walk(image, &error) : NULL;
-    if (error)
+    if (!older->walk)
         older->blind_spot = g_strdup_printf(_("The blocks from before the attaching could not be listed. %s"),
                                             error->message);
     else if (older->walk->lacks_mapped_chunks)
@@ -122,7 +122,7 @@ void ls_older_blocks_update(LsRecording *recording, const LsHeapWalk *walk)
     heap->paused = TRUE;
     for (guint i = 0; i < stale->len; i++)
         ls_heap_release(heap, g_array_index(stale, guint64, i), FALSE);
-    for (guint i = 0; i < added->len; i++) {
+    for (guint i = 0; walk && i < added->len; i++) {
         LsWalkedBlock block = g_array_index(walk->blocks, LsWalkedBlock, g_array_index(added, guint, i));
         ls_heap_add(heap, block.address, &(LsBlock){.size = block.size, .bucket = find_bucket(&merge, block)},
                     FALSE);

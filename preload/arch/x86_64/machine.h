@@ -39,6 +39,14 @@ static inline LsCaller ls_interrupted_frame(const ucontext_t *context)
 /* The kernel's flag for a handler that names its way back. */
 enum { LS_SA_RESTORER = 0x04000000 };
 
+/* The kernel's struct sigaction. */
+typedef struct {
+    void (*handler)(int);
+    uint64_t flags;
+    void (*restorer)(void);
+    uint64_t mask;
+} LsKernelAction;
+
 /* In DWARF's order, which is also libunwind's. */
 enum { LS_REGISTER_BP = 6, LS_REGISTER_SP = 7, LS_REGISTER_PC = 16, LS_N_REGISTERS };
 

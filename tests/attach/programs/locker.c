@@ -54,7 +54,7 @@ static void *hold_lock(void *unused)
     if (is(how, "loader")) {
         dl_iterate_phdr(wait_in_loader, NULL);
     } else if (is(how, "handler")) {
-        signal(SIGUSR2, wait_in_handler);
+        sigaction(SIGUSR2, &(struct sigaction){.sa_handler = wait_in_handler}, NULL);
         raise(SIGUSR2);
     } else {
         stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = wait_in_malloc});

@@ -37,7 +37,8 @@ static void fork_and_load(void)
 
 static void *fork_children(void *unused)
 {
-    while (!is_over)
+    /* Since glibc 2.41, a child can inherit the lock that this takes. */
+    for (; !is_over; signal(SIGABRT, SIG_DFL))
         fork_and_load();
     return NULL;
 }
@@ -145,7 +146,7 @@ SHARED void obey(const char *word)
         churn(100000);
     } else if (is(word, "fork")) {
         fork_and_load();
-        assert(system("exit 3") == 3 << 8);
+        assert(system("exit 3") == 3 << 8); // NOLINT(cert-env33-c)
     } else if (is(word, "state")) {
         print_state();
     } else if (is(word, "exec")) {
