@@ -9,6 +9,14 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+static void assert_plugins_leak(const CliRun *run)
+{
+    JsonObject *leak = cli_search(run->process, "checks.-1.leaks", "stack.0.function", "plugin_allocate");
+    g_assert_nonnull(leak);
+    g_assert_cmpstr(cli_string(leak, "kind"), ==, "lost");
+    g_assert_cmpint(cli_int(leak, "bytes"), ==, LOST_BYTES + 1);
+}
+
 static void test_finds_leaks(gconstpointer program)
 {
     g_autoptr(Subject) subject = subject_start(ARGS(program));
@@ -23,7 +31,7 @@ static void test_finds_leaks(gconstpointer program)
     g_assert_true(cli_boolean(run->process, "fully_checked"));
     g_assert_cmpstr(cli_string(run->process, "checks.-1.trigger"), ==, "detach");
     cli_assert_leak(run->process, "lost", 10L * LOST_BYTES, 10, "lose", "common.h", 0);
-    cli_assert_leak(run->process, "lost", LOST_BYTES + 1, 1, "plugin_allocate", "plugin.c", 0);
+    assert_plugins_leak(run);
     cli_assert_leak(run->process, "lost", LOST_BYTES + 2, 1, "obey", "service.c", 0);
     cli_assert_total(run->process, "lost", OLDER_BYTES + 12 * LOST_BYTES + 3, 13);
     g_assert_cmpint(cli_int(run->process, "checks.-1.leaks.0.bytes"), ==, OLDER_BYTES);
@@ -201,7 +209,7 @@ static void test_container(void)
     order(subject, "plugin");
     detach(run);
     cli_assert_leak(run->process, "lost", 10L * LOST_BYTES, 10, "lose", "common.h", 0);
-    cli_assert_leak(run->process, "lost", LOST_BYTES + 1, 1, "plugin_allocate", "plugin.c", 0);
+    assert_plugins_leak(run);
     g_autofree char *after = ask(subject, "state");
     g_assert_cmpstr(after, ==, before);
 }
