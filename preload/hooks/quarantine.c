@@ -26,6 +26,7 @@ enum {
     AGE_BYTES =
         64 << 20, /* of other frees: a block that was held for ever could keep the heap from shrinking */
     AGES_PER_TALLY = 16,
+    LARGEST_AGELESS_BLOCK = 1024,
 
     SAMPLE_INTERVAL = 32, /* on average */
     SAMPLE_ENTRIES = 16,
@@ -46,6 +47,7 @@ static struct {
 static _Atomic uint16_t tallies[1 << LS_PLACE_BITS]; /* of what each place has freed */
 static _Atomic long opening_bytes_left = OPENING_BYTES;
 static _Atomic uint64_t limits[RLIM_NLIMITS]; /* inverted, so that 0 is no limit */
+static uintptr_t first_break;
 static _Atomic long allowed_bytes = MOST_HELD_BYTES;
 
 void ls_quarantine_set_limit(int resource, uint64_t bytes)
@@ -62,6 +64,7 @@ void ls_quarantine_set_limit(int resource, uint64_t bytes)
 void ls_quarantine_prepare(void)
 {
     static const int resources[] = {RLIMIT_AS, RLIMIT_DATA};
+    first_break = ls_syscall(SYS_brk, 0);
     for (size_t i = 0; i < sizeof resources / sizeof *resources; i++) {
         struct rlimit limit = {RLIM_INFINITY};
         ls_syscall(SYS_prlimit64, 0, resources[i], NULL, &limit);
@@ -204,6 +207,24 @@ static void add_to_queue(uint64_t entry)
         continue;
 }
 
+/* Freed late, a small block would leave a hole among the blocks that came meanwhile, and the holes would
+ * scatter all later ones. At the bottom of the heap it keeps little from shrinking, so it goes round again.
+ */
+static void age_first(uint64_t n_added)
+{
+    for (uint64_t oldest; (oldest = queue.n_removed) < n_added;) {
+        LsRange block = ls_held_block_range(*queue_entry(oldest));
+        if (!block.start || block.start > first_break + MOST_HELD_BYTES ||
+            block.end - block.start > LARGEST_AGELESS_BLOCK) {
+            release_oldest(n_added);
+        } else if (atomic_compare_exchange_strong(&queue.n_removed, &oldest, oldest + 1)) {
+            uint64_t entry = atomic_exchange(queue_entry(oldest), 0);
+            count_queued(0, size_of(entry));
+            add_to_queue(entry);
+        }
+    }
+}
+
 /* A block leaves the queue once it has been there for a whole age. */
 static void count_passed(LsQuarantine *own, size_t bytes)
 {
@@ -214,7 +235,7 @@ static void count_passed(LsQuarantine *own, size_t bytes)
     own->passed_bytes = 0;
     if (age == before / AGE_BYTES)
         return;
-    release_first(atomic_exchange(&queue.n_added_before_age, queue.n_added));
+    age_first(atomic_exchange(&queue.n_added_before_age, queue.n_added));
     for (size_t place = 0; age % AGES_PER_TALLY == 0 && place < 1 << LS_PLACE_BITS; place++)
         atomic_store_explicit(&tallies[place], 0, memory_order_relaxed);
 }

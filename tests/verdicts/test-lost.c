@@ -130,19 +130,13 @@ static const char *const stale_pointers[] = {
 };
 
 static const char *const dangling_pointers[] = {
-    "48/0/0/free",
-    "48/0/100/free",
-    "48/30000/0/free",
-    "5000/0/100/free",
-    "100000/0/0/free",
-    "150000/0/0/free",
-    "48/0/0/realloc",
-    "5000/0/10/realloc",
-    "48/30000/100/free",
-    "48/30000/1000/free",
-    "48/30000/0/realloc",
-    "100000/30000/0/free",
-    NULL,
+    "48/0/0/free",         "48/0/100/free",
+    "48/0/300000/at-once", "48/30000/0/free",
+    "5000/0/100/free",     "100000/0/0/free",
+    "150000/0/0/free",     "48/0/0/realloc",
+    "5000/0/10/realloc",   "48/30000/100/free",
+    "48/30000/1000/free",  "48/30000/0/realloc",
+    "100000/30000/0/free", NULL,
 };
 
 int main(int argc, char **argv)
