@@ -28,36 +28,59 @@ static gboolean has_code(const GArray *mappings, guint first)
     return FALSE;
 }
 
-static char *read_build_id(const LsImage *image, guint64 bias, const Elf64_Phdr *segment)
+/* A module's first bytes, which as a rule have its headers and notes too. */
+typedef struct {
+    const LsImage *image;
+    guint64 start;
+    guint8 bytes[1024];
+} Head;
+
+static gboolean read_head(const LsImage *image, guint64 start, Head *head)
+{
+    head->image = image;
+    head->start = start;
+    return ls_image_read(image, start, head->bytes, sizeof head->bytes) == 0;
+}
+
+static void read_part(const Head *head, guint64 address, gpointer buffer, gsize size)
+{
+    if (size <= sizeof head->bytes && address - head->start <= sizeof head->bytes - size)
+        memcpy(buffer, head->bytes + (address - head->start), size);
+    else
+        ls_image_read(head->image, address, buffer, size);
+}
+
+static char *read_build_id(const Head *head, guint64 bias, const Elf64_Phdr *segment)
 {
     alignas(8) guint8 notes[512];
     gsize size = MIN(segment->p_memsz, sizeof notes), length = 0;
-    ls_image_read(image, bias + segment->p_vaddr, notes, size);
+    read_part(head, bias + segment->p_vaddr, notes, size);
     const guint8 *id = ls_find_build_id(notes, size, segment->p_align, &length);
     return id ? ls_build_id_to_text(id, length) : NULL;
 }
 
-static guint read_checksum(const LsImage *image, guint64 start)
+static guint checksum_of(const Head *head)
 {
-    guint8 head[1024];
-    ls_image_read(image, start, head, sizeof head);
-    g_autoptr(GBytes) bytes = g_bytes_new_static(head, sizeof head);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(head->bytes, sizeof head->bytes);
     return g_bytes_hash(bytes);
 }
 
 gboolean ls_mapped_module_is_loaded(const LsMappedModule *module, const LsImage *image)
 {
-    return read_checksum(image, module->range.start) == module->checksum;
+    Head head;
+    return read_head(image, module->range.start, &head) && checksum_of(&head) == module->checksum;
 }
 
 static gboolean read_module(const LsImage *image, guint64 start, LsMappedModule *module)
 {
+    Head head;
     Elf64_Ehdr header;
     Elf64_Phdr segments[32];
-    if (ls_image_read(image, start, &header, sizeof header) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    if (!read_head(image, start, &head) || memcmp(head.bytes, ELFMAG, SELFMAG) != 0)
         return FALSE;
+    read_part(&head, start, &header, sizeof header);
     gsize count = MIN(header.e_phnum, G_N_ELEMENTS(segments));
-    ls_image_read(image, start + header.e_phoff, segments, count * sizeof *segments);
+    read_part(&head, start + header.e_phoff, segments, count * sizeof *segments);
     LsRange linked = {G_MAXUINT64, 0};
     for (gsize i = 0; i < count; i++) {
         if (segments[i].p_type == PT_LOAD) {
@@ -65,14 +88,14 @@ static gboolean read_module(const LsImage *image, guint64 start, LsMappedModule 
             linked.end = MAX(linked.end, segments[i].p_vaddr + segments[i].p_memsz);
         }
     }
-    module->checksum = read_checksum(image, start);
+    module->checksum = checksum_of(&head);
     module->bias = start - linked.start;
     module->range = (LsRange){start, (module->bias + linked.end + 7) & ~7UL};
     if (linked.start >= linked.end)
         return FALSE;
     for (gsize i = 0; i < count && !module->build_id; i++) {
         if (segments[i].p_type == PT_NOTE)
-            module->build_id = read_build_id(image, module->bias, &segments[i]);
+            module->build_id = read_build_id(&head, module->bias, &segments[i]);
     }
     return TRUE;
 }

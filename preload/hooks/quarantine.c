@@ -137,6 +137,10 @@ static bool release_oldest(uint64_t n_added)
     uint64_t oldest = queue.n_removed;
     if (oldest >= n_added)
         return false;
+    /* A held block has long left the cache, and the allocator looks at both its ends. */
+    LsRange soon = ls_held_block_range(atomic_load_explicit(queue_entry(oldest + 4), memory_order_relaxed));
+    __builtin_prefetch((const char *)soon.start - sizeof(size_t));
+    __builtin_prefetch((const char *)soon.end);
     if (atomic_compare_exchange_strong(&queue.n_removed, &oldest, oldest + 1))
         count_queued(0, release_entries(queue_entry(oldest), 1));
     return true;
