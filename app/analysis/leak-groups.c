@@ -12,6 +12,8 @@ typedef struct {
     LsLeakMember member;
     const LsFrame *site;
     gboolean is_explained;
+    const LsFrame *answer; /* of its explanation, or NULL */
+    guint place;           /* of its group, from 1 */
 } Candidate;
 
 /* Each test program may have a copy of the code, so a line counts for more than an address. */
@@ -51,12 +53,22 @@ static int compare_leaks(const LsLeak *a, const LsLeak *b)
 static int compare_candidates(gconstpointer one, gconstpointer other)
 {
     const Candidate *a = one, *b = other;
-    return (b->is_explained - a->is_explained) ?: compare_leaks(a->member.leak, b->member.leak);
+    return (!a->answer - !b->answer) ?: (b->is_explained - a->is_explained) ?: compare_leaks(a->member.leak, b->member.leak);
 }
 
 static int compare_groups(gconstpointer one, gconstpointer other)
 {
     return compare_leaks(&((const LsLeakGroup *)one)->sum, &((const LsLeakGroup *)other)->sum);
+}
+
+static const LsFrame *find_answer(const LsSymbols *symbols, const LsExplanation *explanation)
+{
+    if (ls_explanation_leads_with_references(explanation)) {
+        const LsReference *first = &g_array_index(explanation->references, LsReference, 0);
+        return ls_explanation_frame(symbols, explanation, first->stack, first->site);
+    }
+    const LsStep *drop = ls_explanation_drop(explanation);
+    return drop ? ls_explanation_frame(symbols, explanation, drop->stack, drop->site) : NULL;
 }
 
 static void add_candidates(GArray *candidates, const LsSnapshot *snapshot, const LsProcess *process,
@@ -70,7 +82,9 @@ static void add_candidates(GArray *candidates, const LsSnapshot *snapshot, const
         const LsFrame *site = ls_site_of_stack(snapshot->symbols, process, blame, leak->stack).site;
         Candidate candidate = {{process, leak},
                                ls_frame_unrecorded_size(snapshot->symbols, site) ? NULL : site};
-        candidate.is_explained = ls_snapshot_find_leak_explanation(snapshot, process, leak) != NULL;
+        const LsExplanation *explanation = ls_snapshot_find_leak_explanation(snapshot, process, leak);
+        candidate.is_explained = explanation != NULL;
+        candidate.answer = explanation ? find_answer(snapshot->symbols, explanation) : NULL;
         g_array_append_val(candidates, candidate);
     }
 }
@@ -126,6 +140,17 @@ static void count_members(LsLeakGroup *group)
     group->n_stacks = g_hash_table_size(stacks) ?: group->members->len;
 }
 
+/* The place of an earlier one that was dropped at the same line, or 0. Those with an answer come first. */
+static guint find_same_answer(const GArray *candidates, guint index)
+{
+    const Candidate *all = (const Candidate *)candidates->data, *wanted = &all[index];
+    for (guint i = 0; wanted->site && i < index; i++) {
+        if (all[i].site && belong_together(&all[i], wanted) && same_place(all[i].answer, wanted->answer))
+            return all[i].place;
+    }
+    return 0;
+}
+
 GArray *ls_group_leaks(const LsSnapshot *snapshot, const LsBlame *blame)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
@@ -140,14 +165,16 @@ GArray *ls_group_leaks(const LsSnapshot *snapshot, const LsBlame *blame)
     g_autoptr(GHashTable) places = g_hash_table_new(hash_candidate, belong_together); /* from 1 */
     for (guint i = 0; i < candidates->len; i++) {
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
-        guint place = candidate->site ? GPOINTER_TO_UINT(g_hash_table_lookup(places, candidate)) : 0;
-        if (place && !candidate->is_explained) {
-            join_group(&g_array_index(groups, LsLeakGroup, place - 1), candidate->member);
+        guint first = candidate->site ? GPOINTER_TO_UINT(g_hash_table_lookup(places, candidate)) : 0;
+        candidate->place = candidate->answer ? find_same_answer(candidates, i) : first;
+        if (candidate->place) {
+            join_group(&g_array_index(groups, LsLeakGroup, candidate->place - 1), candidate->member);
             continue;
         }
         start_group(groups, candidate);
-        if (candidate->site && !place)
-            g_hash_table_insert(places, candidate, GUINT_TO_POINTER(groups->len));
+        candidate->place = groups->len;
+        if (candidate->site && !first)
+            g_hash_table_insert(places, candidate, GUINT_TO_POINTER(candidate->place));
     }
     for (guint i = 0; i < groups->len; i++)
         count_members(&g_array_index(groups, LsLeakGroup, i));

@@ -13,14 +13,14 @@ typedef struct {
     LsLeak sum;               /* the first member's leak with the amounts of all; it owns nothing */
     const LsProcess *process; /* the first member's */
     const LsFrame *site;      /* NULL if their allocation was not recorded */
-    GArray *members;          /* LsLeakMember: one that is explained, and then the largest first */
+    GArray *members;          /* LsLeakMember: those that are explained, and then the largest first */
     GPtrArray *processes;     /* const LsProcess, in the order of the members */
     guint n_stacks;           /* that differ */
 } LsLeakGroup;
 
 /* LsLeakGroup, from the last checks of all processes but system tools: the lost and then the possibly lost,
- * each largest first. Leaks of different types, and those with explanations of their own, stay apart. The
- * groups point into the snapshot. */
+ * each largest first. Leaks of different types, and those that were dropped at different lines, stay apart.
+ * The groups point into the snapshot. */
 GArray *ls_group_leaks(const LsSnapshot *snapshot, const LsBlame *blame);
 
 /* The const LsFrame pointers at which other members' stacks part from the first one's. */

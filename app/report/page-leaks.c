@@ -109,10 +109,11 @@ static void note_stacks(LsPage *page, const LsLeakGroup *group, GPtrArray *notes
 static void note_processes(LsPage *page, const LsLeakGroup *group, GPtrArray *notes)
 {
     guint count = group->processes->len;
-    g_autofree char *list = count > 1 ? list_processes(page, group->processes, name_with_arguments)
-                                      : ls_page_name_process(group->process);
-    g_ptr_array_add(
-        notes, g_strdup_printf(ngettext("In %u process: %s", "In %u processes: %s", count), count, list));
+    g_autofree char *list = list_processes(page, group->processes, name_with_arguments);
+    g_ptr_array_add(notes, count == 1
+                               ? g_strdup_printf(_("In process %d: %s"), group->process->status.pid, list)
+                               : g_strdup_printf(ngettext("In %u process: %s", "In %u processes: %s", count),
+                                                 count, list));
 }
 
 static GPtrArray *list_notes(LsPage *page, const LsProcess *process, const LsLeak *leak)

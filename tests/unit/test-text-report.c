@@ -125,6 +125,25 @@ static void test_leaks_are_merged(void)
     g_assert_null(strstr(text, "=="));
 }
 
+static void test_different_drops_stay_apart(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *process = made_up_process(snapshot, "demo");
+    made_up_check(process);
+    const char *const drops[] = {"drop@b.c:1", "drop@b.c:2", "drop@b.c:1", NULL};
+    for (guint i = 0; i < G_N_ELEMENTS(drops); i++) {
+        g_autofree char *path = g_strdup_printf("main@a.c:%u > make@a.c:9", i + 1);
+        LsStackId stack = made_up_stack(snapshot, process, path);
+        made_up_leak(process, LS_VERDICT_LOST, stack, 8 >> i, 1);
+        if (drops[i])
+            made_up_step(snapshot, made_up_explanation(snapshot, process, stack),
+                         (LsStep){.kind = LS_STEP_DISCARDED}, drops[i]);
+    }
+    g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT);
+    cli_assert_contains(text, "Lost: 11 bytes in 3 blocks, allocated in make");
+    cli_assert_contains(text, "Lost: 4 bytes in 1 block, allocated in make");
+}
+
 static void test_many_sites_fit_a_screen(void)
 {
     g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
@@ -235,6 +254,7 @@ int main(int argc, char **argv)
     g_test_add_func("/text-report/deep-library-stack", test_both_ends_of_a_deep_library_stack);
     g_test_add_func("/text-report/length-is-bounded", test_length_is_bounded);
     g_test_add_func("/text-report/leaks-are-merged", test_leaks_are_merged);
+    g_test_add_func("/text-report/different-drops-stay-apart", test_different_drops_stay_apart);
     g_test_add_func("/text-report/many-sites-fit-a-screen", test_many_sites_fit_a_screen);
     g_test_add_func("/text-report/clean-run-is-short", test_clean_run_is_short);
     g_test_add_func("/text-report/standard-library-is-folded", test_standard_library_is_folded);

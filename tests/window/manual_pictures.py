@@ -16,7 +16,7 @@ from driver import BUILD, WindowTest, main
 DOCS = pathlib.Path(__file__).resolve().parents[2] / 'docs'
 PICTURES = pathlib.Path(os.environ.get('PICTURES', DOCS / 'images'))
 LOOK = {name: os.environ[name] for name in ('GTK_THEME', 'GDK_SCALE') if name in os.environ}
-WIDTH, HEIGHT = map(int, os.environ.get('WINDOW_SIZE', '1100x720').split('x'))
+WIDTH, HEIGHT = map(int, os.environ.get('WINDOW_SIZE', '1240x720').split('x'))
 SCALE = int(LOOK.get('GDK_SCALE', 1))
 
 
@@ -42,7 +42,7 @@ class Pictures(WindowTest):
     def take(self, app, name):
         time.sleep(3)  # for animations, and for scrollbars to fade
         app.screenshot(PICTURES / name)
-        subprocess.run(['mogrify', '-shave', '4x4', '-strip', '-colors', '255', PICTURES / name], check=True)
+        subprocess.run(['mogrify', '-shave', '4x4', '-strip', '+dither', '-colors', '255', PICTURES / name], check=True)
 
     def test_leaks(self):
         app = self.start('./guestbook')

@@ -27,7 +27,7 @@ class Captured(ViewTest):
     def test_measures(self):
         app = self.open_sample('Heap')
         pick(app.find('combo box', 'Measure'), 'Temporary')
-        expect_selected(app, 'Functions', '15,0000\t100.0%\t150000\tformat_reply')
+        expect_selected(app, 'Functions', '150,000\t100.0%\t150,000\tformat_reply')
         pick(app.find('combo box', 'Measure'), 'apped')
         expect_selected(app, 'Functions', '2.1 MB', 'arena_grow')
         self.assertIsNone(app.peek('radio button', 'Who Holds This?'))

@@ -128,7 +128,7 @@ class Leaks(WindowTest):
 
     def test_a_skipped_function_passes_the_blame_at_once(self):
         app = self.checked('wrapped')
-        app.row('Leak tree', 'my_alloc')
+        app.row('Leak tree', 'my_block')
         app.key('ctrl+comma')
         app.window('Preferences')
         app.fill('Functions to skip', '/(/')
@@ -139,7 +139,7 @@ class Leaks(WindowTest):
         app.click('Add the function')
         app.row('Leak tree', 'lose_wrapped')
         app.click('Remove /^my_/')
-        app.row('Leak tree', 'my_alloc')
+        app.row('Leak tree', 'my_block')
 
     def build_copy(self, name, *flags):
         source = self.write(name, (SOURCES / 'orders.c').read_text())

@@ -8,7 +8,7 @@
 static void *volatile last;
 static char *volatile cursor;
 
-static void *my_alloc(size_t size)
+static void *my_block(size_t size)
 {
     return calloc(1, size); /* the wrapper */
 }
@@ -22,7 +22,7 @@ static void lose_name(void)
 
 static void lose_wrapped(void)
 {
-    last = my_alloc(500);
+    last = my_block(500);
     last = NULL;
 }
 
