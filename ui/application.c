@@ -16,6 +16,11 @@ struct _LsApplication {
 
 G_DEFINE_FINAL_TYPE(LsApplication, ls_application, GTK_TYPE_APPLICATION)
 
+gboolean ls_application_downloads_symbols(LsApplication *self)
+{
+    return self->command_line->downloads_symbols;
+}
+
 LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command)
 {
     g_autoptr(LsRunOptions) defaults = ls_command_line_run_options(self->command_line, NULL);

@@ -19,6 +19,9 @@ LsLaunch *ls_application_new_launch(LsApplication *self, char *const *command);
 
 LsLaunch *ls_application_new_attaching(LsApplication *self, int pid);
 
+/* Whether it was started with --debuginfod. */
+gboolean ls_application_downloads_symbols(LsApplication *self);
+
 /* Starts a session that `leakscope-cli check` can reach. `inquiry` may be NULL. Attaching blocks, and any
  * thread may do it. */
 LsSession *ls_application_start(LsApplication *self, const LsLaunch *launch, LsInquiry *inquiry,

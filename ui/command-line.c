@@ -1,14 +1,17 @@
 #include "command-line.h"
 
 #include "record/option-group.h"
+#include "symbols/debuginfod.h"
 
 #include <glib/gi18n.h>
 
 /* Removes the options from `words`. */
-static LsRunOptions *parse(char ***words, gboolean *show_version, GError **error)
+static LsRunOptions *parse(char ***words, LsCommandLine *flags, GError **error)
 {
     const GOptionEntry entries[] = {
-        {"version", 0, 0, G_OPTION_ARG_NONE, show_version, _("Print the version and exit"), NULL},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &flags->show_version, _("Print the version and exit"), NULL},
+        {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &flags->downloads_symbols,
+         _("Download missing symbols and sources from the servers in DEBUGINFOD_URLS"), NULL},
         {NULL},
     };
     g_autoptr(LsRunOptions) options = ls_run_options_new();
@@ -23,9 +26,9 @@ static LsRunOptions *parse(char ***words, gboolean *show_version, GError **error
 LsCommandLine *ls_command_line_parse(char **argv, GError **error)
 {
     g_auto(GStrv) rest = g_strdupv(argv);
-    gboolean show_version = FALSE;
-    g_autoptr(LsRunOptions) options = parse(&rest, &show_version, error);
-    if (!options)
+    LsCommandLine flags = {0};
+    g_autoptr(LsRunOptions) options = parse(&rest, &flags, error);
+    if (!options || (flags.downloads_symbols && !ls_debuginfod_check(error)))
         return NULL;
 
     char **operands = g_strcmp0(rest[1], "--") == 0 ? rest + 2 : rest + 1;
@@ -33,7 +36,8 @@ LsCommandLine *ls_command_line_parse(char **argv, GError **error)
     for (guint i = 0, count = g_strv_length(argv) - g_strv_length(operands); i < count; i++)
         g_strv_builder_add(before, argv[i]);
     LsCommandLine *command_line = g_new(LsCommandLine, 1);
-    *command_line = (LsCommandLine){g_strv_builder_end(before), g_strdupv(operands), show_version};
+    *command_line = (LsCommandLine){g_strv_builder_end(before), g_strdupv(operands), flags.show_version,
+                                    flags.downloads_symbols};
     return command_line;
 }
 
@@ -47,6 +51,5 @@ void ls_command_line_free(LsCommandLine *command_line)
 LsRunOptions *ls_command_line_run_options(const LsCommandLine *command_line, GError **error)
 {
     g_auto(GStrv) words = g_strdupv(command_line->options);
-    gboolean show_version = FALSE;
-    return parse(&words, &show_version, error);
+    return parse(&words, &(LsCommandLine){0}, error);
 }

@@ -7,6 +7,7 @@ typedef struct {
     char **options; /* the words before the operands, the first being our own name */
     char **operands;
     gboolean show_version;
+    gboolean downloads_symbols;
 } LsCommandLine;
 
 /* Prints the help and exits, if asked to. */

@@ -16,6 +16,7 @@ ui_sources = files(
   'dialogs/preferences-dialog.c',
   'dialogs/run-dialog.c',
   'dialogs/suppress-dialog.c',
+  'downloader.c',
   'editor.c',
   'explainer.c',
   'launch.c',
@@ -33,6 +34,7 @@ ui_sources = files(
   'widgets/row-store.c',
   'widgets/row-table.c',
   'widgets/source-gutter.c',
+  'widgets/source-notice.c',
   'widgets/source-pane.c',
   'widgets/split.c',
   'widgets/stack-pane.c',
@@ -45,6 +47,7 @@ ui_sources = files(
   'window/window-pages.c',
   'window/window-run.c',
   'window/window-status.c',
+  'window/window-symbols.c',
   'window/window.c',
   'worker.c',
 )

@@ -2,6 +2,7 @@
 
 #include "background.h"
 #include "explain/inquiry.h"
+#include "snapshot/explained.h"
 
 enum {
     SHORTEST_PAUSE_MS = 1000,
@@ -15,6 +16,7 @@ typedef struct {
     LsSnapshot *snapshot;
     char **skip;
     GPtrArray *inquiries;
+    LsRenamer *renamer;
     guint32 process_id;
     gint64 started_us;
     LsAnalysis *analysis;
@@ -29,7 +31,9 @@ struct _LsState {
     guint32 chosen_id; /* 0 until the user chooses */
     char **skip;
     char *search;
-    GPtrArray *inquiries; /* LsInquiry; replaced and not changed, since other threads read it */
+    GPtrArray *inquiries;   /* LsInquiry; replaced and not changed, since other threads read it */
+    LsRenamer *renamer;     /* or NULL */
+    gboolean has_new_names; /* which the analysis lacks */
 
     Load *loading; /* the only load whose result counts */
     gboolean load_again;
@@ -61,7 +65,7 @@ static void load_analysis(gpointer data)
     Load *load = data;
     if (!load->snapshot)
         load->snapshot = ls_session_snapshot(load->session);
-    load->snapshot = ls_add_answers(load->snapshot, load->inquiries);
+    load->snapshot = ls_snapshot_rename(ls_add_answers(load->snapshot, load->inquiries), load->renamer);
     g_autoptr(LsSnapshot) shown = ls_snapshot_with_skip(load->snapshot, (const char *const *)load->skip);
     load->analysis = ls_analysis_new(shown, load->process_id);
 }
@@ -88,8 +92,9 @@ static void publish(LsState *self, LsAnalysis *analysis, gint64 took_ms)
 
     gboolean other = self->analysis && self->analysis->process->status.id != analysis->process->status.id;
     ls_analysis_keep(&self->analysis, analysis);
-    if (other)
+    if (other || self->has_new_names)
         g_signal_emit(self, signals[RESET], 0);
+    self->has_new_names = FALSE;
     g_signal_emit(self, signals[CHANGED], 0);
 }
 
@@ -104,6 +109,7 @@ static void on_loaded(gpointer data)
     ls_analysis_unref(load->analysis);
     g_strfreev(load->skip);
     g_ptr_array_unref(load->inquiries);
+    g_clear_pointer(&load->renamer, ls_renamer_unref);
     g_free(load);
 }
 
@@ -116,6 +122,7 @@ static void start_load(LsState *self, LsSnapshot *snapshot)
     load->snapshot = snapshot ? ls_snapshot_ref(snapshot) : NULL;
     load->skip = g_strdupv(self->skip);
     load->inquiries = ls_state_ref_inquiries(self);
+    load->renamer = ls_state_ref_renamer(self);
     load->process_id = self->chosen_id;
     load->started_us = g_get_monotonic_time();
 
@@ -188,6 +195,19 @@ void ls_state_set_skip(LsState *self, const char *const *skip)
     g_strfreev(self->skip);
     self->skip = g_strdupv((char **)skip);
     ls_state_refresh(self);
+}
+
+void ls_state_name_again(LsState *self)
+{
+    g_clear_pointer(&self->renamer, ls_renamer_unref);
+    self->renamer = ls_renamer_new(NULL);
+    self->has_new_names = TRUE;
+    start_load(self, self->capture);
+}
+
+LsRenamer *ls_state_ref_renamer(LsState *self)
+{
+    return self->renamer ? ls_renamer_ref(self->renamer) : NULL;
 }
 
 void ls_state_add_inquiry(LsState *self, LsInquiry *inquiry)
@@ -310,6 +330,7 @@ static void ls_state_finalize(GObject *object)
     g_strfreev(self->skip);
     g_free(self->search);
     g_ptr_array_unref(self->inquiries);
+    g_clear_pointer(&self->renamer, ls_renamer_unref);
     G_OBJECT_CLASS(ls_state_parent_class)->finalize(object);
 }
 

@@ -9,6 +9,7 @@
 
 #include "analysis.h"
 #include "record/session.h"
+#include "symbols/renamer.h"
 
 #include <gtk/gtk.h>
 
@@ -46,6 +47,12 @@ void ls_state_choose_process(LsState *state, guint32 process_id);
 
 /* Functions not to blame, besides the snapshot's own. */
 void ls_state_set_skip(LsState *state, const char *const *skip);
+
+/* From now on, snapshots are named from the debug files that have been downloaded. */
+void ls_state_name_again(LsState *state);
+
+/* For ls_snapshot_rename(); NULL until then. */
+LsRenamer *ls_state_ref_renamer(LsState *state);
 
 /* From now on, snapshots have what further runs told `inquiry`, which was made from one of them. */
 void ls_state_add_inquiry(LsState *state, LsInquiry *inquiry);

@@ -24,6 +24,7 @@
     <file>widgets/empty-state.ui</file>
     <file>widgets/process-list.ui</file>
     <file>widgets/row-table.ui</file>
+    <file>widgets/source-notice.ui</file>
     <file>widgets/source-pane.ui</file>
     <file>widgets/stack-pane.ui</file>
     <file>widgets/summary-bar.ui</file>

@@ -6,6 +6,7 @@ app_sources += files(
   'call-tree.c',
   'diagnosis.c',
   'diff.c',
+  'downloads.c',
   'explanation-text.c',
   'findings.c',
   'flame-layout.c',

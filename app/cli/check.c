@@ -2,6 +2,7 @@
 #include "analysis/outcome.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/download.h"
 #include "process/core-image.h"
 #include "process/live-image.h"
 #include "record/contents.h"
@@ -65,6 +66,7 @@ int ls_command_check(int argc, char **argv)
         {"holders", 0, 0, G_OPTION_ARG_NONE, &holders, N_("Also find who holds the reachable memory")},
         ls_cli_show_contents_entry(&contents),
         ls_cli_fail_on_entry(&fail_on_lists),
+        ls_cli_debuginfod_entry(),
         {"core", 0, 0, G_OPTION_ARG_FILENAME, &core, N_("Check a core file, in place of a process"),
          N_("FILE")},
         {"executable", 0, 0, G_OPTION_ARG_FILENAME, &executable, N_("The core’s program, if it has moved"),
@@ -85,6 +87,7 @@ int ls_command_check(int argc, char **argv)
         return ls_cli_fail(error);
     g_autoptr(LsSnapshot) snapshot =
         core ? check_core(core, executable, contents, &error) : check_process(pid, holders, contents, &error);
+    ls_cli_download(&snapshot);
     return snapshot && ls_cli_write_report(snapshot, format, NULL, &error)
                ? ls_cli_judge_reply(snapshot, fail_on)
                : ls_cli_fail(error);

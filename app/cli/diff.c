@@ -1,6 +1,7 @@
 /* leakscope-cli diff */
 #include "analysis/outcome.h"
 #include "cli/cli.h"
+#include "cli/download.h"
 #include "report/diff-text.h"
 #include "snapshot/capture.h"
 
@@ -17,7 +18,7 @@ static int judge(const LsDiff *diff, LsFailOn fail_on)
 int ls_command_diff(int argc, char **argv)
 {
     g_auto(GStrv) fail_on_lists = NULL;
-    const GOptionEntry entries[] = {ls_cli_fail_on_entry(&fail_on_lists), {NULL}};
+    const GOptionEntry entries[] = {ls_cli_fail_on_entry(&fail_on_lists), ls_cli_debuginfod_entry(), {NULL}};
     g_autoptr(GOptionContext) context = ls_cli_context_new(
         _("OLD NEW"), _("Compares two captures. The exit status is 23 if a leak is new or has grown."),
         entries);
@@ -33,6 +34,8 @@ int ls_command_diff(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(LsSnapshot) old_run = ls_capture_load(argv[0], &error);
     g_autoptr(LsSnapshot) new_run = old_run ? ls_capture_load(argv[1], &error) : NULL;
+    ls_cli_download(&old_run);
+    ls_cli_download(&new_run);
     if (!new_run ||
         !ls_cli_apply_capture_options(&options, (LsSnapshot * *[]){&old_run, &new_run}, 2, &error))
         return ls_cli_fail(error);

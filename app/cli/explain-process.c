@@ -2,6 +2,7 @@
 #include "analysis/functions.h"
 #include "analysis/subjects.h"
 #include "cli/cli.h"
+#include "cli/download.h"
 #include "record/control.h"
 #include "snapshot/wording.h"
 
@@ -96,6 +97,7 @@ int ls_command_explain_process(int argc, char **argv)
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_key,
          N_("text, json, html, sarif, valgrind-xml, massif or folded"), N_("FORMAT")},
         ls_cli_fail_on_entry(&fail_on_lists),
+        ls_cli_debuginfod_entry(),
         {NULL},
     };
     g_autoptr(GOptionContext) context = ls_cli_context_new(
@@ -121,6 +123,7 @@ int ls_command_explain_process(int argc, char **argv)
         return ls_cli_fail(error);
     g_autoptr(LsSnapshot) snapshot =
         list_subjects(checked) ? await_explanations(pid, seconds, &error) : ls_snapshot_ref(checked);
+    ls_cli_download(&snapshot);
     return snapshot && ls_cli_write_report(snapshot, format, NULL, &error)
                ? ls_cli_judge_reply(snapshot, fail_on)
                : ls_cli_fail(error);

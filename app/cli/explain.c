@@ -4,6 +4,7 @@
 #include "analysis/subjects.h"
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/download.h"
 #include "cli/run.h"
 #include "cli/watch.h"
 #include "explain/inquiry.h"
@@ -122,9 +123,12 @@ static int explain_program(LsRun *run, const char *from)
     g_autoptr(LsSnapshot) first = from ? load_first_run(run, from, &error) : ls_run_record(run, &error);
     if (!first)
         return ls_cli_fail(error);
-    if (from)
+    if (from) {
         ls_cli_say(_("The capture stands for the first run. The program may be run more than once."));
+        ls_cli_download(&first);
+    }
     g_autoptr(LsSnapshot) explained = explain(&runs, first);
+    ls_cli_download(&explained);
     int status = ls_run_report(run, explained);
     if (runs.n_runs > 1)
         blame_piped_input(explained);

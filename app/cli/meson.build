@@ -3,6 +3,7 @@ cli_sources = files(
   'check.c',
   'cli.c',
   'diff.c',
+  'download.c',
   'explain-process.c',
   'explain.c',
   'main.c',

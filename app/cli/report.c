@@ -1,9 +1,9 @@
 /* leakscope-cli report */
 #include "analysis/outcome.h"
 #include "cli/cli.h"
+#include "cli/download.h"
 #include "snapshot/capture.h"
 #include "snapshot/explained.h"
-#include "symbols/symbolizer.h"
 
 #include <glib/gi18n.h>
 
@@ -17,13 +17,6 @@ static gboolean check_folders(char **folders, GError **error)
     return TRUE;
 }
 
-static void name_again(LsSnapshot **snapshot, char **debug_dirs)
-{
-    g_autoptr(LsSnapshot) old = *snapshot;
-    g_autoptr(LsSymbols) symbols = ls_symbols_name_again(old->symbols, (const char *const *)debug_dirs);
-    *snapshot = ls_snapshot_with_names(old, symbols);
-}
-
 int ls_command_report(int argc, char **argv)
 {
     g_autofree char *format_key = NULL, *output = NULL;
@@ -35,6 +28,7 @@ int ls_command_report(int argc, char **argv)
          N_("Write to this file, in the format of its extension"), N_("FILE")},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs,
          N_("Name frames from the debug files in this folder"), N_("DIR")},
+        ls_cli_debuginfod_entry(),
         {NULL},
     };
     g_autoptr(GOptionContext) context =
@@ -55,8 +49,9 @@ int ls_command_report(int argc, char **argv)
     g_autoptr(LsSnapshot) snapshot = ls_capture_load(argv[0], &error);
     if (!snapshot)
         return ls_cli_fail(error);
-    if (debug_dirs)
-        name_again(&snapshot, debug_dirs);
+    g_autoptr(LsRenamer) renamer = debug_dirs ? ls_renamer_new((const char *const *)debug_dirs) : NULL;
+    snapshot = ls_snapshot_rename(snapshot, renamer);
+    ls_cli_download(&snapshot);
     if (!ls_cli_apply_capture_options(&options, (LsSnapshot * *[]){&snapshot}, 1, &error))
         return ls_cli_fail(error);
     return ls_cli_write_report(snapshot, format, output, &error) ? 0 : ls_cli_fail(error);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/cli.h"
+#include "cli/download.h"
 #include "cli/watch.h"
 #include "record/option-group.h"
 #include "snapshot/capture.h"
@@ -128,7 +129,9 @@ LsSnapshot *ls_run_record(LsRun *run, GError **error)
                                 : _("Attached to process %d. Ctrl-C checks it, reports and detaches."),
                    pid);
     }
-    return ls_cli_watch(session, run->options->check_every, run->seconds, capture);
+    LsSnapshot *snapshot = ls_cli_watch(session, run->options->check_every, run->seconds, capture);
+    ls_cli_download(&snapshot);
+    return snapshot;
 }
 
 int ls_run_report(const LsRun *run, const LsSnapshot *snapshot)
@@ -161,6 +164,7 @@ GOptionContext *ls_run_context_new(LsRun *run, const char *operands, const char 
         ls_cli_fail_on_entry(&run->fail_on_lists),
         {"error-exitcode", 0, 0, G_OPTION_ARG_STRING, &run->error_exitcode_text,
          N_("Exit with this status on a leak, whatever the program’s own"), "N"},
+        ls_cli_debuginfod_entry(),
         {NULL},
     };
     GOptionContext *context = ls_cli_context_new(operands, summary, NULL);

@@ -173,8 +173,8 @@ void ls_page_add_missing_symbols(LsPage *page)
     if (n_own)
         page->style->line(page, _("Build your own code with -g, and do not strip it."));
     if (n_system)
-        page->style->line(
-            page, _("Install the debug packages of system modules (NAME-dbgsym on Debian and Ubuntu)."));
+        page->style->line(page, _("Install the debug packages of system modules (NAME-dbgsym on Debian and "
+                                  "Ubuntu), or add --debuginfod."));
     page->style->line(
         page, _("To name the frames of a capture later: leakscope-cli report --debug-dir DIR CAPTURE"));
 }

@@ -1,6 +1,7 @@
 #include "report/sources.h"
 
 #include "base/text-safe.h"
+#include "symbols/debuginfod.h"
 
 #include <glib/gstdio.h>
 
@@ -16,12 +17,12 @@ static gboolean is_source_name(const char *path)
 }
 
 /* One that cannot be shown has no lines. */
-static LsSource *read_source(const char *path)
+static LsSource *read_source(const char *name, const char *path)
 {
     LsSource *source = g_new0(LsSource, 1);
     GStatBuf status;
     g_autofree char *contents = NULL;
-    if (is_source_name(path) && g_stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+    if (is_source_name(name) && g_stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
         status.st_size <= LARGEST_SOURCE && g_file_get_contents(path, &contents, NULL, NULL)) {
         char **lines = g_strsplit(contents, "\n", -1);
         *source = (LsSource){lines, g_strv_length(lines), status.st_mtime};
@@ -47,10 +48,14 @@ const LsSource *ls_report_find_source(const LsReport *report, const LsFrame *fra
     const char *directory = report->snapshot->directory;
     g_autofree char *path =
         g_canonicalize_filename(frame->file, directory && *directory == '/' ? directory : NULL);
-    LsSource *source = g_hash_table_lookup(report->sources, path);
+    const LsModule *module = ls_frame_module(report->snapshot->symbols, frame);
+    const char *downloaded = module ? ls_downloaded_source(module->build_id, frame->file) : NULL;
+    LsSource *source = g_hash_table_lookup(report->sources, downloaded ?: path);
     if (!source) {
-        source = read_source(path);
-        g_hash_table_insert(report->sources, g_steal_pointer(&path), source);
+        source = read_source(path, downloaded ?: path);
+        /* A server has the very file that the module was built from. */
+        source->modified = downloaded ? 0 : source->modified;
+        g_hash_table_insert(report->sources, g_strdup(downloaded ?: path), source);
     }
     return frame->line <= source->n_lines ? source : NULL;
 }

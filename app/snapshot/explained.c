@@ -159,3 +159,12 @@ LsSnapshot *ls_snapshot_with_names(const LsSnapshot *snapshot, LsSymbols *symbol
                         rename_explanation(snapshot->explanations->pdata[i], snapshot->symbols, symbols));
     return copy;
 }
+
+LsSnapshot *ls_snapshot_rename(LsSnapshot *snapshot, LsRenamer *renamer)
+{
+    if (!renamer)
+        return snapshot;
+    g_autoptr(LsSnapshot) old = snapshot;
+    g_autoptr(LsSymbols) symbols = ls_renamer_apply(renamer, old->symbols);
+    return ls_snapshot_with_names(old, symbols);
+}

@@ -3,6 +3,7 @@
 
 #include "snapshot/explanation.h"
 #include "snapshot/snapshot.h"
+#include "symbols/renamer.h"
 
 /* NULL if nobody asked about that stack. */
 const LsExplanation *ls_snapshot_find_explanation(const LsSnapshot *snapshot, guint32 process_id,
@@ -17,8 +18,11 @@ const LsExplanation *ls_snapshot_find_leak_explanation(const LsSnapshot *snapsho
 LsSnapshot *ls_snapshot_with_explanation(const LsSnapshot *snapshot, const LsSymbols *symbols,
                                          const LsExplanation *explanation);
 
-/* A copy with other names for the same locations, as from ls_symbols_name_again(). */
+/* A copy with other names for the same locations, as from ls_renamer_apply(). */
 LsSnapshot *ls_snapshot_with_names(const LsSnapshot *snapshot, LsSymbols *symbols);
+
+/* Takes `snapshot`, and returns it with the better names that `renamer` has, which may be NULL. */
+LsSnapshot *ls_snapshot_rename(LsSnapshot *snapshot, LsRenamer *renamer);
 
 /* The frame at that position of one of the explanation's stacks; NULL if the stack is empty. */
 const LsFrame *ls_explanation_frame(const LsSymbols *symbols, const LsExplanation *explanation,

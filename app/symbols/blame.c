@@ -119,7 +119,7 @@ LsBlame *ls_blame_new(LsSymbols *symbols, const char *const *skip)
     blame->skipped_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     blame->skipped_patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     blame->in_program = find_program_modules(symbols);
-    blame->has_own_code = ls_symbols_have_own_code(symbols, FALSE);
+    blame->has_own_code = ls_symbols_have_own_code(symbols);
     blame->n_ranks = symbols->frames->len;
     blame->ranks = g_new0(gint, blame->n_ranks);
     for (; skip && *skip; skip++) {

@@ -1,5 +1,7 @@
 #include "symbols/debug-search.h"
 
+#include "symbols/debuginfod.h"
+
 #include <fts.h>
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
@@ -65,6 +67,9 @@ LsElfFile *ls_debug_search_by_build_id(LsDebugSearch *search, const char *build_
         if (file)
             return file;
     }
+    LsElfFile *downloaded = ls_elf_file_open_build(ls_downloaded_debug_file(build_id), build_id);
+    if (downloaded)
+        return downloaded;
     if (!search->by_id)
         search->by_id = index_folders(search->user_folders);
     return ls_elf_file_open_build(g_hash_table_lookup(search->by_id, build_id), build_id);

@@ -127,8 +127,7 @@ void ls_symbolizer_free(LsSymbolizer *symbolizer)
     g_free(symbolizer);
 }
 
-/* `open_as` may lead elsewhere by now, as /proc/PID/exe does after an exec. */
-static LsElfFile *open_what_ran(const char *path, const char *open_as, const char *build_id)
+LsElfFile *ls_open_what_ran(const char *path, const char *open_as, const char *build_id)
 {
     LsElfFile *other_way = ls_elf_file_open_build(open_as, build_id);
     if (other_way)
@@ -183,14 +182,14 @@ guint32 ls_symbolizer_add_module(LsSymbolizer *symbolizer, const char *path, con
 {
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
     /* With a build id, a module that is known already costs no system call. */
-    g_autoptr(LsElfFile) file = build_id ? NULL : open_what_ran(path, open_as, NULL);
+    g_autoptr(LsElfFile) file = build_id ? NULL : ls_open_what_ran(path, open_as, NULL);
     g_autofree char *identity = make_identity(path, build_id, file);
     guint32 known = GPOINTER_TO_UINT(g_hash_table_lookup(symbolizer->module_numbers, identity));
     if (known)
         return known - 1;
 
     if (build_id)
-        file = open_what_ran(path, open_as, build_id);
+        file = ls_open_what_ran(path, open_as, build_id);
     append_module(symbolizer, path, build_id, g_steal_pointer(&file));
     g_hash_table_insert(symbolizer->module_numbers, g_steal_pointer(&identity),
                         GUINT_TO_POINTER(symbolizer->modules->len));
@@ -242,7 +241,7 @@ static LsElfFile *take_file(LsSymbolizer *symbolizer, Module *module)
         return g_steal_pointer(&held);
 
     const char *build_id = module->facts.build_id;
-    g_autoptr(LsElfFile) again = open_what_ran(module->facts.path, NULL, build_id);
+    g_autoptr(LsElfFile) again = ls_open_what_ran(module->facts.path, NULL, build_id);
     return again && (build_id || ls_same_file_version(&again->status, &module->version))
                ? g_steal_pointer(&again)
                : NULL;
@@ -299,43 +298,4 @@ LsDebugInfo *ls_symbolizer_get_debug_info(LsSymbolizer *symbolizer, guint32 modu
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->naming_lock);
     const LsModuleNames *names = get_names(symbolizer, module);
     return names ? names->info : NULL;
-}
-
-/* NULL unless better names than the module's present ones are to be had. */
-static LsModuleNames *read_better_names(const LsModule *module, LsDebugSearch *search)
-{
-    if (module->names == LS_NAMES_LINES)
-        return NULL;
-    LsElfFile *file = open_what_ran(module->path, NULL, module->build_id);
-    if (file && !module->build_id && (file->build_id || file->status.st_mtime != module->modified))
-        g_clear_pointer(&file, ls_elf_file_free);
-    LsModuleNames *names = ls_module_names_read(module, file, search, FALSE);
-    if (names->quality >= MIN(module->names, LS_NAMES_MISSING))
-        g_clear_pointer(&names, ls_module_names_free);
-    return names;
-}
-
-LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *debug_dirs)
-{
-    g_autoptr(LsDebugSearch) search = ls_debug_search_new(debug_dirs);
-    g_autofree LsModuleNames **better = g_new0(LsModuleNames *, symbols->modules->len + 1);
-    LsSymbols *table = ls_symbols_new();
-    for (guint i = 0; i < symbols->modules->len; i++) {
-        LsModule module = g_array_index(symbols->modules, LsModule, i);
-        better[i] = read_better_names(&module, search);
-        if (better[i])
-            module.names = better[i]->quality;
-        ls_symbols_add_module(table, module);
-    }
-    for (guint i = 0; i < symbols->locations->len; i++) {
-        const LsLocation *location = ls_symbols_location(symbols, i);
-        if (location->module != LS_NO_MODULE && better[location->module])
-            ls_module_names_append_location(better[location->module], table, location->module,
-                                            location->offset);
-        else
-            ls_symbols_add_location(table, symbols, *location);
-    }
-    for (guint i = 0; i < symbols->modules->len; i++)
-        g_clear_pointer(&better[i], ls_module_names_free);
-    return table;
 }

@@ -2,6 +2,7 @@
  * function. The two `add` functions never wait for naming, as the program may be waiting for their caller. */
 #pragma once
 
+#include "symbols/elf-file.h"
 #include "symbols/symbols.h"
 
 typedef struct LsSymbolizer LsSymbolizer;
@@ -38,8 +39,9 @@ char *ls_symbolizer_name_variable(LsSymbolizer *symbolizer, guint32 module, guin
 /* For symbols/variables.h. It lives as long as the symbolizer. NULL if the module has no DWARF. */
 LsDebugInfo *ls_symbolizer_get_debug_info(LsSymbolizer *symbolizer, guint32 module);
 
-/* A table with the same locations, in which modules that lacked lines are named again from `debug_dirs`. */
-LsSymbols *ls_symbols_name_again(const LsSymbols *symbols, const char *const *debug_dirs);
+/* NULL if the file with that build id is gone. `open_as` may be NULL; and it may lead elsewhere by now, as
+ * /proc/PID/exe does after an exec. */
+LsElfFile *ls_open_what_ran(const char *path, const char *open_as, const char *build_id);
 
 gboolean ls_path_is_system(const char *path);
 

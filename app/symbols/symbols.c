@@ -74,11 +74,11 @@ void ls_symbols_add_location(LsSymbols *symbols, const LsSymbols *from, LsLocati
     g_array_append_val(symbols->locations, location);
 }
 
-gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines)
+gboolean ls_symbols_have_own_code(const LsSymbols *symbols)
 {
     for (guint i = 0; i < symbols->modules->len; i++) {
         const LsModule *module = &g_array_index(symbols->modules, LsModule, i);
-        if (!module->system && (!with_lines || module->names == LS_NAMES_LINES))
+        if (!module->system)
             return TRUE;
     }
     return FALSE;

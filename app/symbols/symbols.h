@@ -98,8 +98,8 @@ static inline guint64 ls_unrecorded_offset(guint64 size, guint16 kind)
 /* That size, or 0 for a frame of code. */
 guint64 ls_frame_unrecorded_size(const LsSymbols *symbols, const LsFrame *frame);
 
-/* Whether any module is not the system's; with `with_lines`, one that has debug information. */
-gboolean ls_symbols_have_own_code(const LsSymbols *symbols, gboolean with_lines);
+/* Whether any module is not the system's. */
+gboolean ls_symbols_have_own_code(const LsSymbols *symbols);
 
 /* libglib or libgobject. `module` may be NULL. */
 gboolean ls_module_is_glib(const LsModule *module);

@@ -2,6 +2,7 @@ workshop = static_library('workshop', workshop_source, c_args: test_c_args + ['-
                           dependencies: support_dep)
 
 names_tests = [
+  'debuginfod',
   'frames',
   'owners',
   'refusals',

@@ -34,6 +34,7 @@ window_tests = [
   'memory_views',
   'profiles',
   'running',
+  'symbols',
 ]
 foreach name : window_tests
   test(

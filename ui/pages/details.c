@@ -20,6 +20,7 @@ struct _LsDetails {
     GtkWidget *explain_button;
 
     LsDetailsTabs tabs;
+    gboolean side_by_side;
     LsWorker *stack_worker, *lines_worker;
     LsAnalysis *analysis;
     LsCostTree *costs; /* NULL while a plain stack is shown */
@@ -89,18 +90,19 @@ static void file_changed(LsDetails *self)
     request_lines(self);
 }
 
-/* Without the user's own sources, the source pane mostly has just a sentence to show. */
-static void divide(LsDetails *self, GtkOrientation orientation)
+static void divide(LsDetails *self)
 {
-    gboolean sources = !self->analysis || ls_symbols_have_own_code(self->analysis->snapshot->symbols, TRUE);
-    ls_split(GTK_PANED(self), orientation, sources ? 0.55 : 0.35);
+    if (ls_source_pane_needs_room(self->source))
+        ls_split(GTK_PANED(self), self->side_by_side ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL,
+                 0.55);
+    else
+        ls_split_to_fit(GTK_PANED(self));
 }
 
 void ls_details_set_side_by_side(LsDetails *self, gboolean side_by_side)
 {
-    GtkOrientation orientation = side_by_side ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL;
-    if (orientation != gtk_orientable_get_orientation(GTK_ORIENTABLE(self)))
-        divide(self, orientation);
+    self->side_by_side = side_by_side;
+    divide(self);
 }
 
 static void show_stack(LsDetails *self, LsAnalysis *analysis, LsStackId stack, guint64 address)
@@ -108,8 +110,9 @@ static void show_stack(LsDetails *self, LsAnalysis *analysis, LsStackId stack, g
     LsMeasure measure = self->costs ? self->costs->query.measure : LS_MEASURE_LIVE_BYTES;
     gboolean blocks = measure != LS_MEASURE_SAMPLES && measure != LS_MEASURE_MAPPED_BYTES;
     ls_analysis_keep(&self->analysis, analysis);
+    if (stack != self->shown_stack)
+        ls_source_pane_begin_stack(self->source);
     self->shown_stack = stack;
-    divide(self, gtk_orientable_get_orientation(GTK_ORIENTABLE(self)));
     gtk_container_child_set(GTK_CONTAINER(self->tabs_stack), GTK_WIDGET(self->stack), "title",
                             self->costs ? _("Costliest Stack") : _("Stack"), NULL);
     ls_stack_pane_show(self->stack, analysis, stack);
@@ -256,12 +259,12 @@ static void ls_details_class_init(LsDetailsClass *class)
     G_OBJECT_CLASS(class)->dispose = dispose;
     LS_TEMPLATE(class, LsDetails, "pages/details.ui", source, tabs_stack, stack, holders, explanation,
                 explain_button);
-    LS_TEMPLATE_CALLBACKS(class, file_changed, show_holder);
+    LS_TEMPLATE_CALLBACKS(class, file_changed, divide, show_holder);
 }
 
 static void ls_details_init(LsDetails *self)
 {
     ls_template_init(self);
     ls_stack_pane_link(self->stack, self->source);
-    divide(self, GTK_ORIENTATION_VERTICAL);
+    divide(self);
 }

@@ -4,10 +4,12 @@
 #include "editor.h"
 #include "settings.h"
 #include "source-excerpt.h"
+#include "symbols/debuginfod.h"
 #include "template.h"
 #include "toolkit.h"
 #include "widgets/empty-state.h"
 #include "widgets/source-gutter.h"
+#include "widgets/source-notice.h"
 
 #include <glib/gi18n.h>
 
@@ -16,6 +18,7 @@ typedef struct {
     guint line;
     gint64 built; /* when its module was, or 0 */
     char *directory;
+    char *build_id; /* of its module, or NULL */
     gboolean is_marked;
 } Place;
 
@@ -35,9 +38,12 @@ struct _LsSourcePane {
     GtkWidget *changed_warning;
     GtkStack *stack;
     LsEmptyState *empty;
+    LsSourceNotice *notice;
     GtkTextView *view;
 
     LsGutter *gutter;
+    gboolean needs_room;
+    gboolean has_shown_source; /* for the present stack */
     int view_height;
     guint scroll_idle;
     Place *place; /* NULL if the frame has no line */
@@ -52,25 +58,49 @@ static void free_place(gpointer data)
     Place *place = data;
     g_free(place->file);
     g_free(place->directory);
+    g_free(place->build_id);
     g_free(place);
 }
 
-static Place *new_place(const char *file, guint line, gint64 built, const char *directory)
+static Place *new_place(const char *file, guint line, gint64 built, const char *directory,
+                        const char *build_id)
 {
     Place *place = g_new(Place, 1);
-    *place = (Place){g_strdup(file), line, built, g_strdup(directory)};
+    *place = (Place){g_strdup(file), line, built, g_strdup(directory), g_strdup(build_id)};
     return place;
 }
 
-static void show_reason(LsSourcePane *self, const char *title, const char *description)
+static void set_need(LsSourcePane *self, gboolean needs_room)
 {
-    g_autofree char *text = description ? g_utf8_make_valid(description, -1) : NULL;
+    if (needs_room == self->needs_room)
+        return;
+    self->needs_room = needs_room;
+    g_signal_emit_by_name(self, "need-changed");
+}
+
+void ls_source_pane_begin_stack(LsSourcePane *self)
+{
+    self->has_shown_source = FALSE;
+}
+
+gboolean ls_source_pane_needs_room(LsSourcePane *self)
+{
+    return self->needs_room;
+}
+
+static void hide_source(LsSourcePane *self, const char *page)
+{
     g_clear_pointer(&self->excerpt, ls_excerpt_free);
-    ls_empty_state_set(self->empty, NULL, title, text);
-    ls_empty_state_set_action(self->empty, NULL, NULL);
     gtk_widget_hide(self->changed_warning);
     gtk_widget_hide(self->editor_button);
-    gtk_stack_set_visible_child_name(self->stack, "empty");
+    gtk_stack_set_visible_child_name(self->stack, page);
+}
+
+/* The stack is not to jump under the pointer of someone who goes through its frames. */
+static void show_notice(LsSourcePane *self)
+{
+    hide_source(self, "notice");
+    set_need(self, self->has_shown_source);
 }
 
 static gboolean scroll_now(gpointer data)
@@ -139,6 +169,8 @@ static void show_excerpt(LsSourcePane *self, LsExcerpt *excerpt)
     self->excerpt = excerpt;
     gtk_widget_show(self->editor_button);
     gtk_stack_set_visible_child_name(self->stack, "source");
+    self->has_shown_source = TRUE;
+    set_need(self, TRUE);
     mark_line(self);
 }
 
@@ -147,7 +179,7 @@ static Reading *new_reading(LsSourcePane *self)
     const Place *place = self->place;
     Reading *reading = g_new0(Reading, 1);
     reading->pane = g_object_ref(self);
-    reading->place = new_place(place->file, place->line, place->built, place->directory);
+    reading->place = new_place(place->file, place->line, place->built, place->directory, place->build_id);
     reading->folders = g_settings_get_strv(ls_settings(), "source-folders");
     return reading;
 }
@@ -169,6 +201,12 @@ static void read_excerpt(gpointer data)
     const Place *place = reading->place;
     reading->excerpt =
         ls_excerpt_read(place->file, place->line, place->directory, (const char *const *)reading->folders);
+    const char *downloaded = reading->excerpt ? NULL : ls_downloaded_source(place->build_id, place->file);
+    if (downloaded)
+        reading->excerpt = ls_excerpt_read(downloaded, place->line, NULL, (const char *[]){NULL});
+    /* A server has the very file that the module was built from. */
+    if (downloaded && reading->excerpt)
+        reading->excerpt->modified = 0;
 }
 
 static void on_read(gpointer data)
@@ -182,10 +220,8 @@ static void on_read(gpointer data)
         show_excerpt(self, g_steal_pointer(&reading->excerpt));
         return;
     }
-    g_autofree char *description =
-        g_strdup_printf(_("The code was built from %s, which is not here."), self->place->file);
-    show_reason(self, _("Source file not found"), description);
-    ls_empty_state_set_action(self->empty, _("Add a Source Folder…"), "win.add-source-folder");
+    ls_source_notice_show_no_file(self->notice, self->place->file, self->place->build_id);
+    show_notice(self);
 }
 
 static void start_reading(LsSourcePane *self)
@@ -200,6 +236,7 @@ static void set_place(LsSourcePane *self, Place *place)
     gboolean other_file = g_strcmp0(place ? place->file : NULL, ls_source_pane_get_file(self)) != 0;
     g_clear_pointer(&self->place, free_place);
     self->place = place;
+    ls_source_notice_clear(self->notice);
     start_reading(self);
     if (other_file) {
         ls_gutter_set_costs(self->gutter, NULL);
@@ -212,21 +249,6 @@ const char *ls_source_pane_get_file(LsSourcePane *self)
     return self->place ? self->place->file : NULL;
 }
 
-static char *explain_missing_line(const LsModule *module)
-{
-    if (!module)
-        return g_strdup(_("This code belongs to no file. It was probably generated while the program ran."));
-    g_autofree char *name = g_path_get_basename(module->path);
-    if (module->names == LS_NAMES_MISSING)
-        return g_strdup_printf(_("%s could not be read."), module->path);
-    if (module->names == LS_NAMES_MISMATCH)
-        return g_strdup_printf(_("%s was replaced while the program ran. Run the program again."), name);
-    if (module->system)
-        return g_strdup_printf(_("Install the debug symbols for %s (its -dbgsym package), and run again."),
-                               name);
-    return g_strdup_printf(_("Build all of %s with -g, do not strip it, and run again."), name);
-}
-
 static void show_frame(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *frame, const char *note,
                        gboolean is_marked)
 {
@@ -234,22 +256,25 @@ static void show_frame(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *
     gboolean has_line = frame->file && frame->line > 0;
     gtk_widget_set_visible(self->header, has_line);
     if (!has_line) {
-        g_autofree char *description = explain_missing_line(module);
         set_place(self, NULL);
-        show_reason(self, _("No debug information"), description);
+        ls_source_notice_show_no_lines(self->notice, module);
+        show_notice(self);
         return;
     }
     gtk_label_set_text(self->note, note ? note : "");
     gint64 built = module ? module->modified : 0;
     const Place *old = self->place;
     if (old && old->line == frame->line && old->built == built && old->is_marked == is_marked &&
-        g_str_equal(old->file, frame->file))
+        g_str_equal(old->file, frame->file)) {
+        self->has_shown_source |= self->excerpt != NULL;
         return;
+    }
     g_autofree char *name = g_filename_display_basename(frame->file);
     g_autofree char *title = is_marked ? g_strdup_printf("%s:%u", name, frame->line) : g_strdup(name);
     g_autofree char *path = g_filename_display_name(frame->file);
     g_object_set(self->title, "label", title, "tooltip-text", path, NULL);
-    Place *place = new_place(frame->file, frame->line, built, analysis->snapshot->directory);
+    Place *place = new_place(frame->file, frame->line, built, analysis->snapshot->directory,
+                             module ? module->build_id : NULL);
     place->is_marked = is_marked;
     set_place(self, place);
 }
@@ -269,7 +294,8 @@ void ls_source_pane_clear(LsSourcePane *self)
 {
     set_place(self, NULL);
     gtk_widget_hide(self->header);
-    show_reason(self, _("Nothing selected"), _("Select a row to see its source code."));
+    hide_source(self, "empty");
+    set_need(self, TRUE);
 }
 
 void ls_source_pane_set_costs(LsSourcePane *self, GArray *costs)
@@ -316,14 +342,16 @@ static void ls_source_pane_class_init(LsSourcePaneClass *class)
 {
     G_OBJECT_CLASS(class)->dispose = ls_source_pane_dispose;
     g_signal_new("file-changed", LS_TYPE_SOURCE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+    g_signal_new("need-changed", LS_TYPE_SOURCE_PANE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
     g_type_ensure(GTK_SOURCE_TYPE_VIEW);
     LS_TEMPLATE(class, LsSourcePane, "widgets/source-pane.ui", header, title, note, editor_button,
-                changed_warning, stack, empty, view);
-    LS_TEMPLATE_CALLBACKS(class, ls_source_pane_open_editor);
+                changed_warning, stack, empty, notice, view);
+    LS_TEMPLATE_CALLBACKS(class, ls_source_pane_open_editor, start_reading);
 }
 
 static void ls_source_pane_init(LsSourcePane *self)
 {
+    self->needs_room = TRUE;
     ls_template_init(self);
     GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->view);
     g_object_set(buffer, "max-undo-levels", 0, "highlight-matching-brackets", FALSE, NULL);
@@ -334,5 +362,6 @@ static void ls_source_pane_init(LsSourcePane *self)
     g_signal_connect(self, "style-updated", G_CALLBACK(match_theme), NULL);
     g_signal_connect_object(ls_settings(), "changed::source-folders", G_CALLBACK(start_reading), self,
                             G_CONNECT_SWAPPED);
+    ls_empty_state_set(self->empty, NULL, _("Nothing selected"), _("Select a row to see its source code."));
     ls_source_pane_clear(self);
 }

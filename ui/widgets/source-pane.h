@@ -24,6 +24,11 @@ void ls_source_pane_show_near(LsSourcePane *self, LsAnalysis *analysis, const Ls
 
 void ls_source_pane_clear(LsSourcePane *self);
 
+/* Call this before it shows the first frame of another stack. If that has no source, the pane needs only a
+ * few lines, until some frame has. The signal "need-changed" (void) tells of each change. */
+void ls_source_pane_begin_stack(LsSourcePane *self);
+gboolean ls_source_pane_needs_room(LsSourcePane *self);
+
 /* As the frames spell it, or NULL. The signal "file-changed" (void) tells of another. */
 const char *ls_source_pane_get_file(LsSourcePane *self);
 

@@ -2,7 +2,7 @@
 
 typedef struct {
     GtkOrientation orientation;
-    double share;
+    double share; /* 0 to fit the first child */
     gboolean placed;
 } Split;
 
@@ -15,7 +15,7 @@ static gboolean redo_layout(GtkWidget *paned, GdkFrameClock *clock, gpointer unu
 /* From here on GTK keeps the proportion, since both children may resize. */
 static void place(GtkPaned *paned, GtkAllocation *allocation, Split *split)
 {
-    if (split->placed || !gtk_widget_get_mapped(gtk_paned_get_child2(paned)))
+    if (split->placed || !split->share || !gtk_widget_get_mapped(gtk_paned_get_child2(paned)))
         return;
     int size = split->orientation == GTK_ORIENTATION_HORIZONTAL ? allocation->width : allocation->height;
     split->placed = TRUE;
@@ -35,5 +35,13 @@ void ls_split(GtkPaned *paned, GtkOrientation orientation, double share)
     }
     *split = (Split){orientation, share};
     gtk_orientable_set_orientation(GTK_ORIENTABLE(paned), orientation);
+    gtk_container_child_set(GTK_CONTAINER(paned), gtk_paned_get_child1(paned), "resize", share > 0, NULL);
+    if (!share)
+        gtk_paned_set_position(paned, -1);
     gtk_widget_queue_resize(GTK_WIDGET(paned));
+}
+
+void ls_split_to_fit(GtkPaned *paned)
+{
+    ls_split(paned, GTK_ORIENTATION_VERTICAL, 0);
 }

@@ -6,3 +6,6 @@
 
 /* `share` is the first child's. Asking for the same again leaves the divider where the user put it. */
 void ls_split(GtkPaned *paned, GtkOrientation orientation, double share);
+
+/* Puts the first child on top, with only the height that it needs. */
+void ls_split_to_fit(GtkPaned *paned);

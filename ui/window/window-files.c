@@ -5,6 +5,7 @@
 #include "dialogs/message.h"
 #include "settings.h"
 #include "snapshot/capture.h"
+#include "snapshot/explained.h"
 
 #include <glib/gi18n.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     /* only when saving */
     char **skip;
     GPtrArray *inquiries;
+    LsRenamer *renamer;
     int format;
     LsWindowFunc proceed;
 } FileTask;
@@ -28,6 +30,7 @@ static FileTask *new_task(LsWindow *self, const char *path)
     task->window = g_object_ref(self);
     task->path = g_strdup(path);
     task->inquiries = ls_state_ref_inquiries(self->state);
+    task->renamer = ls_state_ref_renamer(self->state);
     return task;
 }
 
@@ -40,6 +43,7 @@ static void free_task(FileTask *task)
     g_clear_object(&task->session);
     g_strfreev(task->skip);
     g_ptr_array_unref(task->inquiries);
+    g_clear_pointer(&task->renamer, ls_renamer_unref);
     g_free(task);
 }
 
@@ -120,7 +124,8 @@ static void take_snapshot(gpointer data)
 {
     FileTask *task = data;
     g_autoptr(LsSession) session = g_steal_pointer(&task->session);
-    task->snapshot = ls_add_answers(ls_session_snapshot(session), task->inquiries);
+    task->snapshot =
+        ls_snapshot_rename(ls_add_answers(ls_session_snapshot(session), task->inquiries), task->renamer);
 }
 
 static void on_kept(gpointer data)
@@ -159,7 +164,8 @@ static void write_file(gpointer data)
 {
     FileTask *task = data;
     if (task->session) {
-        g_autoptr(LsSnapshot) latest = ls_add_answers(ls_session_snapshot(task->session), task->inquiries);
+        g_autoptr(LsSnapshot) latest = ls_snapshot_rename(
+            ls_add_answers(ls_session_snapshot(task->session), task->inquiries), task->renamer);
         task->snapshot = ls_snapshot_with_skip(latest, (const char *const *)task->skip);
     }
     if (task->format == LS_SAVE_CAPTURE)

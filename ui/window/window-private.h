@@ -4,9 +4,11 @@
  *   window-files.c    opening and saving, and asking before results are lost
  *   window-run.c      starting or attaching to the program, checking and stopping it
  *   window-explain.c  finding where a leak was lost
+ *   window-symbols.c  downloading symbols
  *   window.c          its type and widgets */
 #pragma once
 
+#include "downloader.h"
 #include "explainer.h"
 #include "state.h"
 #include "widgets/summary-bar.h"
@@ -32,6 +34,8 @@ struct _LsWindow {
     GtkWidget *explaining_bar;
     GtkLabel *explaining_label;
     GtkButton *explaining_button;
+    GtkWidget *downloading_bar;
+    GtkLabel *downloading_label;
     GtkStack *pages;
     LsTerminalPane *terminal;
     GtkRevealer *notice;
@@ -40,10 +44,13 @@ struct _LsWindow {
     LsState *state;   /* NULL once the window is destroyed */
     LsLaunch *launch; /* NULL unless it shows a run */
     char *capture_path;
-    LsSnapshot *previous;   /* of the run that was last replaced, or NULL */
-    LsExplainer *explainer; /* the latest for this run or capture, or NULL */
-    gboolean has_rerun;     /* the terminal is that of an explainer's run */
-    gboolean page_chosen;   /* for this run or capture */
+    LsSnapshot *previous;     /* of the run that was last replaced, or NULL */
+    LsExplainer *explainer;   /* the latest for this run or capture, or NULL */
+    LsDownloader *downloader; /* or NULL */
+    gboolean has_changed_in_download;
+    gboolean has_given_up_downloads; /* so that --debuginfod starts no more for this run or capture */
+    gboolean has_rerun;              /* the terminal is that of an explainer's run */
+    gboolean page_chosen;            /* for this run or capture */
     gboolean comparing;
     gboolean opening;
     gboolean attaching; /* and `opening` */
@@ -71,6 +78,7 @@ gboolean ls_window_is_attached(LsWindow *self); /* or was, for what it shows */
 gboolean ls_window_has_detached(LsWindow *self);
 
 void ls_window_add_explain_actions(LsWindow *self);
+void ls_window_add_symbol_actions(LsWindow *self);
 
 /* Whether the program is running again, for an explanation. */
 gboolean ls_window_is_rerunning(LsWindow *self);

@@ -70,6 +70,8 @@ static void update_actions(LsWindow *self)
     ls_action_enable(actions, "check", running && !self->checking && makes_checks(self));
     ls_action_enable(actions, "explain", analysis && !is_explaining(self));
     ls_action_enable(actions, "stop-explaining", is_explaining(self));
+    ls_action_enable(actions, "download-symbols", analysis && !self->downloader);
+    ls_action_enable(actions, "stop-downloading", self->downloader != NULL);
     ls_action_enable(actions, "pause", running);
     ls_action_enable(actions, "reset-counters", running);
     ls_action_enable(actions, "save", analysis != NULL);
@@ -121,6 +123,9 @@ void ls_window_update(LsWindow *self)
     gtk_button_set_label(self->explaining_button,
                          ls_window_is_rerunning(self) ? _("Stop the Program") : _("Cancel"));
     gtk_widget_set_visible(self->explaining_bar, explaining != NULL);
+    g_autofree char *downloading = self->downloader ? ls_downloader_describe(self->downloader) : NULL;
+    gtk_label_set_text(self->downloading_label, downloading ? downloading : "");
+    gtk_widget_set_visible(self->downloading_bar, downloading != NULL);
     gboolean attaches = self->attaching || (ls_window_is_attached(self) && !self->opening);
     gtk_label_set_text(self->waiting_label, attaches ? _("Attaching to the process…")
                                             : self->launch && !self->opening ? _("Starting the program…")
@@ -153,7 +158,8 @@ void ls_window_notify(LsWindow *self, const char *text)
 void ls_window_end_session(LsWindow *self)
 {
     g_clear_pointer(&self->explainer, ls_explainer_free);
-    self->has_rerun = FALSE;
+    g_clear_pointer(&self->downloader, ls_downloader_abandon);
+    self->has_rerun = self->has_given_up_downloads = FALSE;
     LsSession *session = ls_state_get_session(self->state);
     if (session) {
         g_signal_handlers_disconnect_by_data(session, self);

@@ -137,7 +137,8 @@ static void ls_window_class_init(LsWindowClass *class)
 
     LS_TEMPLATE(class, LsWindow, "window/window.ui", run_button, stop_button, check_button, title, switcher,
                 menu_button, recent_menu, search_bar, search_entry, screens, waiting_label, summary,
-                explaining_bar, explaining_label, explaining_button, pages, terminal, notice, notice_label);
+                explaining_bar, explaining_label, explaining_button, downloading_bar, downloading_label,
+                pages, terminal, notice, notice_label);
     LS_TEMPLATE_CALLBACKS(class, on_search_changed);
 }
 
@@ -164,6 +165,7 @@ static void ls_window_init(LsWindow *self)
     g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
     ls_window_add_run_actions(self);
     ls_window_add_explain_actions(self);
+    ls_window_add_symbol_actions(self);
     ls_window_add_file_actions(self);
     ls_window_add_pages(self);
 

@@ -65,6 +65,14 @@ static void select_frame_of_row(LsLeakDetails *self, const LsLeak *leak)
     ls_stack_pane_select(self->stack, index);
 }
 
+static void divide(LsLeakDetails *self)
+{
+    if (ls_source_pane_needs_room(self->source))
+        ls_split(self->divider, GTK_ORIENTATION_VERTICAL, 0.56);
+    else
+        ls_split_to_fit(self->divider);
+}
+
 static void show_leak(LsLeakDetails *self, guint index)
 {
     const LsLeakItem *item = self->item;
@@ -76,6 +84,8 @@ static void show_leak(LsLeakDetails *self, guint index)
     gtk_label_set_text(self->position, position);
     gtk_widget_set_visible(self->stepper, item->leaks->len > 1);
 
+    if (leak->stack != self->shown_stack)
+        ls_source_pane_begin_stack(self->source);
     ls_stack_pane_show(self->stack, item->analysis, leak->stack);
     if (leak->stack != self->shown_stack || item->depth != self->shown_depth)
         select_frame_of_row(self, leak);
@@ -100,9 +110,6 @@ void ls_leak_details_show(LsLeakDetails *self, const LsLeakItem *item)
         return;
     self->item = item;
     if (item) {
-        /* Without sources, the upper pane has just a sentence to show. */
-        gboolean sources = ls_symbols_have_own_code(item->analysis->snapshot->symbols, TRUE);
-        ls_split(self->divider, GTK_ORIENTATION_VERTICAL, sources ? 0.56 : 0.3);
         guint index = 0;
         /* After a new check, stay on a stack that the user stepped to; else show the largest. */
         if (self->index > 0 && item->depth == self->shown_depth)
@@ -228,7 +235,7 @@ static void ls_leak_details_class_init(LsLeakDetailsClass *class)
     G_OBJECT_CLASS(class)->finalize = finalize;
     LS_TEMPLATE(class, LsLeakDetails, "pages/leaks/leak-details.ui", divider, source, description, stepper,
                 position, tabs, stack, blocks, holders, explanation, explain_button, menu);
-    LS_TEMPLATE_CALLBACKS(class, show_block_holders, show_holder_source);
+    LS_TEMPLATE_CALLBACKS(class, divide, show_block_holders, show_holder_source);
 }
 
 static void ls_leak_details_init(LsLeakDetails *self)
@@ -239,6 +246,7 @@ static void ls_leak_details_init(LsLeakDetails *self)
     };
     ls_template_init(self);
     ls_stack_pane_link(self->stack, self->source);
+    divide(self);
     self->actions = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(self->actions), entries, G_N_ELEMENTS(entries), self);
     update_actions(self);
