@@ -86,7 +86,13 @@ void ls_text_suggest_explaining(const LsReport *report)
     if (!check || report->diagnosis->kind != LS_DIAGNOSIS_LOST || report->snapshot->explanations->len ||
         (process->older_blocks && process->status.state != LS_PROCESS_RUNNING))
         return;
-    g_autofree char *command = process->status.state == LS_PROCESS_RUNNING && !process->is_walked
+    if (process->is_walked && process->status.state == LS_PROCESS_RUNNING) {
+        fputc('\n', report->out);
+        fprintf(report->out, _("“leakscope-cli attach %d” finds where new leaks are allocated.\n"),
+                process->status.pid);
+        return;
+    }
+    g_autofree char *command = process->status.state == LS_PROCESS_RUNNING
                                    ? g_strdup_printf("leakscope-cli explain %d", process->status.pid)
                                    : g_strdup_printf("leakscope-cli explain -- %s", _("PROGRAM"));
     fputc('\n', report->out);

@@ -77,19 +77,6 @@ static inline guint ls_idioms_of_length(const guint64 *words, gsize n_words, gui
     return idioms;
 }
 
-/* In place of those two, for a block whose size is rounded up: any header will do that has a number which
- * could be a count or a length. */
-static inline guint ls_idioms_of_rounded(const guint64 *words, gsize n_words, guint64 size)
-{
-    const guint any_header = LS_IDIOM_AT_8 | LS_IDIOM_AT_16 | LS_IDIOM_AT_24 | LS_IDIOM_AT_32;
-    guint idioms = LS_IDIOM_HASH_TABLE;
-    for (gsize i = 0; i < MIN(n_words, 2); i++) {
-        if ((guint32)words[i] - 1 < size || (words[i] >> 32) - 1 < MIN(size, 1024))
-            idioms |= any_header << i & any_header;
-    }
-    return idioms;
-}
-
 /* The C++ runtime keeps an exception after a header, and holds it by the thrown object or by one of two parts
  * of that header. The unwinder's part begins with a code that names the language. */
 enum { LS_EXCEPTION_RECORD = 16, LS_EXCEPTION_UNWINDER = 96, LS_EXCEPTION_OBJECT = 128 };
@@ -114,4 +101,19 @@ static inline gboolean ls_is_hash_tables_middle(guint64 offset, guint64 size)
     guint64 buckets = size - offset - 16;
     return buckets >= 4 && buckets <= offset && (buckets & (buckets - 1)) == 0 &&
            offset % MAX(buckets, 16) == 0;
+}
+
+/* In place of a cookie and a length, for a block whose size is rounded up: any header will do that has a
+ * number which could be a count or a length. */
+static inline guint ls_idioms_of_rounded(const guint64 *words, gsize n_words, guint64 size)
+{
+    const guint any_header = LS_IDIOM_AT_8 | LS_IDIOM_AT_16 | LS_IDIOM_AT_24 | LS_IDIOM_AT_32;
+    guint idioms = size >= 4096 ? LS_IDIOM_HASH_TABLE : 0;
+    for (gsize i = n_words - MIN(n_words, 4); i < n_words; i++)
+        idioms |= ls_may_be_control_bytes(words[i]) * LS_IDIOM_HASH_TABLE;
+    for (gsize i = 0; i < MIN(n_words, 2); i++) {
+        if ((guint32)words[i] - 1 < size || (words[i] >> 32) - 1 < MIN(size, 1024))
+            idioms |= any_header << i & any_header;
+    }
+    return idioms;
 }

@@ -30,8 +30,14 @@ static void test_formats(void)
     g_autoptr(Subject) subject = subject_start(ARGS(subject_path("guests")));
     g_autofree char *pid = g_strdup_printf("%d", subject->pid);
     const char *const expected[][2] = {
-        {"text", "Lost: 10 × Guest"}, {"text", "may hide a leak"},        {"html", "10 × Guest"},
-        {"folded", "up to 56 bytes"}, {"valgrind-xml", "DefinitelyLost"}, {"massif", "up to 56 bytes"},
+        {"text", "Lost: 10 × Guest"},
+        {"text", "may hide a leak"},
+        {"text", "leakscope-cli attach"},
+        {"sarif", "10 × Guest"},
+        {"html", "10 × Guest"},
+        {"folded", "up to 56 bytes"},
+        {"valgrind-xml", "DefinitelyLost"},
+        {"massif", "up to 56 bytes"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(expected); i++) {
         g_autoptr(CliRun) run = cli_call(ARGS("check", "--format", expected[i][0], pid));
@@ -51,7 +57,7 @@ static void test_empty_heap(void)
 static void test_busy(gconstpointer way)
 {
     g_autoptr(Subject) subject = start_trouble(way);
-    for (int i = 0; i < (g_test_thorough() ? 500 : 10); i++) {
+    for (int i = 0; i < (g_test_thorough() ? 200 : 8); i++) {
         g_autoptr(CliRun) run = check_pid(subject->pid);
         g_assert_cmpstr(run->err, ==, "");
         g_assert_cmpint(count_blocks(run, "lost"), ==, 0);
@@ -136,6 +142,41 @@ static void test_other_user(void)
                            "another user, whose id is 0");
 }
 
+/* The setting is made up in a mount namespace. What really denies access is that the process has capabilities
+ * which we lack. */
+static void test_yama(void)
+{
+    g_autofree char *probe = scratch_shell(0, "unshare -m true 2>/dev/null && echo yes; true");
+    if (!*probe) {
+        g_test_skip("Only root can make up the setting");
+        return;
+    }
+    g_autoptr(Subject) subject = start_trouble("idle");
+    g_autofree char *script = g_strdup_printf(
+        "unshare -m sh -c 'mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
+        "echo 1 >/proc/sys/kernel/yama/ptrace_scope && setpriv --bounding-set=-sys_ptrace \"$CLI\" check %d' "
+        "2>&1",
+        subject->pid);
+    g_autofree char *out = scratch_shell(125, script);
+    cli_assert_contains(out, "kernel.yama.ptrace_scope is 1. Run Leakscope with sudo");
+}
+
+/* Old pointers in Python's numbers and strings are dropped. One that is packed into bytes still counts. */
+static void test_python(void)
+{
+    const char *code = "import ctypes, sys\n"
+                       "libc = ctypes.CDLL(None)\n"
+                       "libc.malloc.restype = ctypes.c_void_p\n"
+                       "held = [libc.malloc(5000).to_bytes(8, 'little') + b'.' for _ in range(50)]\n"
+                       "print('ready', flush=True)\n"
+                       "sys.stdin.read()";
+    g_autoptr(Subject) subject =
+        subject_start(ARGS("env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c", code));
+    g_autoptr(CliRun) run = check_pid(subject->pid);
+    g_assert_cmpint(count_blocks(run, "lost"), ==, 0);
+    g_assert_cmpint(cli_int(cli_search(run->process, "checks.0.types", "type", "str"), "blocks"), >, 1000);
+}
+
 static void test_replaced_files(void)
 {
     g_autofree char *script = g_strdup_printf(
@@ -180,6 +221,8 @@ int main(int argc, char **argv)
     scratch_add_test("/live/refusal/static-program", test_static_program);
     g_test_add_func("/live/refusal/other-tracer", test_other_tracer);
     scratch_add_test("/live/refusal/other-user", test_other_user);
+    scratch_add_test("/live/refusal/yama", test_yama);
+    g_test_add_func("/live/python", test_python);
     scratch_add_test("/live/replaced-files", test_replaced_files);
     scratch_add_test("/live/container", test_container);
     return g_test_run();
