@@ -85,7 +85,9 @@ static void startup(GApplication *application)
 
     g_autoptr(GError) error = NULL;
     self->control = ls_control_new(&error);
-    if (!self->control)
+    if (self->control)
+        ls_control_serve(self->control);
+    else
         g_printerr(_("“leakscope-cli check” cannot reach this window: %s\n"), error->message);
 }
 

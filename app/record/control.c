@@ -294,14 +294,19 @@ LsControl *ls_control_new(GError **error)
     return control;
 }
 
+void ls_control_serve(LsControl *control)
+{
+    if (!control->thread)
+        control->thread = g_thread_new("control", serve, control);
+}
+
 void ls_control_add_session(LsControl *control, LsSession *session)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&control->lock);
     GWeakRef *ref = g_new0(GWeakRef, 1);
     g_weak_ref_init(ref, session);
     g_ptr_array_add(control->sessions, ref);
-    if (!control->thread)
-        control->thread = g_thread_new("control", serve, control);
+    ls_control_serve(control);
 }
 
 void ls_control_free(LsControl *control)

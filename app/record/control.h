@@ -11,6 +11,9 @@ LsControl *ls_control_new(GError **error);
 void ls_control_free(LsControl *control);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsControl, ls_control_free)
 
+/* Requests wait for the first session, unless this is called before. */
+void ls_control_serve(LsControl *control);
+
 /* The reference is weak: a session is served for as long as it exists. */
 void ls_control_add_session(LsControl *control, LsSession *session);
 
