@@ -6,7 +6,8 @@ static void add_subject(GArray *subjects, const LsFunctions *functions, LsSubjec
 {
     const LsFrame *site = ls_functions_site(functions, subject.process->stacks, subject.stack);
     subject.is_own = ls_blame_role(functions->blame, site) == LS_FRAME_OWN;
-    g_array_append_val(subjects, subject);
+    if (!ls_frame_unrecorded_size(functions->symbols, site))
+        g_array_append_val(subjects, subject);
 }
 
 static void add_process(GArray *subjects, const LsFunctions *functions, const LsProcess *process)

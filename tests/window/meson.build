@@ -40,7 +40,7 @@ foreach name : window_tests
   test(
     'window-' + name, system_python,
     args: ['-B', files('test_' + name + '.py')],
-    depends: window_programs,
+    depends: [window_programs, unrecorded_programs],
     env: test_env,
     protocol: 'tap',
     suite: 'window',

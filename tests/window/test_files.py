@@ -1,10 +1,15 @@
 """Captures, the Save dialog, and what is refused."""
 
 import json
+import os
+import signal
 import subprocess
 import xml.etree.ElementTree
+from pathlib import Path
 
-from driver import PROGRAMS, WindowTest, children, main, wait_for, xdotool
+from driver import BUILD, PROGRAMS, WindowTest, children, main, wait_for, xdotool
+
+CLI = BUILD / 'app' / 'cli' / 'leakscope-cli'
 
 
 class Files(WindowTest):
@@ -100,11 +105,45 @@ class Files(WindowTest):
             for step in range(1, 10):
                 app.point(target, x=step / 10, y=0.9)
             xdotool('mouseup', 1)
-            return any(title in window.get_name() for window in children(app.root))
+            return any(title in window.get_name() + app.text(window) for window in children(app.root))
         app.wait(drag, 'the drop')
 
     def test_a_dropped_capture_opens(self):
         self.drop(self.capture(), 'memory.leakscope')
+
+    def dump_core(self):
+        """Of a program that has lost ten objects of the class Guest."""
+        if Path('/proc/sys/kernel/core_pattern').read_text() != 'core\n':
+            self.skipTest('The kernel does not dump cores into the working folder')
+        program = PROGRAMS.parent / 'unrecorded' / 'programs' / 'guests'
+        with subprocess.Popen(['prlimit', '--core=unlimited', program], cwd=self.folder,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            process.send_signal(signal.SIGABRT)
+            process.wait()
+        return next(self.folder.glob('core*'))
+
+    def test_a_core_file_opens_on_its_leaks(self):
+        app = self.start()
+        app.click('Open Capture…')
+        app.answer_file_dialog('Open Capture', self.dump_core())
+        app.row('Leak tree', 'Guest')
+        app.see('an old pointer in one may hide a leak')
+        app.see('led by 10 × Guest')
+        app.see('No stack')
+        self.assertIsNone(app.peek('push button', 'Find Where It Was Lost'))
+
+    def test_a_dropped_core_file_that_is_cut_is_refused(self):
+        core = self.dump_core()
+        os.truncate(core, 50000)
+        self.drop(core, 'cut short')
+
+    def test_a_window_without_a_run_is_checked_like_any_process(self):
+        app = self.start()
+        app.window('Leakscope')
+        check = subprocess.run([CLI, 'check', str(app.process.pid)], capture_output=True, text=True,
+                               timeout=120)
+        self.assertRegex(check.stdout + check.stderr, 'It was not recorded|Cannot check process')
 
     def test_a_dropped_program_is_not_run_unasked(self):
         self.drop(PROGRAMS / 'orders', 'Run Program')

@@ -36,19 +36,23 @@ GtkFileChooser *ls_ask_for_path(GtkWindow *parent, const char *title, GtkFileCho
     return GTK_FILE_CHOOSER(dialog);
 }
 
-static void add_filter(GtkFileChooser *dialog, const char *name, const char *pattern)
+static GtkFileFilter *add_filter(GtkFileChooser *dialog, const char *name, const char *pattern)
 {
     GtkFileFilter *filter = gtk_file_filter_new();
     gtk_file_filter_set_name(filter, name);
     gtk_file_filter_add_pattern(filter, pattern);
     gtk_file_chooser_add_filter(dialog, filter);
+    return filter;
 }
 
 void ls_ask_for_capture(GtkWindow *parent, LsPathFunc chosen, gpointer data)
 {
     GtkFileChooser *dialog =
         ls_ask_for_path(parent, _("Open Capture"), GTK_FILE_CHOOSER_ACTION_OPEN, _("_Open"), chosen, data);
-    add_filter(dialog, _("Leakscope captures"), "*" LS_CAPTURE_EXTENSION);
+    GtkFileFilter *filter = add_filter(dialog, _("Captures and core files"), "*" LS_CAPTURE_EXTENSION);
+    gtk_file_filter_add_mime_type(filter, "application/x-core");
+    gtk_file_filter_add_pattern(filter, "core");
+    gtk_file_filter_add_pattern(filter, "core.*");
     add_filter(dialog, _("All files"), "*");
 }
 

@@ -145,7 +145,10 @@ static void refresh(LsExplanationPane *self)
         explanation
             ? ls_explanation_text_new(analysis->functions, analysis->process, explanation, MOST_CALLERS)
             : NULL;
-    gtk_widget_set_visible(self->button, analysis && (!explanation || explanation->outcome != LS_EXPLAINED));
+    gboolean has_stack =
+        analysis && self->subject < analysis->process->stacks->len &&
+        !ls_frame_unrecorded_size(analysis->snapshot->symbols, ls_analysis_site(analysis, self->subject));
+    gtk_widget_set_visible(self->button, has_stack && (!explanation || explanation->outcome != LS_EXPLAINED));
     gtk_widget_set_visible(GTK_WIDGET(self), text != NULL);
     if (same_text(text, self->text))
         return;

@@ -255,6 +255,11 @@ static void show_frame(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *
     const LsModule *module = ls_frame_module(analysis->snapshot->symbols, frame);
     gboolean has_line = frame->file && frame->line > 0;
     gtk_widget_set_visible(self->header, has_line);
+    if (ls_frame_unrecorded_size(analysis->snapshot->symbols, frame)) {
+        set_place(self, NULL);
+        show_reason(self, _("No stack"), _("These blocks were allocated while Leakscope was not recording."));
+        return;
+    }
     if (!has_line) {
         set_place(self, NULL);
         ls_source_notice_show_no_lines(self->notice, module);

@@ -3,6 +3,8 @@
 #include "background.h"
 #include "dialogs/file-dialogs.h"
 #include "dialogs/message.h"
+#include "process/core-file.h"
+#include "record/unrecorded.h"
 #include "settings.h"
 #include "snapshot/capture.h"
 #include "snapshot/explained.h"
@@ -14,6 +16,7 @@ typedef struct {
     char *path;
     LsSnapshot *snapshot;
     GError *error;
+    gboolean is_core;
     LsSession *session; /* to take the snapshot from */
 
     /* only when saving */
@@ -51,7 +54,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileTask, free_task)
 
 gboolean ls_path_is_capture(const char *path)
 {
-    return g_str_has_suffix(path, LS_CAPTURE_EXTENSION) || ls_capture_recognize(path);
+    return g_str_has_suffix(path, LS_CAPTURE_EXTENSION) || ls_capture_recognize(path) ||
+           ls_core_file_recognize(path);
 }
 
 static gboolean has_something_to_lose(LsWindow *self)
@@ -75,7 +79,9 @@ LsWindow *ls_window_find_free(LsWindow *self)
 static void load(gpointer data)
 {
     FileTask *task = data;
-    task->snapshot = ls_capture_load(task->path, &task->error);
+    task->is_core = ls_core_file_recognize(task->path);
+    task->snapshot = task->is_core ? ls_check_core(task->path, NULL, &task->error)
+                                   : ls_capture_load(task->path, &task->error);
 }
 
 static void show_snapshot(LsWindow *self, LsSnapshot *snapshot, const char *path)
@@ -98,7 +104,9 @@ static void on_loaded(gpointer data)
     if (task->snapshot)
         show_snapshot(self, task->snapshot, task->path);
     else
-        ls_show_error(GTK_WIDGET(self), _("Could not open the capture"), task->error->message);
+        ls_show_error(GTK_WIDGET(self),
+                      task->is_core ? _("Could not open the core file") : _("Could not open the capture"),
+                      task->error->message);
     ls_window_update(self);
 }
 

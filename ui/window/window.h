@@ -12,5 +12,6 @@ LsWindow *ls_window_new(LsApplication *application);
 void ls_window_run(LsWindow *self, LsLaunch *launch);
 void ls_window_open_capture(LsWindow *self, const char *path);
 
-/* By its contents, or by its name, so that a damaged capture is not taken for a program. */
+/* By its contents, or by its name, so that a damaged capture is not taken for a program. A core file opens as
+ * a capture does, and counts as one. */
 gboolean ls_path_is_capture(const char *path);

@@ -51,7 +51,9 @@ static void update_actions(LsLeakDetails *self)
     ls_action_enable(actions, "edit", item && item->row->frame->file);
     ls_action_enable(actions, "copy", item != NULL);
     ls_action_enable(actions, "holders", item != NULL);
-    ls_action_enable(actions, "suppress", item && item->verdict != LS_VERDICT_SUPPRESSED);
+    ls_action_enable(actions, "suppress",
+                     item && item->verdict != LS_VERDICT_SUPPRESSED &&
+                         !ls_frame_unrecorded_size(item->analysis->snapshot->symbols, item->row->frame));
 }
 
 static void select_frame_of_row(LsLeakDetails *self, const LsLeak *leak)

@@ -89,17 +89,20 @@ static void show_selection(LsLeaksPage *self)
     gtk_stack_set_visible_child_name(self->side, detailed ? "details" : "empty");
 }
 
-static void show_footer(LsLeaksPage *self, const LsCheck *check, LsOlderBlocks older)
+static void show_footer(LsLeaksPage *self, const LsProcess *process)
 {
+    const LsCheck *check = ls_process_last_check(process);
     g_autofree char *blind_spots = check ? ls_describe_blind_spots(check) : NULL;
     g_object_set(self->blind_spots, "label", blind_spots ? blind_spots : "", "visible", blind_spots != NULL,
                  NULL);
     gtk_widget_set_visible(self->footer, check != NULL);
     if (check) {
         g_autofree char *totals = ls_describe_totals(check);
-        g_autofree char *reliability = ls_describe_reliability(check);
+        g_autofree char *reliability =
+            process->is_walked ? g_strdup(ls_explain_walk()) : ls_describe_reliability(check);
         gtk_label_set_text(self->totals, totals);
-        g_autofree char *whole = g_strjoin(" ", reliability, ls_explain_older_blocks(older), NULL);
+        g_autofree char *whole =
+            g_strjoin(" ", reliability, ls_explain_older_blocks(process->older_blocks), NULL);
         gtk_label_set_text(self->reliability, whole);
     }
 }
@@ -129,7 +132,7 @@ static void refresh(gpointer page)
         forget_listing(self);
         self->listed = ls_analysis_ref(analysis);
         self->search = g_strdup(ls_state_get_search(self->state));
-        show_footer(self, check, analysis->process->older_blocks);
+        show_footer(self, analysis->process);
         gtk_widget_set_visible(GTK_WIDGET(self->table), has_rows);
         gtk_tree_view_column_set_visible(
             gtk_tree_view_get_column(ls_row_table_get_view(self->table), LS_LEAK_COLUMN_NEW),

@@ -59,7 +59,7 @@ static void show_grid(gpointer owner, LsAnalysis *analysis, gpointer result)
     }
     g_autofree char *summary = summarize(ls_map_grid_totals(grid), analysis->process->checks->len > 0);
     gtk_label_set_text(self->summary, summary);
-    gtk_widget_set_visible(self->caveat, analysis->snapshot->leak_check);
+    gtk_widget_set_visible(self->caveat, analysis->snapshot->leak_check && !analysis->process->is_walked);
     gtk_stack_set_visible_child(GTK_STACK(self), self->content);
     ls_map_view_show(self->map, analysis, g_steal_pointer(&grid));
 }
