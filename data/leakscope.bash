@@ -12,7 +12,7 @@ _leakscope_value() {
     --profile) _leakscope_offer memory time cycles access ;;
     --unwind) _leakscope_offer tables frame-pointer ;;
     --debug-dir) _filedir -d ;;
-    -o | --output | --report | --from | --suppressions) _filedir ;;
+    -o | --output | --report | --from | --suppressions | --core | --executable) _filedir ;;
     --check-every | --error-exitcode | --for | --max-depth | --rate | --skip-funcs) ;;
     *) return 1 ;;
     esac
