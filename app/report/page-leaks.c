@@ -15,7 +15,7 @@ static char *join_some(LsPage *page, const GPtrArray *names, const char *separat
     GString *text = g_string_new(names->pdata[0]);
     for (guint i = 1; i < names->len; i++) {
         gboolean fits = text->len + strlen(names->pdata[i]) <= page->style->longest_list;
-        g_string_append(g_string_append(text, separator), fits ? names->pdata[i] : "...");
+        g_string_append_printf(text, "%s%s", separator, fits ? (const char *)names->pdata[i] : "...");
         if (!fits)
             break;
     }
