@@ -1,6 +1,7 @@
 #include "graph/marker.h"
 
 #include "base/large-array.h"
+#include "graph/reach.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -55,14 +56,13 @@ static void flood(Marker *marker, guint from, guint8 to)
     const LsGraph *graph = marker->graph;
     guint8 *states = marker->states;
     guint32 *queue = marker->queue, tail = marker->queue_length;
-    gboolean only_sure = to == LS_VERDICT_REACHABLE;
 
     for (guint32 head = 0; head < tail; head++) {
         ls_graph_prefetch(graph, states, queue, head, tail);
         guint32 end = graph->first_edge[queue[head] + 1];
         for (guint32 i = graph->first_edge[queue[head]]; i < end; i++) {
             guint32 target = ls_edge_target(graph->edges[i]);
-            if ((from & STATE(states[target])) && (!only_sure || ls_edge_is_sure(graph, graph->edges[i]))) {
+            if (from & STATE(states[target])) {
                 states[target] = to;
                 queue[tail++] = target;
             }
@@ -78,28 +78,15 @@ static void flood_from(Marker *marker, guint32 block, guint from, guint8 to)
     flood(marker, from, to);
 }
 
-static void enqueue_from_roots(Marker *marker, LsVerdict verdict)
+static void mark_possible(Marker *marker)
 {
     const LsGraph *graph = marker->graph;
     marker->queue_length = 0;
     for (guint i = 0; i < graph->root_edges->len; i++) {
-        LsEdge edge = g_array_index(graph->root_edges, LsRootEdge, i).edge;
-        if (marker->states[ls_edge_target(edge)] == UNREACHED &&
-            (verdict == LS_VERDICT_POSSIBLE || ls_edge_is_sure(graph, edge)))
-            enqueue(marker, ls_edge_target(edge), verdict);
+        guint32 target = ls_edge_target(g_array_index(graph->root_edges, LsRootEdge, i).edge);
+        if (marker->states[target] == UNREACHED)
+            enqueue(marker, target, LS_VERDICT_POSSIBLE);
     }
-}
-
-static void mark_reachable(Marker *marker)
-{
-    enqueue_from_roots(marker, LS_VERDICT_REACHABLE);
-    flood(marker, STATE(UNREACHED), LS_VERDICT_REACHABLE);
-}
-
-static void mark_possible(Marker *marker)
-{
-    const LsGraph *graph = marker->graph;
-    enqueue_from_roots(marker, LS_VERDICT_POSSIBLE);
 
     /* Interior edges that matter are rare, so this looks through the edges in order, and not block by block.
      */
@@ -473,7 +460,7 @@ guint8 *ls_mark_by_rules(const LsGraph *graph, LsMarkRules given, const LsCheck 
         .leak_numbers = leak_numbers,
     };
 
-    mark_reachable(&marker);
+    ls_spread_from_roots(graph, marker.states, UNREACHED, LS_VERDICT_REACHABLE);
     mark_possible(&marker);
     find_weaknesses(&marker);
     collect_suspects(&marker);

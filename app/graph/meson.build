@@ -8,5 +8,6 @@ app_sources += files(
   'links.c',
   'marker.c',
   'owners.c',
+  'reach.c',
   'retained.c',
 )

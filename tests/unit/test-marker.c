@@ -196,6 +196,25 @@ static void test_million_node_list(void)
     g_assert_cmpuint(leak_at(check, 1)->blocks->len, ==, LS_LISTED_BLOCKS);
 }
 
+/* Wide enough to be shared among threads. Each block has two parents; every thousandth has none. */
+static void test_wide_heap(void)
+{
+    enum { N_BLOCKS = 400000, LOST_EVERY = 1000 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(16);
+    MadeUpHeap *heap = made_up_heap();
+    made_up_root(heap, LS_HOLDER_GLOBAL, 'g', made_up_block(heap, 2, 16));
+    for (gint32 i = 1; i < N_BLOCKS; i++) {
+        guint32 block = made_up_block(heap, 2, 16);
+        for (int n_parents = 0; n_parents < 2 && block % LOST_EVERY != 1; n_parents++) {
+            guint32 parent = g_rand_int_range(random, 0, i);
+            made_up_pointer(heap, parent - (parent % LOST_EVERY == 1), block);
+        }
+    }
+    g_autoptr(LsCheck) check = check_heap(heap, NULL);
+    assert_amount(check->totals[LS_VERDICT_LOST], 16 * N_BLOCKS / LOST_EVERY, N_BLOCKS / LOST_EVERY);
+    g_assert_cmpuint(check->totals[LS_VERDICT_REACHABLE].blocks, ==, N_BLOCKS - N_BLOCKS / LOST_EVERY);
+}
+
 static void test_suppressed_part_leaves_its_head(void)
 {
     MadeUpHeap *heap = made_up_heap();
@@ -301,6 +320,7 @@ int main(int argc, char **argv)
     g_test_add_func("/marker/ring-into-ring", test_ring_into_ring);
     g_test_add_func("/marker/million-node-list", test_million_node_list);
     g_test_add_func("/marker/suppressed-part-leaves-its-head", test_suppressed_part_leaves_its_head);
+    g_test_add_func("/marker/wide-heap", test_wide_heap);
     g_test_add_func("/marker/fresh", test_fresh);
     g_test_add_func("/marker/fresh-under-an-old-head", test_fresh_under_an_old_head);
     g_test_add_func("/marker/empty-heap", test_empty_heap);
