@@ -75,6 +75,11 @@ static void set_text(LsSourceNotice *self, const char *title, const char *descri
         gtk_widget_hide(buttons[i]);
 }
 
+void ls_source_notice_show_no_stack(LsSourceNotice *self)
+{
+    set_text(self, _("No stack"), _("These blocks were allocated while Leakscope was not recording."));
+}
+
 static char *name_file(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);

@@ -11,6 +11,8 @@ G_DECLARE_FINAL_TYPE(LsSourceNotice, ls_source_notice, LS, SOURCE_NOTICE, GtkBox
 /* `module` may be NULL. */
 void ls_source_notice_show_no_lines(LsSourceNotice *self, const LsModule *module);
 
+void ls_source_notice_show_no_stack(LsSourceNotice *self);
+
 /* Downloads the file at once if its module's symbols came that way, and else offers to. `build_id` may be
  * NULL. The signal "downloaded" (void) tells that it is here. */
 void ls_source_notice_show_no_file(LsSourceNotice *self, const char *file, const char *build_id);

@@ -257,7 +257,8 @@ static void show_frame(LsSourcePane *self, LsAnalysis *analysis, const LsFrame *
     gtk_widget_set_visible(self->header, has_line);
     if (ls_frame_unrecorded_size(analysis->snapshot->symbols, frame)) {
         set_place(self, NULL);
-        show_reason(self, _("No stack"), _("These blocks were allocated while Leakscope was not recording."));
+        ls_source_notice_show_no_stack(self->notice);
+        show_notice(self);
         return;
     }
     if (!has_line) {
