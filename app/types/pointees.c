@@ -1,6 +1,6 @@
 #include "types/pointees.h"
 
-enum { WORD = sizeof(guint64) };
+enum { WORD = sizeof(guint64), AHEAD = 8, MOST_PREFETCHED = 4 };
 
 /* What one word of a type points to. */
 typedef struct {
@@ -106,14 +106,43 @@ static void follow_variables(Typing *typing, LsRootNamer *namer)
     }
 }
 
+/* Where no stack gives types, they spread through the whole heap from here, and each step would miss the
+ * cache. Unless these are inlined early, GCC finds them without effect and drops them. */
+__attribute__((always_inline)) static inline void prefetch_targets(const LsGraph *graph, guint32 block)
+{
+    guint32 first = graph->first_edge[block],
+            end = MIN(graph->first_edge[block + 1], first + MOST_PREFETCHED);
+    for (guint32 i = first; i < end; i++) {
+        __builtin_prefetch(&graph->types->numbers[ls_edge_target(graph->edges[i])]);
+        __builtin_prefetch(&graph->blocks[ls_edge_target(graph->edges[i])]);
+    }
+}
+
+__attribute__((always_inline)) static inline void prefetch_pending(const LsGraph *graph, const guint32 *next)
+{
+    __builtin_prefetch(&graph->first_edge[next[3L * AHEAD]]);
+    __builtin_prefetch(&graph->types->numbers[next[3L * AHEAD]]);
+    __builtin_prefetch(&graph->edges[graph->first_edge[next[2L * AHEAD]]]);
+    __builtin_prefetch(&graph->edge_fields[graph->first_edge[next[2L * AHEAD]]]);
+    prefetch_targets(graph, next[AHEAD]);
+}
+
 void ls_type_pointees(LsGraph *graph, LsTypeTable *table, LsRootNamer *namer)
 {
     g_autoptr(GHashTable) words = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint32));
     Typing typing = {graph, table, words, pending};
     follow_variables(&typing, namer);
-    while (typing.swept < graph->n_blocks)
+    while (typing.swept < graph->n_blocks) {
+        guint32 next = typing.swept + AHEAD;
+        if (next < graph->n_blocks && graph->blocks[next].flags & LS_BLOCK_WALKED &&
+            ls_graph_type(graph, next)->layout)
+            prefetch_targets(graph, next);
         follow_members(&typing, typing.swept++);
-    for (guint i = 0; i < pending->len; i++)
+    }
+    for (guint i = 0; i < pending->len; i++) {
+        if (i + 3 * AHEAD < pending->len)
+            prefetch_pending(graph, &g_array_index(pending, guint32, i));
         follow_members(&typing, g_array_index(pending, guint32, i));
+    }
 }
