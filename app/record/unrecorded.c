@@ -19,7 +19,7 @@ enum {
     FEWEST_TRIES = 4,
     LONGEST_PAUSES = 5, /* seconds in all, after which only the fewest tries are made */
     LONGEST_WAIT = 20,  /* milliseconds between tries, unless the pause was longer */
-    TRIES_FOR_MAPPED = 3,
+    TRIES_FOR_MAPPED = 6,
 };
 
 typedef struct {
@@ -122,6 +122,8 @@ static gboolean try_to_read(Target *target, GError **error)
     ls_walked_check_forget(&target->job);
     if (!target->layout.allocator.end && !read_layout(target, error))
         return FALSE;
+    if (!target->supervisor && !(target->supervisor = ls_supervisor_start(NULL, error)))
+        return FALSE;
     g_autoptr(GArray) threads =
         ls_tracer_stop(target->supervisor, target->pid, &target->layout,
                        has_transfer(target->pid) ? LS_WAKE_FEW : LS_WAKE_UNKNOWN, error);
@@ -158,13 +160,13 @@ static gboolean read_process(Target *target, GError **error)
 
 static LsSnapshot *check_process(int pid, GError **error)
 {
-    g_autoptr(LsSupervisor) supervisor = ls_supervisor_start(NULL, error);
-    Target target = {pid, supervisor, .job = ls_walked_check_begin(LS_TRIGGER_USER)};
+    Target target = {pid, .job = ls_walked_check_begin(LS_TRIGGER_USER)};
     LsProcess *process = target.job.process;
     process->executable = ls_read_executable(pid);
     process->command = ls_read_command(pid, process->executable ?: "?");
     process->status.parent_pid = ls_parent_pid(pid);
-    gboolean is_read = supervisor && read_process(&target, error);
+    gboolean is_read = read_process(&target, error);
+    g_clear_pointer(&target.supervisor, ls_supervisor_free);
     g_auto(LsWalkedCheck) job = target.job;
     if (!is_read)
         return NULL;

@@ -164,16 +164,20 @@ static void test_yama(void)
 /* Old pointers in Python's numbers and strings are dropped. One that is packed into bytes still counts. */
 static void test_python(void)
 {
-    const char *code = "import ctypes, sys\n"
-                       "libc = ctypes.CDLL(None)\n"
-                       "libc.malloc.restype = ctypes.c_void_p\n"
-                       "held = [libc.malloc(5000).to_bytes(8, 'little') + b'.' for _ in range(50)]\n"
-                       "print('ready', flush=True)\n"
-                       "sys.stdin.read()";
+    const char *code =
+        "import ctypes, struct, sys\n"
+        "libc = ctypes.CDLL(None)\n"
+        "libc.malloc.restype = ctypes.c_void_p\n"
+        "held = [libc.malloc(5000).to_bytes(8, 'little') + b'.' for _ in range(50)]\n"
+        "lost = [struct.unpack('d', struct.pack('Q', libc.malloc(6000)))[0] for _ in range(50)]\n"
+        "print('ready', flush=True)\n"
+        "sys.stdin.read()";
     g_autoptr(Subject) subject =
         subject_start(ARGS("env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c", code));
     g_autoptr(CliRun) run = check_pid(subject->pid);
-    g_assert_cmpint(count_blocks(run, "lost"), ==, 0);
+    gint64 lost = count_blocks(run, "lost") + count_blocks(run, "indirect");
+    g_assert_cmpint(lost, >=, 10);
+    g_assert_cmpint(lost, <=, 50);
     g_assert_cmpint(cli_int(cli_search(run->process, "checks.0.types", "type", "str"), "blocks"), >, 1000);
 }
 
