@@ -179,9 +179,10 @@ static void follow_growth(const LsCheckJob *job, LsCheckFlags flags)
     ls_growth_tracker_add_check(tracker, job->heap_time, job->allocations, job->scan->graph, job->verdicts);
     if (flags & LS_CHECK_MARK)
         ls_growth_tracker_mark(tracker);
-    if (!(flags & LS_CHECK_FIND_HOLDERS || checker->run->options->find_holders ||
-          ls_growth_tracker_has_growth(tracker)))
+    gboolean is_asked = flags & LS_CHECK_FIND_HOLDERS || checker->run->options->find_holders;
+    if (!is_asked && !ls_growth_tracker_has_growth(tracker))
         return;
+    job->check->holders_unasked = !is_asked;
     double start = ls_run_now(checker->run);
     if (ls_growth_tracker_has_growth(tracker))
         find_owners(job);

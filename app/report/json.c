@@ -16,8 +16,9 @@ typedef struct {
     LsJson json;
     const LsReport *report;
     const LsProcess *process;
-    guint most_frames; /* of its sites */
-    GPtrArray *frames; /* the JSON of each frame, once it has been needed */
+    guint most_frames;     /* of its sites */
+    const guint8 *chained; /* for each of its stacks, whether a chain is listed even without a leak */
+    GPtrArray *frames;     /* the JSON of each frame, once it has been needed */
 } Writer;
 
 static void write_strings(LsJson *json, const char *key, char *const *strings, guint count)
@@ -147,6 +148,22 @@ static void write_chain(Writer *writer, gconstpointer element)
     write_stack(writer, chain->stack);
 }
 
+/* A desktop program has a chain for each of its tens of thousands of stacks. */
+static void write_chains(Writer *writer, const LsCheck *check)
+{
+    g_autoptr(GHashTable) leaky = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; check->chains->len && i < check->leaks->len; i++)
+        g_hash_table_add(leaky, GUINT_TO_POINTER(g_array_index(check->leaks, LsLeak, i).stack));
+    g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(LsChain));
+    for (guint i = 0; i < check->chains->len; i++) {
+        const LsChain *chain = &g_array_index(check->chains, LsChain, i);
+        if (writer->chained[chain->stack] || g_hash_table_contains(leaky, GUINT_TO_POINTER(chain->stack)))
+            g_array_append_vals(listed, chain, 1);
+    }
+    write_list(writer, "chains", listed, write_chain);
+    ls_json_count(&writer->json, "chains_omitted", check->chains->len - listed->len);
+}
+
 static void write_retained(Writer *writer, gconstpointer element)
 {
     const LsRetained *node = element;
@@ -190,9 +207,25 @@ static void write_check(Writer *writer, const LsCheck *check)
     write_list(writer, "leaks", check->leaks, write_leak);
     ls_json_count_or_null(json, "types_base", check->types_base > 0, check->types_base);
     write_list(writer, "types", check->types, write_type);
-    write_list(writer, "chains", check->chains, write_chain);
+    write_chains(writer, check);
     write_list(writer, "retained", check->retained, write_retained);
     ls_json_close(json, '}');
+}
+
+static void write_checks(Writer *writer, const GPtrArray *checks)
+{
+    guint n_with_chains = 0;
+    for (guint i = 0; i < checks->len; i++)
+        n_with_chains += ((const LsCheck *)checks->pdata[i])->chains->len > 0;
+    g_autofree guint8 *chained = n_with_chains ? ls_choose_stacks(writer->process, LS_MEASURE_LIVE_BYTES,
+                                                                  writer->most_frames / n_with_chains)
+                                               : NULL;
+    writer->chained = chained;
+    ls_json_open(&writer->json, "checks", '[');
+    for (guint i = 0; i < checks->len; i++)
+        write_check(writer, checks->pdata[i]);
+    ls_json_close(&writer->json, ']');
+    writer->chained = NULL;
 }
 
 static void write_use(Writer *writer, const LsStackSum *sum)
@@ -408,10 +441,7 @@ static void write_process(Writer *writer, const LsProcess *process)
     ls_json_open(json, NULL, '{');
     write_identity(json, process);
     write_heap(json, &process->status.heap);
-    ls_json_open(json, "checks", '[');
-    for (guint i = 0; i < process->checks->len; i++)
-        write_check(writer, g_ptr_array_index(process->checks, i));
-    ls_json_close(json, ']');
+    write_checks(writer, process->checks);
     guint n_stacks = write_sites(writer, "sites", LS_MEASURE_LIVE_BYTES);
     write_sites(writer, "mapping_sites", LS_MEASURE_MAPPED_BYTES);
     if (writer->most_frames)

@@ -35,7 +35,8 @@ static gboolean is_of_interest(const LsPage *page, const LsProcess *process)
     const LsCheck *check = ls_process_last_check(process);
     return page->style->exhaustive || !ls_snapshot_has_checks(page->report->snapshot) ||
            process->status.state == LS_PROCESS_RUNNING || process->accesses->len || process->older_blocks ||
-           (check && (check->retained->len || (check->complete && check->blind_spots->len)));
+           (check && ((check->retained->len && !check->holders_unasked) ||
+                      (check->complete && check->blind_spots->len)));
 }
 
 static Rank rank_for_a_line(const LsSnapshot *snapshot, const LsProcess *process)

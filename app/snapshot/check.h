@@ -136,8 +136,9 @@ typedef struct {
     guint32
         types_base; /* the number of the check that was the mark before this one, or else the first; or 0 */
 
-    GArray *chains;   /* LsChain; empty unless the check looked for holders */
-    GArray *retained; /* LsRetained; likewise */
+    GArray *chains;           /* LsChain; empty unless the check looked for holders */
+    GArray *retained;         /* LsRetained; likewise */
+    gboolean holders_unasked; /* it looked for them only because something seemed to grow */
 } LsCheck;
 
 /* The arrays exist from the start, and free their elements' contents. */

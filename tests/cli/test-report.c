@@ -17,6 +17,13 @@ static void test_json_of_very_many_stacks(void)
     LsSnapshot *snapshot = made_up_large(15);
     LsProcess *process = g_ptr_array_index(snapshot->processes, 0);
     made_up_bucket(process, made_up_stack(snapshot, process, "main > largest"), 1 << 30, 1);
+    LsCheck *check = made_up_check(process);
+    for (guint i = 0; i < process->buckets->len; i++) {
+        LsChain chain = {g_array_index(process->buckets, LsBucket, i).stack, FALSE, ls_holder_array_new()};
+        g_array_append_vals(chain.steps,
+                            &(LsHolder){.kind = LS_HOLDER_BLOCK, .stack = chain.stack, .count = 1}, 1);
+        g_array_append_val(check->chains, chain);
+    }
     gint64 n_sites = process->buckets->len, bytes = (gint64)process->status.heap.live_bytes;
     save(snapshot, SAMPLE);
     g_autoptr(CliRun) run = cli_call(ARGS("report", "--format", "json", SAMPLE));
@@ -28,6 +35,11 @@ static void test_json_of_very_many_stacks(void)
                     n_sites - json_array_get_length(listed));
     g_assert_cmpint(cli_int(run->process, "sites_omitted.live_bytes"), ==, bytes);
     g_assert_nonnull(cli_search(run->process, "sites", "site.function", "largest"));
+    g_assert_nonnull(cli_search(run->process, "checks.-1.chains", "site.function", "largest"));
+    g_assert_cmpint(cli_int(run->process, "checks.-1.chains_omitted") +
+                        cli_length(run->process, "checks.-1.chains"),
+                    ==, n_sites);
+    g_assert_cmpuint(strlen(run->out), <, 10 * 1000 * 1000);
 }
 
 static void test_json(void)

@@ -161,7 +161,9 @@ static void test_many_sites_fit_a_screen(void)
 static void test_clean_run_is_short(void)
 {
     g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
-    made_up_check(made_up_process(snapshot, "demo"));
+    LsCheck *check = made_up_check(made_up_process(snapshot, "demo"));
+    g_array_append_vals(check->retained, &(LsRetained){LS_NO_PARENT}, 1);
+    check->holders_unasked = TRUE;
     g_autofree char *alone = report_to_text(snapshot, LS_FORMAT_TEXT);
     g_assert_cmpuint(count_lines(alone), ==, 2);
     made_up_check(made_up_process(snapshot, "other"));
