@@ -200,7 +200,7 @@ GPtrArray *ls_leak_group_list_other_callers(const LsLeakGroup *group, const LsSy
 {
     GPtrArray *found = g_ptr_array_new();
     const LsLeakMember *members = (const LsLeakMember *)group->members->data;
-    g_autoptr(GPtrArray) shown = group->site ? list_callers(symbols, blame, members[0]) : NULL;
+    g_autoptr(GPtrArray) shown = list_callers(symbols, blame, members[0]);
     for (guint i = 1; i < MIN(group->members->len, MOST_COMPARED_MEMBERS) && found->len < most; i++) {
         g_autoptr(GPtrArray) other = list_callers(symbols, blame, members[i]);
         guint depth = 0;

@@ -181,7 +181,7 @@ static void write_tree_label(const Figure *figure, const LsCallRow *row)
     g_autofree char *place = ls_format_place(report->symbols, row->frame, FALSE);
     ls_html_element(report->out, "b", "", cost);
     fputc(' ', report->out);
-    ls_html_write_function(report, "span", row->frame, NULL);
+    ls_html_write_function(report->out, report->symbols, "span", row->frame, NULL);
     fputc(' ', report->out);
     ls_html_element(report->out, "i", "", place);
 }

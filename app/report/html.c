@@ -140,24 +140,15 @@ static void write_explanation(LsPage *page, const LsExplanationText *text)
     write_line(page, _("Stack of the allocation:"));
 }
 
-void ls_html_write_function(const LsReport *report, const char *tag, const LsFrame *frame, const char *remark)
-{
-    g_autofree char *name = ls_format_function(report->symbols, frame);
-    g_autofree char *whole = ls_format_whole_function(report->symbols, frame);
-    g_autofree char *title = g_markup_printf_escaped("title=\"%s\"", whole);
-    g_autofree char *text = remark ? g_strdup_printf("%s (%s)", name, remark) : g_strdup(name);
-    ls_html_element(report->out, tag, g_str_equal(name, whole) ? "" : title, text);
-}
-
 /* Opens into the `count` frames before `outermost`, from the outside in. */
 static void write_fold(const LsReport *report, const GPtrArray *frames, guint outermost, guint count)
 {
     g_autofree char *remark = ls_format_folded_frames(count);
     fputs("<td><details>", report->out);
-    ls_html_write_function(report, "summary", frames->pdata[outermost], remark);
+    ls_html_write_function(report->out, report->symbols, "summary", frames->pdata[outermost], remark);
     for (guint i = 1; i <= MIN(count, MOST_FRAMES); i++) {
         g_autofree char *place = ls_format_place(report->symbols, frames->pdata[outermost - i], FALSE);
-        ls_html_write_function(report, "div", frames->pdata[outermost - i], place);
+        ls_html_write_function(report->out, report->symbols, "div", frames->pdata[outermost - i], place);
     }
     fputs("</details></td>", report->out);
 }
@@ -177,7 +168,7 @@ static void write_frames(const LsReport *report, const GPtrArray *frames, guint 
         if (n_inner)
             write_fold(report, frames, i, n_inner);
         else
-            ls_html_write_function(report, "td", frame, NULL);
+            ls_html_write_function(report->out, report->symbols, "td", frame, NULL);
         ls_html_element(report->out, "td", "", place);
     }
     if (cut || shown < frames->len) {

@@ -24,9 +24,5 @@ void ls_write_sarif(const LsReport *report);
 void ls_write_massif(const LsReport *report);
 void ls_write_folded(const LsReport *report);
 
-/* An element with the short name, and the whole one as its tooltip. `remark` may be NULL. */
-void ls_html_write_function(const LsReport *report, const char *tag, const LsFrame *frame,
-                            const char *remark);
-
 /* The parts of the web page that text lacks: the timeline, the flame graph and the size tree. */
 void ls_html_write_figures(const LsReport *report, const LsProcess *process);

@@ -1,8 +1,8 @@
-"""Takes the manual's pictures again: all, or those named. From the top of a checkout that is built with its tests:
+"""Takes the manual's pictures again: all, or those named. From the top of a checkout with tests built:
 
 G_TEST_BUILDDIR=$PWD/build/tests /usr/bin/python3 -B tests/window/manual_pictures.py [NAME...]
 
-To look at the pages in another theme or size, set GTK_THEME, GDK_SCALE or WINDOW_SIZE, and PICTURES to a folder.
+For another theme or size, set GTK_THEME, GDK_SCALE or WINDOW_SIZE, and PICTURES to a folder.
 """
 
 import os
@@ -14,7 +14,7 @@ import time
 from driver import BUILD, WindowTest, main
 
 DOCS = pathlib.Path(__file__).resolve().parents[2] / 'docs'
-PICTURES = pathlib.Path(os.environ.get('PICTURES', DOCS / 'images'))
+PICTURES = pathlib.Path(os.environ.get('PICTURES', DOCS / 'images')).resolve()
 LOOK = {name: os.environ[name] for name in ('GTK_THEME', 'GDK_SCALE') if name in os.environ}
 WIDTH, HEIGHT = map(int, os.environ.get('WINDOW_SIZE', '1240x720').split('x'))
 SCALE = int(LOOK.get('GDK_SCALE', 1))
@@ -42,7 +42,7 @@ class Pictures(WindowTest):
     def take(self, app, name):
         time.sleep(3)  # for animations, and for scrollbars to fade
         app.screenshot(PICTURES / name)
-        subprocess.run(['mogrify', '-shave', '4x4', '-strip', '+dither', '-colors', '255', PICTURES / name], check=True)
+        self.call('mogrify', '-shave', '4x4', '-strip', '+dither', '-colors', '255', PICTURES / name)
 
     def test_leaks(self):
         app = self.start('./guestbook')
@@ -118,8 +118,8 @@ class Pictures(WindowTest):
         self.take(app, 'time.png')
 
     def test_access(self):
-        self.call(DOCS.parent / 'tests/profiles/programs/build-instrumented', BUILD / 'preload', 'concordance.c',
-                  'concordance')
+        script = DOCS.parent / 'tests/profiles/programs/build-instrumented'
+        self.call(script, BUILD / 'preload', 'concordance.c', 'concordance')
         app = self.start(self.record('--profile', 'access', './concordance', '2'))
         app.click('Heap')
         app.select('Use of each site', 'never touched')
