@@ -91,7 +91,10 @@ static void fill(LsStackPane *self)
         }
         GtkTreeIter fold;
         g_autofree char *text = name_fold(self, first, end);
+        g_autofree char *tooltip =
+            describe_in_full(self->analysis->snapshot->symbols, self->frames->pdata[end - 1]);
         add_remark(self, &fold, text);
+        gtk_tree_store_set(self->store, &fold, COLUMN_TOOLTIP, end < self->frames->len ? tooltip : NULL, -1);
         for (guint i = first; i < end; i++)
             add_frame(self, &fold, i);
     }

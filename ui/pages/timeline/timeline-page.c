@@ -186,6 +186,6 @@ static void ls_timeline_page_init(LsTimelinePage *self)
 {
     ls_template_init(self);
     ls_split(self->paned, GTK_ORIENTATION_VERTICAL, 0.52);
-    ls_split(self->span_box, GTK_ORIENTATION_HORIZONTAL, 0.33);
+    ls_split(self->span_box, GTK_ORIENTATION_HORIZONTAL, 0.36);
     ls_details_set_side_by_side(self->details, TRUE);
 }
