@@ -38,7 +38,7 @@ static void assert_finds_plant(const Toolkit *toolkit, const char *plant)
     g_autoptr(CliRun) run = run_with_plant(toolkit, plant);
     cli_assert_status(run, 23);
     cli_assert_contains(run->err, ", from plant");
-    g_assert_true(g_regex_match_simple("^  Lost .* 1$", run->err, G_REGEX_MULTILINE, 0));
+    g_assert_true(g_regex_match_simple("^Lost: (1 × |.* in 1 block, )", run->err, G_REGEX_MULTILINE, 0));
 }
 
 static void test_toolkit(gconstpointer data)
