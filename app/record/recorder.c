@@ -445,16 +445,18 @@ static void start_request_tasks(LsRecorder *recorder, GQueue *requests)
 }
 
 /* Handing the last check of a small process to another thread would take longer than the check. With its one
- * thread waiting, no events come meanwhile. */
+ * thread waiting, no events come meanwhile; only the kernel knows of a thread that libc has just started. Nor
+ * may a child be about to call this reader for its blocks, as the check may wait for that child's. */
 static void try_last_check_at_once(LsRecorder *recorder, LsRecording *recording)
 {
     GQueue *requests = &recording->facts->requests;
     const LsRequest *next = g_queue_peek_head(requests);
     if (!next || (next->kind != LS_REQUEST_EXIT && next->kind != LS_REQUEST_EXEC) ||
         recording->facts->target.older_blocks != LS_OLDER_NONE || recording->facts->threads_total > 1 ||
-        recording->facts->threads->len > 1 ||
+        recording->facts->threads->len > 1 || recording->heap->journal ||
         recording->heap->totals.live_blocks > MOST_BLOCKS_TO_CHECK_AT_ONCE ||
-        ls_run_has_inquiry(recorder->run) || !ls_checker_try_lock(recorder->checker))
+        ls_run_has_inquiry(recorder->run) || ls_count_threads(recorder->status.pid) != 1 ||
+        !ls_checker_try_lock(recorder->checker))
         return;
     g_autofree LsRequest *request = g_queue_pop_head(requests);
     answer_request(recorder, request);

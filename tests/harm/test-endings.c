@@ -119,6 +119,13 @@ static void test_lone_thread_needs_no_tracer(void)
     assert_lost_only(run->process, LOST_BYTES);
 }
 
+static void test_late_thread(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("late-thread")));
+    cli_assert_status(run, 0);
+    g_assert_cmpuint(cli_length(run->json, "processes"), >, 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -133,6 +140,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/endings/killed", "wait", test_killed);
     g_test_add_data_func("/endings/killed-after-failed-exec", "failed-exec", test_killed);
     g_test_add_func("/endings/lone-thread-needs-no-tracer", test_lone_thread_needs_no_tracer);
+    g_test_add_func("/endings/late-thread", test_late_thread);
     g_test_add_func("/endings/killed-in-check", test_killed_in_check);
     g_test_add_data_func("/endings/race/exit", "exit", test_race);
     g_test_add_data_func("/endings/race/_exit", "_exit", test_race);

@@ -35,6 +35,7 @@ foreach source : [
   'in-handler.c',
   'introspection.c',
   'large.c',
+  'late-thread.c',
   'launch.c',
   'library-locks.c',
   'loader-error.c',
