@@ -5,8 +5,10 @@
 #include "process/proc-files.h"
 #include "process/tracer.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -197,7 +199,8 @@ static gboolean save_what_copy_lacks(FrozenImage *frozen)
     }
     frozen->kernel_pointers =
         ls_image_list_kernel_pointers(frozen->live, frozen->mappings, &frozen->n_unseen);
-    return frozen->kernel_pointers != NULL;
+    /* A process that is being killed seems to have no descriptors. */
+    return frozen->kernel_pointers && !ls_image_is_gone(frozen->live);
 }
 
 /* Before Linux 6.5, a fork can divert a direct read that is under way into the child's page. */
@@ -234,6 +237,39 @@ static gboolean has_our_pid_namespace(const LsImage *live)
     return TRUE;
 }
 
+/* The file system is not asked, as the process may be its server. `mounts` is a newline and "mountinfo". */
+static gboolean may_be_on_fuse(const char *descriptor, const char *mounts)
+{
+    struct statx file;
+    if (statx(AT_FDCWD, descriptor, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_MNT_ID, &file) != 0)
+        return TRUE;
+    if (!S_ISREG(file.stx_mode))
+        return FALSE;
+    g_autofree char *label = g_strdup_printf("\n%llu ", file.stx_mnt_id);
+    const char *mount = strstr(mounts, label), *type = mount ? strstr(mount, " - ") : NULL;
+    if (type)
+        return g_str_has_prefix(type, " - fuse") || g_str_has_prefix(type, " - virtiofs");
+    g_autofree char *name = g_file_read_link(descriptor, NULL);
+    return file.stx_dev_major == 0 && name && name[0] == '/' && !g_str_has_prefix(name, "/memfd:");
+}
+
+/* A copy closes its descriptors while the process stands still, and would wait for such a file's server to
+ * flush it. And a direct read of one may be under way in a thread that was left asleep. */
+static gboolean may_have_fuse_file(const LsImage *live)
+{
+    int tid = g_array_index(live->threads, LsStoppedThread, 0).tid;
+    g_autofree char *folder = ls_proc_path(live->pid, tid, "fd");
+    g_autofree char *table = ls_read_proc_file(live->pid, tid, "mountinfo");
+    g_autofree char *mounts = g_strconcat("\n", table, NULL);
+    g_autoptr(GDir) descriptors = g_dir_open(folder, 0, NULL);
+    for (const char *number; descriptors && (number = g_dir_read_name(descriptors));) {
+        g_autofree char *path = g_build_filename(folder, number, NULL);
+        if (may_be_on_fuse(path, mounts))
+            return TRUE;
+    }
+    return !descriptors;
+}
+
 LsImage *ls_frozen_image_new(const LsImage *live, const LsFreezing *freezing)
 {
     static const LsImageClass class = {read_memory,    describe_pages,    list_mappings, list_kernel_pointers,
@@ -241,7 +277,7 @@ LsImage *ls_frozen_image_new(const LsImage *live, const LsFreezing *freezing)
     g_autoptr(GArray) mappings = ls_image_list_mappings(live);
     guint64 bytes = mappings ? weigh_copy(mappings) : 0;
     /* The program may change every page meanwhile, and grow as well. */
-    if (!bytes || !has_our_pid_namespace(live) ||
+    if (!bytes || !has_our_pid_namespace(live) || may_have_fuse_file(live) ||
         !ls_has_room_for_process("/", live->pid, 2 * bytes + freezing->working_bytes))
         return NULL;
     FrozenImage *frozen = g_new(FrozenImage, 1);

@@ -44,6 +44,19 @@ static void test_in_container(void)
     g_assert_true(g_regex_match_simple("\"from_copy\": ?true", report, 0, 0));
 }
 
+static void test_direct_read(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("direct-read")));
+    if (strstr(run->out, "unmountable")) {
+        g_test_skip("This user may not mount a FUSE file system.");
+        return;
+    }
+    cli_assert_status(run, 23);
+    assert_lost_only(run->process, LOST_BYTES);
+    g_assert_false(cli_boolean(run->process, "checks.0.from_copy"));
+    g_assert_true(cli_boolean(run->process, "checks.1.from_copy"));
+}
+
 static int find_copy(int supervisor)
 {
     g_autofree char *children = ls_read_proc_file(supervisor, supervisor, "children");
@@ -94,8 +107,10 @@ static void test_killed_copy(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    add_each("/copies/copied/", ARGS("watching", "sleeping", "computing", "moving", "child"), test_copied);
+    add_each("/copies/copied/", ARGS("watching", "sleeping", "masked", "computing", "moving", "child"),
+             test_copied);
     add_each("/copies/in-place/", ARGS("filtered", "subreaper"), test_in_place);
+    g_test_add_func("/copies/in-place/direct-read", test_direct_read);
     g_test_add_func("/copies/in-container", test_in_container);
     add_each("/copies/ends-with/", ARGS("app", "supervisor", "paused-app"), test_outlives_nothing);
     g_test_add_func("/copies/killed", test_killed_copy);

@@ -177,13 +177,21 @@ static bool may_seccomp_object(LsThreadStatus thread)
     return trial == FORBIDDEN;
 }
 
+/* A thread in ppoll or the like comes back with its usual mask, which ptrace shows. A signal that only the
+ * call blocks would then end that call. */
+static bool blocks_more_in_call(pid_t tid, LsThreadStatus thread)
+{
+    uint64_t usual;
+    return ptrace(PTRACE_GETSIGMASK, tid, sizeof usual, &usual) != 0 || thread.blocked & ~usual;
+}
+
 LsCopyResult ls_copies_make(const LsOrder *order, pid_t tid)
 {
     LsThreadStatus status = ls_read_thread_status(order->pid, tid);
     bool is_our_child = status.parent == getpid();
     LsBorrowedThread saved;
     if (n_copies == MOST_COPIES || !(is_our_child || order->adopts_orphans) || may_seccomp_object(status) ||
-        !ls_tracee_borrow(tid, &order->copier, &saved))
+        blocks_more_in_call(tid, status) || !ls_tracee_borrow(tid, &order->copier, &saved))
         return (LsCopyResult){0};
     pid_t copy = is_our_child ? clone_stopped(order->pid, tid, order->copier.call, CLONE_PARENT)
                               : clone_orphan(order, tid);

@@ -9,7 +9,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <sys/xattr.h>
 #include <termios.h>
@@ -18,25 +17,26 @@
 /* One of a thread's open files, by way of /proc. Containers tend to refuse pidfd_getfd. */
 typedef struct {
     char path[48];
-    struct stat status;
+    struct statx status;
 } OpenFile;
 
 static OpenFile find_file(pid_t tid, uint64_t descriptor)
 {
     OpenFile file = {0};
     snprintf(file.path, sizeof file.path, "/proc/%d/fd/%d", tid, (int)descriptor);
-    stat(file.path, &file.status);
+    /* The file system is not asked, as its FUSE server may be among the threads that are held. */
+    statx(AT_FDCWD, file.path, AT_STATX_DONT_SYNC, STATX_TYPE, &file.status);
     return file;
 }
 
 static bool is_pipe(OpenFile file)
 {
-    return S_ISFIFO(file.status.st_mode);
+    return S_ISFIFO(file.status.stx_mode);
 }
 
 static bool is_device(OpenFile file, unsigned major_number)
 {
-    return S_ISCHR(file.status.st_mode) && major(file.status.st_rdev) == major_number;
+    return S_ISCHR(file.status.stx_mode) && file.status.stx_rdev_major == major_number;
 }
 
 /* On other sockets a short count is the whole message, and a second call would take the next one. */
@@ -120,7 +120,7 @@ static bool may_be_cut_short(pid_t tid, const LsSystemCall *call, bool was_aslee
          */
         const unsigned last_filling_device = 9;
         OpenFile file = find_file(tid, argument[0]);
-        return is_device(file, MEM_MAJOR) && minor(file.status.st_rdev) <= last_filling_device;
+        return is_device(file, MEM_MAJOR) && file.status.stx_rdev_minor <= last_filling_device;
     }
     case SYS_io_uring_enter:
         return was_asleep && argument[3] & IORING_ENTER_GETEVENTS;

@@ -39,6 +39,8 @@ LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid)
             status.n_filters = (int)strtol(value, NULL, 10);
         else if (strcmp(line, "Threads") == 0)
             status.n_threads = strtol(value, NULL, 10);
+        else if (strcmp(line, "SigBlk") == 0)
+            status.blocked = strtoull(value, NULL, 16);
         else if (strcmp(line, "SigCgt") == 0)
             status.caught = strtoull(value, NULL, 16);
         else if (strstr(line, "ctxt_switches"))

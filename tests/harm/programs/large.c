@@ -4,6 +4,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -11,6 +12,7 @@
 enum { N_CHECKS = 6, N_NODES = 200000, PAGE = 4096 };
 
 static void **nodes;
+static int finished; /* an eventfd */
 static volatile sig_atomic_t n_child_signals;
 
 static void *check_and_finish(void *unused)
@@ -58,6 +60,28 @@ static void sleep_in_turns(void)
         double start = now();
         assert(usleep(20000) == 0 && poll(NULL, 0, 20) == 0 && now() - start >= 0.04);
     }
+}
+
+static void *signal_and_check(void *main_thread)
+{
+    for (int i = 0; i < N_CHECKS; i++) {
+        usleep(20000);
+        assert(pthread_kill(*(pthread_t *)main_thread, SIGALRM) == 0 && leakscope_check_now() == 0);
+    }
+    assert(eventfd_write(finished, 1) == 0);
+    return NULL;
+}
+
+/* The signal is blocked only for the length of the call, and must not end it. */
+static void sleep_with_mask(void)
+{
+    sigset_t mask;
+    sigemptyset(&mask);
+    sigaddset(&mask, SIGALRM);
+    finished = eventfd(0, 0);
+    pthread_t self = pthread_self(), checker = start_thread(signal_and_check, &self);
+    assert(ppoll(&(struct pollfd){finished, POLLIN}, 1, NULL, &mask) == 1);
+    end_thread(checker);
 }
 
 /* The two sums are in registers, and part if one is disturbed. */
@@ -118,13 +142,8 @@ static void *end_with_input(void *unused)
     return NULL;
 }
 
-static void work(const char *mode)
+static void work_beside_thread(const char *mode)
 {
-    nodes = malloc(N_NODES * sizeof *nodes);
-    for (int i = 0; i < N_NODES; i++)
-        nodes[i] = calloc(1, 100);
-    if (is(mode, "filtered"))
-        forbid_forks();
     pthread_t checker = start_thread(is(mode, "waiting") ? end_with_input : check_and_finish, NULL);
     if (is(mode, "sleeping"))
         sleep_in_turns();
@@ -135,6 +154,19 @@ static void work(const char *mode)
     else
         watch_for_signs();
     end_thread(checker);
+}
+
+static void work(const char *mode)
+{
+    nodes = malloc(N_NODES * sizeof *nodes);
+    for (int i = 0; i < N_NODES; i++)
+        nodes[i] = calloc(1, 100);
+    if (is(mode, "filtered"))
+        forbid_forks();
+    if (is(mode, "masked"))
+        sleep_with_mask();
+    else
+        work_beside_thread(mode);
     assert(n_child_signals == 0);
     lose(LOST_BYTES);
 }

@@ -23,6 +23,7 @@ foreach source : [
   'daemon.c',
   'deny-pidfd-getfd.c',
   'descriptors.c',
+  'direct-read.c',
   'early.c',
   'echo.c',
   'ending.c',
