@@ -234,21 +234,39 @@ static gboolean adopt_files(CoreImage *self, const GArray *modules, const char *
     return TRUE;
 }
 
-/* Most of the system's libraries that can use these calls do not, or keep their own pointers too. */
-static gboolean hands_pointers_to_kernel(const LsImage *image, const GArray *modules)
+static gboolean is_used(const LsImage *image, const GArray *modules, gboolean counts_system,
+                        const char *function)
 {
-    static const char *const functions[] = {"epoll_ctl", "timer_create", "io_uring_submit"};
     for (guint i = 0; i < modules->len; i++) {
         const LsMappedModule *module = &g_array_index(modules, LsMappedModule, i);
         LsExports exports;
-        if (ls_module_path_is_system(module->path) || !ls_exports_open(&exports, image, module))
-            continue;
-        for (gsize j = 0; j < G_N_ELEMENTS(functions); j++) {
-            if (ls_exports_uses(&exports, functions[j]))
-                return TRUE;
-        }
+        if ((counts_system || !ls_module_path_is_system(module->path)) &&
+            ls_exports_open(&exports, image, module) && ls_exports_uses(&exports, function))
+            return TRUE;
     }
     return FALSE;
+}
+
+/* Most of the system's libraries that can use these calls do not, or keep their own pointers too. */
+static gboolean hands_pointers_to_kernel(const LsImage *image, const GArray *modules)
+{
+    return is_used(image, modules, FALSE, "epoll_ctl") || is_used(image, modules, FALSE, "timer_create") ||
+           is_used(image, modules, FALSE, "io_uring_submit");
+}
+
+/* The kernel lists a mapping under MADV_DONTDUMP as it does an untouched one, and gcore leaves it out. */
+static gboolean may_lack_memory(const CoreImage *self, const GArray *modules)
+{
+    gboolean has_empty_segment = FALSE;
+    for (guint i = 0; i < self->core->segments->len; i++) {
+        const LsCoreSegment *segment = &g_array_index(self->core->segments, LsCoreSegment, i);
+        if (!(segment->flags & PF_W) || is_written(segment) || ls_ranges_find(modules, segment->range.start))
+            continue;
+        if (ls_ranges_find(self->core->file_mappings, segment->range.start))
+            return TRUE;
+        has_empty_segment = TRUE;
+    }
+    return is_used(&self->image, modules, has_empty_segment, "madvise");
 }
 
 static void describe_process(CoreImage *self, const GArray *modules)
@@ -262,6 +280,7 @@ static void describe_process(CoreImage *self, const GArray *modules)
             ls_dumped_thread_describe(layout.libc, &g_array_index(core->threads, LsDumpedThread, i),
                                       &g_array_index(self->image.threads, LsStoppedThread, i));
     self->facts.lacks_kernel_pointers |= hands_pointers_to_kernel(&self->image, modules);
+    self->facts.may_lack_memory = may_lack_memory(self, modules);
     g_autofree char *line = g_strndup(core->process.pr_psargs, sizeof core->process.pr_psargs);
     self->facts.command = g_strsplit(*g_strstrip(line) ? line : self->facts.executable ?: "?", " ", -1);
 }

@@ -14,6 +14,7 @@ typedef struct {
     /* It seems to use epoll, io_uring or timers. A core lacks the pointers that the kernel holds for those.
      */
     gboolean lacks_kernel_pointers;
+    gboolean may_lack_memory; /* that the program has written, and that is not dumped */
 } LsCoreFacts;
 
 /* `executable`, which may be NULL, is where the program's file is now. */

@@ -25,6 +25,11 @@ static LsSnapshot *check_core(const char *path, const char *executable, GError *
             "The program uses epoll, io_uring or timers, and a core file lacks the pointers that the kernel "
             "holds for those. Some possibly lost blocks are lost unless it held them. A check of the running "
             "process can tell.");
+    } else if (facts->may_lack_memory) {
+        job.scan->graph->n_unseen_requests = G_MAXUINT;
+        job.scan->graph->unseen_sentence = _(
+            "A core file lacks shared mappings of files, and memory that is marked not to be dumped. Some "
+            "possibly lost blocks are lost unless those held them. A check of the running process can tell.");
     }
     GArray *modules = job.scan->areas->modules;
     for (guint i = 0; i < modules->len; i++) {

@@ -104,6 +104,17 @@ static void test_epoll(void)
     cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), "epoll");
 }
 
+static void test_undumped(gconstpointer name)
+{
+    g_autoptr(Subject) subject = subject_start(ARGS(subject_path(name)));
+    if (!subject_dump(subject))
+        return;
+    g_autoptr(CliRun) run = check_core("core");
+    cli_assert_status(run, 125);
+    g_assert_cmpint(count_blocks(run, "possible"), ==, 1);
+    cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), "not to be dumped");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -114,5 +125,7 @@ int main(int argc, char **argv)
     scratch_add_test("/cores/cut", test_cut);
     scratch_add_test("/cores/no-core", test_no_core);
     scratch_add_test("/cores/epoll", test_epoll);
+    scratch_add_data_test("/cores/undumped/marked", test_undumped, "undumped");
+    scratch_add_data_test("/cores/undumped/shared", test_undumped, "undumped-shared");
     return g_test_run();
 }

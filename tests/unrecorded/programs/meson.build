@@ -1,9 +1,15 @@
 unrecorded_programs_dir = meson.current_build_dir()
 unrecorded_programs = []
-foreach source : ['heaps.c', 'guests.cpp', 'troubles.c']
+foreach name, source : {
+  'guests': 'guests.cpp',
+  'heaps': 'heaps.c',
+  'troubles': 'troubles.c',
+  'undumped': 'undumped.c',
+  'undumped-shared': 'undumped.c',
+}
   unrecorded_programs += executable(
-    source.split('.')[0], source,
-    c_args: program_args,
+    name, source,
+    c_args: program_args + (name.endswith('-shared') ? ['-DIS_SHARED'] : []),
     cpp_args: program_args,
     include_directories: include_directories('../..'),
     link_args: '-Wl,-z,now',
