@@ -104,11 +104,11 @@ static void finish_reading(LsRecording *recording, gpointer data)
 static void measure(LsRecording *recording, gpointer data)
 {
     const LsCheckJob *job = data;
-    if (job->scan && ls_trigger_ends_process(job->check->trigger))
-        ls_measure_areas(job->image, job->scan->areas, job->scan->hints, recording->heap,
-                         &recording->resident);
-    else
+    if (!job->scan || !ls_trigger_ends_process(job->check->trigger))
         ls_recording_measure(recording);
+    else if (ls_measure_areas(job->image, job->scan->areas, job->scan->hints, recording->heap,
+                              &recording->resident))
+        ls_recording_list_threads(recording);
 }
 
 static gsize read_as_tracer(guint64 address, gpointer buffer, gsize size, gpointer supervisor)

@@ -46,6 +46,12 @@ static void refresh_thread_names(int pid, GArray *threads)
     }
 }
 
+void ls_recording_list_threads(LsRecording *recording)
+{
+    recording->threads_live = ls_count_threads(recording->facts->target.pid);
+    refresh_thread_names(recording->facts->target.pid, recording->facts->threads);
+}
+
 void ls_recording_measure(LsRecording *recording)
 {
     double start = ls_run_now(recording->run);
@@ -58,8 +64,7 @@ void ls_recording_measure(LsRecording *recording)
         for (guint i = 0; i < stale->len; i++)
             g_hash_table_remove(facts->target.thread_pointers,
                                 GSIZE_TO_POINTER(g_array_index(stale, guint64, i)));
-        recording->threads_live = ls_count_threads(pid);
-        refresh_thread_names(pid, facts->threads);
+        ls_recording_list_threads(recording);
     }
     double end = ls_run_now(recording->run);
     int spacing =
