@@ -100,6 +100,12 @@ gboolean ls_glibc_read_layout(const LsImage *image, const GArray *modules, LsLay
                               "can walk. It may be linked statically, or use another C library."));
         return FALSE;
     }
+    /* Before, malloc kept other records, and the helper lacks that function. */
+    if (!ls_exports_find(&libc, "_dl_find_object")) {
+        g_set_error_literal(error, LS_ERROR, LS_ERROR_PROGRAM_UNSUPPORTED,
+                            _("Its glibc is older than 2.35, the first that Leakscope knows."));
+        return FALSE;
+    }
     *layout = (LsLayout){.loader = loader_module->range, .libc = libc_module->range};
     layout->stack_end = read_loaders_variable(image, modules, "__libc_stack_end", 0);
     layout->threads.tid_offset = find_offset(&libc, "_thread_db_pthread_tid");

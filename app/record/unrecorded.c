@@ -10,6 +10,7 @@
 #include "record/walked-check.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -158,6 +159,13 @@ static gboolean read_process(Target *target, GError **error)
     }
 }
 
+/* Its id stands for the processes that it records, so a verdict on its own heap would be taken for theirs. */
+static gboolean is_leakscope(const char *executable)
+{
+    const char *name = executable ? basename(executable) : "";
+    return g_str_equal(name, "leakscope-cli") || g_str_equal(name, "leakscope");
+}
+
 static LsSnapshot *check_process(int pid, GError **error)
 {
     Target target = {pid, .job = ls_walked_check_begin(LS_TRIGGER_USER)};
@@ -165,7 +173,11 @@ static LsSnapshot *check_process(int pid, GError **error)
     process->executable = ls_read_executable(pid);
     process->command = ls_read_command(pid, process->executable ?: "?");
     process->status.parent_pid = ls_parent_pid(pid);
-    gboolean is_read = read_process(&target, error);
+    gboolean is_read = is_leakscope(process->executable)
+                           ? fail(error, LS_ERROR_FAILED,
+                                  _("It is a Leakscope that records no process at the moment. Check again "
+                                    "once its program runs."))
+                           : read_process(&target, error);
     g_clear_pointer(&target.supervisor, ls_supervisor_free);
     g_auto(LsWalkedCheck) job = target.job;
     if (!is_read)

@@ -140,7 +140,7 @@ int main(int argc, char **argv)
     add_each("/attach/busy/",
              ARGS("service/malloc", "service/dlopen", "service/fork", "service/threads", "loner/calculate",
                   "loner/malloc", "loner/sigsuspend", "loner/write", "loner/sleep", "loner/poll",
-                  "loner/epoll_wait"),
+                  "loner/epoll_wait", "loner/sequence", "cramped"),
              test_busy);
     add_each("/attach/killed/", ARGS("service/idle", "service/malloc", "loner/calculate", "loner/sleep"),
              test_killed);

@@ -80,13 +80,44 @@ static void test_damage(gconstpointer way)
     assert_refusal(check_pid(subject->pid), "damaged");
 }
 
-static void test_forged_chunk(void)
+static void test_forged_chunk(gconstpointer way)
 {
-    g_autoptr(Subject) subject = start_trouble("forged");
+    g_autoptr(Subject) subject = start_trouble(way);
     g_autoptr(CliRun) run = check_pid(subject->pid);
     cli_assert_status(run, 125);
     g_assert_cmpint(count_blocks(run, "lost"), ==, 0);
     cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), "mappings of their own");
+}
+
+static void test_resembling_chunk(void)
+{
+    g_autoptr(Subject) subject = start_trouble("resembling");
+    g_autoptr(CliRun) run = check_pid(subject->pid);
+    g_assert_cmpuint(cli_length(run->process, "checks.0.blind_spots"), ==, 0);
+    g_assert_cmpint(count_blocks(run, "lost") + count_blocks(run, "possible"), ==, 1);
+}
+
+/* The run waits for its rules, so it has yet to start its program. */
+static void test_leakscope(void)
+{
+    g_autofree char *out = scratch_shell(125, "exec \"$CLI\" check $$ 2>&1");
+    cli_assert_contains(out, "It is a Leakscope");
+    g_autofree char *other = scratch_shell(
+        125, "mkfifo rules; \"$CLI\" run --suppressions rules true >/dev/null 2>&1 & exec 3>rules; "
+             "\"$CLI\" check $! 2>&1; status=$?; exec 3>&-; wait; exit $status");
+    cli_assert_contains(other, "It is a Leakscope");
+}
+
+/* A copy of this system's, without the function that came with 2.35. */
+static void test_old_glibc(void)
+{
+    g_autofree char *script = g_strdup_printf("LC_ALL=C sed s/_dl_find_object/_dl_find_objecx/g \"$(ldd '%s' "
+                                              "| grep -o '/.*/libc.so.6')\" >libc.so.6",
+                                              subject_path("troubles"));
+    g_free(scratch_shell(0, script));
+    g_autoptr(Subject) subject =
+        subject_start(ARGS("env", "LD_LIBRARY_PATH=.", subject_path("troubles"), "idle"));
+    assert_refusal(check_pid(subject->pid), "older than 2.35");
 }
 
 static void test_other_allocator(void)
@@ -220,7 +251,11 @@ int main(int argc, char **argv)
     g_test_add_data_func("/live/damage/overflow", "overflow", test_damage);
     g_test_add_data_func("/live/damage/freed-small", "freed-small", test_damage);
     g_test_add_data_func("/live/damage/freed-large", "freed-large", test_damage);
-    g_test_add_func("/live/forged-chunk", test_forged_chunk);
+    g_test_add_data_func("/live/false-chunk/forged", "forged", test_forged_chunk);
+    g_test_add_data_func("/live/false-chunk/hiding", "hiding", test_forged_chunk);
+    g_test_add_func("/live/false-chunk/resembling", test_resembling_chunk);
+    scratch_add_test("/live/refusal/leakscope", test_leakscope);
+    scratch_add_test("/live/refusal/old-glibc", test_old_glibc);
     scratch_add_test("/live/refusal/other-allocator", test_other_allocator);
     scratch_add_test("/live/refusal/static-program", test_static_program);
     g_test_add_func("/live/refusal/other-tracer", test_other_tracer);

@@ -4,6 +4,7 @@
 #include "preload/arch/x86_64/finisher.h"
 
 #include <cpuid.h>
+#include <linux/rseq.h>
 #include <signal.h>
 #include <stddef.h>
 #include <string.h>
@@ -148,11 +149,27 @@ static Registers restart_call(Registers r)
     return r;
 }
 
+/* The kernel aborts a restartable sequence when the thread next runs, but only if it is still within it. */
+static void abort_sequence(pid_t tid, Registers *r)
+{
+    struct __ptrace_rseq_configuration rseq = {0};
+    struct rseq_cs sequence;
+    ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tid, sizeof rseq, &rseq);
+    if (!rseq.rseq_abi_pointer)
+        return;
+    long address = ptrace(PTRACE_PEEKDATA, tid, rseq.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), 0);
+    if (process_vm_readv(tid, &(struct iovec){&sequence, sizeof sequence}, 1,
+                         &(struct iovec){(void *)address, sizeof sequence}, 1, 0) == sizeof sequence &&
+        r->rip - sequence.start_ip < sequence.post_commit_offset)
+        r->rip = sequence.abort_ip;
+}
+
 bool ls_tracee_begin_loan(pid_t tid, uint64_t code, uint64_t find_errno)
 {
     if (ptrace(PTRACE_GETREGS, tid, 0, &own_registers) != 0 ||
         ptrace(PTRACE_GETSIGMASK, tid, sizeof own_mask, &own_mask) != 0)
         return false;
+    abort_sequence(tid, &own_registers);
     Registers r = restart_call(own_registers);
     Frame frame = {
         .own_mask = own_mask,

@@ -240,14 +240,22 @@ LsAttachment *ls_attachment_new(const LsRun *run, int pid, const char *executabl
     return attachment;
 }
 
-/* The helper's last call is safe wherever a signal handler is, so any thread will do, and best one that is
- * awake. */
-static const LsStoppedThread *choose_any_thread(const GArray *threads, guint n_tries)
+/* The helper's last call is safe wherever a signal handler is, so any thread will do. Best is one with room
+ * on its stack, and then one that is awake. */
+static const LsStoppedThread *choose_any_thread(const LsAttachment *attachment, const GArray *threads,
+                                                guint n_tries)
 {
-    const LsStoppedThread *thread = NULL;
-    for (guint i = 0; i < threads->len && (!thread || thread->lacks_registers); i++)
-        thread = &g_array_index(threads, LsStoppedThread, (i + n_tries) % threads->len);
-    return thread;
+    const LsStoppedThread *chosen = NULL;
+    int best = -1;
+    for (guint i = 0; i < threads->len; i++) {
+        const LsStoppedThread *thread =
+            &g_array_index(threads, LsStoppedThread, (i + n_tries) % threads->len);
+        int rating =
+            2 * ls_thread_has_room(thread, attachment->pid, &attachment->layout) + !thread->lacks_registers;
+        chosen = rating > best ? thread : chosen;
+        best = MAX(best, rating);
+    }
+    return chosen;
 }
 
 /* Returns FALSE if another try may help. */
@@ -263,7 +271,7 @@ static gboolean try_to_detach(const LsAttachment *attachment, guint n_tries)
      * calls. */
     if (image && !ls_find_attached_app(attachment->pid) &&
         ls_count_filters(attachment->pid) <= attachment->n_filters) {
-        ls_loan_begin(&loan, choose_any_thread(threads, n_tries), attachment->spare_code,
+        ls_loan_begin(&loan, choose_any_thread(attachment, threads, n_tries), attachment->spare_code,
                       attachment->find_errno);
         ls_loan_call(&loan, attachment->stop, 0);
         ls_detours_lift(&loan, image, attachment->table);

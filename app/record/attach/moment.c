@@ -12,11 +12,12 @@
 enum {
     DEEPEST_STACK = 512,
     START_FRAMES = 3, /* the outermost ones of a thread, which libc's are among */
+    USUAL_STACK_SIZE = 8 << 20,
     LARGEST_LOADER_DATA = 64 * 1024,
 };
 
 /* What makes a thread a better choice, from the least to the most important. */
-enum { IS_SAFE = 1, IS_AWAKE = 2, IS_NOT_SENDING = 4, HAS_WHOLE_STACK = 8 };
+enum { IS_SAFE = 1, IS_AWAKE = 2, IS_NOT_SENDING = 4, HAS_WHOLE_STACK = 8, HAS_ROOM = 16 };
 
 typedef struct {
     const LsSurvey *survey;
@@ -103,13 +104,20 @@ static gboolean is_safe(const Stack *stack)
     return TRUE;
 }
 
+gboolean ls_thread_has_room(const LsStoppedThread *thread, int pid, const LsLayout *layout)
+{
+    guint64 top = thread->tid == pid ? layout->stack_end : thread->thread_pointer;
+    return ls_range_contains(layout->libc, thread->pc) || top - thread->sp < USUAL_STACK_SIZE;
+}
+
 static guint rate(const Stack *stack, const LsStoppedThread *thread)
 {
     if (!is_safe(stack))
         return 0;
     return IS_SAFE | (thread->lacks_registers ? 0 : IS_AWAKE) |
            (stack->call == LS_SYSTEM_CALL_SENDS ? 0 : IS_NOT_SENDING) |
-           (stack->is_whole ? HAS_WHOLE_STACK : 0);
+           (stack->is_whole ? HAS_WHOLE_STACK : 0) |
+           (ls_thread_has_room(thread, stack->survey->pid, &stack->survey->layout) ? HAS_ROOM : 0);
 }
 
 /* The loader's locks are recursive mutexes, somewhere in its private data. A mistake can only make us wait.

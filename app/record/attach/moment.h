@@ -14,6 +14,10 @@ typedef struct {
     const char *obstacle;          /* of a bad moment: a sentence */
 } LsMoment;
 
+/* A loan takes some 300 bytes below the red zone. A thread's own stack has them, and so has one on which libc
+ * is called, but a goroutine's may end there. */
+gboolean ls_thread_has_room(const LsStoppedThread *thread, int pid, const LsLayout *layout);
+
 /* If it `is_choosy`, no thread may be at work in libc or the allocator, and so hold a lock. */
 void ls_moment_judge(LsMoment *moment, const LsSurvey *survey, const GArray *threads, gboolean is_choosy);
 void ls_moment_clear(LsMoment *moment);

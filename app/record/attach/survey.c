@@ -133,9 +133,6 @@ static gboolean inspect_modules(LsSurvey *survey, const LsElfFile *helper, GErro
     const LsMappedModule *loader = ls_ranges_find(survey->modules, survey->layout.loader.start);
     ls_exports_open(&survey->libc, survey->image, libc);
     ls_exports_open(&survey->loader, survey->image, loader);
-    if (!ls_survey_libc(survey, "_dl_find_object"))
-        return refuse(error, _("Its glibc is older than 2.35, which Leakscope’s helper needs. “leakscope-cli "
-                               "check” needs no helper."));
 
     survey->spare_code = find_spare_code(survey->image, libc) ?: find_spare_code(survey->image, loader);
     for (guint i = 0; i < survey->modules->len; i++) {

@@ -5,6 +5,7 @@
 #include <fenv.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/rseq.h>
 #include <sys/time.h>
 
 enum { LARGE = 1 << 20, WAIT_MS = 40 };
@@ -32,6 +33,34 @@ static void calculate(void)
     double sum = sum_series();
     first = first ?: sum;
     assert(sum == first && *(volatile int *)&errno == EDOM && fegetround() == FE_UPWARD);
+}
+
+/* The kernel forgets a restartable sequence once the thread has run elsewhere, so it must not go on then. */
+static void spin_in_sequence(void)
+{
+    static struct rseq_cs sequence;
+    struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
+    long rounds = 3000000, is_unguarded = false;
+    __asm__ volatile(
+        "lea 1f(%%rip), %%rax\n"
+        "mov %%rax, 8(%[sequence])\n"
+        "movq $(2f - 1f), 16(%[sequence])\n"
+        "lea 4f(%%rip), %%rax\n"
+        "mov %%rax, 24(%[sequence])\n"
+        "mov %[sequence], %[current]\n"
+        "1: cmpq $0, %[current]\n"
+        "je 3f\n"
+        "dec %[rounds]\n"
+        "jnz 1b\n"
+        "2: jmp 4f\n"
+        "3: inc %[is_unguarded]\n"
+        "jmp 4f\n"
+        ".long %c[signature]\n"
+        "4:\n"
+        : [rounds] "+&r"(rounds), [is_unguarded] "+&r"(is_unguarded), [current] "+m"(area->rseq_cs)
+        : [sequence] "r"(&sequence), [signature] "i"(RSEQ_SIG)
+        : "rax", "memory", "cc");
+    assert(!is_unguarded);
 }
 
 /* A signal that is taken before the call is made again leaves it waiting for ever. */
@@ -83,6 +112,8 @@ int main(int argc, char **argv)
             calculate();
         else if (is(argv[1], "malloc"))
             churn(10000);
+        else if (is(argv[1], "sequence"))
+            spin_in_sequence();
         else if (is(argv[1], "sigsuspend"))
             await_signal();
         else if (is(argv[1], "write"))

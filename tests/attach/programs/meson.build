@@ -6,6 +6,7 @@ attach_program_settings = {
 }
 attach_programs = [
   executable('confine', 'confine.c', kwargs: attach_program_settings),
+  executable('cramped', 'cramped.c', kwargs: attach_program_settings),
   executable('locker', 'locker.c', kwargs: attach_program_settings),
   executable('loner', 'loner.c', kwargs: attach_program_settings),
   executable('objects', 'objects.cpp', override_options: as_users_build + ['optimization=0']),

@@ -91,6 +91,28 @@ static void forge_chunk(void)
     page[1] = 8192 | 2;
 }
 
+/* A collector's heap has such words by chance, and is reserved far beyond what is in use. It loses 1 block.
+ */
+static void resemble_chunk(void)
+{
+    kept[0][0] = malloc(1 << 20);
+    kept[0][1] = malloc(1 << 20);
+    kept[0][1] = NULL;
+    size_t *heap = mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mprotect(heap, 8192, PROT_READ | PROT_WRITE) == 0);
+    heap[1] = 0x10000 | 2;
+}
+
+/* The false header covers the true one, so the number of chunks is right. */
+static void hide_chunk(void)
+{
+    char *block = kept[0][0] = malloc(1 << 20);
+    size_t *page = (size_t *)(block - 16 - 4096);
+    REQUIRE(mmap(page, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
+                 0) == page);
+    page[1] = 8192 | 2;
+}
+
 static void hand_to_epoll(void)
 {
     REQUIRE(epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, STDIN_FILENO,
@@ -110,6 +132,10 @@ int main(int argc, char **argv)
         return 0;
     } else if (strcmp(way, "forged") == 0) {
         forge_chunk();
+    } else if (strcmp(way, "resembling") == 0) {
+        resemble_chunk();
+    } else if (strcmp(way, "hiding") == 0) {
+        hide_chunk();
     } else if (strcmp(way, "epoll") == 0) {
         hand_to_epoll();
         free(malloc(200));
