@@ -259,7 +259,7 @@ static gboolean has_frame(const LsRule *rule)
     return FALSE;
 }
 
-/* Reads what follows a "{". NULL after an error, and for rules about something else than leaks. */
+/* Reads what follows a "{". NULL after an error, and for rules about something other than leaks. */
 static LsRule *read_valgrind_rule(Reader *reader)
 {
     guint opening = reader->number;

@@ -139,7 +139,7 @@ static void set_error(const LsDebuginfod *client, int number, GError **error)
     if (client->is_cancelled)
         g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CANCELLED, _("The download was cancelled."));
     else if (number == ENOENT)
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("It is not to be had from %s."), servers);
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("It is not available from %s."), servers);
     else if (number == ETIME)
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT, _("No answer came in time from %s."), servers);
     else
@@ -213,7 +213,7 @@ static gboolean fetch_debug_file(LsDebuginfod *client, const char *build_id, gbo
     if (!file) {
         if (path)
             g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                        _("The server sent something else than the debug file. Delete %s, and try again."),
+                        _("The server sent something other than the debug file. Delete %s, and try again."),
                         path);
         return FALSE;
     }

@@ -21,8 +21,8 @@ gboolean ls_older_walk_try(LsOlderWalk *older, int pid, GArray *threads, const L
     g_autoptr(LsImage) image = ls_live_image_open(pid, threads, &error);
     older->walk = image ? ls_heap_walk(image, &error) : NULL;
     if (!older->walk)
-        older->blind_spot = g_strdup_printf(_("The blocks from before the attaching could not be listed. %s"),
-                                            error->message);
+        older->blind_spot = g_strdup_printf(
+            _("The blocks from before Leakscope attached could not be listed. %s"), error->message);
     else if (older->walk->lacks_mapped_chunks)
         older->blind_spot =
             g_strdup(_("The blocks that have mappings of their own do not match malloc’s count of them, so "
