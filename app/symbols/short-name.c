@@ -73,29 +73,44 @@ static GPtrArray *split(const char *text, const char *separator)
     return parts;
 }
 
-static gboolean is_default_argument(const char *argument, const char *first)
+/* Only the standard library's defaults are known. Its pairs and the like have none. */
+static gboolean has_known_defaults(const char *generic)
 {
-    static const char *const of_first[] = {"std::char_traits<", "std::default_delete<", "std::deque<",
-                                           "std::equal_to<",    "std::hash<",           "std::less<"};
+    static const char *const plain[] = {"std::pair", "std::tuple", "std::variant", NULL};
+    return (g_str_has_prefix(generic, "std::") && !g_strv_contains(plain, generic)) ||
+           g_str_has_prefix(generic, "alloc::") || g_str_has_prefix(generic, "hashbrown::");
+}
+
+static gboolean is_instance(const char *type, const char *generic, const char *argument)
+{
+    g_autofree char *whole = g_strconcat(generic, "<", argument, ">", NULL);
+    return g_str_equal(type, whole);
+}
+
+static gboolean is_default_argument(const char *generic, const char *argument, const char *first)
+{
+    static const char *const of_first[] = {"std::char_traits", "std::default_delete", "std::equal_to",
+                                           "std::hash", "std::less"};
     static const char *const others[] = {"(__gnu_cxx::_Lock_policy)2", "alloc::alloc::Global",
                                          "std::hash::random::RandomState",
                                          "std::collections::hash::map::RandomState", NULL};
+    if (g_str_equal(generic, "std::stack") || g_str_equal(generic, "std::queue"))
+        return is_instance(argument, "std::deque", first);
+    if (g_str_equal(generic, "std::priority_queue") && is_instance(argument, "std::vector", first))
+        return TRUE;
     for (gsize i = 0; i < G_N_ELEMENTS(of_first); i++) {
-        g_autofree char *whole = g_strconcat(of_first[i], first, ">", NULL);
-        if (g_str_equal(argument, whole))
+        if (is_instance(argument, of_first[i], first))
             return TRUE;
     }
     return g_str_has_prefix(argument, "std::allocator<") || g_strv_contains(others, argument);
 }
 
-/* Whether the name that `text` ends in is of a template whose defaults we know. */
-static gboolean ends_in_standard_name(const GString *text)
+static const char *find_last_name(const GString *text)
 {
     const char *name = text->str + text->len;
     while (name > text->str && (is_word_character(name[-1]) || name[-1] == ':'))
         name--;
-    return g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "alloc::") ||
-           g_str_has_prefix(name, "hashbrown::");
+    return name;
 }
 
 static char *shorten_templates(const char *text, int levels);
@@ -111,8 +126,9 @@ static void append_arguments(GString *result, const char *list, int levels)
     for (guint i = 0; i < given->len; i++)
         g_ptr_array_add(whole, shorten_templates(given->pdata[i], levels - 1));
     guint count = whole->len;
-    while (count > 1 && ends_in_standard_name(result) &&
-           is_default_argument(whole->pdata[count - 1], whole->pdata[0]))
+    const char *generic = find_last_name(result);
+    while (count > 1 && has_known_defaults(generic) &&
+           is_default_argument(generic, whole->pdata[count - 1], whole->pdata[0]))
         count--;
     if (count == 1 && g_str_equal(whole->pdata[0], "char") &&
         g_str_has_suffix(result->str, "std::basic_string")) {
@@ -241,8 +257,9 @@ static const char *name_outlined_part(const char *symbol)
 {
     if (strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_outlined"))
         return "{OpenMP region}";
+    /* Rust's older symbols begin as those of C++ do, and have ".." for "::". */
     gboolean is_coroutine =
-        g_str_has_prefix(symbol, "_Z") &&
+        g_str_has_prefix(symbol, "_Z") && !ls_symbol_is_rust(symbol) &&
         (strstr(symbol, ".actor") || strstr(symbol, ".resume") || strstr(symbol, ".destroy"));
     return is_coroutine ? "{coroutine}" : NULL;
 }

@@ -19,6 +19,14 @@ static void test_cpp(void)
          "std::map<std::string, int>::operator[]"},
         {"std::set<int, std::less<void>, std::allocator<int> >::clear()",
          "std::set<int, std::less<void>>::clear"},
+        {"std::map<int, std::deque<int, std::allocator<int> >, std::less<int> >::at(int)",
+         "std::map<int, std::deque<int>>::at"},
+        {"std::pair<int, std::hash<int> >::swap()", "std::pair<int, std::hash<int>>::swap"},
+        {"std::queue<int, std::deque<int> >::pop()", "std::queue<int>::pop"},
+        {"std::priority_queue<int, std::vector<int>, std::less<int> >::pop()",
+         "std::priority_queue<int>::pop"},
+        {"std::priority_queue<int, std::deque<int>, std::less<int> >::pop()",
+         "std::priority_queue<int, std::deque<int>>::pop"},
         {"Heap<int, std::less<int> >::pop()", "Heap<int, std::less<int>>::pop"},
         {"std::__1::unique_ptr<A, std::__1::default_delete<A> >::reset[abi:v15006](A*)",
          "std::unique_ptr<A>::reset"},
@@ -47,6 +55,9 @@ static void test_rust(void)
     assert_name((LsFrame){"demo::main::{{closure}}", RUST}, "demo::main::{closure}");
     assert_name((LsFrame){"demo::call::<fn() -> i32>", RUST}, "demo::call<fn() -> i32>");
     assert_name((LsFrame){"alloc::fmt::format", RUST}, "alloc::fmt::format");
+    assert_name((LsFrame){"<demo::actor::Pool as demo::Job>::run",
+                          "_ZN47_$LT$demo..actor..Pool$u20$as$u20$demo..Job$GT$3run17h0123456789abcdefE"},
+                "demo::actor::Pool::run");
 }
 
 static void test_outlined_code(void)
