@@ -16,6 +16,8 @@ typedef struct {
     LsJson json;
     const LsReport *report;
     const LsProcess *process;
+    GHashTable *indices;   /* of each process in the run's list */
+    guint share_of_frames; /* of each process whose stacks are listed */
     guint most_frames;     /* of its sites */
     const guint8 *chained; /* for each of its stacks, whether a chain is listed even without a leak */
     GPtrArray *frames;     /* the JSON of each frame, once it has been needed */
@@ -133,9 +135,9 @@ static void write_finding(Writer *writer, gconstpointer element)
     write_leak(writer, &group->sum);
     ls_json_count(&writer->json, "stacks", group->n_stacks);
     ls_json_open(&writer->json, "processes", '[');
-    for (guint i = 0, index = 0; i < group->processes->len; i++) {
-        g_ptr_array_find(writer->report->snapshot->processes, group->processes->pdata[i], &index);
-        ls_json_count(&writer->json, NULL, index);
+    for (guint i = 0; i < group->processes->len; i++) {
+        gpointer index = g_hash_table_lookup(writer->indices, group->processes->pdata[i]);
+        ls_json_count(&writer->json, NULL, GPOINTER_TO_UINT(index));
     }
     ls_json_close(&writer->json, ']');
 }
@@ -437,7 +439,8 @@ static void write_process(Writer *writer, const LsProcess *process)
 {
     LsJson *json = &writer->json;
     writer->process = process;
-    writer->most_frames = ls_count_listed_frames(writer->report->snapshot, process);
+    writer->most_frames =
+        ls_has_listed_stacks(writer->report->snapshot, process) ? writer->share_of_frames : 0;
     ls_json_open(json, NULL, '{');
     write_identity(json, process);
     write_heap(json, &process->status.heap);
@@ -469,7 +472,14 @@ void ls_write_json(const LsReport *report)
     const LsSnapshot *snapshot = report->snapshot;
     g_autoptr(GPtrArray) frames = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(frames, (int)report->symbols->frames->len);
-    Writer writer = {.json = {report->out}, .report = report, .frames = frames};
+    g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < snapshot->processes->len; i++)
+        g_hash_table_insert(indices, snapshot->processes->pdata[i], GUINT_TO_POINTER(i));
+    Writer writer = {.json = {report->out},
+                     .report = report,
+                     .indices = indices,
+                     .share_of_frames = ls_count_listed_frames(snapshot),
+                     .frames = frames};
     LsJson *json = &writer.json;
 
     ls_json_open(json, NULL, '{');

@@ -40,18 +40,26 @@ static gint largest_first(gconstpointer one, gconstpointer other)
     return (a->share < b->share) - (a->share > b->share);
 }
 
-guint ls_count_listed_frames(const LsSnapshot *snapshot, const LsProcess *process)
+static gboolean is_about_leaks(const LsSnapshot *snapshot)
 {
-    if (!snapshot->leak_check || snapshot->profile != LS_PROFILE_MEMORY)
+    return snapshot->leak_check && snapshot->profile == LS_PROFILE_MEMORY;
+}
+
+guint ls_count_listed_frames(const LsSnapshot *snapshot)
+{
+    if (!is_about_leaks(snapshot))
         return FRAMES_OF_PROFILE;
-    if (ls_process_is_system_tool(snapshot, process))
-        return 0;
-    guint n_sharing = 1;
+    guint n_sharing = 0;
     for (guint i = 0; i < snapshot->processes->len; i++) {
-        const LsProcess *other = snapshot->processes->pdata[i];
-        n_sharing += other != process && !other->status.bystander && other->buckets->len;
+        const LsProcess *process = snapshot->processes->pdata[i];
+        n_sharing += !process->status.bystander && process->buckets->len;
     }
-    return MAX(FRAMES_BESIDE_LEAKS / n_sharing, 1);
+    return MAX(FRAMES_BESIDE_LEAKS / MAX(n_sharing, 1), 1);
+}
+
+gboolean ls_has_listed_stacks(const LsSnapshot *snapshot, const LsProcess *process)
+{
+    return !is_about_leaks(snapshot) || !ls_process_is_system_tool(snapshot, process);
 }
 
 guint8 *ls_choose_stacks(const LsProcess *process, LsMeasure measure, guint most_frames)
