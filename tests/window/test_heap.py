@@ -143,7 +143,7 @@ class Live(ViewTest):
         app.click('Types')
         app.click('Find the Types')
         app.see('At check 1')
-        app.row('Types', '100.0 kB\t100', 'struct Jar')
+        app.row('Types', '100.0 kB\t100\tstruct Jar')
 
     def test_holders_are_found_on_request(self):
         app = self.run_hoard('Heap', 'rinse')

@@ -1,7 +1,9 @@
 """The Timeline, Map, Growth and Compare pages."""
 
+import subprocess
+
 from desktop import xdotool
-from driver import main
+from driver import BUILD, main
 from views import ViewTest, expect_description, expect_functions, expect_selected, focus_drawing, search
 
 
@@ -126,6 +128,20 @@ class Compare(ViewTest):
         app.see('tree.c:')
         search(app, 'cache_insert')
         expect_functions(app, 'Changes at each site', 'entry_new')
+
+    def test_names_are_short(self):
+        self.write('a.cpp', 'void *fill(int, long) { return new int; }\nint main() { fill(1, 2); }\n')
+        subprocess.check_call(['g++', '-g', 'a.cpp'], cwd=self.folder)
+        subprocess.run([BUILD / 'app/cli/leakscope-cli', 'run', '--output', 'a.leakscope', './a.out'],
+                       cwd=self.folder, capture_output=True, check=False)
+        app = self.open_sample('Heap')
+        self.compare(app, self.folder / 'a.leakscope')
+        app.see('From a.leakscope')
+        app.click('Swap')
+        for view, table in ('Lost Memory', 'in lost memory'), ('Peak and Allocations', 'at each site'):
+            app.click(view)
+            app.row(f'Changes {table}', 'fill', 'a.cpp:1')
+            self.assertNotIn('fill(', str(app.rows(f'Changes {table}')))
 
     def test_captures_that_cannot_be_compared(self):
         app = self.open_sample('Heap')

@@ -47,6 +47,11 @@ static GPtrArray *frames_of(const LsDiffEntry *entry)
     return ls_stack_frames(entry->snapshot->symbols, entry->process->stacks, entry->stack);
 }
 
+static char *name_site(const LsDiffEntry *entry)
+{
+    return ls_format_function(entry->snapshot->symbols, entry->site);
+}
+
 static char *leak_detail(gpointer comparison, gpointer item)
 {
     const LsDiffEntry *entry = item;
@@ -110,7 +115,7 @@ static char *leak_text(gpointer comparison, gpointer item, guint column)
 {
     const LsDiffEntry *entry = item;
     if (column == LEAK_SITE)
-        return ls_text_safe(entry->function);
+        return name_site(entry);
     if (column == CHANGE && (entry->finding || entry->verdict == LS_VERDICT_POSSIBLE))
         return g_strdup(entry->finding ? _("Growing") : _("Possible"));
     if (column == CHANGE)
@@ -165,7 +170,7 @@ static double site_value(gpointer comparison, gpointer item, guint column)
 static char *site_text(gpointer comparison, gpointer item, guint column)
 {
     if (column == SITE)
-        return ls_text_safe(((LsDiffEntry *)item)->function);
+        return name_site(item);
     return ls_format_change(column == ALLOCATIONS ? ls_format_count : ls_format_size,
                             site_value(comparison, item, column));
 }

@@ -194,6 +194,7 @@ static void refresh(LsHeapPage *self)
         gtk_label_set_text(self->summary, summary);
         ls_explain_no_types(ls_row_table_get_empty_state(self->types), self->state,
                             ls_check_request_is_busy(self->request) ? NULL : "types.find");
+        ls_type_table_fit_columns(self->types, analysis->process);
         ls_row_table_show(self->types, ls_site_list_new(analysis, query.filter, query.filter_field));
     } else if (is_shown(self, self->sizes)) {
         ls_row_table_show(self->sizes, ls_analysis_ref(analysis));

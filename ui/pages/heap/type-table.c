@@ -70,6 +70,14 @@ const LsTableKind ls_type_table = {
     .matches = matches,
 };
 
+void ls_type_table_fit_columns(LsRowTable *table, const LsProcess *process)
+{
+    const LsCheck *check = ls_process_last_check(process);
+    for (int column = BLOCKS_CHANGE; column <= BYTES_CHANGE; column++)
+        gtk_tree_view_column_set_visible(gtk_tree_view_get_column(ls_row_table_get_view(table), column),
+                                         check && check->types_base);
+}
+
 char *ls_describe_types(const LsProcess *process)
 {
     const LsCheck *check = ls_process_last_check(process);

@@ -222,18 +222,29 @@ static void draw_number(const LsCanvas *canvas, guint band, double x, double mid
     ls_canvas_text(canvas, number, x, middle - canvas->line_height / 2.0, 0.5, -1);
 }
 
+/* Of the band's lower edge, which runs straight from point to point. */
+static double edge_at(const LsTimelinePlot *plot, const LsPlotFrame *frame, guint band, double x)
+{
+    const GArray *timeline = plot->analysis->process->timeline;
+    guint near = ls_timeline_nearest(timeline, ls_plot_frame_time(frame, x));
+    double near_x = x_of(plot, frame, near), height = (double)height_at(plot, band, near);
+    guint far = near_x < x ? MIN(near + 1, timeline->len - 1) : MAX(near, 1) - 1;
+    double span = x_of(plot, frame, far) - near_x;
+    if (span != 0)
+        height += ((double)height_at(plot, band, far) - height) * (x - near_x) / span;
+    return y_of(frame, height);
+}
+
 /* Where the band has most room for it, if it has enough. */
 static void number_band(const LsTimelinePlot *plot, const LsCanvas *canvas, const LsPlotFrame *frame,
                         guint band)
 {
     double best_room = canvas->line_height * 0.7, best_x = -1, best_y = 0;
     for (int x = frame->area.x + 2 * GAP; x < frame->area.x + frame->area.width - GAP; x += 2 * GAP) {
-        const GArray *timeline = plot->analysis->process->timeline;
-        guint last = ls_timeline_nearest(timeline, ls_plot_frame_time(frame, x + GAP));
         double floor_y = G_MAXDOUBLE, ceiling_y = 0;
-        for (guint i = ls_timeline_nearest(timeline, ls_plot_frame_time(frame, x - GAP)); i <= last; i++) {
-            floor_y = fmin(floor_y, y_of(frame, (double)height_at(plot, band, i)));
-            ceiling_y = fmax(ceiling_y, y_of(frame, (double)height_at(plot, band + 1, i)));
+        for (int at = x - GAP; at <= x + GAP; at++) {
+            floor_y = fmin(floor_y, edge_at(plot, frame, band, at));
+            ceiling_y = fmax(ceiling_y, edge_at(plot, frame, band + 1, at));
         }
         if (floor_y - ceiling_y > best_room) {
             best_room = floor_y - ceiling_y;
