@@ -474,13 +474,20 @@ static void speak_of_run(const LsSnapshot *snapshot, const LsBlame *blame, const
                                 : g_strdup_printf("%s — %s", name, diagnosis->sentence));
 }
 
+/* Such as a make that found nothing to do. One that was attached to is what the user asked about. */
+static gboolean is_clean_bystander(const LsProcess *process)
+{
+    return process->status.bystander && !process->older_blocks && ls_process_is_fully_checked(process) &&
+           !ls_process_fails(process, LS_FAIL_ON_POSSIBLE);
+}
+
 /* The leaks of system tools are no news, but that nothing else ran is. */
 static LsDiagnosis *diagnose_system_tools(const LsSnapshot *snapshot)
 {
     for (guint i = 0; i < snapshot->processes->len; i++) {
         const LsProcess *process = snapshot->processes->pdata[i];
-        if (!ls_process_is_system_tool(snapshot, process) || process->status.state == LS_PROCESS_RUNNING ||
-            ls_process_is_growing(process))
+        gboolean is_tool = ls_process_is_system_tool(snapshot, process) || is_clean_bystander(process);
+        if (!is_tool || process->status.state == LS_PROCESS_RUNNING || ls_process_is_growing(process))
             return NULL;
     }
     return new_plain_diagnosis(&(Context){snapshot, snapshot->processes->pdata[0]}, LS_DIAGNOSIS_NO_LEAKS,

@@ -113,17 +113,22 @@ gboolean ls_snapshot_has_checks(const LsSnapshot *snapshot)
     return snapshot->leak_check && !ls_profile_is_sampled(snapshot->profile);
 }
 
-int ls_snapshot_judge(const LsSnapshot *snapshot, LsFailOn fail_on)
+gboolean ls_snapshot_is_in_doubt(const LsSnapshot *snapshot)
 {
-    int status = 0;
     for (guint i = 0; i < snapshot->processes->len; i++) {
         const LsProcess *process = g_ptr_array_index(snapshot->processes, i);
-        if (process->status.bystander)
-            continue;
-        if (ls_process_fails(process, fail_on))
-            return LS_EXIT_LOST;
-        if (ls_process_is_in_doubt(snapshot, process))
-            status = LS_EXIT_FAILED;
+        if (!process->status.bystander && ls_process_is_in_doubt(snapshot, process))
+            return TRUE;
     }
-    return status;
+    return FALSE;
+}
+
+int ls_snapshot_judge(const LsSnapshot *snapshot, LsFailOn fail_on)
+{
+    for (guint i = 0; i < snapshot->processes->len; i++) {
+        const LsProcess *process = g_ptr_array_index(snapshot->processes, i);
+        if (!process->status.bystander && ls_process_fails(process, fail_on))
+            return LS_EXIT_LOST;
+    }
+    return ls_snapshot_is_in_doubt(snapshot) ? LS_EXIT_FAILED : 0;
 }

@@ -47,5 +47,8 @@ GArray *ls_checks_list_suppressed(const LsCheck *const *checks, guint n_checks);
 
 gboolean ls_snapshot_has_checks(const LsSnapshot *snapshot);
 
+/* Whether any process but a bystander is. */
+gboolean ls_snapshot_is_in_doubt(const LsSnapshot *snapshot);
+
 /* LS_EXIT_LOST, LS_EXIT_FAILED or 0, whatever the program's own status. Bystanders do not count. */
 int ls_snapshot_judge(const LsSnapshot *snapshot, LsFailOn fail_on);

@@ -145,7 +145,7 @@ int ls_run_report(const LsRun *run, const LsSnapshot *snapshot)
     if (snapshot->exit_status)
         return snapshot->exit_status;
     if (status == LS_EXIT_LOST && run->error_exitcode == 0)
-        status = 0;
+        status = ls_snapshot_is_in_doubt(snapshot) ? LS_EXIT_FAILED : 0;
     return status || saved ? status : LS_EXIT_FAILED;
 }
 

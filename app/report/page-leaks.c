@@ -234,7 +234,8 @@ void ls_page_add_system_tools(LsPage *page)
     LsAmount lost = {0};
     for (guint i = 0; i < snapshot->processes->len; i++) {
         LsProcess *process = snapshot->processes->pdata[i];
-        if (ls_process_is_system_tool(snapshot, process) && ls_process_lost(process).blocks) {
+        /* Also one whose leaks are listed. The section of a lone process says as much. */
+        if (process->status.bystander && snapshot->processes->len > 1 && ls_process_lost(process).blocks) {
             ls_amount_add(&lost, ls_process_lost(process));
             g_ptr_array_add(tools, process);
         }

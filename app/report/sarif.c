@@ -34,14 +34,19 @@ typedef struct {
     const LsExplanation *explanation; /* or NULL */
 } Result;
 
-/* Readers take brackets for a link, and braces for an argument. */
+/* Readers take brackets for a link, and braces for an argument. Backslashes before a bracket would undo its
+ * escape. */
 static void write_message(LsJson *json, const char *key, const char *safe)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    gsize n_backslashes = 0;
     for (const char *at = safe; *at; at++) {
-        if (strchr("[]{}", *at))
-            g_string_append_c(text, strchr("[]", *at) ? '\\' : *at);
+        for (gsize i = 0; strchr("[]", *at) && i <= n_backslashes; i++)
+            g_string_append_c(text, '\\');
+        if (strchr("{}", *at))
+            g_string_append_c(text, *at);
         g_string_append_c(text, *at);
+        n_backslashes = *at == '\\' ? n_backslashes + 1 : 0;
     }
     ls_json_open(json, key, '{');
     ls_json_string(json, "text", text->str);

@@ -48,6 +48,8 @@ static void test_error_exitcode(void)
     assert_status(ARGS("--error-exitcode", "42"), ARGS("./orders", "lose", "fail"), 42);
     assert_status(ARGS("--error-exitcode", "42"), ARGS("./orders", "fail"), 7);
     assert_status(ARGS("--error-exitcode", "0"), ARGS("./orders", "lose"), 0);
+    assert_status(ARGS("--error-exitcode", "0"), ARGS("sh", "-c", "./orders lose; ./orders grow kill; true"),
+                  125);
 }
 
 static void test_suite_under_make(void)
@@ -70,6 +72,14 @@ static void test_suite_under_make(void)
     g_assert_cmpuint(cli_length(run->process, "sites"), ==, 0);
     g_assert_cmpint(cli_int(run->process, "sites_omitted.allocations"), ==,
                     cli_int(run->process, "heap.allocations"));
+}
+
+static void test_suite_that_runs_nothing(void)
+{
+    scratch_write("Makefile", "check:\n");
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS("make", "check"));
+    cli_assert_status(run, 0);
+    cli_assert_contains(run->err, "only system tools ran");
 }
 
 static void test_refusals_come_before_the_run(void)
@@ -249,5 +259,6 @@ int main(int argc, char **argv)
     scratch_add_test("/run/symbols-later", test_symbols_later);
     scratch_add_test("/run/error-exitcode", test_error_exitcode);
     scratch_add_test("/run/suite-under-make", test_suite_under_make);
+    scratch_add_test("/run/suite-that-runs-nothing", test_suite_that_runs_nothing);
     return g_test_run();
 }

@@ -178,6 +178,19 @@ static void test_clean_run_is_short(void)
     g_assert_true(g_str_has_prefix(tools, "No leaks of yours were found, but only system tools ran.\n"));
 }
 
+static void test_tool_that_replaced_the_shell(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    LsProcess *shell = made_up_process(snapshot, "sh");
+    LsProcess *tool = add_leaky(snapshot, "sort", "main@@/usr/bin/sort", 8);
+    shell->status.state = LS_PROCESS_REPLACED;
+    shell->status.bystander = tool->status.bystander = TRUE;
+    tool->status.pid = shell->status.pid;
+    g_autofree char *text = report_to_text(snapshot, LS_FORMAT_TEXT);
+    cli_assert_contains(text, "\nLost: 8 bytes");
+    cli_assert_contains(text, "which does not set the exit status: sort\n");
+}
+
 #define IN_VECTOR "@/usr/include/c++/12/bits/stl_vector.h:7"
 
 static void test_standard_library_is_folded(void)
@@ -195,6 +208,15 @@ static void test_standard_library_is_folded(void)
                         "title=\"std::vector&lt;S,std::allocator&lt;S&gt;&gt;::push_back(S&amp;&amp;)\">"
                         "std::vector&lt;S&gt;::push_back (+2 inner frames)</summary>");
     cli_assert_contains(page, ">std::grow (stl_vector.h:7)<");
+}
+
+static void test_sarif_makes_no_link(void)
+{
+    g_autoptr(LsSnapshot) snapshot = made_up_snapshot();
+    add_leaky(snapshot, "demo", "main@a\\[b](c).c:4", 8);
+    g_autofree char *log = report_to_text(snapshot, LS_FORMAT_SARIF);
+    /* JSON doubles each backslash once more. */
+    cli_assert_contains(log, "(a\\\\\\\\\\\\[b\\\\](c).c:4)");
 }
 
 static void test_incomplete_is_never_clean(void)
@@ -259,7 +281,9 @@ int main(int argc, char **argv)
     g_test_add_func("/text-report/different-drops-stay-apart", test_different_drops_stay_apart);
     g_test_add_func("/text-report/many-sites-fit-a-screen", test_many_sites_fit_a_screen);
     g_test_add_func("/text-report/clean-run-is-short", test_clean_run_is_short);
+    g_test_add_func("/text-report/tool-that-replaced-the-shell", test_tool_that_replaced_the_shell);
     g_test_add_func("/text-report/standard-library-is-folded", test_standard_library_is_folded);
+    g_test_add_func("/text-report/sarif-makes-no-link", test_sarif_makes_no_link);
     g_test_add_func("/text-report/incomplete-is-never-clean", test_incomplete_is_never_clean);
     g_test_add_func("/text-report/accesses", test_accesses);
     g_test_add_func("/text-report/exit-status", test_exit_status);
