@@ -24,7 +24,7 @@ struct LsChecker {
     LsAskParent ask_parent;
     gpointer parent;
 
-    GRecMutex check_lock; /* held throughout a check, and taken before `results_lock` */
+    GMutex check_lock; /* held throughout a check, and taken before `results_lock` */
     LsGrowthTracker *growth_tracker;
     LsSites *sites;
     LsCheck *types_base; /* the mark, or else the first check with types; or NULL */
@@ -53,7 +53,6 @@ LsChecker *ls_checker_new(LsRun *run, int pid, LsProcessRules *rules)
         .marks = g_array_new(FALSE, FALSE, sizeof(LsCheckMark)),
         .growth = ls_growth_array_new(),
     };
-    g_rec_mutex_init(&checker->check_lock);
     return checker;
 }
 
@@ -65,10 +64,10 @@ void ls_checker_set_parent(LsChecker *checker, LsAskParent ask, gpointer parent)
 
 void ls_checker_close(LsChecker *checker, gboolean has_forked)
 {
-    g_rec_mutex_lock(&checker->check_lock);
+    g_mutex_lock(&checker->check_lock);
     if (!has_forked)
         g_clear_pointer(&checker->for_children.blocks, g_array_unref);
-    g_rec_mutex_unlock(&checker->check_lock);
+    g_mutex_unlock(&checker->check_lock);
     g_clear_pointer(&checker->growth_tracker, ls_growth_tracker_free);
     g_clear_pointer(&checker->sites, ls_sites_free);
     g_clear_pointer(&checker->types_base, ls_check_unref);
@@ -83,7 +82,6 @@ void ls_checker_free(LsChecker *checker)
     g_ptr_array_unref(checker->checks);
     g_array_unref(checker->marks);
     g_array_unref(checker->growth);
-    g_rec_mutex_clear(&checker->check_lock);
     g_free(checker);
 }
 
@@ -303,7 +301,8 @@ static gboolean run_check(LsCheckJob *job, LsCheckFlags flags)
 LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigger, LsCheckFlags flags,
                           const LsRequest *request)
 {
-    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&checker->check_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker =
+        flags & LS_CHECK_HAS_LOCK ? NULL : g_mutex_locker_new(&checker->check_lock);
     LsRun *run = checker->run;
     if (checker->has_made_last_check) {
         if (ls_trigger_ends_process(trigger))
@@ -327,12 +326,12 @@ LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigge
 
 gboolean ls_checker_try_lock(LsChecker *checker)
 {
-    return g_rec_mutex_trylock(&checker->check_lock);
+    return g_mutex_trylock(&checker->check_lock);
 }
 
 void ls_checker_unlock(LsChecker *checker)
 {
-    g_rec_mutex_unlock(&checker->check_lock);
+    g_mutex_unlock(&checker->check_lock);
 }
 
 typedef struct {
@@ -370,7 +369,7 @@ static gboolean check_for_child(LsChecker *checker, LsReader *reader, Question q
 
 gboolean ls_checker_confirm_dropped(LsChecker *checker, LsReader *reader, const LsFork *fork, GArray *dropped)
 {
-    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&checker->check_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
     LsLostBlocks known = checker->for_children;
     if (known.blocks)
         ls_dropped_remove_unreached(dropped, known.blocks);
@@ -416,7 +415,7 @@ LsLostBlocks ls_checker_export(LsChecker *checker, LsProcess *process)
 
 gboolean ls_checker_find_holders(LsChecker *checker, guint64 address, LsChain *chain, GError **error)
 {
-    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&checker->check_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->check_lock);
     const LsScan *scan = checker->last_scan;
     guint32 block = scan ? ls_graph_find_block(scan->graph, address) : LS_NO_BLOCK;
     if (block == LS_NO_BLOCK) {

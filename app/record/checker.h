@@ -10,6 +10,7 @@ typedef enum {
     LS_CHECK_FIND_HOLDERS = 1 << 0,
     LS_CHECK_MARK = 1 << 1,
     LS_CHECK_KEEP_GRAPH = 1 << 2, /* for ls_checker_find_holders() */
+    LS_CHECK_HAS_LOCK = 1 << 3,   /* from ls_checker_try_lock() */
 } LsCheckFlags;
 
 typedef struct LsChecker LsChecker;

@@ -378,7 +378,7 @@ static void measure(LsRecording *recording, gpointer unused)
     ls_recording_measure(recording);
 }
 
-static void answer_request(LsRecorder *recorder, const LsRequest *request)
+static void answer_request(LsRecorder *recorder, const LsRequest *request, LsCheckFlags flags)
 {
     static const LsTrigger triggers[] = {
         [LS_REQUEST_CHECK] = LS_TRIGGER_PROGRAM,
@@ -408,7 +408,7 @@ static void answer_request(LsRecorder *recorder, const LsRequest *request)
         ls_accesses_keep(recorder->reader);
     if (run->options->leak_check) {
         g_autoptr(LsCheck) check =
-            make_check(recorder, trigger, purpose == LS_PURPOSE_MARK ? LS_CHECK_MARK : 0, request);
+            make_check(recorder, trigger, flags | (purpose == LS_PURPOSE_MARK ? LS_CHECK_MARK : 0), request);
         if (!is_final)
             ls_stream_answer(request, check && check->totals[LS_VERDICT_LOST].blocks);
         return;
@@ -428,7 +428,7 @@ static gpointer run_request_task(gpointer data)
     g_autofree RequestTask *task = data;
     g_autoptr(LsRecorder) recorder = task->recorder;
     g_autofree LsRequest *request = task->request;
-    answer_request(recorder, request);
+    answer_request(recorder, request, 0);
     end_task(recorder);
     return NULL;
 }
@@ -459,7 +459,7 @@ static void try_last_check_at_once(LsRecorder *recorder, LsRecording *recording)
         !ls_checker_try_lock(recorder->checker))
         return;
     g_autofree LsRequest *request = g_queue_pop_head(requests);
-    answer_request(recorder, request);
+    answer_request(recorder, request, LS_CHECK_HAS_LOCK);
     ls_checker_unlock(recorder->checker);
 }
 

@@ -1,5 +1,6 @@
 /* Whether there is room for a frozen copy, on made-up systems. */
 #include "process/headroom.h"
+#include "support/scratch.h"
 
 #include <glib/gstdio.h>
 
@@ -50,7 +51,7 @@ static void write_files(const char *root, const char *const *files)
 static void test_case(gconstpointer data)
 {
     const Case *system = data;
-    const char *root = g_get_user_cache_dir();
+    const char *root = ".";
     write_files(root, (const char *[]){
                           "proc/meminfo", "MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n", "proc/loadavg",
                           "0.10 0.20 0.30 2/300 4567\n", "proc/sys/vm/overcommit_memory", "0\n",
@@ -62,10 +63,10 @@ static void test_case(gconstpointer data)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *path = g_strconcat("/headroom/", cases[i].name, NULL);
-        g_test_add_data_func(path, &cases[i], test_case);
+        scratch_add_data_test(path, test_case, &cases[i]);
     }
     return g_test_run();
 }
