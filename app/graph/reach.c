@@ -22,6 +22,12 @@ typedef struct {
     guint32 head, tail, capacity;
 } Queue;
 
+static void clear_search(gpointer data)
+{
+    g_mutex_clear(&((Search *)data)->lock);
+    g_cond_clear(&((Search *)data)->done);
+}
+
 static Queue *new_queue(Search *search, const guint32 *blocks, guint32 count)
 {
     return g_memdup2(
@@ -83,7 +89,7 @@ static gpointer work_off(gpointer data)
     if (--search->n_queues == 0)
         g_cond_signal(&search->done);
     g_mutex_unlock(&search->lock);
-    g_atomic_rc_box_release(search);
+    g_atomic_rc_box_release_full(search, clear_search);
     return NULL;
 }
 
@@ -99,5 +105,5 @@ void ls_spread_from_roots(const LsGraph *graph, guint8 *states, guint8 unreached
     while (search->n_queues)
         g_cond_wait(&search->done, &search->lock);
     g_mutex_unlock(&search->lock);
-    g_atomic_rc_box_release(search);
+    g_atomic_rc_box_release_full(search, clear_search);
 }

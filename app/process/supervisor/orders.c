@@ -211,11 +211,23 @@ static void stop_following(pid_t pid)
     continue_after(0);
 }
 
+/* Like poll() without a limit. A copy comes to cost as much memory as the program changes, so it does not
+ * wait for a paused app. */
+static bool await_either(struct pollfd sources[2])
+{
+    int count;
+    while ((count = poll(sources, 2, ls_copies_exist() ? PAUSED_APP_MS : -1)) == 0) {
+        if (is_app_paused())
+            ls_copies_kill();
+    }
+    return count > 0;
+}
+
 /* However long the app is paused, a process that is being followed needs its stops to be reaped. */
 static void reap_until_ready(short event)
 {
     struct pollfd sources[] = {{orders_socket, event}, {child_signals, POLLIN}};
-    while (poll(sources, 2, -1) > 0 && !sources[0].revents)
+    while (await_either(sources) && !sources[0].revents)
         reap();
 }
 
@@ -267,12 +279,10 @@ void ls_serve_orders(pid_t parent, int socket, bool has_launched)
     timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT},
                  &wake_timer);
     struct pollfd sources[] = {{child_signals, POLLIN}, {orders_socket, POLLIN}};
-    while ((reap() || (!has_launched && sources[1].fd >= 0)) &&
-           poll(sources, 2, ls_copies_exist() ? PAUSED_APP_MS : -1) >= 0) {
+    while ((reap() || (!has_launched && sources[1].fd >= 0)) && await_either(sources)) {
         if (sources[1].revents && !take_order())
             sources[1].fd = -1;
-        /* A copy comes to cost as much memory as the program changes. */
-        if (ls_copies_exist() && (sources[1].fd < 0 || is_app_paused()))
+        if (sources[1].fd < 0)
             ls_copies_kill();
     }
     stop_following(0);
