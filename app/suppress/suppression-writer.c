@@ -19,7 +19,8 @@ static void append_line(GString *text, const char *key, const char *value)
         gboolean plain = g_ascii_isprint(value[i]) ? !special : unicode && !g_ascii_iscntrl(value[i]);
         g_string_append_c(text, plain ? value[i] : '?');
     }
-    g_string_append(text, length > LONGEST_VALUE || !length ? "*\n" : "\n");
+    gboolean is_keyword = g_str_equal(value, "(below main)") || g_str_equal(value, "UnknownInlinedFun");
+    g_string_append(text, length > LONGEST_VALUE || !length || is_keyword ? "*\n" : "\n");
 }
 
 static void append_frame(GString *text, const LsSymbols *symbols, const LsFrame *frame)

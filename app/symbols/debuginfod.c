@@ -12,19 +12,27 @@
 /* The library brings curl and some thirty others, so it is opened only when it is needed. */
 #define LIBRARY "libdebuginfod.so.1"
 
-enum { LONGEST_BUILD_ID = 128 };
+enum { LONGEST_BUILD_ID = 128, PROGRESS_MS = 200, CANCEL_MS = 1500 };
 
 struct LsDebuginfod {
-    void *handle;
-    int (*find_debuginfo)(void *handle, const char *build_id, int binary_length, char **path);
-    int (*find_source)(void *handle, const char *build_id, int binary_length, const char *file, char **path);
-    void (*end)(void *handle);
+    void *library;
     LsTransferFunc progress;
     gpointer data;
     gboolean is_cancelled;
 };
 
-static _Thread_local LsDebuginfod *busy_client;
+/* One download, on a thread of its own: version 0.192 cannot be cancelled until a server has answered. */
+typedef struct {
+    void *library;
+    char *build_id, *file;
+    _Atomic long bytes, total;
+    gint is_cancelled;
+    GAsyncQueue *done; /* gets the transfer itself */
+    int result;        /* a descriptor that has been closed, or minus an errno */
+    char *path;
+} Transfer;
+
+static _Thread_local Transfer *own_transfer;
 
 /* A build id, with a source's path after it -> the path in the cache, or NULL. Entries are never freed. */
 static GHashTable *downloads;
@@ -72,14 +80,6 @@ const char *ls_debuginfod_get_servers(void)
     return servers && servers[strspn(servers, " ")] ? servers : NULL;
 }
 
-static int report_progress(void *handle, long bytes, long total)
-{
-    LsDebuginfod *client = busy_client;
-    /* Before a server has answered, the library counts something else. */
-    client->is_cancelled |= !client->progress(total > 0 ? bytes : 0, MAX(total, 0), client->data);
-    return client->is_cancelled;
-}
-
 LsDebuginfod *ls_debuginfod_new(LsTransferFunc progress, gpointer data, GError **error)
 {
     if (!ls_debuginfod_get_servers()) {
@@ -89,28 +89,18 @@ LsDebuginfod *ls_debuginfod_new(LsTransferFunc progress, gpointer data, GError *
         return NULL;
     }
     void *library = dlopen(LIBRARY, RTLD_NOW);
-    void *(*begin)(void) = library ? dlsym(library, "debuginfod_begin") : NULL;
-    void *handle = begin ? begin() : NULL;
-    if (!handle) {
+    if (!library) {
         g_set_error(error, LS_ERROR, LS_ERROR_FAILED,
                     _("Downloads need %s, which could not be loaded. Install the package libdebuginfod1."),
                     LIBRARY);
         return NULL;
     }
-    void (*set_progress)(void *, int (*)(void *, long, long)) = dlsym(library, "debuginfod_set_progressfn");
-    set_progress(handle, report_progress);
-    LsDebuginfod client = {handle,
-                           dlsym(library, "debuginfod_find_debuginfo"),
-                           dlsym(library, "debuginfod_find_source"),
-                           dlsym(library, "debuginfod_end"),
-                           progress,
-                           data};
+    LsDebuginfod client = {library, progress, data};
     return g_memdup2(&client, sizeof client);
 }
 
 void ls_debuginfod_free(LsDebuginfod *client)
 {
-    client->end(client->handle);
     g_free(client);
 }
 
@@ -172,22 +162,80 @@ static void forget_misses(const char *build_id)
     }
 }
 
+static int note_progress(void *handle, long bytes, long total)
+{
+    /* Before a server has answered, the library counts something else. */
+    own_transfer->bytes = total > 0 ? bytes : 0;
+    own_transfer->total = MAX(total, 0);
+    return g_atomic_int_get(&own_transfer->is_cancelled);
+}
+
+static void clear_transfer(gpointer data)
+{
+    Transfer *transfer = data;
+    g_free(transfer->build_id);
+    g_free(transfer->file);
+    g_free(transfer->path);
+    g_async_queue_unref(transfer->done);
+}
+
+static gpointer run_transfer(gpointer data)
+{
+    Transfer *transfer = own_transfer = data;
+    void *(*begin)(void) = dlsym(transfer->library, "debuginfod_begin");
+    void (*set_progress)(void *, int (*)(void *, long, long)) =
+        dlsym(transfer->library, "debuginfod_set_progressfn");
+    int (*find_debuginfo)(void *, const char *, int, char **) =
+        dlsym(transfer->library, "debuginfod_find_debuginfo");
+    int (*find_source)(void *, const char *, int, const char *, char **) =
+        dlsym(transfer->library, "debuginfod_find_source");
+    void (*end)(void *) = dlsym(transfer->library, "debuginfod_end");
+    void *handle = begin();
+    transfer->result = -ENOMEM;
+    if (handle) {
+        set_progress(handle, note_progress);
+        transfer->result = transfer->file
+                               ? find_source(handle, transfer->build_id, 0, transfer->file, &transfer->path)
+                               : find_debuginfo(handle, transfer->build_id, 0, &transfer->path);
+        end(handle);
+    }
+    if (transfer->result >= 0)
+        close(transfer->result);
+    else if (transfer->result == -ENOENT && g_atomic_int_get(&transfer->is_cancelled))
+        forget_misses(transfer->build_id);
+    g_async_queue_push(transfer->done, transfer);
+    g_atomic_rc_box_release_full(transfer, clear_transfer);
+    return NULL;
+}
+
+/* Returns FALSE if it was cancelled, and is left to end by itself. */
+static gboolean await_transfer(LsDebuginfod *client, Transfer *transfer)
+{
+    do {
+        if (g_async_queue_timeout_pop(transfer->done, PROGRESS_MS * G_TIME_SPAN_MILLISECOND))
+            return TRUE;
+    } while (client->progress(transfer->bytes, transfer->total, client->data));
+    client->is_cancelled = TRUE;
+    g_atomic_int_set(&transfer->is_cancelled, TRUE);
+    return g_async_queue_timeout_pop(transfer->done, CANCEL_MS * G_TIME_SPAN_MILLISECOND) != NULL;
+}
+
 /* `file` is NULL for the debug file. Returns the path in the cache. */
 static char *fetch(LsDebuginfod *client, const char *build_id, const char *file, GError **error)
 {
-    char *path = NULL;
-    int fd = -ENOENT;
-    busy_client = client;
-    if (!client->is_cancelled &&
-        (file ? ls_debuginfod_can_name_source(build_id, file) : is_build_id(build_id)))
-        fd = file ? client->find_source(client->handle, build_id, 0, file, &path)
-                  : client->find_debuginfo(client->handle, build_id, 0, &path);
-    if (client->is_cancelled && fd == -ENOENT && is_build_id(build_id))
-        forget_misses(build_id);
-    if (fd >= 0)
-        close(fd);
-    else
-        set_error(client, -fd, error);
+    if (client->is_cancelled ||
+        !(file ? ls_debuginfod_can_name_source(build_id, file) : is_build_id(build_id))) {
+        set_error(client, ENOENT, error);
+        return NULL;
+    }
+    Transfer *transfer = g_atomic_rc_box_new(Transfer);
+    *transfer = (Transfer){client->library, g_strdup(build_id), g_strdup(file), .done = g_async_queue_new()};
+    g_thread_unref(g_thread_new("download", run_transfer, g_atomic_rc_box_acquire(transfer)));
+    int result = await_transfer(client, transfer) ? transfer->result : -ECANCELED;
+    char *path = result >= 0 ? g_steal_pointer(&transfer->path) : NULL;
+    if (!path)
+        set_error(client, -result, error);
+    g_atomic_rc_box_release_full(transfer, clear_transfer);
     return path;
 }
 
