@@ -6,7 +6,9 @@ project(
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
-if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
+# The name of its folder in each arch/.
+processor = host_machine.cpu_family()
+if host_machine.system() != 'linux' or processor != 'x86_64'
   error('Leakscope runs on x86-64 Linux only.')
 endif
 

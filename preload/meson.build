@@ -1,12 +1,10 @@
-# libunwind is opened at run time; see arch/x86_64/decoder.c.
+# libunwind is opened at run time; see unwind/decoder.c.
 libunwind_headers = dependency('libunwind-generic').partial_dependency(compile_args: true, includes: true)
 
 preload_sources = files(
-  'arch/x86_64/decoder.c',
-  'arch/x86_64/machine.c',
-  'arch/x86_64/signal-frame.c',
-  'arch/x86_64/stack.c',
-  'arch/x86_64/syscall-entry.c',
+  'arch' / processor / 'machine.c',
+  'arch' / processor / 'signal-frame.c',
+  'arch' / processor / 'syscall-entry.c',
   'finisher.c',
   'hooks/allocators.c',
   'hooks/clearing.c',
@@ -39,9 +37,11 @@ preload_sources = files(
   'transport/pool.c',
   'transport/ring.c',
   'transport/thread.c',
+  'unwind/decoder.c',
   'unwind/memo.c',
   'unwind/rules.c',
   'unwind/stack-ids.c',
+  'unwind/stack.c',
 )
 preload_c_args = strict_warnings + [
   '-U_FILE_OFFSET_BITS', '-fasynchronous-unwind-tables', '-fno-plt',

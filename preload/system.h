@@ -2,7 +2,7 @@
  * and between fork and exec. None of them touches errno. */
 #pragma once
 
-#include "arch/x86_64/machine.h"
+#include "arch/machine.h"
 
 #include <errno.h>
 #include <stddef.h>

@@ -15,7 +15,7 @@ static bool find_program_frame(const LsRegisters *frame, void *data)
     uintptr_t pc = frame->values[LS_REGISTER_PC];
     *(LsRegisters *)data = *frame;
     if (ls_range_contains(ls_real.libc.range, pc))
-        return !ls_is_signal_return(pc);
+        return !ls_is_signal_return(pc, ls_real.libc.range);
     return ls_range_contains(ls_real.helper.range, pc);
 }
 

@@ -1,5 +1,5 @@
 /* Catches the signals that would end the process, for one last check, and hides that from the program. */
-#include "arch/x86_64/signal-frame.h"
+#include "arch/signal-frame.h"
 #include "hooks/hooks.h"
 #include "hooks/real.h"
 #include "profiles/profile.h"

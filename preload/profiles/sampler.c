@@ -56,6 +56,7 @@ static void record_sample(void *data)
     LsThread *thread = ls_thread_enter(LS_CALLER(), LS_ENTER_TO_REPORT);
     if (thread) {
         LsCaller at = ls_interrupted_frame(sample->context);
+        thread->walker.link_register = ls_context_read(sample->context, LS_CONTEXT_LINK);
         LsSampleEvent event = {ls_stack_walk(thread, at.pc, at.sp, at.bp), sample->weight};
         ls_ring_send(thread, LS_EVENT_PROFILE, LS_PROFILE_SAMPLE, &event, sizeof event);
         ls_thread_leave(thread);

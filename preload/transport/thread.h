@@ -55,6 +55,7 @@ typedef struct {
     uint32_t n_reusable; /* of the known frames */
     LsRange own_stack;   /* the part that is known to be readable */
     bool own_stack_is_whole;
+    uintptr_t link_register; /* of the frame that a signal interrupted, until a walk has used it */
 } LsWalker;
 
 typedef struct {

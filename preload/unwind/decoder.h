@@ -10,10 +10,11 @@
 
 typedef enum {
     LS_RULE_UNKNOWN,
-    LS_RULE_FROM_SP,   /* the caller's sp is sp + offset, and the return address lies just below it */
+    LS_RULE_FROM_SP,   /* the return address lies just below sp + offset */
     LS_RULE_FROM_BP,   /* likewise, from bp */
     LS_RULE_REALIGNED, /* the caller's sp is stored at bp + offset, and its bp at bp */
-    LS_RULE_SIGNAL,    /* a ucontext_t lies at sp */
+    LS_RULE_SIGNAL,    /* the kernel's frame lies at sp */
+    LS_RULE_LEAF, /* the return address is still in the link register, and the caller's sp is sp + offset */
     LS_RULE_OUTERMOST,
     LS_RULE_MISSING,
     LS_RULE_UNUSUAL, /* only libunwind's own step, with all registers, gets past it */
@@ -25,11 +26,17 @@ enum { LS_BP_UNCHANGED = -8 };
 typedef union {
     struct {
         int32_t offset;
-        int16_t bp_offset; /* of the saved bp from the caller's sp */
-        uint16_t kind;
+        int8_t bp_offset; /* of the saved bp from the end of the return address */
+        uint8_t kind;
+        uint16_t words_above; /* from there up to the caller's sp */
     };
     uint64_t bits;
 } LsRule;
+
+LS_INLINE uintptr_t ls_rule_bytes_above(LsRule rule)
+{
+    return LS_HAS_LINK_REGISTER ? rule.words_above * sizeof(uintptr_t) : 0;
+}
 
 /* Allocates. Returns false if libunwind is not installed. */
 bool ls_decoder_load(void);

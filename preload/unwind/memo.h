@@ -35,7 +35,7 @@ LS_INLINE bool ls_memo_record_agrees(const LsMemoRecord *record, LsCaller at)
         for (int i = 0; i < LS_MEMO_GROUP; i++)
             difference |= stack[(uint16_t)word[i]] ^ word[i] >> LS_MEMO_OFFSET_BITS;
     }
-    return !difference;
+    return !ls_strip_signature(difference);
 }
 
 /* Returns the stack's id, or 0. */

@@ -1,4 +1,4 @@
-#include "arch/x86_64/machine.h"
+#include "arch/machine.h"
 
 #include "arch/x86_64/copier.h"
 #include "arch/x86_64/finisher.h"
@@ -141,10 +141,10 @@ void ls_registers_drop_scratch(LsRegisters *registers)
         registers->values[scratch[i]] = 0;
 }
 
-bool ls_is_signal_return(uintptr_t pc)
+bool ls_is_signal_return(uintptr_t pc, LsRange libc)
 {
     static const unsigned char rt_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
-    return memcmp((const void *)pc, rt_sigreturn, sizeof rt_sigreturn) == 0;
+    return ls_range_contains(libc, pc) && memcmp((const void *)pc, rt_sigreturn, sizeof rt_sigreturn) == 0;
 }
 
 static bool is_system_call(uintptr_t pc)

@@ -1,12 +1,6 @@
-/* The little that the helper must know of the processor. */
+/* The part of arch/machine.h that differs between processors. */
 #pragma once
 
-#include "protocol.h"
-
-#include <stdbool.h>
-#include <ucontext.h>
-
-/* Unlike libc's wrappers, this sets no errno, is no cancellation point, and cannot be interposed. */
 static inline long ls_syscall6(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d;
@@ -20,67 +14,37 @@ static inline long ls_syscall6(long number, long a, long b, long c, long d, long
     return result;
 }
 
-/* All that the fast walk needs of a frame. `pc` is a return address; an exact address is stored plus one. */
-typedef struct {
-    uintptr_t pc, sp, bp;
-} LsCaller;
+#define LS_CALLERS_SP() ((uintptr_t)__builtin_frame_address(0) + 16)
+#define LS_UNWIND_PREFIX "_Ux86_64_"
 
-/* Only in the function that the program called, or one that is always inlined into it. */
-#define LS_CALLER()                                                                                          \
-    ((LsCaller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_frame_address(0) + 16,          \
-                *(uintptr_t *)__builtin_frame_address(0)})
+enum { LS_REGISTER_BP = 6, LS_REGISTER_SP = 7, LS_REGISTER_PC = 16, LS_N_REGISTERS };
+enum { LS_HAS_LINK_REGISTER = false, LS_REGISTER_LINK = LS_REGISTER_PC };
 
-static inline LsCaller ls_interrupted_frame(const ucontext_t *context)
+enum {
+    LS_SIGNAL_CONTEXT_OFFSET = 0,
+    LS_CONTEXT_SP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]),
+    LS_CONTEXT_BP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RBP]),
+    LS_CONTEXT_PC = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
+    LS_CONTEXT_LINK = LS_CONTEXT_PC,
+};
+
+static inline uintptr_t ls_strip_signature(uintptr_t return_address)
 {
-    const greg_t *saved = context->uc_mcontext.gregs;
-    return (LsCaller){saved[REG_RIP] + 1, saved[REG_RSP], saved[REG_RBP]};
+    return return_address;
 }
 
-/* The kernel's flag for a handler that names its way back. */
-enum { LS_SA_RESTORER = 0x04000000 };
+static inline uintptr_t ls_call_site(uintptr_t return_address)
+{
+    return return_address - 1;
+}
 
-/* The kernel's struct sigaction. */
-typedef struct {
-    void (*handler)(int);
-    uint64_t flags;
-    void (*restorer)(void);
-    uint64_t mask;
-} LsKernelAction;
+static inline uint64_t ls_read_unwind_word(const uint8_t *table, uintptr_t pc, uintptr_t address)
+{
+    return *(const uint64_t *)address;
+}
 
-/* In DWARF's order, which is also libunwind's. */
-enum { LS_REGISTER_BP = 6, LS_REGISTER_SP = 7, LS_REGISTER_PC = 16, LS_N_REGISTERS };
-
-typedef struct {
-    uintptr_t values[LS_N_REGISTERS];
-} LsRegisters;
-
-/* Stores the registers that survive a call, as they are at the return from this one. */
-void ls_registers_capture(LsRegisters *registers);
-
-/* Zeroes those that do not survive a call. */
-void ls_registers_drop_scratch(LsRegisters *registers);
-
-void ls_call_on_stack(void (*function)(void *), void *argument, void *top);
-
-/* Whether `pc`, which is in libc, is where a signal handler returns to. */
-bool ls_is_signal_return(uintptr_t pc);
-
-/* Where the registers and the live stack of an interrupted thread are. */
-LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc);
-
-/* Not a function: the supervisor sends a thread here to finish a write that a check cut short. */
-extern const char ls_transfer_finisher[];
-
-/* Nor is this: it makes ls_trap_action the action of SIGTRAP again, and returns with no register changed. Its
- * return address lies below the red zone. */
-extern const char ls_trap_restorer[];
-extern uint64_t ls_trap_action[4]; /* the kernel's struct sigaction */
-
-/* A handler sees the trap flag only if the program has set it, and not a tracer. */
 static inline bool ls_steps_itself(const ucontext_t *context)
 {
     const greg_t trap_flag = 1 << 8;
     return context->uc_mcontext.gregs[REG_EFL] & trap_flag;
 }
-
-LsCopier ls_describe_copier(void);

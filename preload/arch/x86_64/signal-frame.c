@@ -1,4 +1,4 @@
-#include "arch/x86_64/signal-frame.h"
+#include "arch/signal-frame.h"
 
 #include "system.h"
 

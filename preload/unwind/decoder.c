@@ -6,8 +6,6 @@
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 
-#define PREFIX "_Ux86_64_"
-
 enum { FORK_PATIENCE_MS = 1000, MAX_LOADS = 8 };
 
 static struct {
@@ -26,12 +24,13 @@ static alignas(16) char side_stack[64 * 1024];
 
 /* To learn a rule, libunwind steps once over made-up registers. Each made-up value is a symbol in its top
  * byte plus an offset, so the results show how they were computed. */
-enum { SYMBOL_SP = 0x40, SYMBOL_BP, SYMBOL_OTHER, SYMBOL_FIRST_LOAD };
+enum { SYMBOL_SP = 0x40, SYMBOL_BP, SYMBOL_LINK, SYMBOL_OTHER, SYMBOL_FIRST_LOAD };
 
 typedef struct {
     LsRegisters registers;
     bool lacks_table;
-    LsRange tables; /* the module whose tables are being read */
+    LsLoadedModule module; /* whose tables are being read */
+    uintptr_t pc;          /* for which they are */
     uintptr_t readable_page;
 
     bool symbolic;
@@ -79,12 +78,22 @@ static int find_procedure(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
                       .table_data = (unw_word_t)module.unwind_table + 12,
                       .table_len = count},
         };
-        job->tables = module.range;
+        job->module = module;
+        job->pc = pc;
         result = library.search_table(space, pc, &table, info, need_rules, data);
     }
-    /* Told that there is no table, libunwind would guess from rbp. Any other error ends its step. */
+    /* Told that there is no table, libunwind would guess from bp. Any other error ends its step, but not on
+     * all processors. */
     job->lacks_table = result < 0;
     return result < 0 ? -UNW_EUNSPEC : result;
+}
+
+static bool is_readable(Job *job, uintptr_t address)
+{
+    if (ls_page_down(address) != job->readable_page && !ls_is_readable(address))
+        return false;
+    job->readable_page = ls_page_down(address);
+    return true;
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write, void *data)
@@ -99,14 +108,14 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         *value = symbol(SYMBOL_FIRST_LOAD + job->n_loads++);
         return 0;
     }
-    if (address % sizeof *value != 0)
-        return -UNW_EINVAL;
-    if (!ls_range_contains(job->tables, address) && ls_page_down(address) != job->readable_page) {
-        if (!ls_is_readable(address))
-            return -UNW_EINVAL;
-        job->readable_page = ls_page_down(address);
+    if (address % sizeof *value == 0 && ls_range_contains(job->module.range, address)) {
+        *value = ls_read_unwind_word(job->module.unwind_table, job->pc, address);
+        return 0;
     }
-    *value = *(const unw_word_t *)address;
+    /* It also reads code, at any address, to tell a signal's return. */
+    if (!is_readable(job, address) || !is_readable(job, address + sizeof *value - 1))
+        return -UNW_EINVAL;
+    memcpy(value, (const void *)address, sizeof *value);
     return 0;
 }
 
@@ -131,8 +140,8 @@ static void nothing_to_release(unw_addr_space_t space, unw_proc_info_t *info, vo
 
 static void create_address_space(void *handle)
 {
-    __typeof__(&unw_create_addr_space) create = dlsym(handle, PREFIX "create_addr_space");
-    __typeof__(&unw_set_caching_policy) set_caching = dlsym(handle, PREFIX "set_caching_policy");
+    __typeof__(&unw_create_addr_space) create = dlsym(handle, LS_UNWIND_PREFIX "create_addr_space");
+    __typeof__(&unw_set_caching_policy) set_caching = dlsym(handle, LS_UNWIND_PREFIX "set_caching_policy");
     unw_accessors_t accessors = {
         .find_proc_info = find_procedure,
         .put_unwind_info = nothing_to_release,
@@ -159,10 +168,10 @@ bool ls_decoder_load(void)
     void *handle = dlopen(LS_UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return false;
-    library.init_remote = dlsym(handle, PREFIX "init_remote");
-    library.step = dlsym(handle, PREFIX "step");
-    library.get_reg = dlsym(handle, PREFIX "get_reg");
-    library.search_table = dlsym(handle, PREFIX "dwarf_search_unwind_table");
+    library.init_remote = dlsym(handle, LS_UNWIND_PREFIX "init_remote");
+    library.step = dlsym(handle, LS_UNWIND_PREFIX "step");
+    library.get_reg = dlsym(handle, LS_UNWIND_PREFIX "get_reg");
+    library.search_table = dlsym(handle, LS_UNWIND_PREFIX "dwarf_search_unwind_table");
     if (library.search_table)
         create_address_space(handle);
     return ls_decoder_is_loaded();
@@ -233,34 +242,38 @@ static unw_word_t source_of(const Job *job, unw_word_t value)
     return load < job->n_loads && offset_of(value) == 0 ? job->loads[load] : 0;
 }
 
-static unw_word_t in_signal_context(int number)
+static unw_word_t in_signal_context(size_t place)
 {
-    return symbol(SYMBOL_SP) + offsetof(ucontext_t, uc_mcontext.gregs) + number * sizeof(greg_t);
+    return symbol(SYMBOL_SP) + LS_SIGNAL_CONTEXT_OFFSET + place;
 }
 
 static LsRule classify(const Job *job, unw_word_t sp, unw_word_t pc, unw_word_t bp)
 {
     const LsRule unusual = {.kind = LS_RULE_UNUSUAL};
     unw_word_t sp_source = source_of(job, sp), pc_source = source_of(job, pc), bp_source = source_of(job, bp);
-    if (sp_source == in_signal_context(REG_RSP) && pc_source == in_signal_context(REG_RIP) &&
-        bp_source == in_signal_context(REG_RBP))
+    if (sp_source == in_signal_context(LS_CONTEXT_SP) && pc_source == in_signal_context(LS_CONTEXT_PC) &&
+        bp_source == in_signal_context(LS_CONTEXT_BP))
         return (LsRule){.kind = LS_RULE_SIGNAL};
-    if (pc_source != sp - sizeof pc)
-        return unusual;
-    if (symbol_of(sp_source) == SYMBOL_BP && bp_source == symbol(SYMBOL_BP))
+    if (pc_source == sp - sizeof pc && symbol_of(sp_source) == SYMBOL_BP && bp_source == symbol(SYMBOL_BP))
         return (LsRule){.kind = LS_RULE_REALIGNED, .offset = (int32_t)offset_of(sp_source)};
     if ((symbol_of(sp) != SYMBOL_SP && symbol_of(sp) != SYMBOL_BP) || offset_of(sp) != (int32_t)offset_of(sp))
         return unusual;
+    if (pc == symbol(SYMBOL_LINK) && symbol_of(sp) == SYMBOL_SP && bp == symbol(SYMBOL_BP))
+        return (LsRule){.kind = LS_RULE_LEAF, .offset = (int32_t)offset_of(sp)};
 
+    unw_word_t pc_end = pc_source + sizeof pc;
     LsRule rule = {.kind = symbol_of(sp) == SYMBOL_SP ? LS_RULE_FROM_SP : LS_RULE_FROM_BP,
-                   .offset = (int32_t)offset_of(sp),
-                   .bp_offset = LS_BP_UNCHANGED};
+                   .offset = (int32_t)offset_of(pc_end),
+                   .bp_offset = LS_BP_UNCHANGED,
+                   .words_above = (sp - pc_end) / sizeof pc};
+    if (pc_end + ls_rule_bytes_above(rule) != sp)
+        return unusual;
     if (bp == symbol(SYMBOL_BP))
         return rule;
-    int64_t bp_offset = (int64_t)(bp_source - sp);
-    if (bp_offset >= LS_BP_UNCHANGED || bp_offset < INT16_MIN)
+    int64_t bp_offset = (int64_t)(bp_source - pc_end);
+    if (bp_offset >= LS_BP_UNCHANGED || bp_offset < INT8_MIN)
         return unusual;
-    rule.bp_offset = (int16_t)bp_offset;
+    rule.bp_offset = (int8_t)bp_offset;
     return rule;
 }
 
@@ -276,7 +289,7 @@ static void decode(void *data)
         job->rule.kind = LS_RULE_OUTERMOST;
     else if (stepped < 0 || library.get_reg(&cursor, UNW_REG_SP, &sp) != 0 ||
              library.get_reg(&cursor, UNW_REG_IP, &pc) != 0 ||
-             library.get_reg(&cursor, UNW_X86_64_RBP, &bp) != 0)
+             library.get_reg(&cursor, LS_REGISTER_BP, &bp) != 0)
         job->rule.kind = LS_RULE_UNUSUAL;
     else
         job->rule = classify(job, sp, pc, bp);
@@ -289,7 +302,8 @@ LsRule ls_decoder_rule(uintptr_t return_address)
         job.registers.values[i] = symbol(SYMBOL_OTHER);
     job.registers.values[LS_REGISTER_SP] = symbol(SYMBOL_SP);
     job.registers.values[LS_REGISTER_BP] = symbol(SYMBOL_BP);
-    job.registers.values[LS_REGISTER_PC] = return_address - 1;
+    job.registers.values[LS_REGISTER_LINK] = symbol(SYMBOL_LINK);
+    job.registers.values[LS_REGISTER_PC] = ls_call_site(return_address);
     ls_call_on_stack(decode, &job, side_stack + sizeof side_stack);
     return job.rule;
 }
@@ -299,14 +313,23 @@ static void walk(void *data)
     Job *job = data;
     unw_cursor_t cursor;
     int stepped = library.init_remote(&cursor, library.space, job) == 0 ? 1 : -1;
-    for (; stepped > 0; stepped = library.step(&cursor)) {
+    for (; stepped > 0 && !job->lacks_table; stepped = library.step(&cursor)) {
         LsRegisters frame = {0};
-        for (int i = 0; i < LS_N_REGISTERS; i++)
+        for (int i = 0; i < LS_REGISTER_PC; i++)
             library.get_reg(&cursor, i, &frame.values[i]);
+        unw_word_t pc = 0;
+        library.get_reg(&cursor, UNW_REG_IP, &pc);
+        frame.values[LS_REGISTER_PC] = ls_strip_signature(pc);
+        /* libunwind would find no table for a signed address, so it starts again from the plain one. */
+        if (frame.values[LS_REGISTER_PC] != pc) {
+            job->registers = frame;
+            job->registers.values[LS_REGISTER_PC] = ls_call_site(frame.values[LS_REGISTER_PC]);
+            library.init_remote(&cursor, library.space, job);
+        }
         if (!job->visit(&frame, job->data))
             return;
     }
-    job->reached_end = stepped == 0;
+    job->reached_end = stepped == 0 && !job->lacks_table;
 }
 
 bool ls_decoder_walk(const LsRegisters *start, LsVisitFrame visit, void *data)

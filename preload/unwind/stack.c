@@ -74,15 +74,15 @@ typedef struct {
     uintptr_t sp, pc_address, bp_address;
 } Sources;
 
-static Outcome locate_caller(const LsWalker *walker, LsRule rule, const LsCaller *at, uintptr_t *page,
+static Outcome locate_caller(LsWalker *walker, LsRule rule, const LsCaller *at, uintptr_t *page,
                              Sources *sources)
 {
-    const greg_t *interrupted = ((const ucontext_t *)at->sp)->uc_mcontext.gregs;
+    uintptr_t context = at->sp + LS_SIGNAL_CONTEXT_OFFSET;
     uintptr_t sp = (rule.kind == LS_RULE_FROM_SP ? at->sp : at->bp) + rule.offset;
     switch (rule.kind) {
     case LS_RULE_FROM_SP:
     case LS_RULE_FROM_BP:
-        *sources = (Sources){sp, sp - sizeof sp, sp + rule.bp_offset};
+        *sources = (Sources){sp + ls_rule_bytes_above(rule), sp - sizeof sp, sp + rule.bp_offset};
         /* A chain of frame pointers ends in a null one. */
         return sp > at->sp ? WALK_ON : at->bp ? WALK_BROKE_OFF : WALK_AT_ROOT;
     case LS_RULE_REALIGNED:
@@ -92,10 +92,12 @@ static Outcome locate_caller(const LsWalker *walker, LsRule rule, const LsCaller
         *sources = (Sources){sp, sp - sizeof sp, at->bp};
         return sp > at->sp ? WALK_ON : WALK_BROKE_OFF;
     case LS_RULE_SIGNAL:
-        if (!is_readable(walker, (uintptr_t)&interrupted[REG_RSP], page))
+        if (!is_readable(walker, context + LS_CONTEXT_SP, page) ||
+            !is_readable(walker, context + LS_CONTEXT_LINK, page))
             return WALK_BROKE_OFF;
-        *sources = (Sources){interrupted[REG_RSP], (uintptr_t)&interrupted[REG_RIP],
-                             (uintptr_t)&interrupted[REG_RBP]};
+        walker->link_register = ls_context_read((const ucontext_t *)context, LS_CONTEXT_LINK);
+        *sources = (Sources){ls_context_read((const ucontext_t *)context, LS_CONTEXT_SP),
+                             context + LS_CONTEXT_PC, context + LS_CONTEXT_BP};
         return WALK_ON;
     case LS_RULE_OUTERMOST:
         return WALK_AT_ROOT;
@@ -113,6 +115,12 @@ LS_SLOW_PATH static Outcome step_carefully(LsWalker *walker, const LsFreshFrame 
                                            uintptr_t *page)
 {
     ls_stack_extend_own(walker, frame->at.sp);
+    if (frame->rule.kind == LS_RULE_LEAF) {
+        *caller = (LsCaller){ls_strip_signature(walker->link_register), frame->at.sp + frame->rule.offset,
+                             frame->at.bp};
+        walker->link_register = 0;
+        return WALK_ON;
+    }
     Sources sources;
     Outcome outcome = locate_caller(walker, frame->rule, &frame->at, page, &sources);
     if (outcome != WALK_ON)
@@ -120,7 +128,8 @@ LS_SLOW_PATH static Outcome step_carefully(LsWalker *walker, const LsFreshFrame 
     if (!is_readable(walker, sources.pc_address, page) || !is_readable(walker, sources.bp_address, page))
         return WALK_BROKE_OFF;
     *caller = (LsCaller){
-        *(const uintptr_t *)sources.pc_address + (frame->rule.kind == LS_RULE_SIGNAL), sources.sp,
+        ls_strip_signature(*(const uintptr_t *)sources.pc_address) + (frame->rule.kind == LS_RULE_SIGNAL),
+        sources.sp,
         frame->rule.bp_offset == LS_BP_UNCHANGED ? frame->at.bp : *(const uintptr_t *)sources.bp_address};
     return WALK_ON;
 }
@@ -135,7 +144,7 @@ LS_INLINE bool all_saved_words_agree(const LsSavedWord *saved_words, uint32_t co
         for (int i = 1; i <= LS_SAVED_WORD_GROUP; i++)
             difference |= *end[-i].address ^ end[-i].value;
     }
-    return !difference;
+    return !ls_strip_signature(difference);
 }
 
 /* Returns `match` if its saved words are unchanged, or else the first frame beyond the changed one. It goes
@@ -144,7 +153,7 @@ LS_INLINE const LsKnownFrame *skip_changed(const LsWalkerLists *lists, const LsK
 {
     uint32_t count = match->n_saved_words;
     while (count > LS_SAVED_WORD_GROUP &&
-           *lists->saved_words[count - 1].address == lists->saved_words[count - 1].value)
+           !ls_strip_signature(*lists->saved_words[count - 1].address ^ lists->saved_words[count - 1].value))
         count--;
     while (count > LS_SAVED_WORD_GROUP && match->n_saved_words >= count)
         match--;
@@ -183,7 +192,7 @@ LS_INLINE Walk walk_by_rules(LsThread *thread, LsCaller at)
         if (ls_likely((rule.kind == LS_RULE_FROM_SP || rule.kind == LS_RULE_FROM_BP) && sp <= top &&
                       bp_address - at.sp < sp - at.sp && sp > at.sp)) {
             uintptr_t saved_bp = *(const uintptr_t *)bp_address;
-            at = (LsCaller){((const uintptr_t *)sp)[-1], sp,
+            at = (LsCaller){ls_strip_signature(((const uintptr_t *)sp)[-1]), sp + ls_rule_bytes_above(rule),
                             rule.bp_offset == LS_BP_UNCHANGED ? at.bp : saved_bp};
         } else {
             LsCaller caller;
@@ -208,7 +217,7 @@ static bool collect_frame(const LsRegisters *registers, void *data)
     Collector *collector = data;
     uintptr_t pc = registers->values[LS_REGISTER_PC];
     LsCaller at = {pc + collector->follows_signal, registers->values[LS_REGISTER_SP]};
-    collector->follows_signal = ls_range_contains(ls_real.libc.range, pc) && ls_is_signal_return(pc);
+    collector->follows_signal = ls_is_signal_return(pc, ls_real.libc.range);
     if (collector->count == 0 && (at.sp != collector->first.sp || at.pc != collector->first.pc))
         return true;
     if (collector->count == ls_connection.settings.max_depth)
@@ -238,8 +247,9 @@ LS_INLINE void add_saved_words(LsSavedWord *saved_words, LsKnownFrame *frame, Ls
     const LsKnownFrame *caller = frame - 1;
     bool keeps_bp = rule.bp_offset == LS_BP_UNCHANGED;
     LsSavedWord *next = saved_words + caller->n_saved_words;
-    next[0] = (LsSavedWord){(const uintptr_t *)caller->at.sp - 1, caller->at.pc};
-    next[1] = (LsSavedWord){(const uintptr_t *)(caller->at.sp + rule.bp_offset), caller->at.bp};
+    uintptr_t pc_end = caller->at.sp - ls_rule_bytes_above(rule);
+    next[0] = (LsSavedWord){(const uintptr_t *)pc_end - 1, caller->at.pc};
+    next[1] = (LsSavedWord){(const uintptr_t *)(pc_end + rule.bp_offset), caller->at.bp};
     frame->n_saved_words = caller->n_saved_words + 1 + (caller->needs_bp & !keeps_bp);
     frame->needs_bp = (rule.kind == LS_RULE_FROM_BP) | (caller->needs_bp & keeps_bp);
 }
