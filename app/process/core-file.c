@@ -177,6 +177,7 @@ static gboolean read_segments(LsCoreFile *core, gsize n_segments)
                                   MIN(segment.p_filesz, segment.p_memsz),
                                   segment.p_flags};
             g_array_append_val(core->segments, load);
+            core->lists_all_mappings = segment.p_align > 1;
         }
     }
     return core->threads->len && sort_ranges(core->segments) && sort_ranges(core->file_mappings);

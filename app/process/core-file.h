@@ -23,6 +23,7 @@ typedef struct {
     GArray *threads;       /* LsDumpedThread; never empty */
     struct elf_prpsinfo process;
     guint64 entry_point;
+    gboolean lists_all_mappings; /* as the kernel does. gcore has no segment for what it leaves out. */
 } LsCoreFile;
 
 /* Whether a regular file begins as a core file does. */

@@ -234,39 +234,30 @@ static gboolean adopt_files(CoreImage *self, const GArray *modules, const char *
     return TRUE;
 }
 
-static gboolean is_used(const LsImage *image, const GArray *modules, gboolean counts_system,
-                        const char *function)
+/* gcore does not say whether such a mapping was writable. Programs only read the system's own files. */
+static gboolean may_lack_shared_file(const LsCoreFile *core, const GArray *modules)
 {
-    for (guint i = 0; i < modules->len; i++) {
-        const LsMappedModule *module = &g_array_index(modules, LsMappedModule, i);
-        LsExports exports;
-        if ((counts_system || !ls_module_path_is_system(module->path)) &&
-            ls_exports_open(&exports, image, module) && ls_exports_uses(&exports, function))
+    for (guint i = 0; i < core->file_mappings->len; i++) {
+        const LsCoreFileMapping *file = &g_array_index(core->file_mappings, LsCoreFileMapping, i);
+        const LsCoreSegment *segment = ls_ranges_find(core->segments, file->range.start);
+        if (!ls_ranges_find(modules, file->range.start) &&
+            (segment ? segment->flags & PF_W && !is_written(segment) : !ls_path_is_system(file->path)))
             return TRUE;
     }
     return FALSE;
 }
 
-/* Most of the system's libraries that can use these calls do not, or keep their own pointers too. */
-static gboolean hands_pointers_to_kernel(const LsImage *image, const GArray *modules)
-{
-    return is_used(image, modules, FALSE, "epoll_ctl") || is_used(image, modules, FALSE, "timer_create") ||
-           is_used(image, modules, FALSE, "io_uring_submit");
-}
-
 /* The kernel lists a mapping under MADV_DONTDUMP as it does an untouched one, and gcore leaves it out. */
-static gboolean may_lack_memory(const CoreImage *self, const GArray *modules)
+static gboolean may_lack_marked_memory(const CoreImage *self, const GArray *modules)
 {
-    gboolean has_empty_segment = FALSE;
+    gboolean has_room_for_it = !self->core->lists_all_mappings;
     for (guint i = 0; i < self->core->segments->len; i++) {
         const LsCoreSegment *segment = &g_array_index(self->core->segments, LsCoreSegment, i);
-        if (!(segment->flags & PF_W) || is_written(segment) || ls_ranges_find(modules, segment->range.start))
-            continue;
-        if (ls_ranges_find(self->core->file_mappings, segment->range.start))
-            return TRUE;
-        has_empty_segment = TRUE;
+        gboolean is_anonymous = !ls_ranges_find(self->core->file_mappings, segment->range.start);
+        has_room_for_it |= !is_written(segment) && segment->flags & (is_anonymous ? PF_R | PF_W : PF_W);
     }
-    return is_used(&self->image, modules, has_empty_segment, "madvise");
+    return has_room_for_it &&
+           ls_modules_may_have_called(&self->image, modules, (const char *[]){"madvise", NULL});
 }
 
 static void describe_process(CoreImage *self, const GArray *modules)
@@ -279,8 +270,10 @@ static void describe_process(CoreImage *self, const GArray *modules)
         self->facts.lacks_kernel_pointers |=
             ls_dumped_thread_describe(layout.libc, &g_array_index(core->threads, LsDumpedThread, i),
                                       &g_array_index(self->image.threads, LsStoppedThread, i));
-    self->facts.lacks_kernel_pointers |= hands_pointers_to_kernel(&self->image, modules);
-    self->facts.may_lack_memory = may_lack_memory(self, modules);
+    self->facts.lacks_kernel_pointers |= ls_modules_may_have_called(
+        &self->image, modules, (const char *[]){"epoll_ctl", "timer_create", "io_uring_", NULL});
+    self->facts.may_lack_memory =
+        may_lack_shared_file(core, modules) || may_lack_marked_memory(self, modules);
     g_autofree char *line = g_strndup(core->process.pr_psargs, sizeof core->process.pr_psargs);
     self->facts.command = g_strsplit(*g_strstrip(line) ? line : self->facts.executable ?: "?", " ", -1);
 }

@@ -11,7 +11,7 @@ typedef struct {
     guint64 entry_point;  /* lies in the executable */
     gint64 dumped;        /* seconds since the epoch */
     char *module_problem; /* sentences on the modules whose files are missing or differ; or NULL */
-    /* It seems to use epoll, io_uring or timers. A core lacks the pointers that the kernel holds for those.
+    /* It may use epoll, io_uring or timers. A core lacks the pointers that the kernel holds for those.
      */
     gboolean lacks_kernel_pointers;
     gboolean may_lack_memory; /* that the program has written, and that is not dumped */

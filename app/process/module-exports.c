@@ -8,7 +8,7 @@ enum {
     MOST_ENTRIES = 1024,
     LONGEST_CHAIN = 1024,
     LONGEST_NAME = 64,
-    MOST_STRING_BYTES = 64 << 20,
+    MOST_TABLE_BYTES = 64 << 20,
 };
 
 static guint64 find_dynamic_section(const LsImage *image, const LsMappedModule *module)
@@ -41,11 +41,19 @@ gboolean ls_exports_open(LsExports *exports, const LsImage *image, const LsMappe
         else if (entry.d_tag == DT_STRTAB)
             exports->strings = address;
         else if (entry.d_tag == DT_STRSZ)
-            exports->strings_size = MIN(entry.d_un.d_val, MOST_STRING_BYTES);
+            exports->strings_size = MIN(entry.d_un.d_val, MOST_TABLE_BYTES);
         else if (entry.d_tag == DT_GNU_HASH)
             exports->gnu_hash = address;
         else if (entry.d_tag == DT_HASH)
             exports->hash = address;
+        else if (entry.d_tag == DT_RELA)
+            exports->relocations = address;
+        else if (entry.d_tag == DT_RELASZ)
+            exports->relocations_size = entry.d_un.d_val;
+        else if (entry.d_tag == DT_JMPREL)
+            exports->calls = address;
+        else if (entry.d_tag == DT_PLTRELSZ)
+            exports->calls_size = entry.d_un.d_val;
     }
     char last;
     return exports->symbols && exports->strings_size && (exports->gnu_hash || exports->hash) &&
@@ -109,9 +117,59 @@ LsRange ls_exports_find_range(const LsExports *exports, const char *name)
     return exports->gnu_hash ? find_by_gnu_hash(exports, name) : find_by_hash(exports, name);
 }
 
-gboolean ls_exports_uses(const LsExports *exports, const char *name)
+/* NULL if it is too large, or cannot be read. A NUL follows it. */
+static gpointer read_table(const LsExports *exports, guint64 address, guint64 size)
 {
-    g_autofree char *strings = g_malloc(exports->strings_size);
-    ls_image_read(exports->image, exports->strings, strings, exports->strings_size);
-    return memmem(strings, exports->strings_size, name, strlen(name) + 1) && !ls_exports_find(exports, name);
+    g_autofree char *table = size <= MOST_TABLE_BYTES ? g_malloc0(size + 1) : NULL;
+    return table && !ls_image_read(exports->image, address, table, size) ? g_steal_pointer(&table) : NULL;
+}
+
+/* Also true if the tables cannot be read. A slot that still points into `unbound` has never been used. */
+static gboolean has_bound(const LsExports *exports, const char *strings, const char *prefix, guint64 table,
+                          guint64 size, LsRange unbound)
+{
+    g_autofree Elf64_Rela *entries = read_table(exports, table, size);
+    guint64 count = entries ? size / sizeof *entries : 0, n_symbols = 0;
+    for (guint64 i = 0; i < count; i++)
+        n_symbols = MAX(n_symbols, ELF64_R_SYM(entries[i].r_info) + 1);
+    g_autofree Elf64_Sym *symbols = read_table(exports, exports->symbols, n_symbols * sizeof *symbols);
+    if (!entries || !symbols)
+        return TRUE;
+    for (guint64 i = 0; i < count; i++) {
+        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
+        if (symbol->st_shndx != SHN_UNDEF || symbol->st_name >= exports->strings_size ||
+            strncmp(strings + symbol->st_name, prefix, strlen(prefix)) != 0)
+            continue;
+        guint64 slot;
+        ls_image_read(exports->image, exports->bias + entries[i].r_offset, &slot, sizeof slot);
+        if (!ls_range_contains(unbound, slot))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean may_have_called(const LsImage *image, const LsMappedModule *module,
+                                const char *const *prefixes)
+{
+    LsExports exports;
+    if (!ls_exports_open(&exports, image, module))
+        return TRUE;
+    g_autofree char *strings = read_table(&exports, exports.strings, exports.strings_size);
+    for (; strings && *prefixes; prefixes++) {
+        if (memmem(strings, exports.strings_size, *prefixes, strlen(*prefixes)) &&
+            (has_bound(&exports, strings, *prefixes, exports.calls, exports.calls_size, module->range) ||
+             has_bound(&exports, strings, *prefixes, exports.relocations, exports.relocations_size,
+                       (LsRange){0})))
+            return TRUE;
+    }
+    return !strings;
+}
+
+gboolean ls_modules_may_have_called(const LsImage *image, const GArray *modules, const char *const *prefixes)
+{
+    for (guint i = 0; i < modules->len; i++) {
+        if (may_have_called(image, &g_array_index(modules, LsMappedModule, i), prefixes))
+            return TRUE;
+    }
+    return FALSE;
 }

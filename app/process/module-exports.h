@@ -8,6 +8,8 @@ typedef struct {
     const LsImage *image;
     guint64 bias;
     guint64 symbols, strings, strings_size, gnu_hash, hash;
+    guint64 relocations, relocations_size;
+    guint64 calls, calls_size; /* the relocations that the loader may put off until the first call */
 } LsExports;
 
 /* Returns FALSE if it has no table of symbols, or that cannot be read. */
@@ -21,5 +23,6 @@ static inline guint64 ls_exports_find(const LsExports *exports, const char *name
     return ls_exports_find_range(exports, name).start;
 }
 
-/* Whether it takes a symbol of that name, or one that ends so, from another module. */
-gboolean ls_exports_uses(const LsExports *exports, const char *name);
+/* Whether any of the modules may have called a function of another's whose name begins with one of
+ * `prefixes`, which ends in NULL. */
+gboolean ls_modules_may_have_called(const LsImage *image, const GArray *modules, const char *const *prefixes);

@@ -22,10 +22,10 @@ static LsSnapshot *check_core(const char *path, const char *executable, GError *
     if (facts->lacks_kernel_pointers) {
         job.scan->graph->n_unseen_requests = G_MAXUINT;
         job.scan->graph->unseen_sentence = _(
-            "The program uses epoll, io_uring or timers, and a core file lacks the pointers that the kernel "
+            "The program may use epoll, io_uring or timers, and a core file lacks the pointers that the "
+            "kernel "
             "holds for those. Some possibly lost blocks are lost unless the kernel held them. A check of the "
-            "running "
-            "process can tell.");
+            "running process can tell.");
     } else if (facts->may_lack_memory) {
         job.scan->graph->n_unseen_requests = G_MAXUINT;
         job.scan->graph->unseen_sentence = _(

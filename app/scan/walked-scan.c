@@ -63,23 +63,13 @@ static void find_side_stacks(const LsImage *image, const GArray *mappings, LsHin
     }
 }
 
-static gboolean may_have_signal_stacks(const LsImage *image, const GArray *modules)
-{
-    for (guint i = 0; i < modules->len; i++) {
-        const LsMappedModule *module = &g_array_index(modules, LsMappedModule, i);
-        LsExports exports;
-        if (ls_exports_open(&exports, image, module) && ls_exports_uses(&exports, "sigaltstack"))
-            return TRUE;
-    }
-    return FALSE;
-}
-
 LsScan *ls_scan_read_unwatched(const LsImage *image, const GArray *mappings, const LsBlockList *blocks,
                                LsHints *hints, gint *progress, GError **error)
 {
     find_side_stacks(image, mappings, hints);
     LsScan *scan = ls_scan_read(image, blocks, hints, progress, error);
-    if (scan && may_have_signal_stacks(image, scan->areas->modules))
+    if (scan &&
+        ls_modules_may_have_called(image, scan->areas->modules, (const char *[]){"sigaltstack", NULL}))
         scan->graph->n_signal_stacks = image->threads->len;
     return scan;
 }

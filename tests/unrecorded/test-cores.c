@@ -91,28 +91,43 @@ static void test_no_core(void)
     assert_refusal(cli_call(ARGS("check", "--executable", "a", "1")), "--executable goes with --core");
 }
 
-static void test_epoll(void)
+static void assert_doubted(const char *words)
 {
-    g_autoptr(Subject) subject = subject_start(ARGS(subject_path("troubles"), "epoll"));
-    g_autoptr(CliRun) live = check_pid(subject->pid);
-    cli_assert_clean(live->process);
-    if (!subject_dump(subject))
-        return;
     g_autoptr(CliRun) run = check_core("core");
-    cli_assert_status(run, 125);
-    g_assert_cmpint(count_blocks(run, "possible"), ==, 1);
-    cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), "epoll");
+    cli_assert_status(run, words ? 125 : 23);
+    g_assert_cmpint(count_blocks(run, "possible"), ==, words != NULL);
+    g_assert_cmpint(count_blocks(run, "lost"), ==, words == NULL);
+    if (words)
+        cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), words);
 }
 
-static void test_undumped(gconstpointer name)
+/* The data is the program's argument, and words of the warning or NULL. */
+static void test_undumped(gconstpointer data)
 {
-    g_autoptr(Subject) subject = subject_start(ARGS(subject_path(name)));
+    const char *const *test = data;
+    g_autoptr(Subject) subject = subject_start(ARGS(subject_path("undumped"), test[0]));
+    g_autoptr(CliRun) live = check_pid(subject->pid);
+    cli_assert_status(live, test[1] ? 0 : 23);
+    if (subject_gcore(subject))
+        assert_doubted(test[1]);
+    if (subject_dump(subject))
+        assert_doubted(test[1]);
+}
+
+static void test_systems_epoll(void)
+{
+    const char *code = "import ctypes, select, sys\n"
+                       "events = select.epoll()\n"
+                       "events.register(0)\n"
+                       "for _ in range(20): ctypes.CDLL(None).malloc(5000)\n"
+                       "print('ready', flush=True)\n"
+                       "sys.stdin.read()";
+    g_autoptr(Subject) subject = subject_start(ARGS("/usr/bin/python3", "-c", code));
     if (!subject_dump(subject))
         return;
     g_autoptr(CliRun) run = check_core("core");
     cli_assert_status(run, 125);
-    g_assert_cmpint(count_blocks(run, "possible"), ==, 1);
-    cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), "not to be dumped");
+    cli_assert_contains(cli_string(run->process, "checks.0.blind_spots.0"), "epoll");
 }
 
 int main(int argc, char **argv)
@@ -124,8 +139,10 @@ int main(int argc, char **argv)
     scratch_add_test("/cores/other-libraries", test_other_libraries);
     scratch_add_test("/cores/cut", test_cut);
     scratch_add_test("/cores/no-core", test_no_core);
-    scratch_add_test("/cores/epoll", test_epoll);
-    scratch_add_data_test("/cores/undumped/marked", test_undumped, "undumped");
-    scratch_add_data_test("/cores/undumped/shared", test_undumped, "undumped-shared");
+    scratch_add_test("/cores/systems-epoll", test_systems_epoll);
+    scratch_add_data_test("/cores/undumped/marked", test_undumped, ARGS("marked", "not to be dumped"));
+    scratch_add_data_test("/cores/undumped/shared", test_undumped, ARGS("shared", "shared mappings"));
+    scratch_add_data_test("/cores/undumped/epoll", test_undumped, ARGS("epoll", "epoll"));
+    scratch_add_data_test("/cores/undumped/unused", test_undumped, ARGS("unused"));
     return g_test_run();
 }

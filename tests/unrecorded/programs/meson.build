@@ -5,14 +5,13 @@ foreach name, source : {
   'heaps': 'heaps.c',
   'troubles': 'troubles.c',
   'undumped': 'undumped.c',
-  'undumped-shared': 'undumped.c',
 }
   unrecorded_programs += executable(
     name, source,
-    c_args: program_args + (name.endswith('-shared') ? ['-DIS_SHARED'] : []),
+    c_args: program_args,
     cpp_args: program_args,
     include_directories: include_directories('../..'),
-    link_args: '-Wl,-z,now',
+    link_args: name == 'undumped' ? '-Wl,-z,lazy' : '-Wl,-z,now',
     dependencies: dependency('threads'),
     override_options: plain_options + ['optimization=0'],
   )

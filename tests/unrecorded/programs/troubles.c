@@ -2,7 +2,6 @@
 #include "verdicts/programs/common.h"
 
 #include <malloc.h>
-#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
@@ -113,12 +112,6 @@ static void hide_chunk(void)
     page[1] = 8192 | 2;
 }
 
-static void hand_to_epoll(void)
-{
-    REQUIRE(epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, STDIN_FILENO,
-                      &(struct epoll_event){EPOLLIN, {.ptr = make_block()}}) == 0);
-}
-
 int main(int argc, char **argv)
 {
     const char *way = argv[1];
@@ -136,9 +129,6 @@ int main(int argc, char **argv)
         resemble_chunk();
     } else if (strcmp(way, "hiding") == 0) {
         hide_chunk();
-    } else if (strcmp(way, "epoll") == 0) {
-        hand_to_epoll();
-        free(malloc(200));
     } else if (strcmp(way, "undumpable") == 0) {
         prctl(PR_SET_DUMPABLE, 0);
     } else if (strcmp(way, "idle") != 0) {
