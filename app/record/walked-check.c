@@ -7,7 +7,6 @@
 #include "scan/resident.h"
 #include "scan/root-names.h"
 #include "scan/walked-scan.h"
-#include "types/leftovers.h"
 #include "types/totals.h"
 #include "types/typing.h"
 
@@ -108,7 +107,6 @@ static guint8 *judge_blocks(const LsWalkedCheck *job, LsSymbolizer *symbolizer)
         LsSites *sites = ls_sites_new(symbolizer);
         ls_find_types(scan, classes, job->process->stacks, sites, symbolizer);
         ls_sites_free(sites);
-        ls_drop_leftover_edges(scan->graph);
         group_blocks(scan->graph, symbolizer, job->process->stacks);
     }
     guint8 *verdicts = ls_mark_and_sweep(scan->graph, NULL, NULL, NULL, check);

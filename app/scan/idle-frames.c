@@ -2,7 +2,11 @@
  * unwritten there may be a stale pointer to a block that has just been lost. */
 #include "scan/scan-private.h"
 
+#include <string.h>
+
 enum {
+    DEEPEST_STACK = 512,
+    START_FRAMES = 3, /* the outermost ones of a thread, which libc's are among */
     MOST_FRAMES = 64,
     DEEPEST_WAIT = 4096,  /* bytes of stack */
     LEAST_SCRATCH = 2048, /* scanf moves a long word to the heap, into a block that doubles from this size */
@@ -68,6 +72,7 @@ typedef struct {
     GArray *frames; /* LsUnwoundFrame */
     guint64 end;
     gboolean scans;
+    gboolean knows_outer_frames, is_outside_malloc;
 } Idle;
 
 static void list_waits(Libc *libc)
@@ -116,12 +121,16 @@ static gboolean is_saved_register(const GArray *frames, guint64 address)
     return FALSE;
 }
 
+static const LsStackCopy *find_copy(const LsScan *scan, const LsRoot *root)
+{
+    return root->kind == LS_HOLDER_STACK ? g_hash_table_lookup(scan->stack_copies, GINT_TO_POINTER(root->tid))
+                                         : NULL;
+}
+
 static gboolean is_leftover(const LsScan *scan, const LsRootEdge *edge, Idle *idle, Libc *libc)
 {
     const LsRoot *root = &g_array_index(scan->graph->roots, LsRoot, edge->root);
-    const LsStackCopy *copy = root->kind == LS_HOLDER_STACK
-                                  ? g_hash_table_lookup(scan->stack_copies, GINT_TO_POINTER(root->tid))
-                                  : NULL;
+    const LsStackCopy *copy = find_copy(scan, root);
     if (!copy || edge->source - copy->registers.values[LS_DWARF_SP] >= DEEPEST_WAIT)
         return FALSE;
     if (idle->tid != root->tid)
@@ -129,6 +138,39 @@ static gboolean is_leftover(const LsScan *scan, const LsRootEdge *edge, Idle *id
     guint64 size = scan->graph->blocks[ls_edge_target(edge->edge)].size;
     return edge->source < idle->end && !is_saved_register(idle->frames, edge->source) &&
            !(idle->scans && size >= LEAST_SCRATCH && (size & (size - 1)) == 0);
+}
+
+/* Whether it is in a known wait, and no frame further out is libc's, as that of a signal would be. */
+static gboolean is_outside_malloc(const LsStackCopy *copy, const Idle *idle, const Libc *libc)
+{
+    gboolean is_whole = FALSE;
+    g_autoptr(GArray) frames =
+        idle->end ? ls_unwind(libc->tables, copy, (LsUnwindLimits){DEEPEST_STACK}, &is_whole) : NULL;
+    for (guint i = 0; is_whole && i + START_FRAMES < frames->len; i++) {
+        const LsUnwoundFrame *frame = &g_array_index(frames, LsUnwoundFrame, i);
+        if ((!frame->end || frame->end > idle->end) && ls_range_contains(libc->module->range, frame->pc))
+            return FALSE;
+    }
+    return is_whole;
+}
+
+/* Only malloc holds a block by its header, but it leaves such pointers all over a stack. */
+static gboolean is_old_header(const LsScan *scan, const LsRootEdge *edge, Idle *idle, Libc *libc)
+{
+    const LsRoot *root = &g_array_index(scan->graph->roots, LsRoot, edge->root);
+    const LsStackCopy *copy = find_copy(scan, root);
+    guint64 word, offset = copy ? edge->source - copy->registers.values[LS_DWARF_SP] : 0;
+    if (!copy || offset >= copy->bytes->len || copy->bytes->len - offset < sizeof word)
+        return FALSE;
+    memcpy(&word, copy->bytes->data + offset, sizeof word);
+    if (word + LS_CHUNK_HEADER != scan->graph->blocks[ls_edge_target(edge->edge)].address)
+        return FALSE;
+    if (idle->tid != root->tid)
+        find_idle_frames(idle, root->tid, copy, libc);
+    if (!idle->knows_outer_frames)
+        idle->is_outside_malloc = is_outside_malloc(copy, idle, libc);
+    idle->knows_outer_frames = TRUE;
+    return idle->is_outside_malloc;
 }
 
 void ls_idle_frames_drop_edges(LsScan *scan)
@@ -142,7 +184,8 @@ void ls_idle_frames_drop_edges(LsScan *scan)
     guint kept = 0;
     for (guint i = 0; i < edges->len; i++) {
         LsRootEdge edge = g_array_index(edges, LsRootEdge, i);
-        if (!is_leftover(scan, &edge, &idle, &libc))
+        if (!is_leftover(scan, &edge, &idle, &libc) &&
+            !(scan->hints->walked_heaps && is_old_header(scan, &edge, &idle, &libc)))
             g_array_index(edges, LsRootEdge, kept++) = edge;
     }
     g_array_set_size(edges, kept);

@@ -55,6 +55,16 @@ void ls_kept_words_drop_disguised(const LsKeptWords *words, guint32 block)
     }
 }
 
+void ls_kept_words_drop_fields(const LsKeptWords *words, guint32 block, guint64 first, guint64 end)
+{
+    for (LsWordWalk walk = ls_kept_words_walk(words, block); walk.next < walk.end;) {
+        LsKeptWord *word = take_word(&walk);
+        if ((word->kind == LS_WORD_PLAIN || word->kind == LS_WORD_TAGGED) && word->field >= first &&
+            word->field < end)
+            ls_kept_word_drop(word);
+    }
+}
+
 LsKeptWord *ls_kept_words_find(const LsKeptWords *words, guint32 block, guint64 field)
 {
     LsWordWalk walk = ls_kept_words_walk(words, field < LS_FARTHEST_FIELD ? block : LS_NO_BLOCK);

@@ -39,6 +39,9 @@ void ls_kept_words_weaken(const LsKeptWords *words, LsKeptWord *word, guint32 so
 /* Drops all of a block's words but the plain ones. */
 void ls_kept_words_drop_disguised(const LsKeptWords *words, guint32 block);
 
+/* Drops those that lie from `first` words into the block up to `end`. One whose place is not known stays. */
+void ls_kept_words_drop_fields(const LsKeptWords *words, guint32 block, guint64 first, guint64 end);
+
 /* The word becomes no edge at all. It may be NULL. */
 static inline void ls_kept_word_drop(LsKeptWord *word)
 {

@@ -19,5 +19,8 @@ app_sources += files(
   'scan-roots.c',
   'scan.c',
   'unaligned.c',
+  'walked-python.c',
+  'walked-python-objects.c',
+  'walked-python-runtime.c',
   'walked-scan.c',
 )

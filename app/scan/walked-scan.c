@@ -2,6 +2,7 @@
 
 #include "arch/frames.h"
 #include "process/module-exports.h"
+#include "scan/walked-python.h"
 
 enum { DEEPEST_SIDE_STACK = 8 << 20 }; /* bytes */
 
@@ -68,8 +69,10 @@ LsScan *ls_scan_read_unwatched(const LsImage *image, const GArray *mappings, con
 {
     find_side_stacks(image, mappings, hints);
     LsScan *scan = ls_scan_read(image, blocks, hints, progress, error);
-    if (scan &&
-        ls_modules_may_have_called(image, scan->areas->modules, (const char *[]){"sigaltstack", NULL}))
+    if (!scan)
+        return NULL;
+    ls_python_drop_leftovers(scan, image);
+    if (ls_modules_may_have_called(image, scan->areas->modules, (const char *[]){"sigaltstack", NULL}))
         scan->graph->n_signal_stacks = image->threads->len;
     return scan;
 }

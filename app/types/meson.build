@@ -3,7 +3,6 @@ app_sources += files(
   'glib-objects.c',
   'glib-tables.c',
   'hidden-windows.c',
-  'leftovers.c',
   'memory.c',
   'pointees.c',
   'result-flow.c',

@@ -10,7 +10,7 @@ subject_dep = declare_dependency(
     dependencies: support_dep,
   ),
   dependencies: support_dep,
-  compile_args: test_c_args,
+  compile_args: test_c_args + ['-DSCRIPTS_DIR="@0@"'.format(meson.current_source_dir() / 'programs')],
 )
 
 foreach name : ['cores', 'live', 'roots', 'walk']

@@ -192,24 +192,37 @@ static void test_yama(void)
     cli_assert_contains(out, "kernel.yama.ptrace_scope is 1. Run Leakscope with sudo");
 }
 
-/* Old pointers in Python's numbers and strings are dropped. One that is packed into bytes still counts. */
-static void test_python(void)
+static void test_header(void)
 {
-    const char *code =
-        "import ctypes, struct, sys\n"
-        "libc = ctypes.CDLL(None)\n"
-        "libc.malloc.restype = ctypes.c_void_p\n"
-        "held = [libc.malloc(5000).to_bytes(8, 'little') + b'.' for _ in range(50)]\n"
-        "lost = [struct.unpack('d', struct.pack('Q', libc.malloc(6000)))[0] for _ in range(50)]\n"
-        "print('ready', flush=True)\n"
-        "sys.stdin.read()";
+    g_autoptr(Subject) waiting = subject_start(ARGS(subject_path("troubles"), "header"));
+    g_autoptr(Subject) interrupted = subject_start(ARGS(subject_path("troubles"), "header-interrupted"));
+    g_autoptr(CliRun) lost = check_pid(waiting->pid), doubted = check_pid(interrupted->pid);
+    g_assert_cmpint(count_blocks(lost, "lost"), ==, 1);
+    g_assert_cmpint(count_blocks(doubted, "lost"), ==, 0);
+    g_assert_cmpint(count_blocks(doubted, "possible"), ==, 1);
+}
+
+/* The data is the allocator. */
+static void test_python(gconstpointer data)
+{
+    g_autofree char *setting = g_strconcat("PYTHONMALLOC=", data, NULL);
     g_autoptr(Subject) subject =
-        subject_start(ARGS("env", "PYTHONMALLOC=malloc", "/usr/bin/python3", "-c", code));
+        subject_start(ARGS("env", setting, "/usr/bin/python3", (SCRIPTS_DIR "/leftovers.py")));
     g_autoptr(CliRun) run = check_pid(subject->pid);
-    gint64 lost = count_blocks(run, "lost") + count_blocks(run, "indirect");
-    g_assert_cmpint(lost, >=, 10);
-    g_assert_cmpint(lost, <=, 50);
-    g_assert_cmpint(cli_int(cli_search(run->process, "checks.0.types", "type", "str"), "blocks"), >, 1000);
+    gint64 lost[8] = {0};
+    for (guint i = 0; i < cli_length(run->process, "checks.0.leaks"); i++) {
+        g_autofree char *path = g_strdup_printf("checks.0.leaks.%u", i);
+        JsonObject *leak = json_node_get_object(cli_find(run->process, path));
+        /* A rest that is too small for a chunk stays with its block. */
+        guint64 kind = (guint64)(cli_int(leak, "block_size") - 744) / 32;
+        if (g_str_equal(cli_string(leak, "kind"), "possible"))
+            continue;
+        g_assert_cmpuint(kind, <, G_N_ELEMENTS(lost));
+        lost[kind] += cli_int(leak, "blocks");
+    }
+    /* Other old pointers hide some. */
+    for (gsize i = 0; i < G_N_ELEMENTS(lost); i++)
+        g_assert_cmpint(lost[i], >=, 4);
 }
 
 static void test_replaced_files(void)
@@ -261,7 +274,9 @@ int main(int argc, char **argv)
     g_test_add_func("/live/refusal/other-tracer", test_other_tracer);
     scratch_add_test("/live/refusal/other-user", test_other_user);
     scratch_add_test("/live/refusal/yama", test_yama);
-    g_test_add_func("/live/python", test_python);
+    g_test_add_func("/live/header", test_header);
+    g_test_add_data_func("/live/python/malloc", "malloc", test_python);
+    g_test_add_data_func("/live/python/pools", "pymalloc", test_python);
     scratch_add_test("/live/replaced-files", test_replaced_files);
     scratch_add_test("/live/container", test_container);
     return g_test_run();

@@ -86,9 +86,8 @@ static void damage(const char *way)
 static void forge_chunk(void)
 {
     kept[0][0] = malloc(1 << 20);
-    size_t *page =
-        mmap(NULL, 2UL * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    page[1] = 2UL * getpagesize() | 2;
+    size_t *page = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    page[1] = 8192 | 2;
 }
 
 /* A collector's heap has such words by chance, and is reserved far beyond what is in use. It loses 1 block.
@@ -107,10 +106,28 @@ static void resemble_chunk(void)
 static void hide_chunk(void)
 {
     char *block = kept[0][0] = malloc(1 << 20);
-    size_t *page = (size_t *)(block - 16 - getpagesize());
+    size_t *page = (size_t *)(block - 16 - 4096);
     REQUIRE(mmap(page, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
                  0) == page);
-    page[1] = 2UL * getpagesize() | 2;
+    page[1] = 8192 | 2;
+}
+
+static void wait_in_handler(int signal)
+{
+    wait_for_test();
+    _exit(0);
+}
+
+/* As malloc has it. Only a signal can make a thread wait in the midst of that. */
+static void wait_with_header(const char *way)
+{
+    char *volatile header = (char *)make_block() - 16;
+    wipe_stack();
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = wait_in_handler}, NULL);
+    if (strcmp(way, "header-interrupted") == 0)
+        raise(SIGUSR1);
+    wait_for_test();
+    _exit(!header);
 }
 
 int main(int argc, char **argv)
@@ -130,6 +147,8 @@ int main(int argc, char **argv)
         resemble_chunk();
     } else if (strcmp(way, "hiding") == 0) {
         hide_chunk();
+    } else if (strncmp(way, "header", 6) == 0) {
+        wait_with_header(way);
     } else if (strcmp(way, "undumpable") == 0) {
         prctl(PR_SET_DUMPABLE, 0);
     } else if (strcmp(way, "idle") != 0) {
