@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_NAMED_MODULES = 3 };
+enum { MOST_NAMED_MODULES = 3, MOST_LIBC_VARIABLES = 128 << 10 /* bytes */ };
 
 typedef struct {
     LsImage image;
@@ -176,7 +176,7 @@ static GArray *list_extents(const LsElfFile *file)
 /* Without a build id, the headers must be the same. */
 static gboolean is_file_of(const CoreImage *self, const LsMappedModule *module, const LsElfFile *file)
 {
-    char in_core[LS_SMALLEST_PAGE / 4], in_file[sizeof in_core] = {0};
+    char in_core[LS_PAGE_SIZE / 4], in_file[sizeof in_core] = {0};
     if (module->build_id)
         return g_strcmp0(module->build_id, file->build_id) == 0;
     return !ls_image_read(&self->image, module->range.start, in_core, sizeof in_core) &&
@@ -234,6 +234,13 @@ static gboolean adopt_files(CoreImage *self, const GArray *modules, const char *
     return TRUE;
 }
 
+/* Tools map these privately, and a core does not tell that from a shared mapping. None holds a pointer. */
+static gboolean is_elf_file(const char *path)
+{
+    g_autoptr(LsElfFile) file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? ls_elf_file_open(path) : NULL;
+    return file != NULL;
+}
+
 /* gcore does not say whether such a mapping was writable. Programs only read the system's own files. */
 static gboolean may_lack_shared_file(const LsCoreFile *core, const GArray *modules)
 {
@@ -241,23 +248,52 @@ static gboolean may_lack_shared_file(const LsCoreFile *core, const GArray *modul
         const LsCoreFileMapping *file = &g_array_index(core->file_mappings, LsCoreFileMapping, i);
         const LsCoreSegment *segment = ls_ranges_find(core->segments, file->range.start);
         if (!ls_ranges_find(modules, file->range.start) &&
-            (segment ? segment->flags & PF_W && !is_written(segment) : !ls_path_is_system(file->path)))
+            (segment ? segment->flags & PF_W && !is_written(segment) : !ls_path_is_system(file->path)) &&
+            !is_elf_file(file->path))
             return TRUE;
     }
     return FALSE;
 }
 
-/* The kernel lists a mapping under MADV_DONTDUMP as it does an untouched one, and gcore leaves it out. */
-static gboolean may_lack_marked_memory(const CoreImage *self, const GArray *modules)
+/* From 2.41 on, glibc has the states of getrandom in memory that is not dumped. One of its variables points
+ * to a page with a list of them. */
+static gboolean is_getrandoms(const CoreImage *self, LsRange libc, LsRange range)
 {
-    gboolean has_room_for_it = !self->core->lists_all_mappings;
-    for (guint i = 0; i < self->core->segments->len; i++) {
-        const LsCoreSegment *segment = &g_array_index(self->core->segments, LsCoreSegment, i);
-        gboolean is_anonymous = !ls_ranges_find(self->core->file_mappings, segment->range.start);
-        has_room_for_it |= !is_written(segment) && segment->flags & (is_anonymous ? PF_R | PF_W : PF_W);
+    const LsCoreSegment *data = ls_ranges_find(self->core->segments, libc.end - 1);
+    guint64 start = data ? MAX(data->range.start, libc.end - MIN(libc.end, MOST_LIBC_VARIABLES)) : libc.end;
+    g_autofree guint64 *words = g_malloc(libc.end - start);
+    ls_image_read(&self->image, start, words, libc.end - start);
+    for (gsize i = 0; i < (libc.end - start) / sizeof *words; i++) {
+        guint64 states[3];
+        if (words[i] && words[i] % LS_PAGE_SIZE == 0 &&
+            !ls_image_read(&self->image, words[i], states, sizeof states) && states[0] == range.start &&
+            states[1] > states[0] && states[2] < range.end && states[2] - states[1] == states[1] - states[0])
+            return TRUE;
     }
-    return has_room_for_it &&
-           ls_modules_may_have_called(&self->image, modules, (const char *[]){"madvise", NULL});
+    return FALSE;
+}
+
+/* The kernel lists a mapping under MADV_DONTDUMP as it does an untouched one, and gcore leaves it out. Only a
+ * module itself would mark its variables, and the system's libraries, many of which never touch theirs, are
+ * taken not to. */
+static gboolean may_lack_marked_memory(const CoreImage *self, const GArray *modules, LsRange libc)
+{
+    const char *const marking[] = {"madvise", NULL};
+    gboolean has_gap = !self->core->lists_all_mappings;
+    for (guint i = 0; i < self->core->segments->len && !has_gap; i++) {
+        const LsCoreSegment *segment = &g_array_index(self->core->segments, LsCoreSegment, i);
+        const LsMappedModule *module = ls_ranges_find(modules, segment->range.start);
+        gboolean is_anonymous = !ls_ranges_find(self->core->file_mappings, segment->range.start);
+        if (is_written(segment) || !(segment->flags & (is_anonymous ? PF_R | PF_W : PF_W)))
+            continue;
+        if (module && segment->range.end < module->range.end + LS_PAGE_SIZE)
+            has_gap = !ls_module_path_is_system_library(module->path) &&
+                      ls_module_may_have_called(&self->image, module, marking);
+        else
+            has_gap = segment->range.end - segment->range.start > LS_PAGE_SIZE ||
+                      !is_getrandoms(self, libc, segment->range);
+    }
+    return has_gap && ls_modules_may_have_called(&self->image, modules, marking);
 }
 
 static void describe_process(CoreImage *self, const GArray *modules)
@@ -273,7 +309,7 @@ static void describe_process(CoreImage *self, const GArray *modules)
     self->facts.lacks_kernel_pointers |= ls_modules_may_have_called(
         &self->image, modules, (const char *[]){"epoll_ctl", "timer_create", "io_uring_", NULL});
     self->facts.may_lack_memory =
-        may_lack_shared_file(core, modules) || may_lack_marked_memory(self, modules);
+        may_lack_shared_file(core, modules) || may_lack_marked_memory(self, modules, layout.libc);
     g_autofree char *line = g_strndup(core->process.pr_psargs, sizeof core->process.pr_psargs);
     self->facts.command = g_strsplit(*g_strstrip(line) ? line : self->facts.executable ?: "?", " ", -1);
 }

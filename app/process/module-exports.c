@@ -148,8 +148,8 @@ static gboolean has_bound(const LsExports *exports, const char *strings, const c
     return FALSE;
 }
 
-static gboolean may_have_called(const LsImage *image, const LsMappedModule *module,
-                                const char *const *prefixes)
+gboolean ls_module_may_have_called(const LsImage *image, const LsMappedModule *module,
+                                   const char *const *prefixes)
 {
     LsExports exports;
     if (!ls_exports_open(&exports, image, module))
@@ -168,7 +168,7 @@ static gboolean may_have_called(const LsImage *image, const LsMappedModule *modu
 gboolean ls_modules_may_have_called(const LsImage *image, const GArray *modules, const char *const *prefixes)
 {
     for (guint i = 0; i < modules->len; i++) {
-        if (may_have_called(image, &g_array_index(modules, LsMappedModule, i), prefixes))
+        if (ls_module_may_have_called(image, &g_array_index(modules, LsMappedModule, i), prefixes))
             return TRUE;
     }
     return FALSE;

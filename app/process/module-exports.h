@@ -23,6 +23,8 @@ static inline guint64 ls_exports_find(const LsExports *exports, const char *name
     return ls_exports_find_range(exports, name).start;
 }
 
-/* Whether any of the modules may have called a function of another's whose name begins with one of
- * `prefixes`, which ends in NULL. */
+/* Whether it may have called a function of another module's whose name begins with one of `prefixes`, which
+ * ends in NULL. */
+gboolean ls_module_may_have_called(const LsImage *image, const LsMappedModule *module,
+                                   const char *const *prefixes);
 gboolean ls_modules_may_have_called(const LsImage *image, const GArray *modules, const char *const *prefixes);

@@ -114,6 +114,14 @@ static void test_undumped(gconstpointer data)
         assert_doubted(test[1]);
 }
 
+/* The kernel's core shows that it lacks nothing, but for the page that glibc may have for getrandom. */
+static void test_advised(void)
+{
+    g_autoptr(Subject) subject = subject_start(ARGS(subject_path("undumped"), "advised"));
+    if (subject_dump(subject))
+        assert_doubted(NULL);
+}
+
 static void test_systems_epoll(void)
 {
     const char *code = "import ctypes, select, sys\n"
@@ -139,6 +147,7 @@ int main(int argc, char **argv)
     scratch_add_test("/cores/other-libraries", test_other_libraries);
     scratch_add_test("/cores/cut", test_cut);
     scratch_add_test("/cores/no-core", test_no_core);
+    scratch_add_test("/cores/advised", test_advised);
     scratch_add_test("/cores/systems-epoll", test_systems_epoll);
     scratch_add_data_test("/cores/undumped/marked", test_undumped, ARGS("marked", "not to be dumped"));
     scratch_add_data_test("/cores/undumped/shared", test_undumped, ARGS("shared", "shared mappings"));

@@ -40,7 +40,6 @@ static void notice_call(void)
     if (point == LS_LOAN_FINISHED) {
         state = RETURNING;
         ptrace(PTRACE_INTERRUPT, borrowed, 0, 0);
-        ls_tracee_end_loan(borrowed);
     }
     ptrace(PTRACE_SYSCALL, borrowed, 0, 0);
 }
@@ -51,7 +50,9 @@ bool ls_loan_notice(pid_t tid, int status)
         return false;
     bool is_event = status >> 16 != 0;
     if (!WIFSTOPPED(status) || state == ABANDONING || (state == RETURNING && is_event)) {
-        if (state != RETURNING)
+        if (state == RETURNING)
+            ls_tracee_end_loan(tid);
+        else
             ls_tracee_abandon_loan(tid);
         state = NONE;
         return false;

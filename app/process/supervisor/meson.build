@@ -1,6 +1,10 @@
 supervisor = executable(
   'leakscope-supervisor',
-  supervisor_arch_sources,
+  '../../arch/x86_64/borrowing.c',
+  '../../arch/x86_64/loan.c',
+  '../../arch/x86_64/registers.c',
+  '../../arch/x86_64/system-calls.c',
+  '../../arch/x86_64/traps.c',
   'copies.c',
   'filters.c',
   'follow.c',

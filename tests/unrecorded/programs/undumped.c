@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 
 static void hand_to_epoll(void)
 {
@@ -25,7 +26,12 @@ int main(int argc, char **argv)
         *page = make_block();
     } else if (strcmp(argv[1], "epoll") == 0) {
         hand_to_epoll();
+    } else if (strcmp(argv[1], "advised") == 0) {
+        REQUIRE(getrandom(page, 1, 0) == 1 && madvise(page, 4096, MADV_RANDOM) == 0);
+        make_block();
     } else {
+        REQUIRE(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE, open(argv[0], O_RDONLY), 4096) !=
+                MAP_FAILED);
         make_block();
     }
     free(malloc(200));
