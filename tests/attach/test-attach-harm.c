@@ -53,6 +53,28 @@ static void test_waits_for_lock(gconstpointer name)
     cli_assert_contains(run->err, "Attached to process");
 }
 
+static void kill_leakscope(CliRun *run)
+{
+    g_subprocess_force_exit(run->cli);
+    g_subprocess_wait(run->cli, NULL, NULL);
+    g_autofree char *report = g_build_filename(run->folder, "report.json", NULL);
+    unlink(report);
+    cli_finish(run);
+}
+
+/* Its only thread must not be borrowed. The refusal itself would take ten seconds. */
+static void test_unfit(gconstpointer command)
+{
+    g_autoptr(Subject) subject = subject_start(command);
+    g_usleep(G_USEC_PER_SEC / 10);
+    g_autoptr(CliRun) run = cli_attach(NULL, subject->pid);
+    g_usleep(G_USEC_PER_SEC / 2);
+    g_autofree char *maps = ls_read_proc_file(subject->pid, subject->pid, "maps");
+    g_assert_null(strstr(maps, "libleakscope"));
+    g_assert_nonnull(g_subprocess_get_identifier(run->cli));
+    kill_leakscope(run);
+}
+
 static void test_borrowed_thread_blocks(void)
 {
     g_autoptr(Subject) subject = start("locker/hidden");
@@ -81,11 +103,7 @@ static void attach_and_die(int pid, gboolean kills_supervisor, gulong delay)
     g_usleep(delay);
     if (supervisor && kills_supervisor && ls_thread_is_live(supervisor, supervisor))
         kill(supervisor, SIGKILL);
-    g_subprocess_force_exit(run->cli);
-    g_subprocess_wait(run->cli, NULL, NULL);
-    g_autofree char *report = g_build_filename(run->folder, "report.json", NULL);
-    unlink(report);
-    cli_finish(run);
+    kill_leakscope(run);
     while (supervisor && ls_thread_is_live(supervisor, supervisor))
         g_usleep(1000);
 }
@@ -146,6 +164,10 @@ int main(int argc, char **argv)
              test_killed);
     add_each("/attach/waits/", ARGS("locker/loader", "locker/statistics", "locker/handler"),
              test_waits_for_lock);
+    g_test_add_data_func("/attach/unfit/cramped", ARGS(PROGRAM("cramped"), "alone"), test_unfit);
+    g_test_add_data_func("/attach/unfit/writing", ARGS(PROGRAM("loner"), "stuck"), test_unfit);
+    g_test_add_data_func("/attach/unfit/writing-confined",
+                         ARGS(PROGRAM("confine"), "9999", PROGRAM("loner"), "stuck"), test_unfit);
     g_test_add_func("/attach/blocks", test_borrowed_thread_blocks);
     g_test_add_func("/attach/paused", test_paused);
     return g_test_run();

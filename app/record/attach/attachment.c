@@ -179,6 +179,10 @@ static gboolean try_to_attach(Attempt *attempt, GError **error)
     LsLayout layout = attempt->survey->layout;
     attachment->layout.transfer_finisher = layout.transfer_finisher;
     /* Only a thread that is stopped shows its filters. */
+    const char *obstacle =
+        attempt->is_filtered && !layout.transfer_finisher ? ls_moment_judge_waking(attachment->pid) : NULL;
+    if (obstacle)
+        return fail(error, LS_ERROR_BUSY, obstacle);
     attempt->threads = ls_tracer_stop(attachment->supervisor, attachment->pid, &layout,
                                       attempt->is_filtered ? LS_WAKE_ALL : LS_WAKE_FEW, error);
     if (!attempt->threads) {
@@ -240,20 +244,18 @@ LsAttachment *ls_attachment_new(const LsRun *run, int pid, const char *executabl
     return attachment;
 }
 
-/* The helper's last call is safe wherever a signal handler is, so any thread will do. Best is one with room
- * on its stack, and then one that is awake. */
-static const LsStoppedThread *choose_any_thread(const LsAttachment *attachment, const GArray *threads,
+/* The helper's last call is safe wherever a signal handler is, so any thread with room on its stack will do.
+ * Best is one that is awake. NULL if there is none. */
+static const LsStoppedThread *choose_any_thread(const LsAttachment *attachment, const LsImage *image,
                                                 guint n_tries)
 {
+    const GArray *threads = image->threads;
     const LsStoppedThread *chosen = NULL;
-    int best = -1;
-    for (guint i = 0; i < threads->len; i++) {
+    for (guint i = 0; i < threads->len && (!chosen || chosen->lacks_registers); i++) {
         const LsStoppedThread *thread =
             &g_array_index(threads, LsStoppedThread, (i + n_tries) % threads->len);
-        int rating =
-            2 * ls_thread_has_room(thread, attachment->pid, &attachment->layout) + !thread->lacks_registers;
-        chosen = rating > best ? thread : chosen;
-        best = MAX(best, rating);
+        if ((!chosen || !thread->lacks_registers) && ls_thread_has_room(thread, image, &attachment->layout))
+            chosen = thread;
     }
     return chosen;
 }
@@ -267,17 +269,17 @@ static gboolean try_to_detach(const LsAttachment *attachment, guint n_tries)
         return TRUE;
     g_autoptr(LsImage) image = ls_live_image_open(attachment->pid, threads, NULL);
     LsLoan loan = {attachment->supervisor, attachment->layout.transfer_finisher};
+    const LsStoppedThread *thread = image ? choose_any_thread(attachment, image, n_tries) : NULL;
     /* Another Leakscope may have begun to record it. And the helper leaves when a new filter forbids its
      * calls. */
-    if (image && !ls_find_attached_app(attachment->pid) &&
+    if (thread && !ls_find_attached_app(attachment->pid) &&
         ls_count_filters(attachment->pid) <= attachment->n_filters) {
-        ls_loan_begin(&loan, choose_any_thread(attachment, threads, n_tries), attachment->spare_code,
-                      attachment->find_errno);
+        ls_loan_begin(&loan, thread, attachment->spare_code, attachment->find_errno);
         ls_loan_call(&loan, attachment->stop, 0);
         ls_detours_lift(&loan, image, attachment->table);
     }
     ls_tracer_resume(attachment->supervisor);
-    return loan.error != EINTR;
+    return !image || (thread && loan.error != EINTR);
 }
 
 void ls_attachment_free(LsAttachment *attachment)

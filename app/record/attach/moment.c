@@ -1,6 +1,7 @@
 #include "record/attach/moment.h"
 
-#include "arch/call-kinds.h"
+#include "arch/idle-calls.h"
+#include "process/glibc-threads.h"
 #include "process/proc-files.h"
 #include "process/unwinder.h"
 
@@ -13,11 +14,12 @@ enum {
     DEEPEST_STACK = 512,
     START_FRAMES = 3, /* the outermost ones of a thread, which libc's are among */
     USUAL_STACK_SIZE = 8 << 20,
+    LEAST_ROOM = 1024,
     LARGEST_LOADER_DATA = 64 * 1024,
 };
 
 /* What makes a thread a better choice, from the least to the most important. */
-enum { IS_SAFE = 1, IS_AWAKE = 2, IS_NOT_SENDING = 4, HAS_WHOLE_STACK = 8, HAS_ROOM = 16 };
+enum { IS_SAFE = 1, IS_AWAKE = 2, IS_NOT_SENDING = 4, HAS_WHOLE_STACK = 8 };
 
 typedef struct {
     const LsSurvey *survey;
@@ -42,7 +44,11 @@ static gboolean is_in(const Stack *stack, guint depth, const char *function)
 static void read_stack(Stack *stack, const LsStoppedThread *thread)
 {
     const LsSurvey *survey = stack->survey;
-    LsFrameRegisters registers = ls_frame_of_thread(thread);
+    LsFrameRegisters registers = {0};
+    ls_frame_set(&registers, LS_DWARF_PC, thread->pc);
+    ls_frame_set(&registers, LS_DWARF_SP, thread->sp);
+    if (thread->frame_pointer)
+        ls_frame_set(&registers, LS_DWARF_FP, thread->frame_pointer);
     g_autoptr(LsStackCopy) copy = ls_stack_copy_new(&registers, survey->image);
     stack->frames =
         ls_unwind(survey->tables, copy, (LsUnwindLimits){DEEPEST_STACK, .guesses = TRUE}, &stack->is_whole);
@@ -100,20 +106,55 @@ static gboolean is_safe(const Stack *stack)
     return TRUE;
 }
 
-gboolean ls_thread_has_room(const LsStoppedThread *thread, int pid, const LsLayout *layout)
+gboolean ls_thread_has_room(const LsStoppedThread *thread, const LsImage *image, const LsLayout *layout)
 {
-    guint64 top = thread->tid == pid ? layout->stack_end : thread->thread_pointer;
-    return ls_range_contains(layout->libc, thread->pc) || top - thread->sp < USUAL_STACK_SIZE;
+    if (ls_range_contains(layout->libc, thread->pc))
+        return TRUE;
+    LsThreadMemory own = {0};
+    ls_glibc_read_thread(image, &layout->threads, thread->thread_pointer, &own);
+    return own.stack.end
+               ? ls_range_contains((LsRange){own.stack.start + LEAST_ROOM, own.stack.end}, thread->sp)
+               : layout->stack_end - thread->sp < USUAL_STACK_SIZE;
+}
+
+static const char *explain_sending(void)
+{
+    return _("One of its threads stayed in the middle of a write, which attaching could cut short. Try again "
+             "later, or use “leakscope-cli check”.");
+}
+
+/* Why a thread that is at a safe place must not be borrowed all the same, or NULL. */
+static const char *find_risk(const Stack *stack, const LsStoppedThread *thread)
+{
+    const LsSurvey *survey = stack->survey;
+    if (!ls_thread_has_room(thread, survey->image, &survey->layout))
+        return _(
+            "It stayed on a fiber’s or a goroutine’s stack, which may have no room for loading Leakscope’s "
+            "helper. Try again later, or use “leakscope-cli check”.");
+    /* Should the helper not get loaded, nothing would do the rest. */
+    if (stack->call == LS_SYSTEM_CALL_SENDS && thread->lacks_registers && !survey->layout.transfer_finisher)
+        return explain_sending();
+    return NULL;
 }
 
 static guint rate(const Stack *stack, const LsStoppedThread *thread)
 {
-    if (!is_safe(stack))
-        return 0;
     return IS_SAFE | (thread->lacks_registers ? 0 : IS_AWAKE) |
            (stack->call == LS_SYSTEM_CALL_SENDS ? 0 : IS_NOT_SENDING) |
-           (stack->is_whole ? HAS_WHOLE_STACK : 0) |
-           (ls_thread_has_room(thread, stack->survey->pid, &stack->survey->layout) ? HAS_ROOM : 0);
+           (stack->is_whole ? HAS_WHOLE_STACK : 0);
+}
+
+const char *ls_moment_judge_waking(int pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));) {
+        g_autofree char *text = ls_read_proc_file(pid, (int)g_ascii_strtoll(name, NULL, 10), "syscall");
+        if (text && g_ascii_isdigit(*text) &&
+            ls_classify_system_call(g_ascii_strtoll(text, NULL, 10)) == LS_SYSTEM_CALL_SENDS)
+            return explain_sending();
+    }
+    return NULL;
 }
 
 /* The loader's locks are recursive mutexes, somewhere in its private data. A mistake can only make us wait.
@@ -180,6 +221,7 @@ void ls_moment_judge(LsMoment *moment, const LsSurvey *survey, const GArray *thr
         moment->obstacle = _("One of its threads stayed inside the loader, as in dlopen or in a library’s "
                              "constructor. Try again later.");
     guint best = 0;
+    const char *last_risk = NULL;
     gboolean has_lock_holder = FALSE;
     for (guint i = 0; i < threads->len && !moment->obstacle; i++) {
         const LsStoppedThread *thread = &g_array_index(threads, LsStoppedThread, i);
@@ -191,7 +233,10 @@ void ls_moment_judge(LsMoment *moment, const LsSurvey *survey, const GArray *thr
         has_lock_holder |= may_hold_lock(&stack);
         /* This stop may have cut its transfer short, and only the helper can do the rest. */
         is_choosy &= stack.call != LS_SYSTEM_CALL_SENDS;
-        guint rating = rate(&stack, thread);
+        gboolean is_candidate = is_safe(&stack);
+        const char *risk = is_candidate ? find_risk(&stack, thread) : NULL;
+        last_risk = risk ?: last_risk;
+        guint rating = is_candidate && !risk ? rate(&stack, thread) : 0;
         moment->thread = rating > best ? thread : moment->thread;
         best = MAX(best, rating);
         g_array_unref(stack.frames);
@@ -200,8 +245,10 @@ void ls_moment_judge(LsMoment *moment, const LsSurvey *survey, const GArray *thr
         moment->obstacle = _("Its threads were never all outside the allocator. Try again.");
     if (!moment->obstacle && !moment->thread)
         moment->obstacle =
-            _("Each of its threads stayed inside the C library, the allocator or a signal handler, where "
-              "none can load Leakscope’s helper. Try again later, or use “leakscope-cli check”.");
+            last_risk
+                ?: _("Each of its threads stayed inside the C library, the allocator or a signal handler, "
+                     "where "
+                     "none can load Leakscope’s helper. Try again later, or use “leakscope-cli check”.");
     if (moment->obstacle)
         moment->thread = NULL;
 }

@@ -16,7 +16,10 @@ typedef struct {
 
 /* A loan takes some 300 bytes below the red zone. A thread's own stack has them, and so has one on which libc
  * is called, but a goroutine's may end there. */
-gboolean ls_thread_has_room(const LsStoppedThread *thread, int pid, const LsLayout *layout);
+gboolean ls_thread_has_room(const LsStoppedThread *thread, const LsImage *image, const LsLayout *layout);
+
+/* For a stop that wakes all threads of a process without the helper: a sentence against it, or NULL. */
+const char *ls_moment_judge_waking(int pid);
 
 /* If it `is_choosy`, no thread may be at work in libc or the allocator, and so hold a lock. */
 void ls_moment_judge(LsMoment *moment, const LsSurvey *survey, const GArray *threads, gboolean is_choosy);

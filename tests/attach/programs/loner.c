@@ -41,7 +41,6 @@ static void spin_in_sequence(void)
     static struct rseq_cs sequence;
     struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
     long rounds = 3000000, is_unguarded = false;
-#ifdef __x86_64__
     __asm__ volatile(
         "lea 1f(%%rip), %%rax\n"
         "mov %%rax, 8(%[sequence])\n"
@@ -61,27 +60,6 @@ static void spin_in_sequence(void)
         : [rounds] "+&r"(rounds), [is_unguarded] "+&r"(is_unguarded), [current] "+m"(area->rseq_cs)
         : [sequence] "r"(&sequence), [signature] "i"(RSEQ_SIG)
         : "rax", "memory", "cc");
-#else
-    __asm__ volatile(
-        "adr x9, 1f\n"
-        "mov x10, 2f - 1f\n"
-        "stp x9, x10, [%[sequence], 8]\n"
-        "adr x9, 4f\n"
-        "str x9, [%[sequence], 24]\n"
-        "str %[sequence], %[current]\n"
-        "1: ldr x9, %[current]\n"
-        "cbz x9, 3f\n"
-        "subs %[rounds], %[rounds], 1\n"
-        "b.ne 1b\n"
-        "2: b 4f\n"
-        "3: mov %[is_unguarded], 1\n"
-        "b 4f\n"
-        ".inst %c[signature]\n"
-        "4:\n"
-        : [rounds] "+&r"(rounds), [is_unguarded] "+&r"(is_unguarded), [current] "+m"(area->rseq_cs)
-        : [sequence] "r"(&sequence), [signature] "i"((long)RSEQ_SIG)
-        : "x9", "x10", "memory", "cc");
-#endif
     assert(!is_unguarded);
 }
 
@@ -111,6 +89,22 @@ static void write_to_slow_reader(void)
     assert(write(ends[1], bytes, LARGE) == LARGE);
 }
 
+/* The reader says when it is under way, and then waits for stdin to close. */
+static void write_to_stuck_reader(void)
+{
+    static char bytes[LARGE];
+    int ends[2];
+    if (pipe(ends) == 0 && fork() == 0) {
+        close(ends[1]);
+        assert(read(ends[0], bytes, 1) == 1 && write(STDOUT_FILENO, "ready\n", 6) == 6);
+        assert(read(STDIN_FILENO, bytes, 1) == 0);
+        while (read(ends[0], bytes, LARGE) > 0)
+            continue;
+        _exit(0);
+    }
+    assert(write(ends[1], bytes, LARGE) == LARGE);
+}
+
 static void wait_in(const char *call)
 {
     static int events;
@@ -127,6 +121,10 @@ static void wait_in(const char *call)
 
 int main(int argc, char **argv)
 {
+    if (is(argv[1], "stuck")) {
+        write_to_stuck_reader();
+        return 0;
+    }
     puts("ready");
     fflush(stdout);
     while (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) == 0) {
