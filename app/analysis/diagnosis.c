@@ -349,6 +349,10 @@ static LsDiagnosis *diagnose_check(const Context *c)
         return diagnose_accesses(c);
     if (c->check->totals[LS_VERDICT_POSSIBLE].blocks > 0)
         return diagnose_possible(c);
+    if (c->process->older_blocks == LS_OLDER_UNKNOWN)
+        return new_plain_diagnosis(
+            c, LS_DIAGNOSIS_NO_LEAKS,
+            _("No leaks since Leakscope attached. The older blocks of this allocator cannot be checked."));
     return new_diagnosis(c, LS_DIAGNOSIS_NO_LEAKS, NULL, 0, describe_no_leaks(c->check->totals));
 }
 

@@ -82,6 +82,16 @@ static Subject *start_with(const char *library, const char *program)
 
 /* It loses 10 blocks before and 500 after. Older blocks, or another allocator's records, may point at some.
  */
+static void test_unknown_older_blocks(void)
+{
+    g_autoptr(Subject) subject = start_with("libjemalloc.so.2", PROGRAM("service"));
+    if (!subject)
+        return;
+    g_autoptr(CliRun) run = attach(subject->pid, NULL);
+    detach(run);
+    cli_assert_contains(run->err, "No leaks since Leakscope attached.");
+}
+
 static void test_objects(gconstpointer library)
 {
     g_autoptr(Subject) subject = start_with(library, PROGRAM("objects"));
@@ -304,6 +314,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/attach/objects/glibc", "", test_objects);
     g_test_add_data_func("/attach/objects/jemalloc", "libjemalloc.so.2", test_objects);
     g_test_add_data_func("/attach/objects/tcmalloc", "libtcmalloc_minimal.so.4", test_objects);
+    g_test_add_func("/attach/unknown-older-blocks", test_unknown_older_blocks);
     g_test_add_data_func("/attach/ends/exit", "exit", test_ends_with_process);
     g_test_add_data_func("/attach/ends/signal", "signal", test_ends_with_process);
     g_test_add_data_func("/attach/ends/exec", "exec", test_ends_with_process);
