@@ -13,7 +13,7 @@ unit_tests = [
   'growth-owners',
   'headroom',
   'heap-forks',
-  'frames-' + processor,
+  'frames-x86_64',
   'holders',
   'library-losses',
   'map-grid',

@@ -1,5 +1,4 @@
 /* Blocks that go from one thread to another, in programs that use signals too. */
-#include "../../support/processor.h"
 #include "common.h"
 
 #include <pthread.h>
@@ -98,7 +97,7 @@ static void thread_argument(void)
 static NOINLINE int trap_twice(void)
 {
     char *held = strdup("held across traps");
-    TRAP();
+    __asm__ volatile("int3");
     raise(SIGTRAP);
     printf("%d traps, %s\n", n_traps, held);
     return yes; // @own-traps

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define PLANT_SIGNAL (SIGRTMIN + 7)
+#define UNHANDLE_SIGNAL (SIGRTMIN + 8)
 
 static void plant(int signal)
 {
@@ -17,8 +18,16 @@ static void plant(int signal)
     }
 }
 
+/* LLVM's tools handle each signal that would dump a core, and then exit. */
+static void unhandle_abort(int unused)
+{
+    signal(SIGABRT, SIG_DFL);
+}
+
 __attribute__((constructor)) static void start(void)
 {
     unsetenv("LD_PRELOAD");
     sigaction(PLANT_SIGNAL, &(struct sigaction){.sa_handler = plant, .sa_flags = SA_RESTART}, NULL);
+    sigaction(UNHANDLE_SIGNAL, &(struct sigaction){.sa_handler = unhandle_abort, .sa_flags = SA_RESTART},
+              NULL);
 }

@@ -1,10 +1,9 @@
 /* Moves one mapping, and fails to move another. */
-#include "../../support/processor.h"
 #include "common.h"
 
 #include <sys/mman.h>
 
-enum { PAGE = LARGEST_PAGE };
+enum { PAGE = 4096 };
 
 OWN_FRAME static char *map_pages(int count)
 {
