@@ -8,15 +8,15 @@ project(
 
 # The name of its folder in each arch/.
 processor = host_machine.cpu_family()
-if host_machine.system() != 'linux' or processor != 'x86_64'
-  error('Leakscope runs on x86-64 Linux only.')
+if host_machine.system() != 'linux' or processor not in ['x86_64', 'aarch64'] or host_machine.endian() != 'little'
+  error('Leakscope runs on x86-64 and AArch64 Linux only.')
 endif
 
 cc = meson.get_compiler('c')
 i18n = import('i18n')
 
 # The block table counts bits for every event. Every x86-64 processor since 2008 has the instruction.
-add_project_arguments('-D_GNU_SOURCE', '-mpopcnt', language: 'c')
+add_project_arguments('-D_GNU_SOURCE', processor == 'x86_64' ? '-mpopcnt' : [], language: 'c')
 strict_warnings = cc.get_supported_arguments(
   '-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wformat=2', '-Wundef', '-Wwrite-strings',
   '-Wno-unused-parameter', '-Wno-missing-field-initializers',

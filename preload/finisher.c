@@ -1,7 +1,7 @@
 /* Does the rest of a transfer that a check has cut short. The supervisor decides which calls come here. The
  * thread may have been anywhere, so this calls nothing but the kernel, and only with the call that the
  * program made, which its seccomp filter allows. */
-#include "arch/x86_64/finisher.h"
+#include "arch/finisher.h"
 
 #include <fcntl.h>
 #include <stdbool.h>

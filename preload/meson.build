@@ -2,9 +2,6 @@
 libunwind_headers = dependency('libunwind-generic').partial_dependency(compile_args: true, includes: true)
 
 preload_sources = files(
-  'arch' / processor / 'machine.c',
-  'arch' / processor / 'signal-frame.c',
-  'arch' / processor / 'syscall-entry.c',
   'finisher.c',
   'hooks/allocators.c',
   'hooks/clearing.c',
@@ -43,6 +40,12 @@ preload_sources = files(
   'unwind/stack-ids.c',
   'unwind/stack.c',
 )
+foreach name : ['machine.c', 'signal-frame.c', 'syscall-entry.c']
+  preload_sources += files('arch' / processor / name)
+endforeach
+if processor == 'aarch64'
+  preload_sources += files('arch/aarch64/leftover-traps.c', 'arch/aarch64/signing-rules.c')
+endif
 preload_c_args = strict_warnings + [
   '-U_FILE_OFFSET_BITS', '-fasynchronous-unwind-tables', '-fno-plt',
   # The hooks clear a block up to its usable size, which fortified code would abort as an overflow. With -Wp, this

@@ -10,7 +10,7 @@
  * The program can scribble over all of this, so the app trusts none of it. */
 #pragma once
 
-#include "arch/x86_64/addresses.h"
+#include "arch/addresses.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -45,7 +45,7 @@ typedef struct {
     uint32_t kind;
     int32_t pid;     /* as the process itself sees it */
     uint32_t sender; /* from a forked child, its parent's LsSettings.process_id */
-    char text[2 * LS_PAGE_SIZE];
+    char text[2 * LS_SMALLEST_PAGE];
 } LsGreeting;
 
 /* The answer brings the process's memory file and, for a new program, a file that holds the LsRunFile. */
@@ -125,7 +125,7 @@ typedef struct {
     uint64_t sanitizer_functions[LS_N_SANITIZER_FUNCTIONS]; /* link-time addresses in the executable, or 0 */
 } LsSettings;
 
-/* glibc's struct pthread, which a thread pointer points at. What the helper could not verify is 0. */
+/* glibc's struct pthread, which ls_pthread_of() finds. What the helper could not verify is 0. */
 typedef struct {
     uint64_t first_thread; /* the thread pointer of the one that has the main stack */
     uint64_t list;         /* the head of the threads that have stacks of glibc's and are not yet joined */
@@ -137,6 +137,14 @@ typedef struct {
     int32_t allocator_tls_offset;      /* from the thread pointer, if a known allocator provides malloc */
     uint32_t allocator_tls_size;
 } LsThreadLayout;
+
+/* With the struct. */
+static inline LsRange ls_static_tls_range(const LsThreadLayout *layout, uint64_t thread_pointer)
+{
+    uint64_t size = layout->static_tls_size > layout->size ? layout->static_tls_size : layout->size;
+    uint64_t start = LS_HAS_TLS_ABOVE ? thread_pointer - layout->size : thread_pointer + layout->size - size;
+    return (LsRange){start, start + size};
+}
 
 /* The code by which the supervisor makes a frozen copy. Each routine begins with a system call, after which
  * the supervisor takes over again. The rest runs only if it has died. */
@@ -201,7 +209,8 @@ enum { LS_MOST_WANTED = 8, LS_N_TRIPWIRES = 16 };
  * page counts, which is the same wherever the module is loaded. */
 static inline uint64_t ls_fingerprint_add(uint64_t fingerprint, uint64_t return_address)
 {
-    return ((fingerprint << 13 | fingerprint >> 51) + return_address % LS_PAGE_SIZE + 1) * 0x9e3779b97f4a7c15;
+    return ((fingerprint << 13 | fingerprint >> 51) + return_address % LS_SMALLEST_PAGE + 1) *
+           0x9e3779b97f4a7c15;
 }
 
 /* A stack from which the app wants to follow a block. Its allocations are numbered from 0. */
@@ -258,12 +267,12 @@ typedef struct {
     LsRange workspace, stack_ids; /* the helper's own memory for this thread */
     uint32_t nests_stacks;        /* the thread has had a fiber or signal stack inside its own stack */
 
-    alignas(LS_PAGE_SIZE) char answer_text[15 * LS_PAGE_SIZE];
+    alignas(LS_SMALLEST_PAGE) char answer_text[15 * LS_SMALLEST_PAGE];
     uint64_t ring[LS_RING_WORDS];
 } LsSlot;
 
-_Static_assert(sizeof(LsHeader) <= LS_PAGE_SIZE, "the header is one page");
-_Static_assert(sizeof(LsSlot) % LS_PAGE_SIZE == 0, "the app maps slots one by one");
+_Static_assert(sizeof(LsHeader) <= LS_SMALLEST_PAGE, "the header is one page");
+_Static_assert(sizeof(LsSlot) % LS_LARGEST_PAGE == 0, "the app maps slots one by one");
 
 /* An event's first word holds its type in 5 bits, a detail in 3, and an operand in 56. */
 typedef enum {
@@ -340,7 +349,7 @@ typedef struct {
     uint64_t bias; /* run-time address minus link-time address */
     uint64_t build_id_length;
     uint8_t build_id[64];
-    char path[LS_PAGE_SIZE]; /* empty for the executable */
+    char path[LS_SMALLEST_PAGE]; /* empty for the executable */
 } LsModuleEvent;
 
 typedef struct {
@@ -396,7 +405,8 @@ typedef struct {
     uint64_t value;
     uint64_t stack_pointer;
     LsRange registers;
-    uint64_t pc, frame_pointer; /* to unwind from; `pc` is within the instruction that it was at */
+    uint64_t pc, frame_pointer,
+        link_register; /* to unwind from; `pc` is within the instruction that it was at */
 } LsRequestEvent;
 
 typedef enum {
@@ -422,7 +432,7 @@ typedef struct {
 
 /* The counter of an address is the word number address / LS_COUNTED_BYTES. */
 enum { LS_COUNTED_BYTES = 16 };
-#define LS_COUNTER_SPACE_BYTES ((UINT64_C(1) << LS_ADDRESS_BITS) / LS_COUNTED_BYTES * sizeof(uint64_t))
+#define LS_COUNTER_SPACE_BYTES ((UINT64_C(1) << LS_USED_ADDRESS_BITS) / LS_COUNTED_BYTES * sizeof(uint64_t))
 
 static inline uint64_t ls_counters_of_block(uint64_t size)
 {

@@ -1,7 +1,7 @@
 /* Runs a seccomp filter. The app uses this too. */
 #pragma once
 
-#include "arch/x86_64/addresses.h"
+#include "arch/addresses.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>

@@ -32,6 +32,15 @@ bool ls_is_readable(uintptr_t address)
     return page && ls_syscall(SYS_rt_sigprocmask, no_operation, page, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
+bool ls_are_readable(uintptr_t start, uintptr_t end)
+{
+    for (uintptr_t page = ls_page_down(start); page < end; page += LS_PAGE_SIZE) {
+        if (!ls_is_readable(page))
+            return false;
+    }
+    return true;
+}
+
 bool ls_futex_wait(_Atomic uint32_t *word, uint32_t value, long milliseconds)
 {
     struct timespec timeout = {milliseconds / 1000, milliseconds % 1000 * 1000000};

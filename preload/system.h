@@ -62,6 +62,7 @@ void *ls_map(size_t size);
 void ls_cover(void *address, size_t size);
 
 bool ls_is_readable(uintptr_t address);
+bool ls_are_readable(uintptr_t start, uintptr_t end);
 
 /* Returns false on a time-out. */
 bool ls_futex_wait(_Atomic uint32_t *word, uint32_t value, long milliseconds);

@@ -1,14 +1,11 @@
 /* Makes the code of a detour; see preload/attach/interface.h. */
 #pragma once
 
-#include "preload/protocol.h"
+#include "arch/abi.h"
 
 #include <glib.h>
 
-enum {
-    LS_DETOUR_JUMP_SIZE = 5, /* the bytes that change at the start of the function */
-    LS_DETOUR_CODE_SIZE = 64,
-};
+enum { LS_DETOUR_CODE_SIZE = 64 };
 
 typedef struct {
     guint64 words[LS_DETOUR_CODE_SIZE / sizeof(guint64)]; /* the gate, and the displaced instructions */

@@ -3,7 +3,7 @@
 
 #include "arch/frames.h"
 
-enum { LS_LONGEST_INSTRUCTION = 15, LS_NO_REGISTER = LS_N_DWARF_REGISTERS };
+enum { LS_NO_REGISTER = LS_N_DWARF_REGISTERS };
 
 typedef enum {
     LS_FLOW_ON,
@@ -19,7 +19,7 @@ typedef struct {
     LsFlow flow;
     guint64 target;        /* of a direct call, jump or branch; else 0 */
     guint target_register; /* of one through a register */
-    guint32 written;       /* a bit for each register */
+    LsRegisterSet written;
 
     gboolean is_move; /* it copies a whole word */
     guint source;     /* of that: a register, or LS_NO_REGISTER */
@@ -31,7 +31,7 @@ typedef struct {
     gint64 displacement;
 } LsEffect;
 
-/* Returns FALSE for an unknown instruction, and then describes one of a single byte that does nothing. */
+/* Returns FALSE for an unknown instruction, and then describes the shortest one, which does nothing. */
 gboolean ls_effect_decode(const guint8 code[LS_LONGEST_INSTRUCTION], guint64 address, LsEffect *effect);
 
 /* The address of the operand in memory, or 0 if it has none or the registers do not tell. */

@@ -15,7 +15,7 @@
 
 enum {
     LS_LOAN_CODE_SIZE = 320,
-    LS_LOAN_SCRATCH_SIZE = 4 * LS_PAGE_SIZE, /* for the calls' arguments */
+    LS_LOAN_SCRATCH_SIZE = 4 * LS_SMALLEST_PAGE, /* for the calls' arguments */
     LS_LOAN_MOST_FILES = 8,
 };
 
@@ -39,7 +39,7 @@ bool ls_tracee_give_call(pid_t tid, const LsRemoteCall *call);
 uint64_t ls_tracee_read_result(pid_t tid);
 uint64_t ls_tracee_find_scratch(pid_t tid);
 
-/* Once it has finished, at a stop in the kernel's handling of signals. The routine could only make an
+/* Once it has finished, and has been sent an interruption. The routine could only make an
  * interrupted call again; this way, a signal that came meanwhile still ends that call. */
 void ls_tracee_end_loan(pid_t tid);
 

@@ -1,10 +1,21 @@
 app_deps += dependency('capstone', include_type: 'system')
-app_sources += files(
-  'x86_64/bit-getter.c',
-  'x86_64/detour.c',
-  'x86_64/effects.c',
-  'x86_64/frames.c',
-  'x86_64/idle-calls.c',
-  'x86_64/instructions.c',
-  'x86_64/registers.c',
+tracee_sources = files('call-kinds.c', 'tracee.c', processor / 'registers.c')
+app_sources += tracee_sources + files(
+  'effects.c',
+  'frames.c',
+  'instructions.c',
+  processor / 'bit-getter.c',
+  processor / 'detour.c',
+  processor / 'effects.c',
+  processor / 'frames.c',
 )
+supervisor_arch_sources = tracee_sources + files(
+  'loan.c',
+  processor / 'borrowing.c',
+  processor / 'loan.c',
+  processor / 'system-calls.c',
+  processor / 'traps.c',
+)
+if processor == 'aarch64'
+  supervisor_arch_sources += files('aarch64/saved-state.c')
+endif

@@ -3,16 +3,26 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum { LS_MAX_REGISTER_WORDS = 384 };
 
 typedef struct {
     int32_t tid;
     uint32_t n_words;
-    uint64_t pc, sp, frame_pointer;
+    uint64_t pc, sp, frame_pointer, link_register;
     uint64_t thread_pointer;
     uint64_t live_bottom; /* of its stack: sp, or the red zone's end */
-    bool lacks_registers; /* it was left asleep: `words` has only its call's arguments, and `frame_pointer` is
-                             0 */
+    bool lacks_registers; /* it was left asleep: `words` has only its call's arguments, and only pc and sp are
+                             set */
     uint64_t words[LS_MAX_REGISTER_WORDS]; /* the registers that may hold pointers, in any order */
 } LsStoppedThread;
+
+/* Adds as many as fit. */
+static inline void ls_thread_add_words(LsStoppedThread *thread, const void *words, size_t count)
+{
+    size_t room = LS_MAX_REGISTER_WORDS - thread->n_words;
+    count = count < room ? count : room;
+    memcpy(thread->words + thread->n_words, words, count * sizeof(uint64_t));
+    thread->n_words += count;
+}

@@ -25,13 +25,20 @@ bool ls_tracee_describe_asleep(LsRange libc, const LsSleep *sleep, LsStoppedThre
 /* Returns false unless the thread is on its way out of a system call. */
 bool ls_tracee_read_call(pid_t tid, LsSystemCall *call);
 
-void ls_tracee_set_result(pid_t tid, int64_t result);
+/* For its first stop after it was seen in that sleep. */
+void ls_tracee_confirm_sleep(pid_t tid, const LsSleep *sleep);
+
+/* Whether a signal's handler will run as soon as the thread goes on. It is asked where the kernel cannot be
+ * left to choose. */
+typedef bool (*LsForeseeHandler)(pid_t tid);
+
+/* Has a call that failed with EINTR made again, unless a handler runs first. Returns false if one is known
+ * to. */
+bool ls_tracee_restart_call(pid_t tid, const LsSystemCall *call, LsForeseeHandler foresee);
 
 /* Whether something else, or nothing, is now at that address. The thread need not be stopped. */
 bool ls_tracee_lacks_finisher(pid_t tid, uint64_t finisher);
 
 /* Has the helper do the rest of the call, unless a signal handler runs first. */
-void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call);
-
-/* Whether a stop leaves no trace in that call, whatever its descriptors are. */
-bool ls_call_restarts_exactly(const LsSystemCall *call);
+void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call,
+                                LsForeseeHandler foresee);

@@ -2,8 +2,9 @@
  */
 #pragma once
 
-#include "arch/x86_64/abi.h"
+#include "arch/abi.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -17,17 +18,33 @@ typedef struct {
     uint16_t sees_reads; /* too */
 } LsTrap;
 
-/* `present` is what the thread has, and is kept up to date. Returns 0 or an errno. */
-int ls_tracee_set_traps(pid_t tid, LsTrap present[LS_N_TRAPS], const LsTrap wanted[LS_N_TRAPS]);
+/* What one thread has. It starts as zeroes. */
+typedef struct {
+    LsTrap set[LS_N_TRAPS];
+    /* Where a trap fires before its instruction, and steps are made with breakpoints: */
+    uint64_t passes_at;           /* the breakpoint that it stands at */
+    uint64_t watched[LS_N_TRAPS]; /* the words as they were before the access */
+    unsigned due;                 /* the traps to report once that instruction has run */
+    bool is_changed;              /* the registers differ from `set` */
+} LsThreadTraps;
+
+/* Returns 0 or an errno. */
+int ls_tracee_set_traps(pid_t tid, LsThreadTraps *traps, const LsTrap wanted[LS_N_TRAPS]);
+
+/* Whether it stands at a breakpoint that it can only pass by a step. */
+bool ls_tracee_needs_step(pid_t tid, const LsThreadTraps *traps);
+
+/* Lets it run, or run one instruction. */
+void ls_tracee_resume(pid_t tid, LsThreadTraps *traps, bool steps, int signal);
 
 enum { LS_FIRED_STEP = 1 << LS_N_TRAPS };
 
-/* A bit for each trap that has fired since they were last forgotten, and LS_FIRED_STEP. */
-unsigned ls_tracee_list_fired(pid_t tid);
-void ls_tracee_forget_fired(pid_t tid);
+/* At a stop for SIGTRAP. Sets a bit for each trap that has fired, and LS_FIRED_STEP. Returns false if it has
+ * instead let the thread go on to the end of the access, after which comes another such stop. */
+bool ls_tracee_take_fired(pid_t tid, LsThreadTraps *traps, const siginfo_t *info, unsigned *fired);
 
 /* A thread that stands at a breakpoint passes it once, unless this is called. */
-void ls_tracee_rearm_breakpoint(pid_t tid);
+void ls_tracee_rearm_breakpoint(pid_t tid, LsThreadTraps *traps);
 
 /* By DWARF's numbers. */
 void ls_tracee_read_registers(pid_t tid, uint64_t values[LS_N_DWARF_REGISTERS]);

@@ -38,13 +38,17 @@ static gboolean read_variable(const LsProbe *probe, const LsUnwoundFrame *frame,
  * pointer there. So some instruction before this one must refer to the variable. */
 static gboolean may_be_initialised(LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local)
 {
-    guint64 base = frame->registers.values[LS_DWARF_FP], start = ls_probe_find_function(probe, frame->pc);
+    guint64 start = ls_probe_find_function(probe, frame->pc);
     if (!ls_has_frame_pointer(frame) || frame->pc - start > LONGEST_FUNCTION)
         return TRUE;
     for (LsEffect effect = {.next = start}; effect.next < frame->pc;) {
         ls_probe_decode(probe, effect.next, &effect);
-        if (effect.size && effect.base == LS_DWARF_FP &&
-            base + effect.displacement - address_of(local, frame) < MAX(local->size, WORD))
+        /* Where a call pushes nothing, neither does other code, and the stack pointer stays put. */
+        gboolean is_in_frame = effect.base == LS_DWARF_FP || (effect.base == LS_DWARF_SP && !LS_CALL_PUSHES);
+        if (effect.size && is_in_frame &&
+            frame->registers.values[effect.base] + effect.displacement - address_of(local, frame) +
+                    (effect.size - 1) / WORD * WORD <
+                MAX(local->size, WORD) + (effect.size - 1) / WORD * WORD)
             return TRUE;
     }
     /* The caller has put it on the stack. */

@@ -7,7 +7,7 @@
 typedef struct {
     guint64 pc; /* 0 stands for instructions that ran unseen */
     LsFlow flow;
-    guint32 written; /* registers */
+    LsRegisterSet written;
 } LsTrailPoint;
 
 typedef struct {

@@ -9,7 +9,7 @@ static void add_exit(GArray *exits, guint64 address)
     g_array_append_val(exits, address);
 }
 
-GArray *ls_list_loop_exits(const LsProbe *probe, LsRange code, guint32 watched, gboolean *is_complete)
+GArray *ls_list_loop_exits(const LsProbe *probe, LsRange code, LsRegisterSet watched, gboolean *is_complete)
 {
     GArray *exits = g_array_new(TRUE, FALSE, sizeof(guint64));
     LsEffect effect = {.next = code.start};

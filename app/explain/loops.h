@@ -5,4 +5,4 @@
 
 /* An array of guint64: the instructions at which a thread is seen to leave `code`, or to be about to change
  * one of the `watched` registers. `is_complete` tells whether those are all. */
-GArray *ls_list_loop_exits(const LsProbe *probe, LsRange code, guint32 watched, gboolean *is_complete);
+GArray *ls_list_loop_exits(const LsProbe *probe, LsRange code, LsRegisterSet watched, gboolean *is_complete);

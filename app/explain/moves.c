@@ -345,8 +345,7 @@ gboolean ls_pursuit_leave_hook(LsPursuit *pursuit, const LsWaiter *waiter)
     guint64 sp = waiter->state.stack_pointer;
     gboolean is_there = ls_pursuit_select_thread(pursuit, 0, waiter->thread_pointer);
     /* Another thread may have the allocator's lock. */
-    LsPlan plan = {
-        LS_MOVE_ALONE, pursuit->stop.tid, {ls_probe_read_word(pursuit->probe, sp - WORD)}, 0, HOOK_ALONE_MS};
+    LsPlan plan = {LS_MOVE_ALONE, pursuit->stop.tid, {waiter->state.pc + 1}, 0, HOOK_ALONE_MS};
     traced->class->let_go(traced, waiter);
     while (is_there) {
         LsHalt halt = ls_pursuit_move(pursuit, &plan);

@@ -2,7 +2,7 @@
 
 #include "process/live-image.h"
 
-enum { MOST_STUB_INSTRUCTIONS = 2, MOST_CACHED_SCOPES = 1 << 16 };
+enum { MOST_CACHED_SCOPES = 1 << 16 };
 
 struct LsProbe {
     LsImage *image;
@@ -103,7 +103,7 @@ static GArray *unwind(const LsProbe *probe, const guint64 registers[LS_N_DWARF_R
         /* A frame that a signal interrupted has all its registers, and its callee no end on this stack. */
         if (g_array_index(frames, LsUnwoundFrame, i - 1).end)
             g_array_index(frames, LsUnwoundFrame, i).registers.known &=
-                LS_PRESERVED_REGISTERS | 1 << LS_DWARF_SP | 1 << LS_DWARF_PC;
+                LS_PRESERVED_REGISTERS | LS_REGISTER_BIT(LS_DWARF_SP) | LS_REGISTER_BIT(LS_DWARF_PC);
     }
     return frames;
 }
@@ -153,12 +153,8 @@ guint64 ls_probe_find_target(const LsProbe *probe, const LsEffect *effect, const
     guint64 target = find_first_target(probe, effect, registers ?: &none);
     guint8 code[LS_SHORT_CODE];
     ls_probe_read(probe, target, code, sizeof code);
-    LsEffect jump = {.next = target};
-    for (int i = 0; ls_code_is_linkage_stub(code) && i < MOST_STUB_INSTRUCTIONS; i++) {
-        if (ls_probe_decode(probe, jump.next, &jump) && jump.flow == LS_FLOW_JUMP)
-            return find_first_target(probe, &jump, &none);
-    }
-    return target;
+    guint64 slot = ls_code_find_stubs_slot(code, target);
+    return slot ? ls_probe_read_word(probe, slot) : target;
 }
 
 guint64 ls_probe_find_function(LsProbe *probe, guint64 pc)

@@ -151,9 +151,19 @@ static inline const LsUnwoundFrame *ls_frame_at(const GArray *frames, guint dept
 }
 
 /* As all unoptimised code has, which makes no tail calls either. */
+/* The frame with that end, or NULL. */
+static inline const LsUnwoundFrame *ls_find_frame(const GArray *frames, guint64 end)
+{
+    for (guint i = 0; i < frames->len; i++) {
+        if (ls_frame_at(frames, i)->end == end)
+            return ls_frame_at(frames, i);
+    }
+    return NULL;
+}
+
 static inline gboolean ls_has_frame_pointer(const LsUnwoundFrame *frame)
 {
-    return frame->registers.values[LS_DWARF_FP] + 2 * sizeof(guint64) == frame->end;
+    return frame->registers.values[LS_DWARF_FP] + sizeof(guint64) == frame->return_slot;
 }
 
 /* The stack of the thread that stopped last. */

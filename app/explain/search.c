@@ -227,7 +227,7 @@ static const LsFollowedThread *find_thread_with_argument(const Search *search, g
     const LsThreadLayout *layout = &search->scan->hints->layout.threads;
     for (guint i = 0; i < search->threads->len; i++) {
         const LsFollowedThread *thread = &g_array_index(search->threads, LsFollowedThread, i);
-        guint64 offset = address - thread->state.thread_pointer;
+        guint64 offset = address - ls_pthread_of(thread->state.thread_pointer, layout->size);
         if (layout->argument_offset
                 ? offset == layout->argument_offset
                 : offset < layout->size && thread->state.thread_pointer != layout->first_thread)

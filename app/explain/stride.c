@@ -2,7 +2,7 @@
 
 #include "explain/history.h"
 
-enum { WORD = sizeof(guint64), FIRST_ALONE_MS = 30, LAST_ALONE_MS = 240, UNWINDER_FRAMES = 6 };
+enum { FIRST_ALONE_MS = 30, LAST_ALONE_MS = 240, UNWINDER_FRAMES = 6 };
 
 guint ls_stride_count_targets(const LsPursuit *pursuit)
 {
@@ -69,7 +69,7 @@ static gboolean take_turns(LsPursuit *pursuit, LsPlan *plan, LsFinding *finding)
 LsStride ls_stride(LsPursuit *pursuit, LsActivation *activation, const guint64 *targets, gboolean shares,
                    LsFinding *finding, LsHalt *halt)
 {
-    LsPlan plan = {shares ? LS_MOVE_ALONE : LS_MOVE_ALL, activation->tid, .guard = activation->end - WORD,
+    LsPlan plan = {shares ? LS_MOVE_ALONE : LS_MOVE_ALL, activation->tid, .guard = activation->return_slot,
                    shares ? FIRST_ALONE_MS : 0};
     guint64 hook = ls_probe_find_landing_hook(pursuit->probe), landing = 0;
     for (;;) {

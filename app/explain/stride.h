@@ -8,6 +8,7 @@
 typedef struct {
     int tid;
     guint64 end, return_address;
+    guint64 return_slot; /* which nothing writes while the call lasts; or 0 */
     LsStep thrown;       /* where the last exception came from; its stack is 0 if there was none */
     gboolean has_landed; /* that exception has come to this frame, and was not caught yet */
 } LsActivation;

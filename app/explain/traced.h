@@ -8,7 +8,7 @@
 
 /* A thread that waits in the helper, at an offer or a tripwire. */
 typedef struct {
-    LsRequestEvent state; /* `stack_pointer` is that of the hook's caller */
+    LsRequestEvent state; /* `stack_pointer` and `pc` are those of the hook's caller */
     guint64 thread_pointer;
     LsSlot *slot;
 } LsWaiter;

@@ -88,13 +88,8 @@ static LsTurn take_return(Walk *walk)
 /* The walk's frame in a stack of its thread, or NULL. */
 static const LsUnwoundFrame *find_frame(const Walk *walk, const GArray *frames)
 {
-    for (guint i = 0; i < frames->len; i++) {
-        if (ls_frame_at(frames, i)->end == walk->activation.end &&
-            ls_probe_read_word(walk->pursuit->probe, walk->activation.end - WORD) ==
-                walk->activation.return_address)
-            return ls_frame_at(frames, i);
-    }
-    return NULL;
+    const LsUnwoundFrame *frame = ls_find_frame(frames, walk->activation.end);
+    return frame && frame->return_address == walk->activation.return_address ? frame : NULL;
 }
 
 static LsTurn take_written_slot(Walk *walk)
@@ -221,16 +216,17 @@ static LsTurn step(Walk *walk)
     }
 }
 
-static guint32 list_arguments_with_pointer(const LsPursuit *pursuit)
+static LsRegisterSet list_arguments_with_pointer(const LsPursuit *pursuit)
 {
-    guint32 arguments = 0;
+    LsRegisterSet arguments = 0;
     for (guint i = 0; i < LS_DWARF_PC; i++)
-        arguments |= (guint32)ls_points_into(pursuit->block, pursuit->stop.registers[i]) << i;
+        arguments |= (LsRegisterSet)ls_points_into(pursuit->block, pursuit->stop.registers[i]) << i;
     return arguments & LS_ARGUMENT_REGISTERS;
 }
 
 /* A callee may keep the pointer in a variable, where the caller has it in none. */
-static gboolean is_worth_entering(const Walk *walk, const LsEffect *call, guint64 callee, guint32 arguments)
+static gboolean is_worth_entering(const Walk *walk, const LsEffect *call, guint64 callee,
+                                  LsRegisterSet arguments)
 {
     LsProbe *probe = walk->pursuit->probe;
     if (has_variable(walk) || !arguments || ls_probe_find_function(probe, callee) != callee)
@@ -239,7 +235,7 @@ static gboolean is_worth_entering(const Walk *walk, const LsEffect *call, guint6
         return !walk->is_own && !call->target &&
                (call->target_register != LS_NO_REGISTER || call->base != LS_NO_REGISTER);
     const GArray *locals = ls_probe_list_scope(probe, callee);
-    return locals->len && !(arguments == 1 << LS_FIRST_ARGUMENT &&
+    return locals->len && !(arguments == LS_REGISTER_BIT(LS_FIRST_ARGUMENT) &&
                             g_str_equal(g_array_index(locals, LsLocal, 0).name, "this"));
 }
 
@@ -279,7 +275,7 @@ static void note_idle_destructor(const Walk *walk, guint64 callee)
 static LsTurn pass_call(Walk *walk, const LsEffect *call)
 {
     LsPursuit *pursuit = walk->pursuit;
-    guint32 arguments = list_arguments_with_pointer(pursuit);
+    LsRegisterSet arguments = list_arguments_with_pointer(pursuit);
     gboolean is_first_argument = pursuit->stop.registers[LS_FIRST_ARGUMENT] == pursuit->block.start;
     guint64 callee = ls_probe_find_target(pursuit->probe, call, &walk->frame.registers);
     if (is_worth_entering(walk, call, callee, arguments))
@@ -340,7 +336,7 @@ static GArray *list_exits(Walk *walk, LsRange loop)
     if (loop.end - loop.start > LARGEST_LOOP)
         return NULL;
     g_autoptr(GArray) exits = ls_list_loop_exits(
-        walk->pursuit->probe, loop, is_in_register ? 1U << copy->dwarf_register : 0, &is_complete);
+        walk->pursuit->probe, loop, is_in_register ? LS_REGISTER_BIT(copy->dwarf_register) : 0, &is_complete);
     if (!is_complete)
         g_array_append_val(exits, walk->activation.return_address);
     return exits->len + (copy->slot != 0) <= ls_stride_count_targets(walk->pursuit) ? g_steal_pointer(&exits)
@@ -374,7 +370,7 @@ static LsTurn skip_ahead(Walk *walk, gboolean *has_moved)
 static gboolean has_made_tail_call(const Walk *walk)
 {
     const guint64 *registers = walk->pursuit->stop.registers;
-    return registers[LS_DWARF_SP] + WORD == walk->activation.end &&
+    return registers[LS_DWARF_SP] + LS_CALL_PUSHES == walk->activation.end &&
            ls_probe_find_function(walk->pursuit->probe, registers[LS_DWARF_PC]) !=
                ls_probe_find_function(walk->pursuit->probe, walk->frame.pc);
 }
@@ -382,7 +378,7 @@ static gboolean has_made_tail_call(const Walk *walk)
 static LsTurn pass_tail_call(Walk *walk, const LsEffect *jump)
 {
     LsPursuit *pursuit = walk->pursuit;
-    guint32 arguments = list_arguments_with_pointer(pursuit);
+    LsRegisterSet arguments = list_arguments_with_pointer(pursuit);
     guint64 callee = ls_probe_find_target(pursuit->probe, jump, &walk->frame.registers);
     if (is_worth_entering(walk, jump, callee, arguments) && callee == pursuit->stop.registers[LS_DWARF_PC]) {
         ls_finding_clear(walk->finding);
@@ -422,6 +418,8 @@ static LsTurn take_one_step(Walk *walk)
     g_autoptr(GArray) frames = ls_probe_unwind(pursuit->probe, pursuit->stop.registers, 2);
     walk->frame = *ls_frame_at(frames, 0);
     walk->frame.end = walk->activation.end;
+    if (LS_HAS_LINK_REGISTER)
+        walk->activation.return_slot = walk->frame.return_slot;
     LsEffect effect;
     ls_probe_decode(pursuit->probe, walk->frame.pc, &effect);
     if (!ls_scope_observe(&walk->scope, &walk->frame, &effect,
@@ -462,12 +460,15 @@ LsTurn ls_walk(LsPursuit *pursuit, LsFinding *finding)
 {
     if (pursuit->stop.tid != finding->tid && !ls_pursuit_select_thread(pursuit, finding->tid, 0))
         return LS_TURN_OVER;
-    g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
-    LsActivation activation = {finding->tid, finding->frame_end,
-                               ls_probe_read_word(pursuit->probe, finding->frame_end - WORD)};
-    Walk walk = {pursuit, finding, activation, .visits = visits};
     g_autoptr(GArray) frames = ls_pursuit_unwind(pursuit);
-    const LsUnwoundFrame *frame = find_frame(&walk, frames);
+    const LsUnwoundFrame *frame = ls_find_frame(frames, finding->frame_end);
     pursuit->is_outrun |= !frame;
-    return frame ? walk_frame(&walk, frames, frame - ls_frame_at(frames, 0)) : LS_TURN_OVER;
+    if (!frame)
+        return LS_TURN_OVER;
+    g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
+    Walk walk = {pursuit,
+                 finding,
+                 {finding->tid, frame->end, frame->return_address, frame->return_slot},
+                 .visits = visits};
+    return walk_frame(&walk, frames, frame - ls_frame_at(frames, 0));
 }

@@ -7,7 +7,7 @@
  * can be listed in order without sorting. */
 #pragma once
 
-#include "preload/arch/x86_64/addresses.h"
+#include "preload/arch/addresses.h"
 
 #include <glib.h>
 

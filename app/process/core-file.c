@@ -91,6 +91,8 @@ static gboolean read_note(LsCoreFile *core, guint32 type, const char *note, gsiz
     } else if (thread && (type == LS_NOTE_ALL_VECTORS || (type == NT_PRFPREG && !thread->vectors))) {
         thread->vectors = note;
         thread->vectors_size = size;
+    } else if (thread && type == LS_NOTE_THREAD_POINTER) {
+        memcpy(&thread->thread_pointer, note, MIN(size, sizeof thread->thread_pointer));
     } else if (type == NT_PRPSINFO) {
         memcpy(&core->process, note, MIN(size, sizeof core->process));
     } else if (type == NT_AUXV) {
@@ -111,7 +113,7 @@ static gboolean read_notes(LsCoreFile *core, const GElf_Phdr *segment)
         const char *bytes = data->d_buf;
         gboolean is_kernels =
             (header.n_namesz == sizeof "CORE" && memcmp(bytes + name, "CORE", sizeof "CORE") == 0) ||
-            header.n_type == LS_NOTE_ALL_VECTORS;
+            (header.n_namesz == sizeof "LINUX" && memcmp(bytes + name, "LINUX", sizeof "LINUX") == 0);
         if (is_kernels && !read_note(core, header.n_type, bytes + note, header.n_descsz))
             return FALSE;
     }

@@ -176,7 +176,7 @@ static GArray *list_extents(const LsElfFile *file)
 /* Without a build id, the headers must be the same. */
 static gboolean is_file_of(const CoreImage *self, const LsMappedModule *module, const LsElfFile *file)
 {
-    char in_core[LS_PAGE_SIZE / 4], in_file[sizeof in_core] = {0};
+    char in_core[LS_SMALLEST_PAGE / 4], in_file[sizeof in_core] = {0};
     if (module->build_id)
         return g_strcmp0(module->build_id, file->build_id) == 0;
     return !ls_image_read(&self->image, module->range.start, in_core, sizeof in_core) &&

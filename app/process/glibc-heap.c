@@ -8,7 +8,7 @@ enum {
     LEAST_LAST_PIECE = 128 << 10, /* of the main arena; it alone has no fence */
     LEAST_CHUNK = 32,
     FENCE_SIZE = 16, /* a chunk of this size ends a piece */
-    WINDOW_BYTES = 16 * LS_PAGE_SIZE,
+    WINDOW_BYTES = 16 * LS_SMALLEST_PAGE,
 };
 
 enum { PREVIOUS_IN_USE = 1, IS_MAPPED = 2, CHUNK_FLAGS = 7 };

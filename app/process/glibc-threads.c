@@ -1,10 +1,10 @@
 #include "process/glibc-threads.h"
 
-#include "arch/x86_64/abi.h"
+#include "arch/abi.h"
 
 #include <string.h>
 
-enum { LARGEST_RECORD = 4 * LS_PAGE_SIZE };
+enum { LARGEST_RECORD = 4 * LS_SMALLEST_PAGE };
 
 /* The stack's start, size and guard size lie together, at an offset that glibc does not describe. They count
  * only if they give a range with the thread's own data at its top. */
@@ -27,13 +27,14 @@ gboolean ls_glibc_read_thread(const LsImage *image, const LsThreadLayout *layout
 {
     guint64 words[LARGEST_RECORD / sizeof(guint64)];
     gsize size = layout->size;
+    guint64 pthread = ls_pthread_of(thread_pointer, size);
     gint32 tid;
     if (size < 3 * sizeof *words || size > sizeof words || layout->tid_offset > size - sizeof tid ||
-        ls_image_read(image, thread_pointer, words, size) || !ls_is_thread_pointer(thread_pointer, words))
+        ls_image_read(image, pthread, words, size) || !ls_is_pthread(pthread, words, size))
         return FALSE;
     memcpy(&tid, (const char *)words + layout->tid_offset, sizeof tid);
     *thread = (LsThreadMemory){
-        .thread_local = ls_static_tls_range(thread_pointer, size, MAX(layout->static_tls_size, size)),
+        .thread_local = ls_static_tls_range(layout, thread_pointer),
         .has_ended = tid <= 0,
     };
     find_stack(words, size / sizeof *words, thread);
@@ -47,7 +48,8 @@ GHashTable *ls_glibc_list_threads(const LsImage *image, const LsThreadLayout *la
          link && !ls_image_read(image, link + layout->next_offset, &link, sizeof link);) {
         if (link == layout->list)
             return g_steal_pointer(&threads);
-        if (!g_hash_table_add(threads, GSIZE_TO_POINTER(link - layout->link_offset)))
+        if (!g_hash_table_add(
+                threads, GSIZE_TO_POINTER(ls_thread_pointer_of(link - layout->link_offset, layout->size))))
             break;
     }
     return NULL;

@@ -10,7 +10,7 @@ typedef struct {
     gboolean has_ended;
 } LsThreadMemory;
 
-/* Returns FALSE if there is no struct pthread at `thread_pointer`. */
+/* Returns FALSE if there is no struct pthread for `thread_pointer`. */
 gboolean ls_glibc_read_thread(const LsImage *image, const LsThreadLayout *layout, guint64 thread_pointer,
                               LsThreadMemory *thread);
 

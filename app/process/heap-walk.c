@@ -8,7 +8,7 @@
 
 enum {
     WINDOW_BYTES = 128 * 1024,
-    LARGE_CHUNK = 4 * LS_PAGE_SIZE, /* after one, the window is small, as the next may be large too */
+    LARGE_CHUNK = 4 * LS_SMALLEST_PAGE, /* after one, the window is small, as the next may be large too */
     BATCH = 1024,
     FENCE = 16,
     LEAST_CACHE = 640,

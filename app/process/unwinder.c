@@ -9,7 +9,7 @@
 enum { WORD = sizeof(guint64), MOST_COPIED = 1 << 20 };
 enum { MOST_GUESSES = 64, LARGEST_ALLOCA = 256 * 1024 };
 
-typedef enum { STEP_ON, STEP_AT_ROOT, STEP_FAILED, STEP_NEEDS_FRAME_POINTER } Step;
+typedef enum { STEP_ON, STEP_AT_ROOT, STEP_FAILED, STEP_NEEDS_FRAME_POINTER, STEP_NEEDS_LINK_REGISTER } Step;
 
 typedef struct {
     LsUnwindTables *tables;
@@ -18,7 +18,7 @@ typedef struct {
     LsFrameRegisters registers; /* of the last frame */
     GArray *frames;
     guint64 page_start; /* of the last read beyond the copy */
-    guint64 page[LS_PAGE_SIZE / WORD];
+    guint64 page[LS_SMALLEST_PAGE / WORD];
 } Walk;
 
 LsStackCopy *ls_stack_copy_new(const LsFrameRegisters *registers, const LsImage *image)
@@ -57,7 +57,7 @@ static guint64 load(Walk *walk, guint64 address)
         memcpy(&word, copy->bytes->data + (address - copy->registers.values[LS_DWARF_SP]), WORD);
     } else if (copy->image) {
         if (address - walk->page_start >= sizeof walk->page) {
-            walk->page_start = address & -(guint64)LS_PAGE_SIZE;
+            walk->page_start = address & -(guint64)LS_SMALLEST_PAGE;
             ls_image_read(copy->image, walk->page_start, walk->page, sizeof walk->page);
         }
         word = walk->page[(address - walk->page_start) / WORD];
@@ -111,30 +111,68 @@ static guint64 restore_register(Walk *walk, Dwarf_Frame *rules, guint64 cfa, int
     return is_saved ? value : 0;
 }
 
-static Step step(Walk *walk, Dwarf_Frame *rules)
+/* A core may come from a processor that signs addresses, where this one does not. */
+static guint64 strip(guint64 return_address)
+{
+    return ls_strip_signature(return_address) &
+           (LS_HAS_LINK_REGISTER ? (1UL << LS_ADDRESS_BITS) - 1 : G_MAXUINT64);
+}
+
+static LsUnwoundFrame *last_frame(const Walk *walk)
+{
+    return frame_at(walk, walk->frames->len - 1);
+}
+
+/* `caller` has the return address in the place where the tables describe it. */
+static Step return_to(Walk *walk, LsFrameRegisters caller, guint64 sp, gboolean is_signal)
+{
+    LsUnwoundFrame *frame = last_frame(walk);
+    frame->return_address = strip(caller.values[LS_DWARF_RETURN]);
+    if (!frame->return_address)
+        return ls_frame_knows(&caller, LS_DWARF_RETURN) ? STEP_FAILED : STEP_AT_ROOT;
+    caller.known &= ~LS_REGISTER_BIT(LS_DWARF_RETURN);
+    ls_frame_set(&caller, LS_DWARF_PC, frame->return_address - !is_signal);
+    ls_frame_set(&caller, LS_DWARF_SP, sp);
+    walk->registers = caller;
+    return STEP_ON;
+}
+
+static gboolean leaves_alone(Dwarf_Frame *rules, int number)
+{
+    Dwarf_Op room[3], *operations;
+    size_t count;
+    return dwarf_frame_register(rules, number, room, &operations, &count) == 0 && !operations;
+}
+
+static gboolean find_cfa(Walk *walk, Dwarf_Frame *rules, guint64 *cfa)
 {
     Dwarf_Op *operations;
     size_t count;
+    return dwarf_frame_cfa(rules, &operations, &count) == 0 && evaluate(walk, operations, count, 0, cfa);
+}
+
+static Step step(Walk *walk, Dwarf_Frame *rules)
+{
     guint64 cfa = 0;
-    if (dwarf_frame_cfa(rules, &operations, &count) != 0 || !evaluate(walk, operations, count, 0, &cfa))
+    if (!find_cfa(walk, rules, &cfa))
         return ls_frame_knows(&walk->registers, LS_DWARF_FP) ? STEP_FAILED : STEP_NEEDS_FRAME_POINTER;
-    LsUnwoundFrame *frame = frame_at(walk, walk->frames->len - 1);
+    LsUnwoundFrame *frame = last_frame(walk);
     LsFrameRegisters caller = {0};
-    for (int number = 0; number < LS_N_DWARF_REGISTERS; number++) {
-        guint64 slot = restore_register(walk, rules, cfa, number, &caller);
-        frame->slots[number] = LS_PRESERVED_REGISTERS >> number & 1 ? slot : 0;
+    for (int number = 0; number <= LS_DWARF_RETURN; number++) {
+        frame->return_slot = restore_register(walk, rules, cfa, number, &caller);
+        frame->slots[number] = LS_PRESERVED_REGISTERS >> number & 1 ? frame->return_slot : 0;
     }
     bool is_signal = false;
     dwarf_frame_info(rules, NULL, NULL, &is_signal);
     /* What a signal interrupted may lie on another stack. */
-    frame->end =
-        cfa > walk->registers.values[LS_DWARF_SP] && (!is_signal || is_copied(walk->copy, cfa)) ? cfa : 0;
-    if (!caller.values[LS_DWARF_PC])
-        return ls_frame_knows(&caller, LS_DWARF_PC) ? STEP_FAILED : STEP_AT_ROOT;
-    caller.values[LS_DWARF_PC] -= !is_signal;
-    ls_frame_set(&caller, LS_DWARF_SP, cfa);
-    walk->registers = caller;
-    return STEP_ON;
+    frame->end = cfa >= walk->registers.values[LS_DWARF_SP] + LS_CALL_PUSHES &&
+                         (!is_signal || is_copied(walk->copy, cfa))
+                     ? cfa
+                     : 0;
+    if (LS_HAS_LINK_REGISTER && !ls_frame_knows(&caller, LS_DWARF_RETURN) &&
+        leaves_alone(rules, LS_DWARF_RETURN))
+        return walk->frames->len == 1 ? STEP_NEEDS_LINK_REGISTER : STEP_FAILED;
+    return return_to(walk, caller, cfa, is_signal);
 }
 
 /* Whether a call ends at the address, and may be one of `function`, or of any if that is 0. */
@@ -145,19 +183,41 @@ static gboolean follows_call(const Walk *walk, guint64 address, guint64 function
         return FALSE;
     guint64 callee = ls_code_find_direct_callee(code, address);
     if (ls_unwind_tables_read_code(walk->tables, callee, start, sizeof start))
-        return !function || callee == function || ls_code_is_linkage_stub(start);
+        return !function || callee == function || ls_code_find_stubs_slot(start, callee);
     return ls_code_ends_in_indirect_call(code) || ls_code_is_signal_return(code + LS_LONGEST_CALL);
 }
 
-/* libc's clone(), in which posix_spawn() waits, has no rules at its system call, and no frame. */
+static Step step_through_signal(Walk *walk)
+{
+    guint64 saved = walk->registers.values[LS_DWARF_SP] + LS_SIGNAL_FRAME_REGISTERS;
+    for (guint number = 0; number < LS_N_DWARF_REGISTERS; number++)
+        ls_frame_set(&walk->registers, number, load(walk, saved + (guint64)number * WORD));
+    guint64 sp = walk->registers.values[LS_DWARF_SP];
+    last_frame(walk)->end = sp > saved && is_copied(walk->copy, sp) ? sp : 0;
+    return sp ? STEP_ON : STEP_FAILED;
+}
+
+/* libc's clone(), in which posix_spawn() waits, has no rules at its system call, and no frame. On AArch64,
+ * neither have the linker's stubs, nor a signal's return. */
 static Step step_without_rules(Walk *walk)
 {
-    guint64 sp = walk->registers.values[LS_DWARF_SP];
-    if (!walk->limits.guesses || walk->frames->len > 1 || !follows_call(walk, load(walk, sp), 0))
+    LsFrameRegisters caller = walk->registers;
+    guint64 sp = caller.values[LS_DWARF_SP];
+    guint8 code[LS_SHORT_CODE];
+    if (LS_SIGNAL_FRAME_REGISTERS &&
+        ls_unwind_tables_read_code(walk->tables, caller.values[LS_DWARF_PC] + 1, code, sizeof code) &&
+        ls_code_is_signal_return(code))
+        return step_through_signal(walk);
+    if (!LS_HAS_LINK_REGISTER) {
+        if (!walk->limits.guesses || walk->frames->len > 1)
+            return STEP_FAILED;
+        caller.values[LS_DWARF_RETURN] = load(walk, sp);
+    } else if (!ls_frame_knows(&caller, LS_DWARF_RETURN)) {
+        return walk->frames->len == 1 ? STEP_NEEDS_LINK_REGISTER : STEP_FAILED;
+    }
+    if (!follows_call(walk, strip(caller.values[LS_DWARF_RETURN]), 0))
         return STEP_FAILED;
-    walk->registers.values[LS_DWARF_PC] = load(walk, sp) - 1;
-    walk->registers.values[LS_DWARF_SP] = frame_at(walk, 0)->end = sp + WORD;
-    return STEP_ON;
+    return return_to(walk, caller, last_frame(walk)->end = sp + LS_CALL_PUSHES, FALSE);
 }
 
 static Step walk_on(Walk *walk)
@@ -175,12 +235,12 @@ static Step walk_on(Walk *walk)
     return STEP_FAILED;
 }
 
-/* The bytes of the registers that the last frame saved below its frame pointer. */
+/* The bytes of the registers that the last frame pushed below its frame pointer. */
 static guint64 measure_saved_registers(const Walk *walk)
 {
     Dwarf_Frame *rules = ls_unwind_tables_find_rules(walk->tables, walk->registers.values[LS_DWARF_PC]);
     gint64 bytes = 0;
-    for (int number = 0; number < LS_DWARF_PC; number++) {
+    for (int number = 0; LS_CALL_PUSHES && number < LS_DWARF_PC; number++) {
         Dwarf_Op room[3], *operations;
         size_t count = 0;
         dwarf_frame_register(rules, number, room, &operations, &count);
@@ -216,7 +276,7 @@ static Step guess_frame_pointer(Walk *walk)
     for (guint64 guess = expected & -(guint64)LS_FRAME_ALIGNMENT;
          guess < expected + LARGEST_ALLOCA && tries < MOST_GUESSES; guess += LS_FRAME_ALIGNMENT) {
         gboolean is_expected = size.is_fixed && guess <= expected + WORD;
-        if (!follows_call(walk, load(walk, guess + WORD), is_expected ? 0 : function))
+        if (!follows_call(walk, strip(load(walk, guess + WORD)), is_expected ? 0 : function))
             continue;
         ls_frame_set(&walk->registers, LS_DWARF_FP, guess);
         Step outcome = walk_on(walk);
@@ -231,6 +291,46 @@ static Step guess_frame_pointer(Walk *walk)
     return STEP_FAILED;
 }
 
+/* Goes on in the frame that a frame record returns to, whose stack pointer follows from where it keeps its
+ * own record. */
+static gboolean enter_record(Walk *walk, guint64 record)
+{
+    guint64 pc = strip(load(walk, record + WORD)) - 1, frame_pointer = load(walk, record), cfa = 0;
+    Dwarf_Frame *rules = frame_pointer > record && follows_call(walk, pc + 1, 0)
+                             ? ls_unwind_tables_find_rules(walk->tables, pc)
+                             : NULL;
+    if (!rules)
+        return FALSE;
+    walk->registers = (LsFrameRegisters){0};
+    ls_frame_set(&walk->registers, LS_DWARF_PC, pc);
+    ls_frame_set(&walk->registers, LS_DWARF_FP, frame_pointer);
+    ls_frame_set(&walk->registers, LS_DWARF_SP, record + LS_FRAME_RECORD);
+    find_cfa(walk, rules, &cfa);
+    guint64 slot = restore_register(walk, rules, cfa, LS_DWARF_FP, &(LsFrameRegisters){0});
+    free(rules);
+    walk->registers.values[LS_DWARF_SP] += frame_pointer - slot;
+    g_array_append_vals(walk->frames, &(LsUnwoundFrame){pc, .registers = walk->registers}, 1);
+    return TRUE;
+}
+
+/* Likewise, the link register is not shown. Only a function that makes no call needs it, such as a wrapper of
+ * a system call. Its caller is then left out, and the walk goes on from the first frame record that leads to
+ * the outermost frame. */
+static Step skip_unknown_caller(Walk *walk)
+{
+    guint64 sp = walk->registers.values[LS_DWARF_SP];
+    guint tries = 0;
+    for (guint64 record = sp; record < sp + LARGEST_ALLOCA && tries < MOST_GUESSES; record += WORD) {
+        if (!enter_record(walk, record))
+            continue;
+        if (walk_on(walk) == STEP_AT_ROOT)
+            return STEP_AT_ROOT;
+        g_array_set_size(walk->frames, 1);
+        tries++;
+    }
+    return STEP_FAILED;
+}
+
 GArray *ls_unwind(LsUnwindTables *tables, const LsStackCopy *copy, LsUnwindLimits limits, gboolean *is_whole)
 {
     Walk walk = {tables, copy, limits, copy->registers, g_array_new(FALSE, FALSE, sizeof(LsUnwoundFrame))};
@@ -239,6 +339,8 @@ GArray *ls_unwind(LsUnwindTables *tables, const LsStackCopy *copy, LsUnwindLimit
     Step outcome = walk_on(&walk);
     if (outcome == STEP_NEEDS_FRAME_POINTER && limits.guesses)
         outcome = guess_frame_pointer(&walk);
+    else if (outcome == STEP_NEEDS_LINK_REGISTER && limits.guesses)
+        outcome = skip_unknown_caller(&walk);
     if (is_whole)
         *is_whole = outcome == STEP_AT_ROOT;
     return walk.frames;

@@ -24,12 +24,13 @@ typedef struct {
     guint64 end; /* its caller's stack pointer; 0 if that is not known, or on another stack */
     guint64 slots[LS_N_DWARF_REGISTERS]; /* where it saved each of its caller's preserved registers, or 0 */
     LsFrameRegisters registers;
+    guint64 return_address, return_slot; /* the slot is 0 while the address is in a register */
 } LsUnwoundFrame;
 
 typedef struct {
     guint max_depth;
     LsRange code;     /* unless this is empty, the first frame outside it is the last */
-    gboolean guesses; /* at a frame pointer that is needed and not known */
+    gboolean guesses; /* at a frame pointer or link register that is needed and not known */
 } LsUnwindLimits;
 
 /* An array of LsUnwoundFrame, innermost first, and never empty. `is_whole` may be NULL. */

@@ -18,7 +18,7 @@ static guint64 add_up(Counters *counters, LsRange range)
     guint64 sum = 0;
     for (guint64 at = range.start; at < range.end; at += sizeof(guint64)) {
         if (at - counters->window_start >= sizeof counters->window) {
-            counters->window_start = at & -(guint64)LS_PAGE_SIZE;
+            counters->window_start = at & -(guint64)LS_SMALLEST_PAGE;
             ls_image_read(counters->memory, counters->window_start, counters->window,
                           sizeof counters->window);
         }
@@ -42,7 +42,7 @@ static guint64 count_accesses(Counters *counters, const LsBlockLife *life)
 
 static gboolean differs_from(const LsImage *memory, LsRange range, guint8 byte)
 {
-    guint8 bytes[4 * LS_PAGE_SIZE];
+    guint8 bytes[4 * LS_SMALLEST_PAGE];
     for (guint64 at = range.start; at < range.end; at += sizeof bytes) {
         gsize size = MIN(sizeof bytes, range.end - at);
         ls_image_read(memory, at, bytes, size);

@@ -26,7 +26,7 @@ typedef struct {
 
 static void collect_words(const Unload *unload, const LsImage *image, LsRange pages)
 {
-    guint64 words[LS_PAGE_SIZE / sizeof(guint64)];
+    guint64 words[LS_SMALLEST_PAGE / sizeof(guint64)];
     for (guint64 address = pages.start; address < pages.end; address += sizeof words) {
         gsize size = MIN(sizeof words, pages.end - address);
         ls_image_read(image, address, words, size);

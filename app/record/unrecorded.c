@@ -185,7 +185,7 @@ static LsSnapshot *check_process(int pid, GError **error)
     ls_modules_find_files(job.scan->areas->modules, job.scan->areas->mappings, pid);
     if (target.n_unread_threads) {
         job.scan->graph->n_unseen_requests +=
-            target.n_unread_threads * __builtin_popcount(LS_PRESERVED_REGISTERS);
+            target.n_unread_threads * __builtin_popcountl(LS_PRESERVED_REGISTERS);
         job.scan->graph->unseen_sentence =
             _("Some threads were left asleep, as one is in the middle of sending or receiving. Some possibly "
               "lost blocks are lost unless those threads’ registers hold them. Check again later.");

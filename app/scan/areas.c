@@ -42,8 +42,9 @@ static void classify_modules(const Survey *survey)
 static void classify_result(const Survey *survey, guint64 thread_pointer)
 {
     const LsThreadLayout *layout = &survey->hints->layout.threads;
-    guint64 argument = thread_pointer + layout->argument_offset;
-    ls_areas_set(survey->areas, (LsRange){thread_pointer, thread_pointer + layout->size}, LS_AREA_STACK, 0);
+    guint64 pthread = ls_pthread_of(thread_pointer, layout->size),
+            argument = pthread + layout->argument_offset;
+    ls_areas_set(survey->areas, (LsRange){pthread, pthread + layout->size}, LS_AREA_STACK, 0);
     if (layout->argument_offset && layout->argument_offset < layout->size)
         ls_areas_set(survey->areas, (LsRange){argument, argument + sizeof argument}, LS_AREA_DEAD_STACK, 0);
 }

@@ -203,7 +203,7 @@ static const GArray *get_locals(LsRootNamer *namer, const LsUnwoundFrame *frame)
 /* 0 if it is not in memory, or relative to a register that is not known. */
 static guint64 find_address(const LsLocal *local, const LsUnwoundFrame *frame, guint64 stack_pointer)
 {
-    guint64 frame_pointer = frame->end - LS_FRAME_RECORD;
+    guint64 frame_pointer = frame->return_slot - sizeof(guint64);
     if (local->storage == LS_AT_CFA)
         return frame->end + local->displacement;
     if (local->storage == LS_AT_REGISTER && local->dwarf_register == LS_DWARF_SP)

@@ -34,7 +34,7 @@ static inline gboolean ls_sift_word(LsSieve sieve, guint64 word, guint field, Ls
     guint64 address = word & ((G_GUINT64_CONSTANT(1) << LS_ADDRESS_BITS) - 1);
     if (!ls_sieve_passes(sieve, address))
         return FALSE;
-    *kept = (LsKeptWord){address, field, address == word ? LS_WORD_PLAIN : LS_WORD_TAGGED};
+    *kept = (LsKeptWord){address, field, address == ls_untag(word) ? LS_WORD_PLAIN : LS_WORD_TAGGED};
     return TRUE;
 }
 

@@ -256,13 +256,10 @@ static void read_threads(Roots *roots)
             thread.sp = thread.live_bottom = asker->state.stack_pointer;
             thread.pc = asker->state.pc;
             thread.frame_pointer = asker->state.frame_pointer;
+            thread.link_register = asker->state.link_register;
             roots->scan->notes->exiting_tid = asker->exits ? thread.tid : 0;
         }
-        LsFrameRegisters registers = {0};
-        ls_frame_set(&registers, LS_DWARF_PC, thread.pc);
-        ls_frame_set(&registers, LS_DWARF_SP, thread.sp);
-        if (thread.frame_pointer)
-            ls_frame_set(&registers, LS_DWARF_FP, thread.frame_pointer);
+        LsFrameRegisters registers = ls_frame_of_thread(&thread);
         g_hash_table_insert(roots->scan->stack_copies, GINT_TO_POINTER(thread.tid),
                             ls_stack_copy_new(&registers, NULL));
         main_lives |= classify_thread(roots, &thread) || ls_range_contains(main_stack(roots), thread.sp);

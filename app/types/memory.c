@@ -10,14 +10,14 @@ static guint64 measure_readable(const LsMemory *memory, guint64 address)
 
 static gboolean read_through_pages(const LsMemory *memory, guint64 address, gpointer buffer, gsize size)
 {
-    guint64 offset = address % LS_PAGE_SIZE;
-    if (!memory->pages || offset + size > LS_PAGE_SIZE)
+    guint64 offset = address % LS_SMALLEST_PAGE;
+    if (!memory->pages || offset + size > LS_SMALLEST_PAGE)
         return ls_image_read(memory->image, address, buffer, size) == 0;
-    gpointer number = GSIZE_TO_POINTER(address / LS_PAGE_SIZE);
+    gpointer number = GSIZE_TO_POINTER(address / LS_SMALLEST_PAGE);
     char *page = g_hash_table_lookup(memory->pages, number);
     if (!page) {
-        g_autofree char *fresh = g_malloc(LS_PAGE_SIZE);
-        if (ls_image_read(memory->image, address - offset, fresh, LS_PAGE_SIZE) != 0)
+        g_autofree char *fresh = g_malloc(LS_SMALLEST_PAGE);
+        if (ls_image_read(memory->image, address - offset, fresh, LS_SMALLEST_PAGE) != 0)
             return FALSE;
         if (g_hash_table_size(memory->pages) == MOST_PAGES)
             g_hash_table_remove_all(memory->pages);

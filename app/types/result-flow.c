@@ -2,7 +2,7 @@
 
 LsResultFlow ls_result_flow_begin(guint64 return_address)
 {
-    return (LsResultFlow){return_address, 1U << LS_RESULT_REGISTER, LS_NO_REGISTER};
+    return (LsResultFlow){return_address, LS_REGISTER_BIT(LS_RESULT_REGISTER), LS_NO_REGISTER};
 }
 
 static gboolean is_in_register(const LsResultFlow *flow, guint number)

@@ -5,8 +5,8 @@
 #include "arch/effects.h"
 
 typedef struct {
-    guint64 address;   /* of the next instruction */
-    guint32 registers; /* that hold the value, as a bit for each */
+    guint64 address;         /* of the next instruction */
+    LsRegisterSet registers; /* that hold the value */
     guint slot_base; /* it was last stored in the frame at this register + `slot_offset`; or LS_NO_REGISTER */
     gint64 slot_offset;
     guint64 callee; /* after LS_RESULT_PASSED */

@@ -2,22 +2,28 @@
  *
  *   ls_syscall6()             sets no errno, is no cancellation point, and cannot be interposed
  *   LS_REGISTER_*             DWARF's numbers, which are also libunwind's. BP is the frame pointer
- *   LS_HAS_LINK_REGISTER      a call leaves its return address in a register, which the callee saves anywhere
  *   LS_SIGNAL_CONTEXT_OFFSET  from the stack pointer that a handler returns with, to the ucontext_t
  *   LS_CONTEXT_*              the places of registers within that
- *   ls_strip_signature()      makes a saved return address a plain one
+ *   LS_SMALLEST_SIGNAL_STACK  for the kernel's frame with all vector registers, and a few words more
+ *   ls_find_return_address()  of the hook that was called with that stack pointer, and has led to this call
  *   ls_call_site()            the address whose unwind rule holds for a return address
  *   ls_read_unwind_word()     a word of the module with that search table, as libunwind is to see it for `pc`
+ *   LS_TRAPS_COME_FIRST       a watchpoint fires before its access, and again each time that is tried
  *   ls_steps_itself()         the program, and not a tracer, has asked for a trap after each instruction */
 #pragma once
 
 #include "protocol.h"
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <ucontext.h>
 
-#include "arch/x86_64/machine.h"
+#if defined __x86_64__
+#include "x86_64/machine.h"
+#elif defined __aarch64__
+#include "aarch64/machine.h"
+#endif
 
 /* All that the fast walk needs of a frame. `pc` is a return address; an exact address is stored plus one. */
 typedef struct {
@@ -28,6 +34,11 @@ typedef struct {
 #define LS_CALLER()                                                                                          \
     ((LsCaller){(uintptr_t)__builtin_return_address(0), LS_CALLERS_SP(),                                     \
                 *(uintptr_t *)__builtin_frame_address(0)})
+
+static inline uintptr_t ls_own_thread_pointer(void)
+{
+    return (uintptr_t)__builtin_thread_pointer();
+}
 
 static inline uintptr_t ls_context_read(const ucontext_t *context, size_t place)
 {
@@ -61,6 +72,9 @@ void ls_registers_capture(LsRegisters *registers);
 /* Zeroes those that do not survive a call. */
 void ls_registers_drop_scratch(LsRegisters *registers);
 
+/* Puts those of another kind that do survive it in the room that this has left. */
+void ls_registers_add_vectors(LsRegisters *registers);
+
 void ls_call_on_stack(void (*function)(void *), void *argument, void *top);
 
 /* Whether a signal handler returns to `pc`, in libc or the kernel's own code. */
@@ -72,9 +86,12 @@ LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc);
 /* Not a function: the supervisor sends a thread here to finish a write that a check cut short. */
 extern const char ls_transfer_finisher[];
 
-/* Nor is this: it makes ls_trap_action the action of SIGTRAP again, and returns with no register changed. Its
- * return address lies below the red zone. */
+/* Nor is this: it makes ls_trap_action the action of SIGTRAP again, and returns with no register changed. See
+ * ls_tracee_run_routine(). */
 extern const char ls_trap_restorer[];
 extern uint64_t ls_trap_action[4]; /* the kernel's struct sigaction */
+
+/* In the handler of a trap that a killed supervisor has left behind: sees to it that the thread gets past. */
+void ls_pass_leftover_trap(void);
 
 LsCopier ls_describe_copier(void);

@@ -143,7 +143,7 @@ static int launch_program(const Launch *launch)
     /* A miss needs no check. Shells try each folder of PATH in turn, and a null name is a way to ask whether
      * the kernel has the call. */
     long error = launch->way == BY_EXECVE || launch->way == BY_EXECVEAT
-                     ? ls_syscall(SYS_access, launch->file, F_OK)
+                     ? ls_syscall(SYS_faccessat, AT_FDCWD, launch->file, F_OK)
                      : 0;
     bool is_miss = error == -EFAULT || (error == -ENOENT && launch->way == BY_EXECVE);
     if (is_miss || !(ls_is_attached || (ls_greeting_variable() && !belongs_to_another_run(launch))))

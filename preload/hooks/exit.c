@@ -14,9 +14,8 @@ static bool find_program_frame(const LsRegisters *frame, void *data)
 {
     uintptr_t pc = frame->values[LS_REGISTER_PC];
     *(LsRegisters *)data = *frame;
-    if (ls_range_contains(ls_real.libc.range, pc))
-        return !ls_is_signal_return(pc, ls_real.libc.range);
-    return ls_range_contains(ls_real.helper.range, pc);
+    return (ls_range_contains(ls_real.libc.range, pc) || ls_range_contains(ls_real.helper.range, pc)) &&
+           !ls_is_signal_return(pc, ls_real.libc.range);
 }
 
 /* The first thread to end the process wins, as it would without us. Others wait here, so that they neither
@@ -58,6 +57,7 @@ void ls_find_callers_registers(LsRegisters *registers)
     if (ls_connection.settings.leak_check)
         ls_decoder_walk(registers, find_program_frame, registers);
     ls_registers_drop_scratch(registers);
+    ls_registers_add_vectors(registers);
 }
 
 uint32_t ls_request_from_caller(LsRequestKind kind, uint64_t value)

@@ -21,7 +21,9 @@ static uint64_t take_fingerprint(const LsKnownFrame *frame, uint32_t stack_id)
 
 static void request(LsThread *thread, LsRequestKind kind, uint64_t value)
 {
-    ls_ring_request(thread, kind, &(LsRequestEvent){value, thread->entered_at});
+    ls_ring_request(
+        thread, kind,
+        &(LsRequestEvent){value, thread->entered_at, .pc = ls_find_return_address(thread->entered_at) - 1});
 }
 
 static void number_and_offer(LsThread *thread, LsFollowing *following, uint64_t position)

@@ -1,4 +1,5 @@
 /* Catches the signals that would end the process, for one last check, and hides that from the program. */
+#include "arch/finisher.h"
 #include "arch/signal-frame.h"
 #include "hooks/hooks.h"
 #include "hooks/real.h"
@@ -79,6 +80,8 @@ static bool is_leftover_trap(const siginfo_t *info, const ucontext_t *context)
     static LS_THREAD_LOCAL bool stepped_itself;
     if (info->si_signo != SIGTRAP || !guards_traps)
         return false;
+    if (info->si_code == TRAP_HWBKPT)
+        ls_pass_leftover_trap();
     if (info->si_code != TRAP_TRACE)
         return info->si_code == TRAP_HWBKPT;
     bool is_programs = stepped_itself || ls_steps_itself(context);
@@ -183,10 +186,22 @@ static void relay_on_right_stack(int number, siginfo_t *info, void *data)
         unblock_and_relay(number, info, context);
 }
 
+static uint64_t enter_check_and_die(int number, siginfo_t *info, void *context)
+{
+    check_and_die(number, info, context);
+    return LS_HANDLER_MARK;
+}
+
+static uint64_t enter_relay_on_right_stack(int number, siginfo_t *info, void *context)
+{
+    relay_on_right_stack(number, info, context);
+    return LS_HANDLER_MARK;
+}
+
 static bool is_our_handler(sighandler_t handler)
 {
-    return (void *)handler == (void *)check_and_die || (void *)handler == (void *)relay ||
-           (void *)handler == (void *)relay_on_right_stack;
+    return (void *)handler == (void *)enter_check_and_die || (void *)handler == (void *)relay ||
+           (void *)handler == (void *)enter_relay_on_right_stack;
 }
 
 /* Looks at what is installed now, and puts one of our handlers in its place if that is needed. */
@@ -205,10 +220,10 @@ static void interpose(int number)
     struct sigaction ours = action;
     ours.sa_flags |= SA_SIGINFO | (action.sa_handler == SIG_IGN ? SA_RESTART : 0);
     if (action.sa_handler != SIG_DFL && action.sa_flags & SA_ONSTACK) {
-        ours.sa_sigaction = relay_on_right_stack;
+        ours.sa_sigaction = (void *)enter_relay_on_right_stack;
         sigfillset(&ours.sa_mask);
     } else if (is_watched && action.sa_handler == SIG_DFL) {
-        ours.sa_sigaction = check_and_die;
+        ours.sa_sigaction = (void *)enter_check_and_die;
         ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
         sigfillset(&ours.sa_mask);
     } else if (is_guarded ||
@@ -226,6 +241,9 @@ static void interpose(int number)
 bool ls_signal_guard_traps(void)
 {
     int saved_errno = errno;
+    /* Getting past such a trap takes calls that the program's filter would hardly allow. */
+    if (LS_TRAPS_COME_FIRST && ls_test_syscall)
+        return false;
     if (!guards_traps && ls_syscall(SYS_rt_sigaction, SIGTRAP, NULL, ls_trap_action, sizeof(uint64_t)) == 0) {
         guards_traps = true;
         interpose(SIGTRAP);

@@ -15,6 +15,8 @@ static void exit_by_syscall(long number, int status)
     ls_exit_now(status);
 }
 
+/* The hook, in assembly, jumps to the function that this picks, with the stack as it was. In C, it would copy
+ * a last argument that may not be there, and vfork and clone could not return through its frame. */
 void *ls_route_syscall(long number, long first, long second)
 {
     switch (number) {

@@ -55,8 +55,8 @@ static int find_allocator_tls(struct dl_phdr_info *module, size_t size, void *un
 {
     if (module->dlpi_name != ls_real.allocator.map->l_name || !module->dlpi_tls_data)
         return false;
-    uintptr_t start = (uintptr_t)module->dlpi_tls_data, self = (uintptr_t)pthread_self();
-    bool is_static = self + layout.size - start <= layout.static_tls_size;
+    uintptr_t start = (uintptr_t)module->dlpi_tls_data, self = ls_own_thread_pointer();
+    bool is_static = ls_range_contains(ls_static_tls_range(&layout, self), start);
     for (int i = 0; i < module->dlpi_phnum && is_static; i++) {
         if (module->dlpi_phdr[i].p_type == PT_TLS) {
             layout.allocator_tls_offset = (int32_t)(start - self);
@@ -69,23 +69,25 @@ static int find_allocator_tls(struct dl_phdr_info *module, size_t size, void *un
 static void find_layout(void)
 {
     uintptr_t self = (uintptr_t)pthread_self();
-    layout.first_thread = first_thread ?: self;
+    layout.first_thread = first_thread ?: ls_own_thread_pointer();
     const uint32_t *size = ls_module_export(&ls_real.libc, "_thread_db_sizeof_pthread");
     uint32_t tid_offset;
     if (!size || !find_field("_thread_db_pthread_tid", sizeof(pid_t), &tid_offset) || tid_offset >= *size ||
+        ls_pthread_of(ls_own_thread_pointer(), *size) != self ||
         *(const pid_t *)(self + tid_offset) != ls_syscall(SYS_gettid))
         return;
     layout.size = *size;
     layout.tid_offset = tid_offset;
-    find_lists(layout.first_thread);
+    find_lists(ls_pthread_of(layout.first_thread, *size));
 
     size_t tls_size = 0, tls_alignment = 0;
     void (*get_tls_size)(size_t *, size_t *) = ls_module_export(&ls_real.loader, "_dl_get_tls_static_info");
     if (get_tls_size)
         get_tls_size(&tls_size, &tls_alignment);
     static LS_THREAD_LOCAL char known_variable;
-    if (self + *size - (uintptr_t)&known_variable <= tls_size)
-        layout.static_tls_size = tls_size;
+    layout.static_tls_size = tls_size + (LS_HAS_TLS_ABOVE ? *size : 0);
+    if (!ls_range_contains(ls_static_tls_range(&layout, ls_own_thread_pointer()), (uintptr_t)&known_variable))
+        layout.static_tls_size = 0;
     /* libc's own, as a sanitizer's would not be ready this early. */
     __typeof__(&dl_iterate_phdr) visit_modules = ls_module_export(&ls_real.libc, "dl_iterate_phdr");
     if (ls_real.dedicated[0].map == ls_real.allocator.map)

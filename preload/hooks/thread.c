@@ -59,7 +59,8 @@ LS_INLINE int create_thread(__typeof__(&pthread_create) create, pthread_t *threa
     held = NULL;
     /* The new thread may already have freed `*thread`. The app tests the descriptor before it trusts it. */
     if (!error && ls_is_readable((uintptr_t)thread))
-        ls_thread_report_range(LS_CALLER(), LS_EVENT_THREAD_CREATED, (void *)*thread, 0);
+        ls_thread_report_range(LS_CALLER(), LS_EVENT_THREAD_CREATED,
+                               (void *)(*thread - pthread_self() + ls_own_thread_pointer()), 0);
     return error;
 }
 

@@ -17,7 +17,7 @@ static inline uint64_t *ls_counter_space_map(void)
     long address = ls_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, flags, -1);
     /* With an unlimited stack, libraries lie low, and the kernel does not look between them and the
      * executable. */
-    const uintptr_t lowest_executable = 0x555555554000;
+    const uintptr_t lowest_executable = (1UL << LS_USED_ADDRESS_BITS) / 3 * 2 - 2UL * LS_LARGEST_PAGE;
     if (ls_syscall_failed(address))
         address = ls_syscall(SYS_mmap, lowest_executable - size, size, PROT_READ | PROT_WRITE, flags, -1);
     if (ls_syscall_failed(address))

@@ -7,10 +7,8 @@
 #include <sys/sysinfo.h>
 #include <time.h>
 
-enum {
-    COUNTERS_PER_PAGE = LS_PAGE_SIZE / sizeof(uint64_t),
-    MANY_COUNTERS = 16 * COUNTERS_PER_PAGE, /* from here on, asking the kernel beats touching every page */
-};
+/* From here on, asking the kernel beats touching every page. */
+#define MANY_COUNTERS (16UL * LS_PAGE_SIZE / sizeof(uint64_t))
 
 static __typeof__(&clock_gettime) read_clock;
 static LsReal unpadded;
@@ -79,7 +77,7 @@ static uint64_t add_up_many(const uint64_t *counter, const uint64_t *end)
         if (ls_syscall(SYS_mincore, page, span, resident) != 0)
             return sum + add_up(counter, end);
         for (size_t i = 0; i * LS_PAGE_SIZE < span; i++) {
-            const uint64_t *next_page = (const uint64_t *)page + (i + 1) * COUNTERS_PER_PAGE;
+            const uint64_t *next_page = (const uint64_t *)(page + (i + 1) * LS_PAGE_SIZE);
             if (resident[i] & 1)
                 sum += add_up(counter, next_page < end ? next_page : end);
             counter = next_page;

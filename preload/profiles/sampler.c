@@ -6,6 +6,7 @@
  * handle or wait for that one, so every signal that the program can name stays the program's. */
 #include "profiles/profile.h"
 
+#include "arch/finisher.h"
 #include "hooks/real.h"
 #include "transport/ring.h"
 #include "unwind/decoder.h"
@@ -17,21 +18,12 @@
 
 enum {
     SAMPLE_SIGNAL = __SIGRTMIN + 1, /* glibc's SIGSETXID, by which setuid() reaches the other threads */
-    SMALLEST_SIGNAL_STACK = 4096,   /* for the kernel's frame with AVX-512 state, and our first few words */
     NANOSECONDS = 1000000000,
 };
 
 #define SAMPLE_SIGNAL_BIT (1UL << (SAMPLE_SIGNAL - 1))
 
 typedef void (*Handler)(int, siginfo_t *, void *);
-
-/* The kernel's own layout, as libc's sigaction() refuses our signal. */
-typedef struct {
-    Handler handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-} KernelAction;
 
 /* One for each LsThread. A dead thread's timer is deleted by the next owner. */
 typedef struct LsSampler {
@@ -71,7 +63,7 @@ static bool interrupts_helper(const ucontext_t *context)
            ls_range_contains(ls_real.helper.range, ls_interrupted_frame(context).pc);
 }
 
-static void on_signal(int number, siginfo_t *info, void *context)
+static uint64_t on_signal(int number, siginfo_t *info, void *context)
 {
     LsSampler *sampler = ls_current_thread->sampler;
     if (info->si_code != SI_TIMER) {
@@ -86,34 +78,37 @@ static void on_signal(int number, siginfo_t *info, void *context)
         sampler->least_weight = 0;
         ls_call_on_stack(record_sample, &sample, sampler->stack + sizeof sampler->stack);
     }
+    return LS_HANDLER_MARK;
 }
 
-/* Unwinders recognise libc's signal trampoline. Only a call of libc's sigaction() reveals its address. */
+/* Unwinders recognise libc's signal trampoline, if it has one. Only a call of libc's sigaction() reveals its
+ * address. */
 static void find_return_from_signal(void)
 {
     const int any_signal = __SIGRTMAX;
-    KernelAction before = {0}, through_libc = {0};
+    LsKernelAction before = {0}, through_libc = {0};
     struct sigaction same;
     ls_syscall(SYS_rt_sigaction, any_signal, NULL, &before, sizeof before.mask);
     LS_NEXT(sigaction)(any_signal, NULL, &same);
     LS_NEXT(sigaction)(any_signal, &same, NULL);
     ls_syscall(SYS_rt_sigaction, any_signal, &before, &through_libc, sizeof before.mask);
-    return_from_signal = through_libc.restorer;
+    return_from_signal = through_libc.flags & LS_SA_RESTORER ? through_libc.restorer : NULL;
 }
 
 /* libc installs its own handler as it makes the first thread. That one ignores our timers. */
 static void claim_signal(void)
 {
-    KernelAction present = {0};
+    LsKernelAction present = {0};
     ls_syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, NULL, &present, sizeof present.mask);
-    if (present.handler == on_signal)
+    if ((void *)present.handler == (void *)on_signal)
         return;
     if ((uintptr_t)present.handler > (uintptr_t)SIG_IGN)
-        libcs_handler = present.handler;
+        libcs_handler = (Handler)(void *)present.handler;
     if (!return_from_signal)
         find_return_from_signal();
-    KernelAction ours = {on_signal, SA_SIGINFO | SA_ONSTACK | SA_RESTART | LS_SA_RESTORER, return_from_signal,
-                         UINT64_MAX};
+    LsKernelAction ours = {(void *)on_signal,
+                           SA_SIGINFO | SA_ONSTACK | SA_RESTART | (return_from_signal ? LS_SA_RESTORER : 0),
+                           return_from_signal, UINT64_MAX};
     ls_syscall(SYS_rt_sigaction, SAMPLE_SIGNAL, &ours, NULL, sizeof ours.mask);
 }
 
@@ -160,7 +155,7 @@ void ls_sampler_note_signal_stack(const stack_t *stack)
     LsSampler *sampler = ls_current_thread->sampler;
     if (!sampler || !ls_connection_is_ours())
         return;
-    if (stack->ss_flags & SS_DISABLE || stack->ss_size >= SMALLEST_SIGNAL_STACK)
+    if (stack->ss_flags & SS_DISABLE || stack->ss_size >= LS_SMALLEST_SIGNAL_STACK)
         arm(sampler);
     else
         ls_syscall(SYS_timer_settime, sampler->timer, 0, &(struct itimerspec){0});

@@ -5,6 +5,7 @@
 #include "transport/greeting.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -41,7 +42,7 @@ bool ls_connection_should_preload(LsGreetingKind kind, const char *file, const c
         return false;
     LsAnswer answer = is_cut_off ? LS_ANSWER_UNREACHABLE : ls_greet_for_program(kind, file, search_path);
     /* After chroot or a change of user, the loader would complain on the program's stderr. */
-    if (answer == LS_ANSWER_YES && ls_syscall(SYS_access, ls_real.helper.map->l_name, R_OK) != 0)
+    if (answer == LS_ANSWER_YES && ls_syscall(SYS_faccessat, AT_FDCWD, ls_real.helper.map->l_name, R_OK) != 0)
         answer = LS_ANSWER_UNREACHABLE;
     if (answer == LS_ANSWER_UNREACHABLE)
         ls_greeting_note_missed(kind, process_id, file, search_path);

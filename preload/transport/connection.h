@@ -10,7 +10,8 @@ enum { LS_MOST_FILE_PARTS = 64 };
 /* The kernel zeroes this page in a child, so even one made by a bare clone never writes to its parent's
  * rings. */
 typedef struct {
-    alignas(LS_PAGE_SIZE) _Atomic uint32_t generation; /* a thread with another one must take the slow path */
+    alignas(LS_LARGEST_PAGE) _Atomic uint32_t
+        generation; /* a thread with another one must take the slow path */
     _Atomic LsConnectionState state;
     uint32_t number; /* differs from that of each ancestor */
     int pid;

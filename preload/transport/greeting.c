@@ -119,7 +119,7 @@ static bool await_input(int socket)
 
 static struct iovec text_part(const char *text)
 {
-    return (struct iovec){(void *)text, strnlen(text, LS_PAGE_SIZE - 1)};
+    return (struct iovec){(void *)text, strnlen(text, LS_SMALLEST_PAGE - 1)};
 }
 
 /* `files`, if not NULL, gets the descriptors that came with the answer. */
@@ -255,7 +255,7 @@ static void find_program(char path[LS_MISSED_PATH_SIZE], const char *file, const
         if (length + 1 + file_size > LS_MISSED_PATH_SIZE)
             break;
         memcpy(stpcpy(mempcpy(path, folder, length), length ? "/" : ""), file, file_size);
-        if (ls_syscall(SYS_access, path, X_OK) == 0)
+        if (ls_syscall(SYS_faccessat, AT_FDCWD, path, X_OK) == 0)
             return;
     }
     strncpy(path, file[0] ? file : search_path, LS_MISSED_PATH_SIZE - 1);

@@ -126,7 +126,7 @@ static LsThread *claim_thread(LsThread **place)
         thread->slot->nests_stacks = false;
         ls_stack_find_own(&thread->walker);
         ls_memo_forget(&thread->memo);
-        LsThreadEvent event = {.tid = ls_syscall(SYS_gettid), .thread_pointer = pthread_self()};
+        LsThreadEvent event = {.tid = ls_syscall(SYS_gettid), .thread_pointer = ls_own_thread_pointer()};
         ls_syscall(SYS_prctl, PR_GET_NAME, event.name);
         ls_ring_send(thread, LS_EVENT_THREAD, 0, &event, sizeof event);
         if (place == &ls_current_thread) {

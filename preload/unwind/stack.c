@@ -29,10 +29,10 @@ void ls_stack_find_own(LsWalker *walker)
 {
     /* glibc keeps a thread's struct pthread above its stack. The first thread of a forked child may be of
      * either kind. */
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0), thread_pointer = (uintptr_t)pthread_self();
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), pthread = (uintptr_t)pthread_self();
     uintptr_t main_top = ls_connection.header->layout.stack_end;
-    bool is_main = here > thread_pointer && ls_syscall(SYS_gettid) == ls_connection.pid;
-    uintptr_t top = is_main ? main_top : thread_pointer;
+    bool is_main = here > pthread && ls_syscall(SYS_gettid) == ls_connection.pid;
+    uintptr_t top = is_main ? main_top : pthread;
     walker->own_stack = (LsRange){ls_page_down(top), ls_page_up(top)};
     walker->own_stack_is_whole = false;
     walker->n_reusable = 0;

@@ -133,8 +133,13 @@ static void build_hazards(void)
 static void test_unchanged(void)
 {
     static const char *const cases[][2] = {
+#ifdef __x86_64__
         {"flags", "flags"},
         {"own-steps", "own_steps"},
+#else
+        {"exclusive", "exclusive"},
+        {"exclusive-store", "exclusive_store"},
+#endif
         {"pending-trap", "pending_trap"},
         {"short-write", "short_write"},
         {"ignored-signals", "ignored_signals"},

@@ -8,7 +8,9 @@
 
 #include <sys/mman.h>
 
-enum { N_SLOTS = 3, SHARED_BYTES = LS_PAGE_SIZE + N_SLOTS * sizeof(LsSlot) };
+enum { N_SLOTS = 3 };
+
+#define SHARED_BYTES (LS_PAGE_SIZE + N_SLOTS * sizeof(LsSlot))
 
 typedef enum { PUT_EVENT, PUT_ALLOCATION, PUT_VALUE, PUT_STAMP, SCRIBBLE, DRAIN, N_ACTIONS } Action;
 

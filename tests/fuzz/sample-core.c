@@ -17,6 +17,12 @@ static void add_note(GByteArray *notes, guint32 type, gconstpointer contents, gu
     g_byte_array_append(notes, (const guint8 *)"\0\0\0", -size % 4);
 }
 
+#ifdef __x86_64__
+#define STACK_POINTER rsp
+#else
+#define STACK_POINTER sp
+#endif
+
 static GByteArray *make_notes(int pid, const GArray *mappings)
 {
     struct elf_prstatus status = {.pr_pid = pid};
@@ -25,7 +31,7 @@ static GByteArray *make_notes(int pid, const GArray *mappings)
     for (guint i = 0; i < mappings->len; i++) {
         const LsMapping *mapping = &g_array_index(mappings, LsMapping, i);
         if (g_str_equal(mapping->name, "[stack]"))
-            status.pr_reg[offsetof(struct user_regs_struct, rsp) / 8] =
+            status.pr_reg[offsetof(struct user_regs_struct, STACK_POINTER) / 8] =
                 mapping->range.end - 4UL * LS_PAGE_SIZE;
         if (!mapping->has_file)
             continue;

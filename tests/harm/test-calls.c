@@ -61,7 +61,7 @@ int main(int argc, char **argv)
                            "sendmmsg", "sendfile", "splice", "random", "alarm"),
                       test_transfer);
     add_each("/calls/wait/", ARGS("clean/low-water-mark"), test_wait);
-    add_each("/calls/", ARGS("second-wait", "sleeper-x86_64"), test_program);
+    add_each("/calls/", ARGS("second-wait", "sleeper"), test_program);
     add_each("/calls/in-container/", ARGS("waits", "transfers"), test_in_container);
     return g_test_run();
 }

@@ -108,11 +108,11 @@ static void test_bystander(void)
     g_assert_true(cli_boolean(sort, "fully_checked"));
 }
 
-/* The command leaves a process behind that never ends, and that says "left". */
+/* The command leaves a process behind that never ends, and names it. */
 static void assert_does_not_linger(const char *option, const char *const *command)
 {
     g_autoptr(CliRun) run = cli_start(ARGS(option), command);
-    int left = await_word(run, "left");
+    int left = await_word(run, "behind");
     AWAIT(!g_subprocess_get_identifier(run->cli));
     cli_finish(run);
     g_assert_false(has_ended(left));
@@ -122,13 +122,12 @@ static void assert_does_not_linger(const char *option, const char *const *comman
 
 static void test_background_loop(void)
 {
-    assert_does_not_linger(NULL, ARGS("sh", "-c", "while sleep 0.2; do :; done & echo left $!"));
+    assert_does_not_linger(NULL, ARGS("sh", "-c", "while sleep 0.2; do :; done & echo behind $!"));
 }
 
 static void test_background_unfollowed(gconstpointer option)
 {
-    assert_does_not_linger(
-        option, ARGS(PROGRAM("launch"), "background", "/bin/sh", "-c", "echo left $$; exec sleep 999"));
+    assert_does_not_linger(option, ARGS(PROGRAM("launch"), "background", "/bin/sh", "-c", "exec sleep 999"));
 }
 
 /* A child that goes straight to exec does not pay for its parent's heap. */

@@ -54,7 +54,7 @@ static void test_introspection(void)
 
 static void test_generated_code(gconstpointer unwinder)
 {
-    g_autoptr(CliRun) run = cli_run(ARGS("--unwind", unwinder), ARGS(PROGRAM("generated-x86_64")));
+    g_autoptr(CliRun) run = cli_run(ARGS("--unwind", unwinder), ARGS(PROGRAM("generated")));
     cli_assert_status(run, 23);
     cli_assert_total(run->process, "lost", LOST_BYTES, 1);
     g_assert_true(cli_boolean(run->process, "checks.-1.leaks.0.stack_cut"));

@@ -28,7 +28,9 @@ static const Refusal refusals[] = {
     {"static-interpreter", "gcc -static" SOURCE "; mv p i; echo \"#!$PWD/i\" >p; chmod +x p", 125,
      "/i” is statically", "-static"},
     {"setuid", "gcc" SOURCE "; chmod u+s p", 125, "setuid", "Run a copy"},
+#ifdef __x86_64__
     {"32-bit", "gcc -m32" SOURCE, 125, "32-bit", "64 bits"},
+#endif
     {"other-libc", "touch ld-musl.so; gcc -Wl,-I\"$PWD/ld-musl.so\"" SOURCE, 125, "another C library",
      "glibc"},
     {"gcc-asan", "gcc -fsanitize=address" SOURCE, 125, "sanitizer", "-fsanitize"},

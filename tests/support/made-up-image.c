@@ -5,7 +5,7 @@
 typedef struct {
     LsPageFlags flags;
     gboolean is_unreadable;
-    guint8 bytes[LS_PAGE_SIZE];
+    guint8 bytes[LS_LARGEST_PAGE];
 } Page;
 
 static const Page *find_page(const MadeUpImage *made, guint64 address)

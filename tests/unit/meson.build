@@ -13,7 +13,7 @@ unit_tests = [
   'growth-owners',
   'headroom',
   'heap-forks',
-  'frames-x86_64',
+  'frames-' + processor,
   'holders',
   'library-losses',
   'map-grid',

@@ -41,9 +41,9 @@ static void test_stubs(void)
     static const guint8 marked[LS_SHORT_CODE] = {0xf3, 0x0f, 0x1e, 0xfa,
                                                  0xf2, 0xff, 0x25}; /* endbr64; bnd jmp */
     static const guint8 function[LS_SHORT_CODE] = {0x55, 0xb8, 0xff, 0x25};
-    g_assert_true(ls_code_is_linkage_stub(plain));
-    g_assert_true(ls_code_is_linkage_stub(marked));
-    g_assert_false(ls_code_is_linkage_stub(function));
+    g_assert_cmphex(ls_code_find_stubs_slot(plain, 0x1000), ==, 0x1006);
+    g_assert_cmphex(ls_code_find_stubs_slot(marked, 0x1000), ==, 0x100b);
+    g_assert_cmphex(ls_code_find_stubs_slot(function, 0x1000), ==, 0);
 }
 
 static void test_signal_return(void)

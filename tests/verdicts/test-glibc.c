@@ -1,5 +1,6 @@
 /* glibc's private memory hides no leak however it is laid out, or else the check says that it is incomplete.
  */
+#include "../support/processor.h"
 #include "verdicts.h"
 
 static void test_huge_pages(gconstpointer where)
@@ -53,9 +54,9 @@ static void test_remapped(void)
     g_autofree char *preload = g_strconcat("LD_PRELOAD=", program("racing-mremap.so"), NULL);
     g_autoptr(CliRun) run = run_with(preload, ARGS(program("remapped")));
     assert_no_leak(run);
-    g_assert_cmpint(bytes_mapped_by(run, "map_again"), ==, 2 * 4096);
-    g_assert_cmpint(bytes_mapped_by(run, "move"), ==, 3 * 4096);
-    g_assert_cmpint(bytes_mapped_by(run, "map_pages"), ==, 5 * 4096);
+    g_assert_cmpint(bytes_mapped_by(run, "map_again"), ==, 2 * LARGEST_PAGE);
+    g_assert_cmpint(bytes_mapped_by(run, "move"), ==, 3 * LARGEST_PAGE);
+    g_assert_cmpint(bytes_mapped_by(run, "map_pages"), ==, 5 * LARGEST_PAGE);
 }
 
 int main(int argc, char **argv)

@@ -64,17 +64,26 @@ static guint many_checks(void)
     return g_test_thorough() ? 1000 : 40;
 }
 
+#ifdef __x86_64__
+#define REGISTERS "rax", "r11", "r15", "xmm", "ymm", "red-zone"
+#define LACKS(place) (g_str_equal(place, "ymm") && !__builtin_cpu_supports("avx"))
+#else
+#include <sys/auxv.h>
+#define REGISTERS "x0", "x18", "x30", "v31", "z31", "tagged"
+#define LACKS(place) (g_str_equal(place, "z31") && !(getauxval(AT_HWCAP) & HWCAP_SVE))
+#endif
+
 static void test_register(gconstpointer place)
 {
-    if (g_str_equal(place, "ymm") && !__builtin_cpu_supports("avx"))
-        g_test_skip("The processor lacks AVX.");
+    if (LACKS(place))
+        g_test_skip("The processor lacks such vectors.");
     else
-        assert_every_check(ARGS(program("in-register-x86_64"), place), 0, many_checks());
+        assert_every_check(ARGS(program("in-register"), place), 0, many_checks());
 }
 
 static void test_below_red_zone(void)
 {
-    assert_every_check(ARGS(program("in-register-x86_64"), "dead"), BLOCK_SIZE, 3);
+    assert_every_check(ARGS(program("in-register"), "dead"), BLOCK_SIZE, 3);
 }
 
 static void test_busy(gconstpointer name)
@@ -105,7 +114,7 @@ static void test_libcs_own_buffer(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    add_cases("/running/register", ARGS("rax", "r11", "r15", "xmm", "ymm", "red-zone"), test_register);
+    add_cases("/running/register", ARGS(REGISTERS), test_register);
     g_test_add_func("/running/below-red-zone", test_below_red_zone);
     add_cases("/running/busy",
               ARGS("in-many-threads", "in-many-threads-O2", "while-allocating", "while-allocating-O2"),

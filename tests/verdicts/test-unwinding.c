@@ -148,7 +148,7 @@ static void test_junk_frame_pointer(gconstpointer method)
         g_autofree char *path = g_strdup_printf("sites.%u", i);
         JsonObject *site = cli_object(run->process, path);
         g_assert_null(cli_search(site, "stack", "function", "never_called"));
-        if (g_strcmp0(cli_string(site, "stack.0.function"), "allocate_with_rbp") == 0)
+        if (g_strcmp0(cli_string(site, "stack.0.function"), "allocate_with_frame_pointer") == 0)
             allocations += cli_int(site, "allocations");
     }
     g_assert_cmpint(allocations, ==, 24);

@@ -1,38 +1,22 @@
-/* How x86-64 lays out frames and thread-local data. */
+/* See arch/abi.h. */
 #pragma once
 
-#include "preload/protocol.h"
-
-/* DWARF's numbers. */
 enum { LS_DWARF_FP = 6, LS_DWARF_SP = 7, LS_DWARF_PC = 16, LS_N_DWARF_REGISTERS };
+enum { LS_DWARF_RETURN = LS_DWARF_PC, LS_FIRST_ARGUMENT = 5, LS_SECOND_ARGUMENT = 4, LS_RESULT_REGISTER = 0 };
 
-enum {
-    LS_PRESERVED_REGISTERS = 1 << 3 | 1 << LS_DWARF_FP | 15 << 12, /* across a call, as a bit for each */
-    LS_ARGUMENT_REGISTERS = 1 << 5 | 1 << 4 | 1 << 1 | 1 << 2 | 1 << 8 | 1 << 9,
-    LS_FIRST_ARGUMENT = 5,
-    LS_SECOND_ARGUMENT = 4,
-    LS_RESULT_REGISTER = 0,
-    LS_FRAME_ALIGNMENT = 16,
-    LS_FRAME_RECORD = 16, /* bytes from a frame pointer up to the frame's canonical address */
-    LS_RED_ZONE = 128,    /* bytes below the stack pointer that a function may use */
-    LS_LONGEST_CALL = 7,  /* bytes */
-    LS_SHORT_CODE = 16,   /* bytes that tell a stub or a signal's return */
-};
+#define LS_PRESERVED_REGISTERS ((LsRegisterSet)(1 << 3 | 1 << LS_DWARF_FP | 15 << 12))
+#define LS_ARGUMENT_REGISTERS ((LsRegisterSet)(1 << 5 | 1 << 4 | 1 << 1 | 1 << 2 | 1 << 8 | 1 << 9))
+#define LS_SYSTEM_CALL_REGISTERS 5, 4, 1, 10, 8, 9
 
-/* A thread's static TLS, of `size` bytes in all, lies below the thread pointer, and struct pthread above it.
- */
-static inline LsRange ls_static_tls_range(uint64_t thread_pointer, uint64_t pthread_size, uint64_t size)
-{
-    return (LsRange){thread_pointer + pthread_size - size, thread_pointer + pthread_size};
-}
+enum { LS_CALL_PUSHES = 8, LS_LONGEST_CALL = 7, LS_LONGEST_INSTRUCTION = 15, LS_SHORT_CODE = 16 };
+enum { LS_DETOUR_JUMP_SIZE = 5, LS_SIGNAL_FRAME_REGISTERS = 0, LS_SIGNAL_FRAME_WORDS = 6 };
+enum { LS_CORE_MACHINE = EM_X86_64, LS_NOTE_ALL_VECTORS = NT_X86_XSTATE, LS_NOTE_THREAD_POINTER = 0 };
 
-/* The first and the third word at a thread pointer hold the pointer itself. */
-static inline int ls_is_thread_pointer(uint64_t address, const uint64_t words[3])
+#define LS_CAPSTONE_MACHINE CS_ARCH_X86, CS_MODE_64
+#define LS_NO_OPERATION 0x90
+
+/* The first and the third word hold the address itself. */
+static inline bool ls_is_pthread(uint64_t address, const uint64_t *words, uint64_t size)
 {
     return words[0] == address && words[2] == address;
 }
-
-/* The line of a thread's status in /proc, and the word in it, that tell of a shadow stack. It would refuse
- * the return of a borrowed thread. */
-#define LS_THREAD_FEATURES "x86_Thread_features"
-#define LS_SHADOW_STACK_FEATURE "shstk"

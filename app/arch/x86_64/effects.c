@@ -77,16 +77,6 @@ gboolean ls_effect_decode(const guint8 code[LS_LONGEST_INSTRUCTION], guint64 add
     guint8 n_read = 0, n_written = 0;
     cs_regs_access(ls_decoder_get(), instruction, read, &n_read, written, &n_written);
     for (int i = 0; i < n_written; i++)
-        effect->written |= 1U << number_of(written[i]);
+        effect->written |= LS_REGISTER_BIT(number_of(written[i]));
     return TRUE;
-}
-
-guint64 ls_effect_locate(const LsEffect *effect, const LsFrameRegisters *registers)
-{
-    gboolean has_base = effect->base != LS_NO_REGISTER, has_index = effect->index != LS_NO_REGISTER;
-    if (!effect->size || effect->is_thread_local || (has_base && !ls_frame_knows(registers, effect->base)) ||
-        (has_index && !ls_frame_knows(registers, effect->index)))
-        return 0;
-    return (has_base ? registers->values[effect->base] : 0) +
-           (has_index ? registers->values[effect->index] * effect->scale : 0) + effect->displacement;
 }

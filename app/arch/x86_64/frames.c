@@ -4,20 +4,7 @@
 
 #include <sys/syscall.h>
 
-enum { RDX = 1, RSI = 4, RDI, R8 = 8, R9, R10, PROLOGUE_BYTES = 64, DIRECT_CALL_BYTES = 5 };
-
-gboolean ls_frame_parse_blocked(LsFrameRegisters *registers, const char *text)
-{
-    /* A call's number is followed by all of these, and the -1 of a page fault by the last two. */
-    static const guint8 shown[] = {RDI, RSI, RDX, R10, R8, R9, LS_DWARF_SP, LS_DWARF_PC};
-    char *rest;
-    gboolean is_in_call = g_ascii_strtoll(text, &rest, 10) >= 0;
-    *registers = (LsFrameRegisters){0};
-    for (gsize i = is_in_call ? 0 : G_N_ELEMENTS(shown) - 2; i < G_N_ELEMENTS(shown); i++)
-        ls_frame_set(registers, shown[i], g_ascii_strtoull(rest, &rest, 16));
-    registers->values[LS_DWARF_PC] -= is_in_call;
-    return registers->values[LS_DWARF_SP] != 0;
-}
+enum { PROLOGUE_BYTES = 64, DIRECT_CALL_BYTES = 5 };
 
 /* What an instruction combines with that register, or moves into it; otherwise NULL. */
 static const cs_x86_op *source_for(const cs_insn *instruction, x86_reg target)
@@ -69,14 +56,15 @@ gboolean ls_code_ends_in_indirect_call(const guint8 code[LS_LONGEST_CALL])
 }
 
 /* The jump through the global offset table may come after an endbr64, or a move of the entry's number. */
-gboolean ls_code_is_linkage_stub(const guint8 code[LS_SHORT_CODE])
+guint64 ls_code_find_stubs_slot(const guint8 code[LS_SHORT_CODE], guint64 address)
 {
-    const cs_insn *first = ls_instruction_decode(code, LS_SHORT_CODE, 0);
-    const cs_insn *jump = !first || first->id == X86_INS_JMP
-                              ? first
-                              : ls_instruction_decode(code + first->size, LS_SHORT_CODE - first->size, 0);
+    const cs_insn *jump = ls_instruction_decode(code, LS_SHORT_CODE, address);
+    if (jump && jump->id != X86_INS_JMP)
+        jump = ls_instruction_decode(code + jump->size, LS_SHORT_CODE - jump->size, address + jump->size);
     const cs_x86_op *target = jump && jump->id == X86_INS_JMP ? jump->detail->x86.operands : NULL;
-    return target && target->type == X86_OP_MEM && target->mem.base == X86_REG_RIP;
+    return target && target->type == X86_OP_MEM && target->mem.base == X86_REG_RIP
+               ? jump->address + jump->size + target->mem.disp
+               : 0;
 }
 
 gboolean ls_code_is_signal_return(const guint8 code[LS_SHORT_CODE])

@@ -1,37 +1,14 @@
-#include "arch/loan.h"
+#include "arch/loan-routine.h"
 
-#include "arch/tracee.h"
-#include "preload/arch/x86_64/finisher.h"
+#include "arch/tracee-private.h"
+#include "preload/arch/finisher.h"
 
 #include <cpuid.h>
-#include <linux/rseq.h>
-#include <signal.h>
-#include <stddef.h>
-#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/user.h>
 
 typedef struct user_regs_struct Registers;
-
-/* It ends at the red zone. */
-typedef struct {
-    uint64_t function; /* the routine zeroes it as it makes the call */
-    uint64_t arguments[LS_N_CALL_ARGUMENTS];
-    uint64_t result_address, result;
-    uint64_t own_mask, loan_mask;
-    uint64_t find_errno;
-    uint64_t area; /* the scratch bytes, the stack, and the vector registers */
-    uint64_t has_xsave;
-    int64_t files[LS_LOAN_MOST_FILES];
-    uint64_t saved[17]; /* as the routine pops them */
-} Frame;
-
-_Static_assert(offsetof(Frame, result_address) == 56 && offsetof(Frame, own_mask) == 72 &&
-                   offsetof(Frame, area) == 96 && offsetof(Frame, files) == 112 &&
-                   offsetof(Frame, saved) == 176,
-               "as in the code below");
 
 #define SET_SIGNAL_MASK(offset)                                                                              \
     "mov $14, %eax\n mov $2, %edi\n lea " #offset "(%rbx), %rsi\n xor %edx, %edx\n mov $8, %r10d\n "         \
@@ -42,7 +19,8 @@ _Static_assert(offsetof(Frame, result_address) == 56 && offsetof(Frame, own_mask
 
 // clang-format off
 __asm__(".section .rodata\n"
-        "loan_code:\n"
+        ".globl ls_loan_code, ls_loan_pause, ls_loan_finish\n"
+        "ls_loan_code:\n"
         "mov %rsp, %rbx\n"
         "mov $9, %eax\n" /* mmap */
         "xor %edi, %edi\n"
@@ -63,7 +41,7 @@ __asm__(".section .rodata\n"
         "mov (%rax), %r13d\n"
 
         "1:\n" SET_SIGNAL_MASK(80)
-        "loan_pause:\n"
+        "ls_loan_pause:\n"
         "xor %eax, %eax\n"
         "xchg %rax, (%rbx)\n"
         "test %rax, %rax\n"
@@ -97,45 +75,23 @@ __asm__(".section .rodata\n"
         "syscall\n"
 
         "4:\n" SET_SIGNAL_MASK(72)
-        "loan_finish:\n"
+        "ls_loan_finish:\n"
         "add $176, %rsp\n"
         ".irp register, r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax\n"
         "pop %\\register\n"
         ".endr\n"
         "popf\n"
         "ret $128\n"
-        ".org loan_code + 320\n"
+        ".org ls_loan_code + 320\n"
         ".text\n");
 // clang-format on
 
-extern const uint8_t loan_code[LS_LOAN_CODE_SIZE], loan_pause[], loan_finish[];
-_Static_assert(LS_LOAN_CODE_SIZE == 320 && LS_LOAN_MOST_FILES == 8, "as in the code above");
-
 static Registers own_registers;
-static uint64_t own_mask, code_address, frame_address;
-static unsigned n_files;
-
-static bool write_frame(pid_t tid, size_t offset, const void *bytes, size_t size)
-{
-    return process_vm_writev(tid, &(struct iovec){(void *)bytes, size}, 1,
-                             &(struct iovec){(void *)(frame_address + offset), size}, 1, 0) == (ssize_t)size;
-}
 
 static bool has_xsave(void)
 {
     unsigned a, b, c, d;
     return __get_cpuid(1, &a, &b, &c, &d) && c & bit_OSXSAVE;
-}
-
-/* A fault must find its handler. And glibc holds a lock of the loader's until each thread has taken the
- * signal by which it changes their ids. */
-static uint64_t choose_mask(void)
-{
-    const int setxid_signal = 33, kept[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS, setxid_signal};
-    uint64_t mask = UINT64_MAX;
-    for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
-        mask &= ~(UINT64_C(1) << (kept[i] - 1));
-    return mask | own_mask;
 }
 
 /* What the kernel would do on the way out of an interrupted call, with no signal to handle. */
@@ -149,90 +105,28 @@ static Registers restart_call(Registers r)
     return r;
 }
 
-/* The kernel aborts a restartable sequence when the thread next runs, but only if it is still within it. */
-static void abort_sequence(pid_t tid, Registers *r)
+uint64_t ls_tracee_enter_loan(pid_t tid, uint64_t code, LsLoanFrame frame)
 {
-    struct __ptrace_rseq_configuration rseq = {0};
-    struct rseq_cs sequence;
-    ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tid, sizeof rseq, &rseq);
-    if (!rseq.rseq_abi_pointer)
-        return;
-    long address = ptrace(PTRACE_PEEKDATA, tid, rseq.rseq_abi_pointer + offsetof(struct rseq, rseq_cs), 0);
-    if (process_vm_readv(tid, &(struct iovec){&sequence, sizeof sequence}, 1,
-                         &(struct iovec){(void *)address, sizeof sequence}, 1, 0) == sizeof sequence &&
-        r->rip - sequence.start_ip < sequence.post_commit_offset)
-        r->rip = sequence.abort_ip;
-}
-
-bool ls_tracee_begin_loan(pid_t tid, uint64_t code, uint64_t find_errno)
-{
-    if (ptrace(PTRACE_GETREGS, tid, 0, &own_registers) != 0 ||
-        ptrace(PTRACE_GETSIGMASK, tid, sizeof own_mask, &own_mask) != 0)
-        return false;
-    abort_sequence(tid, &own_registers);
+    if (ptrace(PTRACE_GETREGS, tid, 0, &own_registers) != 0)
+        return 0;
+    own_registers.rip = ls_tracee_abort_sequence(tid, own_registers.rip);
     Registers r = restart_call(own_registers);
-    Frame frame = {
-        .own_mask = own_mask,
-        .loan_mask = choose_mask(),
-        .find_errno = find_errno,
-        .has_xsave = has_xsave(),
-        .saved = {r.r15, r.r14, r.r13, r.r12, r.r11, r.r10, r.r9, r.r8, r.rbp, r.rdi, r.rsi, r.rdx, r.rcx,
-                  r.rbx, r.rax, r.eflags, r.rip},
-    };
-    memset(frame.files, -1, sizeof frame.files);
-    n_files = 0;
-    code_address = r.rip = code;
-    frame_address = r.rsp = r.rsp - LS_RED_ZONE - sizeof frame;
+    frame.has_xsave = has_xsave();
+    struct {
+        LsLoanFrame frame;
+        uint64_t saved[17]; /* as the routine pops them */
+    } pushed = {frame,
+                {r.r15, r.r14, r.r13, r.r12, r.r11, r.r10, r.r9, r.r8, r.rbp, r.rdi, r.rsi, r.rdx, r.rcx,
+                 r.rbx, r.rax, r.eflags, r.rip}};
+    r.rip = code;
+    r.rsp -= LS_RED_ZONE + sizeof pushed;
     r.orig_rax = -1;
-    for (size_t at = 0; at < sizeof loan_code; at += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, loan_code + at, sizeof word);
-        if (ptrace(PTRACE_POKEDATA, tid, code + at, word) != 0)
-            return false;
-    }
-    if (!write_frame(tid, 0, &frame, sizeof frame) || ptrace(PTRACE_SETREGS, tid, 0, &r) != 0)
-        return false;
-    ptrace(PTRACE_SETSIGMASK, tid, sizeof frame.loan_mask, &frame.loan_mask);
-    return true;
-}
-
-LsLoanPoint ls_tracee_locate_in_loan(uint64_t pc)
-{
-    uintptr_t own = pc - code_address + (uintptr_t)loan_code;
-    return own == (uintptr_t)loan_pause    ? LS_LOAN_PAUSED
-           : own == (uintptr_t)loan_finish ? LS_LOAN_FINISHED
-                                           : LS_LOAN_RUNNING;
-}
-
-bool ls_tracee_give_call(pid_t tid, const LsRemoteCall *call)
-{
-    if (call->opens_file && n_files == LS_LOAN_MOST_FILES)
-        return false;
-    uint64_t result_address =
-        frame_address +
-        (call->opens_file ? offsetof(Frame, files) + n_files++ * sizeof(int64_t) : offsetof(Frame, result));
-    /* The function comes last, as it makes the rest count. */
-    return write_frame(tid, offsetof(Frame, arguments), call->arguments, sizeof call->arguments) &&
-           write_frame(tid, offsetof(Frame, result_address), &result_address, sizeof result_address) &&
-           write_frame(tid, offsetof(Frame, function), &call->function, sizeof call->function);
-}
-
-uint64_t ls_tracee_read_result(pid_t tid)
-{
-    return ptrace(PTRACE_PEEKDATA, tid, frame_address + offsetof(Frame, result), 0);
-}
-
-uint64_t ls_tracee_find_scratch(pid_t tid)
-{
-    return ptrace(PTRACE_PEEKDATA, tid, frame_address + offsetof(Frame, area), 0);
+    return ls_tracee_write(tid, r.rsp, &pushed, sizeof pushed) && ptrace(PTRACE_SETREGS, tid, 0, &r) == 0
+               ? r.rsp
+               : 0;
 }
 
 void ls_tracee_end_loan(pid_t tid)
 {
     ptrace(PTRACE_SETREGS, tid, 0, &own_registers);
-}
-
-void ls_tracee_abandon_loan(pid_t tid)
-{
-    ptrace(PTRACE_SETSIGMASK, tid, sizeof own_mask, &own_mask);
 }

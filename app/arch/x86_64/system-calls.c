@@ -1,12 +1,9 @@
-#include "arch/tracee.h"
+#include "arch/tracee-private.h"
 
-#include "preload/arch/x86_64/finisher.h"
+#include "preload/arch/finisher.h"
 
-#include <errno.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/user.h>
 
 typedef struct user_regs_struct Registers;
@@ -21,20 +18,18 @@ bool ls_tracee_read_call(pid_t tid, LsSystemCall *call)
     return true;
 }
 
-void ls_tracee_set_result(pid_t tid, int64_t result)
+void ls_tracee_confirm_sleep(pid_t tid, const LsSleep *sleep)
 {
-    ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), result);
 }
 
-bool ls_tracee_lacks_finisher(pid_t tid, uint64_t finisher)
+bool ls_tracee_restart_call(pid_t tid, const LsSystemCall *call, LsForeseeHandler foresee)
 {
-    uint64_t mark = 0;
-    ssize_t count = process_vm_readv(tid, &(struct iovec){&mark, sizeof mark}, 1,
-                                     &(struct iovec){(void *)(finisher - sizeof mark), sizeof mark}, 1, 0);
-    return count < 0 ? errno == EFAULT : mark != LS_FINISHER_MARK;
+    ptrace(PTRACE_POKEUSER, tid, offsetof(Registers, rax), (long)-LS_RESTART_UNLESS_HANDLED);
+    return true;
 }
 
-void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call)
+void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call,
+                                LsForeseeHandler foresee)
 {
     Registers r;
     if (ptrace(PTRACE_GETREGS, tid, 0, &r) != 0)
@@ -46,35 +41,8 @@ void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall
         r.rsp -= LS_RED_ZONE + sizeof frame;
         r.rip = finisher + LS_SYSCALL_LENGTH;
         r.rax = -LS_RESTART_UNLESS_HANDLED;
-        if (process_vm_writev(tid, &(struct iovec){&frame, sizeof frame}, 1,
-                              &(struct iovec){(void *)r.rsp, sizeof frame}, 1, 0) != sizeof frame)
+        if (!ls_tracee_write(tid, r.rsp, &frame, sizeof frame))
             return;
     }
     ptrace(PTRACE_SETREGS, tid, 0, &r);
-}
-
-bool ls_call_restarts_exactly(const LsSystemCall *call)
-{
-    switch (call->number) {
-    case SYS_clock_nanosleep:
-    case SYS_futex:
-    case SYS_nanosleep:
-    case SYS_pause:
-    case SYS_poll:
-    case SYS_ppoll:
-    case SYS_pselect6:
-    case SYS_restart_syscall:
-    case SYS_rt_sigsuspend:
-    case SYS_select:
-    case SYS_wait4:
-    case SYS_waitid:
-        return true;
-    case SYS_epoll_pwait:
-    case SYS_epoll_wait:
-        return (int)call->arguments[3] < 0;
-    case SYS_rt_sigtimedwait:
-        return call->arguments[2] == 0;
-    default:
-        return false;
-    }
 }

@@ -30,8 +30,9 @@ static uint64_t encode_control(const LsTrap traps[LS_N_TRAPS])
     return control;
 }
 
-int ls_tracee_set_traps(pid_t tid, LsTrap present[LS_N_TRAPS], const LsTrap wanted[LS_N_TRAPS])
+int ls_tracee_set_traps(pid_t tid, LsThreadTraps *traps, const LsTrap wanted[LS_N_TRAPS])
 {
+    LsTrap *present = traps->set;
     if (memcmp(present, wanted, LS_N_TRAPS * sizeof *present) == 0)
         return 0;
     /* The kernel tests a new address against the length that its register has, so all are turned off first.
@@ -47,18 +48,27 @@ int ls_tracee_set_traps(pid_t tid, LsTrap present[LS_N_TRAPS], const LsTrap want
     return error;
 }
 
-unsigned ls_tracee_list_fired(pid_t tid)
+bool ls_tracee_needs_step(pid_t tid, const LsThreadTraps *traps)
+{
+    return false;
+}
+
+void ls_tracee_resume(pid_t tid, LsThreadTraps *traps, bool steps, int signal)
+{
+    ptrace(steps ? PTRACE_SINGLESTEP : PTRACE_CONT, tid, 0, (long)signal);
+}
+
+bool ls_tracee_take_fired(pid_t tid, LsThreadTraps *traps, const siginfo_t *info, unsigned *fired)
 {
     long status = ptrace(PTRACE_PEEKUSER, tid, offset_of_debug_register(STATUS), 0);
-    return status == -1 ? 0 : (status & (LS_FIRED_STEP - 1)) | (status & STATUS_STEPPED ? LS_FIRED_STEP : 0);
+    *fired =
+        status == -1 ? 0 : (status & (LS_FIRED_STEP - 1)) | (status & STATUS_STEPPED ? LS_FIRED_STEP : 0);
+    if (*fired)
+        poke(tid, STATUS, 0);
+    return true;
 }
 
-void ls_tracee_forget_fired(pid_t tid)
-{
-    poke(tid, STATUS, 0);
-}
-
-void ls_tracee_rearm_breakpoint(pid_t tid)
+void ls_tracee_rearm_breakpoint(pid_t tid, LsThreadTraps *traps)
 {
     const size_t flags = offsetof(struct user_regs_struct, eflags);
     ptrace(PTRACE_POKEUSER, tid, flags, ptrace(PTRACE_PEEKUSER, tid, flags, 0) & ~RESUME_FLAG);

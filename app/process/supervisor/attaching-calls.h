@@ -36,7 +36,7 @@ enum { LS_SOME_FILE = 3, LS_SOMEWHERE = 4096 };
     X(fstat, LS_SOME_FILE, LS_SOMEWHERE) \
     X(newfstatat, LS_SOME_FILE, LS_SOMEWHERE, LS_SOMEWHERE, AT_EMPTY_PATH) \
     X(close, LS_SOME_FILE) \
-    X(access, LS_SOMEWHERE, F_OK) \
+    X(faccessat, AT_FDCWD, LS_SOMEWHERE, F_OK) \
     X(getcwd, LS_SOMEWHERE, LS_SOMEWHERE) \
     X(futex, LS_SOMEWHERE, FUTEX_WAIT, 0, LS_SOMEWHERE) \
     X(futex, LS_SOMEWHERE, FUTEX_WAKE, 1) \

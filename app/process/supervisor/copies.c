@@ -141,7 +141,7 @@ static bool put_to_sleep(const LsOrder *order, pid_t copy)
            call_in_copy(order, copy, (LsSystemCall){SYS_prctl, {PR_SET_NAME, copier->frame}}) &&
            unmap_shared(order, copy) &&
            ptrace(PTRACE_SETSIGMASK, copy, sizeof all_signals, &all_signals) == 0 &&
-           ls_tracee_prepare_call(copy, copier->last_call, &(LsSystemCall){SYS_pause}) &&
+           ls_tracee_prepare_call(copy, copier->last_call, &(LsSystemCall){SYS_ppoll}) &&
            ptrace(PTRACE_DETACH, copy, 0, 0) == 0;
 }
 
@@ -189,15 +189,17 @@ LsCopyResult ls_copies_make(const LsOrder *order, pid_t tid)
 {
     LsThreadStatus status = ls_read_thread_status(order->pid, tid);
     bool is_our_child = status.parent == getpid();
-    LsBorrowedThread saved;
     if (n_copies == MOST_COPIES || !(is_our_child || order->adopts_orphans) || may_seccomp_object(status) ||
-        blocks_more_in_call(tid, status) || !ls_tracee_borrow(tid, &order->copier, &saved))
+        blocks_more_in_call(tid, status) || !ls_tracee_borrow(tid, &order->copier))
         return (LsCopyResult){0};
     pid_t copy = is_our_child ? clone_stopped(order->pid, tid, order->copier.call, CLONE_PARENT)
                               : clone_orphan(order, tid);
+    LsSystemCall last;
+    if (ls_tracee_plan_last_call(&last))
+        make_call(order->pid, tid, order->copier.call, last);
     /* The kernel restarts the thread's own call only on its way from such a stop. */
     ptrace(PTRACE_INTERRUPT, tid, 0, 0);
-    ls_tracee_give_back(tid, &saved);
+    ls_tracee_give_back(tid);
     ptrace(PTRACE_CONT, tid, 0, 0);
     if (copy && put_to_sleep(order, copy))
         return (LsCopyResult){copies[n_copies++] = copy, true};

@@ -27,11 +27,12 @@ typedef struct {
     int signal; /* that it was about to take, and must still get */
     bool is_job_stop, restarts;
     bool is_stepping;
+    bool is_passing;           /* that step only takes it past a breakpoint */
     uint64_t mask_before_step; /* if that blocks SIGTRAP; else 0 */
     unsigned fired;
     bool has_news;
     bool may_have_lost_handler;
-    LsTrap traps[LS_N_TRAPS];
+    LsThreadTraps traps;
     LsFollowedThread description; /* as of its last stop */
 } Thread;
 
@@ -88,7 +89,7 @@ static void set_mask(pid_t tid, uint64_t mask)
 
 static void set_traps(Thread *thread, const LsTrap wanted[LS_N_TRAPS])
 {
-    int error = ls_tracee_set_traps(thread->tid, thread->traps, wanted);
+    int error = ls_tracee_set_traps(thread->tid, &thread->traps, wanted);
     if (error && error != ESRCH)
         trap_error = ENOTSUP;
 }
@@ -130,13 +131,15 @@ static void resume(Thread *thread)
             traps[i] = move.traps[i];
     }
     set_traps(thread, traps);
-    thread->is_stepping = move.kind == LS_MOVE_STEP;
+    thread->is_passing = move.kind != LS_MOVE_STEP && ls_tracee_needs_step(thread->tid, &thread->traps) &&
+                         !runs_handler(thread);
+    thread->is_stepping = move.kind == LS_MOVE_STEP || thread->is_passing;
     uint64_t mask = thread->is_stepping ? get_mask(thread->tid) : 0;
     thread->mask_before_step = mask & trap_bit ? mask : 0;
     if (thread->mask_before_step)
         set_mask(thread->tid, mask & ~trap_bit);
     thread->state = RUNNING;
-    ptrace(thread->is_stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, thread->tid, 0, (long)thread->signal);
+    ls_tracee_resume(thread->tid, &thread->traps, thread->is_stepping, thread->signal);
     thread->signal = 0;
 }
 
@@ -159,21 +162,25 @@ static bool has_queued_trap(const Thread *thread)
     return count > 0;
 }
 
-/* Returns false if the signal is the program's own. One that was pending also stands for a trap of ours, as
- * the kernel queues no second SIGTRAP. */
-static bool take_trap(Thread *thread)
+typedef enum { TRAP_OF_PROGRAM, TRAP_TAKEN, TRAP_UNDER_WAY } TrapOutcome;
+
+/* A signal that was pending also stands for a trap of ours, as the kernel queues no second SIGTRAP. */
+static TrapOutcome take_trap(Thread *thread)
 {
     siginfo_t info = {0};
     ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
     bool is_ours = is_our_trap(thread, &info);
-    unsigned fired = ls_tracee_list_fired(thread->tid) & ~(thread->is_stepping ? 0 : LS_FIRED_STEP);
-    if (is_ours || fired) {
-        ls_tracee_forget_fired(thread->tid);
+    unsigned fired = 0;
+    bool is_done = ls_tracee_take_fired(thread->tid, &thread->traps, &info, &fired);
+    fired &= ~(thread->is_stepping && !thread->is_passing ? 0 : LS_FIRED_STEP);
+    thread->may_have_lost_handler |= (is_ours || fired) && !thread->is_stepping;
+    if (!is_done)
+        return TRAP_UNDER_WAY;
+    if ((is_ours && !thread->is_passing) || fired) {
         thread->fired = fired;
         thread->has_news = true;
-        thread->may_have_lost_handler = !thread->is_stepping;
     }
-    return is_ours;
+    return is_ours ? TRAP_TAKEN : TRAP_OF_PROGRAM;
 }
 
 /* Under a tracer, even a signal that the program ignores ends a call. Another thread may then take that
@@ -202,7 +209,10 @@ static void take_stop(Thread *thread, int status)
         ptrace(PTRACE_CONT, thread->tid, 0, 0);
         return;
     }
-    bool is_signal = !event && number != SYSCALL_STOP && !(number == SIGTRAP && take_trap(thread));
+    TrapOutcome trap = !event && number == SIGTRAP ? take_trap(thread) : TRAP_OF_PROGRAM;
+    if (trap == TRAP_UNDER_WAY)
+        return;
+    bool is_signal = !event && number != SYSCALL_STOP && trap == TRAP_OF_PROGRAM;
     thread->state = STOPPED;
     thread->signal = is_signal ? number : 0;
     thread->is_job_stop = event == PTRACE_EVENT_STOP && number != SIGTRAP;
@@ -212,10 +222,11 @@ static void take_stop(Thread *thread, int status)
                                  ls_repair_call(thread->tid, order.transfer_finisher, true);
     if (thread->mask_before_step)
         set_mask(thread->tid, thread->mask_before_step);
-    if (thread->is_stepping && !thread->fired)
-        ls_tracee_rearm_breakpoint(thread->tid);
-    thread->has_news |= thread->is_stepping;
-    thread->is_stepping = false;
+    bool was_to_step = thread->is_stepping && !thread->is_passing;
+    if (was_to_step && !thread->fired)
+        ls_tracee_rearm_breakpoint(thread->tid, &thread->traps);
+    thread->has_news |= was_to_step;
+    thread->is_stepping = thread->is_passing = false;
     thread->mask_before_step = 0;
     if (is_running && !ls_followed_have_news())
         resume(thread);
@@ -400,7 +411,7 @@ int ls_followed_resume(const LsMove *new_move)
     Thread *chosen = find_thread(move.tid);
     /* A step would end in the handler of its signal. */
     if (chosen && move.kind == LS_MOVE_STEP && (chosen->signal || chosen->restarts || chosen->is_job_stop)) {
-        ls_tracee_rearm_breakpoint(chosen->tid);
+        ls_tracee_rearm_breakpoint(chosen->tid, &chosen->traps);
         chosen->has_news = true;
     }
     is_running = !ls_followed_have_news();

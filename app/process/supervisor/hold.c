@@ -34,6 +34,7 @@ typedef struct {
     bool is_job_stop;   /* its process was stopped by a signal, and must stay so */
     LsSleeper *sleeper; /* if it was found in a sleep that a stop could change */
     uint64_t switches;  /* of that sleep */
+    LsSleep sleep;      /* the call that it was last seen in, until its stop; or else `pc` is 0 */
     bool is_described;  /* `sleeper` has its registers */
 } Thread;
 
@@ -73,21 +74,22 @@ void ls_hold_begin(const LsOrder *new_order)
 
 static bool may_stay_asleep(Thread *thread)
 {
-    LsSleep sleep;
+    const LsSleep *sleep = &thread->sleep;
+    thread->sleep.pc = 0;
     /* Most threads need only the first test, which is the cheaper. */
-    if (order.waking == LS_WAKE_ALL || !ls_read_call(order.pid, thread->tid, &sleep) ||
-        ls_is_harmless_to_wake(thread->tid, &sleep.call) ||
-        !ls_read_sleep(order.pid, thread->tid, &sleep, &thread->switches))
+    if (!ls_read_call(order.pid, thread->tid, &thread->sleep) || order.waking == LS_WAKE_ALL ||
+        ls_is_harmless_to_wake(thread->tid, &sleep->call) ||
+        !ls_read_sleep(order.pid, thread->tid, &thread->sleep, &thread->switches))
         return false;
     LsSleeper *sleeper = thread->sleeper = ls_sleepers_get(order.pid, thread->tid);
     if (!sleeper)
         return false;
-    if (sleeper->switches == thread->switches && sleeper->registers.sp == sleep.sp)
+    if (sleeper->switches == thread->switches && sleeper->registers.sp == sleep->sp)
         return true;
     sleeper->switches = 0;
     sleeper->registers = (LsStoppedThread){thread->tid};
     return order.waking == LS_WAKE_FEW && sleeper->n_wakes < MOST_WAKES &&
-           ls_tracee_describe_asleep(order.libc, &sleep, &sleeper->registers);
+           ls_tracee_describe_asleep(order.libc, sleep, &sleeper->registers);
 }
 
 static void make_still(Thread *thread)
@@ -180,6 +182,9 @@ bool ls_hold_notice(pid_t tid, int status)
     bool is_event = status >> 16 != 0, is_in_call = WSTOPSIG(status) == SYSCALL_STOP;
     thread->signal = is_event || is_in_call ? 0 : WSTOPSIG(status);
     thread->is_job_stop = is_event && WSTOPSIG(status) != SIGTRAP;
+    if (thread->sleep.pc)
+        ls_tracee_confirm_sleep(tid, &thread->sleep);
+    thread->sleep.pc = 0;
     /* Detaching at the entry would interrupt the call once more. */
     if (thread->state == RESTARTING && is_in_call) {
         thread->state = RESTARTED;

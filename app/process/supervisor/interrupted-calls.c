@@ -1,11 +1,16 @@
 #include "process/supervisor/interrupted-calls.h"
 
+#include "arch/call-kinds.h"
+#include "process/supervisor/thread-status.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <linux/major.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -129,17 +134,25 @@ static bool may_be_cut_short(pid_t tid, const LsSystemCall *call, bool was_aslee
     }
 }
 
+static bool foresee_handler(pid_t tid)
+{
+    LsThreadStatus status = ls_read_thread_status(tid, tid);
+    uint64_t coming = status.pending & ~status.blocked;
+    siginfo_t info;
+    if (ptrace(PTRACE_GETSIGINFO, tid, 0, &info) == 0 && info.si_code >> 8 != PTRACE_EVENT_STOP)
+        coming |= UINT64_C(1) << (info.si_signo - 1);
+    return coming & status.caught;
+}
+
 bool ls_repair_call(pid_t tid, uint64_t finisher, bool was_asleep)
 {
     LsSystemCall call;
     if (!ls_tracee_read_call(tid, &call))
         return false;
     /* A call that fails with EINTR has done nothing, except that close has let go of its descriptor. */
-    if (call.result == -EINTR && call.number != SYS_close) {
-        ls_tracee_set_result(tid, -LS_RESTART_UNLESS_HANDLED);
-        return true;
-    }
+    if (call.result == -EINTR && call.number != SYS_close)
+        return ls_tracee_restart_call(tid, &call, foresee_handler);
     if (call.result > 0 && finisher && may_be_cut_short(tid, &call, was_asleep))
-        ls_tracee_send_to_finisher(tid, finisher, &call);
+        ls_tracee_send_to_finisher(tid, finisher, &call, foresee_handler);
     return call.result <= -LS_FIRST_RESTART_CODE && call.result >= -LS_LAST_RESTART_CODE;
 }

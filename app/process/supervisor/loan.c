@@ -40,6 +40,7 @@ static void notice_call(void)
     if (point == LS_LOAN_FINISHED) {
         state = RETURNING;
         ptrace(PTRACE_INTERRUPT, borrowed, 0, 0);
+        ls_tracee_end_loan(borrowed);
     }
     ptrace(PTRACE_SYSCALL, borrowed, 0, 0);
 }
@@ -50,9 +51,7 @@ bool ls_loan_notice(pid_t tid, int status)
         return false;
     bool is_event = status >> 16 != 0;
     if (!WIFSTOPPED(status) || state == ABANDONING || (state == RETURNING && is_event)) {
-        if (state == RETURNING)
-            ls_tracee_end_loan(tid);
-        else
+        if (state != RETURNING)
             ls_tracee_abandon_loan(tid);
         state = NONE;
         return false;

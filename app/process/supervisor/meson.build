@@ -1,10 +1,6 @@
 supervisor = executable(
   'leakscope-supervisor',
-  '../../arch/x86_64/borrowing.c',
-  '../../arch/x86_64/loan.c',
-  '../../arch/x86_64/registers.c',
-  '../../arch/x86_64/system-calls.c',
-  '../../arch/x86_64/traps.c',
+  supervisor_arch_sources,
   'copies.c',
   'filters.c',
   'follow.c',

@@ -113,7 +113,7 @@ typedef struct {
 typedef struct {
     int32_t error;
     int32_t tid;    /* of a trap, or else of the move; 0 if that thread has ended */
-    uint32_t fired; /* as from ls_tracee_list_fired() */
+    uint32_t fired; /* as from ls_tracee_take_fired() */
     uint32_t n_threads;
     uint32_t has_more; /* a trap has fired in another thread too, and the next move will end at once */
     uint64_t registers[LS_N_DWARF_REGISTERS];

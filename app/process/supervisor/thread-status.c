@@ -41,6 +41,8 @@ LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid)
             status.n_threads = strtol(value, NULL, 10);
         else if (strcmp(line, "SigBlk") == 0)
             status.blocked = strtoull(value, NULL, 16);
+        else if (strcmp(line, "SigPnd") == 0 || strcmp(line, "ShdPnd") == 0)
+            status.pending |= strtoull(value, NULL, 16);
         else if (strcmp(line, "SigCgt") == 0)
             status.caught = strtoull(value, NULL, 16);
         else if (strstr(line, "ctxt_switches"))

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t switches; /* how often it has left a processor */
     uint64_t caught;   /* a bit for each signal that has a handler */
     uint64_t blocked;  /* likewise; in a call such as ppoll, it is the mask of that call */
+    uint64_t pending;  /* likewise, for the thread or its process */
 } LsThreadStatus;
 
 LsThreadStatus ls_read_thread_status(pid_t pid, pid_t tid);

@@ -1,6 +1,6 @@
 #include "record/attach/moment.h"
 
-#include "arch/idle-calls.h"
+#include "arch/call-kinds.h"
 #include "process/glibc-threads.h"
 #include "process/proc-files.h"
 #include "process/unwinder.h"
@@ -44,11 +44,7 @@ static gboolean is_in(const Stack *stack, guint depth, const char *function)
 static void read_stack(Stack *stack, const LsStoppedThread *thread)
 {
     const LsSurvey *survey = stack->survey;
-    LsFrameRegisters registers = {0};
-    ls_frame_set(&registers, LS_DWARF_PC, thread->pc);
-    ls_frame_set(&registers, LS_DWARF_SP, thread->sp);
-    if (thread->frame_pointer)
-        ls_frame_set(&registers, LS_DWARF_FP, thread->frame_pointer);
+    LsFrameRegisters registers = ls_frame_of_thread(thread);
     g_autoptr(LsStackCopy) copy = ls_stack_copy_new(&registers, survey->image);
     stack->frames =
         ls_unwind(survey->tables, copy, (LsUnwindLimits){DEEPEST_STACK, .guesses = TRUE}, &stack->is_whole);

@@ -113,10 +113,10 @@ gboolean ls_verify_attachable(int pid, gboolean *is_filtered, GError **error)
     }
     int tid = ls_find_live_thread(pid);
     g_autofree char *state = read_status(pid, tid, "State"),
-                    *features = read_status(pid, tid, LS_THREAD_FEATURES);
+                    *features = read_status(pid, tid, "x86_Thread_features");
     if (state[0] == 'T')
         return refuse(error, _("It is stopped. Let it go on first, as with “kill -CONT %d”."), pid);
-    if (strstr(features, LS_SHADOW_STACK_FEATURE))
+    if (strstr(features, "shstk"))
         return refuse(error, _("It has a shadow stack, so none of its threads can be borrowed to load "
                                "Leakscope’s helper. “leakscope-cli check” needs no helper."));
     return ls_verify_unattached(pid, error) && verify_seccomp(pid, is_filtered, error);

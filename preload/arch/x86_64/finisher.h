@@ -1,28 +1,16 @@
-/* How the supervisor hands a thread to ls_transfer_finisher, when a check has cut its transfer short.
- *
- * It pushes a frame below the red zone, and makes the finisher's first instruction look like a system call
- * that is to be restarted unless a signal is handled. So the kernel itself chooses between that instruction,
- * which leads to the rest of the transfer, and the next, which leaves the count short as a signal should. */
+/* The supervisor pushes a frame below the red zone, and makes the finisher's first instruction look like a
+ * system call that is to be restarted unless a signal is handled. So the kernel itself chooses between that
+ * instruction, which leads to the rest of the transfer, and the next, which leaves the count short as a
+ * signal should. */
 #pragma once
 
-#include "../../protocol.h"
-
-enum { LS_RED_ZONE = 128, LS_SYSCALL_LENGTH = 2 };
+enum { LS_SYSCALL_LENGTH = 2 };
 
 typedef struct {
     LsSystemCall call;
     uint64_t return_address;
 } LsFinisherFrame;
 
-/* During one of the finisher's own calls, r12 is the return address XOR this. If a check cuts that call short
- * too, the supervisor clears r12, and pushes no second frame. The word before the finisher's code is this
- * too, which shows that the helper is still there. */
-#define LS_FINISHER_MARK UINT64_C(0x4c65616b73636f70)
-
-/* A system call may leave values in the vector registers, so the finisher's code must not use them. */
-#define LS_GENERAL_REGISTERS_ONLY __attribute__((target("general-regs-only")))
-
-/* Makes the call and sets its result. Returns whether a check cut it short. */
 LS_GENERAL_REGISTERS_ONLY static inline int ls_call_for_finisher(LsSystemCall *call)
 {
     register uint64_t r10 __asm__("r10") = call->arguments[3];

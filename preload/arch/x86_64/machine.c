@@ -1,20 +1,17 @@
 #include "arch/machine.h"
 
+#include "arch/assembly.h"
+#include "arch/finisher.h"
 #include "arch/x86_64/copier.h"
-#include "arch/x86_64/finisher.h"
 
 #include <signal.h>
 #include <string.h>
-
-#define BEGIN(name)                                                                                          \
-    ".text\n.globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n"
-#define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
 
 _Static_assert(sizeof(LsFinisherFrame) + LS_RED_ZONE == 200 && LS_FINISHER_MARK == 0x4c65616b73636f70,
                "as in the code below");
 
 // clang-format off
-__asm__(BEGIN("ls_registers_capture")
+__asm__(LS_BEGIN("ls_registers_capture")
         "mov %rbx, 3*8(%rdi)\n"
         "mov %rbp, 6*8(%rdi)\n"
         "lea 8(%rsp), %rax\n"
@@ -26,9 +23,9 @@ __asm__(BEGIN("ls_registers_capture")
         "mov (%rsp), %rax\n"
         "mov %rax, 16*8(%rdi)\n"
         "ret\n"
-        END("ls_registers_capture"));
+        LS_END("ls_registers_capture"));
 
-__asm__(BEGIN("ls_call_on_stack")
+__asm__(LS_BEGIN("ls_call_on_stack")
         "push %rbp\n"
         ".cfi_def_cfa_offset 16\n"
         ".cfi_offset %rbp, -16\n"
@@ -41,11 +38,11 @@ __asm__(BEGIN("ls_call_on_stack")
         "leave\n"
         ".cfi_def_cfa %rsp, 8\n"
         "ret\n"
-        END("ls_call_on_stack"));
+        LS_END("ls_call_on_stack"));
 
 /* See finisher.h. As a system call does, it leaves the flags and all registers but rax, rcx and r11 alone. */
-__asm__(".text\n.quad 0x4c65616b73636f70\n"
-        BEGIN("ls_transfer_finisher")
+__asm__(".text\n.balign 8\n.quad 0x4c65616b73636f70\n"
+        LS_BEGIN("ls_transfer_finisher")
         ".cfi_def_cfa_offset 200\n"
         ".cfi_offset %rip, -136\n"
         "jmp 1f\n"
@@ -76,12 +73,12 @@ __asm__(".text\n.quad 0x4c65616b73636f70\n"
         ".cfi_def_cfa_offset 0\n"
         ".cfi_register %rip, %rcx\n"
         "jmp *%rcx\n"
-        END("ls_transfer_finisher"));
+        LS_END("ls_transfer_finisher"));
 
 #define PUSH(name) "push %" name "\n.cfi_adjust_cfa_offset 8\n"
 #define POP(name) "pop %" name "\n.cfi_adjust_cfa_offset -8\n"
 
-__asm__(BEGIN("ls_trap_restorer")
+__asm__(LS_BEGIN("ls_trap_restorer")
         ".cfi_def_cfa_offset 136\n"
         ".cfi_offset %rip, -136\n"
         PUSH("rax") PUSH("rcx") PUSH("rdx") PUSH("rsi") PUSH("rdi") PUSH("r10") PUSH("r11")
@@ -93,16 +90,16 @@ __asm__(BEGIN("ls_trap_restorer")
         "syscall\n"
         POP("r11") POP("r10") POP("rdi") POP("rsi") POP("rdx") POP("rcx") POP("rax")
         "ret $128\n"
-        END("ls_trap_restorer"));
+        LS_END("ls_trap_restorer"));
 
 /* See LsCopier. These touch neither the stack, which may be a small one, nor the flags. */
-__asm__(BEGIN("ls_copier_last_call")
+__asm__(LS_BEGIN("ls_copier_last_call")
         ".cfi_undefined %rip\n"
         "syscall\n"
         ".Lend_copy: mov $60, %eax\n" /* exit */
         "jmp ls_copier_last_call\n"
-        END("ls_copier_last_call")
-        BEGIN("ls_copier_call")
+        LS_END("ls_copier_last_call")
+        LS_BEGIN("ls_copier_call")
         ".cfi_undefined %rip\n"
         "syscall\n"
         "mov %rax, %rcx\n"
@@ -121,7 +118,7 @@ __asm__(BEGIN("ls_copier_last_call")
         "mov ls_copier_frame+48(%rip), %r10\n"
         "mov ls_copier_frame+56(%rip), %r11\n"
         "jmp *ls_copier_frame+64(%rip)\n"
-        END("ls_copier_call"));
+        LS_END("ls_copier_call"));
 // clang-format on
 
 extern const char ls_copier_call[], ls_copier_last_call[];
@@ -139,6 +136,14 @@ void ls_registers_drop_scratch(LsRegisters *registers)
     static const unsigned char scratch[] = {0, 1, 2, 4, 5, 8, 9, 10, 11};
     for (size_t i = 0; i < sizeof scratch; i++)
         registers->values[scratch[i]] = 0;
+}
+
+void ls_registers_add_vectors(LsRegisters *registers)
+{
+}
+
+void ls_pass_leftover_trap(void)
+{
 }
 
 bool ls_is_signal_return(uintptr_t pc, LsRange libc)

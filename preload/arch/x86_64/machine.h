@@ -1,4 +1,4 @@
-/* The part of arch/machine.h that differs between processors. */
+/* See arch/machine.h. */
 #pragma once
 
 static inline long ls_syscall6(long number, long a, long b, long c, long d, long e, long f)
@@ -18,7 +18,7 @@ static inline long ls_syscall6(long number, long a, long b, long c, long d, long
 #define LS_UNWIND_PREFIX "_Ux86_64_"
 
 enum { LS_REGISTER_BP = 6, LS_REGISTER_SP = 7, LS_REGISTER_PC = 16, LS_N_REGISTERS };
-enum { LS_HAS_LINK_REGISTER = false, LS_REGISTER_LINK = LS_REGISTER_PC };
+enum { LS_REGISTER_LINK = LS_REGISTER_PC, LS_SMALLEST_SIGNAL_STACK = 4096, LS_TRAPS_COME_FIRST = false };
 
 enum {
     LS_SIGNAL_CONTEXT_OFFSET = 0,
@@ -28,9 +28,9 @@ enum {
     LS_CONTEXT_LINK = LS_CONTEXT_PC,
 };
 
-static inline uintptr_t ls_strip_signature(uintptr_t return_address)
+static inline uintptr_t ls_find_return_address(uintptr_t sp)
 {
-    return return_address;
+    return ((const uintptr_t *)sp)[-1];
 }
 
 static inline uintptr_t ls_call_site(uintptr_t return_address)

@@ -4,20 +4,17 @@
 
 #include <string.h>
 
-enum { RED_ZONE = 128, VECTOR_STATE_ALIGNMENT = 64 };
+enum { VECTOR_STATE_ALIGNMENT = 64 };
 
 /* From the bottom up, a frame holds the return address, the context, the siginfo and the vector state. */
 void ls_signal_frame_move(siginfo_t *info, ucontext_t *context, LsSignalHandler next)
 {
     char *frame = (char *)context - sizeof(void *);
     char *top = (char *)context->uc_stack.ss_sp + context->uc_stack.ss_size;
-    char *new_top = (char *)context->uc_mcontext.gregs[REG_RSP] - RED_ZONE;
+    char *new_top = (char *)context->uc_mcontext.gregs[REG_RSP] - LS_RED_ZONE;
     ptrdiff_t distance = (new_top - top) & -VECTOR_STATE_ALIGNMENT;
-    for (uintptr_t page = ls_page_down((uintptr_t)(frame + distance)); page < (uintptr_t)(top + distance);
-         page += LS_PAGE_SIZE) {
-        if (!ls_is_readable(page))
-            return;
-    }
+    if (!ls_are_readable((uintptr_t)(frame + distance), (uintptr_t)(top + distance)))
+        return;
     if (context->uc_mcontext.fpregs)
         context->uc_mcontext.fpregs = (void *)((char *)context->uc_mcontext.fpregs + distance);
     memcpy(frame + distance, frame, top - frame);

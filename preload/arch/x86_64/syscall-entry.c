@@ -1,6 +1,4 @@
-/* The hook on syscall() jumps to the function that ls_route_syscall() picks, with the stack as it was. In C,
- * it would copy a last argument that may not be there, and vfork and clone could not return through its
- * frame. */
+/* See ls_route_syscall(). */
 
 #define PUSH(name) "push %" #name "\n.cfi_adjust_cfa_offset 8\n"
 #define POP(name) "pop %" #name "\n.cfi_adjust_cfa_offset -8\n"

@@ -41,6 +41,7 @@ static void spin_in_sequence(void)
     static struct rseq_cs sequence;
     struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
     long rounds = 3000000, is_unguarded = false;
+#ifdef __x86_64__
     __asm__ volatile(
         "lea 1f(%%rip), %%rax\n"
         "mov %%rax, 8(%[sequence])\n"
@@ -60,6 +61,27 @@ static void spin_in_sequence(void)
         : [rounds] "+&r"(rounds), [is_unguarded] "+&r"(is_unguarded), [current] "+m"(area->rseq_cs)
         : [sequence] "r"(&sequence), [signature] "i"(RSEQ_SIG)
         : "rax", "memory", "cc");
+#else
+    __asm__ volatile(
+        "adr x9, 1f\n"
+        "mov x10, 2f - 1f\n"
+        "stp x9, x10, [%[sequence], 8]\n"
+        "adr x9, 4f\n"
+        "str x9, [%[sequence], 24]\n"
+        "str %[sequence], %[current]\n"
+        "1: ldr x9, %[current]\n"
+        "cbz x9, 3f\n"
+        "subs %[rounds], %[rounds], 1\n"
+        "b.ne 1b\n"
+        "2: b 4f\n"
+        "3: mov %[is_unguarded], 1\n"
+        "b 4f\n"
+        ".inst %c[signature]\n"
+        "4:\n"
+        : [rounds] "+&r"(rounds), [is_unguarded] "+&r"(is_unguarded), [current] "+m"(area->rseq_cs)
+        : [sequence] "r"(&sequence), [signature] "i"((long)RSEQ_SIG)
+        : "x9", "x10", "memory", "cc");
+#endif
     assert(!is_unguarded);
 }
 

@@ -72,12 +72,13 @@ static void *code_of(const char *name)
 static void swap_code_of_free(void)
 {
     char *code = code_of("free"), present[sizeof code_of_free];
-    void *page = (void *)((uintptr_t)code & -4096);
-    assert(mprotect(page, 4096, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
+    void *page = (void *)((uintptr_t)code & -getpagesize());
+    assert(mprotect(page, getpagesize(), PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
     memcpy(present, code, sizeof present);
     memcpy(code, code_of_free, sizeof present);
     memcpy(code_of_free, present, sizeof present);
-    assert(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
+    __builtin___clear_cache(code, code + sizeof present);
+    assert(mprotect(page, getpagesize(), PROT_READ | PROT_EXEC) == 0);
 }
 
 /* Of all that attaching must leave as it was, the code last. */

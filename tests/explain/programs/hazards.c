@@ -1,5 +1,6 @@
 /* Each case does something that a tracer could spoil, while a block of its own is followed. */
 #define _GNU_SOURCE
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <fcntl.h>
@@ -56,6 +57,7 @@ static void mask_trap(int how)
     pthread_sigmask(how, &trap, NULL);
 }
 
+#ifdef __x86_64__
 static void flags(void)
 {
     char *held = strdup("held while the flags are saved");
@@ -75,6 +77,28 @@ static void own_steps(void)
     printf("%d traps\n", n_traps);
     kept = NULL;
 }
+#else
+/* The store fails if anything stops the thread after the load. */
+static void exclusive(void)
+{
+    char *held = strdup("held across an exclusive access");
+    static long count;
+    __asm__ volatile("1: ldxr x9, %0\nadd x9, x9, 1\nstxr w10, x9, %0\ncbnz w10, 1b"
+                     : "+Q"(count)
+                     :
+                     : "x9", "x10");
+    printf("%s: %ld\n", held, count);
+}
+
+static void exclusive_store(void)
+{
+    keep();
+    __asm__ volatile("1: ldxr x9, %0\nstxr w10, xzr, %0\ncbnz w10, 1b\nmov x9, 0"
+                     : "+Q"(kept)
+                     :
+                     : "x9", "x10");
+}
+#endif
 
 static void pending_trap(void)
 {
@@ -215,11 +239,7 @@ static void churn(void)
 static void *replace_program(void *unused)
 {
     char *arguments[] = {"/bin/echo", "replaced", NULL};
-    long result;
-    __asm__ volatile("syscall"
-                     : "=a"(result)
-                     : "a"(SYS_execve), "D"(arguments[0]), "S"(arguments), "d"(0)
-                     : "rcx", "r11", "memory");
+    bare_syscall(SYS_execve, (long)arguments[0], (long)arguments, 0);
     abort();
 }
 
@@ -286,8 +306,13 @@ static void stepped(void)
 int main(int argc, char **argv)
 {
     static const Case cases[] = {
+#ifdef __x86_64__
         {"flags", flags},
         {"own-steps", own_steps},
+#else
+        {"exclusive", exclusive},
+        {"exclusive-store", exclusive_store},
+#endif
         {"pending-trap", pending_trap},
         {"short-write", short_write},
         {"ignored-signals", ignored_signals},

@@ -1,4 +1,5 @@
 /* Blocks that go from one thread to another, in programs that use signals too. */
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <pthread.h>
@@ -97,7 +98,7 @@ static void thread_argument(void)
 static NOINLINE int trap_twice(void)
 {
     char *held = strdup("held across traps");
-    __asm__ volatile("int3");
+    TRAP();
     raise(SIGTRAP);
     printf("%d traps, %s\n", n_traps, held);
     return yes; // @own-traps

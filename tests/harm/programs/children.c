@@ -28,7 +28,7 @@ static void start_children(void)
 int main(void)
 {
     /* No fork handler runs for this one. */
-    pid_t child = (pid_t)syscall(SYS_fork);
+    pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
     if (child == 0) {
         lose(55);
         _exit(0);

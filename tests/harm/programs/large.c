@@ -1,4 +1,5 @@
 /* large MODE: has a heap that is worth a frozen copy, and watches for any sign of one while it is checked. */
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <linux/filter.h>
@@ -9,7 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 
-enum { N_CHECKS = 6, N_NODES = 200000, PAGE = 4096 };
+enum { N_CHECKS = 6, N_NODES = 200000, PAGE = LARGEST_PAGE };
 
 static void **nodes;
 static int finished; /* an eventfd */
@@ -90,7 +91,11 @@ static void compute(void)
     uint64_t sum = 0, twice = 0;
     for (uint64_t i = 0; !is_over; i++) {
         sum += i, twice += 2 * i;
+#ifdef __x86_64__
         __asm__("" : "+a"(sum), "+d"(twice), "+c"(i));
+#else
+        __asm__("" : "+r"(sum), "+w"(twice), "+r"(i));
+#endif
     }
     assert(twice == 2 * sum);
 }

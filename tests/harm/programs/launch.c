@@ -43,8 +43,12 @@ int main(int argc, char **argv)
     }
     if (is(argv[1], "fork-exec") && (child = fork()) == 0)
         execve(argv[2], argv + 2, empty);
-    if (is(argv[1], "background") && fork() == 0)
-        execve(argv[2], argv + 2, empty);
+    if (is(argv[1], "background")) {
+        pid_t behind = fork();
+        if (behind == 0)
+            execve(argv[2], argv + 2, empty);
+        printf("behind %d\n", behind);
+    }
     if (is(argv[1], "system") || is(argv[1], "popen")) {
         char command[5000];
         snprintf(command, sizeof command, "'%s'; exit 7", argv[2]);

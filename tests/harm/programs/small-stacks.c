@@ -1,7 +1,10 @@
-/* A 16 kB thread that is half full, and an 8 kB fiber above a guard page. */
+/* A thread of the least size with 10 kB to spare, and an 8 kB fiber above a guard page. */
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <ucontext.h>
+
+enum { LEAST_STACK = LARGEST_PAGE == 4096 ? 16384 : 2 * LARGEST_PAGE };
 
 static void work(void)
 {
@@ -11,7 +14,7 @@ static void work(void)
 
 static void *fill_and_work(void *unused)
 {
-    volatile char filling[6000] = {0};
+    volatile char filling[LEAST_STACK - 10384] = {0};
     work();
     return (void *)(long)filling[0];
 }
@@ -22,15 +25,15 @@ int main(void)
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
-    assert(pthread_attr_setstacksize(&attributes, 16384) == 0);
+    assert(pthread_attr_setstacksize(&attributes, LEAST_STACK) == 0);
     assert(pthread_create(&thread, &attributes, fill_and_work, NULL) == 0);
     end_thread(thread);
 
-    char *pages = mmap(NULL, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(pages, 4096, PROT_NONE);
+    char *pages = mmap(NULL, LARGEST_PAGE + 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(pages, LARGEST_PAGE, PROT_NONE);
     ucontext_t home, fiber;
     getcontext(&fiber);
-    fiber.uc_stack = (stack_t){.ss_sp = pages + 4096, .ss_size = 2 * 4096};
+    fiber.uc_stack = (stack_t){.ss_sp = pages + LARGEST_PAGE, .ss_size = 8192};
     fiber.uc_link = &home;
     makecontext(&fiber, work, 0);
     swapcontext(&home, &fiber);

@@ -1,4 +1,5 @@
 /* Spends its time where a signal handler is least welcome, and then executes itself again a few times. */
+#include "../../support/processor.h"
 #include "program.h"
 
 #include <alloca.h>
@@ -12,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, SPARE_BYTES = 512 };
+enum { PAGE = LARGEST_PAGE, SPARE_BYTES = 512 };
 
 static void *in_libc(void *unused)
 {

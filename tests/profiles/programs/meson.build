@@ -21,7 +21,8 @@ foreach name : ['accesses', 'handed-on']
   profiled_programs += custom_target(
     input: name + '.c',
     output: name + '-instrumented',
-    command: [find_program('build-instrumented'), meson.project_build_root() / 'preload', '@INPUT@', '@OUTPUT@'],
+    command: [find_program('build-instrumented'), meson.project_build_root() / 'preload', '@INPUT@', '@OUTPUT@',
+              find_program('clang')],
     depends: access_runtime,
     depend_files: 'program.h',
     build_by_default: true,

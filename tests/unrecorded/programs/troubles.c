@@ -86,8 +86,9 @@ static void damage(const char *way)
 static void forge_chunk(void)
 {
     kept[0][0] = malloc(1 << 20);
-    size_t *page = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    page[1] = 8192 | 2;
+    size_t *page =
+        mmap(NULL, 2UL * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    page[1] = 2UL * getpagesize() | 2;
 }
 
 /* A collector's heap has such words by chance, and is reserved far beyond what is in use. It loses 1 block.
@@ -106,10 +107,10 @@ static void resemble_chunk(void)
 static void hide_chunk(void)
 {
     char *block = kept[0][0] = malloc(1 << 20);
-    size_t *page = (size_t *)(block - 16 - 4096);
+    size_t *page = (size_t *)(block - 16 - getpagesize());
     REQUIRE(mmap(page, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1,
                  0) == page);
-    page[1] = 8192 | 2;
+    page[1] = 2UL * getpagesize() | 2;
 }
 
 static void wait_in_handler(int signal)

@@ -1,9 +1,10 @@
 /* The pointer lies beyond guard pages: in a mapping, a small block and a large one. */
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <sys/mman.h>
 
-enum { PAGE = 4096, GUARD_INSTALL = 102 /* since Linux 6.13; an older kernel refuses it */ };
+enum { PAGE = LARGEST_PAGE, GUARD_INSTALL = 102 /* since Linux 6.13; an older kernel refuses it */ };
 
 static void **past_guard(char *pages)
 {

@@ -29,7 +29,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "thread") == 0)
         return pthread_join(start_thread(run, NULL), NULL);
     if (strcmp(argv[1], "no-break") == 0)
-        REQUIRE(mmap((char *)(((uintptr_t)sbrk(0) + 4095) & -4096UL), 4096, PROT_NONE,
+        REQUIRE(mmap((char *)(((uintptr_t)sbrk(0) + getpagesize() - 1) & -getpagesize()), 4096, PROT_NONE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != MAP_FAILED);
     run(NULL);
     return 0;

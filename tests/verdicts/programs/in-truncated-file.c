@@ -1,9 +1,10 @@
 /* Two mappings of a file have lost all but their first page. */
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <sys/mman.h>
 
-enum { PAGE = 4096, SIZE = 8 * PAGE };
+enum { PAGE = LARGEST_PAGE, SIZE = 8 * PAGE };
 
 int main(int argc, char **argv)
 {

@@ -60,7 +60,7 @@ program_sources = {
   'in-mmap.c': {},
   'in-paged-out.c': {},
   'in-protected-block.c': {},
-  'in-register-x86_64.c': {},
+  'in-register.c': {},
   'in-sbrk.c': {},
   'in-shared-memory.c': {},
   'in-signal-stack.c': {},

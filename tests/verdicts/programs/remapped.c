@@ -1,9 +1,10 @@
 /* Moves one mapping, and fails to move another. */
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <sys/mman.h>
 
-enum { PAGE = 4096 };
+enum { PAGE = LARGEST_PAGE };
 
 OWN_FRAME static char *map_pages(int count)
 {

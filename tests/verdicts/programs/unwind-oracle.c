@@ -18,7 +18,11 @@ void __libc_free(void *block);
 
 static bool is_signal_return(unw_word_t pc)
 {
+#ifdef __x86_64__
     static const unsigned char rt_sigreturn[] = {0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05};
+#else
+    static const uint32_t rt_sigreturn[] = {0xd2801168, 0xd4000001};
+#endif
     return memcmp((const void *)pc, rt_sigreturn, sizeof rt_sigreturn) == 0;
 }
 
@@ -50,7 +54,7 @@ static size_t describe_stack(char *line, size_t room)
         else if (!strstr(module->l_name, "unwind-oracle"))
             length += snprintf(line + length, room - length, "%lx ", pc - !follows_signal - module->l_addr);
         follows_signal = is_signal_return(pc);
-    } while (length + 32 < room && has_table(&cursor) && unw_step(&cursor) > 0);
+    } while (length + 32 < room && (follows_signal || has_table(&cursor)) && unw_step(&cursor) > 0);
     return length + snprintf(line + length, room - length, passes_helper ? "?\n" : "\n");
 }
 

@@ -1,6 +1,7 @@
 /* Allocates along seeded random paths that are made to look alike: frames of equal size, frames whose size
  * varies, stale return addresses in unwritten arrays, signal handlers and fibers. Takes a seed and a count.
  */
+#include "../../support/processor.h"
 #include "common.h"
 
 #include <alloca.h>
@@ -46,7 +47,7 @@ static void in_handler(size_t size)
 
 static void in_trap(size_t size)
 {
-    __asm__ volatile("int3" ::: "memory");
+    TRAP();
 }
 
 static void on_fiber(size_t size)

@@ -1,5 +1,7 @@
 #include "arch/instructions.h"
 
+#include "arch/abi.h"
+
 typedef struct {
     csh handle;
     cs_insn *instruction;
@@ -23,13 +25,14 @@ static Decoder *get_decoder(void)
     /* Capstone 4 fills global tables, without a lock, when it first opens and when it first decodes. */
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     decoder = g_new(Decoder, 1);
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->handle) != CS_ERR_OK)
-        g_error("Capstone cannot decode x86-64");
+    if (cs_open(LS_CAPSTONE_MACHINE, &decoder->handle) != CS_ERR_OK)
+        g_error("Capstone cannot decode this processor's instructions");
     cs_option(decoder->handle, CS_OPT_DETAIL, CS_OPT_ON);
     decoder->instruction = cs_malloc(decoder->handle);
     g_private_set(&key, decoder);
-    static const guint8 nop[] = {0x90};
-    cs_disasm_iter(decoder->handle, &(const guint8 *){nop}, &(gsize){1}, &(guint64){0}, decoder->instruction);
+    static const guint8 nop[] = {LS_NO_OPERATION};
+    cs_disasm_iter(decoder->handle, &(const guint8 *){nop}, &(gsize){sizeof nop}, &(guint64){0},
+                   decoder->instruction);
     return decoder;
 }
 

@@ -19,6 +19,7 @@ static void *sleep_with_blocks(void *unused)
 {
     static char byte;
     for (int round = 0; round < ROUNDS; round++) {
+#ifdef __x86_64__
         register uintptr_t block __asm__("r13") = new_hidden_block();
         long call = SYS_read;
         __asm__ volatile("not %1\n"
@@ -27,6 +28,19 @@ static void *sleep_with_blocks(void *unused)
                          : "+a"(call), "+r"(block), "+m"(n_begun)
                          : "D"(ends[0]), "S"(&byte), "d"(1)
                          : "rcx", "r11", "memory");
+#else
+        register uintptr_t block __asm__("x23") = new_hidden_block();
+        register long call __asm__("x0") = ends[0];
+        __asm__ volatile("mvn %1, %1\n"
+                         "str %w3, %2\n"
+                         "mov x1, %4\n"
+                         "mov x2, 1\n"
+                         "mov x8, %5\n"
+                         "svc 0"
+                         : "+r"(call), "+r"(block), "=m"(n_begun)
+                         : "r"(round + 1), "r"(&byte), "i"(SYS_read)
+                         : "x1", "x2", "x8", "memory");
+#endif
         free((void *)block);
         assert(call == 1);
     }

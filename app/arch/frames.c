@@ -1,0 +1,26 @@
+#include "arch/frames.h"
+
+LsFrameRegisters ls_frame_of_thread(const LsStoppedThread *thread)
+{
+    LsFrameRegisters registers = {0};
+    ls_frame_set(&registers, LS_DWARF_PC, thread->pc);
+    ls_frame_set(&registers, LS_DWARF_SP, thread->sp);
+    if (thread->frame_pointer)
+        ls_frame_set(&registers, LS_DWARF_FP, thread->frame_pointer);
+    if (LS_HAS_LINK_REGISTER && thread->link_register)
+        ls_frame_set(&registers, LS_DWARF_RETURN, thread->link_register);
+    return registers;
+}
+
+gboolean ls_frame_parse_blocked(LsFrameRegisters *registers, const char *text)
+{
+    /* A call's number is followed by all of these, and the -1 of a page fault by the last two. */
+    static const guint8 shown[] = {LS_SYSTEM_CALL_REGISTERS, LS_DWARF_SP, LS_DWARF_PC};
+    char *rest;
+    gboolean is_in_call = g_ascii_strtoll(text, &rest, 10) >= 0;
+    *registers = (LsFrameRegisters){0};
+    for (gsize i = is_in_call ? 0 : G_N_ELEMENTS(shown) - 2; i < G_N_ELEMENTS(shown); i++)
+        ls_frame_set(registers, shown[i], g_ascii_strtoull(rest, &rest, 16));
+    registers->values[LS_DWARF_PC] -= is_in_call;
+    return registers->values[LS_DWARF_SP] != 0;
+}
