@@ -24,3 +24,12 @@ gboolean ls_frame_parse_blocked(LsFrameRegisters *registers, const char *text)
     registers->values[LS_DWARF_PC] -= is_in_call;
     return registers->values[LS_DWARF_SP] != 0;
 }
+
+/* A ucontext_t has flags, a link, and then the alternate stack. Before it lies the return address, or else
+ * the unused end of the siginfo. */
+gboolean ls_frame_is_on_signal_stack(const guint64 words[LS_SIGNAL_FRAME_WORDS], guint64 address,
+                                     LsRange libc)
+{
+    return (LS_HAS_LINK_REGISTER ? words[1] == 0 : ls_range_contains(libc, words[0])) && words[2] == 0 &&
+           words[3] && address - words[3] < words[5] && words[5] <= G_MAXINT32;
+}

@@ -48,6 +48,7 @@ guint64 ls_code_find_stubs_slot(const guint8 code[LS_SHORT_CODE], guint64 addres
 gboolean ls_code_is_context_return(const guint8 code[LS_SHORT_CODE]);
 gboolean ls_code_is_signal_return(const guint8 code[LS_SHORT_CODE]);
 
-/* Whether the words at `address`, of which the first points into libc, begin the frame of a signal that is
- * being handled on an alternate stack. */
-gboolean ls_frame_is_on_signal_stack(const guint64 words[LS_SIGNAL_FRAME_WORDS], guint64 address);
+/* Whether the words at `address` lie in the frame of a signal that is being handled on an alternate stack. */
+enum { LS_SIGNAL_FRAME_WORDS = 6 };
+gboolean ls_frame_is_on_signal_stack(const guint64 words[LS_SIGNAL_FRAME_WORDS], guint64 address,
+                                     LsRange libc);

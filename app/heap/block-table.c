@@ -10,7 +10,8 @@ enum {
     LEAF_BITS = 21,
     BRANCH_BITS = 34,
     SPANS_PER_LEAF = 1 << (LEAF_BITS - SPAN_BITS),
-    FAN_OUT = 1 << (BRANCH_BITS - LEAF_BITS), /* of the root too */
+    FAN_OUT = 1 << (BRANCH_BITS - LEAF_BITS),
+    N_BRANCHES = 1 << (LS_ADDRESS_BITS - BRANCH_BITS),
     SLICE_BLOCKS = 1 << 16,
     N_CLASSES = 14,
     LARGEST_FIRST_CLASS = 7,
@@ -36,7 +37,7 @@ typedef struct {
 } Branch;
 
 struct LsBlockTable {
-    Branch *branches[FAN_OUT];
+    Branch *branches[N_BRANCHES];
     gpointer free_cells[N_CLASSES]; /* linked through their first words */
     char *slab_next, *slab_end;
     gsize slab_bytes;

@@ -5,6 +5,9 @@
 #include "symbols/wrappers.h"
 #include "types/result-flow.h"
 
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
 enum { MOST_INSTRUCTIONS = 32, MOST_LOCATIONS = 16 };
 
 typedef struct {
@@ -68,23 +71,42 @@ static gboolean add_target(LsSite *site, const LsType *pointer)
     return ls_type_kind(target) == LS_TYPE_STRUCT;
 }
 
-/* With a frame pointer, the canonical address lies above that and the return address. */
-static gboolean holds_result(const LsLocal *local, const LsResultFlow *flow)
+/* How far the flow's slot lies from the frame's canonical address; or G_MININT64 if that is not known. */
+static gint64 locate_slot(const LsResultFlow *flow, const LsElfFile *file)
+{
+    if (flow->slot_base == LS_DWARF_FP && !LS_HAS_LINK_REGISTER)
+        return flow->slot_offset - LS_FRAME_RECORD;
+    Dwarf_CFI *tables = flow->slot_base != LS_NO_REGISTER ? dwarf_getcfi_elf(file->elf) : NULL;
+    Dwarf_Frame *rules = NULL;
+    Dwarf_Op *base = NULL;
+    size_t count = 0;
+    if (tables && dwarf_cfi_addrframe(tables, flow->address, &rules) == 0)
+        dwarf_frame_cfa(rules, &base, &count);
+    gint64 distance = count == 1 && base->atom == DW_OP_bregx && base->number == flow->slot_base
+                          ? flow->slot_offset - (gint64)base->number2
+                          : G_MININT64;
+    free(rules);
+    dwarf_cfi_end(tables);
+    return distance;
+}
+
+static gboolean holds_result(const LsLocal *local, const LsResultFlow *flow, gint64 slot)
 {
     if (local->storage == LS_IN_REGISTER)
         return local->dwarf_register < LS_N_DWARF_REGISTERS && flow->registers >> local->dwarf_register & 1;
     if (local->storage == LS_AT_CFA)
-        return flow->slot_base == LS_DWARF_FP && flow->slot_offset == local->displacement + LS_FRAME_RECORD;
+        return slot == local->displacement;
     return flow->slot_base == local->dwarf_register && flow->slot_offset == local->displacement;
 }
 
-static gboolean add_locals(LsSite *site, LsDebugInfo *info, const LsResultFlow *flow)
+static gboolean add_locals(LsSite *site, LsDebugInfo *info, const LsElfFile *file, const LsResultFlow *flow)
 {
     g_autoptr(GArray) locals = ls_debug_info_list_locals(info, flow->address);
+    gint64 slot = locate_slot(flow, file);
     gboolean has_struct = FALSE;
     for (guint i = 0; i < locals->len; i++) {
         const LsLocal *local = &g_array_index(locals, LsLocal, i);
-        if (holds_result(local, flow))
+        if (holds_result(local, flow, slot))
             has_struct |= add_target(site, ls_type_find_member(local->type, local->offset, NULL));
     }
     return has_struct;
@@ -102,7 +124,7 @@ static gboolean follow_result(LsSite *site, LsDebugInfo *info, const LsElfFile *
 {
     LsResultFlow flow = ls_result_flow_begin(return_address);
     guint8 code[LS_LONGEST_INSTRUCTION];
-    for (guint i = 0; i < MOST_INSTRUCTIONS && !add_locals(site, info, &flow) &&
+    for (guint i = 0; i < MOST_INSTRUCTIONS && !add_locals(site, info, file, &flow) &&
                       ls_elf_file_read_code(file, flow.address, code, sizeof code);
          i++) {
         LsResultFate fate = ls_result_flow_step(&flow, code);

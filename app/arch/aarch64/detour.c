@@ -85,7 +85,7 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
     Output out = {(guint8 *)detour->words, place};
     /* Any call may pass through a stub that changes x16. */
     put_load(&out, SCRATCH, target);
-    put(&out, 0xf9400210); /* ldr x16, [x16] */
+    put(&out, 0xc8dffe10); /* ldar x16, [x16] */
     put(&out, 0xd61f0200); /* br x16 */
 
     gboolean is_marked = marks_target(ls_instruction_at(code, 0));

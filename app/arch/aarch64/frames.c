@@ -78,9 +78,3 @@ gboolean ls_code_is_context_return(const guint8 code[LS_SHORT_CODE])
     return is_between(ls_instruction_decode(code, LS_SHORT_CODE, 0), ARM64_INS_MOV, ARM64_REG_X0,
                       ARM64_REG_X19);
 }
-
-/* No word of a signal's frame points into libc. */
-gboolean ls_frame_is_on_signal_stack(const guint64 words[LS_SIGNAL_FRAME_WORDS], guint64 address)
-{
-    return FALSE;
-}

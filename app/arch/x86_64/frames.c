@@ -85,9 +85,3 @@ gboolean ls_code_is_context_return(const guint8 code[LS_SHORT_CODE])
     const cs_x86_op *source = source_for(instruction, X86_REG_RSP);
     return source && source->type == X86_OP_REG && source->reg == X86_REG_RBX;
 }
-
-/* The return address is followed by a ucontext_t: flags, a link, and then the alternate stack. */
-gboolean ls_frame_is_on_signal_stack(const guint64 words[LS_SIGNAL_FRAME_WORDS], guint64 address)
-{
-    return words[2] == 0 && words[3] && address - words[3] < words[5] && words[5] <= G_MAXINT32;
-}
