@@ -2,6 +2,8 @@
 libunwind_headers = dependency('libunwind-generic').partial_dependency(compile_args: true, includes: true)
 
 preload_sources = files(
+  'arch/preserver.c',
+  'arch' / processor / 'preserver.c',
   'finisher.c',
   'hooks/allocators.c',
   'hooks/clearing.c',
@@ -11,6 +13,8 @@ preload_sources = files(
   'hooks/following.c',
   'hooks/fork.c',
   'hooks/limits.c',
+  'hooks/linked-hooks.c',
+  'hooks/linked.c',
   'hooks/malloc.c',
   'hooks/map.c',
   'hooks/new.c',

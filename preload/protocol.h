@@ -123,6 +123,7 @@ typedef struct {
     uint32_t process_id;      /* the app's number for this recording */
     uint32_t max_slots;       /* that the memory file has room for */
     uint64_t sanitizer_functions[LS_N_SANITIZER_FUNCTIONS]; /* link-time addresses in the executable, or 0 */
+    LsRange linked_program; /* the executable's link-time addresses, if there is an LsLinkedPlan for it */
 } LsSettings;
 
 /* glibc's struct pthread, which ls_pthread_of() finds. What the helper could not verify is 0. */
@@ -156,6 +157,15 @@ typedef struct {
 
 enum { LS_MAX_ALLOCATOR_MODULES = 3 };
 
+/* What the helper has done about an allocator that is linked into the program; see linked-plan.h. */
+typedef struct {
+    uint64_t bias;           /* of the executable */
+    int64_t tls_offset;      /* from the thread pointer to the executable's thread-local data */
+    LsRange island;          /* empty until the entries are redirected */
+    uint32_t replaces_glibc; /* `allocator` is then the island */
+    uint32_t has_own_blocks; /* an entry that was only watched gave a block that malloc did not */
+} LsLinkedState;
+
 /* Written by the helper before its first event. */
 typedef struct {
     LsRange loader, libc, helper;
@@ -168,6 +178,7 @@ typedef struct {
      * allocator's mapping holds roots. */
     LsRange dedicated[LS_MAX_ALLOCATOR_MODULES];
     LsThreadLayout threads;
+    LsLinkedState linked; /* it changes later */
 } LsLayout;
 
 static inline int ls_layout_is_dedicated(const LsLayout *layout, LsRange module)
@@ -398,6 +409,7 @@ typedef enum {
     LS_NOTICE_SANITIZER_OFF,
     LS_NOTICE_SANITIZER_ON,
     LS_NOTICE_SUBREAPER, /* the process is about to adopt orphans */
+    LS_NOTICE_ISLAND,    /* `pc` is the executable's bias; answered with an LsLinkedPlan */
 } LsNotice;
 
 /* The thread's state as the program left it: deeper frames, and its present registers, are the helper's. */

@@ -7,6 +7,13 @@ test_env.set('LANGUAGE', '')
 test_env.set('MALLOC_PERTURB_', '0')
 test_c_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers']
 
+# What the programs of the verdict and harm suites are linked with; see scripts/test.
+linked_allocator = get_option('linked_allocator')
+linked_allocator_args = linked_allocator == '' ? [] : [
+  '-rdynamic', '-Wl,--whole-archive,-l:lib@0@.a,--no-whole-archive'.format(linked_allocator), '-lstdc++', '-lm',
+]
+test_env.set('LINKED_ALLOCATOR', linked_allocator)
+
 subdir('support')
 subdir('cli')
 subdir('fuzz')
@@ -14,6 +21,7 @@ subdir('growth')
 subdir('harm')
 subdir('install')
 subdir('names')
+subdir('linked')
 subdir('explain')
 subdir('profiles')
 subdir('translations')

@@ -8,6 +8,7 @@ app_sources += tracee_sources + files(
   processor / 'detour.c',
   processor / 'effects.c',
   processor / 'frames.c',
+  processor / 'references.c',
 )
 supervisor_arch_sources = tracee_sources + files(
   'loan.c',

@@ -1,5 +1,7 @@
 #include "explain/probe.h"
 
+#include "arch/detour.h"
+#include "preload/linked-plan.h"
 #include "process/live-image.h"
 
 enum { MOST_CACHED_SCOPES = 1 << 16 };
@@ -147,6 +149,20 @@ static guint64 find_first_target(const LsProbe *probe, const LsEffect *effect,
                                                               : effect->target;
 }
 
+/* A call of an allocator that is linked into the program ends in the helper. */
+static guint64 see_through_detour(const LsProbe *probe, guint64 function)
+{
+    LsRange island = probe->layout.linked.island;
+    LsEffect jump = {.next = function};
+    /* A mark for indirect calls may come before the jump. */
+    while (island.end && !jump.target && jump.next < function + LS_DETOUR_JUMP_SIZE)
+        ls_probe_decode(probe, jump.next, &jump);
+    if (!ls_range_contains(island, jump.target))
+        return function;
+    return ls_probe_read_word(
+        probe, ls_island_target(island.start, (jump.target - island.start) / LS_DETOUR_CODE_SIZE));
+}
+
 guint64 ls_probe_find_target(const LsProbe *probe, const LsEffect *effect, const LsFrameRegisters *registers)
 {
     const LsFrameRegisters none = {0};
@@ -154,7 +170,7 @@ guint64 ls_probe_find_target(const LsProbe *probe, const LsEffect *effect, const
     guint8 code[LS_SHORT_CODE];
     ls_probe_read(probe, target, code, sizeof code);
     guint64 slot = ls_code_find_stubs_slot(code, target);
-    return slot ? ls_probe_read_word(probe, slot) : target;
+    return see_through_detour(probe, slot ? ls_probe_read_word(probe, slot) : target);
 }
 
 guint64 ls_probe_find_function(LsProbe *probe, guint64 pc)

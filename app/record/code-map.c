@@ -17,6 +17,7 @@ struct LsCodeMap {
     LsSymbolizer *symbolizer;
     LsTarget *target;
     char *executable;
+    guint32 executables_number;
     GArray *modules;
     LsRangeMap *loaded; /* positions in `modules` */
     LsCodePlace cache[1 << CACHE_BITS];
@@ -30,6 +31,7 @@ LsCodeMap *ls_code_map_new(LsSymbolizer *symbolizer, LsTarget *target, const cha
     map->symbolizer = symbolizer;
     map->target = target;
     map->executable = g_strdup(executable);
+    map->executables_number = LS_NO_MODULE;
     map->modules = g_array_new(FALSE, FALSE, sizeof(Module));
     map->loaded = ls_range_map_new();
     return map;
@@ -88,6 +90,8 @@ static void add_module(LsCodeMap *map, const LsMappedModule *found, const char *
                      ls_symbolizer_add_module(map->symbolizer, found->path, open_as, found->build_id),
                      traits_of(map->target, basename(found->path), found->range) | owner_of(found->path),
                      hash, is_announced};
+    if (g_str_equal(found->path, map->executable))
+        map->executables_number = module.number;
 
     map->has_own_code |= is_announced && !ls_module_path_is_system(found->path);
     map->has_ffi_binding |= is_announced && ls_module_path_is_ffi_binding(found->path);
@@ -130,6 +134,14 @@ guint32 ls_code_map_find_module(const LsCodeMap *map, guint64 address)
     return loaded ? g_array_index(map->modules, Module, loaded->value).number : LS_NO_MODULE;
 }
 
+/* A home-made allocator's code may be the program's too. */
+static gboolean is_linked_allocators(const LsCodeMap *map, const Module *module, guint64 address)
+{
+    const LsLinkedAllocator *linked = map->target->linked;
+    return linked && linked->is_known && !linked->problem && module->number == map->executables_number &&
+           ls_ranges_find(linked->code, address - module->bias);
+}
+
 const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address)
 {
     LsCodePlace *place = &map->cache[return_address * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
@@ -141,6 +153,8 @@ const LsCodePlace *ls_code_map_find(LsCodeMap *map, guint64 return_address)
     Module module = loaded ? g_array_index(map->modules, Module, loaded->value) : (Module){0, LS_NO_MODULE};
     map->cache_has_loose_code |= !loaded;
     *place = (LsCodePlace){return_address, LS_HELPERS_FRAME, module.traits};
+    if (is_linked_allocators(map, &module, call))
+        place->traits |= LS_TRAIT_RUNTIME;
     /* Address 0 stands for an unknown place, whatever the program has written over the layout. */
     if (call == 0 || !ls_range_contains(map->target->layout.helper, call))
         place->location = ls_symbolizer_add_location(map->symbolizer, module.number, call - module.bias);

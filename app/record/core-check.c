@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "process/core-image.h"
+#include "record/linked/linked-allocator.h"
 #include "record/walked-check.h"
 
 #include <glib/gi18n.h>
@@ -17,6 +18,9 @@ static LsSnapshot *check_core(const char *path, const char *executable, GError *
         g_set_error_literal(error, LS_ERROR, LS_ERROR_INVALID_INPUT, facts->module_problem ?: cause->message);
         return NULL;
     }
+    const char *allocator = ls_find_unrecorded_allocator(facts->executable, executable);
+    if (allocator)
+        g_ptr_array_add(job.check->blind_spots, g_strdup(allocator));
     if (facts->module_problem)
         g_ptr_array_add(job.check->blind_spots, g_strdup(facts->module_problem));
     if (facts->lacks_kernel_pointers) {

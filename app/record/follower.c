@@ -206,6 +206,7 @@ static void settle_unconfirmed(LsFollower *follower, gboolean is_lost)
 static void copy_layout(LsRecording *recording, gpointer layout)
 {
     *(LsLayout *)layout = recording->facts->target.layout;
+    ((LsLayout *)layout)->linked = ls_stream_get_header(recording->stream)->layout.linked;
 }
 
 static void pursue(LsFollower *follower, const LsWaiter *offer)

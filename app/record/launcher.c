@@ -117,12 +117,13 @@ static gboolean await_start(LsLauncher *launcher, const char *file, const char *
     return FALSE;
 }
 
-LsLauncher *ls_launcher_start(const LsRunOptions *options, const char *socket_name, GError **error)
+LsLauncher *ls_launcher_start(const LsRunOptions *options, LsLinkedAllocators *allocators,
+                              const char *socket_name, GError **error)
 {
     g_auto(GStrv) environment = users_environment(options);
     g_autofree char *file = ls_program_find(options->command[0], options->directory,
                                             g_environ_getenv(environment, "PATH"), error);
-    if (!file || !ls_program_inspect(file, error))
+    if (!file || !ls_program_inspect(file, allocators, error))
         return NULL;
     g_autofree char *helper = find_helper(options->profile, error);
     if (!helper)

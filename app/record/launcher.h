@@ -2,6 +2,7 @@
 #pragma once
 
 #include "process/supervisor.h"
+#include "record/linked/linked-allocator.h"
 #include "record/run-options.h"
 
 typedef struct {
@@ -11,7 +12,8 @@ typedef struct {
 } LsLauncher;
 
 /* `socket_name` is where the helper is to connect. Returns once the program has been executed. */
-LsLauncher *ls_launcher_start(const LsRunOptions *options, const char *socket_name, GError **error);
+LsLauncher *ls_launcher_start(const LsRunOptions *options, LsLinkedAllocators *allocators,
+                              const char *socket_name, GError **error);
 
 /* The supervisor stays for as long as the program has descendants. */
 void ls_launcher_free(LsLauncher *launcher);

@@ -18,7 +18,7 @@ enum { SCRIPT_HEAD_BYTES = 256, MOST_INTERPRETERS = 5 };
 /* What a program's dynamic tables say about it. */
 typedef struct {
     gboolean is_loader;
-    gboolean defines_malloc, imports_malloc;
+    gboolean defines_malloc;
     gboolean names_sanitizer; /* which alone is harmless: UBSan leaves malloc alone */
     gboolean defines_memprof;
     gboolean needs_sanitizer;
@@ -143,7 +143,6 @@ static void read_dynamic_symbols(const LsElfFile *file, Linkage *linkage)
             continue;
         gboolean defined = symbol.st_shndx != SHN_UNDEF;
         linkage->defines_malloc |= defined && g_str_equal(name, "malloc");
-        linkage->imports_malloc |= !defined && g_str_equal(name, "malloc");
         linkage->starts_programs |= !defined && (strstr(name, "exec") || strstr(name, "spawn") ||
                                                  g_str_equal(name, "system") || g_str_equal(name, "popen"));
         if (name[0] == '_' && name[1] == '_') {
@@ -158,8 +157,6 @@ static Linkage read_linkage(const LsElfFile *file)
     Linkage linkage = {0};
     read_dynamic_entries(file, &linkage);
     read_dynamic_symbols(file, &linkage);
-    /* With hidden visibility, a program's own malloc is only in the full table of symbols. */
-    linkage.defines_malloc |= !linkage.imports_malloc && ls_elf_file_find_function(file, "malloc");
     return linkage;
 }
 
@@ -192,10 +189,6 @@ static const char *find_linkage_problem(const LsElfFile *file, const char *loade
                  "“-fmemory-profile”, but link it with “pkg-config --libs leakscope-access” instead.");
     if (linkage.needs_sanitizer || (linkage.defines_malloc && linkage.names_sanitizer))
         return _("“%s” was built with a sanitizer, which replaces malloc. Build it without “-fsanitize”.");
-    if (linkage.defines_malloc)
-        return _(
-            "“%s” has its own malloc linked in, so Leakscope cannot see its allocations. Build it with the "
-            "system’s allocator, or link the allocator as a shared library.");
     return NULL;
 }
 
@@ -252,11 +245,23 @@ static char *read_interpreter(const char *path)
     return g_strndup(start, strcspn(start, " \t\n"));
 }
 
-static gboolean inspect(const char *path, guint depth, GError **error)
+/* Where the libraries keep glibc's malloc, their blocks at least can be recorded. */
+static gboolean inspect_allocator(const char *path, LsLinkedAllocators *allocators, GError **error)
+{
+    const LsLinkedAllocator *allocator =
+        allocators ? ls_linked_allocators_find(allocators, path, NULL) : NULL;
+    if (!allocator || !allocator->problem || !allocator->exports_malloc)
+        return TRUE;
+    g_autofree char *message = g_strjoin(
+        " ", _("“%s” has its own malloc, whose calls Leakscope cannot record."), allocator->problem, NULL);
+    return refuse(error, LS_ERROR_PROGRAM_UNSUPPORTED, message, path);
+}
+
+static gboolean inspect(const char *path, LsLinkedAllocators *allocators, guint depth, GError **error)
 {
     g_autoptr(LsElfFile) file = ls_elf_file_open(path);
     if (file)
-        return inspect_binary(file, path, error);
+        return inspect_binary(file, path, error) && inspect_allocator(path, allocators, error);
     if (access(path, R_OK) != 0 && errno == EACCES)
         return refuse(
             error, LS_ERROR_PROGRAM_UNSUPPORTED,
@@ -283,12 +288,12 @@ static gboolean inspect(const char *path, guint depth, GError **error)
         return refuse(error, LS_ERROR_PROGRAM_NOT_RUNNABLE,
                       _("The “#!” line of “%s” leads through too many scripts. Make it name a program."),
                       path);
-    return inspect(interpreter, depth + 1, error);
+    return inspect(interpreter, allocators, depth + 1, error);
 }
 
-gboolean ls_program_inspect(const char *path, GError **error)
+gboolean ls_program_inspect(const char *path, LsLinkedAllocators *allocators, GError **error)
 {
-    return inspect(path, 0, error);
+    return inspect(path, allocators, 0, error);
 }
 
 gboolean ls_program_may_start_others(const char *path)

@@ -396,6 +396,10 @@ static void answer_request(LsRecorder *recorder, const LsRequest *request, LsChe
         ls_follower_take_request(recorder->follower, request);
         return;
     }
+    if (request->kind == LS_REQUEST_NOTICE && request->state.value == LS_NOTICE_ISLAND) {
+        ls_stream_answer_with_plan(ls_reader_get_stream(recorder->reader), request);
+        return;
+    }
     if (request->kind == LS_REQUEST_NOTICE) {
         ls_take_notice(recorder->reader, recorder->status.pid, &request->state, recorder->rules);
         ls_stream_answer(request, 0);
@@ -607,7 +611,7 @@ gboolean ls_recorder_start_with(LsRecorder *recorder, LsStream *stream)
     return TRUE;
 }
 
-int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
+int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings, const LsLinkedAllocator *linked)
 {
     g_autoptr(GError) error = NULL;
     LsStream *stream = ls_stream_new(recorder->status.pid, recorder->status.forked, recorder->executable,
@@ -616,6 +620,7 @@ int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings)
         ls_recorder_set_problem(recorder, error->message);
         return -1;
     }
+    ls_stream_set_linked_allocator(stream, linked);
     int file = fcntl(ls_stream_get_facts(stream)->file, F_DUPFD_CLOEXEC, 0);
     if (ls_recorder_start_with(recorder, stream))
         return file;

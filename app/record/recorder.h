@@ -13,7 +13,7 @@ void ls_recorder_unref(LsRecorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsRecorder, ls_recorder_unref)
 
 /* Returns the memory file for the helper, to be closed by the caller; or -1, with the problem noted. */
-int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings);
+int ls_recorder_start(LsRecorder *recorder, const LsSettings *settings, const LsLinkedAllocator *linked);
 
 /* The same for a process that already writes into `stream`, which it takes. FALSE if the recorder has ended.
  */

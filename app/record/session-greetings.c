@@ -18,6 +18,11 @@ static gboolean is_bystander(const LsSession *session, const char *executable, c
     return ls_is_bystander(executable, name, &lineage);
 }
 
+static gboolean is_loader(const char *executable)
+{
+    return g_pattern_match_simple("ld-*.so*", basename(executable));
+}
+
 /* The program that the process runs: `executable` itself, unless that is the loader, as in
  * "ld.so --library-path lib ./server". */
 static char *see_through_loader(int pid, const char *executable, char *const *command)
@@ -25,7 +30,7 @@ static char *see_through_loader(int pid, const char *executable, char *const *co
     static const char *const options_with_value[] = {
         "--argv0",         "--audit",        "--glibc-hwcaps-mask", "--glibc-hwcaps-prepend",
         "--inhibit-rpath", "--library-path", "--preload",           NULL};
-    if (!g_pattern_match_simple("ld-*.so*", basename(executable)))
+    if (!is_loader(executable))
         return g_strdup(executable);
     char *const *word = command + 1;
     while (*word && g_str_has_prefix(*word, "--"))
@@ -77,6 +82,13 @@ static gboolean is_followed(const LsSession *session, int pid, gboolean forked)
     return (options->follow_fork || pid == session->main_pid) && (forked || options->follow_exec);
 }
 
+static const LsLinkedAllocator *find_allocator(LsSession *session, int pid, const LsRecorder *recorder)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid), *executable = g_file_read_link(link, NULL);
+    return ls_linked_allocators_find(session->allocators, ls_recorder_get_executable(recorder),
+                                     executable && is_loader(executable) ? NULL : link);
+}
+
 static int start_recording(LsSession *session, int pid, const LsGreeting *greeting)
 {
     gboolean forked = greeting->kind == LS_GREETING_FORKED;
@@ -108,7 +120,7 @@ static int start_recording(LsSession *session, int pid, const LsGreeting *greeti
     g_autoptr(LsRecorder) recorder =
         is_new ? new_recorder(session, process, greeting) : ls_recorder_ref(process->recorder);
     settings.process_id = ls_recorder_get_status(recorder).id;
-    int file = ls_recorder_start(recorder, &settings);
+    int file = ls_recorder_start(recorder, &settings, find_allocator(session, pid, recorder));
     process->has_greeted = TRUE;
     if (is_new) {
         g_mutex_lock(&session->lock);
@@ -144,7 +156,7 @@ static gboolean should_preload(LsSession *session, int pid, const LsGreeting *gr
         return FALSE;
     g_autofree char *path = find_program(pid, greeting);
     g_autoptr(GError) error = NULL;
-    if (!path || ls_program_inspect(path, &error) ||
+    if (!path || ls_program_inspect(path, session->allocators, &error) ||
         !g_error_matches(error, LS_ERROR, LS_ERROR_PROGRAM_UNSUPPORTED))
         return TRUE;
     LsProcessStatus identity = {.pid = replaces ? pid : 0,

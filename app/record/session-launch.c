@@ -37,7 +37,8 @@ LsSession *ls_session_start(const LsRunOptions *options, GError **error)
 {
     g_autoptr(LsSession) session = ls_session_new(options, error);
     if (!session || !(session->listener = ls_listener_new(error)) ||
-        !(session->launcher = ls_launcher_start(options, ls_listener_get_name(session->listener), error)))
+        !(session->launcher = ls_launcher_start(options, session->allocators,
+                                                ls_listener_get_name(session->listener), error)))
         return NULL;
     session->run.supervisor = session->launcher->supervisor;
     session->has_descendants = TRUE;

@@ -36,8 +36,9 @@ struct _LsSession {
     GMainContext *context;
     GThread *thread;
     gint is_closing;
-    LsListener *listener;     /* NULL if no process may connect */
-    LsAttachment *attachment; /* until the helper has been taken off again */
+    LsListener *listener;           /* NULL if no process may connect */
+    LsAttachment *attachment;       /* until the helper has been taken off again */
+    LsLinkedAllocators *allocators; /* what it has found outlives the recorders */
     guint32 last_id;
     GHashTable *missed;       /* a set of the paths that are listed as unreachable */
     char *main_executable;    /* before any exec */

@@ -29,6 +29,7 @@ static void ls_session_finalize(GObject *object)
     g_ptr_array_unref(session->recorders);
     g_clear_pointer(&session->launcher, ls_launcher_free);
     g_clear_pointer(&session->run.naming, ls_early_naming_stop);
+    g_clear_pointer(&session->allocators, ls_linked_allocators_free);
     ls_symbolizer_free(session->run.symbolizer);
     ls_run_options_free(session->run.options);
     g_atomic_rc_box_release_full(session->self, (GDestroyNotify)g_weak_ref_clear);
@@ -77,6 +78,7 @@ LsSession *ls_session_new(const LsRunOptions *options, GError **error)
     run->options->max_depth = CLAMP(options->max_depth, 1, LS_LARGEST_MAX_DEPTH);
     run->inquiry = run->options->inquiry;
     run->n_inquiries = 1;
+    session->allocators = ls_linked_allocators_new(options->profile == LS_PROFILE_ACCESS);
     run->naming = ls_early_naming_start(run->symbolizer, (const char *const *)run->options->skip);
     session->directory = g_canonicalize_filename(options->directory ?: ".", NULL);
     return g_steal_pointer(&session);

@@ -104,6 +104,13 @@ void ls_stream_free(LsStream *stream)
     g_free(stream);
 }
 
+void ls_stream_set_linked_allocator(LsStream *stream, const LsLinkedAllocator *linked)
+{
+    stream->facts.target.linked = linked;
+    if (linked && !linked->problem)
+        stream->header->settings.linked_program = linked->program;
+}
+
 LsStreamFacts *ls_stream_get_facts(LsStream *stream)
 {
     return &stream->facts;
@@ -296,6 +303,9 @@ LsHints *ls_stream_make_hints(const LsStream *stream)
     g_array_append_vals(hints->thread_pointers, threads, g_hash_table_size(target->thread_pointers));
     hints->has_forked = stream->header->has_forked != 0;
     hints->layout.threads.argument_offset = stream->header->layout.threads.argument_offset;
+    hints->layout.linked = stream->header->layout.linked;
+    if (target->linked)
+        ls_linked_allocator_add_hints(target->linked, hints);
     hints->held_bytes = stream->header->held_bytes;
     add_helper_range(hints, stream->header->rule_table);
     const GArray *inherited = stream->facts.origin ? stream->facts.origin->helper_ranges : NULL;
@@ -390,4 +400,16 @@ void ls_stream_answer_with_text(const LsRequest *request, const char *text)
     gsize length = MIN(strlen(text), sizeof request->slot->answer_text);
     memcpy(acquire_slot(request)->answer_text, text, length);
     ls_stream_answer(request, length);
+}
+
+void ls_stream_answer_with_plan(const LsStream *stream, const LsRequest *request)
+{
+    const LsLinkedAllocator *linked = stream->facts.target.linked;
+    g_autofree LsLinkedPlan *plan =
+        linked && !linked->problem
+            ? ls_linked_allocator_make_plan(linked, request->state.pc, request->state.registers.start)
+            : NULL;
+    if (plan)
+        memcpy(acquire_slot(request)->answer_text, plan, sizeof *plan);
+    ls_stream_answer(request, plan ? sizeof *plan : 0);
 }

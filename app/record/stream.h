@@ -57,6 +57,9 @@ LsStream *ls_stream_new(int pid, gboolean forked, const char *executable, const 
 LsStream *ls_stream_new_in(int file, int pid, gboolean forked, const char *executable,
                            const LsSettings *settings, LsSymbolizer *symbolizer, GError **error);
 void ls_stream_free(LsStream *stream);
+
+/* Before the helper has the memory file. `linked` may be NULL. */
+void ls_stream_set_linked_allocator(LsStream *stream, const LsLinkedAllocator *linked);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LsStream, ls_stream_free)
 
 LsStreamFacts *ls_stream_get_facts(LsStream *stream);
@@ -109,3 +112,4 @@ void ls_stream_wake(LsStream *stream);
 void ls_stream_beat(LsStream *stream);
 void ls_stream_answer(const LsRequest *request, guint32 answer);
 void ls_stream_answer_with_text(const LsRequest *request, const char *text);
+void ls_stream_answer_with_plan(const LsStream *stream, const LsRequest *request);

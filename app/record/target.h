@@ -2,6 +2,7 @@
 #pragma once
 
 #include "heap/heap.h"
+#include "record/linked/linked-allocator.h"
 #include "scan/hints.h"
 #include "snapshot/snapshot.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     gboolean forked;            /* or attached to, and its older blocks are unknown */
     LsOlderBlocks older_blocks; /* LS_OLDER_NONE unless it was attached to */
     LsLayout layout;
+    const LsLinkedAllocator *linked; /* or NULL; it never changes */
     LsHeap *heap;
 
     GHashTable

@@ -7,6 +7,7 @@
 #include "process/module-files.h"
 #include "process/proc-files.h"
 #include "process/tracer.h"
+#include "record/linked/linked-allocator.h"
 #include "record/walked-check.h"
 
 #include <glib/gi18n.h>
@@ -182,6 +183,10 @@ static LsSnapshot *check_process(int pid, GError **error)
     g_auto(LsWalkedCheck) job = target.job;
     if (!is_read)
         return NULL;
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    const char *allocator = ls_find_unrecorded_allocator(process->executable, link);
+    if (allocator)
+        g_ptr_array_add(job.check->blind_spots, g_strdup(allocator));
     ls_modules_find_files(job.scan->areas->modules, job.scan->areas->mappings, pid);
     if (target.n_unread_threads) {
         job.scan->graph->n_unseen_requests +=

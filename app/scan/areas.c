@@ -99,6 +99,9 @@ LsAreas *ls_areas_survey(const LsImage *image, const LsHints *hints, LsHasBlocks
     }
     ls_classify_heaps(areas, image, hints, has_blocks, data);
     classify_modules(&survey);
+    for (guint i = 0; i < hints->allocator_data->len; i++)
+        ls_areas_set(areas, g_array_index(hints->allocator_data, LsRange, i), LS_AREA_HEAP, 0);
+    ls_areas_set(areas, hints->layout.linked.island, LS_AREA_HELPER, 0);
     classify_threads_stacks(&survey);
     for (guint i = 0; i < hints->helper_ranges->len; i++)
         ls_areas_set(areas, g_array_index(hints->helper_ranges, LsRange, i), LS_AREA_HELPER, 0);

@@ -17,6 +17,14 @@ static gboolean uses_glibc(const LsLayout *layout)
     return layout->allocator.start == layout->libc.start;
 }
 
+/* What an unknown malloc maps must stay a root, and cannot be told from what another allocator does. */
+static gboolean knows_allocators(const LsHints *hints)
+{
+    return hints->layout.dedicated[0].start ||
+           (hints->has_linked_allocator &&
+            (hints->layout.linked.replaces_glibc || uses_glibc(&hints->layout)));
+}
+
 static gboolean is_anonymous(const LsMapping *mapping)
 {
     return !mapping->has_file || g_str_has_prefix(mapping->name, "/anon_hugepage");
@@ -104,11 +112,13 @@ void ls_classify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hint
         const LsMapping *mapping = &g_array_index(areas->mappings, LsMapping, i);
         if (g_str_equal(mapping->name, "[heap]")) {
             has_break = TRUE;
-            classify_glibc_heap(mapping->range, &survey);
+            /* An allocator that is not recorded may move the break unseen. */
+            if (!hints->blind_spot)
+                classify_glibc_heap(mapping->range, &survey);
         } else if (may_have_heaps(&survey, mapping)) {
             ls_glibc_foreach_arena(image, mapping->range, classify_glibc_heap, &survey);
         }
-        if (is_anonymous(mapping) && hints->layout.dedicated[0].start)
+        if (is_anonymous(mapping) && knows_allocators(hints))
             classify_mapped(&survey, mapping->range, LS_AREA_HEAP);
     }
     if (!has_break && hints->layout.libc.start && uses_glibc(&hints->layout))
@@ -120,10 +130,11 @@ void ls_classify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hint
         classify_held_blocks(&survey, pages.run);
 }
 
-/* A pool's blocks and another allocator's have no header of glibc's. */
-static gboolean is_glibcs(const Survey *survey, const LsGraphBlock *block)
+gboolean ls_block_is_glibcs(const LsAreas *areas, const LsHints *hints, const LsGraphBlock *block)
 {
-    return block->call != LS_CALL_POOL && !ls_range_map_find(survey->hints->mappers, block->address);
+    return uses_glibc(&hints->layout) && block->call != LS_CALL_POOL &&
+           !ls_range_map_find(hints->mappers, block->address) &&
+           !(hints->has_linked_allocator && ls_ranges_find(areas->modules, block->address));
 }
 
 /* One block that fits is proof enough: the program may have overwritten the headers of others. */
@@ -133,7 +144,7 @@ static gboolean chunks_fit(const Survey *survey)
     guint n_probed = 0;
     for (guint32 i = 0; i < list->n_blocks; i += 1 + list->n_blocks / N_PROBES) {
         const LsGraphBlock *block = &list->blocks[i];
-        if (!is_glibcs(survey, block))
+        if (!ls_block_is_glibcs(survey->areas, survey->hints, block))
             continue;
         if (ls_glibc_read_chunk(survey->image, block->address, block->size) != LS_CHUNK_UNKNOWN)
             return TRUE;
@@ -184,7 +195,10 @@ void ls_verify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints,
     if (hints->walked_heaps || !hints->layout.libc.start || !uses_glibc(&hints->layout))
         return;
     areas->knows_chunks = chunks_fit(&survey);
-    if (areas->knows_chunks && !has_stray_block(&survey))
+    /* A home-made allocator's blocks may lie anywhere, also within glibc's. Beside one that is not recorded,
+     * the heap is a root on purpose. */
+    if (hints->has_home_made_allocator || hints->blind_spot ||
+        (areas->knows_chunks && !has_stray_block(&survey)))
         return;
     if (areas->knows_chunks)
         search_for_heaps(&survey);

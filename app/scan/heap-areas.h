@@ -11,3 +11,6 @@ void ls_classify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hint
 /* Tests what is assumed of glibc's malloc against the blocks, and looks for the heaps of any that lie
  * outside. What remains in doubt stays a root, and is noted in `areas`. */
 void ls_verify_heaps(LsAreas *areas, const LsImage *image, const LsHints *hints, const LsBlockList *blocks);
+
+/* A pool's blocks and another allocator's have no header of glibc's. */
+gboolean ls_block_is_glibcs(const LsAreas *areas, const LsHints *hints, const LsGraphBlock *block);

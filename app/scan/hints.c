@@ -10,6 +10,7 @@ LsHints *ls_hints_new(void)
     hints->mappers = ls_range_map_new();
     hints->declared_roots = ls_range_map_new();
     hints->helper_ranges = g_array_new(FALSE, FALSE, sizeof(LsRange));
+    hints->allocator_data = g_array_new(FALSE, FALSE, sizeof(LsRange));
     return hints;
 }
 
@@ -22,6 +23,7 @@ static void clear_hints(gpointer data)
     ls_range_map_free(hints->mappers);
     ls_range_map_free(hints->declared_roots);
     g_array_unref(hints->helper_ranges);
+    g_array_unref(hints->allocator_data);
 }
 
 LS_DEFINE_REF_AND_UNREF(const LsHints, ls_hints, clear_hints)

@@ -29,6 +29,11 @@ typedef struct {
     LsRangeMap *mappers;     /* the mappings that the helper saw made, each with the location of the call */
     LsRangeMap *declared_roots; /* through leakscope.h */
 
+    /* An allocator that is linked into the program. */
+    gboolean has_linked_allocator, has_home_made_allocator; /* whose blocks are listed */
+    GArray *allocator_data;                                 /* LsRange: its variables */
+    const char *blind_spot;                                 /* why its blocks are not listed; interned */
+
     GArray *helper_ranges; /* LsRange: the helper's own memory */
     LsRange counters;      /* of accesses; the helper's too, and mostly empty */
     guint64 held_bytes;    /* freed, but held back by the helper */

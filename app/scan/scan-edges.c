@@ -1,6 +1,7 @@
 /* Finds the block that each kept word points into. The program is running again by now. */
 #include "base/large-array.h"
 #include "process/glibc-heap.h"
+#include "scan/heap-areas.h"
 #include "scan/idioms.h"
 #include "scan/list-links.h"
 
@@ -104,12 +105,12 @@ static gboolean is_explained(const Finder *finder, guint32 target, guint64 addre
  * start is more likely one to a block that has been freed, or to the free space. */
 static gboolean may_be_held_by_end(const Finder *finder, const LsGraphBlock *block)
 {
-    const LsLayout *layout = &finder->scan->hints->layout;
     /* No program asks for all of a mapped chunk. Its end is the start of the next mapping. */
     if (block->flags & LS_BLOCK_WALKED)
         return (block->address + block->size) % LS_PAGE_SIZE != 0;
     return block->call != LS_CALL_POOL &&
-           (layout->allocator.start == layout->libc.start || (block->size % 16 && block->size != 8));
+           ((block->size % 16 && block->size != 8) ||
+            ls_block_is_glibcs(finder->scan->areas, finder->scan->hints, block));
 }
 
 /* LS_NO_BLOCK if it points into none. */

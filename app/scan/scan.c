@@ -68,6 +68,8 @@ LsScan *ls_scan_read(const LsImage *image, const LsBlockList *blocks, const LsHi
 
 void ls_scan_list_doubts(const LsScan *scan, GPtrArray *sentences)
 {
+    if (scan->hints->blind_spot)
+        g_ptr_array_add(sentences, g_strdup(scan->hints->blind_spot));
     if (scan->areas->doubts_heap)
         g_ptr_array_add(sentences,
                         g_strdup(_("This glibc lays out its heap in a way that Leakscope does not know. "

@@ -18,6 +18,7 @@ app_sources += files(
   'demangle.c',
   'dwarf-package.c',
   'elf-file.c',
+  'inlined-calls.c',
   'line-program.c',
   'module-names.c',
   'object-file.c',

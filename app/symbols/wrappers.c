@@ -116,7 +116,8 @@ gboolean ls_frame_is_known_wrapper(const LsFrame *frame)
         if (g_str_has_prefix(name, g_ptr_array_index(prefixes, i)))
             return TRUE;
     }
-    return g_hash_table_contains(index->names, name) || is_operator_new(name);
+    return g_hash_table_contains(index->names, name) || is_operator_new(name) ||
+           strstr(name, "::GlobalAlloc");
 }
 
 gboolean ls_frame_is_own_wrapper(const LsFrame *frame)

@@ -6,20 +6,22 @@
 
 #include <stdlib.h>
 
-/* All arguments are in registers, so one type serves for passing any of them on. */
-#define PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
-typedef void *(*Function)(PARAMETERS);
-
 typedef struct {
-    Function next;
+    LsFunction next;
     LsUsableSize usable_size; /* of its allocator, which need not be malloc's */
 } Spliced;
 
 #define CALL_PADDED(function, a, b, c, d, e, f, ...)                                                         \
     function((uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), (uintptr_t)(e), (uintptr_t)(f))
-#define CALL(name, ...) CALL_PADDED(spliced_##name.next, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define CALL(name, ...) CALL_PADDED((spliced_##name.next ?: fail), __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define USABLE_SIZE(name) (block ? spliced_##name.usable_size(block) : 0)
-#define PASS_ON(name) CALL(name, a, b, c, d, e, f)
+#define PASS_ON(name) spliced_##name.next(a, b, c, d, e, f)
+
+/* In place of a function that the linker has left out of a program. */
+static void *fail(LS_PARAMETERS)
+{
+    return NULL;
+}
 
 #define DECLARE(kind, name, ...) static Spliced spliced_##name;
 #define DECLARE_ALL(stem, usable_size, FUNCTIONS, ...) FUNCTIONS(DECLARE)
@@ -109,7 +111,7 @@ static void leave(LsThread *thread)
         ls_thread_leave(thread);
 }
 
-#define HOOK(name) LS_LEAVES_NO_TRACE static void *hook_##name(PARAMETERS)
+#define HOOK(name) LS_LEAVES_NO_TRACE static void *hook_##name(LS_PARAMETERS)
 
 #define DEFINE_ALLOCATES(name, size, is_zeroed)                                                              \
     HOOK(name)                                                                                               \
@@ -194,6 +196,8 @@ static void leave(LsThread *thread)
     }
 
 #define DEFINE_OTHER(...)
+#define DEFINE_MAPS(...)
+#define DEFINE_SERVES(...)
 
 #define DEFINE(kind, name, ...) DEFINE_##kind(name, __VA_ARGS__)
 #define DEFINE_ALL(stem, usable_size, FUNCTIONS, ...) FUNCTIONS(DEFINE)
@@ -214,7 +218,12 @@ HOOK(xallocx)
 /* mimalloc's take a block from libc's realpath, and free it where no hook sees. */
 HOOK(mi_realpath)
 {
-    return realpath((const char *)a, (char *)b);
+    char *path = realpath((const char *)a, (char *)b);
+    if (b || !path)
+        return path;
+    void *copy = CALL_HOOK(mi_strdup, path);
+    free(path);
+    return copy;
 }
 
 HOOK(mi_heap_realpath)
@@ -256,8 +265,6 @@ HOOK(mi_new_realloc)
     return CALL_HOOK(mi_new_reallocn, a, b, 1);
 }
 
-static Function visit_blocks, visit_heaps;
-
 /* An aligned block lies somewhere within what mimalloc calls the block. */
 static bool report_destroyed_block(const void *heap, const void *area, char *block, size_t size, void *thread)
 {
@@ -269,15 +276,14 @@ static bool report_destroyed_block(const void *heap, const void *area, char *blo
 
 static bool report_destroyed_heap(void *heap, void *thread)
 {
-    CALL_PADDED(visit_blocks, heap, true, report_destroyed_block, thread, 0, 0, 0);
+    CALL(mi_heap_visit_blocks, heap, true, report_destroyed_block, thread);
     return true;
 }
 
 static LsThread *begin_destroy(LsCaller caller, uintptr_t heaps)
 {
     ls_quarantine_enter_and_release_all(caller);
-    return ls_profile.notice_call || !heaps || !visit_blocks ? NULL
-                                                             : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
+    return ls_profile.notice_call || !heaps ? NULL : ls_thread_enter(caller, LS_ENTER_TO_ALLOCATE);
 }
 
 HOOK(mi_heap_destroy)
@@ -293,8 +299,8 @@ HOOK(mi_heap_destroy)
 HOOK(mi_subproc_destroy)
 {
     LsThread *thread = begin_destroy(LS_CALLER(), a);
-    if (thread && visit_heaps)
-        CALL_PADDED(visit_heaps, a, report_destroyed_heap, thread, 0, 0, 0, 0);
+    if (thread)
+        CALL(mi_subproc_visit_heaps, a, report_destroyed_heap, thread);
     PASS_ON(mi_subproc_destroy);
     leave(thread);
     return NULL;
@@ -319,13 +325,21 @@ HOOK(_ZN3rml12pool_destroyEPNS_10MemoryPoolE)
 typedef struct {
     const char *name;
     Spliced *spliced;
-    Function hook;
+    LsFunction hook; /* or NULL */
 } Entry;
 
 typedef struct {
     const char *usable_size;
     const Entry *entries; /* up to one without a name */
 } Allocator;
+
+#define hook_mmap NULL
+#define hook_mmap64 NULL
+#define hook_munmap NULL
+#define hook_mremap NULL
+#define hook_sbrk NULL
+#define hook_mi_heap_visit_blocks NULL
+#define hook_mi_subproc_visit_heaps NULL
 
 #define LIST_ENTRY(kind, name, ...) {#name, &spliced_##name, hook_##name},
 #define LIST_ALLOCATOR(stem, usable_size, FUNCTIONS, ...)                                                    \
@@ -337,10 +351,11 @@ static void splice_into(const LsLoadedModule *module)
     for (const Allocator *allocator = allocators; allocator->entries; allocator++) {
         LsUsableSize usable_size = ls_module_export(module, allocator->usable_size);
         for (const Entry *entry = allocator->entries; usable_size && entry->name; entry++) {
-            Function next = ls_module_export(module, entry->name);
+            LsFunction next = ls_module_export(module, entry->name);
             if (next && !entry->spliced->next) {
                 *entry->spliced = (Spliced){next, usable_size};
-                ls_module_redirect_export(module, entry->name, entry->hook);
+                if (entry->hook)
+                    ls_module_redirect_export(module, entry->name, entry->hook);
             }
         }
     }
@@ -349,17 +364,31 @@ static void splice_into(const LsLoadedModule *module)
 void ls_allocator_hooks_prepare(void)
 {
     /* A library of any name may have a known allocator inside. */
-    if (!ls_real.is_glibc) {
-        visit_blocks = ls_module_export(&ls_real.allocator, "mi_heap_visit_blocks");
-        visit_heaps = ls_module_export(&ls_real.allocator, "mi_subproc_visit_heaps");
+    if (!ls_real.is_glibc)
         splice_into(&ls_real.allocator);
-    }
     for (size_t i = 0; i < ls_real.n_dedicated; i++) {
         if (ls_real.dedicated[i].map != ls_real.allocator.map) {
             splice_into(&ls_real.dedicated[i]);
             ls_module_rebind_users(&ls_real.dedicated[i], ls_real.helper.range);
         }
     }
+}
+
+bool ls_allocator_hooks_adopt(const char *name, void *next, LsUsableSize usable_size, void **hook)
+{
+    for (const Allocator *allocator = allocators; allocator->entries; allocator++) {
+        for (const Entry *entry = allocator->entries; entry->name; entry++) {
+            if (strcmp(entry->name, name) != 0)
+                continue;
+            /* A hook cannot serve a library's copy of the allocator as well. */
+            if (entry->spliced->next || (!ls_real.is_glibc && ls_module_export(&ls_real.allocator, name)))
+                return false;
+            *entry->spliced = (Spliced){next, usable_size};
+            *hook = entry->hook;
+            return true;
+        }
+    }
+    return false;
 }
 
 static size_t usable_size_past_detour(void *block)
@@ -372,7 +401,8 @@ void ls_allocator_hooks_list(LsAddDetour add)
     for (const Allocator *allocator = allocators; allocator->entries && !ls_real.is_glibc; allocator++) {
         for (const Entry *entry = allocator->entries; entry->name; entry++) {
             entry->spliced->usable_size = usable_size_past_detour;
-            add(&ls_real.allocator, entry->name, entry->hook, (void **)&entry->spliced->next);
+            if (entry->hook)
+                add(&ls_real.allocator, entry->name, entry->hook, (void **)&entry->spliced->next);
         }
     }
 }

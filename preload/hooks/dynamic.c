@@ -197,16 +197,22 @@ void ls_module_batch_edits(void (*edit)(void))
     restore_protection();
 }
 
+bool ls_module_make_writable(const LsLoadedModule *module, uintptr_t address)
+{
+    if (ls_range_contains(writable.pages, address))
+        return true;
+    restore_protection();
+    Region region = find_region(module, address);
+    if (!protect(region, PROT_WRITE))
+        return false;
+    writable = region;
+    return true;
+}
+
 static void overwrite(const LsLoadedModule *module, uintptr_t *word, uintptr_t value)
 {
-    if (!ls_range_contains(writable.pages, (uintptr_t)word)) {
-        restore_protection();
-        Region region = find_region(module, (uintptr_t)word);
-        if (!protect(region, PROT_WRITE))
-            return;
-        writable = region;
-    }
-    *word = value;
+    if (ls_module_make_writable(module, (uintptr_t)word))
+        *word = value;
     if (!is_batching)
         restore_protection();
 }

@@ -36,6 +36,9 @@ void *ls_module_default_version(const LsLoadedModule *module, const char *name, 
 /* Runs `edit`, in which edits that follow each other in one segment share one change of its protection. */
 void ls_module_batch_edits(void (*edit)(void));
 
+/* Within such an edit, and until the next call or its end. Code stays executable. */
+bool ls_module_make_writable(const LsLoadedModule *module, uintptr_t address);
+
 /* Makes later look-ups of an export find `target`, or, given NULL, pass over this module. */
 void ls_module_redirect_export(const LsLoadedModule *module, const char *name, void *target);
 

@@ -1,7 +1,7 @@
 /* What the hook files offer to start-up and to each other. */
 #pragma once
 
-#include "hooks/dynamic.h"
+#include "hooks/real.h"
 #include "transport/thread.h"
 
 void ls_malloc_hooks_prepare(void);
@@ -18,6 +18,11 @@ void ls_sanitizer_prepare(void);
 typedef void (*LsAddDetour)(const LsLoadedModule *module, const char *name, void *hook, void **next);
 void ls_new_hooks_list(LsAddDetour add);
 void ls_allocator_hooks_list(LsAddDetour add);
+
+/* For a function of an allocator that is linked into the program, which a hook is to call through `next`.
+ * They give that hook, and return false if the name is not one of theirs. */
+bool ls_new_hooks_adopt(const char *name, void *next, void **hook);
+bool ls_allocator_hooks_adopt(const char *name, void *next, LsUsableSize usable_size, void **hook);
 
 /* Asks the program's __lsan_is_turned_off, if it has one. */
 void ls_sanitizer_before_check(void);

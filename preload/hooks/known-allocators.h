@@ -1,6 +1,6 @@
-/* All that the helper knows about allocators other than glibc's. Beyond the standard functions, each has its
- * own, which are listed as X(KIND, name, details…). The details may use the arguments, a to f, and a size
- * may use the new `block`:
+/* All that the helper and the app know about allocators other than glibc's. Beyond the standard functions,
+ * each has its own, which are listed as X(KIND, name, details…). The details may use the arguments, a to f,
+ * and a size may use the new `block`:
  *
  *   ALLOCATES      the size; whether the block comes zeroed
  *   STORES         the same, for one that stores the block in *a and returns 0
@@ -12,6 +12,8 @@
  *   MEASURES       nothing: it returns the usable size of a
  *   COMMANDS       whether the call may discard or purge an arena, which must then have no held block
  *   OTHER          nothing: allocators.c has a hook for it
+ *   MAPS           nothing: it takes the place of libc's function, and has that one's hook
+ *   SERVES         nothing: it needs no hook, but a hook may call it
  *
  * tests/verdicts/test-exports.c fails if an installed allocator has a function that is missing here. */
 #pragma once
@@ -25,9 +27,76 @@
     X("mimalloc", "mi_usable_size", MIMALLOC, false)                                                         \
     X("tbbmalloc", "scalable_msize", TBBMALLOC, true)
 
+/* How the app knows an allocator that is linked into a program. FUNCTIONS_INSIDE fills this in. The patterns
+ * are regular expressions for symbols, as the linker has them. */
+typedef struct {
+    /* The start of one of its strings, which stripping leaves. The first character stands for the end of the
+     * string before, so that Leakscope's own programs do not seem to have it. */
+    const char *message;
+    /* What an entry calls when its quick way fails. Any other caller has a copy of that entry. */
+    const char *slow_paths;
+    const char *functions; /* the others of its own, if they call the ones within */
+    const char *variables; /* among those that it uses, the ones that are no roots */
+    const char *prefix;    /* matches it in one of the public names, if a build can choose one */
+    const char *needs[12]; /* in pairs: a function, and another that its hook calls */
+} LsAllocatorInside;
+
 enum { JEMALLOC_ZEROES = 0x40 };
 
 // clang-format off
+/* Any allocator may define these, a home-made one too. The first of each list allocates, and the second frees.
+ * Details are as above, but those that allocate begin with the LsHook, and NEW has no other way to try. */
+#define LS_C_FUNCTIONS(X) \
+    X(ALLOCATES, malloc, LS_HOOK_MALLOC, a, false) \
+    X(FREES, free) \
+    X(ALLOCATES, calloc, LS_HOOK_CALLOC, a * b, true) \
+    X(RESIZES, realloc, a, b, b == 0) \
+    X(RESIZES, reallocarray, a, b * c, b == 0 || c == 0) \
+    X(ALLOCATES, memalign, LS_HOOK_ALIGNED, b, false) \
+    X(ALLOCATES, aligned_alloc, LS_HOOK_ALIGNED, b, false) \
+    X(ALLOCATES, valloc, LS_HOOK_ALIGNED, a, false) \
+    X(ALLOCATES, pvalloc, LS_HOOK_ALIGNED, ls_page_up(a), false) \
+    X(STORES, posix_memalign, LS_HOOK_ALIGNED, c) \
+    X(FREES, cfree) \
+    X(FREES, free_sized) \
+    X(FREES, free_aligned_sized) \
+    X(MEASURES, malloc_usable_size) \
+    X(SERVES, malloc_trim) \
+    X(SERVES, malloc_stats) \
+    X(SERVES, mallinfo) \
+    X(SERVES, mallinfo2) \
+    X(SERVES, mallopt)
+
+#define LS_CPP_FUNCTIONS(X) \
+    X(NEW, _Znwm, LS_HOOK_NEW, false) \
+    X(FREES, _ZdlPv) \
+    X(NEW, _ZnwmRKSt9nothrow_t, LS_HOOK_NEW, false) \
+    X(NEW, _ZnwmSt11align_val_t, LS_HOOK_NEW, true) \
+    X(NEW, _ZnwmSt11align_val_tRKSt9nothrow_t, LS_HOOK_NEW, true) \
+    X(NEW, _Znam, LS_HOOK_NEW_ARRAY, false) \
+    X(NEW, _ZnamRKSt9nothrow_t, LS_HOOK_NEW_ARRAY, false) \
+    X(NEW, _ZnamSt11align_val_t, LS_HOOK_NEW_ARRAY, true) \
+    X(NEW, _ZnamSt11align_val_tRKSt9nothrow_t, LS_HOOK_NEW_ARRAY, true) \
+    X(FREES, _ZdlPvm) \
+    X(FREES, _ZdlPvRKSt9nothrow_t) \
+    X(FREES, _ZdlPvSt11align_val_t) \
+    X(FREES, _ZdlPvmSt11align_val_t) \
+    X(FREES, _ZdlPvSt11align_val_tRKSt9nothrow_t) \
+    X(FREES, _ZdaPv) \
+    X(FREES, _ZdaPvm) \
+    X(FREES, _ZdaPvRKSt9nothrow_t) \
+    X(FREES, _ZdaPvSt11align_val_t) \
+    X(FREES, _ZdaPvmSt11align_val_t) \
+    X(FREES, _ZdaPvSt11align_val_tRKSt9nothrow_t)
+
+/* What #[global_allocator] defines. */
+#define LS_RUST_FUNCTIONS(X) \
+    X(ALLOCATES, __rust_alloc, LS_HOOK_MALLOC, a, false) \
+    X(FREES, __rust_dealloc) \
+    X(ALLOCATES, __rust_alloc_zeroed, LS_HOOK_CALLOC, a, true) \
+    X(RESIZES, __rust_realloc, a, d, false)
+
+/* Those that give the usable size as well are in Redis's copy. */
 #define JEMALLOC(X) \
     X(ALLOCATES, mallocx, a, b & JEMALLOC_ZEROES) \
     X(RESIZES, rallocx, a, b, false) \
@@ -35,8 +104,19 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(FREES, dallocx) \
     X(FREES_SIZED, sdallocx, CALL(dallocx, a, c)) \
     X(MEASURES, sallocx) \
+    X(ALLOCATES, malloc_with_usize, b ? *(size_t *)b : a, false) \
+    X(ALLOCATES, calloc_with_usize, c ? *(size_t *)c : a * b, true) \
+    X(RESIZES, realloc_with_usize, a, d ? *(size_t *)d : b, b == 0) \
+    X(FREES, free_with_usize) \
     X(COMMANDS, mallctl, !b && !d) \
     X(COMMANDS, mallctlbymib, !c && !e)
+
+#define JEMALLOC_INSIDE \
+    .message = " <jemalloc>: ", \
+    .slow_paths = "je_(malloc_default|free_default|sdallocx_default|tcache_(alloc_small_hard|bin_flush_small))", \
+    .functions = "(^|_)je_|^(malloc|jemalloc|nallocx|mallctl)", \
+    .variables = "(^|_)je_|^dss_(base|max)", \
+    .prefix = "^.*(?=(mallctl|mallocx)$)"
 
 #define TCMALLOC(X) \
     X(ALLOCATES, tc_malloc, a, false) \
@@ -72,7 +152,18 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(FREES_SIZED, tc_deletearray_sized, CALL(tc_free, a)) \
     X(FREES_SIZED, tc_deletearray_sized_aligned, CALL(tc_free, a)) \
     X(MEASURES, tc_malloc_size) \
-    X(MEASURES, MallocExtension_GetAllocatedSize)
+    X(MEASURES, MallocExtension_GetAllocatedSize) \
+    X(MAPS, mmap) \
+    X(MAPS, mmap64) \
+    X(MAPS, munmap) \
+    X(MAPS, mremap) \
+    X(MAPS, sbrk)
+
+#define TCMALLOC_INSIDE \
+    .message = " TCMALLOC_TRANSFER_NUM_OBJ", \
+    .slow_paths = "_ZN8tcmalloc(11ThreadCache(11ListTooLong|21FetchFromCentralCache)|2.allocate_full_)", \
+    .functions = "tcmalloc|TCMalloc|MallocExtension|^tc_", \
+    .variables = "^_ZZ?N8tcmalloc"
 
 /* Most come in two forms: for the default heap, and for a heap that is the first argument. */
 #define MIMALLOC_FOR_HEAP(X, mi, a, b, c) \
@@ -172,7 +263,18 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(OTHER, mi_subproc_destroy) \
     X(MEASURES, mi_usable_size) \
     X(MEASURES, mi_malloc_size) \
-    X(MEASURES, mi_malloc_usable_size)
+    X(MEASURES, mi_malloc_usable_size) \
+    X(SERVES, mi_heap_visit_blocks) \
+    X(SERVES, mi_subproc_visit_heaps)
+
+#define MIMALLOC_INSIDE \
+    .message = " mimalloc: ", \
+    .slow_paths = "_mi_malloc_generic|mi_free_generic|_mi_page_retire", \
+    .functions = "^_?mi_", \
+    .variables = "^_+mi_|^mi_(arena|segment|subproc|page_map|process)|^(tld|t?heap|subproc)_main", \
+    .needs = {"mi_heap_destroy", "mi_heap_visit_blocks", "mi_new_realloc", "mi_reallocn", \
+              "mi_new_reallocn", "mi_reallocn", "mi_new_realloc", "mi_new_n", \
+              "mi_new_reallocn", "mi_new_n", "mi_realpath", "mi_strdup"}
 
 /* A pool hands out memory that the program gave it. Its record is a block, which holds that memory. */
 #define TBBMALLOC(X) \
@@ -187,4 +289,6 @@ enum { JEMALLOC_ZEROES = 0x40 };
     X(MEASURES, scalable_msize) \
     X(OTHER, _ZN3rml14pool_create_v1ElPKNS_13MemPoolPolicyEPPNS_10MemoryPoolE) \
     X(OTHER, _ZN3rml12pool_destroyEPNS_10MemoryPoolE)
+
+#define TBBMALLOC_INSIDE .message = " TBB_MALLOC_USE_HUGE_PAGES"
 // clang-format on

@@ -1,6 +1,7 @@
 /* C++'s operators new and delete. Those of jemalloc, tcmalloc and mimalloc go straight to their heaps. The
  * C++ library's call malloc and free, but its new[] jumps to new, so only a hook can tell those two apart. */
 #include "hooks/hooks.h"
+#include "hooks/known-allocators.h"
 #include "hooks/recording.h"
 
 #include <stdlib.h>
@@ -54,30 +55,6 @@ LS_INLINE void delete_block(LsCaller caller, LsNext *self, uintptr_t block, uint
         next(block, second, third);
 }
 
-#define NEW_OPERATORS(X)                                                                                     \
-    X(_Znwm, LS_HOOK_NEW, false)                                                                             \
-    X(_ZnwmRKSt9nothrow_t, LS_HOOK_NEW, false)                                                               \
-    X(_ZnwmSt11align_val_t, LS_HOOK_NEW, true)                                                               \
-    X(_ZnwmSt11align_val_tRKSt9nothrow_t, LS_HOOK_NEW, true)                                                 \
-    X(_Znam, LS_HOOK_NEW_ARRAY, false)                                                                       \
-    X(_ZnamRKSt9nothrow_t, LS_HOOK_NEW_ARRAY, false)                                                         \
-    X(_ZnamSt11align_val_t, LS_HOOK_NEW_ARRAY, true)                                                         \
-    X(_ZnamSt11align_val_tRKSt9nothrow_t, LS_HOOK_NEW_ARRAY, true)
-
-#define DELETE_OPERATORS(X)                                                                                  \
-    X(_ZdlPv)                                                                                                \
-    X(_ZdlPvm)                                                                                               \
-    X(_ZdlPvRKSt9nothrow_t)                                                                                  \
-    X(_ZdlPvSt11align_val_t)                                                                                 \
-    X(_ZdlPvmSt11align_val_t)                                                                                \
-    X(_ZdlPvSt11align_val_tRKSt9nothrow_t)                                                                   \
-    X(_ZdaPv)                                                                                                \
-    X(_ZdaPvm)                                                                                               \
-    X(_ZdaPvRKSt9nothrow_t)                                                                                  \
-    X(_ZdaPvSt11align_val_t)                                                                                 \
-    X(_ZdaPvmSt11align_val_t)                                                                                \
-    X(_ZdaPvSt11align_val_tRKSt9nothrow_t)
-
 #define DEFINE_NEW(name, hook, aligned)                                                                      \
     static LsNext next##name = {#name};                                                                      \
     LS_EXPORT void *name(uintptr_t size, uintptr_t second, uintptr_t third)                                  \
@@ -85,17 +62,17 @@ LS_INLINE void delete_block(LsCaller caller, LsNext *self, uintptr_t block, uint
         return new_block(LS_CALLER(), &next##name, hook, aligned, size, second, third);                      \
     }
 
-#define DEFINE_DELETE(name)                                                                                  \
+#define DEFINE_FREES(name, ...)                                                                              \
     static LsNext next##name = {#name};                                                                      \
     LS_EXPORT void name(uintptr_t block, uintptr_t second, uintptr_t third)                                  \
     {                                                                                                        \
         delete_block(LS_CALLER(), &next##name, block, second, third);                                        \
     }
 
-#define NEXT_OF(name, ...) &next##name,
+#define DEFINE(kind, name, ...) DEFINE_##kind(name, __VA_ARGS__)
+#define NEXT_OF(kind, name, ...) &next##name,
 
-NEW_OPERATORS(DEFINE_NEW)
-DELETE_OPERATORS(DEFINE_DELETE)
+LS_CPP_FUNCTIONS(DEFINE)
 
 /* The first module from `map` on that defines it, other than the helper; or NULL. A dlsym that fails would
  * allocate its message. */
@@ -115,7 +92,7 @@ static bool is_replaced(const char *name)
     return !map || (!is_cpp_library(map->l_name) && map != ls_real.libc.map);
 }
 
-static LsNext *const operators[] = {NEW_OPERATORS(NEXT_OF) DELETE_OPERATORS(NEXT_OF)};
+static LsNext *const operators[] = {LS_CPP_FUNCTIONS(NEXT_OF)};
 enum { N_OPERATORS = sizeof operators / sizeof(LsNext *) };
 
 static bool are_all_standard(void)
@@ -137,13 +114,25 @@ void ls_new_hooks_prepare(void)
     is_standard_new = are_all_standard();
     for (size_t i = 0; i < N_OPERATORS; i++) {
         const char *name = operators[i]->name;
-        if (find_provider(ls_real.helper.map, name))
+        if (!operators[i]->address && find_provider(ls_real.helper.map, name))
             ls_real_lookup(operators[i]);
         if (is_standard_new && is_new(name))
             continue;
         if (ls_real.is_glibc || !ls_module_export(&ls_real.allocator, name))
             ls_module_redirect_export(&ls_real.helper, name, NULL);
     }
+}
+
+bool ls_new_hooks_adopt(const char *name, void *next, void **hook)
+{
+    for (size_t i = 0; i < N_OPERATORS; i++) {
+        if (strcmp(operators[i]->name, name) == 0) {
+            operators[i]->address = next;
+            *hook = ls_module_export(&ls_real.helper, name);
+            return true;
+        }
+    }
+    return false;
 }
 
 void ls_new_hooks_list(LsAddDetour add)

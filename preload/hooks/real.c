@@ -33,7 +33,7 @@ void *ls_real_lookup(LsNext *next)
     return next->address;
 }
 
-static size_t unknown_size(void *block)
+size_t ls_unknown_size(void *block)
 {
     return 0;
 }
@@ -83,14 +83,19 @@ static void find_allocators(void)
     }
 }
 
-void ls_real_resolve(void)
+static void take_next_malloc(void)
 {
-    if (ls_real.free)
-        return;
     ls_real.malloc = LS_NEXT(malloc);
     ls_real.calloc = LS_NEXT(calloc);
     ls_real.realloc = LS_NEXT(realloc);
     ls_real.free = LS_NEXT(free);
+}
+
+void ls_real_resolve(void)
+{
+    if (ls_real.free)
+        return;
+    take_next_malloc();
     /* Function addresses can be stubs in the executable, so these go by addresses that cannot. */
     ls_module_find((uintptr_t)gnu_get_libc_version(), &ls_real.libc);
     ls_module_find(_r_debug.r_brk, &ls_real.loader);
@@ -98,11 +103,36 @@ void ls_real_resolve(void)
     ls_module_find((uintptr_t)ls_real.malloc, &ls_real.allocator);
     LsUsableSize usable_size = ls_module_export(&ls_real.allocator, "malloc_usable_size");
     ls_real.knows_sizes = usable_size != NULL;
-    ls_real.usable_size = usable_size ? usable_size : unknown_size;
+    ls_real.usable_size = usable_size ? usable_size : ls_unknown_size;
     ls_real.is_glibc = ls_real.allocator.map == ls_real.libc.map;
     find_allocators();
     for (LsNext *next = __start_ls_next; next < __stop_ls_next; next++)
         ls_real_lookup(next);
+}
+
+void ls_real_replace(const char *name, void *function)
+{
+    for (LsNext *next = __start_ls_next; next < __stop_ls_next; next++) {
+        if (strcmp(next->name, name) == 0)
+            next->address = function;
+    }
+}
+
+void ls_real_change_allocator(const LsLoadedModule *module)
+{
+    take_next_malloc();
+    ls_real.usable_size = LS_NEXT_NAMED(LsUsableSize, "malloc_usable_size");
+    ls_real.knows_sizes = true;
+    ls_real.is_glibc = false;
+    ls_real.allocator = *module;
+}
+
+bool ls_real_is_linked_code(uintptr_t pc)
+{
+    const LsRange *first = ls_real.linked_code;
+    for (size_t count = ls_real.n_linked_code; count > 1; count -= count / 2)
+        first += first[count / 2].start < pc ? count / 2 : 0;
+    return ls_range_contains(*first, pc - 1);
 }
 
 void ls_real_visit(void (*visit)(void **function))

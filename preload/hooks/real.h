@@ -7,6 +7,11 @@
 /* The bytes that an allocator has set aside for a block, or 0 if it cannot say. */
 typedef size_t (*LsUsableSize)(void *block);
 
+/* All arguments of an allocator's functions are in registers, so one type serves for passing any of them on.
+ */
+#define LS_PARAMETERS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
+typedef void *(*LsFunction)(LS_PARAMETERS);
+
 typedef struct {
     void *(*malloc)(size_t);
     void *(*calloc)(size_t, size_t);
@@ -18,12 +23,23 @@ typedef struct {
     LsLoadedModule loader, libc, allocator, helper;
     LsLoadedModule dedicated[LS_MAX_ALLOCATOR_MODULES]; /* as in LsLayout */
     size_t n_dedicated;
+    const LsRange *linked_code; /* of an allocator that is linked into the program, in order */
+    size_t n_linked_code;
 } LsReal;
 
 extern LsReal ls_real;
 
 /* Fills ls_real, once. The first hook to run calls it, which is before any second thread exists. */
 void ls_real_resolve(void);
+
+/* Has the hooks call `function` wherever they would call the next definition of `name`. */
+void ls_real_replace(const char *name, void *function);
+
+/* Once its functions have replaced the next ones: makes this module's allocator the one behind malloc. */
+void ls_real_change_allocator(const LsLoadedModule *module);
+
+/* The LsUsableSize of an allocator that has none. */
+size_t ls_unknown_size(void *block);
 
 /* Visits each pointer to a real function, here and of LS_NEXT. */
 void ls_real_visit(void (*visit)(void **function));
@@ -58,7 +74,7 @@ LS_INLINE size_t ls_chunk_header(const void *block)
 /* Whether the block has a mapping of its own, whose new pages are clear. */
 LS_INLINE bool ls_real_seems_mapped(const void *block)
 {
-    return ls_real.is_glibc && ls_chunk_header(block) & 2;
+    return ls_real.is_glibc && !ls_real.n_linked_code && ls_chunk_header(block) & 2;
 }
 
 /* False for a wild pointer that malloc_usable_size would crash on, where free aborts with a message. */
@@ -70,6 +86,8 @@ LS_INLINE bool ls_real_seems_a_block(const void *block)
            ls_is_readable((uintptr_t)block + ls_chunk_header(block) - LS_PAGE_SIZE);
 }
 
+bool ls_real_is_linked_code(uintptr_t pc);
+
 /* Whether code at `pc` belongs to an allocator other than libc's. */
 static inline bool ls_real_is_other_allocator(uintptr_t pc)
 {
@@ -77,5 +95,6 @@ static inline bool ls_real_is_other_allocator(uintptr_t pc)
         if (ls_range_contains(ls_real.dedicated[i].range, pc))
             return true;
     }
-    return !ls_real.is_glibc && ls_range_contains(ls_real.allocator.range, pc);
+    return (!ls_real.is_glibc && ls_range_contains(ls_real.allocator.range, pc)) ||
+           (ls_real.n_linked_code && ls_real_is_linked_code(pc));
 }

@@ -1,6 +1,7 @@
 #include "transport/thread.h"
 
 #include "hooks/hooks.h"
+#include "hooks/linked.h"
 #include "hooks/quarantine.h"
 #include "hooks/real.h"
 #include "hooks/thread-layout.h"
@@ -187,6 +188,7 @@ static LsLayout describe_layout(void)
         .copier = ls_describe_copier(),
         .held_blocks = ls_quarantine_list(),
         .threads = ls_thread_layout(),
+        .linked = ls_linked,
     };
     for (size_t i = 0; i < ls_real.n_dedicated; i++)
         layout.dedicated[i] = ls_real.dedicated[i].range;
@@ -265,6 +267,11 @@ __attribute__((noinline)) void ls_thread_attach(LsEntry entry)
     LsThread *thread = ls_thread_enter(LS_CALLER(), entry);
     if (thread)
         ls_thread_leave(thread);
+}
+
+bool ls_thread_is_starting_up(void)
+{
+    return is_in_helper;
 }
 
 void ls_thread_disown_parent(void)

@@ -132,6 +132,9 @@ LS_INLINE void ls_thread_leave(LsThread *thread)
 /* Enters and leaves, as a call of the helper's own, which connects the process and the thread. */
 void ls_thread_attach(LsEntry entry);
 
+/* Whether the calls that this thread now makes are for the helper's own start. */
+bool ls_thread_is_starting_up(void);
+
 LS_SLOW_PATH void ls_signal_raise_deferred(LsThread *thread);
 
 /* In a new child: lets a hook that was interrupted by the fork run to its end, writing to nowhere. */

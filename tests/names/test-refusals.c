@@ -39,9 +39,7 @@ static const Refusal refusals[] = {
     {"clang-asan", "clang -s -fsanitize=address" SOURCE, 125, "sanitizer", "-fsanitize"},
     {"clang-tsan", "clang -fsanitize=thread" SOURCE, 125, "sanitizer", "-fsanitize"},
     {"llvm-memprof", "clang -fmemory-profile" SOURCE, 125, "memory profiler", "leakscope-access"},
-    {"own-malloc", "gcc -s \"$PROGRAMS/own-malloc.c\"" SOURCE, 125, "own malloc", "shared library"},
-    {"hidden-malloc", "gcc -fvisibility=hidden \"$PROGRAMS/own-malloc.c\"" SOURCE, 125, "own malloc",
-     "shared library"},
+    {"stripped-malloc", "gcc -s \"$PROGRAMS/own-malloc.c\"" SOURCE, 125, "own malloc", "debug file"},
 };
 
 static void test_refusal(gconstpointer data)

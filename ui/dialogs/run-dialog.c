@@ -106,7 +106,7 @@ static gboolean inspect_program(LsRunDialog *self, const LsLaunch *launch, GErro
     const char *own_path = g_environ_getenv(launch->environment, "PATH");
     g_autofree char *path =
         ls_program_find(launch->command[0], launch->directory, own_path ? own_path : g_getenv("PATH"), error);
-    if (path && ls_program_inspect(path, error))
+    if (path && ls_program_inspect(path, NULL, error))
         return TRUE;
     gtk_widget_grab_focus(GTK_WIDGET(self->program));
     return FALSE;

@@ -115,10 +115,15 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
 {
     *detour = (LsDetourCode){.resume = place + GATE_SIZE};
     Output out = {(guint8 *)detour->words, place};
-    /* No call passes anything in r11. */
-    PUT(&out, 0x49, 0xbb); /* movabs to %r11 */
-    put(&out, &target, sizeof target);
-    PUT(&out, 0x41, 0xff, 0x23); /* jmp *(%r11) */
+    if (target - place + G_MAXINT32 / 2 < G_MAXINT32) {
+        PUT(&out, 0xff, 0x25); /* jmp *…(%rip), which changes no register */
+        put_distance(&out, target, 0);
+    } else {
+        /* No call passes anything in r11. */
+        PUT(&out, 0x49, 0xbb); /* movabs to %r11 */
+        put(&out, &target, sizeof target);
+        PUT(&out, 0x41, 0xff, 0x23); /* jmp *(%r11) */
+    }
 
     out.size = GATE_SIZE;
     guint64 at = function.start;
@@ -129,6 +134,9 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
             return FALSE;
         move_instruction(&out, instruction);
         at += instruction->size;
+        /* What follows is padding, or code that is reached from elsewhere. */
+        if (instruction->id == X86_INS_RET || instruction->id == X86_INS_JMP)
+            break;
     }
     put_jump(&out, at);
 
@@ -136,5 +144,6 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
     detour->jumping = detour->original;
     Output start = {(guint8 *)&detour->jumping, function.start};
     put_jump(&start, place);
-    return !out.has_failed && !start.has_failed && !branches_into_jump(code, function);
+    return !out.has_failed && !start.has_failed && function.end - function.start >= LS_DETOUR_JUMP_SIZE &&
+           !branches_into_jump(code, function);
 }

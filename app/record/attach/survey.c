@@ -7,6 +7,8 @@
 #include "process/glibc-layout.h"
 #include "process/live-image.h"
 #include "process/module-files.h"
+#include "process/proc-files.h"
+#include "record/linked/linked-allocator.h"
 
 #include <glib/gi18n.h>
 #include <string.h>
@@ -117,6 +119,13 @@ static gboolean verify_allocator(const LsSurvey *survey, GError **error)
     return FALSE;
 }
 
+static gboolean verify_program(int pid, GError **error)
+{
+    g_autofree char *executable = ls_read_executable(pid), *link = g_strdup_printf("/proc/%d/exe", pid);
+    const char *allocator = ls_find_unrecorded_allocator(executable, link);
+    return !allocator || refuse(error, allocator);
+}
+
 static void note_helper(LsSurvey *survey, const LsMappedModule *module)
 {
     LsExports exports;
@@ -155,7 +164,8 @@ LsSurvey *ls_survey_new(int pid, const LsElfFile *helper, GError **error)
     g_autoptr(GArray) mappings = ls_image_list_mappings(survey->image) ?: ls_mapping_array_new();
     survey->modules = ls_mappings_find_modules(mappings, survey->image);
     if (!ls_glibc_read_layout(survey->image, survey->modules, &survey->layout, error) ||
-        !verify_allocator(survey, error) || !inspect_modules(survey, helper, error))
+        !verify_allocator(survey, error) || !verify_program(pid, error) ||
+        !inspect_modules(survey, helper, error))
         return NULL;
     find_files(survey, mappings);
     survey->tables = ls_unwind_tables_new(survey->modules);

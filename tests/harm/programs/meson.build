@@ -65,7 +65,7 @@ foreach source : [
     source.split('.')[0], source,
     c_args: harm_program_args,
     cpp_args: harm_program_args,
-    link_args: ['-pthread', '-Wl,-z,now', link_args.get(source, [])],
+    link_args: ['-pthread', '-Wl,-z,now', link_args.get(source, []), source == 'own-new.cpp' ? [] : linked_allocator_args],
     link_with: libraries.get(source, []),
     override_options: as_users_build,
   )

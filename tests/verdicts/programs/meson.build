@@ -101,7 +101,7 @@ foreach source, traits : program_sources
       c_args: program_args,
       cpp_args: program_args + ['-fsized-deallocation'],
       # Lazy binding would wipe the stale pointers that the programs lay out.
-      link_args: '-Wl,-z,now',
+      link_args: ['-Wl,-z,now', linked_allocator_args],
       dependencies: [dependency('threads'), traits.get('needs', [])],
       override_options: plain_options + ['optimization=' + level],
     )
@@ -122,7 +122,7 @@ foreach name, traits : request_builds
     name, traits.get('source', 'requests.c'),
     c_args: request_args,
     cpp_args: request_args,
-    link_args: is_pie ? '-pie' : '-no-pie',
+    link_args: [is_pie ? '-pie' : '-no-pie', linked_allocator_args],
     include_directories: top_include,
     dependencies: dependency('threads'),
     override_options: plain_options + ['optimization=' + traits.get('level', '0')],
