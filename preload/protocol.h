@@ -80,12 +80,12 @@ typedef struct {
     _Atomic uint64_t check, rule;
 } LsSharedRule;
 
-enum { LS_SHARED_RULE_BITS = 15 };
+enum { LS_N_FIRST_SHARED_RULES = 1 << 11, LS_SHARED_RULE_BITS = 15 };
 
 /* All processes of a run share one. */
 typedef struct {
     LsMissedList missed;
-    LsSharedRule rules[1 << LS_SHARED_RULE_BITS];
+    LsSharedRule rules[LS_N_FIRST_SHARED_RULES + (1 << LS_SHARED_RULE_BITS)];
 } LsRunFile;
 
 typedef struct {

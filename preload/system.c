@@ -19,6 +19,18 @@ void *ls_map(size_t size)
     return ls_syscall_failed(address) ? NULL : (void *)address;
 }
 
+void *ls_place_table(void *memory, size_t size)
+{
+    char *table = memory;
+    if (table && ls_table_slack(size)) {
+        table += -(uintptr_t)table % LS_HUGE_PAGE_SIZE;
+        ls_syscall(SYS_madvise, table, size, MADV_HUGEPAGE);
+    }
+    if (table)
+        ls_syscall(SYS_madvise, table, size, MADV_POPULATE_WRITE);
+    return table;
+}
+
 void ls_cover(void *address, size_t size)
 {
     ls_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1);

@@ -55,8 +55,21 @@ static inline uintptr_t ls_page_up(uintptr_t address)
     return ls_page_down(address + LS_PAGE_SIZE - 1);
 }
 
+/* Where a huge page has another size, this is merely an alignment. */
+enum { LS_HUGE_PAGE_SIZE = 2 << 20 };
+
+/* The bytes to take beyond its size, so that a table can be aligned for huge pages. */
+static inline size_t ls_table_slack(size_t size)
+{
+    return size < LS_HUGE_PAGE_SIZE ? 0 : LS_HUGE_PAGE_SIZE;
+}
+
 /* Zeroed private memory, or NULL. */
 void *ls_map(size_t size);
+
+/* Places a table that is probed at random in untouched memory, which includes its slack, or may be NULL. The
+ * pages are taken at once: each would otherwise fault twice, for a read and then for a write. */
+void *ls_place_table(void *memory, size_t size);
 
 /* Puts zeroed private memory in the place of a mapping. */
 void ls_cover(void *address, size_t size);

@@ -5,7 +5,7 @@
 #define NOT_INDEXED G_MAXUINT64
 #define NOT_FOUND G_MAXUINT32
 
-enum { FIRST_INDEX_SIZE = 256, PREFETCH_DISTANCE = 16 };
+enum { FIRST_INDEX_SIZE = 256, PREFETCH_DISTANCE = 96 };
 
 /* The stack is in the upper half. */
 typedef guint64 (*KeyAt)(const GArray *array, guint32 position);

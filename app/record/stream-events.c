@@ -6,7 +6,7 @@
 
 G_STATIC_ASSERT((int)LS_HOOK_POOL == (int)LS_CALL_POOL && (int)LS_HOOK_NEW == (int)LS_CALL_NEW);
 
-enum { MOST_CACHED_BLOCKS = 50000 };
+enum { MOST_CACHED_BLOCKS = 4000 };
 
 static inline guint64 next_word(LsRing *ring)
 {

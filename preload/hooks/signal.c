@@ -205,9 +205,8 @@ static bool is_our_handler(sighandler_t handler)
 }
 
 /* Looks at what is installed now, and puts one of our handlers in its place if that is needed. */
-static void interpose(int number)
+static void interpose_in(bool is_ours, int number)
 {
-    bool is_ours = ls_connection_is_ours();
     /* A child of vfork has its own handlers, but shares `wanted` with its parent. */
     if (ls_connection.state == LS_RECORDING && !is_ours)
         return;
@@ -236,6 +235,11 @@ static void interpose(int number)
     real_sigaction(number, &ours, NULL);
     if (is_guarded)
         ls_syscall(SYS_rt_sigaction, SIGTRAP, NULL, ls_trap_action, sizeof(uint64_t));
+}
+
+static void interpose(int number)
+{
+    interpose_in(ls_connection_is_ours(), number);
 }
 
 bool ls_signal_guard_traps(void)
@@ -326,8 +330,9 @@ LS_EXPORT int sigaltstack(const stack_t *stack, stack_t *before)
 void ls_signal_hooks_prepare(void)
 {
     int saved_errno = errno;
+    bool is_ours = ls_connection_is_ours();
     for (int number = 1; number < NSIG; number++)
-        interpose(number);
+        interpose_in(is_ours, number);
     errno = saved_errno;
 }
 

@@ -30,14 +30,17 @@ typedef struct {
 
 enum { LS_SAVED_WORD_GROUP = 4 };
 
-enum { LS_GUESS_BITS = 10, LS_N_MEMO_IDS = 512, LS_MEMO_WORDS = 1 << 13 };
+enum { LS_GUESS_BITS = 10, LS_N_MEMO_IDS = 2048, LS_MEMO_WORDS = 1 << 13 };
+
+typedef struct {
+    uint16_t record, second_record;
+    uint16_t seen_id; /* the low bits of the id that a walk last gave instead */
+} LsMemoGuess;
 
 /* See unwind/memo.h. A record is known by its position in `words`; the one at 0 is empty. */
 typedef struct {
     uint32_t n_words, last_id;
-    struct {
-        uint16_t record, seen_id; /* the low bits of the id that a walk last gave instead */
-    } guesses[1 << LS_GUESS_BITS];
+    LsMemoGuess guesses[1 << LS_GUESS_BITS];
     uint16_t records_by_id[LS_N_MEMO_IDS];
     uint64_t words[LS_MEMO_WORDS];
 } LsMemo;

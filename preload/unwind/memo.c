@@ -35,7 +35,7 @@ static uint32_t add_record(LsMemo *memo, const LsWalker *walker, const LsKnownFr
     return position;
 }
 
-void ls_memo_learn(LsMemo *memo, const LsWalker *walker, uint32_t guess, uint32_t id)
+void ls_memo_learn(LsMemo *memo, const LsWalker *walker, LsMemoGuess *guess, uint32_t id)
 {
     const LsKnownFrame *frame = &walker->lists->known[walker->n_reusable];
     if (!walker->n_reusable || frame->id != id)
@@ -43,5 +43,6 @@ void ls_memo_learn(LsMemo *memo, const LsWalker *walker, uint32_t guess, uint32_
     uint32_t position = memo->records_by_id[id % LS_N_MEMO_IDS];
     if (!ls_memo_record_agrees((const LsMemoRecord *)&memo->words[position], frame->at))
         position = add_record(memo, walker, frame);
-    memo->guesses[guess].record = memo->records_by_id[id % LS_N_MEMO_IDS] = position;
+    guess->second_record = guess->record;
+    guess->record = memo->records_by_id[id % LS_N_MEMO_IDS] = position;
 }

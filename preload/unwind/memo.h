@@ -15,10 +15,10 @@ typedef struct {
     uint64_t words[]; /* a word's value, and in the low bits its distance from the stack pointer, in words */
 } __attribute__((may_alias)) LsMemoRecord;
 
-LS_INLINE uint32_t ls_memo_guess(const LsMemo *memo, LsCaller at)
+LS_INLINE LsMemoGuess *ls_memo_guess(LsMemo *memo, LsCaller at)
 {
-    return (at.pc + (at.sp << 20) + ((uint64_t)memo->last_id << 40)) * 0x9e3779b97f4a7c15 >>
-           (64 - LS_GUESS_BITS);
+    uint64_t key = at.pc + (at.sp << 20) + ((uint64_t)memo->last_id << 40);
+    return &memo->guesses[key * 0x9e3779b97f4a7c15 >> (64 - LS_GUESS_BITS)];
 }
 
 /* A record's words lie in the thread's own stack above its stack pointer, so they can be read if that agrees.
@@ -39,13 +39,13 @@ LS_INLINE bool ls_memo_record_agrees(const LsMemoRecord *record, LsCaller at)
 }
 
 /* Returns the stack's id, or 0. */
-LS_INLINE uint32_t ls_memo_recall(const LsMemo *memo, uint32_t guess, LsCaller at)
+LS_INLINE uint32_t ls_memo_recall(const LsMemo *memo, uint32_t position, LsCaller at)
 {
-    const LsMemoRecord *record = (const LsMemoRecord *)&memo->words[memo->guesses[guess].record];
+    const LsMemoRecord *record = (const LsMemoRecord *)&memo->words[position];
     return ls_memo_record_agrees(record, at) ? record->id : 0;
 }
 
-/* The guess was wrong twice, and the walker's last stack was the answer both times. */
-LS_SLOW_PATH void ls_memo_learn(LsMemo *memo, const LsWalker *walker, uint32_t guess, uint32_t id);
+/* The guesses were wrong twice, and the walker's last stack was the answer both times. */
+LS_SLOW_PATH void ls_memo_learn(LsMemo *memo, const LsWalker *walker, LsMemoGuess *guess, uint32_t id);
 
 void ls_memo_forget(LsMemo *memo);

@@ -6,16 +6,19 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 
-enum { FIRST_TABLE_BITS = 10, MAX_MODULES = 8192 };
+enum { FIRST_TABLE_BITS = 9, MOST_ENTRIES_IN_SMALL_PAGES = 1 << 14, MAX_MODULES = 8192 };
 
 static alignas(64) LsRuleEntry first_table[1 << FIRST_TABLE_BITS];
 _Atomic uintptr_t ls_rule_table = (uintptr_t)first_table + FIRST_TABLE_BITS;
 
-/* All under the decoder's lock. */
-static size_t n_rules;
-static LsLoadedModule modules[MAX_MODULES];
-static uint64_t build_hashes[MAX_MODULES]; /* 0 without a build id */
+/* All are changed under the decoder's lock, but see recall_without_lock(). */
+static _Atomic size_t n_rules;
+static struct {
+    LsLoadedModule loaded;
+    uint64_t build_hash; /* 0 without a build id */
+} modules[MAX_MODULES];
 static _Atomic size_t n_modules;
 static LsModuleEvent announcement;
 
@@ -54,26 +57,35 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return hash ^ hash >> 29;
 }
 
+/* Returns its position in `modules`, or MAX_MODULES. */
+static size_t find_announced(const LsLoadedModule *module)
+{
+    for (size_t i = n_modules; i-- > 0;) {
+        if (modules[i].loaded.map == module->map && modules[i].loaded.range.start == module->range.start)
+            return i;
+    }
+    return MAX_MODULES;
+}
+
 /* Returns its position in `modules`, or MAX_MODULES if there is no room. */
 static size_t ensure_announced(LsThread *thread, const LsLoadedModule *module)
 {
-    for (size_t i = n_modules; i-- > 0;) {
-        if (modules[i].map == module->map && modules[i].range.start == module->range.start)
-            return i;
-    }
+    size_t position = find_announced(module);
+    if (position < MAX_MODULES)
+        return position;
     announce(thread, module);
     ls_python_notice_module(module);
     /* The sooner the app opens the file, the less likely it has been rebuilt. */
     ls_connection_ring_doorbell(thread->header);
     if (n_modules == MAX_MODULES)
         return MAX_MODULES;
-    modules[n_modules] = *module;
+    modules[n_modules].loaded = *module;
     /* A build id can be given by hand, so the layout counts too. */
     uint64_t hash =
         mix(module->range.end - module->range.start, (uintptr_t)module->unwind_table - module->range.start);
     for (size_t i = 0; i < announcement.build_id_length; i++)
         hash = mix(hash, announcement.build_id[i]);
-    build_hashes[n_modules] = announcement.build_id_length ? hash : 0;
+    modules[n_modules].build_hash = announcement.build_id_length ? hash : 0;
     return n_modules++;
 }
 
@@ -87,7 +99,11 @@ static bool grow_table(LsHeader *header)
 {
     LsRuleTable old = ls_rules_table();
     size_t capacity = 2 * (old.mask + 1);
-    LsRuleTable grown = {ls_map(capacity * sizeof(LsRuleEntry)), capacity - 1};
+    /* A walk waits for each entry, so a table that outgrows the TLB goes straight to a huge page. */
+    if (capacity > MOST_ENTRIES_IN_SMALL_PAGES && capacity < LS_HUGE_PAGE_SIZE / sizeof(LsRuleEntry))
+        capacity = LS_HUGE_PAGE_SIZE / sizeof(LsRuleEntry);
+    size_t size = capacity * sizeof(LsRuleEntry);
+    LsRuleTable grown = {ls_place_table(ls_map(size + ls_table_slack(size)), size), capacity - 1};
     if (!grown.entries)
         return false;
     for (size_t i = 0; i <= old.mask; i++) {
@@ -102,14 +118,20 @@ static bool grow_table(LsHeader *header)
     return true;
 }
 
-static void remember(LsHeader *header, uintptr_t pc, LsRule rule)
+static bool has_room(void)
 {
-    if (n_rules >= ls_rules_table().mask / 3 && !grow_table(header))
-        return;
+    return n_rules < ls_rules_table().mask / 3;
+}
+
+/* A rule that a signal handler gets in the way of is left out, and learned again. */
+static void remember(uintptr_t pc, LsRule rule)
+{
     LsRuleEntry *entry = ls_rules_probe(ls_rules_table(), pc);
-    n_rules += !entry->pc;
-    entry->pc = pc;
-    entry->rule = rule.bits;
+    uintptr_t before = 0;
+    if (atomic_compare_exchange_strong(&entry->pc, &before, pc))
+        n_rules++;
+    if (!before || before == pc)
+        entry->rule = rule.bits;
 }
 
 static LsRule decode(uintptr_t pc)
@@ -119,19 +141,56 @@ static LsRule decode(uintptr_t pc)
     return ls_decoder_rule(pc);
 }
 
+/* What stands for a return address in all processes, or 0 if its rule is not shared. */
+static uint64_t find_place(size_t module, uintptr_t pc)
+{
+    if (!ls_shared_rules || module == MAX_MODULES || !modules[module].build_hash ||
+        ls_connection.settings.frame_pointers)
+        return 0;
+    return mix(modules[module].build_hash, pc - modules[module].loaded.range.start);
+}
+
+/* The first rules of a run lie close together, so that a short process need not map the whole table. */
+static LsSharedRule *find_shared(uint64_t place, LsRule *rule)
+{
+    LsSharedRule *entries[] = {&ls_shared_rules[place % LS_N_FIRST_SHARED_RULES],
+                               &ls_shared_rules[place / LS_N_FIRST_SHARED_RULES % LS_N_FIRST_SHARED_RULES],
+                               &ls_shared_rules[LS_N_FIRST_SHARED_RULES + (place >> (64 - LS_SHARED_RULE_BITS))]};
+    for (size_t i = 0;; i++) {
+        uint64_t bits = atomic_load_explicit(&entries[i]->rule, memory_order_relaxed);
+        bool agrees = atomic_load_explicit(&entries[i]->check, memory_order_relaxed) == mix(place, bits);
+        rule->bits = agrees ? bits : 0;
+        if (agrees || !bits || i + 1 == sizeof entries / sizeof *entries)
+            return entries[i];
+    }
+}
+
 /* Most programs of a run go through the same places in libc, and many are run again and again. */
 static LsRule decode_or_recall(size_t module, uintptr_t pc)
 {
-    if (!ls_shared_rules || !build_hashes[module] || ls_connection.settings.frame_pointers)
+    uint64_t place = find_place(module, pc);
+    if (!place)
         return decode(pc);
-    uint64_t place = mix(build_hashes[module], pc - modules[module].range.start);
-    LsSharedRule *entry = &ls_shared_rules[place >> (64 - LS_SHARED_RULE_BITS)];
-    LsRule rule = {.bits = atomic_load_explicit(&entry->rule, memory_order_relaxed)};
-    if (atomic_load_explicit(&entry->check, memory_order_relaxed) == mix(place, rule.bits))
+    LsRule rule;
+    LsSharedRule *entry = find_shared(place, &rule);
+    if (rule.bits)
         return rule;
     rule = decode(pc);
     atomic_store_explicit(&entry->rule, rule.bits, memory_order_relaxed);
     atomic_store_explicit(&entry->check, mix(place, rule.bits), memory_order_relaxed);
+    return rule;
+}
+
+/* The lock takes three system calls. A lone thread can only meet its own signal handlers, which unload no
+ * module. Returns a rule of 0 if the lock is needed. */
+static LsRule recall_without_lock(const LsLoadedModule *module, uintptr_t pc)
+{
+    LsRule rule = {0};
+    uint64_t place = __libc_single_threaded && has_room() ? find_place(find_announced(module), pc) : 0;
+    if (place)
+        find_shared(place, &rule);
+    if (rule.bits)
+        remember(pc, rule);
     return rule;
 }
 
@@ -148,13 +207,18 @@ LsRule ls_rules_learn(LsThread *thread, uintptr_t pc)
     if (known.bits && entry->pc == pc)
         return known;
 
+    known = recall_without_lock(&module, pc);
+    if (known.bits)
+        return known;
+
     if (!ls_decoder_lock())
         return (LsRule){.kind = LS_RULE_UNKNOWN};
     size_t position = ensure_announced(thread, &module);
-    if (ls_decoder_is_loaded() && position < MAX_MODULES)
-        remember(thread->header, pc, rule = decode_or_recall(position, pc));
-    else if (ls_decoder_is_loaded())
-        rule = decode(pc);
+    if (ls_decoder_is_loaded()) {
+        rule = decode_or_recall(position, pc);
+        if (position < MAX_MODULES && (has_room() || grow_table(thread->header)))
+            remember(pc, rule);
+    }
     ls_decoder_unlock();
     return rule;
 }
@@ -165,7 +229,7 @@ void ls_rules_introduce(LsThread *thread)
     /* The process has one thread now, so no lock is needed. The fork may have caught a module half closed. */
     for (size_t i = 0; i < n_modules; i++) {
         LsLoadedModule module;
-        if (ls_module_find(modules[i].range.start, &module) && ls_is_readable(module.range.start))
+        if (ls_module_find(modules[i].loaded.range.start, &module) && ls_is_readable(module.range.start))
             announce(thread, &module);
     }
 }
@@ -174,11 +238,10 @@ static void forget_module(size_t index)
 {
     LsRuleTable table = ls_rules_table();
     for (size_t i = 0; i <= table.mask; i++) {
-        if (ls_range_contains(modules[index].range, table.entries[i].pc - 1))
+        if (ls_range_contains(modules[index].loaded.range, table.entries[i].pc - 1))
             table.entries[i].rule = 0;
     }
     modules[index] = modules[n_modules - 1];
-    build_hashes[index] = build_hashes[n_modules - 1];
     n_modules--;
     ls_connection_next_generation();
 }
@@ -193,7 +256,7 @@ void ls_rules_loader_frees(const void *block)
 {
     /* Only the holder of the loader's lock removes modules, so a match cannot move before we have ours. */
     for (size_t i = n_modules; i-- > 0;) {
-        if (modules[i].map != block)
+        if (modules[i].loaded.map != block)
             continue;
         bool locked = ls_decoder_lock();
         forget_module(i);

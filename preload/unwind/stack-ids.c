@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 1 << 10, LARGEST_CAPACITY = 2 * LS_MOST_STACK_IDS };
+enum { FIRST_CAPACITY = 1 << 8, LARGEST_CAPACITY = 2 * LS_MOST_STACK_IDS };
 
 _Static_assert(LARGEST_CAPACITY <= 1 << LS_ID_BITS, "ids fit their field");
 _Static_assert(LARGEST_CAPACITY > 4 * LS_DEEPEST_STACK, "any stack fits an empty table");
@@ -24,7 +24,9 @@ static bool resize(LsThread *thread, uint32_t capacity)
 {
     LsStackIds old = thread->ids;
     LsStackIds resized = {.mask = capacity - 1, .next_id = old.next_id};
-    resized.entries = ls_pool_take(&ls_connection.pool, table_bytes(&resized));
+    size_t size = table_bytes(&resized);
+    void *memory = ls_pool_take(&ls_connection.pool, size + ls_table_slack(size));
+    resized.entries = ls_place_table(memory, size);
     if (!resized.entries)
         return false;
     for (size_t i = 0; old.entries && i <= old.mask; i++) {
@@ -74,8 +76,9 @@ void ls_stack_ids_send(LsThread *thread, LsKnownFrame *first, const LsKnownFrame
     ls_ring_put(thread, ls_event_word(LS_EVENT_FRAMES, 0, count << 32 | first[-1].id));
     for (LsKnownFrame *frame = first; frame < end; frame++) {
         frame->id = thread->ids.next_id++;
-        *ls_stack_ids_probe(&thread->ids, frame->hash, frame[-1].id, frame->at.pc) =
-            (LsStackIdEntry){frame->at.pc, frame->id, frame[-1].id, frame->hash};
+        LsStackIdEntry entry = {frame->at.pc, frame->id, frame[-1].id, frame->hash};
+        /* An assignment would store single bit fields, and stall on loading them again. */
+        memcpy(ls_stack_ids_probe(&thread->ids, frame->hash, frame[-1].id, frame->at.pc), &entry, sizeof entry);
         ls_ring_put(thread, frame->at.pc);
     }
     ls_ring_publish(thread);

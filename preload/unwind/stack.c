@@ -292,7 +292,7 @@ LS_INLINE uint32_t adopt(LsThread *thread, Walk walk)
     return end[-1].id;
 }
 
-uint32_t ls_stack_walk(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp)
+LS_INLINE uint32_t walk_and_adopt(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp)
 {
     for (;;) {
         Walk walk = walk_by_rules(thread, (LsCaller){pc, sp, bp});
@@ -305,4 +305,24 @@ uint32_t ls_stack_walk(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t b
             return LS_ID_CUT_ROOT;
         }
     }
+}
+
+uint32_t ls_stack_walk(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp)
+{
+    return walk_and_adopt(thread, pc, sp, bp);
+}
+
+uint32_t ls_stack_guess_again(LsThread *thread, LsMemoGuess *guess, uintptr_t pc, uintptr_t sp, uintptr_t bp)
+{
+    LsMemo *memo = &thread->memo;
+    uint32_t id = ls_memo_recall(memo, guess->second_record, (LsCaller){pc, sp, bp});
+    if (id) {
+        *guess = (LsMemoGuess){guess->second_record, guess->record, guess->seen_id};
+        return id;
+    }
+    id = walk_and_adopt(thread, pc, sp, bp);
+    if (guess->seen_id == (uint16_t)id)
+        ls_memo_learn(memo, &thread->walker, guess, id);
+    guess->seen_id = id;
+    return id;
 }

@@ -6,18 +6,16 @@
 /* Walks the stack, sends the frames that the app has not seen, and returns the stack's id. */
 uint32_t ls_stack_walk(LsThread *thread, uintptr_t pc, uintptr_t sp, uintptr_t bp);
 
+/* The same, unless it is the memo's second guess, as on the way out of a loop. */
+uint32_t ls_stack_guess_again(LsThread *thread, LsMemoGuess *guess, uintptr_t pc, uintptr_t sp, uintptr_t bp);
+
 /* The same, but often without a walk, which leaves the walker's last stack as it was. */
 LS_INLINE uint32_t ls_stack_capture(LsThread *thread, LsCaller at)
 {
     LsMemo *memo = &thread->memo;
-    uint32_t guess = ls_memo_guess(memo, at), id = ls_memo_recall(memo, guess, at);
-    if (!id) {
-        id = ls_stack_walk(thread, at.pc, at.sp, at.bp);
-        if (memo->guesses[guess].seen_id == (uint16_t)id)
-            ls_memo_learn(memo, &thread->walker, guess, id);
-        memo->guesses[guess].seen_id = id;
-    }
-    return memo->last_id = id;
+    LsMemoGuess *guess = ls_memo_guess(memo, at);
+    uint32_t id = ls_memo_recall(memo, guess->record, at);
+    return memo->last_id = ls_likely(id) ? id : ls_stack_guess_again(thread, guess, at.pc, at.sp, at.bp);
 }
 
 /* Finds the top of the calling thread's stack, when the thread takes over a walker. */
