@@ -21,6 +21,7 @@ typedef struct {
     int contents, page_map;
     LsReadFunc fallback;
     gpointer fallback_data;
+    GArray *mappings; /* once they are listed, unless the process is running */
 } LiveImage;
 
 static gsize read_memory(const LsImage *image, guint64 address, gpointer buffer, gsize size)
@@ -100,9 +101,9 @@ static void parse_detail(const char *line, LsMapping *mapping)
     mapping->minds_forks = strstr(line, " u") || (strstr(line, " ht") && !mapping->shared);
 }
 
-static GArray *list_mappings(const LsImage *image)
+static GArray *read_mappings(const LsImage *image, const char *file)
 {
-    g_autofree char *text = ls_read_proc_file(image->pid, ((const LiveImage *)image)->tid, "smaps");
+    g_autofree char *text = ls_read_proc_file(image->pid, ((const LiveImage *)image)->tid, file);
     if (!text || !*text)
         return NULL;
     GArray *mappings = ls_mapping_array_new();
@@ -111,13 +112,28 @@ static GArray *list_mappings(const LsImage *image)
         if (!g_ascii_isupper(line[0])) {
             LsMapping mapping = parse_heading(line);
             /* [vsyscall] is the kernel's, and has no entry in pagemap. */
-            mapping.is_device = mapping.range.start > G_MAXINT64;
+            mapping.is_device = mapping.range.start > G_MAXINT64 || g_str_has_prefix(mapping.name, "[vvar");
             g_array_append_val(mappings, mapping);
         } else if (mappings->len) {
             parse_detail(line, &g_array_index(mappings, LsMapping, mappings->len - 1));
         }
     }
     return mappings;
+}
+
+GArray *ls_live_image_outline_mappings(const LsImage *image)
+{
+    return read_mappings(image, "maps");
+}
+
+/* The kernel goes through all pages for the details, so a process that stands still is asked only once. */
+static GArray *list_mappings(const LsImage *image)
+{
+    LiveImage *live = (LiveImage *)image;
+    if (!image->threads)
+        return read_mappings(image, "smaps");
+    live->mappings = live->mappings ?: read_mappings(image, "smaps");
+    return live->mappings ? g_array_ref(live->mappings) : NULL;
 }
 
 static GArray *list_kernel_pointers(const LsImage *image, const GArray *mappings, guint *n_unseen)
@@ -145,7 +161,11 @@ static gboolean may_have_children(const LsImage *image)
 
 static gboolean is_gone(const LsImage *image)
 {
-    return !ls_find_live_thread(image->pid);
+    /* Only a thread that still has its memory gets as far as the address. */
+    char byte;
+    gssize got = process_vm_readv(((const LiveImage *)image)->tid, &(struct iovec){&byte, 1}, 1,
+                                  &(struct iovec){NULL, 1}, 1, 0);
+    return got < 0 && errno != EFAULT && !ls_find_live_thread(image->pid);
 }
 
 static void free_image(LsImage *image)
@@ -156,6 +176,7 @@ static void free_image(LsImage *image)
     if (live->page_map >= 0)
         close(live->page_map);
     g_clear_pointer(&image->threads, g_array_unref);
+    g_clear_pointer(&live->mappings, g_array_unref);
     g_free(live);
 }
 

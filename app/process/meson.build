@@ -20,6 +20,7 @@ app_sources += files(
   'module-files.c',
   'proc-files.c',
   'shared-memory.c',
+  'small-image.c',
   'stepper.c',
   'supervisor.c',
   'tracer.c',

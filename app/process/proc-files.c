@@ -1,21 +1,39 @@
 #include "process/proc-files.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* In a stat file, counted from 1. */
-enum { PARENT_FIELD = 4, THREADS_FIELD = 20, ADDRESS_SPACE_FIELD = 23 };
+enum { PARENT_FIELD = 4, ADDRESS_SPACE_FIELD = 23 };
 
 char *ls_proc_path(int pid, int tid, const char *name)
 {
     return g_strdup_printf("/proc/%d/task/%d/%s", pid, tid, name);
 }
 
+/* For a file of unknown size, g_file_get_contents() takes over twice the system calls. */
+static char *read_file(const char *path, gsize *length)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    char part[4096];
+    gssize got;
+    while ((got = TEMP_FAILURE_RETRY(read(file, part, sizeof part))) > 0)
+        g_string_append_len(text, part, got);
+    close(file);
+    *length = got < 0 ? 0 : text->len;
+    return got < 0 ? NULL : g_string_free(g_steal_pointer(&text), FALSE);
+}
+
 char *ls_read_proc_file(int pid, int tid, const char *name)
 {
     g_autofree char *path = ls_proc_path(pid, tid, name);
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    return read_file(path, &(gsize){0});
 }
 
 /* 0 if the thread is gone. */
@@ -56,7 +74,10 @@ gboolean ls_is_descendant(int pid, int ancestor)
 
 guint ls_count_threads(int pid)
 {
-    return stat_field(pid, pid, THREADS_FIELD);
+    /* The folder has two links, and one more for each thread. */
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    struct stat tasks;
+    return stat(path, &tasks) == 0 ? tasks.st_nlink - 2 : 0;
 }
 
 gboolean ls_thread_is_live(int pid, int tid)
@@ -80,9 +101,9 @@ int ls_find_live_thread(int pid)
 
 char **ls_read_command(int pid, const char *executable)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *text = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
     gsize length = 0;
-    g_file_get_contents(path, &text, &length, NULL);
+    g_autofree char *text = read_file(path, &length);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (gsize at = 0; at < length; at += strlen(text + at) + 1)
         g_strv_builder_add(builder, text + at);

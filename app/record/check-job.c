@@ -4,6 +4,7 @@
 #include "process/frozen-image.h"
 #include "process/live-image.h"
 #include "process/proc-files.h"
+#include "process/small-image.h"
 #include "process/tracer.h"
 #include "scan/resident.h"
 
@@ -108,7 +109,7 @@ static void measure(LsRecording *recording, gpointer data)
         ls_recording_measure(recording);
     else if (ls_measure_areas(job->image, job->scan->areas, job->scan->hints, recording->heap,
                               &recording->resident))
-        ls_recording_list_threads(recording);
+        ls_recording_list_threads(recording, job->is_alone ? 1 : ls_count_threads(job->pid));
 }
 
 static gsize read_as_tracer(guint64 address, gpointer buffer, gsize size, gpointer supervisor)
@@ -136,11 +137,12 @@ static void list_and_scan(LsCheckJob *job, const LsImage *image)
 }
 
 /* A process that is ending gains nothing from a copy. In a child whose inherited blocks are unknown, the scan
- * must see which pages are still shared with the parent. */
+ * must see which pages are still shared with the parent. A helper that was attached has no copier. */
 static LsImage *make_copy(const LsCheckJob *job)
 {
     LsRun *run = job->run;
-    if (ls_trigger_ends_process(job->check->trigger) || job->has_lost_copy || job->hints->forked)
+    if (ls_trigger_ends_process(job->check->trigger) || job->has_lost_copy || job->hints->forked ||
+        job->is_attached)
         return NULL;
     gboolean adopts_orphans = !g_atomic_int_get(&run->has_subreaper) &&
                               ls_is_descendant(job->pid, ls_supervisor_get_pid(run->supervisor));
@@ -227,8 +229,10 @@ static void confirm_waiting(LsRecording *recording, gpointer data)
  * tracer. Returns FALSE unless that gave a whole scan: a tracer can read more, or tell why not. */
 static gboolean read_lone_thread(LsCheckJob *job)
 {
-    if (!ls_trigger_ends_process(job->check->trigger) || job->is_attached || ls_run_has_inquiry(job->run) ||
-        ls_count_threads(job->pid) != 1)
+    if (!ls_trigger_ends_process(job->check->trigger) || job->is_attached || ls_run_has_inquiry(job->run))
+        return FALSE;
+    job->is_alone = job->is_alone || ls_count_threads(job->pid) == 1;
+    if (!job->is_alone)
         return FALSE;
     double start = ls_run_now(job->run);
     g_autoptr(GArray) threads = job->threads = g_array_new(FALSE, FALSE, sizeof(LsStoppedThread));
@@ -236,6 +240,8 @@ static gboolean read_lone_thread(LsCheckJob *job)
                         1);
     ls_reader_call(job->reader, begin_listing, job);
     job->image = job->listing ? ls_live_image_open(job->pid, threads, &job->error) : NULL;
+    if (job->image)
+        job->image = ls_small_image_try(job->image);
     job->threads = NULL;
     list_and_scan(job, job->image);
     job->check->pause_seconds += ls_run_now(job->run) - start;
@@ -268,9 +274,9 @@ gboolean ls_job_read_process(LsCheckJob *job)
         job->classes = ls_classes_read(job->scan, job->copy ?: job->image);
     g_clear_pointer(&job->copy, ls_image_free);
     ls_reader_call(job->reader, measure, job);
-    close_images(job);
     if (ls_trigger_ends_process(job->check->trigger) && !ls_job_answers_late(job))
         ls_stream_answer(job->request, 0);
+    close_images(job);
     job->is_ending |= !job->scan && !ls_find_live_thread(job->pid);
     return job->scan || is_wanted(job);
 }

@@ -17,6 +17,7 @@ typedef struct {
     gboolean is_ending;    /* the process has announced its end, or has been killed or detached */
     gboolean is_for_child; /* and will not be published */
     gboolean is_attached;
+    gboolean is_alone; /* the thread that asks is known to be the only one */
     LsLayout layout;
     const LsFork *origin; /* or NULL */
     LsWaking waking;

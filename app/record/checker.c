@@ -313,6 +313,7 @@ LsCheck *ls_checker_check(LsChecker *checker, LsReader *reader, LsTrigger trigge
     g_clear_pointer(&checker->last_scan, ls_scan_free);
     LsCheckJob job = {checker, checker->run, checker->pid, reader, request, ls_check_new()};
     job.check->trigger = trigger;
+    job.is_alone = (flags & LS_CHECK_IS_ALONE) != 0;
     g_atomic_int_set(&run->check_progress, 0);
     g_atomic_int_inc(&run->checks_running);
     if (!run_check(&job, flags))

@@ -11,6 +11,7 @@ typedef enum {
     LS_CHECK_MARK = 1 << 1,
     LS_CHECK_KEEP_GRAPH = 1 << 2, /* for ls_checker_find_holders() */
     LS_CHECK_HAS_LOCK = 1 << 3,   /* from ls_checker_try_lock() */
+    LS_CHECK_IS_ALONE = 1 << 4,   /* the thread that asks is known to be the only one */
 } LsCheckFlags;
 
 typedef struct LsChecker LsChecker;

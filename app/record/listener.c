@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
-#include <gio/gunixfdmessage.h>
 #include <gio/gunixsocketaddress.h>
+#include <glib-unix.h>
 #include <glib/gi18n.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
@@ -92,9 +92,6 @@ void ls_listener_free(LsListener *listener)
     for (guint i = 0; i < LS_MOST_MISSED; i++)
         withdraw_offer(&listener->offered[i]);
     g_hash_table_unref(listener->sources);
-    /* The source that is being dispatched may hold a reference. */
-    if (listener->abstract)
-        g_socket_close(listener->abstract, NULL);
     if (listener->in_folder)
         unlink(listener->name);
     g_clear_object(&listener->abstract);
@@ -150,54 +147,83 @@ const char *ls_listener_get_name(const LsListener *listener)
     return listener->name;
 }
 
-static void watch(LsListener *listener, GSocket *socket, GSocketSourceFunc on_input)
+static void watch(LsListener *listener, int socket, GUnixFDSourceFunc on_input, gpointer data,
+                  GDestroyNotify free_data)
 {
-    GSource *source = g_socket_create_source(socket, G_IO_IN, NULL);
-    g_source_set_callback(source, G_SOURCE_FUNC(on_input), listener, NULL);
+    GSource *source = g_unix_fd_source_new(socket, G_IO_IN);
+    g_source_set_callback(source, G_SOURCE_FUNC(on_input), data, free_data);
     g_source_attach(source, listener->context);
     g_hash_table_add(listener->sources, source);
 }
 
-static int peer_of(GSocket *socket)
+/* Not a GSocket, which takes a dozen more system calls while the program waits. */
+typedef struct {
+    LsListener *listener;
+    int socket, pid;
+} Connection;
+
+static void answer(const Connection *connection, const LsGreeting *greeting)
 {
-    g_autoptr(GCredentials) peer = g_socket_get_credentials(socket, NULL);
-    return peer ? g_credentials_get_unix_pid(peer, NULL) : -1;
+    const LsListener *listener = connection->listener;
+    int files[LS_ANSWER_FILES] = {-1, listener->missed_file};
+    char yes = (char)listener->greet(connection->pid, greeting, &files[0], listener->data);
+    gsize size = greeting->kind == LS_GREETING_STARTED ? sizeof files : sizeof *files;
+    union {
+        struct cmsghdr heading;
+        char bytes[CMSG_SPACE(sizeof files)];
+    } enclosure = {.bytes = {0}};
+    enclosure.heading = (struct cmsghdr){CMSG_LEN(size), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(enclosure.bytes + CMSG_LEN(0), files, size);
+    struct msghdr message = {.msg_iov = &(struct iovec){&yes, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &enclosure,
+                             .msg_controllen = files[0] < 0 ? 0 : CMSG_SPACE(size)};
+    sendmsg(connection->socket, &message, MSG_NOSIGNAL);
+    withdraw_offer(&files[0]);
 }
 
-static void answer(const LsListener *listener, GSocket *socket, const LsGreeting *greeting)
+/* Returns FALSE if the greeting is yet to come. */
+static gboolean take_greeting(const Connection *connection)
 {
-    int file = -1;
-    char yes = (char)listener->greet(peer_of(socket), greeting, &file, listener->data);
-    g_autoptr(GSocketControlMessage) enclosure = NULL;
-    if (file >= 0) {
-        g_autoptr(GUnixFDList) files = g_unix_fd_list_new_from_array(&file, 1);
-        if (greeting->kind == LS_GREETING_STARTED)
-            g_unix_fd_list_append(files, listener->missed_file, NULL);
-        enclosure = g_unix_fd_message_new_with_fd_list(files);
-    }
-    g_socket_send_message(socket, NULL, &(GOutputVector){&yes, 1}, 1, &enclosure, enclosure ? 1 : 0, 0, NULL,
-                          NULL);
-}
-
-static gboolean on_greeting(GSocket *socket, GIOCondition condition, gpointer data)
-{
-    LsListener *listener = data;
     LsGreeting greeting = {0};
     /* The text's last two bytes stay zero, so both of its strings end. */
-    gssize size =
-        g_socket_receive_with_blocking(socket, (char *)&greeting, sizeof greeting - 2, FALSE, NULL, NULL);
+    gssize size = recv(connection->socket, &greeting, sizeof greeting - 2, 0);
+    if (size < 0)
+        return errno != EAGAIN;
     if (size >= (gssize)offsetof(LsGreeting, text) && greeting.version == LS_PROTOCOL_VERSION)
-        answer(listener, socket, &greeting);
-    g_hash_table_remove(listener->sources, g_main_current_source());
+        answer(connection, &greeting);
+    return TRUE;
+}
+
+static gboolean on_greeting(int socket, GIOCondition condition, gpointer data)
+{
+    const Connection *connection = data;
+    if (!take_greeting(connection))
+        return G_SOURCE_CONTINUE;
+    g_hash_table_remove(connection->listener->sources, g_main_current_source());
     return G_SOURCE_REMOVE;
 }
 
-static gboolean on_connection(GSocket *socket, GIOCondition condition, gpointer data)
+static void free_connection(gpointer connection)
+{
+    close(((Connection *)connection)->socket);
+    g_free(connection);
+}
+
+static gboolean on_connection(int socket, GIOCondition condition, gpointer data)
 {
     LsListener *listener = data;
-    g_autoptr(GSocket) connection = g_socket_accept(socket, NULL, NULL);
-    if (connection && listener->admit(peer_of(connection), listener->data))
-        watch(listener, connection, on_greeting);
+    Connection connection = {listener, accept4(socket, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)};
+    if (connection.socket < 0)
+        return G_SOURCE_CONTINUE;
+    struct ucred peer = {.pid = -1};
+    getsockopt(connection.socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    connection.pid = peer.pid;
+    if (listener->admit(peer.pid, listener->data) && !take_greeting(&connection))
+        watch(listener, connection.socket, on_greeting, g_memdup2(&connection, sizeof connection),
+              free_connection);
+    else
+        close(connection.socket);
     return G_SOURCE_CONTINUE;
 }
 
@@ -208,7 +234,7 @@ void ls_listener_serve(LsListener *listener, GMainContext *context, LsAdmitFunc 
     listener->admit = admit;
     listener->greet = greet;
     listener->data = data;
-    watch(listener, listener->abstract, on_connection);
+    watch(listener, g_socket_get_fd(listener->abstract), on_connection, listener, NULL);
     if (listener->in_folder)
-        watch(listener, listener->in_folder, on_connection);
+        watch(listener, g_socket_get_fd(listener->in_folder), on_connection, listener, NULL);
 }

@@ -46,9 +46,9 @@ static void refresh_thread_names(int pid, GArray *threads)
     }
 }
 
-void ls_recording_list_threads(LsRecording *recording)
+void ls_recording_list_threads(LsRecording *recording, guint n_live)
 {
-    recording->threads_live = ls_count_threads(recording->facts->target.pid);
+    recording->threads_live = n_live;
     refresh_thread_names(recording->facts->target.pid, recording->facts->threads);
 }
 
@@ -64,7 +64,7 @@ void ls_recording_measure(LsRecording *recording)
         for (guint i = 0; i < stale->len; i++)
             g_hash_table_remove(facts->target.thread_pointers,
                                 GSIZE_TO_POINTER(g_array_index(stale, guint64, i)));
-        ls_recording_list_threads(recording);
+        ls_recording_list_threads(recording, ls_count_threads(pid));
     }
     double end = ls_run_now(recording->run);
     int spacing =

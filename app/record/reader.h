@@ -20,7 +20,7 @@ typedef struct {
 
 /* Measures the resident memory, and counts the threads. */
 void ls_recording_measure(LsRecording *recording);
-void ls_recording_list_threads(LsRecording *recording); /* a part of that */
+void ls_recording_list_threads(LsRecording *recording, guint n_live); /* a part of that */
 
 void ls_recording_add_point(LsRecording *recording);
 

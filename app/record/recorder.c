@@ -463,7 +463,7 @@ static void try_last_check_at_once(LsRecorder *recorder, LsRecording *recording)
         !ls_checker_try_lock(recorder->checker))
         return;
     g_autofree LsRequest *request = g_queue_pop_head(requests);
-    answer_request(recorder, request, LS_CHECK_HAS_LOCK);
+    answer_request(recorder, request, LS_CHECK_HAS_LOCK | LS_CHECK_IS_ALONE);
     ls_checker_unlock(recorder->checker);
 }
 
@@ -573,9 +573,11 @@ static void finish(LsRecorder *recorder, const LsRecording *recording)
     g_cond_broadcast(&recorder->changed);
 }
 
-static gpointer record(gpointer data)
+static void record(gpointer data, gpointer unused)
 {
     g_autoptr(LsRecorder) recorder = data;
+    /* Waits until whoever started it has let go of the lock. */
+    get_phase(recorder);
     g_atomic_int_inc(&recorder->run->n_recording);
     LsRecording *recording = read_until_ending(recorder);
     g_atomic_int_add(&recorder->run->n_recording, -1);
@@ -593,7 +595,12 @@ static gpointer record(gpointer data)
         recorder->status.bystander &= ls_stream_get_header(recording->stream)->trouble == LS_TROUBLE_SECCOMP;
     }
     finish(recorder, recording);
-    return NULL;
+}
+
+/* A new thread, with its stack and its caches of memory, would cost a short process a twentieth more. */
+static gpointer new_pool(gpointer unused)
+{
+    return g_thread_pool_new(record, NULL, -1, FALSE, NULL);
 }
 
 gboolean ls_recorder_start_with(LsRecorder *recorder, LsStream *stream)
@@ -607,7 +614,10 @@ gboolean ls_recorder_start_with(LsRecorder *recorder, LsStream *stream)
     recorder->reader = ls_reader_new(recorder->run, stream, recorder->parent ? claim_fork : NULL, recorder);
     recorder->follower = ls_follower_new(recorder->run, recorder->reader, recorder->status.pid);
     recorder->phase = RECORDING;
-    g_thread_unref(g_thread_new("recorder", record, ls_recorder_ref(recorder)));
+    static GOnce pool = G_ONCE_INIT;
+    g_autoptr(GError) error = NULL;
+    if (!g_thread_pool_push(g_once(&pool, new_pool, NULL), ls_recorder_ref(recorder), &error))
+        g_error("%s", error->message);
     return TRUE;
 }
 

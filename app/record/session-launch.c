@@ -5,11 +5,20 @@
 
 #include <glib-unix.h>
 #include <glib/gi18n.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+
+/* The id of one that has ended may be a stranger's by now. */
+static gboolean is_admitted(const LsSession *session, int pid)
+{
+    const LsLiveProcess *process = ls_session_find_live(session, pid);
+    return process && syscall(SYS_pidfd_send_signal, process->pidfd, 0, NULL, 0) == 0;
+}
 
 static gboolean is_descendant(int pid, gpointer session)
 {
-    return ls_is_descendant(pid, ls_supervisor_get_pid(((LsSession *)session)->run.supervisor));
+    return is_admitted(session, pid) || is_admitted(session, ls_parent_pid(pid)) ||
+           ls_is_descendant(pid, ls_supervisor_get_pid(((LsSession *)session)->run.supervisor));
 }
 
 static gboolean on_news(int socket, GIOCondition condition, gpointer data)

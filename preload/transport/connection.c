@@ -51,10 +51,10 @@ bool ls_connection_should_preload(LsGreetingKind kind, const char *file, const c
     return answer == LS_ANSWER_YES;
 }
 
-static LsHeader *map_header(LsGreetingKind kind)
+static LsHeader *map_header(LsGreetingKind kind, void (*meanwhile)(void))
 {
     LsHeader *header;
-    LsAnswer answer = ls_greet_for_header(kind, process_id, &header);
+    LsAnswer answer = ls_greet_for_header(kind, process_id, meanwhile, &header);
     is_cut_off = answer == LS_ANSWER_UNREACHABLE;
     if (is_cut_off)
         ls_greeting_note_missed(LS_GREETING_FORKED, process_id, "", "");
@@ -68,14 +68,14 @@ static bool wipe_on_fork(void)
     return ls_syscall(SYS_madvise, &ls_connection, sizeof ls_connection, MADV_WIPEONFORK) == 0;
 }
 
-static LsHeader *greet(void)
+static LsHeader *greet(void (*meanwhile)(void))
 {
     if (n_attachments == 0) {
         ls_greeting_prepare();
         was_inert = !wipe_on_fork();
     }
     LsHeader *header =
-        was_inert ? NULL : map_header(n_attachments ? LS_GREETING_FORKED : LS_GREETING_STARTED);
+        was_inert ? NULL : map_header(n_attachments ? LS_GREETING_FORKED : LS_GREETING_STARTED, meanwhile);
     if (last_header)
         ls_cover(last_header, LS_PAGE_SIZE);
     return last_header = header;
@@ -122,11 +122,11 @@ static LsHeader *take_offer(void)
     return (LsHeader *)address;
 }
 
-void ls_connection_attach(LsLayout (*describe_layout)(void))
+void ls_connection_attach(LsLayout (*describe_layout)(void), void (*meanwhile)(void))
 {
     if (n_attachments == 0 && !environ)
         return;
-    LsHeader *header = ls_is_attached ? take_offer() : greet();
+    LsHeader *header = ls_is_attached ? take_offer() : greet(meanwhile);
     ls_connection.number = ++n_attachments;
     if (!header) {
         ls_connection_give_up(LS_TROUBLE_NONE);

@@ -42,8 +42,9 @@ extern LsConnection ls_connection;
 /* Of the fork that the thread is making, or 0. The child finds it here when it attaches. */
 extern LS_THREAD_LOCAL uint32_t ls_fork_number;
 
-/* Leaves the state at LS_UNATTACHED only if it is too early in start-up to know. */
-void ls_connection_attach(LsLayout (*describe_layout)(void));
+/* Leaves the state at LS_UNATTACHED only if it is too early in start-up to know. `meanwhile` is as for
+ * ls_greet_for_header(). */
+void ls_connection_attach(LsLayout (*describe_layout)(void), void (*meanwhile)(void));
 
 /* For a helper that was attached, while no thread is in it: the next ls_connection_attach() maps this memory
  * file, and greets nobody. `on_end` is called once that recording is over. */

@@ -124,7 +124,7 @@ static struct iovec text_part(const char *text)
 
 /* `files`, if not NULL, gets the descriptors that came with the answer. */
 static LsAnswer greet(LsGreetingKind kind, uint32_t sender, const char *first_text, const char *second_text,
-                      int files[LS_ANSWER_FILES])
+                      void (*meanwhile)(void), int files[LS_ANSWER_FILES])
 {
     bool is_permitted =
         ls_seccomp_permits(kind == LS_GREETING_FORKED ? LS_NEEDS_GREETING : LS_NEEDS_START_UP);
@@ -138,6 +138,8 @@ static LsAnswer greet(LsGreetingKind kind, uint32_t sender, const char *first_te
     struct iovec parts[] = {
         {start, sizeof start}, text_part(first_text), {(void *)"", 1}, text_part(second_text)};
     ls_syscall(SYS_sendmsg, socket, &((struct msghdr){.msg_iov = parts, .msg_iovlen = 4}), MSG_NOSIGNAL);
+    if (meanwhile)
+        meanwhile();
 
     char yes = 0;
     alignas(struct cmsghdr) char control[CMSG_SPACE(LS_ANSWER_FILES * sizeof(int))] = {0};
@@ -225,10 +227,10 @@ static LsAnswer greet_through_list(uint32_t sender, int *file)
     return apps_file < 0 ? LS_ANSWER_NO : LS_ANSWER_YES;
 }
 
-LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, LsHeader **header)
+LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, void (*meanwhile)(void), LsHeader **header)
 {
     int files[LS_ANSWER_FILES] = {-1, -1};
-    LsAnswer answer = greet(kind, sender, "", "", files);
+    LsAnswer answer = greet(kind, sender, "", "", meanwhile, files);
     if (answer == LS_ANSWER_UNREACHABLE && missed && ls_seccomp_permits(LS_NEEDS_RECORDING))
         answer = greet_through_list(sender, &files[0]);
     *header = map_shared(files[0], LS_PAGE_SIZE);
@@ -242,7 +244,7 @@ LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, LsHeader **he
 
 LsAnswer ls_greet_for_program(LsGreetingKind kind, const char *file, const char *search_path)
 {
-    return greet(kind, 0, file, search_path, NULL);
+    return greet(kind, 0, file, search_path, NULL, NULL);
 }
 
 /* As execvp does, for the app cannot see this process's files. Gives the bare name if that fails. */

@@ -20,8 +20,9 @@ bool ls_greeting_names_our_app(const char *value);
 /* Adds the program's seccomp filters to that entry. */
 void ls_greeting_hand_on_filters(void);
 
-/* `sender` is as in LsGreeting. */
-LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, LsHeader **header);
+/* `sender` is as in LsGreeting. `meanwhile`, unless it is NULL, may be called while the app is at work. */
+LsAnswer ls_greet_for_header(LsGreetingKind kind, uint32_t sender, void (*meanwhile)(void),
+                             LsHeader **header);
 LsAnswer ls_greet_for_program(LsGreetingKind kind, const char *file, const char *search_path);
 
 /* Tells the app of a process or program that goes unrecorded. It takes no system call that could fail. */

@@ -195,10 +195,10 @@ static LsLayout describe_layout(void)
     return layout;
 }
 
-static void attach(void)
+static void attach_while(void (*meanwhile)(void))
 {
     is_in_helper = true;
-    ls_connection_attach(describe_layout);
+    ls_connection_attach(describe_layout, meanwhile);
     if (ls_connection.state == LS_RECORDING)
         LS_TELL_PROFILE(attach);
     ls_counters_introduce();
@@ -209,6 +209,26 @@ static void attach(void)
     /* A child inherits the handlers. */
     if (ls_connection.number == 1)
         ls_signal_hooks_prepare();
+}
+
+static void attach(void)
+{
+    attach_while(NULL);
+}
+
+/* Loading libunwind takes about as long as the app's answer. */
+static void attach_and_load(void)
+{
+    int saved_errno = errno;
+    attach_while(ls_decoder_prepare);
+    errno = saved_errno;
+}
+
+/* The loader allocates, which only glibc's allocator may serve before the recording has begun. */
+static bool may_load_unrecorded(void)
+{
+    return !ls_profile.pads_blocks && ls_real.is_glibc &&
+           ls_module_find_provider(_r_debug.r_map, NULL, "malloc") == ls_real.helper.map;
 }
 
 /* This cannot wait for our constructor: other libraries' constructors run first, and they allocate. */
@@ -239,10 +259,11 @@ LsThread *ls_thread_enter_slowly(uintptr_t pc, uintptr_t sp, LsEntry entry)
     if ((is_in_helper && !(allocator_maps && ls_connection.state == LS_RECORDING)) ||
         ls_connection.state == LS_INERT)
         return NULL;
+    bool may_load = !ls_decoder_is_loaded() && entry == LS_ENTER_TO_ALLOCATE &&
+                    !ls_range_contains(ls_real.loader.range, pc) && !ls_real_is_other_allocator(pc);
     if (ls_connection.state == LS_UNATTACHED)
-        without_signals(attach);
-    if (ls_connection.state == LS_RECORDING && !ls_decoder_is_loaded() && entry == LS_ENTER_TO_ALLOCATE &&
-        !ls_range_contains(ls_real.loader.range, pc) && !ls_real_is_other_allocator(pc))
+        without_signals(may_load && may_load_unrecorded() ? attach_and_load : attach);
+    if (ls_connection.state == LS_RECORDING && may_load)
         without_signals(finish_start_up);
     if (ls_connection.state != LS_RECORDING)
         return NULL;

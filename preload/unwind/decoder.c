@@ -14,6 +14,7 @@ static struct {
     __typeof__(&unw_get_reg) get_reg;
     int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
     unw_addr_space_t space;
+    bool is_loaded;
 } library;
 
 static LsLock lock;
@@ -162,24 +163,30 @@ static void create_address_space(void *handle)
     library.space = space;
 }
 
-bool ls_decoder_load(void)
+void ls_decoder_prepare(void)
 {
     /* Not linked, and not global: its _Unwind_ functions would replace libgcc's in the program. */
     void *handle = dlopen(LS_UNWIND_LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!handle)
-        return false;
+        return;
     library.init_remote = dlsym(handle, LS_UNWIND_PREFIX "init_remote");
     library.step = dlsym(handle, LS_UNWIND_PREFIX "step");
     library.get_reg = dlsym(handle, LS_UNWIND_PREFIX "get_reg");
     library.search_table = dlsym(handle, LS_UNWIND_PREFIX "dwarf_search_unwind_table");
     if (library.search_table)
         create_address_space(handle);
-    return ls_decoder_is_loaded();
+}
+
+bool ls_decoder_load(void)
+{
+    if (!library.space)
+        ls_decoder_prepare();
+    return library.is_loaded = library.space;
 }
 
 bool ls_decoder_is_loaded(void)
 {
-    return library.space;
+    return library.is_loaded;
 }
 
 LsRange ls_decoder_holder(void)

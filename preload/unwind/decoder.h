@@ -38,6 +38,9 @@ LS_INLINE uintptr_t ls_rule_bytes_above(LsRule rule)
     return LS_HAS_LINK_REGISTER ? rule.words_above * sizeof(uintptr_t) : 0;
 }
 
+/* Does most of the loading ahead of time. Allocates. */
+void ls_decoder_prepare(void);
+
 /* Allocates. Returns false if libunwind is not installed. */
 bool ls_decoder_load(void);
 bool ls_decoder_is_loaded(void);

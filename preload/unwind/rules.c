@@ -153,9 +153,10 @@ static uint64_t find_place(size_t module, uintptr_t pc)
 /* The first rules of a run lie close together, so that a short process need not map the whole table. */
 static LsSharedRule *find_shared(uint64_t place, LsRule *rule)
 {
-    LsSharedRule *entries[] = {&ls_shared_rules[place % LS_N_FIRST_SHARED_RULES],
-                               &ls_shared_rules[place / LS_N_FIRST_SHARED_RULES % LS_N_FIRST_SHARED_RULES],
-                               &ls_shared_rules[LS_N_FIRST_SHARED_RULES + (place >> (64 - LS_SHARED_RULE_BITS))]};
+    LsSharedRule *entries[] = {
+        &ls_shared_rules[place % LS_N_FIRST_SHARED_RULES],
+        &ls_shared_rules[place / LS_N_FIRST_SHARED_RULES % LS_N_FIRST_SHARED_RULES],
+        &ls_shared_rules[LS_N_FIRST_SHARED_RULES + (place >> (64 - LS_SHARED_RULE_BITS))]};
     for (size_t i = 0;; i++) {
         uint64_t bits = atomic_load_explicit(&entries[i]->rule, memory_order_relaxed);
         bool agrees = atomic_load_explicit(&entries[i]->check, memory_order_relaxed) == mix(place, bits);

@@ -78,7 +78,8 @@ void ls_stack_ids_send(LsThread *thread, LsKnownFrame *first, const LsKnownFrame
         frame->id = thread->ids.next_id++;
         LsStackIdEntry entry = {frame->at.pc, frame->id, frame[-1].id, frame->hash};
         /* An assignment would store single bit fields, and stall on loading them again. */
-        memcpy(ls_stack_ids_probe(&thread->ids, frame->hash, frame[-1].id, frame->at.pc), &entry, sizeof entry);
+        memcpy(ls_stack_ids_probe(&thread->ids, frame->hash, frame[-1].id, frame->at.pc), &entry,
+               sizeof entry);
         ls_ring_put(thread, frame->at.pc);
     }
     ls_ring_publish(thread);
