@@ -57,6 +57,18 @@ static void test_direct_read(void)
     g_assert_true(cli_boolean(run->process, "checks.1.from_copy"));
 }
 
+static void test_stuck_copy(void)
+{
+    g_autoptr(CliRun) run = cli_run(NULL, ARGS(PROGRAM("direct-read"), "hidden"));
+    if (strstr(run->out, "unmountable")) {
+        g_test_skip("This user may not mount a FUSE file system.");
+        return;
+    }
+    cli_assert_status(run, 23);
+    assert_lost_only(run->process, LOST_BYTES);
+    g_assert_false(has_used_copy(run->process));
+}
+
 static int find_copy(int supervisor)
 {
     g_autofree char *children = ls_read_proc_file(supervisor, supervisor, "children");
@@ -111,6 +123,7 @@ int main(int argc, char **argv)
              test_copied);
     add_each("/copies/in-place/", ARGS("filtered", "subreaper"), test_in_place);
     g_test_add_func("/copies/in-place/direct-read", test_direct_read);
+    g_test_add_func("/copies/in-place/stuck-copy", test_stuck_copy);
     g_test_add_func("/copies/in-container", test_in_container);
     add_each("/copies/ends-with/", ARGS("app", "supervisor", "paused-app"), test_outlives_nothing);
     g_test_add_func("/copies/killed", test_killed_copy);

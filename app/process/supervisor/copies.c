@@ -20,6 +20,10 @@
 
 enum {
     MOST_COPIES = 16,
+    POLL_MS = 20,
+    /* Closing or unmapping a file can wait for a server that does not answer, while the program stands still.
+     */
+    COPY_PATIENCE_MS = 2000,
     SYSCALL_STOP = SIGTRAP | 0x80,
     /* No signal tells of such a child's end. It never holds a descriptor of its own. */
     QUIET_CHILD = CLONE_FILES | CLONE_PTRACE,
@@ -28,7 +32,14 @@ enum {
 static pid_t copies[MOST_COPIES];
 static size_t n_copies;
 
-/* Returns the status of the thread's next stop, or 0 if it ends, which is left for waitpid to report. */
+/* The copy that is being put to sleep. */
+static struct {
+    pid_t pid;
+    int polls_left;
+} newest;
+
+/* Returns the status of the thread's next stop; or 0 if it ends, which is left for waitpid to report, or if
+ * it is a copy that has run out of time. */
 static int await_stop(pid_t pid, pid_t tid)
 {
     sigset_t children;
@@ -40,8 +51,8 @@ static int await_stop(pid_t pid, pid_t tid)
             return 0;
         if (stop.si_pid)
             return stop.si_status;
-        if (sigtimedwait(&children, NULL, &(struct timespec){.tv_nsec = 20000000}) < 0 &&
-            ls_thread_has_ended(pid, tid))
+        if (sigtimedwait(&children, NULL, &(struct timespec){.tv_nsec = POLL_MS * 1000000L}) < 0 &&
+            (ls_thread_has_ended(pid, tid) || (tid == newest.pid && --newest.polls_left <= 0)))
             return 0;
     }
 }
@@ -201,11 +212,21 @@ LsCopyResult ls_copies_make(const LsOrder *order, pid_t tid)
     ptrace(PTRACE_INTERRUPT, tid, 0, 0);
     ls_tracee_give_back(tid);
     ptrace(PTRACE_CONT, tid, 0, 0);
-    if (copy && put_to_sleep(order, copy))
-        return (LsCopyResult){copies[n_copies++] = copy, true};
-    if (copy)
+    if (!copy)
+        return (LsCopyResult){0, true};
+    newest.pid = copy;
+    newest.polls_left = COPY_PATIENCE_MS / POLL_MS;
+    bool is_asleep = put_to_sleep(order, copy);
+    newest.pid = 0;
+    if (!is_asleep && newest.polls_left > 0) {
         destroy(copy);
-    return (LsCopyResult){0, true};
+        return (LsCopyResult){0, true};
+    }
+    /* One that is stuck may not even end at once. */
+    if (!is_asleep)
+        kill(copy, SIGKILL);
+    copies[n_copies++] = copy;
+    return (LsCopyResult){is_asleep ? copy : 0, true};
 }
 
 void ls_copies_notice_end(pid_t pid)

@@ -1,9 +1,12 @@
 /* A large program is checked while a thread waits in a read that goes straight into its pages, and again
- * once the file is closed. The main thread is its FUSE server, and the mount is in no folder. */
+ * once the file is closed. The main thread is its FUSE server, and the mount is in no folder.
+ *
+ * With "hidden", the file is only in the descriptors of the thread that is copied, so the copy hangs. */
 #include "common.h"
 
 #include <linux/fuse.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/mount.h>
 #include <sys/uio.h>
 
@@ -52,7 +55,51 @@ static void reply(uint64_t request, void *answer, size_t size)
     assert(writev(device, (struct iovec[]){{&header, sizeof header}, {answer, size}}, 2) > 0);
 }
 
-int main(void)
+static int signals[2];
+
+static int is_main_masked(void)
+{
+    char status[4096] = "";
+    int descriptor = open("/proc/self/status", O_RDONLY);
+    assert(read(descriptor, status, sizeof status - 1) > 0 && close(descriptor) == 0);
+    return strstr(status, "SigBlk:\tf") && strstr(status, "(sleeping)");
+}
+
+static void *check_with_own_files(void *mount)
+{
+    char path[40];
+    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", *(int *)mount);
+    assert(unshare(CLONE_FILES) == 0);
+    int own = open(path, O_RDONLY);
+    while (!is_main_masked())
+        usleep(1000);
+    assert(own >= 0 && leakscope_check_now() == 0 && write(signals[1], "", 1) == 1);
+    close(own);
+    return NULL;
+}
+
+static void hang_copy(int mount)
+{
+    assert(pipe(signals) == 0);
+    pthread_t checker = start_thread(check_with_own_files, &mount);
+    reply(await_request(FUSE_OPEN), &(struct fuse_open_out){0}, sizeof(struct fuse_open_out));
+    /* In such a call, this thread cannot make the copy. */
+    sigset_t all;
+    sigfillset(&all);
+    assert(ppoll(&(struct pollfd){signals[0], POLLIN}, 1, NULL, &all) == 1);
+    /* The copy's and the checker's. */
+    for (int n_flushes = 0; n_flushes < 2;) {
+        static struct fuse_in_header request[FUSE_MIN_READ_BUFFER];
+        assert(read(device, request, sizeof request) > 0);
+        if (request->opcode == FUSE_FLUSH) {
+            reply(request->unique, NULL, 0);
+            n_flushes++;
+        }
+    }
+    end_thread(checker);
+}
+
+int main(int argc, char **argv)
 {
     device = open("/dev/fuse", O_RDWR);
     int mount = mount_file();
@@ -63,6 +110,11 @@ int main(void)
     heap = memset(malloc(HEAP_BYTES), 1, HEAP_BYTES);
     struct fuse_init_out version = {FUSE_KERNEL_VERSION, FUSE_KERNEL_MINOR_VERSION};
     reply(await_request(FUSE_INIT), &version, sizeof version);
+    if (argc > 1) {
+        hang_copy(mount);
+        lose(LOST_BYTES);
+        return 0;
+    }
     pthread_t reader = start_thread(read_file, &mount);
     struct fuse_open_out opened = {.open_flags = FOPEN_DIRECT_IO};
     reply(await_request(FUSE_OPEN), &opened, sizeof opened);
