@@ -14,3 +14,10 @@ gpointer ls_large_array_new(gsize length, gsize element_size)
     }
     return array;
 }
+
+void ls_large_array_populate(gpointer array, gsize bytes)
+{
+    guintptr start = (guintptr)array;
+    for (guintptr end = (start + bytes) / HUGE_PAGE * HUGE_PAGE; end >= start + HUGE_PAGE; end -= HUGE_PAGE)
+        madvise((gpointer)(end - HUGE_PAGE), HUGE_PAGE, MADV_POPULATE_WRITE);
+}

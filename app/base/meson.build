@@ -3,6 +3,7 @@ app_sources += files(
   'large-array.c',
   'limits.c',
   'output.c',
+  'parallel.c',
   'paths.c',
   'range-index.c',
   'range-map.c',

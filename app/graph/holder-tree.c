@@ -1,6 +1,7 @@
 #include "graph/holder-tree.h"
 
 #include "base/large-array.h"
+#include "base/parallel.h"
 
 #include <glib/gi18n.h>
 
@@ -192,13 +193,14 @@ static void translate_links(LsHolderTree *tree, guint32 n_blocks)
     }
 }
 
-static void gather_blocks(LsHolderTree *tree, const LsGraph *graph)
+static void gather_blocks(guint32 first, guint32 end, gpointer data)
 {
-    tree->stacks = ls_large_array_new(tree->n_nodes, sizeof(LsStackId));
-    tree->sizes = ls_large_array_new(tree->n_nodes, sizeof(guint64));
-    for (guint32 node = tree->first_block; node < tree->n_nodes; node++) {
+    const LsHolderTree *tree = data;
+    const LsGraph *graph = tree->graph;
+    for (guint32 node = first; node < end; node++) {
         tree->stacks[node] = graph->stacks[tree->blocks[node]];
         tree->sizes[node] = graph->blocks[tree->blocks[node]].size;
+        tree->types[node] = graph->types ? graph->types->numbers[tree->blocks[node]] : 0;
     }
 }
 
@@ -230,7 +232,10 @@ LsHolderTree *ls_holder_tree_new(const LsGraph *graph, const guint8 *verdicts, L
     search_groups(&search, verdicts, LS_VERDICT_SUPPRESSED);
 
     translate_links(tree, graph->n_blocks);
-    gather_blocks(tree, graph);
+    tree->stacks = ls_large_array_new(tree->n_nodes, sizeof *tree->stacks);
+    tree->sizes = ls_large_array_new(tree->n_nodes, sizeof *tree->sizes);
+    tree->types = ls_large_array_new(tree->n_nodes, sizeof *tree->types);
+    ls_parallel_for(tree->first_block, tree->n_nodes, gather_blocks, tree);
     return tree;
 }
 
@@ -243,6 +248,7 @@ void ls_holder_tree_free(LsHolderTree *tree)
     g_free(tree->blocks);
     g_free(tree->stacks);
     g_free(tree->sizes);
+    g_free(tree->types);
     g_free(tree->root_edges);
     g_array_unref(tree->links);
     g_hash_table_unref(tree->cycles);

@@ -23,6 +23,7 @@ typedef struct {
     guint32 *blocks;
     LsStackId *stacks;
     guint64 *sizes;
+    guint16 *types; /* numbers in the graph's table, if it has one */
 
     guint32 *root_edges; /* of a node whose parent is a root: the number of its edge + 1, or 0 */
 

@@ -1,6 +1,7 @@
 #include "graph/holders.h"
 
 #include "base/large-array.h"
+#include "base/parallel.h"
 #include "graph/chains.h"
 #include "graph/marker.h"
 #include "graph/retained.h"
@@ -85,11 +86,24 @@ static int compare_sums(gconstpointer first, gconstpointer second)
     return (a->bytes < b->bytes) - (a->bytes > b->bytes);
 }
 
+typedef struct {
+    const LsHolderTree *tree;
+    GArray *retained;
+} RetainedTask;
+
+static gpointer find_retained(gpointer data)
+{
+    const RetainedTask *task = data;
+    ls_find_retained(task->tree, task->retained);
+    return NULL;
+}
+
 void ls_find_holders(const LsGraph *graph, const guint8 *verdicts, LsNameRootFunc name_root, gpointer data,
                      LsCheck *check)
 {
     g_autoptr(LsHolderTree) tree = ls_holder_tree_new(graph, verdicts, name_root, data);
-    ls_find_retained(tree, check->retained);
+    RetainedTask task = {tree, check->retained};
+    GThread *retaining = ls_parallel_start(tree->n_nodes, find_retained, &task);
 
     g_autoptr(GArray) sums = ls_graph_sum_by_stack(graph, verdicts, G_MAXUINT);
     g_array_sort(sums, compare_sums);
@@ -100,6 +114,7 @@ void ls_find_holders(const LsGraph *graph, const guint8 *verdicts, LsNameRootFun
         LsChain chain = ls_chain_maker_make(maker, find_heaviest(&tallies[i]), TRUE);
         g_array_append_val(check->chains, chain);
     }
+    ls_parallel_finish(retaining);
 }
 
 void ls_find_block_holders(const LsGraph *graph, guint32 block, LsNameRootFunc name_root, gpointer data,

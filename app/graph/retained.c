@@ -86,8 +86,8 @@ static void merge(Merger *merger, guint32 *nodes)
         guint32 above = nodes[node] ? nodes[nodes[node]] : tree->first_block + nearest_roots[node];
         nodes[node] = find_group(merger, above, node);
         Group *group = group_at(merger, nodes[node] & ~UNLISTED);
-        if (!(nodes[node] & UNLISTED) && (group->type || !group->own.blocks)) {
-            const char *type = ls_graph_type(tree->graph, tree->blocks[node])->name;
+        if (tree->graph->types && !(nodes[node] & UNLISTED) && (group->type || !group->own.blocks)) {
+            const char *type = g_array_index(tree->graph->types->table, LsBlockType, tree->types[node]).name;
             group->type = !group->own.blocks || type == group->type ? type : NULL;
         }
         ls_amount_add(nodes[node] & UNLISTED ? &group->retained : &group->own,

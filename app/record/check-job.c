@@ -1,6 +1,7 @@
 #include "record/check-job.h"
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "process/frozen-image.h"
 #include "process/live-image.h"
 #include "process/proc-files.h"
@@ -117,14 +118,25 @@ static gsize read_as_tracer(guint64 address, gpointer buffer, gsize size, gpoint
     return ls_tracer_read(supervisor, address, buffer, size);
 }
 
+/* What another core can do for the scan while the blocks are listed. The image keeps its mappings. */
+static gpointer prepare_scan(gpointer data)
+{
+    const LsCheckJob *job = data;
+    G_GNUC_UNUSED g_autoptr(GArray) mappings = job->image ? ls_image_list_mappings(job->image) : NULL;
+    ls_block_listing_populate(job->listing);
+    return NULL;
+}
+
 /* Ends the listing, if there is one, and scans `image` unless that is NULL. */
 static void list_and_scan(LsCheckJob *job, const LsImage *image)
 {
     g_autoptr(LsHints) hints = g_steal_pointer(&job->hints);
     if (!job->listing)
         return;
+    GThread *preparing = ls_parallel_start(job->n_blocks, prepare_scan, job);
     while (!job->is_listed)
         ls_reader_call(job->reader, advance_listing, job);
+    ls_parallel_finish(preparing);
     g_autoptr(LsBlockList) blocks = ls_block_listing_end(g_steal_pointer(&job->listing));
     if (job->request)
         hints->asker = (LsAsker){job->request->thread_pointer, job->request->state,

@@ -164,6 +164,13 @@ gboolean ls_block_listing_advance(LsBlockListing *listing, LsHeap *heap)
     return heap->departed != NULL;
 }
 
+void ls_block_listing_populate(const LsBlockListing *listing)
+{
+    const LsBlockList *list = listing->list;
+    ls_large_array_populate(list->blocks, list->capacity * sizeof *list->blocks);
+    ls_large_array_populate(list->stacks, list->capacity * sizeof *list->stacks);
+}
+
 static int compare_departed(gconstpointer first, gconstpointer second)
 {
     guint64 a = ((const Departed *)first)->block.address, b = ((const Departed *)second)->block.address;

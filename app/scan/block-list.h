@@ -85,6 +85,9 @@ LsBlockListing *ls_block_listing_begin(LsHeap *heap, GError **error);
 gboolean ls_block_listing_advance(LsBlockListing *listing, LsHeap *heap);
 LsBlockList *ls_block_listing_end(LsBlockListing *listing);
 
+/* Most of a listing's time goes into fresh pages, which another thread may fetch with this meanwhile. */
+void ls_block_listing_populate(const LsBlockListing *listing);
+
 /* For other sources of blocks. They are added in the order of their addresses, up to `capacity`. */
 LsBlockList *ls_block_list_new(guint32 capacity);
 void ls_block_list_add(LsBlockList *list, LsGraphBlock block, LsStackId stack, guint32 spare);

@@ -86,20 +86,26 @@ gboolean ls_measure_resident(const LsImage *image, const LsHints *hints, const L
     return ls_measure_areas(image, areas, hints, heap, resident);
 }
 
+/* `areas` has the large blocks marked. `small_bytes` of the allocator's memory are live. */
+static LsResident count_mappings(const LsImage *image, const LsAreas *areas, guint64 small_bytes)
+{
+    LsResident measured = {0};
+    for (guint i = 0; i < areas->mappings->len; i++)
+        count_mapping(image, areas, &g_array_index(areas->mappings, LsMapping, i), &measured);
+    move_bytes(&measured.parts[LS_RESIDENT_ALLOCATOR], &measured.parts[LS_RESIDENT_LIVE_HEAP], small_bytes);
+    return measured;
+}
+
 gboolean ls_measure_areas(const LsImage *image, const LsAreas *surveyed, const LsHints *hints,
                           const LsHeap *heap, LsResident *resident)
 {
     g_autoptr(LsRangeMap) kinds = ls_range_map_copy(surveyed->kinds);
     LsAreas *areas = &(LsAreas){.mappings = surveyed->mappings, .kinds = kinds};
     guint64 small_bytes = heap->totals.live_bytes - classify_large_blocks(heap, areas);
-
-    LsResident measured = {0};
-    for (guint i = 0; i < areas->mappings->len; i++)
-        count_mapping(image, areas, &g_array_index(areas->mappings, LsMapping, i), &measured);
-    guint64 *kept = &measured.parts[LS_RESIDENT_ALLOCATOR];
     /* A forked child's inherited blocks are unknown to us, and must not pass for free memory. */
-    move_bytes(kept, &measured.parts[LS_RESIDENT_LIVE_HEAP], hints->forked ? *kept : small_bytes);
-    move_bytes(kept, &measured.parts[LS_RESIDENT_HELPER], hints->held_bytes);
+    LsResident measured = count_mappings(image, areas, hints->forked ? G_MAXUINT64 : small_bytes);
+    move_bytes(&measured.parts[LS_RESIDENT_ALLOCATOR], &measured.parts[LS_RESIDENT_HELPER],
+               hints->held_bytes);
     if (measured.rss_bytes)
         *resident = measured;
     return measured.rss_bytes != 0;
@@ -114,9 +120,5 @@ LsResident ls_measure_scanned(const LsImage *image, LsAreas *areas, const LsBloc
         else
             small_bytes += block->size;
     }
-    LsResident measured = {0};
-    for (guint i = 0; i < areas->mappings->len; i++)
-        count_mapping(image, areas, &g_array_index(areas->mappings, LsMapping, i), &measured);
-    move_bytes(&measured.parts[LS_RESIDENT_ALLOCATOR], &measured.parts[LS_RESIDENT_LIVE_HEAP], small_bytes);
-    return measured;
+    return count_mappings(image, areas, small_bytes);
 }

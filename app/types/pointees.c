@@ -1,6 +1,9 @@
 #include "types/pointees.h"
 
-enum { WORD = sizeof(guint64), AHEAD = 8, MOST_PREFETCHED = 4 };
+#include "base/large-array.h"
+#include "base/parallel.h"
+
+enum { WORD = sizeof(guint64), AHEAD = 8, EDGES_AHEAD = 32, MOST_PREFETCHED = 4 };
 
 /* What one word of a type points to. */
 typedef struct {
@@ -15,6 +18,7 @@ typedef struct {
     GHashTable *words; /* LsType -> a GArray of Word */
     GArray *pending;   /* guint32: blocks that got a type after the sweep had passed them */
     guint32 swept;
+    guint8 *is_open; /* of each block: it points to one whose type a pointer may decide */
 } Typing;
 
 static GArray *get_words(Typing *typing, const LsType *type)
@@ -71,9 +75,9 @@ static void type_target(Typing *typing, Word *word, LsEdge edge)
 static void follow_members(Typing *typing, guint32 block)
 {
     const LsGraph *graph = typing->graph;
-    const LsBlockType type = *ls_graph_type(graph, block);
-    if (!type.layout || graph->first_edge[block] == graph->first_edge[block + 1])
+    if (!typing->is_open[block] || !ls_graph_type(graph, block)->layout)
         return;
+    const LsBlockType type = *ls_graph_type(graph, block);
     guint64 stride = type.shape == LS_SHAPE_ARRAY ? ls_type_size(type.layout) : 0;
     GArray *words = NULL;
     for (guint32 i = graph->first_edge[block]; i < graph->first_edge[block + 1] && stride % WORD == 0; i++) {
@@ -118,8 +122,10 @@ __attribute__((always_inline)) static inline void prefetch_targets(const LsGraph
     }
 }
 
-__attribute__((always_inline)) static inline void prefetch_pending(const LsGraph *graph, const guint32 *next)
+__attribute__((always_inline)) static inline void prefetch_pending(const Typing *typing, const guint32 *next)
 {
+    const LsGraph *graph = typing->graph;
+    __builtin_prefetch(&typing->is_open[next[3L * AHEAD]]);
     __builtin_prefetch(&graph->first_edge[next[3L * AHEAD]]);
     __builtin_prefetch(&graph->types->numbers[next[3L * AHEAD]]);
     __builtin_prefetch(&graph->edges[graph->first_edge[next[2L * AHEAD]]]);
@@ -127,22 +133,40 @@ __attribute__((always_inline)) static inline void prefetch_pending(const LsGraph
     prefetch_targets(graph, next[AHEAD]);
 }
 
+/* What a pointer decides depends on the order, but which pointers can decide nothing does not. Finding that
+ * out has most of the cache misses. */
+static void find_open_blocks(guint32 first, guint32 end, gpointer data)
+{
+    const Typing *typing = data;
+    const LsGraph *graph = typing->graph;
+    for (guint32 block = first, i = graph->first_edge[first]; block < end; block++) {
+        gboolean is_open = FALSE;
+        for (; i < graph->first_edge[block + 1]; i++) {
+            if (i + EDGES_AHEAD < graph->first_edge[end])
+                __builtin_prefetch(&graph->types->numbers[ls_edge_target(graph->edges[i + EDGES_AHEAD])]);
+            is_open |= ls_graph_type(graph, ls_edge_target(graph->edges[i]))->evidence <= LS_EVIDENCE_POINTER;
+        }
+        typing->is_open[block] = is_open;
+    }
+}
+
 void ls_type_pointees(LsGraph *graph, LsTypeTable *table, LsRootNamer *namer)
 {
     g_autoptr(GHashTable) words = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(guint32));
-    Typing typing = {graph, table, words, pending};
+    g_autofree guint8 *is_open = ls_large_array_new(graph->n_blocks, 1);
+    Typing typing = {graph, table, words, pending, .is_open = is_open};
+    ls_parallel_for(0, graph->n_blocks, find_open_blocks, &typing);
     follow_variables(&typing, namer);
     while (typing.swept < graph->n_blocks) {
         guint32 next = typing.swept + AHEAD;
-        if (next < graph->n_blocks && graph->blocks[next].flags & LS_BLOCK_WALKED &&
-            ls_graph_type(graph, next)->layout)
+        if (next < graph->n_blocks && is_open[next] && ls_graph_type(graph, next)->layout)
             prefetch_targets(graph, next);
         follow_members(&typing, typing.swept++);
     }
     for (guint i = 0; i < pending->len; i++) {
         if (i + 3 * AHEAD < pending->len)
-            prefetch_pending(graph, &g_array_index(pending, guint32, i));
+            prefetch_pending(&typing, &g_array_index(pending, guint32, i));
         follow_members(&typing, g_array_index(pending, guint32, i));
     }
 }
