@@ -7,7 +7,9 @@
 #include <linux/fuse.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/epoll.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 enum { HEAP_BYTES = 20 << 20 };
@@ -57,12 +59,12 @@ static void reply(uint64_t request, void *answer, size_t size)
 
 static int signals[2];
 
-static int is_main_masked(void)
+static int is_main_waiting(void)
 {
-    char status[4096] = "";
-    int descriptor = open("/proc/self/status", O_RDONLY);
-    assert(read(descriptor, status, sizeof status - 1) > 0 && close(descriptor) == 0);
-    return strstr(status, "SigBlk:\tf") && strstr(status, "(sleeping)");
+    char call[16] = "";
+    int descriptor = open("/proc/self/syscall", O_RDONLY);
+    assert(read(descriptor, call, sizeof call - 1) > 0 && close(descriptor) == 0);
+    return atoi(call) == SYS_epoll_pwait;
 }
 
 static void *check_with_own_files(void *mount)
@@ -71,7 +73,7 @@ static void *check_with_own_files(void *mount)
     snprintf(path, sizeof path, "/proc/thread-self/fd/%d", *(int *)mount);
     assert(unshare(CLONE_FILES) == 0);
     int own = open(path, O_RDONLY);
-    while (!is_main_masked())
+    while (!is_main_waiting())
         usleep(1000);
     assert(own >= 0 && leakscope_check_now() == 0 && write(signals[1], "", 1) == 1);
     close(own);
@@ -83,10 +85,12 @@ static void hang_copy(int mount)
     assert(pipe(signals) == 0);
     pthread_t checker = start_thread(check_with_own_files, &mount);
     reply(await_request(FUSE_OPEN), &(struct fuse_open_out){0}, sizeof(struct fuse_open_out));
-    /* In such a call, this thread cannot make the copy. */
-    sigset_t all;
-    sigfillset(&all);
-    assert(ppoll(&(struct pollfd){signals[0], POLLIN}, 1, NULL, &all) == 1);
+    close(mount);
+    /* This thread is left asleep, so the other makes the copy. */
+    int epoll = epoll_create1(0);
+    struct epoll_event event = {EPOLLIN};
+    epoll_ctl(epoll, EPOLL_CTL_ADD, signals[0], &event);
+    assert(epoll_pwait(epoll, &event, 1, 1000000, NULL) == 1);
     /* The copy's and the checker's. */
     for (int n_flushes = 0; n_flushes < 2;) {
         static struct fuse_in_header request[FUSE_MIN_READ_BUFFER];
