@@ -8,7 +8,7 @@ enum {
     MOST_MAPPED_BYTES = 64 << 20,
     /* A page that is shared with a parent looks like the kernel's page of zeroes, which is not resident. */
     MOST_DOUBTFUL_BYTES = 1 << 20,
-    WIDEST_GAP = 64 * LS_PAGE_SIZE, /* that costs less than another question */
+    WIDEST_GAP = 256 << 10, /* in bytes, that costs less than another question */
 };
 
 /* Neighbouring mappings. */
