@@ -29,6 +29,7 @@ bool ls_tracee_describe_asleep(LsRange libc, const LsSleep *sleep, LsStoppedThre
     syscall(SYS_get_robust_list, thread->tid, &robust_list, &(size_t){0});
     thread->thread_pointer = ls_tracee_find_thread_pointer(thread->tid, robust_list);
     thread->lacks_registers = true;
+    ls_thread_set_call(thread, true, sleep->call.number, sleep->call.arguments[1]);
     ls_thread_add_words(thread, &thread->thread_pointer, 1);
     ls_thread_add_words(thread, sleep->call.arguments,
                         is_in_libc ? ls_call_count_arguments(sleep->call.number) : LS_N_CALL_ARGUMENTS);

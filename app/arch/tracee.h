@@ -40,5 +40,5 @@ bool ls_tracee_restart_call(pid_t tid, const LsSystemCall *call, LsForeseeHandle
 bool ls_tracee_lacks_finisher(pid_t tid, uint64_t finisher);
 
 /* Has the helper do the rest of the call, unless a signal handler runs first. */
-void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call,
+void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, LsRange libc, const LsSystemCall *call,
                                 LsForeseeHandler foresee);

@@ -65,13 +65,15 @@ static gboolean read_file_mappings(LsCoreFile *core, const char *note, gsize siz
     return TRUE;
 }
 
-static void read_entry_point(LsCoreFile *core, const char *note, gsize size)
+static void read_auxiliary_vector(LsCoreFile *core, const char *note, gsize size)
 {
     Elf64_auxv_t entry;
     for (gsize at = 0; at + sizeof entry <= size; at += sizeof entry) {
         memcpy(&entry, note + at, sizeof entry);
         if (entry.a_type == AT_ENTRY)
             core->entry_point = entry.a_un.a_val;
+        if (entry.a_type == AT_PAGESZ)
+            core->page_size = entry.a_un.a_val;
     }
 }
 
@@ -96,7 +98,7 @@ static gboolean read_note(LsCoreFile *core, guint32 type, const char *note, gsiz
     } else if (type == NT_PRPSINFO) {
         memcpy(&core->process, note, MIN(size, sizeof core->process));
     } else if (type == NT_AUXV) {
-        read_entry_point(core, note, size);
+        read_auxiliary_vector(core, note, size);
     }
     return TRUE;
 }
@@ -204,10 +206,16 @@ LsCoreFile *ls_core_file_open(const char *path, GError **error)
         refuse_as_damaged(error);
         return NULL;
     }
-    return verify_length(core, n_segments, error) &&
-                   (read_segments(core, n_segments) || refuse_as_damaged(error))
-               ? g_steal_pointer(&core)
-               : NULL;
+    if (!verify_length(core, n_segments, error))
+        return NULL;
+    gboolean is_sound = read_segments(core, n_segments);
+    if (core->page_size && core->page_size != LS_PAGE_SIZE)
+        refuse(
+            error,
+            _("The core file is from a kernel with another page size. Check it on a machine like that one."));
+    else if (is_sound || refuse_as_damaged(error))
+        return g_steal_pointer(&core);
+    return NULL;
 }
 
 void ls_core_file_free(LsCoreFile *core)

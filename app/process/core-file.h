@@ -22,7 +22,7 @@ typedef struct {
     GArray *file_mappings; /* LsCoreFileMapping, by address. gcore has no segment for some. */
     GArray *threads;       /* LsDumpedThread; never empty */
     struct elf_prpsinfo process;
-    guint64 entry_point;
+    guint64 entry_point, page_size;
     gboolean lists_all_mappings; /* as the kernel does. gcore has no segment for what it leaves out. */
 } LsCoreFile;
 

@@ -82,9 +82,14 @@ static gboolean read_module(const LsImage *image, guint64 start, LsMappedModule 
     gsize count = MIN(header.e_phnum, G_N_ELEMENTS(segments));
     read_part(&head, start + header.e_phoff, segments, count * sizeof *segments);
     LsRange linked = {G_MAXUINT64, 0};
-    for (gsize i = 0; i < count; i++) {
+    for (gsize i = 0, n_holes = 0; i < count; i++) {
         if (segments[i].p_type == PT_LOAD) {
-            linked.start = MIN(linked.start, segments[i].p_vaddr & -(guint64)LS_PAGE_SIZE);
+            LsRange hole = {(linked.end + LS_PAGE_SIZE - 1) & -(guint64)LS_PAGE_SIZE,
+                            segments[i].p_vaddr & -(guint64)LS_PAGE_SIZE};
+            if (linked.end && hole.start < hole.end && n_holes < LS_MOST_HOLES)
+                module->holes[n_holes++] =
+                    (LsRange){start + hole.start - linked.start, start + hole.end - linked.start};
+            linked.start = MIN(linked.start, hole.end);
             linked.end = MAX(linked.end, segments[i].p_vaddr + segments[i].p_memsz);
         }
     }

@@ -3,6 +3,8 @@
 
 #include "process/image.h"
 
+enum { LS_MOST_HOLES = 4 };
+
 typedef struct {
     LsRange range; /* its zeroed data included */
     guint64 bias;  /* run-time address minus link-time address */
@@ -10,6 +12,8 @@ typedef struct {
     char *open_as;  /* another way to its file, or NULL */
     char *build_id; /* hexadecimal, or NULL */
     guint checksum; /* of its headers and notes in memory */
+    /* Between its segments. In the executable's and the loader's, the kernel may put any other mapping. */
+    LsRange holes[LS_MOST_HOLES];
 } LsMappedModule;
 
 /* An array of LsMappedModule, by address. */

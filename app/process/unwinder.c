@@ -187,6 +187,18 @@ static gboolean follows_call(const Walk *walk, guint64 address, guint64 function
     return ls_code_ends_in_indirect_call(code) || ls_code_is_signal_return(code + LS_LONGEST_CALL);
 }
 
+/* The kernel's code for the return is in no file. But the frame pointer leads to a copy of two saved
+ * registers. */
+static gboolean is_in_signal_frame(Walk *walk)
+{
+    guint64 saved = walk->registers.values[LS_DWARF_SP] + LS_SIGNAL_FRAME_REGISTERS,
+            record = walk->registers.values[LS_DWARF_FP];
+    return LS_SIGNAL_FRAME_REGISTERS && walk->frames->len > 1 && record - saved < LARGEST_ALLOCA &&
+           load(walk, record + WORD) &&
+           load(walk, record) == load(walk, saved + (guint64)LS_DWARF_FP * WORD) &&
+           load(walk, record + WORD) == load(walk, saved + (guint64)LS_DWARF_RETURN * WORD);
+}
+
 static Step step_through_signal(Walk *walk)
 {
     guint64 saved = walk->registers.values[LS_DWARF_SP] + LS_SIGNAL_FRAME_REGISTERS;
@@ -203,10 +215,7 @@ static Step step_without_rules(Walk *walk)
 {
     LsFrameRegisters caller = walk->registers;
     guint64 sp = caller.values[LS_DWARF_SP];
-    guint8 code[LS_SHORT_CODE];
-    if (LS_SIGNAL_FRAME_REGISTERS &&
-        ls_unwind_tables_read_code(walk->tables, caller.values[LS_DWARF_PC] + 1, code, sizeof code) &&
-        ls_code_is_signal_return(code))
+    if (is_in_signal_frame(walk))
         return step_through_signal(walk);
     if (!LS_HAS_LINK_REGISTER) {
         if (!walk->limits.guesses || walk->frames->len > 1)

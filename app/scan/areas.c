@@ -27,12 +27,17 @@ static void classify_modules(const Survey *survey)
 {
     const LsHints *hints = survey->hints;
     for (guint i = 0; i < survey->areas->modules->len; i++) {
-        LsRange range = g_array_index(survey->areas->modules, LsMappedModule, i).range;
+        const LsMappedModule *module = &g_array_index(survey->areas->modules, LsMappedModule, i);
+        LsRange range = module->range;
         LsAreaKind kind = LS_AREA_MODULE;
         if (ls_range_contains(range, hints->layout.helper.start))
             kind = LS_AREA_HELPER;
         else if (ls_layout_is_dedicated(&hints->layout, range))
             kind = LS_AREA_HEAP;
+        for (guint j = 0; j < LS_MOST_HOLES && module->holes[j].end; j++) {
+            ls_areas_set(survey->areas, (LsRange){range.start, module->holes[j].start}, kind, 0);
+            range.start = module->holes[j].end;
+        }
         ls_areas_set(survey->areas, range, kind, 0);
     }
 }

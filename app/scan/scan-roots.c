@@ -61,7 +61,9 @@ static void scan_for_headers(const Roots *roots, guint64 address, const guint64 
 static void scan_for_loaders_tables(const Roots *roots, guint64 address, const guint64 *words, gsize count)
 {
     const LsGraph *graph = roots->scan->graph;
-    for (gsize i = 0; ls_range_contains(roots->hints->layout.loader, address) && i < count; i++) {
+    const LsMappedModule *loader =
+        ls_ranges_find(roots->scan->areas->modules, roots->hints->layout.loader.start);
+    for (gsize i = 0; loader && ls_range_contains(loader->range, address) && i < count; i++) {
         guint64 table[2] = {words[i]};
         for (guint n = 0; n < MOST_LOADERS_TABLES && ls_block_list_may_cover(graph->list, table[0]); n++) {
             guint32 block = ls_graph_find_block(graph, table[0]);

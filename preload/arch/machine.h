@@ -14,6 +14,7 @@
 
 #include "protocol.h"
 
+#include <elf.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -93,5 +94,8 @@ extern uint64_t ls_trap_action[4]; /* the kernel's struct sigaction */
 
 /* In the handler of a trap that a killed supervisor has left behind: sees to it that the thread gets past. */
 void ls_pass_leftover_trap(void);
+
+/* What the loader has added to PROT_EXEC for the code of the module with those segments. */
+int ls_code_protection(const Elf64_Phdr *segments, size_t count, uintptr_t bias);
 
 LsCopier ls_describe_copier(void);

@@ -163,8 +163,11 @@ static Region find_region(const LsLoadedModule *module, uintptr_t address)
             return (Region){{ls_page_down(start), ls_page_down(end)}, PROT_READ};
         if (segments[i].p_type != PT_LOAD || address < start || address >= end)
             continue;
-        region = (Region){{ls_page_down(start), ls_page_up(end)},
-                          PROT_READ | (segments[i].p_flags & PF_X ? PROT_EXEC : 0)};
+        region =
+            (Region){{ls_page_down(start), ls_page_up(end)},
+                     PROT_READ | (segments[i].p_flags & PF_X
+                                      ? PROT_EXEC | ls_code_protection(segments, count, module->map->l_addr)
+                                      : 0)};
         /* A part of a writable segment may be RELRO. */
         if (segments[i].p_flags & PF_W)
             region = (Region){{ls_page_down(address), ls_page_down(address) + LS_PAGE_SIZE},

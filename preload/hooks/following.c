@@ -68,9 +68,9 @@ void ls_request_if_tripwire(LsThread *thread, const void *block, bool resizes)
     const _Atomic uint64_t *tripwires = thread->header->following.tripwires;
     for (int i = 0; i < LS_N_TRIPWIRES; i++) {
         uint64_t tripwire = atomic_load_explicit(&tripwires[i], memory_order_relaxed);
-        if (tripwire == (uintptr_t)block && ls_connection_is_ours())
+        if (tripwire == ls_untag((uintptr_t)block) && ls_connection_is_ours())
             request(thread, LS_REQUEST_RELEASE, tripwire + resizes);
-        if (!tripwire || tripwire == (uintptr_t)block)
+        if (!tripwire || tripwire == ls_untag((uintptr_t)block))
             return;
     }
 }

@@ -280,7 +280,8 @@ static Hold choose_hold(LsQuarantine *own, uint32_t place, const void *block, si
         release_all();
         return HOLD_NOT;
     }
-    if (size > LARGEST_HELD_BLOCK || (long)size > allowed_bytes) {
+    /* An entry has no room for a tag. */
+    if (size > LARGEST_HELD_BLOCK || (long)size > allowed_bytes || ls_is_tagged(block)) {
         count_passed(own, size);
         return HOLD_NOT;
     }

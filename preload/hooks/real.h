@@ -62,10 +62,18 @@ void *ls_real_lookup(LsNext *next);
     })
 #define LS_NEXT(function) LS_NEXT_NAMED(__typeof__(&(function)), #function)
 
+LS_INLINE bool ls_is_tagged(const void *block)
+{
+    return ls_untag((uintptr_t)block) != (uintptr_t)block;
+}
+
 /* The word before one of glibc's blocks: its chunk's size, with flags in the low bits. That is private, so it
  * only ever makes the helper leave a block alone. The scan verifies it, and says so if it is wrong. */
 LS_INLINE size_t ls_chunk_header(const void *block)
 {
+    /* Under memory tagging, it has another tag than the block. */
+    if (ls_is_tagged(block))
+        return 0;
     /* Hides from the compiler that this reads outside the block. */
     __asm__("" : "+r"(block));
     return ((const size_t *)block)[-1];

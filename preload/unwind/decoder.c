@@ -14,7 +14,7 @@ static struct {
     __typeof__(&unw_get_reg) get_reg;
     int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
     unw_addr_space_t space;
-    bool is_loaded;
+    _Atomic bool is_loaded; /* set last */
 } library;
 
 static LsLock lock;
@@ -109,14 +109,15 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         *value = symbol(SYMBOL_FIRST_LOAD + job->n_loads++);
         return 0;
     }
-    if (address % sizeof *value == 0 && ls_range_contains(job->module.range, address)) {
-        *value = ls_read_unwind_word(job->module.unwind_table, job->pc, address);
-        return 0;
-    }
     /* It also reads code, at any address, to tell a signal's return. */
-    if (!is_readable(job, address) || !is_readable(job, address + sizeof *value - 1))
+    bool is_aligned = address % sizeof *value == 0;
+    if (!(is_aligned && ls_range_contains(job->module.range, address)) &&
+        !(is_readable(job, address) && is_readable(job, address + sizeof *value - 1)))
         return -UNW_EINVAL;
-    memcpy(value, (const void *)address, sizeof *value);
+    if (is_aligned && job->module.unwind_table)
+        *value = ls_read_unwind_word(job->module.unwind_table, job->pc, address);
+    else
+        memcpy(value, (const void *)address, sizeof *value);
     return 0;
 }
 

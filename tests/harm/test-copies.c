@@ -119,8 +119,8 @@ static void test_killed_copy(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    add_each("/copies/copied/", ARGS("watching", "sleeping", "masked", "computing", "moving", "child"),
-             test_copied);
+    add_each("/copies/copied/",
+             ARGS("watching", "sleeping", "masked", "polling", "computing", "moving", "child"), test_copied);
     add_each("/copies/in-place/", ARGS("filtered", "subreaper"), test_in_place);
     g_test_add_func("/copies/in-place/direct-read", test_direct_read);
     g_test_add_func("/copies/in-place/stuck-copy", test_stuck_copy);

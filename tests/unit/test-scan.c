@@ -6,6 +6,8 @@
 #include "support/made-up-heap.h"
 #include "support/made-up-image.h"
 
+#include <elf.h>
+
 #define HEAP G_GUINT64_CONSTANT(0x550000000000)
 #define MAPPED G_GUINT64_CONSTANT(0x7f0000000000)
 #define STACK G_GUINT64_CONSTANT(0x7ffc00000000)
@@ -156,6 +158,27 @@ static void test_allocators_memory(Fixture *fixture, gconstpointer unused)
     fixture->hints->layout.dedicated[0] = (LsRange){LS_PAGE_SIZE, 2 * LS_PAGE_SIZE};
     assert_no_root(fixture, MAPPED);
     assert_root(fixture, MAPPED + PAGE);
+}
+
+/* The loader's segments lie far apart on AArch64. */
+static void test_hole_in_module(Fixture *fixture, gconstpointer unused)
+{
+    const guint64 module = STACK + 32 * PAGE;
+    const struct {
+        Elf64_Ehdr header;
+        Elf64_Phdr segments[2];
+    } head = {{ELFMAG, .e_phoff = sizeof head.header, .e_phnum = 2},
+              {{PT_LOAD, .p_memsz = 100}, {PT_LOAD, .p_vaddr = 2 * PAGE + 8, .p_memsz = 100}}};
+    made_up_mapping(fixture->image, module, PAGE, "r-xp", "/lib/ld.so");
+    made_up_mapping(fixture->image, module + PAGE, PAGE, "rw-s", "/memfd:" LS_MEMORY_FILE_NAME);
+    made_up_mapping(fixture->image, module + 2 * PAGE, PAGE, "rw-p", "/lib/ld.so");
+    for (gsize at = 0; at < sizeof head; at += sizeof(guint64)) {
+        guint64 word;
+        memcpy(&word, (const char *)&head + at, sizeof word);
+        made_up_store(fixture->image, module + at, word);
+    }
+    assert_no_root(fixture, module + PAGE);
+    assert_root(fixture, module + 2 * PAGE + 8);
 }
 
 static void test_helpers_memory(Fixture *fixture, gconstpointer unused)
@@ -415,6 +438,7 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     add("/scan/roots/stack", test_stack);
     add("/scan/roots/side-stack", test_side_stack);
+    add("/scan/roots/hole-in-module", test_hole_in_module);
     add("/scan/roots/block-as-stack", test_block_as_stack);
     add("/scan/roots/ended-main-thread", test_ended_main_thread);
     add("/scan/roots/registers", test_registers);

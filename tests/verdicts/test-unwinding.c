@@ -1,4 +1,4 @@
-/* The helper's stacks against libunwind's own, and the options that change the walk. */
+/* The helper's stacks against libgcc's own, and the options that change the walk. */
 #include "snapshot/capture.h"
 #include "verdicts.h"
 
@@ -82,8 +82,7 @@ static void assert_same_stacks(const char *const *command, guint least_stacks)
         const Counts *counts = value;
         n_certain += counts->certain > 0;
         if (counts->recorded - counts->certain > counts->doubtful && n_wrong++ < 20)
-            g_test_message("libunwind %lu, Leakscope %lu: %s", counts->certain, counts->recorded,
-                           (char *)stack);
+            g_test_message("libgcc %lu, Leakscope %lu: %s", counts->certain, counts->recorded, (char *)stack);
     }
     g_test_message("%u distinct stacks", n_certain);
     g_assert_cmpuint(n_wrong, ==, 0);
@@ -157,9 +156,9 @@ static void test_junk_frame_pointer(gconstpointer method)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/unwinding/as-libunwind/python", test_python);
-    g_test_add_data_func("/unwinding/as-libunwind/winding-paths", "winding-paths", test_winding_paths);
-    g_test_add_data_func("/unwinding/as-libunwind/winding-paths-O2", "winding-paths-O2", test_winding_paths);
+    g_test_add_func("/unwinding/as-libgcc/python", test_python);
+    g_test_add_data_func("/unwinding/as-libgcc/winding-paths", "winding-paths", test_winding_paths);
+    g_test_add_data_func("/unwinding/as-libgcc/winding-paths-O2", "winding-paths-O2", test_winding_paths);
     g_test_add_func("/unwinding/max-depth", test_max_depth);
     g_test_add_func("/unwinding/deeper-than-default", test_deeper_than_default);
     g_test_add_func("/unwinding/frame-pointers", test_frame_pointers);

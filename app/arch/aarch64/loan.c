@@ -61,7 +61,7 @@ __asm__(".section .rodata\n"
         /* See ls_state_plan_last_call() and ls_state_restore(). */
         "4: add sp, x19, 176\n"
         "mov x8, 172\n" /* getpid */
-        "ldr x0, [sp, 312]\n"
+        "ldr x0, [sp, 8]\n"
         "ldr x7, [sp, 312 + 7*8]\n"
         "svc 0\n"
         "ls_loan_finish:\n"
@@ -72,11 +72,16 @@ __asm__(".section .rodata\n"
 // clang-format on
 
 static LsSavedState own_state;
+static uint64_t pushed;
 
 uint64_t ls_tracee_enter_loan(pid_t tid, uint64_t code, LsLoanFrame frame)
 {
-    uint64_t pushed = ls_state_save(tid, &own_state) ? ls_state_push(tid, &own_state) : 0;
-    LsGeneralRegisters r = ls_state_get_general(&own_state);
+    if (!ls_state_save(tid, &own_state))
+        return 0;
+    LsSystemCall call;
+    ls_state_plan_last_call(&own_state, ls_tracee_read_call(tid, &call) ? &call : NULL);
+    pushed = ls_state_push(tid, &own_state);
+    LsGeneralRegisters r = own_state.general;
     r.pc = code;
     r.sp = pushed - sizeof frame;
     return pushed && ls_tracee_write(tid, r.sp, &frame, sizeof frame) && ls_tracee_divert(tid, r) ? r.sp : 0;
@@ -85,4 +90,7 @@ uint64_t ls_tracee_enter_loan(pid_t tid, uint64_t code, LsLoanFrame frame)
 void ls_tracee_end_loan(pid_t tid)
 {
     ls_state_restore(tid, &own_state, true);
+    /* It must not be taken for the frame of a handler that has just returned. */
+    ls_tracee_write(tid, pushed + offsetof(LsSignalFrame, context.uc_mcontext.pc), &(uint64_t){0},
+                    sizeof(uint64_t));
 }

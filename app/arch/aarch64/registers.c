@@ -9,7 +9,7 @@ enum { FIRST_PRESERVED = 19, N_PRESERVED = 11, FIRST_PRESERVED_VECTOR = 8, N_PRE
  * which programs sit idle have wrappers of their own. Returns whether all its vector registers count too. */
 static bool describe(const LsGeneralRegisters *r, bool is_in_libcs_call, LsStoppedThread *thread)
 {
-    long call = (long)r->regs[LS_CALL_NUMBER_REGISTER];
+    long call = (int)r->regs[LS_CALL_NUMBER_REGISTER];
     bool is_idle = is_in_libcs_call && ls_classify_system_call(call) != LS_SYSTEM_CALL_OTHER;
     thread->pc = r->pc;
     thread->sp = thread->live_bottom = r->sp;
@@ -32,6 +32,7 @@ void ls_tracee_describe(LsRange libc, LsStoppedThread *thread)
     r.pc += is_before_call ? LS_INSTRUCTION_SIZE : 0;
     bool is_in_call =
         is_before_call || ls_tracee_read_instruction(thread->tid, r.pc - LS_INSTRUCTION_SIZE) == LS_SVC;
+    ls_thread_set_call(thread, is_in_call, r.regs[LS_CALL_NUMBER_REGISTER], r.regs[1]);
     struct user_fpsimd_struct vectors;
     if (describe(&r, is_in_call && ls_range_contains(libc, r.pc), thread)) {
         ls_tracee_add_vectors(thread);
@@ -52,7 +53,7 @@ bool ls_dumped_thread_describe(LsRange libc, const LsDumpedThread *dumped, LsSto
     describe(&r, false, thread);
     if (dumped->vectors)
         ls_thread_add_words(thread, dumped->vectors, dumped->vectors_size / sizeof(uint64_t));
-    return ls_call_waits_for_events((long)r.regs[LS_CALL_NUMBER_REGISTER]);
+    return ls_call_waits_for_events((int)r.regs[LS_CALL_NUMBER_REGISTER]);
 }
 
 /* The list lies a little below it. The word at the thread pointer leads to the table of the modules'

@@ -1,7 +1,9 @@
 #include "arch/aarch64/saved-state.h"
 
 #include "arch/call-kinds.h"
+#include "preload/arch/finisher.h"
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 /* Newer than some headers. */
@@ -62,18 +64,16 @@ bool ls_state_save(pid_t tid, LsSavedState *state)
         ptrace(PTRACE_GETSIGMASK, tid, sizeof(uint64_t), &context->uc_sigmask) != 0 || has_unusual_state(tid))
         return false;
     r.pc = ls_tracee_abort_sequence(tid, r.pc);
+    state->general = r;
+    /* After a signal's return, restart_syscall has nothing to take up. See ls_tracee_confirm_sleep(). */
+    if ((int)r.regs[LS_CALL_NUMBER_REGISTER] == SYS_restart_syscall &&
+        r.regs[LS_CALL_NUMBER_REGISTER] >> 32 && ls_tracee_read_instruction(tid, r.pc) == LS_SVC)
+        r.regs[LS_CALL_NUMBER_REGISTER] >>= 32;
     memcpy((char *)state + LS_SIGNAL_FRAME_REGISTERS, &r, sizeof r);
     struct fpsimd_context *record = vectors_of(state);
     *record = (struct fpsimd_context){{FPSIMD_MAGIC, sizeof *record}, vectors->fpsr, vectors->fpcr};
     memcpy(record->vregs, vectors->vregs, sizeof vectors->vregs);
     return save_scalable_vectors(tid, state);
-}
-
-LsGeneralRegisters ls_state_get_general(const LsSavedState *state)
-{
-    LsGeneralRegisters r;
-    memcpy(&r, (const char *)state + LS_SIGNAL_FRAME_REGISTERS, sizeof r);
-    return r;
 }
 
 uint64_t ls_state_push(pid_t tid, const LsSavedState *state)
@@ -82,15 +82,22 @@ uint64_t ls_state_push(pid_t tid, const LsSavedState *state)
     return ls_tracee_write(tid, address, &state->frame, state->size) ? address : 0;
 }
 
-LsSystemCall ls_state_plan_last_call(const LsSavedState *state)
+void ls_state_plan_last_call(LsSavedState *state, const LsSystemCall *call)
 {
-    return (LsSystemCall){SYS_getpid, {state->frame.context.uc_mcontext.regs[0]}};
+    state->frame.call = (LsSystemCall){SYS_getpid, {call ? call->arguments[0] : LS_HANDLER_MARK}};
+}
+
+static bool may_wait(const LsSystemCall *call)
+{
+    int operation = (int)call->arguments[1] & FUTEX_CMD_MASK;
+    return call->number == SYS_futex ? operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET
+                                     : ls_classify_system_call(call->number) != LS_SYSTEM_CALL_OTHER;
 }
 
 void ls_state_restore(pid_t tid, const LsSavedState *state, bool follows_last_call)
 {
-    LsGeneralRegisters r = ls_state_get_general(state);
-    LsSystemCall call = {(long)r.regs[LS_CALL_NUMBER_REGISTER]};
+    LsGeneralRegisters r = state->general;
+    LsSystemCall call = {(int)r.regs[LS_CALL_NUMBER_REGISTER]};
     memcpy(call.arguments, r.regs, sizeof call.arguments);
     /* In this order, the thread finds its way back from any step. */
     ptrace(PTRACE_SETSIGMASK, tid, sizeof(uint64_t), &state->frame.context.uc_sigmask);
@@ -98,12 +105,12 @@ void ls_state_restore(pid_t tid, const LsSavedState *state, bool follows_last_ca
         ls_tracee_set(tid, NT_ARM_SVE, &state->scalable, state->scalable.header.size);
     else
         ls_tracee_set(tid, NT_PRFPREG, &state->vectors, sizeof state->vectors);
-    if (!follows_last_call || ls_tracee_read_instruction(tid, r.pc) != LS_SVC ||
-        ls_classify_system_call(call.number) == LS_SYSTEM_CALL_OTHER) {
+    if (!follows_last_call || ls_tracee_read_instruction(tid, r.pc) != LS_SVC || !may_wait(&call)) {
         ls_tracee_set_call_number(tid, LS_NO_CALL);
         ls_tracee_set_general(tid, &r);
         return;
     }
+    /* Only the kernel knows whether a signal is to end the call or restart it. */
     r.pc += LS_INSTRUCTION_SIZE;
     r.regs[0] =
         -(int64_t)(ls_call_yields_to_handlers(&call) ? LS_RESTART_UNLESS_HANDLED : LS_FIRST_RESTART_CODE);

@@ -4,29 +4,30 @@
 
 #include "preload/arch/finisher.h"
 
-#include <errno.h>
 #include <linux/futex.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <time.h>
 
-/* The kernel keeps a copy, which /proc shows while the thread seems to be in a call. */
-static bool read_first_argument(pid_t tid, uint64_t *argument)
+static bool is_copy_confirmed;
+
+/* The kernel keeps a copy, which it shows at a stop that seems to be for a seccomp filter. Should it show the
+ * result instead, then a write would be finished on the wrong file. So it counts only once it has been seen
+ * to differ. */
+static bool read_first_argument(pid_t tid, const LsGeneralRegisters *r, uint64_t *argument)
 {
-    char path[40], line[64] = "", *at;
-    int number = ls_tracee_get_call_number(tid);
-    snprintf(path, sizeof path, "/proc/%d/syscall", tid);
-    FILE *file = fopen(path, "re");
-    if (!file)
+    siginfo_t cause;
+    struct __ptrace_syscall_info call = {0};
+    if (ptrace(PTRACE_GETSIGINFO, tid, 0, &cause) != 0)
         return false;
-    ls_tracee_set_call_number(tid, SYS_getpid);
-    bool is_read = fgets(line, sizeof line, file) && strtol(line, &at, 10) == SYS_getpid;
-    ls_tracee_set_call_number(tid, number);
-    fclose(file);
-    *argument = is_read ? strtoull(at, NULL, 16) : 0;
-    return is_read;
+    siginfo_t seeming = cause;
+    seeming.si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8;
+    ptrace(PTRACE_SETSIGINFO, tid, 0, &seeming);
+    ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof call, &call);
+    ptrace(PTRACE_SETSIGINFO, tid, 0, &cause);
+    *argument = call.seccomp.args[0];
+    is_copy_confirmed |= call.op == PTRACE_SYSCALL_INFO_SECCOMP && *argument != r->regs[0];
+    return call.op == PTRACE_SYSCALL_INFO_SECCOMP && is_copy_confirmed;
 }
 
 /* A thread that has just returned from a handler looks as if the call that the signal interrupted had just
@@ -58,18 +59,18 @@ bool ls_tracee_read_call(pid_t tid, LsSystemCall *call)
         call->result = -LS_FIRST_RESTART_CODE;
         return true;
     }
-    return ls_tracee_read_instruction(tid, r.pc - LS_INSTRUCTION_SIZE) == LS_SVC &&
-           read_first_argument(tid, &call->arguments[0]) &&
+    if (ls_tracee_read_instruction(tid, r.pc - LS_INSTRUCTION_SIZE) != LS_SVC)
+        return false;
+    return read_first_argument(tid, &r, &call->arguments[0]) &&
            (is_remembered || (call->arguments[0] != LS_HANDLER_MARK && !find_spent_frame(tid, &r)));
 }
 
 /* Such a call is taken up by restart_syscall, which knows how much time is left. */
-static bool has_relative_timeout(const LsSystemCall *call)
+static bool has_relative_timeout(const LsGeneralRegisters *r)
 {
-    const uint64_t *argument = call->arguments;
-    return call->number == SYS_nanosleep ||
-           (call->number == SYS_clock_nanosleep && !(argument[1] & TIMER_ABSTIME)) ||
-           (call->number == SYS_futex && (argument[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && argument[3]);
+    int number = (int)r->regs[LS_CALL_NUMBER_REGISTER];
+    return number == SYS_nanosleep || (number == SYS_clock_nanosleep && !(r->regs[1] & TIMER_ABSTIME)) ||
+           (number == SYS_futex && (r->regs[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && r->regs[3]);
 }
 
 void ls_tracee_confirm_sleep(pid_t tid, const LsSleep *sleep)
@@ -78,9 +79,10 @@ void ls_tracee_confirm_sleep(pid_t tid, const LsSleep *sleep)
     if (!ls_tracee_get_general(tid, &r) || r.sp != sleep->sp ||
         (int)r.regs[LS_CALL_NUMBER_REGISTER] != sleep->call.number)
         return;
-    /* The kernel would do this after the stop, but not if the thread is borrowed in between. */
-    if (r.pc + LS_INSTRUCTION_SIZE == sleep->pc && has_relative_timeout(&sleep->call)) {
-        r.regs[LS_CALL_NUMBER_REGISTER] = SYS_restart_syscall;
+    /* The kernel would do this after the stop, but not if the thread is borrowed in between. It reads only
+     * the lower half, so the upper one can tell ls_state_save() what the call was. */
+    if (r.pc + LS_INSTRUCTION_SIZE == sleep->pc && has_relative_timeout(&r)) {
+        r.regs[LS_CALL_NUMBER_REGISTER] = r.regs[LS_CALL_NUMBER_REGISTER] << 32 | SYS_restart_syscall;
         ls_tracee_set_general(tid, &r);
     }
     /* No handler has run since, so any such frame is an old one. */
@@ -99,24 +101,30 @@ bool ls_tracee_restart_call(pid_t tid, const LsSystemCall *call, LsForeseeHandle
     } else if (!foresee(tid)) {
         r.regs[0] = call->arguments[0];
         r.pc -= LS_INSTRUCTION_SIZE;
+        /* This ends the mask of a call such as epoll_pwait at once, so that its signals wait for the next
+         * one. */
+        uint64_t usual_mask;
+        if (ptrace(PTRACE_GETSIGMASK, tid, sizeof usual_mask, &usual_mask) == 0)
+            ptrace(PTRACE_SETSIGMASK, tid, sizeof usual_mask, &usual_mask);
     } else {
         return false;
     }
     return ls_tracee_set_general(tid, &r);
 }
 
-void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call,
+void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, LsRange libc, const LsSystemCall *call,
                                 LsForeseeHandler foresee)
 {
     LsSavedState state;
     if (foresee(tid) || !ls_state_save(tid, &state))
         return;
-    LsGeneralRegisters r = ls_state_get_general(&state);
+    LsGeneralRegisters r = state.general;
     state.frame.call = *call;
     if ((r.regs[LS_FINISHER_REGISTER] ^ r.pc) == LS_FINISHER_MARK) {
         r.regs[LS_FINISHER_REGISTER] = 0;
     } else {
-        r.sp = ls_state_push(tid, &state);
+        /* A goroutine makes its own calls, and its stack has no room for the frame. */
+        r.sp = ls_range_contains(libc, r.pc) ? ls_state_push(tid, &state) : 0;
         r.pc = finisher;
     }
     if (r.sp)

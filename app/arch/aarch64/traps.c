@@ -172,7 +172,7 @@ void ls_tracee_run_routine(pid_t tid, uint64_t routine, bool (*run_to_call)(pid_
 {
     LsSavedState state;
     uint64_t pushed = ls_state_save(tid, &state) ? ls_state_push(tid, &state) : 0;
-    LsGeneralRegisters r = ls_state_get_general(&state);
+    LsGeneralRegisters r = state.general;
     r.pc = routine;
     r.sp = pushed;
     /* One stop as the call begins, and one as it ends. */

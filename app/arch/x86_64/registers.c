@@ -15,6 +15,7 @@ static bool describe(LsRange libc, struct user_regs_struct r, LsStoppedThread *t
     thread->sp = thread->live_bottom = r.rsp;
     thread->frame_pointer = r.rbp;
     thread->thread_pointer = r.fs_base;
+    ls_thread_set_call(thread, (int)r.orig_rax >= 0, r.orig_rax, r.rsi);
 
     const uint64_t preserved[] = {r.rbx, r.rbp, r.r12, r.r13, r.r14, r.r15, r.fs_base, r.gs_base};
     const uint64_t scratch[N_SCRATCH] = {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9, r.rax, r.rcx, r.r11};

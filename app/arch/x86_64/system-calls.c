@@ -28,7 +28,7 @@ bool ls_tracee_restart_call(pid_t tid, const LsSystemCall *call, LsForeseeHandle
     return true;
 }
 
-void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, const LsSystemCall *call,
+void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, LsRange libc, const LsSystemCall *call,
                                 LsForeseeHandler foresee)
 {
     Registers r;

@@ -196,12 +196,21 @@ static bool blocks_more_in_call(pid_t tid, LsThreadStatus thread)
     return ptrace(PTRACE_GETSIGMASK, tid, sizeof usual, &usual) != 0 || thread.blocked & ~usual;
 }
 
+/* Before Linux 5.13, nothing tells whether a running thread is in a restartable sequence. */
+static bool may_be_in_unknown_sequence(pid_t tid)
+{
+    struct __ptrace_rseq_configuration rseq;
+    return ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tid, sizeof rseq, &rseq) < 0 &&
+           !ls_tracee_read_call(tid, &(LsSystemCall){0});
+}
+
 LsCopyResult ls_copies_make(const LsOrder *order, pid_t tid)
 {
     LsThreadStatus status = ls_read_thread_status(order->pid, tid);
     bool is_our_child = status.parent == getpid();
     if (n_copies == MOST_COPIES || !(is_our_child || order->adopts_orphans) || may_seccomp_object(status) ||
-        blocks_more_in_call(tid, status) || !ls_tracee_borrow(tid, &order->copier))
+        blocks_more_in_call(tid, status) || may_be_in_unknown_sequence(tid) ||
+        !ls_tracee_borrow(tid, &order->copier))
         return (LsCopyResult){0};
     pid_t copy = is_our_child ? clone_stopped(order->pid, tid, order->copier.call, CLONE_PARENT)
                               : clone_orphan(order, tid);

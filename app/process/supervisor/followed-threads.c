@@ -190,7 +190,7 @@ static bool repair_at_exit(pid_t tid)
     LsSystemCall before, after;
     if (!ls_tracee_read_call(tid, &before))
         return false;
-    bool restarts = ls_repair_call(tid, order.transfer_finisher, false);
+    bool restarts = ls_repair_call(tid, order.transfer_finisher, order.libc, false);
     /* The kernel acts on a repair only where it looks for signals. */
     if (!ls_tracee_read_call(tid, &after) || after.result != before.result)
         ptrace(PTRACE_INTERRUPT, tid, 0, 0);
@@ -219,7 +219,7 @@ static void take_stop(Thread *thread, int status)
     thread->restarts = number == SYSCALL_STOP
                            ? repair_at_exit(thread->tid)
                            : (is_signal || event == PTRACE_EVENT_STOP) &&
-                                 ls_repair_call(thread->tid, order.transfer_finisher, true);
+                                 ls_repair_call(thread->tid, order.transfer_finisher, order.libc, true);
     if (thread->mask_before_step)
         set_mask(thread->tid, thread->mask_before_step);
     bool was_to_step = thread->is_stepping && !thread->is_passing;

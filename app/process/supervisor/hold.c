@@ -157,7 +157,7 @@ int ls_hold_advance(void)
 
 static void let_go(Thread *thread)
 {
-    bool restarts = ls_repair_call(thread->tid, order.transfer_finisher, thread->sleeper != NULL);
+    bool restarts = ls_repair_call(thread->tid, order.transfer_finisher, order.libc, thread->sleeper != NULL);
     if (restarts && thread->is_described && !thread->signal && !thread->is_job_stop &&
         ptrace(PTRACE_SYSCALL, thread->tid, 0, 0) == 0) {
         thread->is_described = false;

@@ -144,7 +144,7 @@ static bool foresee_handler(pid_t tid)
     return coming & status.caught;
 }
 
-bool ls_repair_call(pid_t tid, uint64_t finisher, bool was_asleep)
+bool ls_repair_call(pid_t tid, uint64_t finisher, LsRange libc, bool was_asleep)
 {
     LsSystemCall call;
     if (!ls_tracee_read_call(tid, &call))
@@ -153,6 +153,6 @@ bool ls_repair_call(pid_t tid, uint64_t finisher, bool was_asleep)
     if (call.result == -EINTR && call.number != SYS_close)
         return ls_tracee_restart_call(tid, &call, foresee_handler);
     if (call.result > 0 && finisher && may_be_cut_short(tid, &call, was_asleep))
-        ls_tracee_send_to_finisher(tid, finisher, &call, foresee_handler);
+        ls_tracee_send_to_finisher(tid, finisher, libc, &call, foresee_handler);
     return call.result <= -LS_FIRST_RESTART_CODE && call.result >= -LS_LAST_RESTART_CODE;
 }

@@ -94,7 +94,7 @@ static int borrow(const LsOrder *order, LsAwaitStops await)
     if (error)
         return error;
     /* First, so that the routine makes the call again too. */
-    ls_repair_call(order->tid, 0, false);
+    ls_repair_call(order->tid, 0, order->libc, false);
     LsStoppedThread now = {order->tid};
     ls_tracee_describe(order->libc, &now);
     if (now.pc != order->pc || now.sp != order->sp ||

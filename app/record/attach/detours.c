@@ -7,11 +7,7 @@
 #include <glib/gi18n.h>
 #include <sys/mman.h>
 
-enum {
-    ISLAND_SIZE = LS_MOST_DETOURS * LS_DETOUR_CODE_SIZE,
-    ISLAND_GAP = 64 * 1024,
-    LONGEST_FUNCTION = 1 << 20
-};
+enum { ISLAND_SIZE = LS_MOST_DETOURS * LS_DETOUR_CODE_SIZE, LONGEST_FUNCTION = 1 << 20 };
 
 #define FIELD_OF(table, index, field)                                                                        \
     ((table) + offsetof(LsDetourTable, detours) + (index) * sizeof(LsDetour) + offsetof(LsDetour, field))
@@ -49,13 +45,27 @@ static gboolean make_code(const LsImage *image, LsRange function, guint64 place,
            ls_detour_make(bytes, function, place, target, code);
 }
 
+/* A jump has only so much reach. */
+static guint64 find_room_near(const LsImage *image, guint64 address)
+{
+    g_autoptr(GArray) mappings = ls_image_list_mappings(image) ?: ls_mapping_array_new();
+    guint64 size = (ISLAND_SIZE + LS_PAGE_SIZE - 1) & -(guint64)LS_PAGE_SIZE, nearest = 0;
+    for (guint i = 1; i < mappings->len; i++) {
+        LsRange gap = {g_array_index(mappings, LsMapping, i - 1).range.end,
+                       g_array_index(mappings, LsMapping, i).range.start};
+        guint64 place = gap.start > address ? gap.start : gap.end - size;
+        if (gap.end - gap.start >= size && ABS((gint64)(place - address)) < ABS((gint64)(nearest - address)))
+            nearest = place;
+    }
+    return nearest;
+}
+
 static gboolean build_island(LsLoan *loan, const LsSurvey *survey, guint64 address,
                              const LsDetourTable *table, GError **error)
 {
-    /* The libraries that a program starts with lie just below the loader, and nothing just above it. */
     guint64 island = ls_loan_call(loan, ls_survey_libc(survey, "mmap"),
-                                  (survey->layout.loader.end + ISLAND_GAP) & -(guint64)LS_PAGE_SIZE,
-                                  ISLAND_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                  find_room_near(survey->image, survey->layout.libc.start), ISLAND_SIZE,
+                                  PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (island == (guint64)MAP_FAILED)
         g_set_error_literal(error, LS_ERROR, LS_ERROR_FAILED,
                             _("It could not map memory for code. Raise its limit on address space, or lift "

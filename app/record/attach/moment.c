@@ -52,13 +52,10 @@ static void read_stack(Stack *stack, const LsStoppedThread *thread)
            ls_range_contains(survey->layout.libc, pc_at(stack, stack->n_libc_frames)))
         stack->n_libc_frames++;
 
-    /* The call's number and its arguments; or -1, or "running". */
-    g_autofree char *text = ls_read_proc_file(survey->pid, thread->tid, "syscall");
-    g_auto(GStrv) words = g_strsplit(text ?: "", " ", -1);
-    stack->is_in_call = g_strv_length(words) > LS_N_CALL_ARGUMENTS;
+    stack->is_in_call = thread->is_in_call;
     if (stack->is_in_call) {
-        stack->call = ls_classify_system_call(g_ascii_strtoll(words[0], NULL, 10));
-        stack->futex_operation = g_ascii_strtoull(words[2], NULL, 16) & FUTEX_CMD_MASK;
+        stack->call = ls_classify_system_call(thread->call_number);
+        stack->futex_operation = thread->second_argument & FUTEX_CMD_MASK;
     }
 }
 
@@ -83,20 +80,28 @@ static gboolean waits_plainly(const Stack *stack)
     return stack->call != LS_SYSTEM_CALL_OTHER && !is_in(stack, 0, "__read_nocancel");
 }
 
+/* A frame's pc may be that of its return address, less one. */
+static gboolean returns_from_signal(const Stack *stack, guint depth)
+{
+    guint8 code[1 + LS_SHORT_CODE];
+    return !ls_image_read(stack->survey->image, pc_at(stack, depth), code, sizeof code) &&
+           (ls_code_is_signal_return(code) || ls_code_is_signal_return(code + 1));
+}
+
 static gboolean is_safe(const Stack *stack)
 {
     const LsLayout *layout = &stack->survey->layout;
     if (stack->n_libc_frames ? !waits_plainly(stack)
                              : !ls_ranges_find(stack->survey->modules, pc_at(stack, 0)))
         return FALSE;
-    /* A frame of libc's further out has called the program back, or is that of a signal. */
+    /* A frame of libc's further out has called the program back, or may be that of a signal. */
     guint n_start_frames = stack->is_whole ? START_FRAMES : 1;
     for (guint depth = stack->n_libc_frames; depth < stack->frames->len; depth++) {
         guint64 pc = pc_at(stack, depth);
         if (ls_range_contains(layout->libc, pc)
                 ? depth + n_start_frames < stack->frames->len
                 : ls_range_contains(layout->allocator, pc) || ls_range_contains(layout->loader, pc) ||
-                      ls_range_contains(layout->helper, pc))
+                      ls_range_contains(layout->helper, pc) || returns_from_signal(stack, depth))
             return FALSE;
     }
     return TRUE;
@@ -182,11 +187,7 @@ static gboolean is_in_library(const Stack *stack, guint depth)
 static gboolean handles_signal_in_library(const Stack *stack)
 {
     for (guint depth = 0; depth + 1 < stack->frames->len; depth++) {
-        /* A frame's pc may be that of its return address, less one. */
-        guint8 code[1 + LS_SHORT_CODE];
-        if (is_in_library(stack, depth) && is_in_library(stack, depth + 1) &&
-            !ls_image_read(stack->survey->image, pc_at(stack, depth), code, sizeof code) &&
-            (ls_code_is_signal_return(code) || ls_code_is_signal_return(code + 1)))
+        if (is_in_library(stack, depth + 1) && returns_from_signal(stack, depth))
             return TRUE;
     }
     return FALSE;

@@ -3,6 +3,8 @@
 #include "system.h"
 
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 
 _Static_assert(LS_FINISHER_MARK == 0x4c65616b73636f70, "as in the code below");
 
@@ -152,4 +154,21 @@ LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc)
         record = (const void *)((const char *)record + record->size);
     state.registers.end = (uintptr_t)record;
     return state;
+}
+
+/* Linkers put the processor's features first among a module's properties, unless it asks for a stack size. */
+int ls_code_protection(const Elf64_Phdr *segments, size_t count, uintptr_t bias)
+{
+    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+        const struct {
+            Elf64_Nhdr header;
+            char owner[sizeof "GNU"];
+            uint32_t type, size, features;
+        } *note = (const void *)(bias + segment->p_vaddr);
+        if (segment->p_type == PT_GNU_PROPERTY && segment->p_memsz >= sizeof *note &&
+            note->type == GNU_PROPERTY_AARCH64_FEATURE_1_AND &&
+            note->features & GNU_PROPERTY_AARCH64_FEATURE_1_BTI && getauxval(AT_HWCAP2) & HWCAP2_BTI)
+            return PROT_BTI;
+    }
+    return 0;
 }

@@ -142,6 +142,11 @@ void ls_registers_add_vectors(LsRegisters *registers)
 {
 }
 
+int ls_code_protection(const Elf64_Phdr *segments, size_t count, uintptr_t bias)
+{
+    return 0;
+}
+
 void ls_pass_leftover_trap(void)
 {
 }

@@ -5,6 +5,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -100,6 +101,25 @@ static void compute(void)
     assert(twice == 2 * sum);
 }
 
+static void *check_and_announce(void *unused)
+{
+    check_and_finish(NULL);
+    assert(eventfd_write(finished, 1) == 0);
+    return NULL;
+}
+
+/* The thread that makes the copy has been woken with EINTR, and its call is repaired only afterwards. */
+static void await_event(void)
+{
+    struct epoll_event event = {EPOLLIN};
+    int events = epoll_create1(0);
+    finished = eventfd(0, 0);
+    assert(epoll_ctl(events, EPOLL_CTL_ADD, finished, &event) == 0);
+    pthread_t checker = start_thread(check_and_announce, NULL);
+    assert(epoll_wait(events, &event, 1, -1) == 1);
+    end_thread(checker);
+}
+
 static void *volatile *map_page(int flags, int advice)
 {
     void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, flags | MAP_ANONYMOUS, -1, 0);
@@ -170,6 +190,8 @@ static void work(const char *mode)
         forbid_forks();
     if (is(mode, "masked"))
         sleep_with_mask();
+    else if (is(mode, "polling"))
+        await_event();
     else
         work_beside_thread(mode);
     assert(n_child_signals == 0);

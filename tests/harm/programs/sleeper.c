@@ -41,8 +41,8 @@ static void *sleep_with_blocks(void *unused)
                          : "r"(round + 1), "r"(&byte), "i"(SYS_read)
                          : "x1", "x2", "x8", "memory");
 #endif
-        free((void *)block);
         assert(call == 1);
+        free((void *)block);
     }
     return NULL;
 }

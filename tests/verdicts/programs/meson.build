@@ -8,12 +8,11 @@ verdict_programs_dir = programs_dir
 verdict_programs = []
 
 verdict_libraries = {}
-foreach name, needs : {'free-threaded': [], 'late-library': [], 'plugin': [], 'racing-mremap': [], 'unwind-oracle': dependency('libunwind')}
+foreach name : ['free-threaded', 'late-library', 'plugin', 'racing-mremap', 'unwind-oracle']
   verdict_libraries += {name: shared_library(
     name, name + '.c',
     name_prefix: '',
     c_args: program_args,
-    dependencies: needs,
     override_options: plain_options + ['optimization=0'],
   )}
   verdict_programs += verdict_libraries[name]
