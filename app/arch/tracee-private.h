@@ -1,8 +1,10 @@
 /* Between the parts of tracee.h and loan.h that all processors share, and those that each has. */
 #pragma once
 
+#include "arch/abi.h"
 #include "arch/tracee.h"
 
+#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 static inline bool ls_tracee_read(pid_t tid, uint64_t address, void *bytes, size_t size)
@@ -18,7 +20,14 @@ static inline bool ls_tracee_write(pid_t tid, uint64_t address, const void *byte
 }
 
 /* Adds the vector registers to its words. */
-void ls_tracee_add_vectors(LsStoppedThread *thread);
+static inline void ls_tracee_add_vectors(LsStoppedThread *thread)
+{
+    size_t room = (LS_MAX_REGISTER_WORDS - thread->n_words) * sizeof(uint64_t);
+    struct iovec state = {thread->words + thread->n_words, room};
+    if (ptrace(PTRACE_GETREGSET, thread->tid, LS_NOTE_ALL_VECTORS, &state) == 0 ||
+        ptrace(PTRACE_GETREGSET, thread->tid, NT_PRFPREG, &state) == 0)
+        thread->n_words += state.iov_len / sizeof(uint64_t);
+}
 
 /* The kernel aborts a restartable sequence when the thread next runs, but only if it is still within it.
  * Returns where a thread that is taken away from `pc` must go on. */

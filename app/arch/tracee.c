@@ -1,6 +1,5 @@
 #include "arch/tracee-private.h"
 
-#include "arch/abi.h"
 #include "arch/call-kinds.h"
 #include "preload/arch/finisher.h"
 
@@ -9,15 +8,6 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-void ls_tracee_add_vectors(LsStoppedThread *thread)
-{
-    size_t room = (LS_MAX_REGISTER_WORDS - thread->n_words) * sizeof(uint64_t);
-    struct iovec state = {thread->words + thread->n_words, room};
-    if (ptrace(PTRACE_GETREGSET, thread->tid, LS_NOTE_ALL_VECTORS, &state) == 0 ||
-        ptrace(PTRACE_GETREGSET, thread->tid, NT_PRFPREG, &state) == 0)
-        thread->n_words += state.iov_len / sizeof(uint64_t);
-}
 
 bool ls_tracee_describe_asleep(LsRange libc, const LsSleep *sleep, LsStoppedThread *thread)
 {
