@@ -10,7 +10,7 @@ test_c_args = ['-Wno-unused-parameter', '-Wno-missing-field-initializers']
 # What the programs of the verdict and harm suites are linked with; see scripts/test.
 linked_allocator = get_option('linked_allocator')
 linked_allocator_args = linked_allocator == '' ? [] : [
-  '-rdynamic', '-Wl,--whole-archive,-l:lib@0@.a,--no-whole-archive'.format(linked_allocator), '-lstdc++', '-lm',
+  '-rdynamic', '-Wl,-u,malloc', '-l:lib@0@.a'.format(linked_allocator), '-lstdc++', '-lm',
 ]
 test_env.set('LINKED_ALLOCATOR', linked_allocator)
 

@@ -127,45 +127,61 @@ static void test_tbb_pool(gconstpointer preload)
     }
 }
 
-static void test_destroyed_heap(void)
+static void test_destroyed_heap(gconstpointer preload)
 {
-    g_autoptr(CliRun) run = run_with("LD_PRELOAD=libmimalloc.so", ARGS(program("destroyed-heap")));
+    g_autoptr(CliRun) run = run_with(preload, ARGS(program("destroyed-heap")));
     assert_verdict(run, FALSE);
 }
 
-static void test_allocators_tls(void)
+static void test_allocators_tls(gconstpointer preload)
 {
-    g_autoptr(CliRun) run = run_with("LD_PRELOAD=libjemalloc.so.2", ARGS(program("in-allocator-tls")));
+    g_autoptr(CliRun) run = run_with(preload, ARGS(program("in-allocator-tls")));
     assert_verdict(run, FALSE);
+}
+
+static void add_cases_of(const Allocator *allocator)
+{
+    add_case("/allocators/c-calls", allocator->name, allocator, test_c_calls);
+    add_case("/allocators/cpp-calls", allocator->name, allocator, test_cpp_calls);
+    add_case("/allocators/big-heap", allocator->name, allocator, test_big_heap);
+    add_case("/allocators/own-interface", allocator->name, allocator, test_own_interface);
+    add_case("/allocators/programs-memory", allocator->name, allocator, test_programs_memory);
+    add_case("/allocators/own-calls", allocator->name, allocator, test_own_calls);
+    add_case("/allocators/free-memory", allocator->name, allocator, test_free_memory);
 }
 
 int main(int argc, char **argv)
 {
-    static const Allocator allocators[] = {
+    enum { JEMALLOC = 1, MIMALLOC = 3 };
+    static Allocator allocators[] = {
         {"glibc", "LD_PRELOAD=libc.so.6", "malloc", "realloc", "free", LIBC_CALLS "__libc_reallocarray:pne"},
-        {"jemalloc", "LD_PRELOAD=libjemalloc.so.2", "mallocx", "rallocx", "dallocx", JEMALLOC_CALLS},
+        [JEMALLOC] = {"jemalloc", "LD_PRELOAD=libjemalloc.so.2", "mallocx", "rallocx", "dallocx",
+                      JEMALLOC_CALLS},
         {"tcmalloc", "LD_PRELOAD=libtcmalloc_minimal.so.4", "tc_malloc", "tc_realloc", "tc_free",
          TCMALLOC_CALLS},
-        {"mimalloc", "LD_PRELOAD=libmimalloc.so", "mi_malloc", "mi_realloc", "mi_free", MIMALLOC_CALLS},
+        [MIMALLOC] = {"mimalloc", "LD_PRELOAD=libmimalloc.so", "mi_malloc", "mi_realloc", "mi_free",
+                      MIMALLOC_CALLS},
         {"tbb", "LD_PRELOAD=libtbbmalloc_proxy.so.2", "scalable_malloc", "scalable_realloc", "scalable_free",
          LIBC_CALLS TBB_CALLS},
     };
     g_test_init(&argc, &argv, NULL);
-    for (const Allocator *allocator = allocators; allocator < allocators + G_N_ELEMENTS(allocators);
-         allocator++) {
-        add_case("/allocators/c-calls", allocator->name, allocator, test_c_calls);
-        add_case("/allocators/cpp-calls", allocator->name, allocator, test_cpp_calls);
-        add_case("/allocators/big-heap", allocator->name, allocator, test_big_heap);
-        add_case("/allocators/own-interface", allocator->name, allocator, test_own_interface);
-        add_case("/allocators/programs-memory", allocator->name, allocator, test_programs_memory);
-        add_case("/allocators/own-calls", allocator->name, allocator, test_own_calls);
-        add_case("/allocators/free-memory", allocator->name, allocator, test_free_memory);
+    const char *archive = g_getenv("LINKED_ALLOCATOR") ?: "";
+    for (Allocator *allocator = allocators; allocator < allocators + G_N_ELEMENTS(allocators); allocator++) {
+        if (g_str_has_prefix(archive, allocator->name))
+            allocator->preload = "LD_PRELOAD=";
+        else if (archive[0])
+            continue;
+        add_cases_of(allocator);
     }
+    if (!archive[0] || g_str_has_prefix(archive, "mimalloc"))
+        g_test_add_data_func("/allocators/destroyed-heap", allocators[MIMALLOC].preload, test_destroyed_heap);
+    if (!archive[0] || g_str_has_prefix(archive, "jemalloc"))
+        g_test_add_data_func("/allocators/own-tls", allocators[JEMALLOC].preload, test_allocators_tls);
+    if (archive[0])
+        return g_test_run();
     g_test_add_func("/allocators/tbb-beside-malloc", test_tbb_beside_malloc);
     g_test_add_data_func("/allocators/tbb-pool/beside-malloc", "LD_PRELOAD=libtbbmalloc.so.2", test_tbb_pool);
     g_test_add_data_func("/allocators/tbb-pool/as-malloc", "LD_PRELOAD=libtbbmalloc_proxy.so.2",
                          test_tbb_pool);
-    g_test_add_func("/allocators/destroyed-heap", test_destroyed_heap);
-    g_test_add_func("/allocators/own-tls", test_allocators_tls);
     return g_test_run();
 }

@@ -52,7 +52,7 @@ int main(int argc, char **argv)
     else if (is(argv[1], "no-slots"))
         header->n_slots = 0;
     else if (is(argv[1], "request"))
-        slot->n_requests = 1;
+        slot->n_requests++;
     else if (is(argv[1], "gate"))
         header->gate = 1;
     else if (is(argv[1], "recording"))
