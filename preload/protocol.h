@@ -163,6 +163,7 @@ typedef struct {
     int64_t tls_offset;      /* from the thread pointer to the executable's thread-local data */
     LsRange island;          /* empty until the entries are redirected */
     uint32_t replaces_glibc; /* `allocator` is then the island */
+    uint32_t exports_malloc; /* whatever the app has made of the file */
     uint32_t has_own_blocks; /* an entry that was only watched gave a block that malloc did not */
 } LsLinkedState;
 

@@ -304,8 +304,7 @@ LsHints *ls_stream_make_hints(const LsStream *stream)
     hints->has_forked = stream->header->has_forked != 0;
     hints->layout.threads.argument_offset = stream->header->layout.threads.argument_offset;
     hints->layout.linked = stream->header->layout.linked;
-    if (target->linked)
-        ls_linked_allocator_add_hints(target->linked, hints);
+    ls_linked_allocator_add_hints(target->linked, hints);
     hints->held_bytes = stream->header->held_bytes;
     add_helper_range(hints, stream->header->rule_table);
     const GArray *inherited = stream->facts.origin ? stream->facts.origin->helper_ranges : NULL;

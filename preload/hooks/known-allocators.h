@@ -113,9 +113,9 @@ enum { JEMALLOC_ZEROES = 0x40 };
 
 #define JEMALLOC_INSIDE \
     .message = " <jemalloc>: ", \
-    .slow_paths = "je_(malloc_default|free_default|sdallocx_default|tcache_(alloc_small_hard|bin_flush_small))", \
+    .slow_paths = "(\\b|je_)((malloc|free|sdallocx)_default|tcache_(alloc_small_hard|bin_flush_small))\\b", \
     .functions = "(^|_)je_|^(malloc|jemalloc|nallocx|mallctl)", \
-    .variables = "(^|_)je_|^dss_(base|max)", \
+    .variables = "(^|_)je_|^dss_(base|max)|^tsd_tls", \
     .prefix = "^.*(?=(mallctl|mallocx)$)"
 
 #define TCMALLOC(X) \

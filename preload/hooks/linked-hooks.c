@@ -53,15 +53,19 @@ LS_INLINE uint64_t nested_head(const LsThread *thread)
 
 /* The allocator has called malloc from code that the app did not know to be its own. If the new block lies
  * in what it got, that is the allocator's memory, and no block. */
-LS_SLOW_PATH static void retract_inner_block(LsThread *nested, uintptr_t block)
+LS_SLOW_PATH static void retract_inner_block(LsThread *nested, uint64_t head_before, uintptr_t block)
 {
-    uint64_t event = nested->slot->ring[(nested->head - 2) % LS_RING_WORDS];
-    uint64_t size = nested->slot->ring[(nested->head - 1) % LS_RING_WORDS] >> LS_ID_BITS;
-    if (ls_event_type(event) != LS_EVENT_ALLOC || block - ls_event_operand(event) > size)
-        return;
-    nested->entered_at = (uintptr_t)&event;
-    ls_ring_send_address(nested, LS_EVENT_FREE, (void *)ls_event_operand(event));
-    ls_thread_leave(nested);
+    enum { MOST_WORDS = 16 }; /* a free or the like may have followed */
+    for (uint64_t at = nested->head - 1; at > head_before && nested->head - at < MOST_WORDS; at--) {
+        uint64_t event = nested->slot->ring[(at - 1) % LS_RING_WORDS];
+        uint64_t size = nested->slot->ring[at % LS_RING_WORDS] >> LS_ID_BITS;
+        if (ls_event_type(event) == LS_EVENT_ALLOC && block - ls_event_operand(event) <= size) {
+            nested->entered_at = (uintptr_t)&event;
+            ls_ring_send_address(nested, LS_EVENT_FREE, (void *)ls_event_operand(event));
+            ls_thread_leave(nested);
+            return;
+        }
+    }
 }
 
 /* `head` is nested_head() from before the call. */
@@ -70,7 +74,7 @@ LS_INLINE void prepare_block(LsThread *thread, uint64_t head, void *block, size_
     if (!thread || !block)
         return;
     if (ls_unlikely(nested_head(thread) != head))
-        retract_inner_block(thread->nested, (uintptr_t)block);
+        retract_inner_block(thread->nested, head, (uintptr_t)block);
     if (kept != SIZE_MAX && ls_clears_blocks())
         ls_clear_new_block(usable_size, block, kept < size ? kept : size, size);
 }
@@ -198,9 +202,27 @@ typedef struct {
 #name, &next_##name, watch_##name                                                                    \
     }
 
+static const Standard recorded[] = {STANDARD_FUNCTIONS(LIST){NULL}};
+
+void ls_linked_hooks_adopt_glibc(void)
+{
+    usable_size = ls_unknown_size;
+    serves_loader = false;
+    for (const Standard *function = recorded; function->name; function++) {
+        char alias[64];
+        LsFunction next = ls_module_export(&ls_real.libc, function->name);
+        if (!next)
+            continue;
+        *function->next = next;
+        stpcpy(stpcpy(alias, "__libc_"), function->name);
+        ls_module_redirect_export(&ls_real.libc, function->name, function->hook);
+        ls_module_redirect_export(&ls_real.libc, alias, function->hook);
+    }
+    ls_module_rebind_users(&ls_real.libc, ls_real.helper.range);
+}
+
 void *ls_linked_hooks_adopt(const LsLinkedPlan *plan, const LsLinkedEntry *entry)
 {
-    static const Standard recorded[] = {STANDARD_FUNCTIONS(LIST){NULL}};
     static const Standard watched[] = {
         LIST_WATCH(malloc), LIST_WATCH(_Znwm), LIST_WATCH(__rust_alloc), {NULL}};
     usable_size = plan->usable_size ? (LsUsableSize)plan->usable_size : ls_unknown_size;

@@ -111,8 +111,10 @@ static void follow_plan(const LsLinkedPlan *plan, LsRange island)
     }
     ls_real.linked_code = memcpy(own_code, plan->code, plan->n_code * sizeof *own_code);
     ls_real.n_linked_code = plan->n_code;
-    if (plan->replaces_glibc)
+    if (plan->replaces_glibc) {
         ls_real_change_allocator(&(LsLoadedModule){island, program.map});
+        ls_linked_hooks_adopt_glibc();
+    }
     ls_linked.island = island;
     ls_linked.replaces_glibc = plan->replaces_glibc;
 }
@@ -138,7 +140,6 @@ static void redirect(void)
     LsRequestEvent notice = {.value = LS_NOTICE_ISLAND, .registers = map_island(), .pc = ls_linked.bias};
     if (notice.registers.start && ls_ring_request(thread, LS_REQUEST_NOTICE, &notice) == sizeof(LsLinkedPlan))
         follow_plan((const LsLinkedPlan *)thread->slot->answer_text, notice.registers);
-    ls_linked_publish();
     ls_thread_leave(thread);
 }
 
@@ -148,6 +149,7 @@ void ls_linked_redirect(void)
     if (was_tried)
         return;
     int saved_errno = errno;
+    ls_linked.exports_malloc = ls_module_export(&(LsLoadedModule){.map = _r_debug.r_map}, "malloc") != NULL;
     ls_thread_attach(LS_ENTER_TO_REPORT);
     was_tried = ls_connection.state != LS_UNATTACHED;
     if (ls_connection.state == LS_RECORDING && ls_connection.settings.linked_program.end) {
@@ -155,5 +157,6 @@ void ls_linked_redirect(void)
         ls_module_batch_edits(redirect);
         ls_signals_restore(mask);
     }
+    ls_linked_publish();
     errno = saved_errno;
 }

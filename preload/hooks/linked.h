@@ -14,3 +14,7 @@ void ls_linked_publish(void);
 
 /* The hook for a standard entry of an allocator that does not replace glibc's, or NULL. */
 void *ls_linked_hooks_adopt(const LsLinkedPlan *plan, const LsLinkedEntry *entry);
+
+/* Gives those hooks to glibc's allocator instead, once it has been replaced. A plugin that is opened with
+ * RTLD_DEEPBIND still finds it. */
+void ls_linked_hooks_adopt_glibc(void);

@@ -12,6 +12,7 @@
 #define JEMALLOC " -l:libjemalloc_pic.a -lm "
 #define TCMALLOC " -l:libtcmalloc_minimal.a -lstdc++ -lm "
 #define HIDDEN " -Wl,--exclude-libs,ALL "
+#define EARLY_LIBRARY "gcc -g -shared -fPIC -o libearly.so" SOURCE("early-library.c") ";"
 #define SPLIT "; objcopy --only-keep-debug p p.debug; objcopy --strip-all --add-gnu-debuglink=p.debug p"
 
 /* As the crate for Rust builds it. */
@@ -38,6 +39,7 @@ static const Case cases[] = {
     {"jemalloc/stripped-hidden", LEAKER JEMALLOC HIDDEN "-s", INCOMPLETE, "has jemalloc linked in"},
     {"jemalloc/inlined", GCC SOURCE("inlined-jemalloc.c") JEMALLOC HIDDEN, INCOMPLETE,
      "main uses the allocator’s inner je_free_default"},
+    {"jemalloc/deep-binding", EARLY_LIBRARY GCC SOURCE("deep-binding.c") "-u malloc" JEMALLOC, LOST},
     {"tcmalloc/exported", LEAKER TCMALLOC, LOST},
     {"tcmalloc/hidden", LEAKER TCMALLOC HIDDEN "-fuse-ld=lld -Wl,-z,pack-relative-relocs", LOST},
     {"tcmalloc/stripped-hidden", LEAKER TCMALLOC HIDDEN "-s", INCOMPLETE, "has tcmalloc linked in"},
@@ -52,13 +54,14 @@ static const Case cases[] = {
     {"home-made/hooked-wrapper", LEAKER SOURCE("wrapper.c") "-DHOOKED -fvisibility=hidden", LOST},
     {"home-made/kept-registers", GCC "-O2" SOURCE("registers.c"), LOST},
     {"home-made/early-library",
-     "gcc -g -shared -fPIC -o libearly.so" SOURCE(
-         "early-library.c") "; echo 'int main() {}' >main.c;" GCC
-                            "main.c" SOURCE("home-made.c") "-Wl,--no-as-needed ./libearly.so",
+     EARLY_LIBRARY "echo 'int main() {}' >main.c;" GCC
+                   "main.c" SOURCE("home-made.c") "-Wl,--no-as-needed ./libearly.so",
      LOST},
     {"home-made/stripped", HOME_MADE "-s", REFUSED, "seems to have its own allocator"},
     {"home-made/stripped-hidden", HOME_MADE "-DMMAP -fvisibility=hidden -s", INCOMPLETE,
      "seems to have its own allocator"},
+    {"home-made/without-sections", HOME_MADE "; llvm-objcopy --strip-sections p", INCOMPLETE,
+     "could not be redirected"},
     {"home-made/lto", HOME_MADE "-O3 -flto", REFUSED, "has inlined or altered"},
     {"home-made/lto-without-dwarf", HOME_MADE "-O3 -flto -g0", REFUSED, "uses the allocator’s inner"},
     {"home-made/lto-hidden", HOME_MADE "-O3 -flto -finline-limit=9999 -fvisibility=hidden", INCOMPLETE,

@@ -116,9 +116,9 @@ LsLinkedPlan *ls_linked_allocator_make_plan(const LsLinkedAllocator *allocator, 
 
 static const char *find_problem(const LsLinkedAllocator *allocator, const LsLinkedState *state)
 {
-    if (allocator->problem)
+    if (allocator && allocator->problem)
         return allocator->problem;
-    if (!state->island.end && allocator->code->len)
+    if (!state->island.end && (state->exports_malloc || (allocator && allocator->code->len)))
         return _(
             "The allocator that is linked into the program could not be redirected, so its blocks are "
             "unknown. That happens under a debugger, under a policy against writing to code, and beside a "
@@ -135,7 +135,7 @@ void ls_linked_allocator_add_hints(const LsLinkedAllocator *allocator, LsHints *
     LsLayout *layout = &hints->layout;
     const LsLinkedState *state = &layout->linked;
     hints->blind_spot = g_intern_string(find_problem(allocator, state));
-    if (allocator->problem || !state->island.end || !allocator->code->len)
+    if (!allocator || allocator->problem || !state->island.end || !allocator->code->len)
         return;
     hints->has_linked_allocator = TRUE;
     hints->has_home_made_allocator = !allocator->is_known;

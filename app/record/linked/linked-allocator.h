@@ -39,7 +39,8 @@ const LsLinkedAllocator *ls_linked_allocators_find(LsLinkedAllocators *allocator
 /* For a process that has the executable at `bias`. NULL if the island is out of reach. */
 LsLinkedPlan *ls_linked_allocator_make_plan(const LsLinkedAllocator *allocator, guint64 bias, guint64 island);
 
-/* Adds its memory to hints whose layout is up to date, or else the reason why its blocks are unknown. */
+/* Adds its memory to hints whose layout is up to date, or else the reason why its blocks are unknown.
+ * `allocator` may be NULL. */
 void ls_linked_allocator_add_hints(const LsLinkedAllocator *allocator, LsHints *hints);
 
 /* For a process that Leakscope did not start. Returns a sentence if its program has such an allocator, or

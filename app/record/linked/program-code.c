@@ -34,6 +34,7 @@ static const guint8 *read_bytes(LsProgramCode *code, LsRange range)
         Elf_Data *data = elf_getdata_rawchunk(code->file->elf, (int64_t)segment->offset,
                                               segment->range.end - segment->range.start, ELF_T_BYTE);
         segment->bytes = data ? data->d_buf : NULL;
+        code->has_failed |= !data;
     }
     return segment->bytes ? segment->bytes + (range.start - segment->range.start) : NULL;
 }
@@ -127,6 +128,7 @@ static void read_relocations(LsProgramCode *code, Elf_Data *table)
 {
     gsize strings = 0;
     Elf_Data *symbols = ls_elf_file_read_table(code->file, ".dynsym", &strings);
+    code->has_failed |= !table || !symbols;
     GElf_Rela relocation;
     GElf_Sym symbol;
     for (int i = 0; gelf_getrela(table, i, &relocation); i++) {

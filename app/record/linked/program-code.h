@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     GArray *parts;         /* the functions and variables, in order */
     GArray *thread_locals; /* likewise */
+    gboolean has_failed;   /* to read some of the file, so any answer may lack something */
 
     /*< private >*/
     const LsElfFile *file;

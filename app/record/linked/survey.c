@@ -12,12 +12,12 @@
 /* What its dynamic symbols say. */
 typedef struct {
     gboolean exports_malloc, is_python;
-    gboolean imports_allocator, imports_memalign, imports_pages, imports_madvise;
+    gboolean imports_allocator, imports_pages, imports_madvise;
+    gboolean imports_rusts; /* its allocator, or what its default one cannot do without */
 } Linkage;
 
 static Linkage read_linkage(const LsElfFile *file)
 {
-    static const char *const allocating[] = {"malloc", "calloc", "realloc", "free", "_Znwm", "_Znam", NULL};
     static const char *const mapping[] = {"mmap", "mmap64", "sbrk", "brk", NULL};
     Linkage linkage = {0};
     gsize strings = 0;
@@ -30,8 +30,10 @@ static Linkage read_linkage(const LsElfFile *file)
             linkage.is_python |= g_str_equal(name, "PyObject_Malloc");
             continue;
         }
-        linkage.imports_allocator |= g_strv_contains(allocating, name) || strstr(name, "malloc");
-        linkage.imports_memalign |= g_str_equal(name, "posix_memalign");
+        linkage.imports_allocator |= g_str_has_suffix(name, "alloc") || g_str_has_suffix(name, "free") ||
+                                     g_str_has_prefix(name, "_Zn");
+        linkage.imports_rusts |=
+            g_str_equal(name, "posix_memalign") || g_str_has_suffix(name, "__rust_alloc");
         linkage.imports_pages |= g_strv_contains(mapping, name);
         linkage.imports_madvise |= g_str_equal(name, "madvise");
     }
@@ -61,11 +63,11 @@ static const LsKnownAllocator *find_by_message(const LsElfFile *file, Linkage li
     return NULL;
 }
 
-/* Rust's default allocator cannot do without posix_memalign. The rest of its library needs malloc at most. */
+/* Rust's library may call malloc by itself, beside the program's allocator. */
 static gboolean is_rust_without_malloc(const LsElfFile *file, Linkage linkage)
 {
     static const char source[] = "library/std/src/";
-    return !linkage.imports_memalign && has_bytes(read_constants(file), source, strlen(source));
+    return !linkage.imports_rusts && has_bytes(read_constants(file), source, strlen(source));
 }
 
 /* NULL if the program itself has all there is. */
@@ -263,6 +265,9 @@ static void describe(LsAllocatorSurvey *survey, LsLinkedAllocator *allocator)
 
 LsLinkedAllocator *ls_survey_program(const LsElfFile *file, const char *path, LsDebugSearch *search)
 {
+    /* The loader has a malloc for its own start. */
+    if (!ls_elf_file_find_section(file, ".interp"))
+        return NULL;
     Linkage linkage = read_linkage(file);
     g_autoptr(LsElfFile) debug_file = find_debug_file(file, path, search);
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(LsFoundEntry));
@@ -288,6 +293,11 @@ LsLinkedAllocator *ls_survey_program(const LsElfFile *file, const char *path, Ls
     LsLinkedAllocator allocator = {.exports_malloc = linkage.exports_malloc};
     if (entries->len && !survey.problem)
         describe(&survey, &allocator);
+    if (code && code->has_failed) {
+        g_free(survey.problem);
+        survey.problem = g_strdup(_("The program’s file could not be read, so the blocks of its allocator "
+                                    "are unknown. The file may be damaged, or memory may have run out."));
+    }
     g_clear_pointer(&survey.info, ls_debug_info_free);
     allocator.problem = survey.problem;
     return allocator.problem || allocator.functions ? g_memdup2(&allocator, sizeof allocator) : NULL;

@@ -1,14 +1,21 @@
 /* A malloc that puts a header before each of glibc's blocks. */
 #include <string.h>
 
-void *__libc_realloc(void *, size_t);
+void *__libc_malloc(size_t);
 void __libc_free(void *);
 
 enum { HEADER = 16 };
 
 static void *resize(void *block, size_t size)
 {
-    return (char *)__libc_realloc(block ? (char *)block - HEADER : NULL, size + HEADER) + HEADER;
+    size_t *header = __libc_malloc(size + HEADER);
+    *header = size;
+    if (block) {
+        size_t *old = (size_t *)((char *)block - HEADER);
+        memcpy((char *)header + HEADER, block, *old < size ? *old : size);
+        __libc_free(old);
+    }
+    return (char *)header + HEADER;
 }
 
 /* With HOOKED, nothing shows that resize() is the allocator's. */
