@@ -22,6 +22,7 @@ app_sources += files(
   'launcher.c',
   'linked/bypasses.c',
   'linked/entries.c',
+  'linked/entry-names.c',
   'linked/linked-allocator.c',
   'linked/program-code.c',
   'linked/reach.c',

@@ -1,7 +1,5 @@
 #include "arch/preserver.h"
 
-LsPreservedHook ls_preserved_hooks[LS_N_PRESERVERS];
-
 void *ls_preserver_add(void *hook, bool has_result)
 {
     static size_t n_used;

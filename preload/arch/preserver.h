@@ -16,10 +16,8 @@ typedef struct {
     uint64_t has_result;
 } LsPreservedHook;
 
+/* The processor's own file defines these: the hooks, a stub for each, and the place that they return to. */
 extern LsPreservedHook ls_preserved_hooks[LS_N_PRESERVERS];
-
-/* The processor's own file defines these: a stub for each of those hooks, and the place that they return to.
- */
 extern const char ls_preserver_stubs[], ls_preserver_return[];
 void ls_preserver_prepare(void);
 

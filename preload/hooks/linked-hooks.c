@@ -12,6 +12,14 @@ STANDARD_FUNCTIONS(DECLARE)
 #define PASS_ON(name) next_##name(a, b, c, d, e, f)
 #define CALLER() ls_caller_past_preserver(LS_CALLER())
 
+LsLinkedState ls_linked;
+
+void ls_linked_publish(void)
+{
+    if (ls_connection.header)
+        ls_connection.header->layout.linked = ls_linked;
+}
+
 static LsUsableSize usable_size = ls_unknown_size;
 static bool serves_loader;
 

@@ -9,15 +9,7 @@
 
 enum { ISLAND_GAP = 256 * 1024 };
 
-LsLinkedState ls_linked;
-
 static LsRange own_code[LS_MOST_LINKED_RANGES];
-
-void ls_linked_publish(void)
-{
-    if (ls_connection.header)
-        ls_connection.header->layout.linked = ls_linked;
-}
 
 static int find_tls(struct dl_phdr_info *module, size_t size, void *unused)
 {

@@ -53,8 +53,10 @@ static void move_transfer(Output *out, const cs_insn *instruction, guint64 desti
     const guint8 *opcode = instruction->detail->x86.opcode;
     guint64 next = instruction->address + instruction->size;
     if (instruction->id == X86_INS_CALL) {
-        /* It returns into the function, since the island has no unwind tables. */
-        PUT(out, 0x68); /* push */
+        /* It returns into the function, since the island has no unwind tables. Without a real call, the
+         * processor would mispredict each return that follows. */
+        PUT(out, 0xe8, 1, 0, 0, 0, 0xcc); /* call past one byte */
+        PUT(out, 0xc7, 0x04, 0x24);       /* movl to (%rsp) */
         put(out, &(guint32){next}, sizeof(guint32));
         PUT(out, 0xc7, 0x44, 0x24, 0x04); /* movl to 4(%rsp) */
         put(out, &(guint32){next >> 32}, sizeof(guint32));

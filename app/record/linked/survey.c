@@ -143,18 +143,23 @@ static void judge_signs(LsAllocatorSurvey *survey, Linkage linkage)
             NULL, NULL);
 }
 
-/* A compiler knows which registers a function changes only if that calls nothing in a library. */
-static gboolean calls_library(const LsAllocatorSurvey *survey, LsPart *function, GHashTable *seen)
+/* gcc knows which registers a function changes only if that calls nothing in a library or through a pointer.
+ * A known allocator does one or the other wherever it allocates or frees. */
+static gboolean may_keep_registers(const LsAllocatorSurvey *survey, const LsFoundEntry *entry)
 {
+    if (g_str_has_prefix(entry->listed->name, "__rust") ||
+        (survey->known && !entry->is_watched && entry->listed->kind != LS_ENTRY_ASKS))
+        return FALSE;
+    g_autoptr(GHashTable) seen = ls_part_set_new();
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    for (g_ptr_array_add(pending, function); pending->len;) {
+    for (g_ptr_array_add(pending, entry->part); pending->len;) {
         LsPart *part = g_ptr_array_steal_index(pending, pending->len - 1);
         if (part->kind == LS_PART_IMPORT)
-            return TRUE;
+            return FALSE;
         if (g_hash_table_add(seen, part))
             g_ptr_array_extend(pending, (GPtrArray *)ls_part_list_calls(survey->code, part), NULL, NULL);
     }
-    return FALSE;
+    return TRUE;
 }
 
 /* Linkers and rustc give one address to all functions that do nothing, and callers pass those anything. */
@@ -186,7 +191,6 @@ static void add_function(LsAllocatorSurvey *survey, const LsFoundEntry *found, G
                 found->listed->name, NULL);
         return;
     }
-    g_autoptr(GHashTable) seen = ls_part_set_new();
     LsLinkedFunction function = {
         {.function = found->part->range.start,
          .role = !needs_detour       ? LS_ENTRY_CALLED
@@ -194,9 +198,7 @@ static void add_function(LsAllocatorSurvey *survey, const LsFoundEntry *found, G
                                      : LS_ENTRY_RECORDED,
          .is_standard = found->is_standard,
          .has_result = found->listed->kind != LS_ENTRY_FREES,
-         /* Only gcc makes use of that. */
-         .keeps_registers =
-             !g_str_has_prefix(found->listed->name, "__rust") && !calls_library(survey, found->part, seen)},
+         .keeps_registers = may_keep_registers(survey, found)},
         needs_detour ? g_bytes_new(code.bytes, MAX(code.range.end - code.range.start, sizeof(guint64)))
                      : NULL,
         code.range.end};

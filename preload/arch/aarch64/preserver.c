@@ -1,5 +1,7 @@
 #include "arch/preserver.h"
 
+LsPreservedHook ls_preserved_hooks[LS_N_PRESERVERS];
+
 void ls_preserver_prepare(void)
 {
 }

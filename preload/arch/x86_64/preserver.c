@@ -4,6 +4,8 @@
 
 static __attribute__((used)) bool has_xsave;
 
+LsPreservedHook ls_preserved_hooks[LS_N_PRESERVERS];
+
 void ls_preserver_prepare(void)
 {
     unsigned a, b, c, d;
