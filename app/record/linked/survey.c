@@ -66,8 +66,11 @@ static const LsKnownAllocator *find_by_message(const LsElfFile *file, Linkage li
 /* Rust's library may call malloc by itself, beside the program's allocator. */
 static gboolean is_rust_without_malloc(const LsElfFile *file, Linkage linkage)
 {
-    static const char source[] = "library/std/src/";
-    return !linkage.imports_rusts && has_bytes(read_constants(file), source, strlen(source));
+    if (linkage.imports_rusts)
+        return FALSE;
+    /* In parts, or Leakscope itself would seem to be such a program. */
+    g_autofree char *source = g_build_path("/", "library", "std", "src/", NULL);
+    return has_bytes(read_constants(file), source, strlen(source));
 }
 
 /* NULL if the program itself has all there is. */
