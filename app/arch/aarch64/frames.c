@@ -23,7 +23,9 @@ LsFrameSize ls_code_measure_frame(const guint8 *code, gsize size)
     gboolean has_frame_pointer = FALSE;
     for (gsize at = 0; at + LS_INSTRUCTION_SIZE <= size; at += LS_INSTRUCTION_SIZE) {
         const cs_insn *instruction = ls_instruction_decode(code + at, size - at, 0);
-        const cs_arm64_op *first = instruction ? instruction->detail->arm64.operands : NULL;
+        if (!instruction)
+            continue;
+        const cs_arm64_op *first = instruction->detail->arm64.operands;
         if (is_between(instruction, ARM64_INS_MOV, ARM64_REG_X29, ARM64_REG_SP) ||
             is_between(instruction, ARM64_INS_ADD, ARM64_REG_X29, ARM64_REG_SP)) {
             frame.locals = instruction->id == ARM64_INS_ADD ? MAX(constant_of(instruction), 0) : 0;
@@ -31,7 +33,7 @@ LsFrameSize ls_code_measure_frame(const guint8 *code, gsize size)
         } else if (is_between(instruction, ARM64_INS_SUB, ARM64_REG_SP, ARM64_REG_SP) &&
                    constant_of(instruction) >= 0) {
             frame.locals += constant_of(instruction);
-        } else if (has_frame_pointer && first && first->type == ARM64_OP_REG && first->reg == ARM64_REG_SP &&
+        } else if (has_frame_pointer && first->type == ARM64_OP_REG && first->reg == ARM64_REG_SP &&
                    instruction->id != ARM64_INS_ADD) {
             frame.is_fixed &=
                 first[1].type == ARM64_OP_REG && first[1].reg == ARM64_REG_X29; /* an epilogue */
