@@ -243,7 +243,10 @@ static LsTurn enter(Walk *walk, guint64 callee)
 {
     LsPursuit *pursuit = walk->pursuit;
     guint64 end = pursuit->stop.registers[LS_DWARF_SP];
-    LsHalt halt = ls_pursuit_move(pursuit, &(LsPlan){LS_MOVE_ALL, walk->activation.tid, {callee}});
+    /* On a slow machine, even one instruction can be overdue. */
+    LsHalt halt = LS_HALT_OVERDUE;
+    while (halt == LS_HALT_OVERDUE)
+        halt = ls_pursuit_move(pursuit, &(LsPlan){LS_MOVE_ALL, walk->activation.tid, {callee}});
     if (halt != LS_HALT_ARRIVED)
         return halt == LS_HALT_RELEASED ? LS_TURN_RELEASED : LS_TURN_OVER;
     ls_finding_clear(walk->finding);
