@@ -182,7 +182,8 @@ bool ls_decoder_load(void)
 {
     if (!library.space)
         ls_decoder_prepare();
-    return library.is_loaded = library.space;
+    library.is_loaded = library.space != NULL;
+    return library.is_loaded;
 }
 
 bool ls_decoder_is_loaded(void)
