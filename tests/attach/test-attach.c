@@ -112,6 +112,17 @@ static void test_objects(gconstpointer library)
     g_assert_true(is_walked || strstr(run->err, "older blocks"));
 }
 
+/* While it runs, all its registers count, and one may still have the last block. */
+static void await_sleep(int pid)
+{
+    for (;; g_usleep(1000)) {
+        g_autofree char *call = ls_read_proc_file(pid, pid, "syscall");
+        g_assert_nonnull(call);
+        if (g_ascii_isdigit(*call))
+            return;
+    }
+}
+
 static void test_ends_with_process(gconstpointer trigger)
 {
     g_autoptr(Subject) subject = subject_start(ARGS(PROGRAM("service")));
@@ -121,6 +132,7 @@ static void test_ends_with_process(gconstpointer trigger)
     if (g_str_equal(trigger, "exec")) {
         order(subject, "exec");
     } else if (g_str_equal(trigger, "signal")) {
+        await_sleep(pid);
         kill(pid, SIGTERM);
         g_subprocess_wait(subject->process, NULL, NULL);
         g_assert_cmpint(g_subprocess_get_term_sig(subject->process), ==, SIGTERM);

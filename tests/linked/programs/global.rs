@@ -7,6 +7,7 @@ struct Arena([u8; 1 << 20]);
 
 static mut ARENA: Arena = Arena([0; 1 << 20]);
 static USED: AtomicUsize = AtomicUsize::new(0);
+static FREED: AtomicUsize = AtomicUsize::new(0);
 
 extern "C" {
     fn _rjem_mallocx(size: usize, flags: i32) -> *mut u8;
@@ -27,6 +28,7 @@ unsafe impl GlobalAlloc for Own {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        FREED.fetch_add(layout.size(), Relaxed);
         #[cfg(counting)]
         System.dealloc(block, layout);
         #[cfg(jemalloc)]

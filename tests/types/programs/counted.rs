@@ -18,12 +18,12 @@ fn lose_cycle() {
 #[inline(never)]
 fn lose_shared() {
     let settings = Arc::new(Settings([7; 5]));
-    std::mem::forget(std::hint::black_box([settings.clone(), settings]));
+    std::mem::forget(black_box([settings.clone(), settings]));
 }
 
 #[inline(never)]
 fn lose_numbers() {
-    std::mem::forget(std::hint::black_box(vec![1.5f64; 9]));
+    std::mem::forget(black_box(vec![1.5f64; 9]));
 }
 
 fn main() {
@@ -36,4 +36,10 @@ fn main() {
     })
     .join()
     .unwrap();
+}
+
+// Debian 12's Rust does not have std::hint::black_box yet.
+fn black_box<T>(value: T) -> T {
+    let value = std::mem::ManuallyDrop::new(value);
+    unsafe { std::ptr::read_volatile(&*value) }
 }
