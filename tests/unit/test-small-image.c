@@ -65,7 +65,9 @@ static void test_declines(gconstpointer mapping)
     LsImage *live = ls_live_image_open(pid, NULL, NULL);
     g_autoptr(LsImage) image = ls_small_image_try(live);
     g_assert_true(image == live);
+    /* The signal is sent by another thread, which a program that ends at once would never run. */
     g_subprocess_force_exit(python);
+    g_subprocess_wait(python, NULL, NULL);
 }
 
 int main(int argc, char **argv)
