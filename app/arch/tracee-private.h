@@ -7,18 +7,6 @@
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
-static inline bool ls_tracee_read(pid_t tid, uint64_t address, void *bytes, size_t size)
-{
-    return process_vm_readv(tid, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1,
-                            0) == (ssize_t)size;
-}
-
-static inline bool ls_tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
-{
-    return process_vm_writev(tid, &(struct iovec){(void *)bytes, size}, 1,
-                             &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
-}
-
 /* Adds the vector registers to its words. */
 static inline void ls_tracee_add_vectors(LsStoppedThread *thread)
 {

@@ -6,6 +6,7 @@
 #include "preload/protocol.h"
 
 #include <sys/types.h>
+#include <sys/uio.h>
 
 /* The kernel's own results for a call that it will make again. */
 enum { LS_FIRST_RESTART_CODE = 512, LS_RESTART_UNLESS_HANDLED = 514, LS_LAST_RESTART_CODE = 516 };
@@ -15,6 +16,19 @@ typedef struct {
     LsSystemCall call;
     uint64_t sp, pc;
 } LsSleep;
+
+/* For these two, the thread need not be stopped. */
+static inline bool ls_tracee_read(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+    return process_vm_readv(tid, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1,
+                            0) == (ssize_t)size;
+}
+
+static inline bool ls_tracee_write(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+    return process_vm_writev(tid, &(struct iovec){(void *)bytes, size}, 1,
+                             &(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
+}
 
 /* Fills all but `tid`. Registers that can hold only leftovers are left out. */
 void ls_tracee_describe(LsRange libc, LsStoppedThread *thread);

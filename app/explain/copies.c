@@ -45,10 +45,11 @@ static gboolean may_be_initialised(LsProbe *probe, const LsUnwoundFrame *frame, 
         ls_probe_decode(probe, effect.next, &effect);
         /* Where a call pushes nothing, neither does other code, and the stack pointer stays put. */
         gboolean is_in_frame = effect.base == LS_DWARF_FP || (effect.base == LS_DWARF_SP && !LS_CALL_PUSHES);
-        if (effect.size && is_in_frame &&
-            frame->registers.values[effect.base] + effect.displacement - address_of(local, frame) +
-                    (effect.size - 1) / WORD * WORD <
-                MAX(local->size, WORD) + (effect.size - 1) / WORD * WORD)
+        if (!effect.size || !is_in_frame)
+            continue;
+        guint64 first_word = frame->registers.values[effect.base] + effect.displacement,
+                last_word = first_word + (effect.size - 1) / WORD * WORD, variable = address_of(local, frame);
+        if (last_word >= variable && first_word < variable + MAX(local->size, WORD))
             return TRUE;
     }
     /* The caller has put it on the stack. */

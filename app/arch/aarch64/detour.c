@@ -1,29 +1,19 @@
 #include "arch/detour.h"
 
 #include "arch/aarch64/encoding.h"
+#include "arch/code-writer.h"
 
 enum { GATE_SIZE = 24, SCRATCH = 16, JUMP_WIDTH = 26, DISTANCE_SHIFT = 5 };
 
 #define JUMP UINT32_C(0x14000000)
 #define LOAD_LITERAL UINT32_C(0x58000000)
 
-typedef struct {
-    guint8 *bytes;
-    guint64 address;
-    gsize size;
-    gboolean has_failed;
-} Output;
-
-static void put(Output *out, guint32 instruction)
+static void put(LsCodeWriter *out, guint32 instruction)
 {
-    out->has_failed |= out->size + sizeof instruction > LS_DETOUR_CODE_SIZE;
-    if (out->has_failed)
-        return;
-    memcpy(out->bytes + out->size, &instruction, sizeof instruction);
-    out->size += sizeof instruction;
+    ls_code_write(out, &instruction, sizeof instruction);
 }
 
-static void put_jump(Output *out, guint64 to)
+static void put_jump(LsCodeWriter *out, guint64 to)
 {
     guint64 from = out->address + out->size;
     guint32 jump = JUMP | ((to - from) / LS_INSTRUCTION_SIZE & ((1U << JUMP_WIDTH) - 1));
@@ -31,7 +21,7 @@ static void put_jump(Output *out, guint64 to)
     put(out, jump);
 }
 
-static void put_load(Output *out, guint number, guint64 value)
+static void put_load(LsCodeWriter *out, guint number, guint64 value)
 {
     put(out, LOAD_LITERAL | 2 << DISTANCE_SHIFT | number);
     put(out, JUMP | 3);
@@ -39,7 +29,7 @@ static void put_load(Output *out, guint number, guint64 value)
     put(out, value >> 32);
 }
 
-static void move_instruction(Output *out, guint32 instruction, guint64 address)
+static void move_instruction(LsCodeWriter *out, guint32 instruction, guint64 address)
 {
     guint64 target = ls_direct_target(instruction, address),
             computed = ls_computed_address(instruction, address);
@@ -82,7 +72,7 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
                         LsDetourCode *detour)
 {
     *detour = (LsDetourCode){.resume = place + GATE_SIZE};
-    Output out = {(guint8 *)detour->words, place};
+    LsCodeWriter out = {(guint8 *)detour->words, place};
     /* Any call may pass through a stub that changes x16. */
     put_load(&out, SCRATCH, target);
     put(&out, 0xc8dffe10); /* ldar x16, [x16] */
@@ -96,7 +86,7 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
 
     memcpy(&detour->original, code, sizeof detour->original);
     detour->jumping = detour->original;
-    Output start = {(guint8 *)&detour->jumping, function.start};
+    LsCodeWriter start = {(guint8 *)&detour->jumping, function.start};
     if (is_marked)
         put(&start, LS_BTI_C);
     put_jump(&start, place);

@@ -1,38 +1,23 @@
 #include "arch/detour.h"
 
+#include "arch/code-writer.h"
 #include "arch/instructions.h"
 
 #include <string.h>
 
 enum { GATE_SIZE = 16, JUMP = 0xe9, TWO_BYTES = 0x0f, SHORT_BRANCH = 0x70, LONG_BRANCH = 0x80 };
 
-typedef struct {
-    guint8 *bytes;
-    guint64 address;
-    gsize size;
-    gboolean has_failed;
-} Output;
-
-static void put(Output *out, gconstpointer bytes, gsize size)
-{
-    out->has_failed |= out->size + size > LS_DETOUR_CODE_SIZE;
-    if (out->has_failed)
-        return;
-    memcpy(out->bytes + out->size, bytes, size);
-    out->size += size;
-}
-
-#define PUT(out, ...) put(out, (const guint8[]){__VA_ARGS__}, sizeof((const guint8[]){__VA_ARGS__}))
+#define PUT(out, ...) ls_code_write(out, (const guint8[]){__VA_ARGS__}, sizeof((const guint8[]){__VA_ARGS__}))
 
 /* `n_more` bytes of the instruction follow it. */
-static void put_distance(Output *out, guint64 to, gsize n_more)
+static void put_distance(LsCodeWriter *out, guint64 to, gsize n_more)
 {
     gint64 distance = (gint64)(to - (out->address + out->size + sizeof(gint32) + n_more));
     out->has_failed |= distance != (gint32)distance;
-    put(out, &(gint32){(gint32)distance}, sizeof(gint32));
+    ls_code_write(out, &(gint32){(gint32)distance}, sizeof(gint32));
 }
 
-static void put_jump(Output *out, guint64 to)
+static void put_jump(LsCodeWriter *out, guint64 to)
 {
     PUT(out, JUMP);
     put_distance(out, to, 0);
@@ -48,7 +33,7 @@ static guint64 destination_of(const cs_insn *instruction)
     return leaves && x86->op_count == 1 && x86->operands[0].type == X86_OP_IMM ? x86->operands[0].imm : 0;
 }
 
-static void move_transfer(Output *out, const cs_insn *instruction, guint64 destination)
+static void move_transfer(LsCodeWriter *out, const cs_insn *instruction, guint64 destination)
 {
     const guint8 *opcode = instruction->detail->x86.opcode;
     guint64 next = instruction->address + instruction->size;
@@ -57,9 +42,9 @@ static void move_transfer(Output *out, const cs_insn *instruction, guint64 desti
          * processor would mispredict each return that follows. */
         PUT(out, 0xe8, 1, 0, 0, 0, 0xcc); /* call past one byte */
         PUT(out, 0xc7, 0x04, 0x24);       /* movl to (%rsp) */
-        put(out, &(guint32){next}, sizeof(guint32));
+        ls_code_write(out, &(guint32){next}, sizeof(guint32));
         PUT(out, 0xc7, 0x44, 0x24, 0x04); /* movl to 4(%rsp) */
-        put(out, &(guint32){next >> 32}, sizeof(guint32));
+        ls_code_write(out, &(guint32){next >> 32}, sizeof(guint32));
     }
     if (instruction->id == X86_INS_CALL || instruction->id == X86_INS_JMP)
         PUT(out, JUMP);
@@ -72,7 +57,7 @@ static void move_transfer(Output *out, const cs_insn *instruction, guint64 desti
     put_distance(out, destination, 0);
 }
 
-static void move_instruction(Output *out, const cs_insn *instruction)
+static void move_instruction(LsCodeWriter *out, const cs_insn *instruction)
 {
     const cs_x86 *x86 = &instruction->detail->x86;
     if (destination_of(instruction)) {
@@ -89,13 +74,13 @@ static void move_instruction(Output *out, const cs_insn *instruction)
         out->has_failed |=
             after > instruction->size ||
             memcmp(instruction->bytes + before, &(gint32){(gint32)operand->mem.disp}, sizeof(gint32)) != 0;
-        put(out, instruction->bytes, before);
+        ls_code_write(out, instruction->bytes, before);
         put_distance(out, instruction->address + instruction->size + operand->mem.disp,
                      instruction->size - after);
-        put(out, instruction->bytes + after, instruction->size - after);
+        ls_code_write(out, instruction->bytes + after, instruction->size - after);
         return;
     }
-    put(out, instruction->bytes, instruction->size);
+    ls_code_write(out, instruction->bytes, instruction->size);
 }
 
 static gboolean branches_into_jump(const guint8 *code, LsRange function)
@@ -116,14 +101,14 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
                         LsDetourCode *detour)
 {
     *detour = (LsDetourCode){.resume = place + GATE_SIZE};
-    Output out = {(guint8 *)detour->words, place};
+    LsCodeWriter out = {(guint8 *)detour->words, place};
     if (target - place + G_MAXINT32 / 2 < G_MAXINT32) {
         PUT(&out, 0xff, 0x25); /* jmp *…(%rip), which changes no register */
         put_distance(&out, target, 0);
     } else {
         /* No call passes anything in r11. */
         PUT(&out, 0x49, 0xbb); /* movabs to %r11 */
-        put(&out, &target, sizeof target);
+        ls_code_write(&out, &target, sizeof target);
         PUT(&out, 0x41, 0xff, 0x23); /* jmp *(%r11) */
     }
 
@@ -144,7 +129,7 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
 
     memcpy(&detour->original, code, sizeof detour->original);
     detour->jumping = detour->original;
-    Output start = {(guint8 *)&detour->jumping, function.start};
+    LsCodeWriter start = {(guint8 *)&detour->jumping, function.start};
     put_jump(&start, place);
     return !out.has_failed && !start.has_failed && function.end - function.start >= LS_DETOUR_JUMP_SIZE &&
            !branches_into_jump(code, function);

@@ -12,7 +12,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -143,8 +142,7 @@ static bool put_to_sleep(const LsOrder *order, pid_t copy)
 {
     const LsCopier *copier = &order->copier;
     uint64_t all_signals = ~UINT64_C(0);
-    process_vm_writev(copy, &(struct iovec){(void *)COPY_NAME, sizeof COPY_NAME}, 1,
-                      &(struct iovec){(void *)copier->frame, sizeof COPY_NAME}, 1, 0);
+    ls_tracee_write(copy, copier->frame, COPY_NAME, sizeof COPY_NAME);
     return ls_read_thread_status(copy, copy).parent == getpid() && offer_to_oom_killer(copy) &&
            call_in_copy(order, copy, (LsSystemCall){SYS_close_range, {0, ~0U, CLOSE_RANGE_UNSHARE}}) &&
            call_in_copy(order, copy, (LsSystemCall){SYS_setsid}) &&

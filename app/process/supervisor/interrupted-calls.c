@@ -14,7 +14,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/xattr.h>
 #include <termios.h>
 #include <unistd.h>
@@ -82,10 +81,8 @@ static bool waits_for_all(pid_t tid, const LsSystemCall *call, uint64_t flags)
 /* Control data ends a message early by itself. */
 static bool got_control_data(pid_t tid, uint64_t address)
 {
-    struct msghdr message = {.msg_controllen = 1};
-    process_vm_readv(tid, &(struct iovec){&message, sizeof message}, 1,
-                     &(struct iovec){(void *)address, sizeof message}, 1, 0);
-    return message.msg_controllen != 0;
+    struct msghdr message;
+    return !ls_tracee_read(tid, address, &message, sizeof message) || message.msg_controllen != 0;
 }
 
 /* Whether the call has done a part of its work, and would have gone on but for the stop. One that was about
