@@ -24,6 +24,7 @@ app_sources += files(
   'stepper.c',
   'supervisor.c',
   'tracer.c',
+  'unwind-steps.c',
   'unwind-tables.c',
   'unwinder.c',
   'user-processes.c',
