@@ -7,6 +7,12 @@
 
 #include <errno.h>
 
+static bool exports_allocator(void)
+{
+    const LsLoadedModule program = {.map = _r_debug.r_map};
+    return ls_module_export(&program, "malloc") || ls_module_export(&program, "_Znwm");
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier)
 void __gmon_start__(void);
 
@@ -18,8 +24,7 @@ LS_EXPORT void __gmon_start__(void)
     if (was_called)
         return;
     was_called = true;
-    const LsLoadedModule program = {.map = _r_debug.r_map};
-    if (ls_module_export(&program, "malloc") || ls_module_export(&program, "_Znwm"))
+    if (exports_allocator())
         ls_linked_redirect();
 }
 // NOLINTEND(bugprone-reserved-identifier)
@@ -27,8 +32,11 @@ LS_EXPORT void __gmon_start__(void)
 __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
-    ls_linked_redirect();
+    /* Attaching in this way loads libunwind during the greeting, which must not use an unrecorded allocator. */
+    if (exports_allocator())
+        ls_linked_redirect();
     ls_thread_attach(LS_ENTER_TO_ALLOCATE);
+    ls_linked_redirect();
     ls_module_batch_edits(ls_new_hooks_prepare);
     LS_TELL_PROFILE(start);
     ls_python_prepare();
