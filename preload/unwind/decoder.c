@@ -293,7 +293,8 @@ static void decode(void *data)
     unw_word_t sp, pc, bp;
     int stepped = library.init_remote(&cursor, library.space, job) == 0 ? library.step(&cursor) : -1;
     if (job->lacks_table)
-        job->rule.kind = LS_RULE_MISSING;
+        job->rule.kind =
+            ls_is_in_bare_stub(job->registers.values[LS_REGISTER_PC]) ? LS_RULE_LEAF : LS_RULE_MISSING;
     else if (stepped == 0)
         job->rule.kind = LS_RULE_OUTERMOST;
     else if (stepped < 0 || library.get_reg(&cursor, UNW_REG_SP, &sp) != 0 ||

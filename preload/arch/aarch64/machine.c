@@ -135,6 +135,22 @@ uintptr_t ls_call_site(uintptr_t return_address)
                                                              : (return_address - 1) & -LS_INSTRUCTION_SIZE;
 }
 
+/* A stub changes only x16 and x17, and jumps through one of them. */
+bool ls_is_in_bare_stub(uintptr_t pc)
+{
+    const int longest = 6;
+    const uint32_t *code = (const uint32_t *)pc;
+    for (int i = 0; i < longest && ls_is_readable((uintptr_t)&code[i]); i++) {
+        bool is_jump = (code[i] & ~0x20U) == 0xd61f0200, is_hint = (code[i] & ~0xfe0U) == 0xd503201f;
+        bool is_step = (code[i] & 0x9f00001f) == 0x90000010 || /* adrp x16 */
+                       (code[i] & 0xffc003ff) == 0xf9400211 || /* ldr x17, [x16, ...] */
+                       (code[i] & 0xffc003ff) == 0x91000210;   /* add x16, x16, ... */
+        if (!is_hint && !is_step)
+            return is_jump;
+    }
+    return false;
+}
+
 LsRequestEvent ls_interrupted_state(const ucontext_t *context, LsRange libc)
 {
     const mcontext_t *saved = &context->uc_mcontext;

@@ -38,6 +38,11 @@ static inline uintptr_t ls_call_site(uintptr_t return_address)
     return return_address - 1;
 }
 
+static inline bool ls_is_in_bare_stub(uintptr_t pc)
+{
+    return false;
+}
+
 static inline uint64_t ls_read_unwind_word(const uint8_t *table, uintptr_t pc, uintptr_t address)
 {
     return *(const uint64_t *)address;

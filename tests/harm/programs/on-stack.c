@@ -16,7 +16,7 @@ static void handle(int number)
 {
     char frame[LARGE_FRAME];
     memset(frame, 'A', sizeof frame);
-    handled_at = (uintptr_t)__builtin_frame_address(0);
+    handled_at = (uintptr_t)frame + sizeof frame;
     pthread_sigmask(SIG_SETMASK, NULL, &mask_in_handler);
     n_ticks++;
 }
