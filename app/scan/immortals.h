@@ -8,10 +8,11 @@ typedef struct {
     guint64 address, type;
 } LsImmortal;
 
-/* By a block's first word, which is an object's count of references. */
+/* By a block's first word, which is an object's count of references. From version 3.14 on, a count from 2^31
+ * up has that meaning, and the top 16 bits are flags. */
 static inline gboolean ls_may_be_immortal(guint64 word)
 {
-    return word == G_MAXUINT32;
+    return (word << 16) >> 47 == 1;
 }
 
 /* Adds a root edge for each candidate whose `type` is one. */

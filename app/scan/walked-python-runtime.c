@@ -116,7 +116,7 @@ static void find_frame_chunk(const Runtime *runtime, const guint64 words[3])
         guint64 previous, size;
     } chunk;
     guint64 size = words[2] - words[0];
-    if (words[0] && (words[0] | words[2]) % LS_PAGE_SIZE == 0 && size <= LARGEST_FRAME_CHUNK &&
+    if (words[0] && (words[0] | words[2]) % LS_SMALLEST_PAGE == 0 && size <= LARGEST_FRAME_CHUNK &&
         words[0] + sizeof chunk < words[1] && words[1] < words[2] &&
         !ls_image_read(runtime->python->image, words[0], &chunk, sizeof chunk) && chunk.size == size)
         g_array_append_vals(runtime->unused, &(LsRange){words[1], words[2]}, 1);

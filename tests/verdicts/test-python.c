@@ -1,6 +1,8 @@
 /* CPython's small objects are blocks, so that an extension's leak of one is found. */
 #include "verdicts.h"
 
+#include "scan/immortals.h"
+
 #define PYTHON "/usr/bin/python3"
 
 /* The strings are dropped as a C extension would drop them. Each has one byte for each character. */
@@ -66,6 +68,15 @@ static void test_free_threaded(void)
                   "[]\n");
 }
 
+/* The first words of an interned string in versions 3.12 and 3.15, a count that can fall, and a pointer. */
+static void test_immortal_counts(void)
+{
+    g_assert_true(ls_may_be_immortal(0xffffffff));
+    g_assert_true(ls_may_be_immortal(0x10000c0000000));
+    g_assert_false(ls_may_be_immortal(0x7fffffff));
+    g_assert_false(ls_may_be_immortal(0x7f00c0000000));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -73,6 +84,7 @@ int main(int argc, char **argv)
     g_test_add_func("/python/clean-script", test_clean_script);
     g_test_add_func("/python/small-objects", test_small_objects);
     g_test_add_func("/python/emptied-environment", test_emptied_environment);
+    g_test_add_func("/python/immortal-counts", test_immortal_counts);
     g_test_add_func("/python/variable", test_variable);
     g_test_add_func("/python/free-threaded", test_free_threaded);
     return g_test_run();
