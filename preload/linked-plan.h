@@ -28,8 +28,9 @@ typedef struct {
 } LsLinkedEntry;
 
 typedef struct {
-    uint32_t exports_malloc; /* so the loader and all libraries call it too */
-    uint32_t replaces_glibc; /* and it is a known allocator, which can have all the hooks that glibc's has */
+    uint32_t
+        needs_early_blocks;  /* the loader calls it too, and it is home-made, so it may not be set up yet */
+    uint32_t replaces_glibc; /* it exports malloc, and is a known allocator that can have glibc's hooks */
     uint64_t usable_size;    /* a function to call, or 0 */
     uint32_t n_entries, n_code;
     LsLinkedEntry entries[LS_MOST_LINKED_ENTRIES];

@@ -246,11 +246,12 @@ typedef struct {
     uint32_t is_instrumented;
     _Atomic uint32_t n_slots;
     _Atomic uint32_t has_forked;
-    uint32_t fork_number;           /* its parent's for the fork that made it, or 0 */
-    _Atomic uint32_t has_inherited; /* the app knows the blocks that it had from the start */
-    _Atomic uint32_t trouble;       /* why the helper gave up */
-    _Atomic uint32_t recording;     /* the app clears it to detach */
-    _Atomic uint32_t gate;          /* a futex: while it is set, no thread begins a realloc */
+    _Atomic uint32_t has_discarded_pages; /* by the program's own madvise */
+    uint32_t fork_number;                 /* its parent's for the fork that made it, or 0 */
+    _Atomic uint32_t has_inherited;       /* the app knows the blocks that it had from the start */
+    _Atomic uint32_t trouble;             /* why the helper gave up */
+    _Atomic uint32_t recording;           /* the app clears it to detach */
+    _Atomic uint32_t gate;                /* a futex: while it is set, no thread begins a realloc */
 
     LsFollowing following;
 
@@ -264,6 +265,12 @@ typedef struct {
     _Atomic uint32_t heartbeat;
     _Atomic uint32_t app_life; /* of an app that has attached: a robust futex, which its death marks */
 } LsHeader;
+
+/* A stray write may have set the word again after the app has left. */
+static inline bool ls_header_is_recording(const LsHeader *header)
+{
+    return header->recording == true;
+}
 
 typedef struct {
     alignas(64) _Atomic uint64_t head; /* words ever written */
@@ -373,7 +380,8 @@ enum { LS_MOST_FORK_LOCALS = 96 };
 
 typedef struct {
     uint64_t number; /* from 1 */
-    uint64_t has_other_threads;
+    uint32_t has_other_threads;
+    uint32_t withholds_pages; /* from the child, by the program's own madvise */
     uint64_t
         locals[LS_MOST_FORK_LOCALS]; /* the registers that the program's call preserves, and spill slots */
 } LsForkEvent;

@@ -32,7 +32,8 @@ LS_EXPORT void __gmon_start__(void)
 __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
-    /* Attaching in this way loads libunwind during the greeting, which must not use an unrecorded allocator. */
+    /* Attaching in this way loads libunwind during the greeting, which must not use an unrecorded allocator.
+     */
     if (exports_allocator())
         ls_linked_redirect();
     ls_thread_attach(LS_ENTER_TO_ALLOCATE);

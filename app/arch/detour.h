@@ -15,6 +15,6 @@ typedef struct {
 
 /* `code` is all of the function's, and at least a word. The result is to lie at `place`, and its gate jumps
  * to the address that is stored at `target`. Returns FALSE if the function is out of reach, or its start
- * cannot be moved. */
+ * cannot be moved. A query neither allocates nor throws, so no stack need be unwound from its callees. */
 gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, guint64 target,
-                        LsDetourCode *detour);
+                        gboolean is_query, LsDetourCode *detour);

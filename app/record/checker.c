@@ -110,7 +110,8 @@ static void excuse_inherited_blocks(const LsCheckJob *job)
     g_autofree guint8 *verdicts = ls_mark_and_sweep(graph, NULL, NULL, NULL, trial);
     g_autoptr(GArray) dropped =
         ls_list_dropped(graph, verdicts, has_left_main(job) ? NULL : job->origin->event.locals);
-    if (!ls_job_may_ask_parent(job))
+    if (!ls_job_may_ask_parent(job) || job->origin->event.withholds_pages ||
+        job->scan->hints->has_discarded_pages)
         g_array_set_size(dropped, 0);
     if (dropped->len)
         job->checker->ask_parent(job->checker->parent, job->origin, dropped);

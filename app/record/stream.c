@@ -232,7 +232,7 @@ static gboolean would_hang_program(const LsStream *stream)
             return TRUE;
     }
     return header->gate != (guint32)stream->holds_resizes ||
-           (!header->recording && !header->trouble && !stream->facts.is_detached);
+           (!ls_header_is_recording(header) && !header->trouble && !stream->facts.is_detached);
 }
 
 gboolean ls_stream_drain(LsStream *stream)
@@ -302,6 +302,7 @@ LsHints *ls_stream_make_hints(const LsStream *stream)
     g_autofree gpointer *threads = g_hash_table_get_keys_as_array(target->thread_pointers, NULL);
     g_array_append_vals(hints->thread_pointers, threads, g_hash_table_size(target->thread_pointers));
     hints->has_forked = stream->header->has_forked != 0;
+    hints->has_discarded_pages = stream->header->has_discarded_pages != 0;
     hints->layout.threads.argument_offset = stream->header->layout.threads.argument_offset;
     hints->layout.linked = stream->header->layout.linked;
     ls_linked_allocator_add_hints(target->linked, hints);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     LsLayout layout;
     gboolean forked; /* and the blocks that it inherited are not listed */
-    gboolean has_forked;
+    gboolean has_forked, has_discarded_pages;
     LsAsker asker;
     GArray *walked_heaps; /* LsRange, or NULL: from a walk, whose blocks the list has. No other heap is
                              malloc's. */

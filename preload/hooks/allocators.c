@@ -277,7 +277,8 @@ static bool report_destroyed_block(const void *heap, const void *area, char *blo
 static bool report_destroyed_heap(void *heap, void *thread)
 {
     CALL(mi_heap_visit_blocks, heap, true, report_destroyed_block, thread);
-    return true;
+    /* Some builds take the heap's own record through an entry, which makes it a block. */
+    return report_destroyed_block(heap, NULL, heap, 1, thread);
 }
 
 static LsThread *begin_destroy(LsCaller caller, uintptr_t heaps)

@@ -11,6 +11,7 @@
 #include <sched.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +29,8 @@ typedef struct {
     LsRegisters callee;
     unsigned n_frames;
 } SpillSearch;
+
+static _Atomic bool withholds_pages;
 
 static bool is_plain(uint64_t clone_flags)
 {
@@ -88,7 +91,7 @@ static void announce_fork(void)
     ls_connection.header->has_forked = true;
     if (ls_profile.notice_call || ls_is_attached || !ls_connection_is_ours())
         return;
-    LsForkEvent event = {++last_number, may_have_other_threads()};
+    LsForkEvent event = {++last_number, may_have_other_threads(), withholds_pages};
     list_locals(&event);
     ls_thread_report(LS_CALLER(), LS_EVENT_FORK, false, &event, sizeof event);
     ls_fork_number = event.number;
@@ -168,6 +171,21 @@ LS_EXPORT int clone(int (*start)(void *), void *stack, int flags, void *argument
     if (forks)
         end_fork_in_parent();
     return pid;
+}
+
+/* A child may so lack pointers that no line of its code has dropped. Redis's discards all that it has saved.
+ */
+LS_EXPORT int madvise(void *start, size_t size, int advice)
+{
+    ls_real_resolve();
+    bool withholds = advice == MADV_DONTFORK || advice == MADV_WIPEONFORK,
+         discards = advice == MADV_DONTNEED || advice == MADV_FREE;
+    if ((withholds || discards) && !ls_real_is_other_allocator((uintptr_t)__builtin_return_address(0))) {
+        withholds_pages |= withholds;
+        if (discards && ls_connection.header)
+            ls_connection.header->has_discarded_pages = true;
+    }
+    return LS_NEXT(madvise)(start, size, advice);
 }
 
 bool ls_syscall_forks(long number, long first, long second)

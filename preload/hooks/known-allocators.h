@@ -269,7 +269,7 @@ enum { JEMALLOC_ZEROES = 0x40 };
 
 #define MIMALLOC_INSIDE \
     .message = " mimalloc: ", \
-    .slow_paths = "_mi_malloc_generic|mi_free_generic|_mi_page_retire", \
+    .slow_paths = "_mi_malloc_generic|mi_free_generic|_mi_page_retire|mi_t?heap_(m|re)alloc_zero", \
     .functions = "^_?mi_", \
     .variables = "^_+mi_|^mi_(arena|segment|subproc|page_map|process)|^(tld|t?heap|subproc)_main", \
     .needs = {"mi_heap_destroy", "mi_heap_visit_blocks", "mi_new_realloc", "mi_reallocn", \

@@ -190,10 +190,12 @@ LS_INLINE void *watch(LsFunction next, uintptr_t a, uintptr_t b)
     return block;
 }
 
+/* The function that it wraps may be recorded under the same name, less a prefix. */
 #define DEFINE_WATCH(name)                                                                                   \
+    static LsFunction watched_##name;                                                                        \
     LS_LEAVES_NO_TRACE static void *watch_##name(LS_PARAMETERS)                                              \
     {                                                                                                        \
-        return watch(next_##name, a, b);                                                                     \
+        return watch(watched_##name, a, b);                                                                  \
     }
 DEFINE_WATCH(malloc)
 DEFINE_WATCH(_Znwm)
@@ -207,7 +209,7 @@ typedef struct {
 #define LIST(kind, name, ...) {#name, &next_##name, hook_##name},
 #define LIST_WATCH(name)                                                                                     \
     {                                                                                                        \
-#name, &next_##name, watch_##name                                                                    \
+#name, &watched_##name, watch_##name                                                                 \
     }
 
 static const Standard recorded[] = {STANDARD_FUNCTIONS(LIST){NULL}};
@@ -234,7 +236,7 @@ void *ls_linked_hooks_adopt(const LsLinkedPlan *plan, const LsLinkedEntry *entry
     static const Standard watched[] = {
         LIST_WATCH(malloc), LIST_WATCH(_Znwm), LIST_WATCH(__rust_alloc), {NULL}};
     usable_size = plan->usable_size ? (LsUsableSize)plan->usable_size : ls_unknown_size;
-    serves_loader = plan->exports_malloc;
+    serves_loader = plan->needs_early_blocks;
     for (const Standard *function = entry->role == LS_ENTRY_WATCHED ? watched : recorded; function->name;
          function++) {
         if (strcmp(function->name, entry->name) == 0) {

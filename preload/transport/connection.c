@@ -151,7 +151,7 @@ bool ls_connection_is_ours(void)
 
 bool ls_connection_is_wanted(void)
 {
-    if (ls_connection.state == LS_RECORDING && !ls_connection.header->recording)
+    if (ls_connection.state == LS_RECORDING && !ls_header_is_recording(ls_connection.header))
         ls_connection_give_up(LS_TROUBLE_NONE);
     return ls_connection.state == LS_RECORDING;
 }
@@ -247,7 +247,7 @@ bool ls_connection_wait(LsHeader *header, _Atomic uint32_t *word, uint32_t value
     uint32_t heartbeat = header->heartbeat;
     long silence_ms = 0;
     LsWait wait = {ls_connection.settings.app_pid};
-    while (*word == value && header->recording && ls_connection.state == LS_RECORDING) {
+    while (*word == value && ls_header_is_recording(header) && ls_connection.state == LS_RECORDING) {
         long before = monotonic_ms();
         long waited = ls_futex_wait(word, value, WAIT_SLICE_MS) ? monotonic_ms() - before : WAIT_SLICE_MS;
         /* Time that we spent stopped together with the app, as after Ctrl-Z, is not its silence. */

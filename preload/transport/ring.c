@@ -7,7 +7,7 @@ enum { BATCH_WORDS = LS_RING_WORDS / 4 };
 void ls_ring_make_room(LsThread *thread, size_t words)
 {
     LsSlot *slot = thread->slot;
-    bool recording = thread->header->recording;
+    bool recording = ls_header_is_recording(thread->header);
     if (thread->head)
         ls_connection_ring_doorbell(thread->header);
     /* Waiting for a whole batch of room keeps a slow app from waking us for every few events. */

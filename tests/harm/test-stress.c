@@ -63,6 +63,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/overwritten/request", "request", test_overwritten);
     g_test_add_data_func("/overwritten/gate", "gate", test_overwritten);
     g_test_add_data_func("/overwritten/recording", "recording", test_overwritten);
+    g_test_add_data_func("/overwritten/slowly", "slowly", test_overwritten);
     g_test_add_func("/overwritten/read-events", test_read_events_overwritten);
     return g_test_run();
 }

@@ -13,6 +13,7 @@
 #define TCMALLOC " -l:libtcmalloc_minimal.a -lstdc++ -lm "
 #define HIDDEN " -Wl,--exclude-libs,ALL "
 #define EARLY_LIBRARY "gcc -g -shared -fPIC -o libearly.so" SOURCE("early-library.c") ";"
+#define PAST_ENTRY(symbol) GCC "-DINNER='\"" symbol "\"'" SOURCE("inlined-jemalloc.c")
 #define SPLIT "; objcopy --only-keep-debug p p.debug; objcopy --strip-all --add-gnu-debuglink=p.debug p"
 
 /* As the crate for Rust builds it. */
@@ -37,8 +38,13 @@ static const Case cases[] = {
     {"jemalloc/debug-file", LEAKER JEMALLOC HIDDEN SPLIT, LOST},
     {"jemalloc/stripped", LEAKER JEMALLOC "-s", REFUSED, "has jemalloc linked in"},
     {"jemalloc/stripped-hidden", LEAKER JEMALLOC HIDDEN "-s", INCOMPLETE, "has jemalloc linked in"},
-    {"jemalloc/inlined", GCC SOURCE("inlined-jemalloc.c") JEMALLOC HIDDEN, INCOMPLETE,
+    {"jemalloc/inlined", PAST_ENTRY("je_free_default") JEMALLOC HIDDEN, INCOMPLETE,
      "main uses the allocator’s inner je_free_default"},
+    {"jemalloc/cloned",
+     "objcopy --redefine-sym=je_free_default=free.part.0 $(gcc -print-file-name=libjemalloc_pic.a) "
+     "libclone.a;" PAST_ENTRY("free.part.0") "libclone.a -lm" HIDDEN,
+     INCOMPLETE, "main uses the allocator’s inner free,"},
+    {"jemalloc/behind-accounting", PREFIXED_JEMALLOC LEAKER SOURCE("accounting.c") "librjem.a -lm", LOST},
     {"jemalloc/deep-binding", EARLY_LIBRARY GCC SOURCE("deep-binding.c") "-u malloc" JEMALLOC, LOST},
     {"tcmalloc/exported", LEAKER TCMALLOC, LOST},
     {"tcmalloc/hidden", LEAKER TCMALLOC HIDDEN "-fuse-ld=lld -Wl,-z,pack-relative-relocs", LOST},

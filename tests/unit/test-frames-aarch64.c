@@ -99,7 +99,7 @@ static void assert_detour(const guint8 *code)
     const guint64 before[] = {function(0), function(5)};
     LsDetourCode detour;
     g_assert_true(ls_detour_make(code, (LsRange){(guintptr)memory, (guintptr)memory + size},
-                                 (guintptr)memory + island, (guintptr)&hook, &detour));
+                                 (guintptr)memory + island, (guintptr)&hook, FALSE, &detour));
     memcpy(memory + island, detour.words, sizeof detour.words);
     memcpy(memory, &detour.jumping, sizeof detour.jumping);
     __builtin___clear_cache((char *)memory, (char *)memory + 2 * island);
@@ -120,9 +120,9 @@ static void test_detours(void)
 
     LsDetourCode detour;
     const LsRange function = {0x1000, 0x1010};
-    g_assert_false(ls_detour_make(CODE(ADD_1, RETURN), function, 0x1000 + (128 << 20), 8, &detour));
-    g_assert_false(
-        ls_detour_make(CODE(BTI, ADD_1, 0xb4ffffe0, RETURN), function, 0x2000, 8, &detour)); /* a loop */
+    g_assert_false(ls_detour_make(CODE(ADD_1, RETURN), function, 0x1000 + (128 << 20), 8, FALSE, &detour));
+    g_assert_false(ls_detour_make(CODE(BTI, ADD_1, 0xb4ffffe0, RETURN), function, 0x2000, 8, FALSE,
+                                  &detour)); /* a loop */
 }
 
 int main(int argc, char **argv)

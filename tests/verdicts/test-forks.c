@@ -79,6 +79,13 @@ static void test_overwritten_local(gconstpointer name)
     assert_losses(worker, (LsAmount){BLOCK_SIZE, 1}, (LsAmount){0});
 }
 
+static void test_missing_page(gconstpointer story)
+{
+    JsonObject *worker;
+    g_autoptr(CliRun) run = run_story("forks", "keep", story, &worker);
+    assert_losses(worker, (LsAmount){ENTRIES_BYTES / N_ENTRIES, 1}, (LsAmount){0});
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -91,6 +98,7 @@ int main(int argc, char **argv)
               test_drop_without_allocating);
     add_cases("/forks/live-heap", ARGS("fork", "parent-goes-on", "orphan"), test_live_heap);
     add_cases("/forks/overwritten-local", ARGS("forks", "forks-O2"), test_overwritten_local);
+    add_cases("/forks/missing", ARGS("discarded-page", "wiped-page", "unforked-page"), test_missing_page);
     g_test_add_func("/forks/local-of-main", test_local_of_main);
     g_test_add_func("/forks/python", test_python);
     return g_test_run();

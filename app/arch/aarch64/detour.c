@@ -69,7 +69,7 @@ static gboolean branches_to(const guint8 *code, LsRange function, guint64 target
 }
 
 gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, guint64 target,
-                        LsDetourCode *detour)
+                        gboolean is_query, LsDetourCode *detour)
 {
     *detour = (LsDetourCode){.resume = place + GATE_SIZE};
     LsCodeWriter out = {(guint8 *)detour->words, place};

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { GATE_SIZE = 16, JUMP = 0xe9, TWO_BYTES = 0x0f, SHORT_BRANCH = 0x70, LONG_BRANCH = 0x80 };
+enum { GATE_SIZE = 16, CALL = 0xe8, JUMP = 0xe9, TWO_BYTES = 0x0f, SHORT_BRANCH = 0x70, LONG_BRANCH = 0x80 };
 
 #define PUT(out, ...) ls_code_write(out, (const guint8[]){__VA_ARGS__}, sizeof((const guint8[]){__VA_ARGS__}))
 
@@ -40,7 +40,7 @@ static void move_transfer(LsCodeWriter *out, const cs_insn *instruction, guint64
     if (instruction->id == X86_INS_CALL) {
         /* It returns into the function, since the island has no unwind tables. Without a real call, the
          * processor would mispredict each return that follows. */
-        PUT(out, 0xe8, 1, 0, 0, 0, 0xcc); /* call past one byte */
+        PUT(out, CALL, 1, 0, 0, 0, 0xcc); /* call past one byte */
         PUT(out, 0xc7, 0x04, 0x24);       /* movl to (%rsp) */
         ls_code_write(out, &(guint32){next}, sizeof(guint32));
         PUT(out, 0xc7, 0x44, 0x24, 0x04); /* movl to 4(%rsp) */
@@ -57,9 +57,15 @@ static void move_transfer(LsCodeWriter *out, const cs_insn *instruction, guint64
     put_distance(out, destination, 0);
 }
 
-static void move_instruction(LsCodeWriter *out, const cs_insn *instruction)
+static void move_instruction(LsCodeWriter *out, const cs_insn *instruction, gboolean is_query)
 {
     const cs_x86 *x86 = &instruction->detail->x86;
+    if (destination_of(instruction) && instruction->id == X86_INS_CALL && is_query) {
+        /* A plain call, whose return the processor foresees. */
+        PUT(out, CALL);
+        put_distance(out, destination_of(instruction), 0);
+        return;
+    }
     if (destination_of(instruction)) {
         move_transfer(out, instruction, destination_of(instruction));
         return;
@@ -98,7 +104,7 @@ static gboolean branches_into_jump(const guint8 *code, LsRange function)
 }
 
 gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, guint64 target,
-                        LsDetourCode *detour)
+                        gboolean is_query, LsDetourCode *detour)
 {
     *detour = (LsDetourCode){.resume = place + GATE_SIZE};
     LsCodeWriter out = {(guint8 *)detour->words, place};
@@ -119,7 +125,7 @@ gboolean ls_detour_make(const guint8 *code, LsRange function, guint64 place, gui
             ls_instruction_decode(code + (at - function.start), function.end - at, at);
         if (!instruction)
             return FALSE;
-        move_instruction(&out, instruction);
+        move_instruction(&out, instruction, is_query);
         at += instruction->size;
         /* What follows is padding, or code that is reached from elsewhere. */
         if (instruction->id == X86_INS_RET || instruction->id == X86_INS_JMP)

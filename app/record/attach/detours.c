@@ -42,7 +42,7 @@ static gboolean make_code(const LsImage *image, LsRange function, guint64 place,
     gsize size = MAX(function.end - function.start, sizeof(guint64));
     g_autofree guint8 *bytes = size <= LONGEST_FUNCTION ? g_malloc(size) : NULL;
     return bytes && !ls_image_read(image, function.start, bytes, size) &&
-           ls_detour_make(bytes, function, place, target, code);
+           ls_detour_make(bytes, function, place, target, FALSE, code);
 }
 
 /* A jump has only so much reach. */

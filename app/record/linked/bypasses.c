@@ -77,9 +77,41 @@ static void add_named_functions(LsAllocatorSurvey *survey)
     }
 }
 
+/* Such as malloc.constprop.0, which the compiler calls in malloc's place. */
+static GHashTable *list_clones(const LsAllocatorSurvey *survey, GHashTable *names)
+{
+    GHashTable *clones = ls_part_set_new();
+    for (guint i = 0; i < survey->code->parts->len; i++) {
+        LsPart *part = &g_array_index(survey->code->parts, LsPart, i);
+        g_autofree char *stem = g_strndup(part->name, strcspn(part->name, "."));
+        if (part->kind == LS_PART_FUNCTION && g_hash_table_contains(names, stem) &&
+            !g_hash_table_contains(survey->entry_parts, part))
+            g_hash_table_add(clones, part);
+    }
+    return clones;
+}
+
+static void find_called_clones(LsAllocatorSurvey *survey)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    FOREACH_PART(entry, survey->entry_parts)
+    {
+        g_hash_table_add(names, (gpointer)entry->name);
+        for (guint i = 0; entry->aliases && i < entry->aliases->len; i++)
+            g_hash_table_add(names, entry->aliases->pdata[i]);
+    }
+    g_autoptr(GHashTable) clones = list_clones(survey, names);
+    g_autoptr(GPtrArray) users = ls_program_code_find_users(survey->code, clones, survey->own);
+    for (guint i = 0; i < users->len; i++) {
+        if (!g_hash_table_contains(clones, users->pdata[i]))
+            give_up_on_bypass(survey, users->pdata[i], find_use(survey, users->pdata[i], clones)->name);
+    }
+}
+
 static void find_knowns_own(LsAllocatorSurvey *survey)
 {
     add_named_functions(survey);
+    find_called_clones(survey);
     g_autoptr(GPtrArray) users = ls_program_code_find_users(survey->code, survey->slow_paths, survey->own);
     for (guint i = 0; i < users->len; i++) {
         if (!g_hash_table_contains(survey->slow_paths, users->pdata[i]))
@@ -200,20 +232,6 @@ static gboolean verify_entries(LsAllocatorSurvey *survey, GHashTable *names)
                             "inlined, so its blocks are unknown. Compile the allocator with “-g”."),
                           unsure ?: "free", NULL);
     return is_described;
-}
-
-/* Such as malloc.constprop.0, which the compiler calls in malloc's place. */
-static GHashTable *list_clones(const LsAllocatorSurvey *survey, GHashTable *names)
-{
-    GHashTable *clones = ls_part_set_new();
-    for (guint i = 0; i < survey->code->parts->len; i++) {
-        LsPart *part = &g_array_index(survey->code->parts, LsPart, i);
-        g_autofree char *stem = g_strndup(part->name, strcspn(part->name, "."));
-        if (part->kind == LS_PART_FUNCTION && g_hash_table_contains(names, stem) &&
-            !g_hash_table_contains(survey->entry_parts, part))
-            g_hash_table_add(clones, part);
-    }
-    return clones;
 }
 
 static gboolean is_standard_library(const char *symbol)

@@ -85,7 +85,7 @@ static gboolean add_entry(LsLinkedPlan *plan, const LsLinkedFunction *function, 
         LsDetourCode code;
         if (!ls_detour_make(g_bytes_get_data(function->code, NULL),
                             (LsRange){entry.function, function->end + bias}, island + offset, entry.target,
-                            &code))
+                            function->is_query, &code))
             return FALSE;
         memcpy(plan->island + offset, code.words, sizeof code.words);
         entry.resume = code.resume;
@@ -99,7 +99,7 @@ static gboolean add_entry(LsLinkedPlan *plan, const LsLinkedFunction *function, 
 LsLinkedPlan *ls_linked_allocator_make_plan(const LsLinkedAllocator *allocator, guint64 bias, guint64 island)
 {
     g_autofree LsLinkedPlan *plan = g_new0(LsLinkedPlan, 1);
-    plan->exports_malloc = allocator->exports_malloc;
+    plan->needs_early_blocks = allocator->exports_malloc && !allocator->is_known;
     plan->replaces_glibc = allocator->replaces_glibc;
     for (guint i = 0; i < allocator->functions->len; i++) {
         if (!add_entry(plan, &g_array_index(allocator->functions, LsLinkedFunction, i), bias, island))

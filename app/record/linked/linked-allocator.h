@@ -8,6 +8,7 @@ typedef struct {
     LsLinkedEntry entry; /* with a link-time address, and no detour yet */
     GBytes *code;
     guint64 end;
+    gboolean is_query; /* as in ls_detour_make() */
 } LsLinkedFunction;
 
 /* It never changes, and its addresses are link-time ones. */

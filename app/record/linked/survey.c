@@ -181,10 +181,11 @@ static void add_function(LsAllocatorSurvey *survey, const LsFoundEntry *found, G
 {
     LsCode code = ls_program_code_read(survey->code, found->part);
     gboolean needs_detour = found->listed->kind != LS_ENTRY_SERVES && g_hash_table_add(detoured, found->part);
+    gboolean is_query = found->listed->kind == LS_ENTRY_ASKS;
     LsDetourCode trial;
     if (needs_detour &&
         (!code.bytes || is_merged(survey, found) ||
-         !ls_detour_make(code.bytes, code.range, code.range.start, code.range.start, &trial))) {
+         !ls_detour_make(code.bytes, code.range, code.range.start, code.range.start, is_query, &trial))) {
         if (!found->is_watched)
             ls_survey_give_up(
                 survey,
@@ -204,7 +205,8 @@ static void add_function(LsAllocatorSurvey *survey, const LsFoundEntry *found, G
          .keeps_registers = may_keep_registers(survey, found)},
         needs_detour ? g_bytes_new(code.bytes, MAX(code.range.end - code.range.start, sizeof(guint64)))
                      : NULL,
-        code.range.end};
+        code.range.end,
+        is_query};
     g_strlcpy(function.entry.name, found->listed->name, sizeof function.entry.name);
     g_array_append_val(functions, function);
 }

@@ -33,6 +33,15 @@ static void publish_garbage(const LsHeader *header, LsSlot *slot)
         usleep(1000);
 }
 
+/* A long write, in the middle of which the app notices it and leaves. */
+static void scribble_slowly(LsHeader *header)
+{
+    header->n_slots = LS_MAX_SLOTS;
+    while (header->recording)
+        usleep(1000);
+    header->recording = header->gate = 0x41414141;
+}
+
 static void scribble_on_read_events(LsSlot *slot)
 {
     lose(LOST_BYTES);
@@ -57,6 +66,8 @@ int main(int argc, char **argv)
         header->gate = 1;
     else if (is(argv[1], "recording"))
         header->recording = 0;
+    else if (is(argv[1], "slowly"))
+        scribble_slowly(header);
     else if (is(argv[1], "header"))
         scribble(header, sizeof *header);
     else if (is(argv[1], "slot"))

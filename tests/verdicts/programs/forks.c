@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -29,6 +30,11 @@ static bool tells(const char *name)
 OWN_FRAME static void lose_in_parent(void)
 {
     use(malloc(OLD_LEAK_SIZE));
+}
+
+OWN_FRAME static void lose_in_child(void)
+{
+    use(malloc(ENTRY_SIZE));
 }
 
 OWN_FRAME static void make_table(void)
@@ -163,6 +169,23 @@ OWN_FRAME static void overwrite_local_in_child(void)
     free(local);
 }
 
+/* The child lacks the page that points to one inherited block. */
+OWN_FRAME static void take_page_from_child(int advice_before, int advice_after)
+{
+    size_t size = getpagesize();
+    void **page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *page = make_block();
+    wipe_stack();
+    REQUIRE(madvise(page, size, advice_before) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        madvise(page, size, advice_after);
+        lose_in_child();
+        run_child(NULL);
+    }
+    wait_for_child(child);
+}
+
 int main(int argc, char **argv)
 {
     action = argv[1];
@@ -188,6 +211,10 @@ int main(int argc, char **argv)
         fork_with_many_locals();
     } else if (tells("overwritten-local")) {
         overwrite_local_in_child();
+    } else if (tells("discarded-page")) {
+        take_page_from_child(MADV_NORMAL, MADV_DONTNEED);
+    } else if (tells("wiped-page") || tells("unforked-page")) {
+        take_page_from_child(tells("wiped-page") ? MADV_WIPEONFORK : MADV_DONTFORK, MADV_NORMAL);
     } else if (tells("in-thread")) {
         void *volatile local = make_block();
         pthread_join(start_thread(fork_and_wait, NULL), NULL);
