@@ -8,6 +8,7 @@
  *   LS_SHORT_CODE              the bytes that tell a stub or a signal's return
  *   LS_DETOUR_JUMP_SIZE        the bytes that may change at the start of a function
  *   LS_SIGNAL_FRAME_REGISTERS  where a signal's frame has all registers in order, if its return has no tables
+ *   LS_HASH_GROUP              the control bytes that Rust's hash tables compare at once
  *   ls_is_pthread()            whether the words that were read at an address look like a struct pthread */
 #pragma once
 

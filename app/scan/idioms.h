@@ -2,6 +2,8 @@
  * last words, so it is noted, in eight bits, as they are read. */
 #pragma once
 
+#include "arch/abi.h"
+
 #include <glib.h>
 #include <string.h>
 
@@ -95,12 +97,12 @@ static inline gboolean ls_may_be_control_bytes(guint64 word)
     return !((word ^ word >> 1) & (word >> 7 & ones) * 0x3f) && word >> 32;
 }
 
-/* Such a table is held by its control bytes, which follow the buckets: one for each, and 16 more. */
+/* Such a table is held by its control bytes, which follow the buckets: one for each, and a group more. */
 static inline gboolean ls_is_hash_tables_middle(guint64 offset, guint64 size)
 {
-    guint64 buckets = size - offset - 16;
+    guint64 buckets = size - offset - LS_HASH_GROUP;
     return buckets >= 4 && buckets <= offset && (buckets & (buckets - 1)) == 0 &&
-           offset % MAX(buckets, 16) == 0;
+           offset % MAX(buckets, LS_HASH_GROUP) == 0;
 }
 
 /* In place of a cookie and a length, for a block whose size is rounded up: any header will do that has a

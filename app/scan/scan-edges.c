@@ -78,7 +78,7 @@ static int compare_words(gconstpointer a, gconstpointer b)
 
 static gboolean is_hash_tables_middle(const LsGraphBlock *block, guint64 offset)
 {
-    for (guint64 buckets = 4, size; (size = offset + buckets + 16) <= block->size; buckets *= 2) {
+    for (guint64 buckets = 4, size; (size = offset + buckets + LS_HASH_GROUP) <= block->size; buckets *= 2) {
         if (ls_block_may_have_size(block, size) && ls_is_hash_tables_middle(offset, size))
             return TRUE;
     }

@@ -44,6 +44,11 @@ static uint64_t find_spent_frame(pid_t tid, const LsGeneralRegisters *r)
             size - LS_SMALLEST_PAGE > sizeof(LsSignalFrame) ? size - LS_SMALLEST_PAGE : sizeof(LsSignalFrame);
     const char *found =
         ls_tracee_read(tid, r->sp - size, stack, size) ? memmem(stack, size, wanted, wanted_size) : NULL;
+    /* The finisher's frame may be left from an earlier call at the same place. Its return has the mark. */
+    size_t head = offsetof(mcontext_t, regs[LS_CALL_NUMBER_REGISTER]) - offsetof(mcontext_t, fault_address);
+    if (found && found >= stack + head &&
+        memcmp(found - head, &(uint64_t){LS_FINISHER_MARK}, sizeof(uint64_t)) == 0)
+        return 0;
     return found ? r->sp - size + (found - stack) + wanted_size - sizeof r->pc : 0;
 }
 
@@ -120,6 +125,7 @@ void ls_tracee_send_to_finisher(pid_t tid, uint64_t finisher, LsRange libc, cons
         return;
     LsGeneralRegisters r = state.general;
     state.frame.call = *call;
+    state.frame.context.uc_mcontext.fault_address = LS_FINISHER_MARK;
     if ((r.regs[LS_FINISHER_REGISTER] ^ r.pc) == LS_FINISHER_MARK) {
         r.regs[LS_FINISHER_REGISTER] = 0;
     } else {

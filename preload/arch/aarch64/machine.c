@@ -65,6 +65,8 @@ __asm__(".text\n.balign 8\n.quad 0x4c65616b73636f70\n"
         ".cfi_restore x29\n"
         ".cfi_restore x30\n"
         "str x0, [sp, 312]\n"
+        "ldr x0, ls_transfer_finisher - 8\n"
+        "mvn x0, x0\n" /* LS_HANDLER_MARK */
         "ret\n"
         LS_END("ls_transfer_finisher")
         "nop\n" /* so that no unwind rule covers the place before it */
