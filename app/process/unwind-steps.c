@@ -162,8 +162,11 @@ static gboolean is_in_signal_frame(Walk *walk)
 static Step step_through_signal(Walk *walk)
 {
     guint64 saved = walk->registers.values[LS_DWARF_SP] + LS_SIGNAL_FRAME_REGISTERS;
-    for (guint number = 0; number < LS_N_DWARF_REGISTERS; number++)
-        ls_frame_set(&walk->registers, number, ls_walk_load(walk, saved + (guint64)number * WORD));
+    for (guint number = 0; number < LS_N_DWARF_REGISTERS; number++) {
+        guint64 slot = saved + (guint64)number * WORD;
+        ls_frame_set(&walk->registers, number, ls_walk_load(walk, slot));
+        last_frame(walk)->slots[number] = LS_PRESERVED_REGISTERS >> number & 1 ? slot : 0;
+    }
     guint64 sp = walk->registers.values[LS_DWARF_SP];
     last_frame(walk)->end = sp > saved && is_copied(walk->copy, sp) ? sp : 0;
     return sp ? STEP_ON : STEP_FAILED;

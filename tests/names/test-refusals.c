@@ -30,6 +30,7 @@ static const Refusal refusals[] = {
     {"setuid", "gcc" SOURCE "; chmod u+s p", 125, "setuid", "Run a copy"},
 #ifdef __x86_64__
     {"32-bit", "gcc -m32" SOURCE, 125, "32-bit", "64 bits"},
+    {"llvm-memprof", "clang -fmemory-profile" SOURCE, 125, "memory profiler", "leakscope-access"},
 #endif
     {"other-libc", "touch ld-musl.so; gcc -Wl,-I\"$PWD/ld-musl.so\"" SOURCE, 125, "another C library",
      "glibc"},
@@ -38,7 +39,6 @@ static const Refusal refusals[] = {
     {"gcc-static-asan", "gcc -fsanitize=address -static-libasan" SOURCE, 125, "sanitizer", "-fsanitize"},
     {"clang-asan", "clang -s -fsanitize=address" SOURCE, 125, "sanitizer", "-fsanitize"},
     {"clang-tsan", "clang -fsanitize=thread" SOURCE, 125, "sanitizer", "-fsanitize"},
-    {"llvm-memprof", "clang -fmemory-profile" SOURCE, 125, "memory profiler", "leakscope-access"},
     {"stripped-malloc", "gcc -s \"$PROGRAMS/own-malloc.c\"" SOURCE, 125, "own malloc", "debug file"},
 };
 

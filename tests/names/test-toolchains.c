@@ -63,7 +63,7 @@ static void compare_with_reference(const Toolchain *toolchain)
 {
     g_autofree char *calls =
         workshop_output("objdump -d -j .text p | awk '/>:$/ { own = $2 !~ /^<(_start>|__)/ }"
-                        " own && /\\tcall/ { print \"0x\" $1 }' | tr -d : | tee calls");
+                        " own && /\\t(call|blr?\\t)/ { print \"0x\" $1 }' | tr -d : | tee calls");
     /* Its --basenames leaves a name whole if the compiler stored it with its folders. */
     workshop_run("llvm-symbolizer --no-demangle --obj=p <calls | sed -E 's/:[0-9]+$//; s|.*/||' >expected");
     if (toolchain->afterwards)

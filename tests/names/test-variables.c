@@ -67,7 +67,7 @@ static void check_locals(LsDebugInfo *info, gboolean is_optimised)
         g_string_append_printf(text, "%s:%s@%u %lu+%lu; ", local->function, local->name, local->inline_depth,
                                local->offset, local->size);
         g_assert_cmpint(local->storage == LS_IN_REGISTER, ==, is_optimised);
-        g_assert_cmpint(local->displacement < 0, ==, !is_optimised);
+        g_assert_cmpint(local->displacement != 0, ==, !is_optimised);
     }
     g_assert_cmpstr(text->str, ==,
                     is_optimised ? "outer:span@0 0+8; outer:span@0 8+8; inner:text@1 0+8; "

@@ -1,6 +1,7 @@
 /* Leaves 40 threads waiting, each with a MiB of its stack in use. */
 #include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { THREADS = 40 };
@@ -18,6 +19,8 @@ static void *wait_for_work(void *unused)
 
 int main(void)
 {
+    /* Older kernels would round some of the stacks up to huge pages. */
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     pthread_barrier_init(&started, NULL, THREADS + 1);
     for (int i = 0; i < THREADS; i++) {
         pthread_t thread;
