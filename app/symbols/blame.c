@@ -223,7 +223,9 @@ static LsFrameRank judge_rank(const LsBlame *blame, const LsFrame *frame)
             return LS_RANK_EVENT_LOOP;
         return ls_module_is_glib(module) ? LS_RANK_GLIB : LS_RANK_LIBRARY;
     }
-    if (frame->file ? is_library_source(frame->file) : frame->function && is_library_name(frame))
+    /* On AArch64, an atomic operation is a call of the compiler's runtime, which is linked in. */
+    if ((frame->file ? is_library_source(frame->file) : frame->function && is_library_name(frame)) ||
+        (frame->function && g_str_has_prefix(frame->function, "__aarch64_")))
         return LS_RANK_LIBRARY;
     return is_system ? LS_RANK_PROGRAM : LS_RANK_OWN;
 }

@@ -26,7 +26,7 @@ static bool serves_loader;
 /* The loader allocates as it opens libunwind for us, long before the program may have set its allocator up.
  * Those blocks come from here, each after a header with its size, and are never reused. */
 enum { EARLY_HEADER = 16 };
-static alignas(EARLY_HEADER) char early_blocks[64 * 1024];
+static alignas(EARLY_HEADER) char early_blocks[256 * 1024]; /* libunwind takes about half on AArch64 */
 static size_t early_bytes;
 
 LS_INLINE bool is_early(uintptr_t block)

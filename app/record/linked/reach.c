@@ -14,7 +14,7 @@ void ls_survey_add_reach(const LsAllocatorSurvey *survey, LsPart *part, GHashTab
             ls_part_list_uses(survey->code, g_ptr_array_steal_index(pending, pending->len - 1));
         for (guint i = 0; i < uses->len; i++) {
             LsPart *used = uses->pdata[i];
-            if (g_hash_table_contains(reach, used) || ls_matches(survey->error_handling, used->name))
+            if (g_hash_table_contains(reach, used) || ls_matches(survey->runtime, used->name))
                 continue;
             g_hash_table_add(reach, used);
             if (!g_hash_table_contains(survey->entry_parts, used))

@@ -43,7 +43,7 @@ typedef struct {
     LsProgramCode *code;
     LsDebugInfo *info; /* see ls_survey_get_debug_info() */
     gboolean has_read_info;
-    GRegex *error_handling;
+    GRegex *runtime;
     gboolean may_lack[LS_N_FAMILIES]; /* the symbol of a first entry that was inlined everywhere */
 
     const LsKnownAllocator *known; /* or NULL */

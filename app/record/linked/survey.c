@@ -3,9 +3,11 @@
 #include <elfutils/libdwelf.h>
 #include <glib/gi18n.h>
 
-/* What an allocator calls when it fails leads all over the language's library, and back to the allocator. */
-#define ERROR_HANDLING                                                                                       \
-    "^(_ZSt|_ZNK?S[a-z]|_ZT[IS]|_ZN9__gnu_cxx|_ZN10__cxxabiv1|__cxa_|__gxx_|_Unwind_|DW\\.ref\\.|__clang_"   \
+/* The language's runtime. What an allocator calls when it fails leads all over that, and back to the
+ * allocator. AArch64's atomic operations share a variable. */
+#define RUNTIME                                                                                              \
+    "^(__aarch64_|_ZSt|_ZNK?S[a-z]|_ZT[IS]|_ZN9__gnu_cxx|_ZN10__cxxabiv1|__cxa_|__gxx_|_Unwind_|DW\\.ref\\." \
+    "|__clang_"                                                                                              \
     "call_)|"                                                                                                \
     "^_[ZR].*((?i)panic|_fail|3fmt|alloc_error|precondition_check|abort)"
 
@@ -290,7 +292,7 @@ LsLinkedAllocator *ls_survey_program(const LsElfFile *file, const char *path, Ls
                                 .own = own};
     g_autoptr(LsProgramCode) code = survey.code =
         is_worth_a_look(&survey, linkage) ? ls_program_code_new(file, survey.symbols) : NULL;
-    g_autoptr(GRegex) error_handling = survey.error_handling = code ? ls_pattern_new(ERROR_HANDLING) : NULL;
+    g_autoptr(GRegex) runtime = survey.runtime = code ? ls_pattern_new(RUNTIME) : NULL;
     if (code)
         ls_survey_find_entries(&survey);
     if (code && !survey.problem)
