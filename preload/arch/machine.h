@@ -7,7 +7,7 @@
  *   LS_SMALLEST_SIGNAL_STACK  for the kernel's frame with all vector registers, and a few words more
  *   ls_find_return_address()  of the hook that was called with that stack pointer, and has led to this call
  *   ls_call_site()            the address whose unwind rule holds for a return address
- *   ls_is_in_bare_stub()      code there is a linker's stub that has no unwind rule, and no frame
+ *   ls_is_frameless()         a signal came there, in code that returns by the link register with sp as it is
  *   ls_read_unwind_word()     a word of the module with that search table, as libunwind is to see it for `pc`
  *   LS_TRAPS_COME_FIRST       a watchpoint fires before its access, and again each time that is tried
  *   ls_steps_itself()         the program, and not a tracer, has asked for a trap after each instruction */

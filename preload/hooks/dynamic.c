@@ -25,7 +25,9 @@ static const Elf64_Phdr *program_headers(const LsLoadedModule *module, size_t *c
 {
     *count = 0;
     /* Where an executable has holes between its segments, the loader gives the range of one segment. */
-    if (module->map == _r_debug.r_map && !module->map->l_name[0] && getauxval(AT_BASE)) {
+    LsLoadedModule program;
+    if (module->map == _r_debug.r_map && ls_module_find(getauxval(AT_PHDR), &program) &&
+        program.map == module->map) {
         *count = getauxval(AT_PHNUM);
         return (const Elf64_Phdr *)getauxval(AT_PHDR);
     }

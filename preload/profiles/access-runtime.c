@@ -21,8 +21,8 @@ LS_EXPORT uint64_t *__memprof_shadow_memory_dynamic_address;
 LS_EXPORT __attribute__((constructor)) void __memprof_init(void)
 {
     static const char no_room[] =
-        "leakscope-access: 64 TiB of address space could not be reserved for counters. "
-        "Lift ulimit -v and ulimit -d, and do not set vm.overcommit_memory to 2.\n";
+        "leakscope-access: No address space could be reserved for counters. Lift ulimit -v and ulimit -d, "
+        "keep a limit on the stack, and do not set vm.overcommit_memory to 2.\n";
     if (__memprof_shadow_memory_dynamic_address)
         return;
     __memprof_shadow_memory_dynamic_address =

@@ -293,8 +293,7 @@ static void decode(void *data)
     unw_word_t sp, pc, bp;
     int stepped = library.init_remote(&cursor, library.space, job) == 0 ? library.step(&cursor) : -1;
     if (job->lacks_table)
-        job->rule.kind =
-            ls_is_in_bare_stub(job->registers.values[LS_REGISTER_PC]) ? LS_RULE_LEAF : LS_RULE_MISSING;
+        job->rule.kind = LS_RULE_MISSING;
     else if (stepped == 0)
         job->rule.kind = LS_RULE_OUTERMOST;
     else if (stepped < 0 || library.get_reg(&cursor, UNW_REG_SP, &sp) != 0 ||
@@ -315,7 +314,9 @@ LsRule ls_decoder_rule(uintptr_t return_address)
     job.registers.values[LS_REGISTER_LINK] = symbol(SYMBOL_LINK);
     job.registers.values[LS_REGISTER_PC] = ls_call_site(return_address);
     ls_call_on_stack(decode, &job, side_stack + sizeof side_stack);
-    return job.rule;
+    return job.rule.kind == LS_RULE_MISSING && ls_is_frameless(return_address)
+               ? (LsRule){.kind = LS_RULE_LEAF}
+               : job.rule;
 }
 
 static void walk(void *data)

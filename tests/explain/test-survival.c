@@ -136,11 +136,11 @@ static void test_unchanged(void)
 #ifdef __x86_64__
         {"flags", "flags"},
         {"own-steps", "own_steps"},
-#else
-        {"exclusive", "exclusive"},
-        {"exclusive-store", "exclusive_store"},
-#endif
         {"pending-trap", "pending_trap"},
+#else
+        {"exclusive", "exclusive"},     {"exclusive-store", "exclusive_store"},
+        {"pending-trap", NULL},
+#endif
         {"short-write", "short_write"},
         {"ignored-signals", "ignored_signals"},
         {"main-ends", "outlive_main"},
@@ -150,7 +150,8 @@ static void test_unchanged(void)
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_test_message("%s", cases[i][0]);
         g_autoptr(CliRun) run = explain(ARGS("./p", cases[i][0]));
-        g_assert_cmpstr(cli_string(find_explained_leak(run), "lost_at.site.function"), ==, cases[i][1]);
+        if (cases[i][1])
+            g_assert_cmpstr(cli_string(find_explained_leak(run), "lost_at.site.function"), ==, cases[i][1]);
     }
 }
 

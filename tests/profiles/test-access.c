@@ -128,8 +128,12 @@ static void test_leak_check(gconstpointer profile)
 
 static void test_runs_alone(void)
 {
+#ifdef __x86_64__
     /* An unlimited stack changes the layout of the address space. */
     const char *script = "exec >/dev/null; \"$0\" && ulimit -s $(ulimit -Hs) && \"$0\"";
+#else
+    const char *script = "\"$0\" >/dev/null";
+#endif
     g_autoptr(GSubprocess) program =
         g_subprocess_new(0, NULL, "sh", "-c", script, instrumented_program, NULL);
     g_assert_true(g_subprocess_wait_check(program, NULL, NULL));

@@ -176,6 +176,11 @@ static TrapOutcome take_trap(Thread *thread)
     thread->may_have_lost_handler |= (is_ours || fired) && !thread->is_stepping;
     if (!is_done)
         return TRAP_UNDER_WAY;
+    /* Not all processors tell which trap that was, and it would fire again. */
+    if (!is_ours && !fired && !(ls_read_thread_status(order.pid, thread->tid).caught & trap_bit)) {
+        thread->may_have_lost_handler = thread->has_news = true;
+        trap_error = EAGAIN;
+    }
     if ((is_ours && !thread->is_passing) || fired) {
         thread->fired = fired;
         thread->has_news = true;

@@ -137,18 +137,34 @@ uintptr_t ls_call_site(uintptr_t return_address)
                                                              : (return_address - 1) & -LS_INSTRUCTION_SIZE;
 }
 
-/* A stub changes only x16 and x17, and jumps through one of them. */
-bool ls_is_in_bare_stub(uintptr_t pc)
+/* Whether it calls, or may change sp, x29 or x30. */
+static bool may_change_frame(uint32_t instruction)
 {
-    const int longest = 6;
-    const uint32_t *code = (const uint32_t *)pc;
-    for (int i = 0; i < longest && ls_is_readable((uintptr_t)&code[i]); i++) {
-        bool is_jump = (code[i] & ~0x20U) == 0xd61f0200, is_hint = (code[i] & ~0xfe0U) == 0xd503201f;
-        bool is_step = (code[i] & 0x9f00001f) == 0x90000010 || /* adrp x16 */
-                       (code[i] & 0xffc003ff) == 0xf9400211 || /* ldr x17, [x16, ...] */
-                       (code[i] & 0xffc003ff) == 0x91000210;   /* add x16, x16, ... */
-        if (!is_hint && !is_step)
-            return is_jump;
+    const unsigned sp = 31;
+    unsigned target = instruction & 31, base = instruction >> 5 & 31;
+    if ((instruction & 0x1c000000) == 0x14000000) /* branches and system instructions */
+        return (instruction & 0xfc000000) == 0x94000000 || (instruction & 0xfe000000) == 0xd6000000;
+    bool is_access = (instruction & 0x0a000000) == 0x08000000;
+    bool is_sum = (instruction & 0x3f000000) == 0x11000000 || (instruction & 0x3f200000) == 0x0b200000;
+    return target == LS_REGISTER_BP || target == LS_REGISTER_LINK || (is_access && base == sp) ||
+           (is_sum && target == sp);
+}
+
+/* The linker's stubs and the vDSO have no tables. Any one way to the function's end tells its frame. */
+bool ls_is_frameless(uintptr_t return_address)
+{
+    enum { LONGEST_WAY = 128 };
+    const uint32_t *code = (const uint32_t *)(return_address - 1);
+    uintptr_t page = 0;
+    for (int i = 0; i < LONGEST_WAY && (uintptr_t)code % LS_INSTRUCTION_SIZE == 0; i++) {
+        if (ls_page_down((uintptr_t)code) != page && !ls_is_readable((uintptr_t)code))
+            return false;
+        page = ls_page_down((uintptr_t)code);
+        if (*code == 0xd65f03c0 || (*code & ~0x20U) == 0xd61f0200) /* ret, br x16 or br x17 */
+            return true;
+        if (may_change_frame(*code))
+            return false;
+        code += (*code & 0xfc000000) == 0x14000000 ? (int32_t)(*code << 6) >> 6 : 1;
     }
     return false;
 }

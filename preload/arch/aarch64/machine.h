@@ -43,7 +43,7 @@ static inline uintptr_t ls_find_return_address(uintptr_t sp)
 }
 
 uintptr_t ls_call_site(uintptr_t return_address);
-bool ls_is_in_bare_stub(uintptr_t pc);
+bool ls_is_frameless(uintptr_t return_address);
 uint64_t ls_read_unwind_word(const uint8_t *table, uintptr_t pc, uintptr_t address);
 
 static inline bool ls_steps_itself(const ucontext_t *context)

@@ -38,7 +38,7 @@ static inline uintptr_t ls_call_site(uintptr_t return_address)
     return return_address - 1;
 }
 
-static inline bool ls_is_in_bare_stub(uintptr_t pc)
+static inline bool ls_is_frameless(uintptr_t return_address)
 {
     return false;
 }
