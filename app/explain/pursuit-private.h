@@ -150,7 +150,6 @@ static inline const LsUnwoundFrame *ls_frame_at(const GArray *frames, guint dept
     return &g_array_index(frames, LsUnwoundFrame, depth);
 }
 
-/* As all unoptimised code has, which makes no tail calls either. */
 /* The frame with that end, or NULL. */
 static inline const LsUnwoundFrame *ls_find_frame(const GArray *frames, guint64 end)
 {

@@ -247,7 +247,7 @@ static gboolean may_lack_shared_file(const LsCoreFile *core, const GArray *modul
     for (guint i = 0; i < core->file_mappings->len; i++) {
         const LsCoreFileMapping *file = &g_array_index(core->file_mappings, LsCoreFileMapping, i);
         const LsCoreSegment *segment = ls_ranges_find(core->segments, file->range.start);
-        if (!ls_ranges_find(modules, file->range.start) &&
+        if (!ls_modules_find_owner(modules, file->range.start) &&
             (segment ? segment->flags & PF_W && !is_written(segment) : !ls_path_is_system(file->path)) &&
             !is_elf_file(file->path))
             return TRUE;
@@ -282,7 +282,7 @@ static gboolean may_lack_marked_memory(const CoreImage *self, const GArray *modu
     gboolean has_gap = !self->core->lists_all_mappings;
     for (guint i = 0; i < self->core->segments->len && !has_gap; i++) {
         const LsCoreSegment *segment = &g_array_index(self->core->segments, LsCoreSegment, i);
-        const LsMappedModule *module = ls_ranges_find(modules, segment->range.start);
+        const LsMappedModule *module = ls_modules_find_owner(modules, segment->range.start);
         gboolean is_anonymous = !ls_ranges_find(self->core->file_mappings, segment->range.start);
         if (is_written(segment) || !(segment->flags & (is_anonymous ? PF_R | PF_W : PF_W)))
             continue;

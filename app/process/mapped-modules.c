@@ -124,6 +124,16 @@ GArray *ls_mappings_find_modules(const GArray *mappings, const LsImage *image)
     return modules;
 }
 
+const LsMappedModule *ls_modules_find_owner(const GArray *modules, guint64 address)
+{
+    const LsMappedModule *module = ls_ranges_find(modules, address);
+    for (guint i = 0; module && i < LS_MOST_HOLES; i++) {
+        if (ls_range_contains(module->holes[i], address))
+            return NULL;
+    }
+    return module;
+}
+
 void ls_mapped_module_set_file(LsMappedModule *module, const char *open_as)
 {
     g_autofree char *mapped = module->path;

@@ -19,6 +19,9 @@ typedef struct {
 /* An array of LsMappedModule, by address. */
 GArray *ls_mappings_find_modules(const GArray *mappings, const LsImage *image);
 
+/* NULL also for an address in a hole. */
+const LsMappedModule *ls_modules_find_owner(const GArray *modules, guint64 address);
+
 /* Returns FALSE if it has since been unloaded, or another has taken its place. */
 gboolean ls_mapped_module_is_loaded(const LsMappedModule *module, const LsImage *image);
 

@@ -134,7 +134,7 @@ gboolean ls_block_is_glibcs(const LsAreas *areas, const LsHints *hints, const Ls
 {
     return uses_glibc(&hints->layout) && block->call != LS_CALL_POOL &&
            !ls_range_map_find(hints->mappers, block->address) &&
-           !(hints->has_linked_allocator && ls_ranges_find(areas->modules, block->address));
+           !(hints->has_linked_allocator && ls_modules_find_owner(areas->modules, block->address));
 }
 
 /* One block that fits is proof enough: the program may have overwritten the headers of others. */

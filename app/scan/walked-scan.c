@@ -43,8 +43,9 @@ static gboolean is_on_side_stack(const LsImage *image, LsRange live, LsRange lib
     ls_image_read(image, live.start, words, count * sizeof *words);
     for (gsize i = 0; i < count; i++) {
         guint8 code[LS_SHORT_CODE];
+        guint64 pc = ls_strip_signature(words[i]);
         if (ls_frame_is_on_signal_stack(&words[i], live.start + i * sizeof *words, libc) ||
-            (ls_range_contains(libc, words[i]) && !ls_image_read(image, words[i], code, sizeof code) &&
+            (ls_range_contains(libc, pc) && !ls_image_read(image, pc, code, sizeof code) &&
              ls_code_is_context_return(code)))
             return TRUE;
     }

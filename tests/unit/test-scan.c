@@ -1,4 +1,5 @@
 /* What a scan takes for roots and pointers, in made-up images. */
+#include "arch/abi.h"
 #include "graph/holders.h"
 #include "graph/marker.h"
 #include "scan/scan.h"
@@ -367,8 +368,9 @@ static void test_tagged(Fixture *fixture, gconstpointer unused)
 {
     for (guint bit = LS_ADDRESS_BITS; bit < 64; bit++) {
         guint64 tag = G_GUINT64_CONSTANT(1) << bit;
-        assert_with(fixture, MAPPED, tag | BLOCK | 1, "p");
-        assert_with(fixture, MAPPED, tag | (BLOCK + 8), "l");
+        gboolean is_ignored = !ls_untag(tag); /* by the processor */
+        assert_with(fixture, MAPPED, tag | BLOCK | !is_ignored, is_ignored ? "r" : "p");
+        assert_with(fixture, MAPPED, tag | (BLOCK + 8), is_ignored ? "p" : "l");
     }
 }
 
@@ -419,12 +421,12 @@ static void test_lone_link(Fixture *fixture, gconstpointer unused)
 static void test_hash_table(Fixture *fixture, gconstpointer unused)
 {
     const guint64 table = BLOCK + 0x100, control = table + 384;
-    add_block(fixture, table, 384 + 32);
+    add_block(fixture, table, 384 + 16 + LS_HASH_GROUP);
     assert_with(fixture, MAPPED, control, "lp");
-    made_up_store(fixture->image, control + 24, 0xff12ff80ffff00ff);
+    made_up_store(fixture->image, control + 8 + LS_HASH_GROUP, 0xff12ff80ffff00ff);
     assert_with(fixture, MAPPED, control, "lr");
     assert_with(fixture, MAPPED, control - 32, "lp");
-    made_up_store(fixture->image, control + 24, 0xff12ff81ffff00ff);
+    made_up_store(fixture->image, control + 8 + LS_HASH_GROUP, 0xff12ff81ffff00ff);
     assert_with(fixture, MAPPED, control, "lp");
 }
 

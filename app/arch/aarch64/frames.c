@@ -74,9 +74,10 @@ gboolean ls_code_is_signal_return(const guint8 code[LS_SHORT_CODE])
     return ls_instruction_at(code, 0) == LS_MOVE_SIGRETURN && ls_instruction_at(code, 1) == LS_SVC;
 }
 
-/* It goes on with the next context, which it has in x19. */
+/* It goes on with the next context, which it has in x19. A bti may come first, or a nop in its place. */
 gboolean ls_code_is_context_return(const guint8 code[LS_SHORT_CODE])
 {
-    return is_between(ls_instruction_decode(code, LS_SHORT_CODE, 0), ARM64_INS_MOV, ARM64_REG_X0,
-                      ARM64_REG_X19);
+    gsize first = (ls_instruction_at(code, 0) & ~0xfe0U) == 0xd503201f ? LS_INSTRUCTION_SIZE : 0;
+    return is_between(ls_instruction_decode(code + first, LS_SHORT_CODE - first, 0), ARM64_INS_MOV,
+                      ARM64_REG_X0, ARM64_REG_X19);
 }
