@@ -39,7 +39,8 @@ static gboolean read_variable(const LsProbe *probe, const LsUnwoundFrame *frame,
 static gboolean may_be_initialised(LsProbe *probe, const LsUnwoundFrame *frame, const LsLocal *local)
 {
     guint64 start = ls_probe_find_function(probe, frame->pc);
-    if (!ls_has_frame_pointer(frame) || frame->pc - start > LONGEST_FUNCTION)
+    gboolean has_frame_pointer = frame->registers.values[LS_DWARF_FP] + WORD == frame->return_slot;
+    if (!has_frame_pointer || frame->pc - start > LONGEST_FUNCTION)
         return TRUE;
     for (LsEffect effect = {.next = start}; effect.next < frame->pc;) {
         ls_probe_decode(probe, effect.next, &effect);

@@ -89,19 +89,6 @@ static guint find_tail_calls(LsProbe *probe, guint64 function, guint64 callee, g
     return n_ways;
 }
 
-/* Such code makes no tail calls. It has a frame pointer, as much optimised code has too, and keeps all its
- * variables in memory. */
-static gboolean seems_unoptimised(LsProbe *probe, const LsUnwoundFrame *frame)
-{
-    const GArray *locals = ls_probe_list_scope(probe, frame->pc);
-    for (guint i = 0; i < locals->len; i++) {
-        LsStorage storage = g_array_index(locals, LsLocal, i).storage;
-        if (storage == LS_IN_REGISTER || storage == LS_NOWHERE)
-            return FALSE;
-    }
-    return ls_has_frame_pointer(frame);
-}
-
 /* Returns how sure it is that the last of `pcs`, or else the caller's own, is the call of `callee`. */
 static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, const LsUnwoundFrame *caller,
                                   GArray *pcs)
@@ -111,7 +98,7 @@ static LsPrecision add_tail_calls(LsProbe *probe, const LsUnwoundFrame *callee, 
         return LS_AT_LINE;
     guint64 called = ls_probe_find_target(probe, &call, &caller->registers);
     if (!called || ls_probe_find_function(probe, called) != called)
-        return call.target || seems_unoptimised(probe, caller) ? LS_AT_LINE : LS_IN_CALL;
+        return call.target ? LS_AT_LINE : LS_IN_CALL;
     guint n_before = pcs->len;
     if (find_tail_calls(probe, called, ls_probe_find_function(probe, callee->pc), MOST_TAIL_CALLS, pcs) == 1)
         return LS_AT_LINE;

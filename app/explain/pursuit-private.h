@@ -160,11 +160,6 @@ static inline const LsUnwoundFrame *ls_find_frame(const GArray *frames, guint64 
     return NULL;
 }
 
-static inline gboolean ls_has_frame_pointer(const LsUnwoundFrame *frame)
-{
-    return frame->registers.values[LS_DWARF_FP] + sizeof(guint64) == frame->return_slot;
-}
-
 /* The stack of the thread that stopped last. */
 static inline GArray *ls_pursuit_unwind(const LsPursuit *pursuit)
 {

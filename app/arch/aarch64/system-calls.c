@@ -36,7 +36,7 @@ static bool read_first_argument(pid_t tid, const LsGeneralRegisters *r, uint64_t
 static uint64_t find_spent_frame(pid_t tid, const LsGeneralRegisters *r)
 {
     static char stack[LS_LARGEST_PAGE];
-    const char *wanted = (const char *)&r->regs[LS_CALL_NUMBER_REGISTER];
+    const char *wanted = (const char *)r + offsetof(LsGeneralRegisters, regs[LS_CALL_NUMBER_REGISTER]);
     size_t wanted_size = (const char *)&r->pstate - wanted;
     size_t size = getauxval(AT_MINSIGSTKSZ) < sizeof stack ? getauxval(AT_MINSIGSTKSZ) : sizeof stack;
     while (size > sizeof(LsSignalFrame) && !ls_tracee_read(tid, r->sp - size, stack, size))
