@@ -8,8 +8,11 @@
 
 _Static_assert(LS_FINISHER_MARK == 0x4c65616b73636f70, "as in the code below");
 
+/* Without a PLT, C calls these through a pointer, so they begin with bti c. */
+#define BEGIN_CALLABLE(name) LS_BEGIN(name) "hint 34\n"
+
 // clang-format off
-__asm__(LS_BEGIN("ls_registers_capture")
+__asm__(BEGIN_CALLABLE("ls_registers_capture")
         "stp x19, x20, [x0, 19*8]\n"
         "stp x21, x22, [x0, 21*8]\n"
         "stp x23, x24, [x0, 23*8]\n"
@@ -22,7 +25,7 @@ __asm__(LS_BEGIN("ls_registers_capture")
         LS_END("ls_registers_capture"));
 
 /* A compiler that runs short of registers may keep pointers in these. */
-__asm__(LS_BEGIN("ls_registers_add_vectors")
+__asm__(BEGIN_CALLABLE("ls_registers_add_vectors")
         "stp d8, d9, [x0]\n"
         "stp d10, d11, [x0, 16]\n"
         "stp d12, d13, [x0, 32]\n"
@@ -30,7 +33,7 @@ __asm__(LS_BEGIN("ls_registers_add_vectors")
         "ret\n"
         LS_END("ls_registers_add_vectors"));
 
-__asm__(LS_BEGIN("ls_call_on_stack")
+__asm__(BEGIN_CALLABLE("ls_call_on_stack")
         "stp x29, x30, [sp, -16]!\n"
         ".cfi_def_cfa_offset 16\n"
         ".cfi_offset x29, -16\n"
