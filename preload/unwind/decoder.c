@@ -136,6 +136,19 @@ static int no_dynamic_tables(unw_addr_space_t space, unw_word_t *list, void *dat
     return -UNW_ENOINFO;
 }
 
+/* On AArch64, version 1.8 calls this after a failed step, without a test of the pointer. */
+static int no_names(unw_addr_space_t space, unw_word_t pc, char *name, size_t size, unw_word_t *offset,
+                    void *data)
+{
+    return -UNW_ENOINFO;
+}
+
+static int no_vector_registers(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write,
+                               void *data)
+{
+    return -UNW_EBADREG;
+}
+
 static void nothing_to_release(unw_addr_space_t space, unw_proc_info_t *info, void *data)
 {
 }
@@ -150,6 +163,8 @@ static void create_address_space(void *handle)
         .get_dyn_info_list_addr = no_dynamic_tables,
         .access_mem = access_memory,
         .access_reg = access_register,
+        .access_fpreg = no_vector_registers,
+        .get_proc_name = no_names,
     };
     unw_addr_space_t space = create(&accessors, 0);
     if (!space)

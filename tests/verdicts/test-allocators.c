@@ -19,7 +19,8 @@ static void assert_all_counted(const Allocator *allocator, const char *name, gin
 
 static void test_c_calls(gconstpointer allocator)
 {
-    assert_all_counted(allocator, "c-calls", 11111 + 20 + 128 + 200 + 2000 + 4096 + 3 + 4 + 2 + 7, 14);
+    assert_all_counted(allocator, "c-calls", 11111 + 20 + 128 + 200 + 2000 + getpagesize() + 3 + 4 + 2 + 7,
+                       14);
 }
 
 static void test_cpp_calls(gconstpointer allocator)
