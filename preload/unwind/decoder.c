@@ -321,6 +321,9 @@ static void decode(void *data)
 
 LsRule ls_decoder_rule(uintptr_t return_address)
 {
+    /* libunwind 1.8 would search the made-up frame for vector registers. */
+    if (LS_HAS_LINK_REGISTER && ls_is_signal_return(return_address, (LsRange){0}))
+        return (LsRule){.kind = LS_RULE_SIGNAL};
     Job job = {.symbolic = true, .readable_page = 1};
     for (int i = 0; i < LS_N_REGISTERS; i++)
         job.registers.values[i] = symbol(SYMBOL_OTHER);
