@@ -2,12 +2,15 @@
  * unwritten there may be a stale pointer to a block that has just been lost. */
 #include "scan/scan-private.h"
 
+#include "arch/effects.h"
+
 #include <string.h>
 
 enum {
     DEEPEST_STACK = 512,
     START_FRAMES = 3, /* the outermost ones of a thread, which libc's are among */
     MOST_FRAMES = 64,
+    LONGEST_WRAPPER = 64, /* bytes of code */
     DEEPEST_WAIT = 4096,  /* bytes of stack */
     LEAST_SCRATCH = 2048, /* scanf moves a long word to the heap, into a block that doubles from this size */
 };
@@ -58,6 +61,7 @@ static const char *const scanning_waits[] = {
 typedef struct {
     LsRange code;
     gboolean scans;
+    guint64 successor; /* the function that it merely jumps to, and so leaves no frame; or 0 */
 } Wait;
 
 typedef struct {
@@ -75,6 +79,17 @@ typedef struct {
     gboolean knows_outer_frames, is_outside_malloc;
 } Idle;
 
+static guint64 find_successor(const Libc *libc, LsRange wrapper)
+{
+    LsEffect effect = {.next = wrapper.start};
+    guint8 code[LS_LONGEST_INSTRUCTION];
+    while (wrapper.end - wrapper.start <= LONGEST_WRAPPER && effect.next < wrapper.end &&
+           effect.flow == LS_FLOW_ON &&
+           ls_unwind_tables_read_code(libc->tables, effect.next, code, sizeof code))
+        ls_effect_decode(code, effect.next, &effect);
+    return effect.flow == LS_FLOW_JUMP ? effect.target : 0;
+}
+
 static void list_waits(Libc *libc)
 {
     gsize strings = 0;
@@ -86,8 +101,9 @@ static void list_waits(Libc *libc)
         const char *name = elf_strptr(file->elf, strings, symbol.st_name);
         gboolean scans = name && g_strv_contains(scanning_waits, name);
         guint64 start = libc->module->bias + symbol.st_value;
+        LsRange code = {start, start + symbol.st_size};
         if (scans || (name && g_strv_contains(plain_waits, name)))
-            g_array_append_vals(libc->waits, &(Wait){{start, start + symbol.st_size}, scans}, 1);
+            g_array_append_vals(libc->waits, &(Wait){code, scans, find_successor(libc, code)}, 1);
     }
 }
 
@@ -100,9 +116,10 @@ static void find_idle_frames(Idle *idle, int tid, const LsStackCopy *copy, Libc 
         LsUnwoundFrame frame = g_array_index(idle->frames, LsUnwoundFrame, i);
         if (!libc->waits)
             list_waits(libc);
+        guint64 function = ls_unwind_tables_find_function(libc->tables, frame.pc);
         for (guint j = 0; j < libc->waits->len; j++) {
             const Wait *wait = &g_array_index(libc->waits, Wait, j);
-            if (ls_range_contains(wait->code, frame.pc)) {
+            if (ls_range_contains(wait->code, frame.pc) || (function && function == wait->successor)) {
                 idle->end = frame.end;
                 idle->scans = wait->scans;
             }
