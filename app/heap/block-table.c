@@ -27,7 +27,7 @@ static const guint8 capacities[N_CLASSES] = {1, 2, 3, 4, 5, 6, 7, 8, 11, 16, 22,
 
 typedef struct {
     guint64 starts;    /* of freed blocks too */
-    guint64 cell : 48; /* the entries' address */
+    guint64 cell : 48; /* the entries' address, with its tag in the low bits */
     guint8 class;
     guint8 n_live;
 } Span;
@@ -87,9 +87,15 @@ G_GNUC_NO_INLINE static void add_slab(LsBlockTable *table)
         table->slab_bytes *= 2;
 }
 
+/* Under memory tagging, our own pointers have four bits in their top byte, which each access must have too.
+ */
+#define TAG_SHIFT 56
+#define TAG_MASK (~ls_untag(G_MAXUINT64) >> TAG_SHIFT & 15)
+
 static inline LsBlock *entries_of(const Span *span)
 {
-    return (LsBlock *)(guintptr)span->cell;
+    guint64 cell = span->cell;
+    return (LsBlock *)((cell & ~TAG_MASK) | (cell & TAG_MASK) << TAG_SHIFT);
 }
 
 static void take_cell(LsBlockTable *table, Span *span, guint class)
@@ -104,7 +110,7 @@ static void take_cell(LsBlockTable *table, Span *span, guint class)
         cell = table->slab_next;
         table->slab_next += bytes;
     }
-    span->cell = (guintptr)cell;
+    span->cell = (guintptr)cell | ((guintptr)cell >> TAG_SHIFT & TAG_MASK);
     span->class = class;
 }
 

@@ -259,9 +259,8 @@ static gboolean may_lack_shared_file(const LsCoreFile *core, const GArray *modul
  * to a page with a list of them. */
 static gboolean is_getrandoms(const CoreImage *self, LsRange libc, LsRange range)
 {
-    const LsCoreSegment *data = ls_ranges_find(self->core->segments, libc.end - 1);
-    guint64 start = data ? MAX(data->range.start, libc.end - MIN(libc.end, MOST_LIBC_VARIABLES)) : libc.end;
-    g_autofree guint64 *words = g_malloc(libc.end - start);
+    guint64 start = libc.end - MIN(libc.end - libc.start, MOST_LIBC_VARIABLES);
+    g_autofree guint64 *words = g_malloc0(libc.end - start);
     ls_image_read(&self->image, start, words, libc.end - start);
     for (gsize i = 0; i < (libc.end - start) / sizeof *words; i++) {
         guint64 states[3];
