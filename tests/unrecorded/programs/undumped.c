@@ -30,8 +30,8 @@ int main(int argc, char **argv)
         REQUIRE(getrandom(page, 1, 0) == 1 && madvise(page, 4096, MADV_RANDOM) == 0);
         make_block();
     } else {
-        REQUIRE(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE, open(argv[0], O_RDONLY), 4096) !=
-                MAP_FAILED);
+        REQUIRE(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE, open(argv[0], O_RDONLY),
+                     getpagesize()) != MAP_FAILED);
         make_block();
     }
     free(malloc(200));
