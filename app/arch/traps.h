@@ -43,6 +43,9 @@ enum { LS_FIRED_STEP = 1 << LS_N_TRAPS };
  * instead let the thread go on to the end of the access, after which comes another such stop. */
 bool ls_tracee_take_fired(pid_t tid, LsThreadTraps *traps, const siginfo_t *info, unsigned *fired);
 
+/* At a stop for a SIGTRAP of the program's: whether one of our traps may have fired, and left no sign. */
+bool ls_tracee_may_hide_trap(pid_t tid, const LsThreadTraps *traps, const siginfo_t *info);
+
 /* A thread that stands at a breakpoint passes it once, unless this is called. */
 void ls_tracee_rearm_breakpoint(pid_t tid, LsThreadTraps *traps);
 

@@ -155,6 +155,14 @@ static void test_unchanged(void)
     }
 }
 
+static void test_fatal_trap(gconstpointer name)
+{
+    build_hazards();
+    g_autoptr(CliRun) run = cli_call(ARGS("explain", "--", "./p", name));
+    cli_assert_contains(run->err, "Run 2");
+    g_assert_cmpstr(run->out, ==, "done\n");
+}
+
 /* A thread that is waited for in vain costs 10 seconds. */
 static void test_bare_exec(void)
 {
@@ -233,6 +241,8 @@ int main(int argc, char **argv)
     scratch_add_test("/survival/app-paused", test_paused);
     scratch_add_test("/survival/mid-step", test_mid_step);
     scratch_add_test("/survival/unchanged", test_unchanged);
+    scratch_add_data_test("/survival/fatal-trap/raised", test_fatal_trap, "raised-trap");
+    scratch_add_data_test("/survival/fatal-trap/blocked", test_fatal_trap, "blocked-trap");
     scratch_add_test("/survival/bare-exec", test_bare_exec);
     scratch_add_test("/survival/thread-will-not-stop", test_thread_will_not_stop);
     scratch_add_test("/survival/undumpable", test_undumpable);

@@ -11,6 +11,7 @@ enum { LARGEST_PAGE = 4096, RED_ZONE = 128 };
 
 #define OLDEST_GLIBC "GLIBC_2.2.5"
 #define TRAP() __asm__ volatile("int3" ::: "memory")
+#define FORCED_TRAP() TRAP()
 
 static inline __attribute__((always_inline)) long bare_syscall(long number, long a, long b, long c)
 {
@@ -26,6 +27,7 @@ enum { LARGEST_PAGE = 64 * 1024, RED_ZONE = 0 };
 /* A handler would return to brk itself. This also interrupts a function that has not saved its return
  * address. */
 #define TRAP() bare_syscall(SYS_tkill, bare_syscall(SYS_gettid, 0, 0, 0), SIGTRAP, 0)
+#define FORCED_TRAP() __builtin_trap()
 
 static inline __attribute__((always_inline)) long bare_syscall(long number, long a, long b, long c)
 {

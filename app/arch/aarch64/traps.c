@@ -156,6 +156,18 @@ bool ls_tracee_take_fired(pid_t tid, LsThreadTraps *traps, const siginfo_t *info
     return true;
 }
 
+/* Only a signal that was sent can have been pending. One that a thread raises comes at the end of a call. */
+bool ls_tracee_may_hide_trap(pid_t tid, const LsThreadTraps *traps, const siginfo_t *info)
+{
+    uint64_t pc = read_pc(tid);
+    bool is_watching = false;
+    for (int i = 0; i < LS_N_TRAPS; i++)
+        is_watching |= traps->set[i].address && traps->set[i].size;
+    return info->si_code <= 0 &&
+           (traps->due || list_breakpoints_at(traps, pc) ||
+            (is_watching && ls_tracee_read_instruction(tid, pc - LS_INSTRUCTION_SIZE) != LS_SVC));
+}
+
 void ls_tracee_rearm_breakpoint(pid_t tid, LsThreadTraps *traps)
 {
     traps->passes_at = 0;

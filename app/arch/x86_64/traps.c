@@ -68,6 +68,11 @@ bool ls_tracee_take_fired(pid_t tid, LsThreadTraps *traps, const siginfo_t *info
     return true;
 }
 
+bool ls_tracee_may_hide_trap(pid_t tid, const LsThreadTraps *traps, const siginfo_t *info)
+{
+    return false;
+}
+
 void ls_tracee_rearm_breakpoint(pid_t tid, LsThreadTraps *traps)
 {
     const size_t flags = offsetof(struct user_regs_struct, eflags);

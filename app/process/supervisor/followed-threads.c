@@ -176,8 +176,9 @@ static TrapOutcome take_trap(Thread *thread)
     thread->may_have_lost_handler |= (is_ours || fired) && !thread->is_stepping;
     if (!is_done)
         return TRAP_UNDER_WAY;
-    /* Not all processors tell which trap that was, and it would fire again. */
-    if (!is_ours && !fired && !(ls_read_thread_status(order.pid, thread->tid).caught & trap_bit)) {
+    /* Nothing tells which trap that was, and it would fire again. */
+    if (!is_ours && ls_tracee_may_hide_trap(thread->tid, &thread->traps, &info) &&
+        !(ls_read_thread_status(order.pid, thread->tid).caught & trap_bit)) {
         thread->may_have_lost_handler = thread->has_news = true;
         trap_error = EAGAIN;
     }

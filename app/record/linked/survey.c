@@ -183,7 +183,8 @@ static void add_function(LsAllocatorSurvey *survey, const LsFoundEntry *found, G
 {
     LsCode code = ls_program_code_read(survey->code, found->part);
     gboolean needs_detour = found->listed->kind != LS_ENTRY_SERVES && g_hash_table_add(detoured, found->part);
-    gboolean is_query = found->listed->kind == LS_ENTRY_ASKS;
+    gboolean is_query =
+        found->listed->kind == LS_ENTRY_ASKS && !g_str_has_prefix(found->listed->name, "mallctl");
     LsDetourCode trial;
     if (needs_detour &&
         (!code.bytes || is_merged(survey, found) ||

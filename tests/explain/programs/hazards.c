@@ -113,6 +113,26 @@ static void pending_trap(void)
     kept = NULL;
 }
 
+/* These end the second run, while its block is followed. */
+static void raised_trap(void)
+{
+    keep();
+    touch();
+    if (mkdir("first-run", 0700) != 0)
+        raise(SIGTRAP);
+    kept = NULL;
+}
+
+static void blocked_trap(void)
+{
+    keep();
+    touch();
+    mask_trap(SIG_BLOCK);
+    if (mkdir("first-run", 0700) != 0)
+        FORCED_TRAP();
+    kept = NULL;
+}
+
 enum { PIPE_SIZE = 65536 };
 static char bytes[2 * PIPE_SIZE];
 
@@ -314,6 +334,8 @@ int main(int argc, char **argv)
         {"exclusive-store", exclusive_store},
 #endif
         {"pending-trap", pending_trap},
+        {"raised-trap", raised_trap},
+        {"blocked-trap", blocked_trap},
         {"short-write", short_write},
         {"ignored-signals", ignored_signals},
         {"main-ends", main_ends},
