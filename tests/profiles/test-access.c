@@ -145,7 +145,7 @@ static void test_no_address_space(void)
         cli_run(ARGS("--profile", "memory"),
                 ARGS("sh", "-c", "ulimit -v 4000000 && exec \"$0\"", instrumented_program));
     cli_assert_status(run, 127);
-    cli_assert_contains(run->err, "address space could not be reserved");
+    cli_assert_contains(run->err, "No address space could be reserved");
 }
 
 int main(int argc, char **argv)

@@ -68,8 +68,10 @@ KEEP static void rest(int signal_number)
 KEEP static void keep_in_register(void)
 {
     void *local = make_in_register(NULL);
+    /* Binding a function leaves copies, in scratch registers and where the signal's frame has room to spare.
+     */
+    wipe_stack();
     signal(SIGUSR1, rest);
-    /* Binding it would leave a copy where the signal's frame has room to spare. */
     raise(0);
     wipe_stack();
     raise(SIGUSR1);
